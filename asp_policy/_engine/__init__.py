@@ -1,0 +1,1 @@
+"""Grounds a policy, and answers "is there a world where...". The only package that drives a solver."""

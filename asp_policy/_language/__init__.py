@@ -1,0 +1,1 @@
+"""Reads policies, claims and facts into one immutable model. Knows no solver."""

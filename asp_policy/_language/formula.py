@@ -1,0 +1,68 @@
+"""A claim or a `given`, resolved against a policy, in the rules' units and with every `not` pushed inward."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from asp_policy._language.syntax import Symbol
+
+
+@dataclass(frozen=True, slots=True)
+class Holds:
+    """A `bool` name or a ground atom, with its arguments as rules see them."""
+
+    name: str
+    args: tuple[Symbol, ...] = ()
+    negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class HasValue:
+    """`name != null`, or `name = null` if negated."""
+
+    name: str
+    negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A scalar's value, times a factor that brings both sides of a comparison to one scale."""
+
+    name: str
+    factor: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Compare:
+    """Fails if a name in it has no value."""
+
+    left: Reference
+    op: str  # = != < <= > >=
+    right: Reference | Symbol
+
+
+@dataclass(frozen=True, slots=True)
+class All:
+    parts: tuple[Formula, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Some:
+    parts: tuple[Formula, ...]
+
+
+Formula: TypeAlias = Holds | HasValue | Compare | All | Some
+
+
+def names_in(formula: Formula) -> Iterator[str]:
+    if isinstance(formula, All | Some):
+        for part in formula.parts:
+            yield from names_in(part)
+    elif isinstance(formula, Compare):
+        yield formula.left.name
+        if isinstance(formula.right, Reference):
+            yield formula.right.name
+    else:
+        yield formula.name

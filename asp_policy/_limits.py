@@ -1,0 +1,46 @@
+"""The limits on time, memory and size, and the budget that one load or query spends."""
+
+from __future__ import annotations
+
+from time import monotonic
+
+from asp_policy._errors import Diagnostic, LimitError
+
+DEFAULT_TIMEOUT = 30.0
+DEFAULT_MEMORY_MB = 2048
+
+MAX_POLICY_BYTES = 32 * 2**20  # with everything that it includes
+MAX_FACTS_BYTES = 64 * 2**20
+MAX_CLAIM_CHARS = 100_000
+MAX_NESTING = 200  # brackets and chained operators in a term; brackets in a claim
+MAX_TERM_SIZE = 10_000  # symbols in one term that rules build
+MAX_DIGITS = 100  # of a number that is written in a policy, a claim or a fact
+MAX_BITS = 1000  # of a number that rules compute
+
+
+class Budget:
+    """A deadline and a memory cap. Every loop whose length users control calls `check` as it goes."""
+
+    __slots__ = ("deadline", "memory_mb", "seconds")
+
+    def __init__(self, seconds: float = DEFAULT_TIMEOUT, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
+        self.seconds = seconds
+        self.memory_mb = memory_mb
+        self.deadline = monotonic() + seconds
+
+    def remaining(self) -> float:
+        return self.deadline - monotonic()
+
+    def check(self) -> None:
+        if monotonic() > self.deadline:
+            raise self.out_of_time()
+
+    def out_of_time(self) -> LimitError:
+        return limit_reached(f"the time limit of {self.seconds:g} s was reached")
+
+    def out_of_memory(self) -> LimitError:
+        return limit_reached(f"the memory limit of {self.memory_mb} MB was reached")
+
+
+def limit_reached(message: str) -> LimitError:
+    return LimitError(Diagnostic("limit", message))

@@ -1,0 +1,1 @@
+"""The questions that users ask, `check` and `decide`, and their results."""
