@@ -1,0 +1,36 @@
+"""The built-in date functions, on day numbers, for any year of the Gregorian calendar."""
+
+from __future__ import annotations
+
+# Counting years from March puts the leap day last, so that no other month's start depends on it.
+DAYS_BEFORE_1970 = 719_468
+_DAYS_IN_400_YEARS = 146_097
+
+
+def month_start(month: int) -> int:
+    """The day number on which a month starts. Month 0 is March of the year 0."""
+    year, within = divmod(month, 12)
+    leap_days = year // 4 - year // 100 + year // 400
+    return 365 * year + leap_days + (153 * within + 2) // 5 - DAYS_BEFORE_1970
+
+
+def month_of(day: int) -> int:
+    month = (day + DAYS_BEFORE_1970) * 4800 // _DAYS_IN_400_YEARS + 1  # never too early
+    while month_start(month) > day:
+        month -= 1
+    return month
+
+
+def add_months(day: int, count: int) -> int:
+    month = month_of(day)
+    same_day = month_start(month + count) + day - month_start(month)
+    return min(same_day, month_start(month + count + 1) - 1)
+
+
+def months_between(start: int, end: int) -> int:
+    count = month_of(end) - month_of(start)
+    return count if add_months(start, count) <= end else count - 1
+
+
+def years_between(start: int, end: int) -> int:
+    return months_between(start, end) // 12
