@@ -1,0 +1,83 @@
+"""The workload's verdicts by other means: stock clingo, grounded for each query, and Z3, kept warm."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import clingo
+import z3
+
+from bench.workload import AMOUNTS, BOOLEANS, HIGHEST, flag_literals, refusals
+
+VERDICTS = {(True, False): "valid", (False, True): "invalid", (True, True): "open"}
+
+
+def z3_verdict(solver, claim):
+    return VERDICTS[solver.check(claim) == z3.sat, solver.check(z3.Not(claim)) == z3.sat]
+
+
+def clingo_verdict(program, claim):
+    control = clingo.Control(["--warn=none"])
+    control.add(program)
+    control.ground([("base", [])])
+    atom = control.symbolic_atoms[clingo.Function(claim)]
+    if atom is None or atom.literal == 0:
+        return "invalid"
+    holds, fails = (control.solve([literal]).satisfiable for literal in (atom.literal, -atom.literal))
+    return VERDICTS[holds, fails]
+
+
+class Regrounding:
+    def __init__(self, count):
+        lines = [Path(__file__).with_name("regrounding.lp").read_text("utf-8")]
+        cuts = {name: {HIGHEST} for name in AMOUNTS}
+        for n, refusal in enumerate(refusals(count)):
+            floors = [f"above({name},{floor})" for name, floor in refusal.floors]
+            lines.append(f"refused :- {', '.join(flag_literals(refusal) + floors)}, not excused({n}).")
+            lines.append(f"excused({n}) :- {refusal.waiver}, not above({refusal.cap[0]},{refusal.cap[1]}).")
+            for name, cut in (*refusal.floors, refusal.cap):
+                cuts[name].add(cut)
+        for name, values in cuts.items():
+            lines.append(f"cut({name},({';'.join(f'{a},{b}' for a, b in pairwise(sorted(values)))})).")
+        self.program = "\n".join(lines)
+
+    def verdict(self, facts):
+        lines = [
+            f"{name}." if name in facts else f"{{{name}}}." for name in BOOLEANS if facts.get(name, True)
+        ]
+        lines += [f"value({name},{facts[name]})." for name in AMOUNTS if name in facts]
+        return clingo_verdict(self.program + "".join(lines), "approved")
+
+
+class WarmZ3:
+    def __init__(self, count):
+        lines = [f"(declare-const {name} Bool)" for name in [*BOOLEANS, "approved"]]
+        lines += [f"(declare-const {name} Int) (assert (<= 0 {name} {HIGHEST}))" for name in AMOUNTS]
+        lines.append("(assert (= approved (not (or")
+        for refusal in refusals(count):
+            tests = [name if value else f"(not {name})" for name, value in refusal.flags]
+            tests += [f"(> {name} {floor})" for name, floor in refusal.floors]
+            tests.append(f"(not (and {refusal.waiver} (<= {refusal.cap[0]} {refusal.cap[1]})))")
+            lines.append(f"(and {' '.join(tests)})")
+        self.solver = z3.Solver()
+        self.solver.from_string("\n".join(lines) + "))))")
+        self.claims = z3.Bool("approved"), z3.Not(z3.Bool("approved"))
+        self.flags = {name: (z3.Not(z3.Bool(name)), z3.Bool(name)) for name in BOOLEANS}
+        self.amounts = {name: z3.Int(name) for name in AMOUNTS}
+        self.integer = z3.IntSort()
+
+    def verdict(self, facts):
+        # Z3's C functions, because its Python operators would take several times as long as the solving.
+        context, solver = self.solver.ctx.ref(), self.solver.solver
+        self.solver.push()
+        for name, value in facts.items():
+            if name in self.flags:
+                z3.Z3_solver_assert(context, solver, self.flags[name][value].ast)
+            else:
+                number = z3.Z3_mk_int(context, value, self.integer.ast)
+                z3.Z3_solver_assert(context, solver, z3.Z3_mk_eq(context, self.amounts[name].ast, number))
+        holds, fails = (
+            z3.Z3_solver_check_assumptions(context, solver, 1, (z3.Ast * 1)(claim.ast)) == z3.Z3_L_TRUE
+            for claim in self.claims
+        )
+        self.solver.pop()
+        return VERDICTS[holds, fails]
