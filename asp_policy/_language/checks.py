@@ -1,0 +1,129 @@
+"""Refuses a policy whose rules misuse its names: mistakes that clingo would accept in silence."""
+
+from __future__ import annotations
+
+from asp_policy._errors import nearest
+from asp_policy._language.fill import arguments
+from asp_policy._language.model import Declaration
+from asp_policy._language.normal import unsafe_variables
+from asp_policy._language.problems import Problems
+from asp_policy._language.program import Entry, Program
+from asp_policy._language.syntax import Atom, Constant, Signature
+from asp_policy._language.walk import head_atoms, read_atoms
+
+
+def check_program(program: Program, problems: Problems) -> None:
+    names = _Names(program, problems)
+    for entry in program.entries:
+        problems.budget.check()
+        names.check(entry)
+        _check_safety(entry, problems)
+    names.check_outputs()
+
+
+def _check_safety(entry: Entry, problems: Problems) -> None:
+    statement = entry.statement
+    head = statement.head
+    if not statement.body and isinstance(head, Atom) and all(isinstance(a, Constant) for a in head.args):
+        return
+    for name in unsafe_variables(statement):
+        advice = f"bind it in the body, with an atom that is not negated or with `{name} = ...`"
+        if name == "_":
+            advice = "`_` stands only in an atom of the body; name the variable and bind it"
+        elif len(name) > 2:
+            advice += "; a constant starts with a small letter"
+        message = f"nothing gives the variable `{name}` a value"
+        problems.error("unsafe-variable", message, entry.variable_span(name), advice)
+
+
+class _Names:
+    def __init__(self, program: Program, problems: Problems) -> None:
+        self._program = program
+        self._problems = problems
+        self._declared = program.inputs | program.outputs
+        self._reported: set[Signature] = set()
+        self._arities: dict[str, list[int]] = {}
+        for name, arity in (*program.derived, *sorted(program.defined)):
+            self._arities.setdefault(name, []).append(arity)
+
+    def check(self, entry: Entry) -> None:
+        program = self._program
+        for atom, _ in head_atoms(entry.statement.head):
+            if self._fits_declaration(entry, atom) and atom.name in program.inputs:
+                message = f"`{atom.name}` is an input, so it cannot be in a rule's head"
+                advice = "an input comes only from the facts; derive a predicate of another name from it"
+                self._problems.error("input-in-head", message, entry.span(atom), advice)
+        for atom, _ in read_atoms(entry.statement):
+            if self._fits_declaration(entry, atom) and atom.name not in program.inputs:
+                signature = atom.signature
+                if signature not in program.derived and signature not in program.defined:
+                    self._underived(entry, atom)
+
+    def check_outputs(self) -> None:
+        program = self._program
+        for name, output in program.outputs.items():
+            if name in self._arities or output.predicates[0] in self._reported:
+                continue
+            if self._problems.wants_warnings and not self._problems.is_doubtful(name):
+                advice = nearest(name, (other for other in self._arities if other not in self._declared))
+                self._problems.warn("underived", f"no rule derives the output `{name}`", output.span, advice)
+
+    def _fits_declaration(self, entry: Entry, atom: Atom) -> bool:
+        name = atom.name.removeprefix("-")
+        declaration = self._declared.get(name)
+        if declaration is None:
+            return True
+        is_input = name in self._program.inputs
+        arity = declaration.predicates[0][1]
+        if is_input and name != atom.name:
+            message = f"the input `{name}` cannot be negated with `-`"
+            advice = f"write `not {_usage(declaration, is_input)}`"
+            self._problems.error("negated-input", message, entry.span(atom), advice)
+        elif len(atom.args) != arity:
+            role = "input" if is_input else "output"
+            message = f"the {role} `{name}` takes {arguments(arity)}, not {len(atom.args)}"
+            advice = f"write `{_usage(declaration, is_input)}`"
+            if declaration.type.kind == "bool":
+                advice += f" or `not {name}`"
+            self._problems.error("arity", message, entry.span(atom), advice)
+        else:
+            return True
+        return False
+
+    def _underived(self, entry: Entry, atom: Atom) -> None:
+        program, problems, name = self._program, self._problems, atom.name
+        if problems.is_doubtful(name):
+            return
+        if not program.annotated and (atom.signature in self._reported or not problems.wants_warnings):
+            return
+        self._reported.add(atom.signature)
+        allow = f"`#defined {name}/{len(atom.args)}.`"
+        advice: str | None
+        if arities := self._arities.get(name):
+            message = f"no rule derives `{name}` with {arguments(len(atom.args))}"
+            advice = f"it is derived with {' or '.join(map(arguments, sorted(set(arities))[:3]))}"
+        elif name.startswith("-") and (name[1:] in self._arities or name[1:] in self._declared):
+            message = f"no rule derives `{name}`"
+            advice = f"`{name}` holds only where a rule says so; did you mean `not {name[1:]}`?"
+        elif name in program.outputs:
+            message = f"the output `{name}` is read here, but no rule derives it"
+            advice = f"add a rule for it, or {allow} if it never holds"
+        elif program.annotated:
+            message = f"`{name}` is not an input, and no rule derives it"
+            advice = nearest(name, [*self._arities, *self._declared])
+            advice = advice or f"declare it with `%@ input`, derive it, or add {allow} if it never holds"
+        else:
+            message = f"no rule derives `{name}`, so it never holds"
+            advice = nearest(name, (other for other in self._arities if other[0] != "#"))
+            advice = advice or f"if that is meant, add {allow}"
+        report = problems.error if program.annotated else problems.warn
+        report("underived", message, entry.span(atom), advice)
+
+
+def _usage(declaration: Declaration, is_input: bool) -> str:
+    type_ = declaration.type
+    if type_.kind == "bool":
+        return declaration.name
+    columns = [column.strip("_").capitalize() for column, _ in type_.columns]
+    variables = ["Row"] * is_input + columns if columns else ["X"]
+    return f"{declaration.name}({', '.join(variables)})"

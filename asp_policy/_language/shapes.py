@@ -1,0 +1,249 @@
+"""Parses statements with clingo, once for each shape.
+
+A shape is a statement with a numbered placeholder for each name, number and string. clingo sees only
+shapes, so it cannot wrap a number or choke on a character, and its slow AST is walked once for all the
+statements that look alike.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import accumulate
+
+from clingo.ast import AST, ASTType, parse_string
+
+from asp_policy._errors import PolicyError, Span, error, nearest
+from asp_policy._language.convert import Converter, Form
+from asp_policy._language.measure import measure
+from asp_policy._language.problems import short
+from asp_policy._language.source import STRING, Code
+from asp_policy._limits import MAX_NESTING, Budget
+
+MAX_POOLED_TOKENS = 250_000  # in one statement, once its pools are expanded
+
+_TOKEN = re.compile(
+    rf"({STRING}|[_']*+[A-Za-z][\w']*|[_']+|#\w*"
+    r"|\d+\.\d+|\d{4}-\d\d-\d\d\b|0x[\dA-Fa-f]+|0o[0-7]+|0b[01]+|\d+)",
+    re.ASCII,
+)
+_NAME, _VARIABLE, _NUMBER, _TEXT, _MISTAKE = "n{}", "V{}", "{}", '"{}"', "$"
+_THEORY_ATOM = re.compile(r"(?:^|:-|:~|[:,;]|\bnot)\s*(&)\s*n\d")
+_COMPLAINT = re.compile(r":(\d+):(\d+)(?:-[\d:]+)?: error: [^\n]*?(?:, expecting (.*))?$", re.MULTILINE)
+_DIRECTIVES = ("#const", "#count", "#defined", "#false", "#include", "#inf", "#max", "#maximize", "#min")
+_DIRECTIVES += ("#minimize", "#show", "#sum", "#sup", "#true")
+_NO_THEORY = "write plain arithmetic and aggregates: they are exact for numbers of any size"
+_REFUSED = {
+    "#external": "declare an input instead: `%@ input name: bool`",
+    "#edge": "derive what each node reaches, and forbid a node that reaches itself",
+    "#theory": _NO_THEORY,
+    "#script": "a policy never runs code; compute the value outside and pass it in as an input",
+}
+_HABITS = {
+    "and": "join conditions with a comma",
+    "or": "write one rule for each alternative",
+    "if": "write `:-` for if",
+    "!": "write `not` for negation, and `!=` for unequal",
+    "/": "a comment starts with `%`",
+    "#": "a comment starts with `%`",
+    "'": "a string goes in double quotes",
+    "@": "an annotation starts with `%@`",
+}
+
+
+@dataclass(slots=True)
+class Parsed:
+    """A statement as the forms of its shape, and the tokens that fill them in."""
+
+    code: Code
+    forms: tuple[Form, ...]
+    tokens: list[str]  # by placeholder. clingo adds a 0 of its own for a priority, so slot 0 holds "0"
+
+    def span(self, first: int, last: int | None = None) -> Span:
+        """From one placeholder to another."""
+        places = [found.span() for found in _TOKEN.finditer(self.code.text)]
+        start, end = places[first - 1][0], places[(last or first) - 1][1]
+        return self.code.span(start, end - start)
+
+
+class _Kinds(dict[str, str]):
+    """Maps a token to the pattern of its placeholder, or to itself if it is a keyword."""
+
+    def __missing__(self, token: str) -> str:
+        first = token.lstrip("_'")[:1]
+        if first.isdigit():
+            plain = token == "0" or token[1:2].isalpha() or (first != "0" and token.isdigit())
+            return _NUMBER if plain else _MISTAKE
+        if first == '"':
+            return _TEXT
+        self[token] = token if token == "not" or not first.isalpha() else (_VARIABLE, _NAME)[first.islower()]
+        return self[token]
+
+
+class Parser:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._converter = Converter(budget)
+        self._kinds = _Kinds()
+        self._shapes: dict[str, tuple[Form, ...]] = {}
+
+    def parse(self, code: Code) -> Parsed:
+        parts = _TOKEN.split(code.text)
+        tokens = parts[1::2]
+        parts[1::2] = map(self._kinds.__getitem__, tokens)
+        if code.text.endswith("]") and tokens[:1] == ["#const"] and tokens[-1] in ("default", "override"):
+            parts[-2] = tokens[-1]
+        key = "\0".join(parts)
+        forms = self._shapes.get(key)
+        if forms is None:
+            forms = self._shapes[key] = self._parse_shape(_Shape(code, parts, tokens))
+        return Parsed(code, forms, ["0", *tokens])
+
+    def _parse_shape(self, shape: _Shape) -> tuple[Form, ...]:
+        shape.refuse_unsupported()
+        has_pool = shape.measure()
+        nodes: list[AST] = []
+        complaints: list[str] = []
+        # The logger only appends, because an exception inside it would end the process.
+        with suppress(RuntimeError):
+            parse_string(shape.text, nodes.append, logger=lambda _, text: complaints.append(text))
+        if complaints or not nodes:
+            raise shape.syntax_error("".join(complaints[:1]))
+        del nodes[0]  # clingo's own `#program base.`
+        if has_pool:
+            nodes = [plain for node in nodes for plain in self._unpool(node, shape)]
+        return tuple(filter(None, map(self._converter.statement, nodes)))
+
+    def _unpool(self, node: AST, shape: _Shape) -> list[AST]:
+        self._budget.check()
+        parts = list(getattr(node, "body", ()))
+        if node.ast_type == ASTType.Rule and node.head.ast_type == ASTType.Disjunction:
+            parts += node.head.elements
+        for part in parts:
+            self._budget.check()
+            if part.ast_type != ASTType.ConditionalLiteral or not part.condition:
+                continue
+            # Here clingo's grounder expands a pool for each instance, which its AST cannot express.
+            literal = str(part.literal)
+            if ";" in literal and ("V" in literal or any(";" in str(c) for c in part.condition)):
+                span = shape.span(shape.text.index(";", part.location.begin.column - 1))
+                message = "a pool before the `:` of a conditional literal is not supported"
+                raise error("unsupported", message, span, "give the alternatives a predicate of their own")
+        return node.unpool()
+
+
+class _Shape:
+    """The text that clingo is given, and the way back from it to the user's."""
+
+    def __init__(self, code: Code, parts: list[str], tokens: list[str]) -> None:
+        self.code = code
+        self.tokens = tokens
+        self.kinds = parts[1::2]
+        self.written = parts.copy()
+        self.written[1::2] = tokens
+        self.parts = [part.replace("\n", " ") for part in parts]
+        for index, kind in enumerate(self.kinds, 1):
+            self.parts[2 * index - 1] = kind.format(index) + ("" if parts[2 * index] else " ")
+        self.text = "".join(self.parts)
+
+    def place(self, offset: int) -> tuple[int, str]:
+        """The offset in the user's text, and the token there."""
+        ends = list(accumulate(map(len, self.parts)))
+        index = bisect_right(ends, min(offset, len(self.text) - 1))
+        start = sum(map(len, self.written[:index]))
+        if index % 2:
+            return start, self.written[index]
+        start += min(offset, len(self.text) - 1) - (ends[index] - len(self.parts[index]))
+        pair = self.code.text[start : start + 2]
+        return start, pair if pair in (":-", ":~", "<=", ">=", "!=", "==", "..", "**") else pair[:1]
+
+    def span(self, offset: int) -> Span:
+        start, token = self.place(offset)
+        return self.code.span(start, len(token))
+
+    def token_span(self, index: int) -> Span:
+        return self.span(sum(map(len, self.parts[: 2 * index + 1])))
+
+    def refuse_unsupported(self) -> None:
+        for index, token in enumerate(self.tokens):
+            if self.kinds[index] == _MISTAKE:
+                raise _bad_number(token, self.token_span(index))
+            if token in _REFUSED:
+                message = f"`{token}` is not supported"
+                raise error("unsupported", message, self.token_span(index), _REFUSED[token])
+            if token == "#include":  # clingo would read the file as it parses
+                advice = 'write `#include "file.lp".`, for a file in or below the policy\'s folder'
+                raise error("include", "this `#include` names no file", self.token_span(index), advice)
+            if token == "#program":
+                advice = "a policy is one program: remove this line, or write `#program base.`"
+                raise error("unsupported", "program parts are not supported", self.token_span(index), advice)
+        if "&" in self.text and (found := _THEORY_ATOM.search(self.text)):
+            raise error(
+                "unsupported", "theory atoms are not supported", self.span(found.start(1)), _NO_THEORY
+            )
+
+    def measure(self) -> bool:
+        """Refuses a statement that is too deep or too large. True if it has a pool."""
+        if len(self.text) <= MAX_NESTING and ";" not in self.text:
+            return False
+        measured = measure(self.text)
+        if measured.too_deep_at is not None:
+            message = f"this term is nested too deeply: the limit is {MAX_NESTING} brackets and operators"
+            advice = "compute it in steps, in several rules"
+            raise error("too-deep", message, self.span(measured.too_deep_at), advice)
+        if measured.has_pool and measured.expanded_size > MAX_POOLED_TOKENS:
+            message = f"the pools in this statement expand to more than {MAX_POOLED_TOKENS:,} symbols"
+            advice = "list each pool's values as facts, and join them with variables"
+            raise error("too-large", message, self.code.span(), advice)
+        return measured.has_pool
+
+    def syntax_error(self, complaint: str) -> PolicyError:
+        found = _COMPLAINT.search(complaint)
+        at_end = not found or found[1] != "1"
+        start, token = self.place(len(self.text) if at_end or not found else int(found[2]) - 1)
+        if at_end:
+            advice = "write it as `:~ body. [1@0]`" if self.text.startswith(":~") else None
+            return error("syntax", "this statement ends too soon", self.code.span(start, len(token)), advice)
+        advice = self._advice(start, token, found[3] if found else None)
+        return error("syntax", f"unexpected `{short(token)}`", self.code.span(start, len(token)), advice)
+
+    def _advice(self, start: int, token: str, expected: str | None) -> str | None:
+        text = self.code.text
+        before = text[:start].rstrip()
+        if token.startswith("#") and len(token) > 1 and token not in _DIRECTIVES:
+            return nearest(token, _DIRECTIVES)
+        if text.count("(") != text.count(")") or text.count("{") != text.count("}"):
+            return "the brackets in this statement do not match"
+        if token.lower() in _HABITS and (token != "/" or not before):
+            return _HABITS[token.lower()]
+        if before.endswith("=") and token in "<>":
+            return f"write `{token}=`"
+        if re.search(r"\d[,_]$", before[-2:]) or (before[-1:].isdigit() and re.match(r"_$|\d", token)):
+            return "write a number with nothing between its digits"
+        if re.search(r"\b[A-Z]\w*$", before[-100:]) and token in ("(", ":-", "."):
+            return "a predicate's name starts with a small letter; a capital starts a variable"
+        if re.search(r"[\w)}\"]$", before[-1:]) and re.match(r"[\w#{]|:-", token):
+            if "\n" in self.code.written[len(before) : start]:
+                return "is a full stop or a comma missing at the end of the line before?"
+            return "is a comma or a full stop missing before it?"
+        if expected and "<" not in expected:
+            return "expected " + " or ".join(f"`{one.strip(chr(34))}`" for one in expected.split(" or "))
+        return None
+
+
+def _bad_number(token: str, span: Span) -> PolicyError:
+    written = short(token)
+    if "." in token:
+        whole, fraction = written.split(".", 1) if "." in written else (written, "")
+        scaled = (whole + fraction).lstrip("0") or "0"
+        advice = f"write it in the smallest unit: as a decimal({len(fraction)}), {written} is {scaled}"
+        return error(
+            "decimal-literal", f"rules use whole numbers only, and `{written}` is not one", span, advice
+        )
+    if "-" in token:
+        advice = f'write `@date("{token}")`, or put spaces around each `-` to subtract'
+        return error("date-literal", f"`{token}` is a subtraction here, not a date", span, advice)
+    advice = "leave out leading zeros, and write a number with nothing between its digits"
+    return error("syntax", f"a number cannot start with 0, as `{written}` does", span, advice)
