@@ -44,13 +44,16 @@ _CURRENCIES = {code: code for code in _CODES.split()} | {
     "￥": "JPY CNY",
     "₹": "INR",
     "RS": "INR PKR",
+    "RS.": "INR PKR",
     "₩": "KRW",
     "₪": "ILS",
     "₺": "TRY",
     "₽": "RUB",
     "₴": "UAH",
     "FR": "CHF",
+    "FR.": "CHF",
     "KR": "DKK ISK NOK SEK",
+    "KR.": "DKK ISK NOK SEK",
     "KČ": "CZK",
     "ZŁ": "PLN",
 }
@@ -151,7 +154,7 @@ def _check_currency(marks: list[str], name: str) -> None:
             raise BadValue(
                 "a percentage is ambiguous", "write the bare number that the policy expects: 15 or 0.15"
             )
-        meanings = _CURRENCIES.get(mark.upper().rstrip("."))
+        meanings = _CURRENCIES.get(mark.upper())
         if meanings is None:
             raise BadValue(f"`{mark}` is not a known currency", "write the number alone, in full")
         if stated and stated.isdisjoint(meanings.split()):

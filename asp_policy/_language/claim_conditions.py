@@ -14,11 +14,11 @@ from asp_policy._language.facts import shorten
 from asp_policy._language.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
 from asp_policy._language.model import NUMERIC, Declaration, Model, Type
 from asp_policy._language.scalars import member_reader, read_string
+from asp_policy._language.symbols import OPPOSITE
 from asp_policy._language.syntax import Symbol
 from asp_policy._language.text import span_at
 from asp_policy._language.values import BadValue, describe_type
 
-_OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _NOUNS = {
     "bool": "true or false",
@@ -42,9 +42,9 @@ class Conditions:
         self._text, self._file, self._model, self._inputs_only = text, file, model, inputs_only
 
     def resolve(self, node: Tree[Any], negated: bool) -> Formula:
-        first, *rest = children = [child for child in node.children if child is not None]
+        first, *rest = node.children
         if node.data == "atom":
-            return self._atom(children[0], children[1:], negated)
+            return self._atom(first, rest, negated)
         if node.data == "comparison":
             return self._comparison(first, rest[0], rest[1], negated)
         return self._membership(first, rest, negated)
@@ -53,7 +53,7 @@ class Conditions:
         declaration = self._declaration(name)
         declared = declaration.type
         if declared.kind == "atoms":
-            arities = sorted(arity for _, arity in declaration.predicates)
+            arities = sorted({arity for _, arity in declaration.predicates})
             if len(args) not in arities:
                 raise self._wrong_arity(name, arities, len(args), None)
             return Holds(declaration.name, tuple(map(self._term, args)), negated)
@@ -90,7 +90,7 @@ class Conditions:
     def _term(self, term: Any) -> Symbol:
         """Any ground term, in the rules' own units."""
         if isinstance(term, Tree):
-            children = [child for child in term.children if child is not None]
+            children = list(term.children)
             name = self._constant(children.pop(0)) if term.data == "function" else ""
             return (name, *map(self._term, children))
         if term.type in ("WORD", "EXTREME"):
@@ -115,10 +115,9 @@ class Conditions:
         return parts[0] if len(parts) == 1 else (All if negated else Some)(tuple(parts))
 
     def _comparison(self, left: Any, operator: Any, right: Any, negated: bool) -> Formula:
-        op = _OPPOSITE[operator] if negated else str(operator)
-        if self._is_value(left, right) and right.type == "WORD" and not self._is_value(right, left):
-            left, op, right = right, _MIRRORED[op], left
-        elif not self._find(left) and self._find(right):
+        op = OPPOSITE[operator] if negated else str(operator)
+        value_first = self._is_value(left, right) and not self._is_value(right, left)
+        if value_first or (self._find(right) and not self._find(left)):
             left, op, right = right, _MIRRORED[op], left
         declaration = self._scalar(left)
         kind = declaration.type.kind

@@ -154,7 +154,7 @@ def _parse_zone(text: str) -> tzinfo | None:
         return UTC
     if match := re.fullmatch(_OFFSET, text):
         hours, minutes = int(match[2] or match[4]), int(match[3] or match[5] or 0)
-        if hours < 24:
+        if hours <= 14:  # no clock is further from UTC, and `09:00-17:00` is not one moment
             return timezone(timedelta(hours=hours, minutes=minutes) * (-1 if match[1] == "-" else 1))
     cause = "is ambiguous as the name of a timezone" if text.isalpha() else "is not an offset from UTC"
     raise BadValue(f"`{text.upper()}` {cause}", _WRITE_TIME)
@@ -162,7 +162,7 @@ def _parse_zone(text: str) -> tzinfo | None:
 
 def _parse_day(text: str, advice: str) -> date:
     text = re.sub(r"^([0-9]{4})([0-9]{2})([0-9]{2})$", r"\1-\2-\3", text)
-    text = re.sub(r"(?<=[0-9])(?:st|nd|rd|th)\b(?: of\b)?|[年月日]", " ", text)
+    text = re.sub(r"\bthe |(?<=[0-9])(?:st|nd|rd|th)\b(?: of\b)?|[年月日]", " ", text).strip()
     if not re.fullmatch(r"[a-z0-9][a-z0-9 ,./-]*", text):
         raise BadValue(advice=advice)
     parts = re.findall(r"[a-z]+|[0-9]+", text)

@@ -11,7 +11,7 @@ from asp_policy._errors import PolicyError, error
 from asp_policy._language.facts import not_a_mapping, shorten, undeclared
 from asp_policy._language.json_facts import parse_json
 from asp_policy._language.model import Model, Type
-from asp_policy._language.text import decode, read_descriptor, read_file, too_large
+from asp_policy._language.text import decode, read_descriptor, read_file, span_at, too_large
 from asp_policy._limits import MAX_FACTS_BYTES, Budget
 
 _STANDARD_INPUT = "standard input"
@@ -32,6 +32,11 @@ def load_facts(path: str, model: Model, budget: Budget) -> dict[str, object]:
     text = _read_standard_input(budget) if path == "-" else read_file(path, MAX_FACTS_BYTES, budget)
     if not text or text.isspace():
         raise error("bad-facts", f"`{file}` is empty", advice="to give no facts, write {}")
+    if fence := re.match(r"\s*+(```)", text):
+        message = "the facts are wrapped in a Markdown code fence"
+        raise error(
+            "syntax", message, span_at(text, fence.start(1), file, 3), "remove the lines of backticks"
+        )
     extension = os.path.splitext(path)[1].lower()
     if extension == ".json" or (extension not in (".yaml", ".yml") and re.match(_STARTS_AS_JSON, text)):
         facts = parse_json(text, file, budget)

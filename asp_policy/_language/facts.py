@@ -1,10 +1,10 @@
-"""Checks the facts that a caller supplies against a policy's inputs, and converts them to the rules' units."""
+"""Checks supplied facts against a policy's inputs, and converts them to the rules' units."""
 
 from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Callable, Collection, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -159,7 +159,7 @@ def _fields(record: Any) -> Mapping[Any, Any] | None:
         return {field.name: getattr(record, field.name, None) for field in dataclasses.fields(record)}
     if isinstance(record, tuple) and hasattr(record, "_fields"):
         return dict(zip(record._fields, record, strict=True))
-    if hasattr(kind, "model_fields") or hasattr(kind, "__fields__"):
+    if isinstance(record, Iterable) and (hasattr(kind, "model_fields") or hasattr(kind, "__fields__")):
         # A pydantic model yields its fields. `dict(record)` would trip over one called `keys`.
         return dict(iter(record))
     return None

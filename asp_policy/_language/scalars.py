@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import re
+import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 from enum import Enum
@@ -84,7 +85,7 @@ def member_reader(members: tuple[str, ...]) -> Callable[[Any], str]:
 
 def _fold(text: str) -> str:
     """`On Time`, `on-time` and `onTime` fold alike; `A-` and `a` do not, nor do `b_1_2` and `b_12`."""
-    words = re.split(r"[\s_-]+", text.strip().casefold())
+    words = re.split(r"[\s_-]+", unicodedata.normalize("NFKC", text).strip().casefold())
     return re.sub(r"(?<=[^0-9])_(?=.)|(?<=.)_(?=[^0-9])", "", "_".join(words))
 
 

@@ -7,6 +7,7 @@ events does none of these.
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ import yaml
 from asp_policy._errors import PolicyError, Span, error
 from asp_policy._language.facts import shorten
 from asp_policy._language.json_facts import MAX_VALUES, repeated_key, too_deep, too_many_values
+from asp_policy._language.text import span_at
 from asp_policy._limits import MAX_NESTING, Budget
 
 MAX_ALIASED_VALUES = 1_000_000
@@ -32,11 +34,11 @@ def parse_yaml(text: str, file: str, budget: Budget, unquoted: Callable[[str], s
         return builder.document()
     except yaml.MarkedYAMLError as problem:
         raise builder.syntax_error(problem) from None
-    except (yaml.YAMLError, ValueError) as problem:
-        lines = enumerate(text.split("\n"), 1)
-        spans = (Span(file, n) for n, line in lines if yaml.reader.Reader.NON_PRINTABLE.search(line))
+    except (yaml.YAMLError, ValueError, OverflowError) as problem:
+        control = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        span = span_at(text, control.start(), file) if control else None
         cause = getattr(problem, "reason", None) or problem
-        raise error("syntax", f"this is not valid YAML: {cause}", next(spans, None)) from None
+        raise error("syntax", f"this is not valid YAML: {cause}", span) from None
 
 
 class _TimedText(io.StringIO):
@@ -81,10 +83,12 @@ class _Builder:
         span = self._span(problem.problem_mark or problem.context_mark)
         cause = " ".join(filter(None, (problem.problem, problem.context)))
         advice = None
+        if "nesting depth" in cause:  # some builds of libyaml have a limit of their own
+            return too_deep(span)
         if "\t" in span.text[: span.column]:
             cause, advice = "it has a tab where only spaces may stand", "indent with spaces"
         elif "\xa0" in span.text:
-            advice = "replace the no-break spaces with plain ones"
+            cause, advice = "this line has a no-break space", "replace it with a plain space"
         elif "mapping values" in cause:
             advice = (
                 "check the indentation, put a space after each key's colon, and quote text that holds `: `"
@@ -171,6 +175,5 @@ class _Builder:
         return error("bad-facts", message, self._span(event.start_mark), advice)
 
     def _span(self, mark: Any, length: int = 1) -> Span:
-        lines = self._text.split("\n", mark.line + 1)
-        line = lines[mark.line] if mark.line < len(lines) else ""
-        return Span(self._file, mark.line + 1, mark.column + 1, length, line)
+        line = re.match(rf"(?:.*+\n){{{mark.line}}}+(.*)", self._text)
+        return Span(self._file, mark.line + 1, mark.column + 1, length, line[1] if line else "")
