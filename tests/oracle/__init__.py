@@ -1,0 +1,1 @@
+"""Random policies, and oracles for them that share no code with the package."""

@@ -1,0 +1,1 @@
+"""Seeded comparisons of the public API with the oracles."""
