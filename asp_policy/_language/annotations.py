@@ -122,9 +122,10 @@ def _parse(annotation: Annotation) -> None:
     if keyword not in _USAGE:
         raise _unknown_keyword(annotation)
     try:
-        annotation.name, annotation.type, annotation.text, properties = _parser().parse(text)  # type: ignore[misc]
+        built: Any = _parser().parse(text)
     except UnexpectedInput as problem:
         raise _syntax_error(annotation, text, problem) from None
+    annotation.name, annotation.type, annotation.text, properties = built
     if keyword == "policy" and annotation.name in _PROPERTIES and annotation.text is not None:
         properties.insert(0, (annotation.name, annotation.text))  # `policy timezone "UTC"` has no name
         annotation.name = annotation.text = None
@@ -156,8 +157,8 @@ def _check_timezone(annotation: Annotation, word: Token, name: str) -> None:
             return
     except (KeyError, ValueError, OSError, RecursionError):
         pass
-    advice = nearest(name, sorted(zoneinfo.available_timezones() - {"localtime"}))
-    advice = advice or "use a name from the IANA database, such as `Europe/Berlin` or `UTC`"
+    closest = nearest(name, sorted(zoneinfo.available_timezones() - {"localtime"}))
+    advice = closest or "use a name from the IANA database, such as `Europe/Berlin` or `UTC`"
     raise error("timezone", f"there is no time zone `{short(name)}`", annotation.span(word), advice)
 
 
@@ -219,8 +220,10 @@ def _parser() -> Lark:
         def type(self, items: list[Any]) -> Written:
             return Written(*items)
 
-        arguments = staticmethod(list)
-        argument = property = staticmethod(tuple)
+        def arguments(self, items: list[Any]) -> list[Any]:
+            return items
+
+        argument = property = arguments
         text = staticmethod(_text)
 
     with open(os.path.join(os.path.dirname(__file__), "annotations.lark"), encoding="utf-8") as grammar:

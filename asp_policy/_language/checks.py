@@ -3,29 +3,84 @@
 from __future__ import annotations
 
 from asp_policy._errors import nearest
+from asp_policy._language.domains import check_domains
 from asp_policy._language.fill import arguments
 from asp_policy._language.model import Declaration
 from asp_policy._language.normal import unsafe_variables
 from asp_policy._language.problems import Problems
 from asp_policy._language.program import Entry, Program
-from asp_policy._language.syntax import Atom, Constant, Signature
-from asp_policy._language.walk import head_atoms, read_atoms
+from asp_policy._language.syntax import (
+    Aggregate,
+    Atom,
+    Conditional,
+    Constant,
+    Disjunction,
+    Element,
+    Operation,
+    Signature,
+    Statement,
+    Variable,
+)
+from asp_policy._language.type_checks import TypeChecker
+from asp_policy._language.walk import Node, children, descend, head_atoms, parts, read_atoms
+
+_MOST_WORK = 250_000
 
 
 def check_program(program: Program, problems: Problems) -> None:
     names = _Names(program, problems)
+    types = TypeChecker(program, problems) if program.inputs or program.outputs else None
     for entry in program.entries:
         problems.budget.check()
+        if names.is_plain_data(entry.statement) or _is_too_wide(entry, problems):
+            continue
         names.check(entry)
-        _check_safety(entry, problems)
+        if not _is_plainly_safe(entry.statement):
+            _check_safety(entry, problems)
+        if types:
+            types.check(entry)
     names.check_outputs()
+    check_domains(program, problems)
+
+
+def _is_too_wide(entry: Entry, problems: Problems) -> bool:
+    """Ordering a body takes a pass over its literals for each value that it binds, and cannot be stopped."""
+    if len(entry.parsed.tokens) ** 2 <= _MOST_WORK:
+        return False
+    statement = entry.statement
+    roots = parts(statement.head, statement.body)
+    scopes = [roots, *(children(node) for node in descend(roots) if isinstance(node, Conditional | Element))]
+    for scope in scopes:
+        problems.budget.check()
+        nodes = list(descend(node for node in scope if not isinstance(node, Aggregate | Disjunction)))
+        computed = sum(isinstance(node, Operation) for node in nodes)
+        bound = computed + len({node.name for node in nodes if isinstance(node, Variable)})
+        if bound * (computed + len(scope)) > _MOST_WORK:
+            message = "this statement has too many variables and operations"
+            problems.error("too-large", message, statement.span, "split it into several rules")
+            return True
+    return False
+
+
+def _is_plainly_safe(statement: Statement) -> bool:
+    """True of most statements, and far quicker than the full test: positive atoms bind every variable."""
+    bound: set[str] = set()
+    others: list[Node] = [] if statement.head is None else [statement.head]
+    for literal in statement.body:
+        if isinstance(literal, Atom) and not literal.negations:
+            for arg in literal.args:
+                if isinstance(arg, Variable):
+                    bound.add(arg.name)
+                else:
+                    others.append(arg)
+        else:
+            others.append(literal)
+    bound.discard("_")
+    return all(node.name in bound for node in descend(others) if isinstance(node, Variable))
 
 
 def _check_safety(entry: Entry, problems: Problems) -> None:
     statement = entry.statement
-    head = statement.head
-    if not statement.body and isinstance(head, Atom) and all(isinstance(a, Constant) for a in head.args):
-        return
     for name in unsafe_variables(statement):
         advice = f"bind it in the body, with an atom that is not negated or with `{name} = ...`"
         if name == "_":
@@ -45,6 +100,12 @@ class _Names:
         self._arities: dict[str, list[int]] = {}
         for name, arity in (*program.derived, *sorted(program.defined)):
             self._arities.setdefault(name, []).append(arity)
+
+    def is_plain_data(self, statement: Statement) -> bool:
+        head = statement.head
+        if statement.body or not isinstance(head, Atom) or head.negations:
+            return False
+        return head.name.removeprefix("-") not in self._declared and {*map(type, head.args)} <= {Constant}
 
     def check(self, entry: Entry) -> None:
         program = self._program

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, cast
 
-from asp_policy._errors import LimitError, PolicyError, Span, error
+from asp_policy._errors import LimitError, PolicyError, Span
 from asp_policy._language.annotations import Annotation
 from asp_policy._language.checks import check_program
 from asp_policy._language.constants import resolve_constants
@@ -26,7 +26,9 @@ from asp_policy._language.text import normalise, read_file, too_large
 from asp_policy._language.walk import head_atoms
 from asp_policy._limits import MAX_POLICY_BYTES, Budget
 
-MAX_STATEMENTS = 2_000_000  # once pools are expanded
+# What loading holds in memory, roughly.
+_STATEMENT_BYTES = 700
+_SYMBOL_BYTES = 150
 
 
 def load_model(path: str | os.PathLike[str], budget: Budget) -> Model:
@@ -60,7 +62,7 @@ class _Reader:
         self._policy: Annotation | None = None
         self._named: dict[str, _Block] = {}
         self._statements: list[tuple[Parsed, _Block | None]] = []
-        self._count = 0
+        self._bytes = 0
         self._definitions: list[tuple[Parsed, Definition]] = []
         self._listed: dict[Signature, Span] | None = None  # by `#show p/1`; `#show.` lists nothing
 
@@ -154,10 +156,9 @@ class _Reader:
             self._problems.add(*problem.diagnostics)
             self._problems.doubt(code.text)
             return False
-        self._count += len(parsed.forms)
-        if self._count > MAX_STATEMENTS:
-            message = f"the policy has more than {MAX_STATEMENTS:,} statements, once its pools are expanded"
-            raise error("too-large", message, code.span(), "pass large data in as a table")
+        self._bytes += len(parsed.forms) * _STATEMENT_BYTES + parsed.size * _SYMBOL_BYTES
+        if self._bytes > self._budget.memory_mb * 2**20:
+            raise self._budget.out_of_memory()
         form = parsed.forms[0] if parsed.forms else None
         if isinstance(form, Clause | ShownTerm):
             self._statements.append((parsed, block))

@@ -32,8 +32,10 @@ _TOKEN = re.compile(
 _NAME, _VARIABLE, _NUMBER, _TEXT, _MISTAKE = "n{}", "V{}", "{}", '"{}"', "$"
 _THEORY_ATOM = re.compile(r"(?:^|:-|:~|[:,;]|\bnot)\s*(&)\s*n\d")
 _COMPLAINT = re.compile(r":(\d+):(\d+)(?:-[\d:]+)?: error: [^\n]*?(?:, expecting (.*))?$", re.MULTILINE)
-_DIRECTIVES = ("#const", "#count", "#defined", "#false", "#include", "#inf", "#max", "#maximize", "#min")
-_DIRECTIVES += ("#minimize", "#show", "#sum", "#sup", "#true")
+_DIRECTIVES = (
+    *("#const", "#defined", "#include", "#maximize", "#minimize", "#show"),
+    *("#count", "#sum", "#min", "#max", "#inf", "#sup", "#true", "#false"),
+)
 _NO_THEORY = "write plain arithmetic and aggregates: they are exact for numbers of any size"
 _REFUSED = {
     "#external": "declare an input instead: `%@ input name: bool`",
@@ -48,7 +50,6 @@ _HABITS = {
     "!": "write `not` for negation, and `!=` for unequal",
     "/": "a comment starts with `%`",
     "#": "a comment starts with `%`",
-    "'": "a string goes in double quotes",
     "@": "an annotation starts with `%@`",
 }
 
@@ -59,6 +60,7 @@ class Parsed:
 
     code: Code
     forms: tuple[Form, ...]
+    size: int  # roughly the symbols in them
     tokens: list[str]  # by placeholder. clingo adds a 0 of its own for a priority, so slot 0 holds "0"
 
     def span(self, first: int, last: int | None = None) -> Span:
@@ -78,8 +80,14 @@ class _Kinds(dict[str, str]):
             return _NUMBER if plain else _MISTAKE
         if first == '"':
             return _TEXT
-        self[token] = token if token == "not" or not first.isalpha() else (_VARIABLE, _NAME)[first.islower()]
-        return self[token]
+        if token in ("not", "_") or first == "#":
+            kind = token
+        elif not first or token[0] == token[-1] == "'":
+            kind = _MISTAKE
+        else:
+            kind = _NAME if first.islower() else _VARIABLE
+        self[token] = kind
+        return kind
 
 
 class Parser:
@@ -87,7 +95,7 @@ class Parser:
         self._budget = budget
         self._converter = Converter(budget)
         self._kinds = _Kinds()
-        self._shapes: dict[str, tuple[Form, ...]] = {}
+        self._shapes: dict[str, tuple[tuple[Form, ...], int]] = {}
 
     def parse(self, code: Code) -> Parsed:
         parts = _TOKEN.split(code.text)
@@ -96,14 +104,13 @@ class Parser:
         if code.text.endswith("]") and tokens[:1] == ["#const"] and tokens[-1] in ("default", "override"):
             parts[-2] = tokens[-1]
         key = "\0".join(parts)
-        forms = self._shapes.get(key)
-        if forms is None:
-            forms = self._shapes[key] = self._parse_shape(_Shape(code, parts, tokens))
-        return Parsed(code, forms, ["0", *tokens])
+        if key not in self._shapes:
+            self._shapes[key] = self._parse_shape(_Shape(code, parts, tokens))
+        return Parsed(code, *self._shapes[key], ["0", *tokens])
 
-    def _parse_shape(self, shape: _Shape) -> tuple[Form, ...]:
+    def _parse_shape(self, shape: _Shape) -> tuple[tuple[Form, ...], int]:
         shape.refuse_unsupported()
-        has_pool = shape.measure()
+        pooled_size = shape.measure()
         nodes: list[AST] = []
         complaints: list[str] = []
         # The logger only appends, because an exception inside it would end the process.
@@ -112,9 +119,9 @@ class Parser:
         if complaints or not nodes:
             raise shape.syntax_error("".join(complaints[:1]))
         del nodes[0]  # clingo's own `#program base.`
-        if has_pool:
+        if pooled_size:
             nodes = [plain for node in nodes for plain in self._unpool(node, shape)]
-        return tuple(filter(None, map(self._converter.statement, nodes)))
+        return tuple(filter(None, map(self._converter.statement, nodes))), pooled_size or len(shape.tokens)
 
     def _unpool(self, node: AST, shape: _Shape) -> list[AST]:
         self._budget.check()
@@ -169,7 +176,7 @@ class _Shape:
     def refuse_unsupported(self) -> None:
         for index, token in enumerate(self.tokens):
             if self.kinds[index] == _MISTAKE:
-                raise _bad_number(token, self.token_span(index))
+                raise _mistake(token, self.token_span(index))
             if token in _REFUSED:
                 message = f"`{token}` is not supported"
                 raise error("unsupported", message, self.token_span(index), _REFUSED[token])
@@ -184,10 +191,10 @@ class _Shape:
                 "unsupported", "theory atoms are not supported", self.span(found.start(1)), _NO_THEORY
             )
 
-    def measure(self) -> bool:
-        """Refuses a statement that is too deep or too large. True if it has a pool."""
+    def measure(self) -> int:
+        """Refuses a statement that is too deep or too large. Gives its expanded size, or 0 if it has no pool."""
         if len(self.text) <= MAX_NESTING and ";" not in self.text:
-            return False
+            return 0
         measured = measure(self.text)
         if measured.too_deep_at is not None:
             message = f"this term is nested too deeply: the limit is {MAX_NESTING} brackets and operators"
@@ -197,7 +204,7 @@ class _Shape:
             message = f"the pools in this statement expand to more than {MAX_POOLED_TOKENS:,} symbols"
             advice = "list each pool's values as facts, and join them with variables"
             raise error("too-large", message, self.code.span(), advice)
-        return measured.has_pool
+        return measured.expanded_size if measured.has_pool else 0
 
     def syntax_error(self, complaint: str) -> PolicyError:
         found = _COMPLAINT.search(complaint)
@@ -233,8 +240,13 @@ class _Shape:
         return None
 
 
-def _bad_number(token: str, span: Span) -> PolicyError:
+def _mistake(token: str, span: Span) -> PolicyError:
+    """For a token that clingo would refuse obscurely, or read as something that nobody means."""
     written = short(token)
+    if token[0] == "'":
+        return error("syntax", "single quotes do not make a string", span, "a string goes in double quotes")
+    if token[0] == "_":
+        return error("syntax", f"`{written}` is not a name", span, "an anonymous variable is a single `_`")
     if "." in token:
         whole, fraction = written.split(".", 1) if "." in written else (written, "")
         scaled = (whole + fraction).lstrip("0") or "0"
