@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from asp_policy._errors import PolicyError, Span, error, nearest
 from asp_policy._language.problems import Problems, short
@@ -33,8 +33,7 @@ _TWO_WORDS_GO_ON = re.compile(rf"\s*\w+\s+(?:{'|'.join(_PROPERTIES)})\s*\"")
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+("|\\?$)|%.*')
 
 
-@dataclass(frozen=True, slots=True)
-class Written:
+class Written(NamedTuple):
     """A type as it is written: `word(arguments) range`. An argument is a word, with a type if a column."""
 
     word: Token
@@ -209,13 +208,16 @@ def _parser() -> Lark:
 
     class Build(Transformer[Any, Any]):
         def policy(self, items: list[Any]) -> Any:
-            return items[0], None, items[1], items[2:]
+            return items[0], None, *items[1]
 
         def rule(self, items: list[Any]) -> Any:
-            return items[1], None, items[2], items[3:]
+            return items[1], None, *items[2]
 
         def variable(self, items: list[Any]) -> Any:
-            return items[1], items[2], items[3], items[4:]
+            return items[1], items[2], *items[3]
+
+        def tail(self, items: list[Any]) -> Any:
+            return items[0], list(zip(items[1::2], items[2::2], strict=True))
 
         def type(self, items: list[Any]) -> Written:
             return Written(*items)
@@ -223,7 +225,7 @@ def _parser() -> Lark:
         def arguments(self, items: list[Any]) -> list[Any]:
             return items
 
-        argument = property = arguments
+        argument = arguments
         text = staticmethod(_text)
 
     with open(os.path.join(os.path.dirname(__file__), "annotations.lark"), encoding="utf-8") as grammar:

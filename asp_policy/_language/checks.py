@@ -50,16 +50,23 @@ def _is_too_wide(entry: Entry, problems: Problems) -> bool:
     statement = entry.statement
     roots = parts(statement.head, statement.body)
     scopes = [roots, *(children(node) for node in descend(roots) if isinstance(node, Conditional | Element))]
+    # The body is ordered again for each element of a choice.
+    choices = len(statement.head.elements) if isinstance(statement.head, Aggregate) else 0
     for scope in scopes:
         problems.budget.check()
         nodes = list(descend(node for node in scope if not isinstance(node, Aggregate | Disjunction)))
-        computed = sum(isinstance(node, Operation) for node in nodes)
+        computed = sum(map(_binds, nodes))
         bound = computed + len({node.name for node in nodes if isinstance(node, Variable)})
-        if bound * (computed + len(scope)) > _MOST_WORK:
+        if (bound + choices) * (computed + len(scope)) > _MOST_WORK:
             message = "this statement has too many variables and operations"
             problems.error("too-large", message, statement.span, "split it into several rules")
             return True
+        choices = 0
     return False
+
+
+def _binds(node: Node) -> bool:
+    return isinstance(node, Operation) and (node.op == ".." or Variable in map(type, node.args))
 
 
 def _is_plainly_safe(statement: Statement) -> bool:

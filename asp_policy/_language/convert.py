@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from clingo import SymbolType
 from clingo.ast import AST, ASTType
@@ -38,30 +37,26 @@ _MIRRORED = {">": "<", "<": ">", "<=": ">=", ">=": "<=", "!=": "!=", "=": "="}
 _FALSE = Comparison((), (), negated=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Clause:
+class Clause(NamedTuple):
     head: Head
     body: tuple[Literal, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Definition:
+class Definition(NamedTuple):
     """`#const`, whose name is the statement's first placeholder."""
 
     value: Term
     overrides: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     """`#show p/1` or `#defined p/1`, whose placeholders are the name and the arity. `#show.` has none."""
 
     shown: bool
     negated: bool
 
 
-@dataclass(frozen=True, slots=True)
-class ShownTerm:
+class ShownTerm(NamedTuple):
     term: Term
     body: tuple[Literal, ...]
 

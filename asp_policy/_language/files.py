@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from asp_policy._errors import LimitError, PolicyError, Span, error, nearest
 from asp_policy._language.annotations import Annotation, read_annotations
@@ -21,8 +22,7 @@ _INCLUDE = re.compile(rf"#include\s*({STRING}|<[^>]*>)\s*\.")
 _BASE = re.compile(r"#program\s+base\s*(?:\(\s*\)\s*)?\.")
 
 
-@dataclass(frozen=True, slots=True)
-class Included:
+class Included(NamedTuple):
     """An included file, which is a naming scope of its own."""
 
     items: Iterator[Item]

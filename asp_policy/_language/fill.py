@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from asp_policy._errors import PolicyError, error, nearest
 from asp_policy._language.convert import slot
@@ -41,8 +41,7 @@ _TOO_LARGE = 10**MAX_DIGITS
 _ESCAPE = re.compile(r"\\(.)")
 
 
-@dataclass(frozen=True, slots=True)
-class Defined:
+class Defined(NamedTuple):
     """The value of a `#const`."""
 
     term: Term

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from asp_policy._limits import MAX_NESTING
 
@@ -47,8 +48,7 @@ class _Group:
         self.copies = min(_HUGE, self.copies * copies)
 
 
-@dataclass(frozen=True, slots=True)
-class Measure:
+class Measure(NamedTuple):
     too_deep_at: int | None  # the offset at which a term passes the limit
     expanded_size: int  # roughly the tokens in the statement once its pools are expanded
     has_pool: bool

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from asp_policy._errors import Span
 from asp_policy._language.convert import Clause, slot
@@ -12,8 +13,7 @@ from asp_policy._language.syntax import Atom, Compound, Constant, Operation, Sig
 from asp_policy._language.walk import Node, children, descend, parts
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(NamedTuple):
     statement: Statement
     parsed: Parsed
     shape: Clause

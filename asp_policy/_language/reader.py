@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, cast
 
@@ -43,6 +45,18 @@ def parse_model(text: str, budget: Budget, name: str = "policy") -> Model:
     return _Reader(budget).read(Source(name, normalise(text)), name, on_disk=False)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes a great many objects and no cycles; searching them for cycles would double its time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
 @dataclass(slots=True, eq=False)
 class _Block:
     """The statements under one `rule`, `assume` or `domain`, or the unnamed rules that start on one line."""
@@ -66,6 +80,7 @@ class _Reader:
         self._definitions: list[tuple[Parsed, Definition]] = []
         self._listed: dict[Signature, Span] | None = None  # by `#show p/1`; `#show.` lists nothing
 
+    @_collector_paused()
     def read(self, source: Source, name: str, *, on_disk: bool) -> Model:
         program, problems = self._program, self._problems
         files = Files(source, problems, on_disk=on_disk)

@@ -10,8 +10,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 from clingo.ast import AST, ASTType, parse_string
 
@@ -54,8 +54,7 @@ _HABITS = {
 }
 
 
-@dataclass(slots=True)
-class Parsed:
+class Parsed(NamedTuple):
     """A statement as the forms of its shape, and the tokens that fill them in."""
 
     code: Code
@@ -192,7 +191,7 @@ class _Shape:
             )
 
     def measure(self) -> int:
-        """Refuses a statement that is too deep or too large. Gives its expanded size, or 0 if it has no pool."""
+        """Refuses a statement that is too deep or too large. Gives its size if it has pools, or else 0."""
         if len(self.text) <= MAX_NESTING and ";" not in self.text:
             return 0
         measured = measure(self.text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from asp_policy._errors import Span
 from asp_policy._language.problems import Problems
@@ -63,8 +63,7 @@ class Source:
         return len(self.text) if end < 0 else end
 
 
-@dataclass(slots=True)
-class Piece:
+class Piece(NamedTuple):
     """A stretch of a file. In a statement, comments are blanked out, so that offsets still hold."""
 
     source: Source
