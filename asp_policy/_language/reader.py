@@ -85,6 +85,8 @@ class _Reader:
         program, problems = self._program, self._problems
         files = Files(source, problems, on_disk=on_disk)
         self._read_items(files.items(), included=False)
+        if not source.text.strip():
+            problems.warn("empty", "the policy is empty", source.span(0, 0), "was it saved?")
         self._fill_statements()
         check_program(program, problems)
         problems.raise_errors()

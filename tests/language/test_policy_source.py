@@ -254,7 +254,7 @@ def test_a_lone_carriage_return_ends_a_comment():
 
 def test_errors_of_every_kind_come_at_once_in_line_order():
     text = "%@ input tier: enum(gold)\n%@ output ok: bool\nok :- tier(glod).\n"
-"ok :- a b.\n%@ input x: itn\nok :- nope.\n"
+    text += "ok :- a b.\n%@ input x: itn\nok :- nope.\n"
     assert [marked(found)[2] for found in errors(text)] == [
         "3: ok :- tier(«glod»).",
         "4: ok :- a «b».",
@@ -266,6 +266,11 @@ def test_errors_of_every_kind_come_at_once_in_line_order():
 def test_an_error_does_not_blame_the_rules_that_depend_on_it():
     found = errors("%@ input x: itn\n%@ output ok: bool\nlate :- x(X) X > 1.\nok :- late, x(1).")
     assert [one.span.line for one in found] == [1, 3]
+
+
+def test_an_empty_file_gets_a_warning():
+    (found,) = read(" \n").warnings
+    assert (found.message, found.advice, found.span.line) == ("the policy is empty", "was it saved?", 1)
 
 
 def test_the_report_is_capped():
