@@ -176,13 +176,19 @@ def _unknown_keyword(annotation: Annotation) -> PolicyError:
 def _syntax_error(annotation: Annotation, text: str, problem: UnexpectedInput) -> PolicyError:
     token = getattr(problem, "token", None)
     usage = f"write `{_USAGE[annotation.keyword]}`"
-    if token is not None and token.type == "$END":
+    at_end = token is not None and token.type == "$END"
+    offset = len(text) if at_end else problem.pos_in_stream or 0
+    stray = re.search(r'"\s*(\w[\w\'-]*)\s*$', text[max(0, offset - 200) : offset])
+    if stray and stray[1] not in _PROPERTIES and text[offset : offset + 1] not in (":", "“"):
+        span = annotation.span_at(max(0, offset - 200) + stray.start(1), len(stray[1]))
+        advice = 'move it inside, or start a comment with `%`; a `"` inside a text is written `\\"`'
+        return error("annotation", f"`{short(stray[1])}` stands outside the quotes", span, advice)
+    if at_end:
         span = annotation.span_at(len(text.rstrip()) - 1, 1)
         advice = "close the bracket" if text.count("(") > text.count(")") else usage
         if annotation.keyword in ("rule", "assume", "domain") and '"' not in text and text.split()[2:]:
             advice = f"a name is one word, and a text goes in double quotes: {usage}"
         return error("annotation", "this declaration ends too soon", span, advice)
-    offset = problem.pos_in_stream or 0
     found = str(token) if token is not None else text[offset]
     span = annotation.span_at(offset, len(found))
     if found == '"':
@@ -190,8 +196,6 @@ def _syntax_error(annotation: Annotation, text: str, problem: UnexpectedInput) -
     if len(found) == 1 and not (found.isascii() and found.isprintable()):
         what, advice = describe_character(found)
         return error("character", f"outside its texts, a declaration cannot hold {what}", span, advice)
-    if re.search(r'"\s*\w*\s*$', text[max(0, offset - 100) : offset]) and found[0] != '"':
-        usage = f'a `"` inside a text is written `\\"`, and nothing but a property follows a text: {usage}'
     return error("annotation", f"unexpected `{short(found)}` in this declaration", span, usage)
 
 

@@ -166,6 +166,11 @@ def test_a_name_covers_statements_up_to_the_next_declaration():
             "this statement does not end with a full stop before the annotation on line 2",
             "add `.` at its end, or move the annotation above the statement",
         ),
+        (
+            '%@ rule r "Text." «see» page 4',
+            "`see` stands outside the quotes",
+            'move it inside, or start a comment with `%`; a `"` inside a text is written `\\"`',
+        ),
         ("%@ input a «bool»", "unexpected `bool` in this declaration", INPUT),
         ("%@ input «a»", "this declaration ends too soon", INPUT),
         ("%@ input a: enum(x, «y»\n%@ input b: bool", "this declaration ends too soon", "close the bracket"),
