@@ -7,7 +7,7 @@ from time import monotonic
 from asp_policy._errors import Diagnostic, LimitError
 
 DEFAULT_TIMEOUT = 30.0
-DEFAULT_MEMORY_MB = 2048
+DEFAULT_MEMORY_MB = 1024
 
 MAX_POLICY_BYTES = 32 * 2**20  # with everything that it includes
 MAX_FACTS_BYTES = 64 * 2**20

@@ -1,0 +1,3 @@
+from asp_policy._cli import main
+
+main()

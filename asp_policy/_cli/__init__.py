@@ -1,0 +1,5 @@
+"""The `asppolicy` command."""
+
+from asp_policy._cli.commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,144 @@
+"""Is there an answer set in which these literals hold? clingo decides; Z3 supplies numbers if need be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from asp_policy._engine.circuit import Circuit
+from asp_policy._engine.estimate import Estimate
+from asp_policy._engine.nodes import AT_MOST, FALSE, NUMBER, TRUE, Number, children
+from asp_policy._engine.search import Search
+from asp_policy._limits import MAX_BITS, Budget, limit_reached
+
+if TYPE_CHECKING:
+    from asp_policy._engine.arithmetic import Arithmetic
+
+
+class Answer:
+    """One answer set on one completion. It can tell the value of whatever the solver had loaded."""
+
+    def __init__(
+        self, circuit: Circuit, values: dict[int, int], nodes: Iterable[int], budget: Budget
+    ) -> None:
+        self.values = values  # of the leaves
+        self._circuit = circuit
+        self._nodes = list(nodes)
+        self._budget = budget
+
+    @cached_property
+    def exact(self) -> Estimate:
+        return Estimate(self._circuit, self.values, self._budget, sorted(self._nodes))
+
+    def holds(self, literal: int) -> bool:
+        return bool(self.number(self._circuit.indicator(literal)))
+
+    def number(self, number: Number) -> int:
+        low, high = self.exact.bounds(number)
+        if low != high:
+            raise limit_reached(f"a computed number passed the limit of {MAX_BITS} bits")
+        return low
+
+
+class Solver:
+    """`roots` must hold the blocks that may have no answer set: they count even if nothing reads them."""
+
+    def __init__(self, circuit: Circuit, budget: Budget, roots: Iterable[int] = ()) -> None:
+        self.circuit = circuit
+        self.budget = budget
+        self._search = Search(circuit)
+        self._arithmetic: Arithmetic | None = None
+        self.load([TRUE, *roots])
+
+    def load(self, roots: Iterable[int]) -> None:
+        self._search.load(roots, self.budget)
+
+    def _assume(self, literals: Sequence[int]) -> list[int]:
+        self.load(literals)
+        return [self._search.literal(literal) for literal in literals]
+
+    def pins(self, values: Mapping[int, int]) -> list[int]:
+        """Fixes variables, for `allows`."""
+        return self._search.pins(values.items())
+
+    def allows(self, literal: int, pins: list[int]) -> bool:
+        """`exists` for a literal that is loaded and needs no arithmetic."""
+        return self._search.satisfiable([*pins, self._search.literal(literal)], self.budget)
+
+    def exists(self, literals: Sequence[int]) -> bool:
+        if FALSE in literals:
+            return False
+        assumptions = self._assume(literals)
+        if self._search.relaxed:
+            return self.find(literals) is not None
+        return self._search.satisfiable(assumptions, self.budget)
+
+    def excludes(self, literals: Sequence[int]) -> bool:
+        """Whether the literals cannot hold together, whatever the arithmetic. False proves nothing."""
+        return not self._search.satisfiable(self._assume(literals), self.budget)
+
+    def find(self, literals: Sequence[int], pinned: Mapping[int, int] | None = None) -> Answer | None:
+        if FALSE in literals:
+            return None
+        search = self._search
+        assumptions = self._assume(literals)
+        values = search.leaf_values(self.pins(pinned or {}) + assumptions, self.budget)
+        if values is None:
+            return None
+        if not search.relaxed:
+            return self._answer({**values, **(pinned or {})})
+        assert not pinned
+        answer = self._confirm(self._answer(values), literals)  # clingo's guess at the numbers is often right
+        return answer if isinstance(answer, Answer) else self._find_with_arithmetic(literals)
+
+    def _answer(self, values: dict[int, int]) -> Answer:
+        return Answer(self.circuit, values, self._search.atoms, self.budget)
+
+    def _find_with_arithmetic(self, literals: Sequence[int]) -> Answer | None:
+        if self._arithmetic is None:
+            from asp_policy._engine.arithmetic import Arithmetic
+
+            self._arithmetic = Arithmetic(self.circuit)
+        search = self._search
+        conditions = self._interface() if search.blocks else []
+        resting = dict.fromkeys(search.leaves, 0)
+        resting |= {n: max(self.circuit.low[n], min(0, self.circuit.high[n])) for n in search.numbers}
+        while (values := self._arithmetic.leaf_values(literals, conditions, self.budget)) is not None:
+            answer = self._confirm(self._answer(resting | values), literals)
+            if isinstance(answer, Answer):
+                return answer
+            assert answer is not None, "Z3's numbers do not satisfy the query"
+            self._arithmetic.forbid(answer)
+        return None
+
+    def _confirm(self, guess: Answer, literals: Sequence[int]) -> Answer | list[int] | None:
+        """An answer with the guess's numbers; or else, if clingo refutes them, literals that cannot all hold."""
+        if not all(map(guess.holds, literals)):
+            return None
+        search = self._search
+        if not search.blocks:
+            return guess
+        fixed = [*literals, *(node if guess.holds(node) else -node for node in self._interface())]
+        core = search.core(self._assume(fixed), self.budget)
+        if core is None:
+            values = search.leaf_values(self._assume(fixed), self.budget)
+            assert values is not None
+            return self._answer(values | {node: guess.values[node] for node in search.numbers})
+        clash = [literal for literal in fixed if search.literal(literal) in core]
+        for literal in clash.copy():
+            fewer = [other for other in clash if other != literal]
+            if self.excludes(fewer):
+                clash = fewer
+        return clash
+
+    def _interface(self) -> list[int]:
+        """The boolean nodes that tie the answer set to the numbers."""
+        nodes = self.circuit.nodes
+        ties = set()
+        for node in self._search.atoms:
+            if nodes[node][0] == AT_MOST:
+                ties.add(node)
+            elif nodes[node][0] > NUMBER:
+                ties.update(child for child in children(nodes[node]) if nodes[child][0] < NUMBER)
+        return sorted(ties)

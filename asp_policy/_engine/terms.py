@@ -1,0 +1,210 @@
+"""Compares and computes values that may be symbolic. A comparison's result is a literal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Set
+from math import prod
+
+from asp_policy._engine.circuit import Circuit
+from asp_policy._engine.conditions import SMALL_RANGE
+from asp_policy._engine.demands import NeedsValues, Undecidable
+from asp_policy._engine.intervals import INFINITY
+from asp_policy._engine.nodes import FALSE, SOME_ROW, TRUE, Linear, Number, Slot, nodes_of
+from asp_policy._engine.relations import Pick, Text, Value, is_symbolic
+from asp_policy._language.symbols import COMPARE, compute, functor_key, order_key
+from asp_policy._language.syntax import Compound, Constant, Operation, Term, Variable
+from asp_policy._limits import MAX_NESTING, MAX_TERM_SIZE, limit_reached
+
+_MOST_CASES = 5000
+
+
+class Undefined(Exception):
+    """An operation has no result. The text says why."""
+
+
+class Terms:
+    def __init__(self, circuit: Circuit, strings: dict[str, int], unknown: Set[Slot] = frozenset()) -> None:
+        self.circuit = circuit
+        self.strings = strings  # the number of each string that a Text has met
+        self.undefined_when: list[int] = []  # `evaluate` adds to this, and its caller empties it
+        self._unknown = unknown
+
+    def evaluate(self, term: Term, env: Mapping[str, Value]) -> Value:
+        if type(term) is Variable:
+            return env[term.name]
+        if type(term) is Constant:
+            return term.value
+        assert isinstance(term, Compound | Operation)
+        args = [self.evaluate(arg, env) for arg in term.args]
+        if isinstance(term, Operation):
+            return self.apply(term.op, args)
+        value = (term.name, *args)
+        if any(type(arg) is tuple and len(arg) > 1 for arg in args):
+            _check_size(value)
+        return value
+
+    def apply(self, op: str, args: list[Value]) -> Value:
+        if op == "@date" and isinstance(args[0], Text):
+            self.insist_on(args, "reads a date from an unknown string")
+        if not any(type(arg) is Linear for arg in args) or op == "@date":
+            result = compute(op, args)
+            if result is not None:
+                return result
+        if not all(type(arg) is Linear or type(arg) is int for arg in args) or op == "@date":
+            raise Undefined(
+                "reads no date" if op == "@date" else "does arithmetic on something that is not a number"
+            )
+        circuit = self.circuit
+        if op in ("+", "-"):
+            return circuit.weighted([(1, args[0]), (1 if op == "+" else -1, args[1])])
+        if op in ("neg", "~"):
+            return circuit.weighted([(-1, args[0])], -(op == "~"))
+        if op == "abs":
+            return circuit.maximum([(TRUE, args[0]), (TRUE, circuit.weighted([(-1, args[0])]))])
+        undefined = FALSE
+        if op in ("/", "\\"):
+            undefined = circuit.equal(args[1], 0)
+        elif op == "**":
+            undefined = circuit.all([circuit.equal(args[0], 0), circuit.at_most(args[1], -1)])
+        if undefined == TRUE:
+            raise Undefined(DIVIDES_BY_ZERO)
+        if undefined != FALSE:
+            self.undefined_when.append(undefined)
+        return circuit.call(op, *args)
+
+    def compare(self, a: Value, op: str, b: Value) -> int:
+        if type(a) is int and type(b) is int:
+            return TRUE if COMPARE[op](a, b) else FALSE
+        if op in ("=", "!="):
+            return self.equal(a, b) if op == "=" else -self.equal(a, b)
+        if op in ("<", ">="):
+            return self._less(a, b) if op == "<" else -self._less(a, b)
+        return self._less(b, a) if op == ">" else -self._less(b, a)
+
+    def equal(self, a: Value, b: Value) -> int:
+        if a == b:
+            return TRUE
+        kinds = {type(a), type(b)}
+        if Linear in kinds:
+            return self.circuit.equal(a, b) if kinds <= {Linear, int} else FALSE
+        if Text in kinds:
+            return (
+                self.circuit.equal(self.string_number(a), self.string_number(b))
+                if kinds <= {Text, str}
+                else FALSE
+            )
+        if Pick in kinds:
+            pick, other = (a, b) if type(a) is Pick else (b, a)
+            return int(pick.options.get(other, FALSE))
+        if kinds == {tuple} and len(a) == len(b) and a[0] == b[0]:
+            return self.circuit.all([self.equal(x, y) for x, y in zip(a[1:], b[1:], strict=True)])
+        return FALSE
+
+    def string_number(self, value: Text | str) -> Number:
+        return value.number if isinstance(value, Text) else self.strings.setdefault(value, len(self.strings))
+
+    def _less(self, a: Value, b: Value) -> int:
+        if not (is_symbolic(a) or is_symbolic(b)):
+            return TRUE if order_key(a) < order_key(b) else FALSE
+        circuit = self.circuit
+        kinds = {type(a), type(b)}
+        if a == b:
+            return FALSE
+        if kinds <= {Linear, int}:
+            return circuit.at_most(circuit.subtract(a, b), -1)
+        if kinds <= {Text, str}:
+            self.insist_on([a, b], "orders unknown strings")
+        if kinds != {tuple} or functor_key(a) != functor_key(b):
+            return TRUE if rank(a) < rank(b) else FALSE
+        less = FALSE
+        for x, y in zip(a[:0:-1], b[:0:-1], strict=True):
+            less = circuit.any([self._less(x, y), circuit.all([self.equal(x, y), less])])
+        return less
+
+    # Where a value shapes the ground program
+
+    def ask_for(self, roots: Iterable[int]) -> dict[Slot, int]:
+        """Has grounding start again if an input under the roots may be known. Returns the unknown ones."""
+        slots = self.circuit.slots_under(roots)
+        inputs = {slot: node for slot, node in slots.items() if not slot.name.startswith("#")}
+        if untried := tuple(slot for slot in inputs if slot not in self._unknown):
+            raise NeedsValues(untried)
+        return slots
+
+    def split_on(self, slots: Mapping[Slot, int]) -> None:
+        """Has grounding start again, with a case for each value of these unknowns, if there are few enough."""
+        inputs = {slot: node for slot, node in slots.items() if not slot.name.startswith("#")}
+        sizes = [self.circuit.high[node] - self.circuit.low[node] + 1 for node in inputs.values()]
+        if sizes and len(sizes) < 20 and prod(sizes) <= _MOST_CASES:
+            raise NeedsValues(tuple(inputs), split=True)
+
+    def insist_on(self, values: Iterable[Value], why: str) -> None:
+        slots = self.ask_for(symbolic_nodes(values))
+        self.split_on(slots)
+        raise Undecidable(why, tuple(slots), self.circuit.origin)
+
+    def cases(self, value: Value) -> list[tuple[Value, int]]:
+        """Each ground term that a value can be, with the literal that says when."""
+        if not is_symbolic(value):
+            return [(value, TRUE)]
+        if type(value) is tuple:
+            found: list[tuple[Value, int]] = [(value[:1], TRUE)]
+            for part in value[1:]:
+                options = self.cases(part)
+                self.circuit.grow(len(found) * len(options))
+                found = [((*start, v), self.circuit.all([a, b])) for start, a in found for v, b in options]
+            return found
+        self.ask_for(symbolic_nodes([value]))
+        low, high = self.circuit.bounds(value) if type(value) is Linear else (0, INFINITY)
+        if high - low > SMALL_RANGE:
+            self.insist_on([value], "needs each value of an unknown that has too many")
+        return [(number, self.circuit.equal(value, number)) for number in range(low, high + 1)]
+
+    def some_row(self) -> int:
+        return self.circuit.flag(self.circuit.new_slot(SOME_ROW))
+
+    def renewed(self, value: Value, name: str = SOME_ROW, owner: object = None) -> Value:
+        """A value of the same kind and range, tied to nothing."""
+        circuit = self.circuit
+        if type(value) is Linear:
+            return circuit.number(circuit.new_slot(name, owner), *circuit.bounds(value))
+        if type(value) is Text:
+            return Text(self.renewed(value.number, name, owner))
+        if type(value) is Pick:
+            index = circuit.number(circuit.new_slot(name, owner), 0, len(value.options) - 1)
+            return Pick({option: circuit.equal(index, at) for at, option in enumerate(value.options)})
+        return tuple([self.renewed(part, name, owner) for part in value]) if type(value) is tuple else value
+
+
+DIVIDES_BY_ZERO = "divides by zero"
+
+
+def rank(value: Value) -> tuple[object, ...]:
+    """Orders values as far as their kinds and functors do."""
+    if type(value) in (Linear, int, Text, str):
+        return (1,) if type(value) in (Linear, int) else (3,)
+    return functor_key(value) if len(value) > 1 else order_key(value)
+
+
+def symbolic_nodes(values: Iterable[Value]) -> list[int]:
+    nodes = []
+    for value in values:
+        if type(value) is Linear or type(value) is Text:
+            nodes += nodes_of(value.number if isinstance(value, Text) else value)
+        elif type(value) is Pick:
+            nodes += map(abs, value.options.values())
+        elif type(value) is tuple:
+            nodes += symbolic_nodes(value)
+    return nodes
+
+
+def _check_size(value: tuple[Value, ...]) -> None:
+    size, level = 0, [value]
+    for _ in range(MAX_NESTING + 1):
+        size += sum(map(len, level))
+        if size > MAX_TERM_SIZE:
+            raise limit_reached(f"a rule built a term of more than {MAX_TERM_SIZE:,} symbols")
+        level = [part for term in level for part in term if type(part) is tuple]
+        if not level:
+            return
+    raise limit_reached(f"a rule built a term nested more than {MAX_NESTING} deep")

@@ -1,0 +1,94 @@
+"""`check`: a verdict, with what explains it."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from asp_policy._engine.demands import Undecidable
+from asp_policy._errors import LimitError
+from asp_policy._language.model import Model, Rule
+from asp_policy._queries.boundaries import valid_if
+from asp_policy._queries.cited_facts import cited_facts
+from asp_policy._queries.cited_rules import cited_rules
+from asp_policy._queries.inquiry import Inquiry
+from asp_policy._queries.missing import missing_for_claim, unknowns_under
+from asp_policy._queries.narration import narrate
+from asp_policy._queries.results import CheckResult, CitedRule, Verdict, Witness
+from asp_policy._queries.verdicts import open_samples, verdict_of
+from asp_policy._queries.witnesses import (
+    alike,
+    bad_point,
+    completed,
+    point_where,
+    why_broken,
+    witness,
+    write_facts,
+)
+
+
+def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
+    """`blank` is the `undecided` result for this query. A limit that cuts the explanation keeps the verdict."""
+    try:
+        verdict = verdict_of(inquiry)
+    except (Undecidable, LimitError, MemoryError) as obstacle:
+        reason, missing = inquiry.excuse(obstacle)
+        return replace(blank, reason=reason, missing=missing)
+    result = replace(blank, verdict=verdict)
+    if verdict != Verdict.OPEN:
+        return _proved(inquiry, result)
+    try:
+        return _open(inquiry, result)
+    except (Undecidable, LimitError) as obstacle:
+        unknown = [name for name in inquiry.model.inputs if _has_blank(inquiry.facts.get(name))]
+        reason = f"no cases could be shown: {inquiry.excuse(obstacle)[0]}"
+        return replace(result, minimal=False, reason=reason, missing=tuple(map(inquiry.ask, unknown)))
+
+
+def _has_blank(value: object) -> bool:
+    return value is None or (isinstance(value, tuple) and any(None in row for row in value))
+
+
+def _proved(inquiry: Inquiry, result: CheckResult) -> CheckResult:
+    model = inquiry.model
+    facts, fewest_facts = cited_facts(inquiry, result.verdict)
+    cited = inquiry.about(facts)
+    rules, fewest_rules = cited_rules(cited, result.verdict)
+    return replace(
+        result,
+        facts=write_facts(model, facts),
+        rules=tuple(_cited(model, model.rules[rule]) for rule in rules),
+        minimal=fewest_facts and fewest_rules,
+        steps=narrate(cited, rules),
+    )
+
+
+def _cited(model: Model, rule: Rule) -> CitedRule:
+    file = None
+    if rule.span.file != model.file:
+        file = os.path.relpath(rule.span.file, os.path.dirname(model.file) or ".").replace(os.sep, "/")
+    return CitedRule(rule.name, rule.kind, rule.text, rule.span.line, rule.source, file)
+
+
+def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
+    model, view = inquiry.model, inquiry.view
+    good, bad = (view.vague and open_samples(inquiry)) or (inquiry, inquiry)
+    holding = point_where(good.view, good.view.rest.holds) or {}
+    failing, broken = bad_point(bad.view)
+    if good is bad:
+        holding, failing = alike(model, good.view, holding, failing, broken)
+    holds_when = witness(inquiry, completed(good, holding), holds=True)
+    facts = completed(bad, failing)
+    if broken:
+        reason = f"one possible case has no sound result: {why_broken(inquiry.about(facts))}"
+        result = replace(result, fails_when=Witness(write_facts(model, facts), None), reason=reason)
+    else:
+        result = replace(result, fails_when=witness(inquiry, facts, holds=False))
+    if view.vague:
+        names = [*inquiry.omitted_tables, *unknowns_under(model, view.rest, view.rest.roots)]
+    else:
+        names = missing_for_claim(model, view, [holding, failing])
+        with suppress(Undecidable, LimitError):
+            result = replace(result, valid_if=valid_if(model, view, names[0]) if len(names) == 1 else None)
+    return replace(result, holds_when=holds_when, missing=tuple(map(inquiry.ask, names)))

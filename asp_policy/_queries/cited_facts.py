@@ -1,0 +1,118 @@
+"""The fewest of the supplied facts that still give the verdict."""
+
+from __future__ import annotations
+
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.engine import Posed
+from asp_policy._engine.inputs import grouped_by_fact, slot_value, slots_of, with_values
+from asp_policy._engine.nodes import Slot
+from asp_policy._errors import LimitError, PolicyError
+from asp_policy._language.model import Facts
+from asp_policy._queries.inquiry import Inquiry
+from asp_policy._queries.results import Verdict
+from asp_policy._queries.shrinking import Premise, Shrinker, Shrunk
+from asp_policy._queries.verdicts import may_break, survives, verdict_of
+
+_MOST_REGROUNDINGS = 300
+
+
+def cited_facts(inquiry: Inquiry, verdict: Verdict) -> tuple[Facts, bool]:
+    """The facts, and whether they are proved minimal."""
+    citation = _Citation(inquiry, verdict)
+    try:
+        citation.shrink()
+    except (LimitError, Undecidable):
+        citation.minimal = False
+    return citation.facts, citation.minimal
+
+
+class _Citation:
+    """`facts` gives the verdict at every moment, so a limit may stop the work anywhere."""
+
+    def __init__(self, inquiry: Inquiry, verdict: Verdict) -> None:
+        self.facts = inquiry.facts
+        self.minimal = True
+        self._inquiry = inquiry
+        self._verdict = verdict
+
+    def shrink(self) -> None:
+        tables = self._inquiry.engine.program.tables
+        self._drop_constants()
+        self._drop_variables()
+        for name in tables:
+            rows = self.facts.get(name)
+            if isinstance(rows, tuple) and all(cell is None for row in rows for cell in row):
+                self._try({other: value for other, value in self.facts.items() if other != name})
+
+    def _pose(self, facts: Facts) -> Posed:
+        return self._inquiry.engine.pose(self._inquiry.question, facts, self._inquiry.budget, every_cell=True)
+
+    def _supplied(self, facts: Facts) -> dict[str, list[Slot]]:
+        model = self._inquiry.model
+        return grouped_by_fact(
+            model, (s for s in slots_of(model, self.facts) if slot_value(facts, s) is not None)
+        )
+
+    def _drop_constants(self) -> None:
+        """Facts that shape the ground program. Each trial needs a grounding of its own."""
+        tried: set[str] = set()
+        while constants := {
+            n: s for n, s in self._supplied(self._pose(self.facts).fixed).items() if n not in tried
+        }:
+            tried.update(constants)
+            if len(constants) > _MOST_REGROUNDINGS:
+                self.minimal = False
+                continue
+            for slots in constants.values():
+                self._try(with_values(self.facts, dict.fromkeys(slots)))
+
+    def _try(self, fewer: Facts) -> None:
+        trial = self._inquiry.about(fewer)
+        try:
+            if survives(trial.view, self._verdict):
+                self.facts = fewer
+            elif trial.view.vague:
+                verdict_of(trial)  # raises unless a real table shows that the verdict is lost
+        except (Undecidable, LimitError):
+            self._inquiry.budget.check()
+            self.minimal = False
+        except PolicyError:
+            pass  # a fault, which is not the same verdict
+
+    def _drop_variables(self) -> None:
+        posed = self._pose(self.facts)
+        supplied = self._supplied(self.facts)
+        candidates = {
+            name: slots for name, slots in supplied.items() if slot_value(posed.fixed, slots[0]) is None
+        }
+        shrunk = self._shrunk(posed, self.facts, candidates)
+        kept = set(shrunk.kept)
+        dropped = [slot for name, slots in candidates.items() if name not in kept for slot in slots]
+        self.facts = with_values(self.facts, dict.fromkeys(dropped))
+        self.minimal &= shrunk.minimal
+        if kept and posed.problem.vague:
+            self.minimal &= self._needed_for_real({name: candidates[name] for name in shrunk.kept})
+
+    def _shrunk(self, posed: Posed, facts: Facts, candidates: dict[str, list[Slot]]) -> Shrunk[str]:
+        problem = posed.problem
+        view = self._inquiry.engine.seen(posed, facts, self._inquiry.budget)
+        if self._verdict == Verdict.VALID:
+            shrinker = Shrinker(view, [problem.fails, problem.breaks], may_break)
+        else:
+            shrinker = Shrinker(
+                view, [problem.holds if self._verdict == Verdict.INVALID else problem.answered]
+            )
+        premises = [
+            Premise(name, {problem.variables[slot]: None for slot in slots if slot in problem.variables})
+            for name, slots in candidates.items()
+        ]
+        return shrinker.shrink([premise for premise in premises if premise.without])
+
+    def _needed_for_real(self, doubtful: dict[str, list[Slot]]) -> bool:
+        """A stand-in for an omitted table may refute what no real table does."""
+        for sample in self._inquiry.about(self.facts).samples(most_rows=3):
+            needed = self._shrunk(self._pose(sample.facts), sample.facts, doubtful)
+            doubtful = {name: slots for name, slots in doubtful.items() if name not in needed.kept}
+            if not doubtful or not needed.minimal:
+                return needed.minimal
+        return False

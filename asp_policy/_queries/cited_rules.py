@@ -1,0 +1,109 @@
+"""The fewest rules that still give the verdict when all the others are set aside."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.engine import Posed
+from asp_policy._engine.graphs import reachable
+from asp_policy._engine.nodes import FREED, IN_FORCE
+from asp_policy._engine.program import predicates_read
+from asp_policy._engine.view import View
+from asp_policy._errors import LimitError
+from asp_policy._language.syntax import Signature
+from asp_policy._queries.inquiry import Inquiry
+from asp_policy._queries.results import Verdict
+from asp_policy._queries.shrinking import Premise, Shrinker, Shrunk
+
+
+def cited_rules(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
+    """Indices into the model's rules, and whether they are proved minimal. The facts are the cited ones."""
+    try:
+        posed = _pose(inquiry)
+        rigid = posed.grounding.rigid
+        others = [rule for rule in range(len(inquiry.model.rules)) if rule not in rigid]
+        shrunk = _shrunk(inquiry, posed, verdict, others, rigid)
+    except (LimitError, Undecidable):
+        return _related(inquiry), False
+    kept = sorted([*shrunk.kept, *_read_by(inquiry, shrunk.kept, rigid)])
+    try:
+        return kept, shrunk.minimal and _all_needed(inquiry, posed, verdict, kept)
+    except (LimitError, Undecidable):
+        return kept, False
+
+
+def _pose(inquiry: Inquiry) -> Posed:
+    return inquiry.engine.pose(inquiry.question, inquiry.facts, inquiry.budget, aside=True)
+
+
+def _shrunk(
+    inquiry: Inquiry, posed: Posed, verdict: Verdict, rules: list[int], staying: Iterable[int]
+) -> Shrunk[int]:
+    problem = posed.problem
+    seen = inquiry.engine.seen(posed, inquiry.facts, inquiry.budget)
+    switches: dict[object, int] = {}
+    freed = defaultdict(list)
+    for slot, node in problem.variables.items():
+        if slot.name == IN_FORCE:
+            switches[slot.part] = node
+        elif slot.name == FREED and isinstance(slot.part, tuple) and problem.circuit.is_boolean(node):
+            freed[slot.part[0]].append(node)
+    in_force = {*rules, *staying}
+    values = seen.values | {node: int(rule in in_force) for rule, node in switches.items()}
+    refuter = {Verdict.VALID: problem.fails, Verdict.INVALID: problem.holds}.get(verdict, problem.world)
+    shrinker = Shrinker(View(problem, values, seen.strings, inquiry.budget), [refuter])
+    return shrinker.shrink(
+        [Premise(rule, {switches[rule]: 0}, freed[rule]) for rule in rules if rule in switches]
+    )
+
+
+def _all_needed(inquiry: Inquiry, posed: Posed, verdict: Verdict, kept: list[int]) -> bool:
+    """Looks for a real counterexample to each rule that was kept on a cautious guess."""
+    doubtful = kept if posed.problem.vague else [rule for rule in kept if rule in posed.grounding.rigid]
+    for sample in inquiry.samples(most_rows=3) if posed.problem.vague else [inquiry]:
+        if doubtful:
+            needed = _shrunk(sample, _pose(sample), verdict, doubtful, set(kept).difference(doubtful))
+            if not needed.minimal:
+                return False
+            doubtful = [rule for rule in doubtful if rule not in needed.kept]
+    return not doubtful
+
+
+def _read_by(inquiry: Inquiry, kept: list[int], rigid: set[int]) -> set[int]:
+    """The rigid rules whose predicates the claim or a cited rule reads. The others can be set aside unseen."""
+    if not rigid:
+        return set()
+    model, in_force = inquiry.model, {*kept, *rigid, None}
+    reads: dict[Signature, list[Signature]] = defaultdict(list)
+    roots = [
+        p
+        for name in inquiry.question.names
+        for p in (model.outputs.get(name) or model.inputs[name]).predicates
+    ]
+    for clause in inquiry.engine.program.clauses():
+        if clause.statement.rule in in_force:
+            for atom in clause.heads:
+                reads[atom.signature] += predicates_read(clause)
+            if clause.statement.rule not in rigid:
+                roots += predicates_read(clause) + [atom.signature for atom in clause.heads]
+    roots += [(sign + name, arity) for name, arity in inquiry.engine.program.opposed for sign in ("", "-")]
+    read = reachable(reads, roots)
+    clauses = inquiry.engine.program.clauses()
+    return {
+        c.statement.rule
+        for c in clauses
+        if c.statement.rule in rigid and any(a.signature in read for a in c.heads)
+    }
+
+
+def _related(inquiry: Inquiry) -> list[int]:
+    """Every rule that the claim or a way to break depends on: enough, if seldom minimal."""
+    needed = inquiry.engine.needed(inquiry.question.names)
+    rules = {
+        clause.statement.rule
+        for clause in inquiry.engine.program.clauses()
+        if not clause.heads or clause.heads[0].signature in needed
+    }
+    return sorted(rule for rule in rules if rule is not None)

@@ -1,0 +1,133 @@
+"""The part that each cited rule plays: it applies, an exception defeats it, or the facts rule it out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.estimate import Estimate
+from asp_policy._engine.grounder import Instance
+from asp_policy._engine.nodes import AND, AT_MOST, FLAG, NUMBER, Slot
+from asp_policy._engine.problem import Problem
+from asp_policy._errors import LimitError
+from asp_policy._language.clauses import Goal
+from asp_policy._language.syntax import Atom, Signature
+from asp_policy._queries.inquiry import Inquiry
+from asp_policy._queries.phrases import Phrases
+from asp_policy._queries.results import Step
+from asp_policy._queries.units import Units
+
+_MOST_DETAILS = 3
+
+
+def narrate(inquiry: Inquiry, rules: list[int]) -> tuple[Step, ...]:
+    """The inquiry's facts are the cited ones, so nothing is shown that the verdict does not rest on."""
+    try:
+        return _Narrator(inquiry, rules).steps() if rules else ()
+    except (LimitError, Undecidable):
+        return tuple(Step(inquiry.model.rules[rule].name, "constrains") for rule in rules)
+
+
+class _Narrator:
+    def __init__(self, inquiry: Inquiry, rules: list[int]) -> None:
+        self._inquiry = inquiry
+        engine = inquiry.engine
+        posed = engine.pose(inquiry.question, inquiry.facts, inquiry.budget)
+        grounding = posed.grounding
+        values, strings = engine.values_in(grounding, inquiry.facts)
+        slots = grounding.circuit.slots
+        ranges = {slots[slot]: ends for slot, ends in _implied_ranges(posed.problem).items() if slot in slots}
+        self._known = Estimate(grounding.circuit, values, inquiry.budget, ranges=ranges)
+        self._texts = {number: text for text, number in strings.items()}
+        self._units = engine.remembered("units", lambda: Units(inquiry.model, engine.program.clauses()))
+        self._instances = {rule: grounding.instances.get(rule, []) for rule in rules}
+        self._applied = {
+            rule: [instance for instance in instances if all(map(self._known.certain, instance.guards))]
+            for rule, instances in self._instances.items()
+        }
+        self._derivers: dict[Signature, dict[int, None]] = {}
+        for rule, instances in self._applied.items():
+            for atom in (atom for instance in instances for atom in instance.clause.heads):
+                self._derivers.setdefault(atom.signature, {})[rule] = None
+
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(map(self._step, self._instances))
+
+    def _step(self, rule: int) -> Step:
+        rules = self._inquiry.model.rules
+        name = rules[rule].name
+        self._inquiry.budget.check()
+        if self._applied[rule]:
+            return Step(name, "applies", _few(map(self._application, self._applied[rule])))
+        certain = self._known.certain
+        failures = [(i, self._failing(i)) for i in self._instances[rule] if not certain(-i.guards[-1])]
+        for instance, failing in failures:
+            if failing and all(self._is_exception(goal) for goal in failing):
+                signatures = [goal.signature for goal in failing if isinstance(goal, Atom)]
+                by = dict.fromkeys(
+                    rules[other].name for s in signatures for other in self._derivers.get(s, ())
+                )
+                return Step(name, "defeated", _few([self._failure(instance, failing)]), tuple(by))
+        if not failures or not all(failing for _, failing in failures):
+            return Step(name, "constrains")
+        # Each statement is shown by the instance that comes nearest to applying.
+        nearest = {
+            i.clause: (i, failing) for i, failing in sorted(failures[::-1], key=lambda f: -self._distance(*f))
+        }
+        ordered = sorted(nearest.values(), key=lambda pair: pair[0].clause.statement.span.line)
+        return Step(name, "ruled_out", _few(self._failure(*pair) for pair in ordered))
+
+    def _failing(self, instance: Instance) -> list[Goal]:
+        pairs = zip(instance.plan.steps, instance.guards, strict=False)
+        return [step.goal for step, guard in pairs if self._known.certain(-guard)]
+
+    def _distance(self, instance: Instance, failing: list[Goal]) -> int:
+        binders = [step.goal for step in instance.plan.steps if step.binds]
+        return len(failing) + 100 * sum(goal in binders for goal in failing)
+
+    def _is_exception(self, goal: Goal) -> bool:
+        return isinstance(goal, Atom) and goal.negations == 1 and goal.name not in self._inquiry.model.inputs
+
+    def _phrases(self, instance: Instance) -> Phrases:
+        return Phrases(
+            self._inquiry.model, self._inquiry.facts, self._units, self._known, self._texts, instance
+        )
+
+    def _application(self, instance: Instance) -> str:
+        phrases = self._phrases(instance)
+        reasons = " and ".join(
+            dict.fromkeys(filter(None, (phrases.goal(goal, True) for goal in instance.clause.body)))
+        )
+        return ", so ".join(filter(None, [reasons, phrases.conclusion()]))
+
+    def _failure(self, instance: Instance, failing: list[Goal]) -> str:
+        phrases = self._phrases(instance)
+        return next(filter(None, (phrases.goal(goal, False) for goal in failing)), "")
+
+
+def _few(details: Iterable[str]) -> tuple[str, ...]:
+    found: dict[str, None] = {}
+    for detail in filter(None, details):
+        found[detail] = None
+        if len(found) > _MOST_DETAILS:
+            return (*list(found)[:_MOST_DETAILS], "and more")
+    return tuple(found)
+
+
+def _implied_ranges(problem: Problem) -> dict[Slot, tuple[int, int]]:
+    """What `given` and the `domain` constraints plainly say about single variables."""
+    circuit = problem.circuit
+    ranges: dict[Slot, tuple[int, int]] = {}
+    pending = {problem.admissible}
+    while pending:
+        literal = pending.pop()
+        kind, *parts = circuit.nodes[abs(literal)]
+        if kind == AND and literal > 0:
+            pending.update(parts[0])
+        elif kind == FLAG:
+            ranges[parts[0]] = (int(literal > 0),) * 2
+        elif kind == AT_MOST and circuit.nodes[parts[0]][0] == NUMBER:
+            slot = circuit.nodes[parts[0]][1]
+            low, high = ranges.get(slot) or (circuit.low[parts[0]], circuit.high[parts[0]])
+            ranges[slot] = (low, min(high, parts[1])) if literal > 0 else (max(low, parts[1] + 1), high)
+    return {slot: (low, high) for slot, (low, high) in ranges.items() if low <= high}

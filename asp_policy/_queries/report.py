@@ -1,0 +1,175 @@
+"""Results as text, for someone who has never seen ASP."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from asp_policy._errors import printable
+from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, Missing, Step, Verdict, Witness
+
+_MEANINGS = {
+    Verdict.VALID: "It holds, however anything left unstated turns out.",
+    Verdict.INVALID: "It does not hold, however anything left unstated turns out.",
+    Verdict.OPEN: "These facts do not settle it.",
+    Verdict.INCONSISTENT: "The facts and the rules contradict each other, so nothing follows from them.",
+    Verdict.UNDECIDED: "No verdict was reached.",
+}
+_HEADINGS = {
+    "applies": "Rules that apply",
+    "defeated": "Defaults that an exception defeats",
+    "ruled_out": "Rules that these facts rule out",
+    "constrains": "Other rules that it rests on",
+}
+_MOST_RULED_OUT = 6
+_MOST_LISTED = 25
+_BARE = re.compile(r"[\w.:+-]+")
+
+
+def check_text(result: CheckResult) -> str:
+    given = f", given {result.given}" if result.given else ""
+    parts = [[f"{result.verdict}: {result.claim}{given}", _MEANINGS[result.verdict]]]
+    if result.reason:
+        parts.append([_sentence(result.reason)])
+    parts.append(
+        _section("Facts that decide it", _listed([f"{n} = {_show(v)}" for n, v in _cells(result.facts)]))
+    )
+    cited = {rule.name: rule for rule in result.rules}
+    for role, heading in _HEADINGS.items():
+        steps = [step for step in result.steps if step.role == role]
+        shown = steps[: _MOST_RULED_OUT if role == "ruled_out" else None]
+        lines = [line for step in shown for line in _rule(cited[step.rule], step)]
+        parts.append(_section(heading, lines + _more(len(steps) - len(shown))))
+    if assumed := [rule.name for rule in result.rules if rule.kind == "assume"]:
+        parts.append([f"This rests on what the source document does not state: {', '.join(assumed)}."])
+    if result.verdict == Verdict.OPEN:
+        parts += _open(result)
+    else:
+        parts.append(_section("Facts that would allow a verdict", _questions(result.missing)))
+    if not result.minimal and result.verdict not in (Verdict.OPEN, Verdict.UNDECIDED):
+        parts.append(
+            ["All this is enough for the verdict, but it could not be proved that all of it is needed."]
+        )
+    return _joined(parts)
+
+
+def _open(result: CheckResult) -> list[list[str]]:
+    parts = [_section("Ask next", _questions(result.missing[:1]))]
+    parts.append(_section("These may matter too", _questions(result.missing[1:])))
+    if not result.missing:
+        parts.append(["No further fact would settle it: the policy itself leaves a choice."])
+    if result.valid_if:
+        parts.append([f"It is valid if {result.valid_if}."])
+    if result.holds_when and result.fails_when:
+        holds, fails = _differences(
+            result.holds_when, result.fails_when, [item.name for item in result.missing]
+        )
+        parts.append(
+            [
+                f"For example, it holds when {holds},",
+                f"and {'fails' if result.fails_when.outputs is not None else 'breaks'} when {fails}.",
+            ]
+        )
+    return parts
+
+
+def _differences(holds: Witness, fails: Witness, missing: list[str]) -> tuple[str, str]:
+    sides = [dict(_cells(witness.facts)) for witness in (holds, fails)]
+    names = [name for name in sides[0] | sides[1] if sides[0].get(name) != sides[1].get(name)]
+    if not names and holds.outputs and fails.outputs:
+        sides = [holds.outputs, fails.outputs]
+        names = [name for name in holds.outputs if holds.outputs[name] != fails.outputs[name]]
+    names = list(dict.fromkeys(names + missing))
+    first, second = (
+        ", ".join([f"{name} = {_show(side[name])}" for name in names if name in side][:8])
+        or "the facts are as given"
+        for side in sides
+    )
+    return first, second
+
+
+def decide_text(result: DecideResult) -> str:
+    parts = [[f"{result.status}: {result.reason}"] if result.reason else []]
+    parts.append([f"{name}{_extent(output)}" for name, output in result.outputs.items()])
+    parts.append(_section("Still needed", _questions(result.missing)))
+    return _joined(parts) or "The policy has no outputs."
+
+
+def _extent(output: dict[str, Any]) -> str:
+    if output["settled"]:
+        return f" = {_show(output['value'])}"
+    more = " and more" if output.get("more") else ""
+    if "certain" in output:
+        others = [item for item in output["possible"] if item not in output["certain"][:1000]]
+        extent = f"it holds {_show(output['certain'])}, and may hold {_show(others)}{more}"
+    elif "possible" in output:
+        extent = " or ".join(map(_show, output["possible"])) + more
+    elif "min" in output:
+        ends = [
+            f"at {end} {output[key]}"
+            for end, key in (("least", "min"), ("most", "max"))
+            if output[key] is not None
+        ]
+        extent = (" and ".join(ends) or "any number") + (", or no value" if output["may_be_null"] else "")
+    else:
+        return " is not settled"
+    names = [item["name"] for item in output["missing"]]
+    return f" is not settled: {extent}" + (
+        f" (needs {', '.join(names[:5] + _more(len(names) - 5))})" if names else ""
+    )
+
+
+def _rule(rule: CitedRule, step: Step) -> list[str]:
+    place = [f"{rule.file}:{rule.line}" if rule.file else f"line {rule.line}", *filter(None, [rule.source])]
+    kind = {"assume": ["an assumption"], "domain": ["a limit on cases"]}.get(rule.kind, [])
+    lines = [f"{rule.name} ({', '.join(kind + place)})" + (f": {rule.text}" if rule.text else "")]
+    by = f"defeated by {', '.join(step.defeated_by)}: " if step.defeated_by else ""
+    return lines + [f"    {by}{detail}" for detail in step.details]
+
+
+def _cells(facts: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in facts.items():
+        if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+            yield name, value
+            continue
+        yield f"rows of {name}", len(value)
+        for number, row in enumerate(value, 1):
+            yield from ((f"{name}[{number}].{column}", cell) for column, cell in row.items())
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join([_show(item) for item in value[:_MOST_LISTED]] + _more(len(value) - _MOST_LISTED))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_show(cell)}" for key, cell in value.items()) + "}"
+    if value is None:
+        return "no value"
+    return (
+        value if isinstance(value, str) and _BARE.fullmatch(value) else json.dumps(value, ensure_ascii=False)
+    )
+
+
+def _questions(missing: Iterable[Missing]) -> list[str]:
+    return _listed([f"{item.name}: {item.question}" if item.question else item.name for item in missing])
+
+
+def _listed(lines: list[str]) -> list[str]:
+    return lines[:_MOST_LISTED] + _more(len(lines) - _MOST_LISTED)
+
+
+def _more(count: int) -> list[str]:
+    return [f"and {count} more"] if count > 0 else []
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return [f"{heading}:", *(f"  {line}" for line in lines)] if lines else []
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _joined(parts: list[list[str]]) -> str:
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)

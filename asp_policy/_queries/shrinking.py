@@ -1,0 +1,115 @@
+"""Drops every premise that a proof can do without.
+
+Premises are tried in one fixed order, so the result never depends on how a solver found its answers.
+Most trials need no solver: bounds show that the proof survives, or a small change to the last
+counterexample shows that it does not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.estimate import Estimate
+from asp_policy._engine.view import View
+from asp_policy._errors import LimitError
+from asp_policy._queries.probes import probes
+
+_Key = TypeVar("_Key")
+
+
+class Premise(NamedTuple, Generic[_Key]):
+    key: _Key
+    without: dict[int, int | None]  # what its variables become once it is dropped
+    frees: Sequence[int] = ()  # other variables, which only matter once it is dropped
+
+
+@dataclass
+class Shrunk(Generic[_Key]):
+    kept: list[_Key] = field(default_factory=list)
+    minimal: bool = True
+
+
+class Shrinker:
+    """The proof is that none of `refuters` is possible in the view, nor does `also_refuted` say so."""
+
+    def __init__(
+        self, view: View, refuters: list[int], also_refuted: Callable[[View], bool] | None = None
+    ) -> None:
+        self._view = view
+        self._problem = view.problem
+        self._refuters = refuters
+        self._also_refuted = also_refuted
+        self._known = Estimate(view.problem.circuit, view.values, view.budget)
+        self._example = Estimate(view.problem.circuit, view.problem.resting() | view.values, view.budget)
+        self._refutations = 0
+
+    def shrink(self, premises: Sequence[Premise[_Key]]) -> Shrunk[_Key]:
+        result: Shrunk[_Key] = Shrunk()
+        position, stride = 0, 1
+        try:
+            while position < len(premises):
+                batch = premises[position : position + stride]
+                dropped, solved = self._try(batch)
+                if dropped:
+                    stride = 2 * stride if solved else 1  # while the solver is needed, give it more at once
+                elif stride > 1:
+                    stride = 1
+                    continue
+                else:
+                    result.kept.append(batch[0].key)
+                    result.minimal &= dropped is not None
+                position += len(batch)
+        except LimitError:
+            return Shrunk(result.kept + [premise.key for premise in premises[position:]], False)
+        return result
+
+    def _try(self, batch: Sequence[Premise[_Key]]) -> tuple[bool | None, bool]:
+        """Whether the premises could be dropped (None if undecided), and whether that took a solver."""
+        without = {node: value for premise in batch for node, value in premise.without.items()}
+        if len(batch) == 1 and self._example_refutes(batch[0]):
+            return False, False
+        self._known.change(without)
+        trial = View(self._problem, self._known.values, self._view.strings, self._view.budget, self._known)
+        live = [root for root in self._refuters if not self._known.certain(-root)]
+        dropped: bool | None
+        try:
+            refuter = next((root for root in live if trial.possible(root)), None)
+            dropped = refuter is None and not (self._also_refuted and self._also_refuted(trial))
+            if refuter is not None and len(batch) == 1:
+                self._learn(trial, refuter, batch[0])
+        except Undecidable:
+            dropped = None
+        if dropped:
+            self._example.change({node: value for node, value in without.items() if value is not None})
+        else:
+            self._known.change({node: self._view.values[node] for node in without})
+        return dropped, bool(live)
+
+    def _learn(self, trial: View, refuter: int, premise: Premise[_Key]) -> None:
+        """Moves the example to where this premise alone keeps the proof from failing."""
+        self._refutations += 1
+        if self._problem.plain and self._refutations > 8 and self._refutations % 16:
+            return  # a warm solver's answer costs less than reading its model
+        values = trial.example(refuter) or {}
+        values |= {node: self._view.values[node] for node in premise.without}
+        self._example.change(
+            {node: value for node, value in values.items() if self._example.values[node] != value}
+        )
+
+    def _example_refutes(self, premise: Premise[_Key]) -> bool:
+        example = self._example
+        before = {node: example.values[node] for node in (*premise.without, *premise.frees)}
+        forced = {node: value for node, value in premise.without.items() if value is not None}
+        changes = [forced | dict.fromkeys(premise.frees, flag) for flag in (1, 0)] if forced else []
+        for node in premise.without.keys() - forced.keys():
+            changes += [before | {node: value} for value in probes(self._problem, node, before[node])]
+        refuted = False
+        for change in changes:
+            example.change(change)
+            if refuted := any(map(example.certain, self._refuters)) and example.settles(self._problem.risky):
+                break
+        example.change(before)
+        return refuted
