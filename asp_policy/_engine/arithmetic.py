@@ -8,7 +8,8 @@ from typing import Any
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.nodes import CHOICE, FLAG, MEMBER, NUMBER, cone
-from asp_policy._engine.smt import Translation, literal_text
+from asp_policy._engine.smt import Translation
+from asp_policy._engine.smt_text import literal_text
 from asp_policy._limits import Budget
 
 _MOST_REFINEMENTS = 30

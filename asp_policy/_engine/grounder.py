@@ -171,7 +171,7 @@ class Grounder:
     # Instances
 
     def _ground(self, clause: Clause, plan: Plan, first: Relation | None = None) -> None:
-        """Adds the clause's instances. In a tentative pass, it only finds the atoms that a later pass derives."""
+        """Adds the clause's instances. A tentative pass only finds the atoms that a later one derives."""
         joiner, rule, result = self._joiner, clause.statement.rule, self._result
         self._circuit.origin = rule
         faults: list[Fault] = []
@@ -292,7 +292,7 @@ class Grounder:
     # Recursion
 
     def _recursion(self, component: Component, clauses: list[Clause]) -> None:
-        """First finds every atom that may hold. What reads them through negation or totals is derived after."""
+        """First finds every atom that may hold. What reads them through negation or totals comes after."""
         joiner, predicates = self._joiner, component.predicates
         origins = dict.fromkeys(c.statement.rule for c in component.clauses if c.statement.rule is not None)
         rules = self._lasting = Rules(self._circuit, tuple(origins), self._case)

@@ -62,4 +62,4 @@ class Plan:
 
 
 def _has_wildcard(term: Term) -> bool:
-    return any([_has_wildcard(arg) for arg in term.args]) if isinstance(term, Compound) else term == WILDCARD
+    return any(_has_wildcard(arg) for arg in term.args) if isinstance(term, Compound) else term == WILDCARD

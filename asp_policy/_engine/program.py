@@ -110,9 +110,7 @@ class Program:
 
         def is_number(term: Term) -> bool:
             if isinstance(term, Operation):
-                return term.op not in ("/", "\\", "**", "@date") and all(
-                    [is_number(arg) for arg in term.args]
-                )
+                return term.op not in ("/", "\\", "**", "@date") and all(is_number(arg) for arg in term.args)
             return isinstance(term.value, int) if isinstance(term, Constant) else term in numbers
 
         for goal in all_goals(clause.goals):

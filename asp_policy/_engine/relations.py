@@ -33,7 +33,7 @@ Value: TypeAlias = Any  # a Symbol, a Linear, a Text, a Pick, or a compound term
 def is_symbolic(value: Value) -> bool:
     kind = type(value)
     if kind is tuple:
-        return len(value) > 1 and any([is_symbolic(part) for part in value[1:]])
+        return len(value) > 1 and any(is_symbolic(part) for part in value[1:])
     return kind is not int and kind is not str
 
 

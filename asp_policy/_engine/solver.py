@@ -113,7 +113,7 @@ class Solver:
         return None
 
     def _confirm(self, guess: Answer, literals: Sequence[int]) -> Answer | list[int] | None:
-        """An answer with the guess's numbers; or else, if clingo refutes them, literals that cannot all hold."""
+        """An answer with the guess's numbers or, if clingo refutes them, literals that cannot all hold."""
         if not all(map(guess.holds, literals)):
             return None
         search = self._search

@@ -132,7 +132,7 @@ class Terms:
         return slots
 
     def split_on(self, slots: Mapping[Slot, int]) -> None:
-        """Has grounding start again, with a case for each value of these unknowns, if there are few enough."""
+        """Has grounding start again, with a case for each value of these unknowns, if they have few."""
         inputs = {slot: node for slot, node in slots.items() if not slot.name.startswith("#")}
         sizes = [self.circuit.high[node] - self.circuit.low[node] + 1 for node in inputs.values()]
         if sizes and len(sizes) < 20 and prod(sizes) <= _MOST_CASES:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 # Counting years from March puts the leap day last, so that no other month's start depends on it.
-DAYS_BEFORE_1970 = 719_468
+_DAYS_BEFORE_1970 = 719_468
 _DAYS_IN_400_YEARS = 146_097
 
 
@@ -11,11 +11,11 @@ def month_start(month: int) -> int:
     """The day number on which a month starts. Month 0 is March of the year 0."""
     year, within = divmod(month, 12)
     leap_days = year // 4 - year // 100 + year // 400
-    return 365 * year + leap_days + (153 * within + 2) // 5 - DAYS_BEFORE_1970
+    return 365 * year + leap_days + (153 * within + 2) // 5 - _DAYS_BEFORE_1970
 
 
 def month_of(day: int) -> int:
-    month = (day + DAYS_BEFORE_1970) * 4800 // _DAYS_IN_400_YEARS + 1  # never too early
+    month = (day + _DAYS_BEFORE_1970) * 4800 // _DAYS_IN_400_YEARS + 1  # never too early
     while month_start(month) > day:
         month -= 1
     return month

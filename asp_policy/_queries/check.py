@@ -29,7 +29,7 @@ from asp_policy._queries.witnesses import (
 
 
 def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
-    """`blank` is the `undecided` result for this query. A limit that cuts the explanation keeps the verdict."""
+    """`blank` is the `undecided` result for this query. A limit on the explanation keeps the verdict."""
     try:
         verdict = verdict_of(inquiry)
     except (Undecidable, LimitError, MemoryError) as obstacle:
@@ -90,5 +90,7 @@ def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
     else:
         names = missing_for_claim(model, view, [holding, failing])
         with suppress(Undecidable, LimitError):
-            result = replace(result, valid_if=valid_if(model, view, names[0]) if len(names) == 1 else None)
+            result = replace(
+                result, valid_if=valid_if(model, view, names[0], holding) if len(names) == 1 else None
+            )
     return replace(result, holds_when=holds_when, missing=tuple(map(inquiry.ask, names)))

@@ -72,7 +72,7 @@ def _all_needed(inquiry: Inquiry, posed: Posed, verdict: Verdict, kept: list[int
 
 
 def _read_by(inquiry: Inquiry, kept: list[int], rigid: set[int]) -> set[int]:
-    """The rigid rules whose predicates the claim or a cited rule reads. The others can be set aside unseen."""
+    """The rigid rules whose predicates the claim or a cited rule reads. The others make no difference."""
     if not rigid:
         return set()
     model, in_force = inquiry.model, {*kept, *rigid, None}

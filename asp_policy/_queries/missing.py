@@ -134,7 +134,7 @@ def _seen_to_matter(
 
 
 def _by_enumeration(view: View, unknowns: dict[str, list[int]]) -> list[str] | None:
-    """Judges each kind of completion, if there are few. This is exact even where the policy leaves a choice."""
+    """Judges each kind of completion, if there are few. Exact even where the policy leaves a choice."""
     rest = view.rest
     circuit = rest.circuit
     computed = {

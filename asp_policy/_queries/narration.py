@@ -10,7 +10,7 @@ from asp_policy._engine.grounder import Instance
 from asp_policy._engine.nodes import AND, AT_MOST, FLAG, NUMBER, Slot
 from asp_policy._engine.problem import Problem
 from asp_policy._errors import LimitError
-from asp_policy._language.clauses import Goal
+from asp_policy._language.clauses import Clause, Goal
 from asp_policy._language.syntax import Atom, Signature
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.phrases import Phrases
@@ -71,9 +71,9 @@ class _Narrator:
         if not failures or not all(failing for _, failing in failures):
             return Step(name, "constrains")
         # Each statement is shown by the instance that comes nearest to applying.
-        nearest = {
-            i.clause: (i, failing) for i, failing in sorted(failures[::-1], key=lambda f: -self._distance(*f))
-        }
+        nearest: dict[Clause, tuple[Instance, list[Goal]]] = {}
+        for failure in sorted(failures, key=lambda pair: self._distance(*pair)):
+            nearest.setdefault(failure[0].clause, failure)
         ordered = sorted(nearest.values(), key=lambda pair: pair[0].clause.statement.span.line)
         return Step(name, "ruled_out", _few(self._failure(*pair) for pair in ordered))
 

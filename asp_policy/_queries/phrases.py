@@ -227,7 +227,7 @@ class Phrases:
         return _scaled(max(first + second if term.op == "*" else first - second, 0))
 
     def _term(self, term: Term, unit: Type, inner: bool = False) -> str:
-        """Shown so that the comparison is true as written: a constant takes the unit that its place calls for."""
+        """A constant takes the unit that its place calls for, so that the comparison is true as shown."""
         if isinstance(term, Variable) and term.name in self._formulas and not written_name(term.name):
             term = self._formulas[term.name]
         if isinstance(term, Variable):

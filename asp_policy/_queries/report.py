@@ -141,7 +141,8 @@ def _cells(facts: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _show(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{', '.join([_show(item) for item in value[:_MOST_LISTED]] + _more(len(value) - _MOST_LISTED))}]"
+        items = [_show(item) for item in value[:_MOST_LISTED]] + _more(len(value) - _MOST_LISTED)
+        return f"[{', '.join(items)}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_show(cell)}" for key, cell in value.items()) + "}"
     if value is None:
