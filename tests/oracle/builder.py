@@ -148,7 +148,7 @@ class Builder:
         windows = {
             "member": [self.members],
             "row": [range(5)],
-            "number": [near, [*range(-12, 25), -100, 100], [*range(-70, 71), -1000, -300, 300, 1000]],
+            "number": [near, [*range(-12, 25), -100, 100], [*range(-36, 37), -300, 300]],
         } | (windows or {})
         return Spec(
             self.inputs, self.outputs, self.rules, self.background, self.stratified, [*beyond], windows

@@ -249,6 +249,10 @@ class _Dates(_Numbers):
         bound.append(f"{name}({variable})")
         return variable, self.sources[name]
 
+    def body(self, most=2):
+        # A third literal makes the join over arbitrary dates too large to ground when rules are set aside.
+        return super().body(min(most, 2))
+
     def elapsed(self):
         """A count of months or years, the atoms that it needs, and a value close to it."""
         bound = []

@@ -3,6 +3,7 @@
 Predicates come in layers. Only values from lower layers are built on, so grounding always ends.
 """
 
+import re
 from dataclasses import dataclass, field
 
 from tests.oracle.claims import OPERATORS
@@ -159,7 +160,11 @@ class _Writer:
         """A positive atom that binds new variables."""
         predicate = self.pick(lower)
         outer = scope.inner()
-        return _applied(predicate, [self._pattern(scope, outer, sort, predicate) for sort in predicate.sorts])
+        atom = _applied(predicate, [self._pattern(scope, outer, sort, predicate) for sort in predicate.sorts])
+        # Otherwise, whether `X+1` meets a term that is no number would depend on the order of the join.
+        solved = re.findall(r"(X\d+)[+-]|[*-](X\d+)", atom)
+        fresh = [name for pair in solved for name in pair if name and name not in outer.variables]
+        return ", ".join([atom, *(f"{name} != #inf, {name} < 99" for name in fresh)])
 
     def _pattern(self, scope, outer, sort, predicate):
         rng, lower = self.rng, predicate.layer < self.layer
@@ -271,13 +276,17 @@ class _Writer:
         def atom(inner):
             return self.atom(rng.choice([predicate, *peers]), inner, head=True)
 
+        def single(inner):
+            # Stock clingo loses instances of `r(X..X) : p(X)` in a disjunction, so it is no oracle for those.
+            return self.atom(rng.choice([predicate, *peers]), inner, head=True, many=False)
+
         draw = rng.random()
         if draw < 0.5:
             head = self.atom(predicate, scope, head=True)
         elif draw < 0.75:
             head = self._guarded(scope, f"{{ {self._elements(scope, atom)} }}", optional=True)
         elif draw < 0.88:
-            head = f"{self._elements(scope, atom)}; {rng.choice(['', '', '', 'not '])}{atom(scope)}"
+            head = f"{self._elements(scope, single)}; {rng.choice(['', '', '', 'not '])}{atom(scope)}"
         elif draw < 0.96:
             function = rng.choice(_FUNCTIONS)
             elements = self._elements(scope, lambda inner: f"{self._tuple(inner, function)} : {atom(inner)}")

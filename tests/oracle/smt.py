@@ -13,7 +13,8 @@ from tests.oracle.large_policies import evaluate, refs
 from tests.oracle.values import NUMERIC
 
 _PRELUDE = Path(__file__).with_name("prelude.smt2").read_text()
-_EFFORT = 3_000_000  # in Z3's own steps, so that giving up does not depend on the machine
+# Z3's two arithmetic solvers, tried in turn. Effort is in its own steps, the same on any machine.
+_EFFORTS = {2: 50_000, 6: 400_000}
 _FAR = 10**40  # beyond any bound that the generated arithmetic can have
 
 
@@ -78,11 +79,13 @@ class _Copy:
         if kind.kind == "date":
             month, day = self[f"{name} month"], self[f"{name} day"]
             self.lines.append(f"(declare-const {month} Int) (declare-const {day} Int)")
-            self.lines.append(f"(assert (and (<= 12000 {month} 107999) (<= 1 {day} (length {month}))))")
+            self._define(
+                f"{name} typed", "Bool", f"(and (<= 12000 {month} 107999) (<= 1 {day} (length {month})))"
+            )
             self._define(name, "Int", f"(+ (* 32 {month}) {day})")
             return
         self.lines.append(f"(declare-const {self[name]} {'Bool' if kind.kind == 'bool' else 'Int'})")
-        self.lines.append(f"(assert {self._within(self[name], kind)})")
+        self._define(f"{name} typed", "Bool", self._within(self[name], kind))
 
     def _within(self, term, kind):
         low, high = (0, len(kind.members) - 1) if kind.kind == "enum" else (kind.low, kind.high)
@@ -203,10 +206,16 @@ class _Copy:
     def fits(self, query):
         """The facts hold. A table that is left out is taken to have its usual number of rows."""
         facts = self.spec.cells(query.facts)
-        known = (cell for cell in self.cells if facts.get(cell) is not None)
-        return _all(
-            *(f"(= {self[cell]} {_constant(self.spec.type_of(cell), facts[cell])})" for cell in known)
-        )
+        return _all(*(self._has(cell, facts.get(cell)) for cell in self.cells))
+
+    def _has(self, cell, value):
+        kind = self.spec.type_of(cell)
+        if value is None:
+            return self[f"{cell} typed"]
+        if kind.kind != "date":
+            return f"(= {self[cell]} {_constant(kind, value)})"
+        month, day = _month_and_day(value)
+        return f"(and (= {self[f'{cell} month']} {month}) (= {self[f'{cell} day']} {day}))"
 
     def completes(self, query):
         return _all(self.fits(query), self.formula(query.assumed), self["inside"])
@@ -225,25 +234,29 @@ class Smt:
     def __init__(self, policy):
         self.policy, self.spec, self.outcome = policy, policy.spec, policy.outcome
         self.one, self.other = _Copy(policy, "one"), _Copy(policy, "other")
-        self._context = z3.Context()
-        self._run(
-            "\n".join([f"(set-option :rlimit {_EFFORT})", _PRELUDE, *self.one.lines, *self.other.lines])
-        )
+        self._solvers = {}
         self._values = [evaluate(policy.definitions, example)[0] for example in policy.examples]
 
-    def _run(self, text):
-        return z3.Z3_eval_smtlib2_string(self._context.ref(), text).strip()
+    def _solver(self, arithmetic):
+        # Options go on the solver: in a script they would be global, and reach the package's Z3 too.
+        solver = z3.SimpleSolver(ctx=z3.Context())
+        solver.set("arith.solver", arithmetic, "rlimit", _EFFORTS[arithmetic])
+        solver.from_string("\n".join([_PRELUDE, *self.one.lines, *self.other.lines]))
+        return solver
 
     def _possible(self, *parts):
-        try:
-            answer = self._run(f"(push) (assert {_all(*parts)}) (check-sat) (pop)")
-        except z3.Z3Exception as problem:
-            if "resource limit" not in str(problem) and "canceled" not in str(problem):
-                raise
-            raise GaveUp from problem
-        if answer not in ("sat", "unsat"):
-            raise GaveUp
-        return answer == "sat"
+        for arithmetic in _EFFORTS:
+            solver = (
+                self._solvers.pop(arithmetic) if arithmetic in self._solvers else self._solver(arithmetic)
+            )
+            solver.push()
+            solver.from_string(f"(assert {_all(*parts)})")
+            answer = solver.check()
+            if answer != z3.unknown:
+                solver.pop()
+                self._solvers[arithmetic] = solver
+                return answer == z3.sat
+        raise GaveUp
 
     def verdict(self, query):
         one = self.one

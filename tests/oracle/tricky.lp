@@ -105,6 +105,12 @@ a :- b : c. c :- a. b :- c. { d }. c :- d.
 
 a : b. b :- a. b; c.
 
+p(2). p(1) : p(X).
+
+q(2). q(1) : q(X); q(3).
+
+#sum { 3..2 : r }. #count { 1..2 : s } = 2.
+
 a; b. a :- b. b :- a.
 
 a; b; c. a :- b. b :- c. c :- a. d; a.

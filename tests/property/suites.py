@@ -1,0 +1,190 @@
+"""The four suites. Each takes a seed, makes one policy from it, and puts some queries to it."""
+
+import json
+import random
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from asp_policy import Policy, PolicyError
+from tests.oracle import claims
+from tests.oracle.aside import SetAside
+from tests.oracle.brute import BruteForce
+from tests.oracle.consequences import reported_atoms, worlds_of
+from tests.oracle.core_policies import core_policy
+from tests.oracle.large_policies import large_policy
+from tests.oracle.number_policies import number_policy
+from tests.oracle.programs import random_program
+from tests.oracle.queries import random_query
+from tests.oracle.smt import GaveUp, Smt
+from tests.property.checks import SETTLED, answer_of, problems
+
+QUERIES_PER_POLICY = {"core": 20, "numbers": 20, "large": 10, "language": 4}
+_UNSUPPORTED = "a pool before the `:` of a conditional literal is not supported"
+
+
+@dataclass
+class Report:
+    counts: Counter = field(default_factory=Counter)
+    disagreements: list = field(default_factory=list)
+
+    def add(self, other):
+        self.counts += other.counts
+        self.disagreements += other.disagreements
+
+    def record(self, seed, text, asked, result, found):
+        self.counts["queries"] += 1
+        self.counts[("check " if "claim" in asked else "decide ") + answer_of(result)] += 1
+        if result.get("verdict") in SETTLED and not result["minimal"]:
+            self.counts["not minimal"] += 1
+        if found:
+            self.disagreements.append(_reproduction(seed, text, asked, result, found))
+
+
+def _reproduction(seed, text, asked, result, found):
+    arguments = ", ".join(f"{name}={value!r}" for name, value in asked.items())
+    lines = [
+        *(f"# {line}" for problem in found for line in problem.splitlines()),
+        f"# seed {seed} gave {json.dumps(result, default=str)}",
+        "from asp_policy import Policy",
+        f"policy = Policy.parse(r'''{text}''')",
+        f"print(policy.{'check' if 'claim' in asked else 'decide'}({arguments}).to_dict())",
+    ]
+    return "\n".join(lines)
+
+
+def _attempt(call):
+    """A crash is reported like any other disagreement, so that one does not end a long run."""
+    try:
+        return call()
+    except PolicyError as error:
+        return {"error": str(error)}
+    except Exception as error:
+        return {"verdict": "crash", "reason": repr(error)}
+
+
+def _load(report, seed, text):
+    policy = _attempt(lambda: Policy.parse(text))
+    if isinstance(policy, Policy):
+        return policy
+    if _UNSUPPORTED in policy.get("error", ""):
+        report.counts[f"policies refused: {_UNSUPPORTED}"] += 1
+        return None
+    report.record(seed, text, {"facts": {}}, policy, ["load: the policy was refused"])
+    return None
+
+
+def _ask(policy, asked):
+    """The result, and a complaint if `verdict` does not say what `check` says."""
+    if "claim" not in asked:
+        return _attempt(lambda: policy.decide(**asked).to_dict()), []
+    quick = answer_of(_attempt(lambda: {"verdict": policy.verdict(**asked)}))
+    result = _attempt(lambda: policy.check(**asked).to_dict())
+    return result, [] if quick == answer_of(result) else [f"verdict: alone it is {quick}"]
+
+
+def small_oracle(generate, rng):
+    """Most policies whose outputs never vary are passed over."""
+    while True:
+        oracle = BruteForce(generate(rng))
+        if any(len(oracle.columns[name]) > 1 for name in oracle.spec.outputs) or rng.random() < 0.1:
+            return oracle
+
+
+def _annotated(suite, seed, rng):
+    if suite == "large":
+        oracle, aside = Smt(large_policy(rng)), None
+    else:
+        oracle = small_oracle(core_policy if suite == "core" else number_policy, rng)
+        aside = SetAside(oracle.spec)
+    report, spec = Report(), oracle.spec
+    policy = _load(report, seed, spec.text)
+    for _ in range(QUERIES_PER_POLICY[suite] if policy else 0):
+        query = random_query(rng, oracle, tries=4 if aside else 1)
+        asked = {"claim": query.claim.text} if query.claim else {}
+        asked |= {"facts": spec.to_json(query.facts), "given": query.given and query.given.text}
+        result, found = _ask(policy, asked)
+        try:
+            for problem in problems(oracle, aside, query, result):
+                found.append(problem)
+        except GaveUp:
+            report.counts["not fully checked: Z3 gave up"] += 1
+        report.record(seed, spec.text, asked, result, found)
+    return report
+
+
+def compare_program(seed, text, worlds, rng):
+    """Checks the brave and cautious consequences of a program without annotations, and some claims."""
+    report = Report()
+    policy = _load(report, seed, text)
+    if not policy:
+        return report
+    result, found = _ask(policy, {"facts": {}})
+    report.record(seed, text, {"facts": {}}, result, found + list(_consequences(result, worlds)))
+    brave = frozenset().union(*worlds)
+    spelt = sorted((atom for atom in brave if _claimable(*atom)), key=str)
+    spelt = [atom for atom in spelt if not all(atom in world for world in worlds)] * 5 + spelt
+
+    def leaf():
+        name, args = atom = rng.choice(spelt)
+        text = f"{name}({', '.join(map(str, args))})" if args else name
+        return claims.Claim(text, claims.Has("world", atom), claims.Has("world", atom, False))
+
+    for _ in range(QUERIES_PER_POLICY["language"] - 1 if spelt else 0):
+        claim = claims.combine(rng, leaf, rng.choice([0, 1, 1, 2]))
+        truths = {claims.holds(claim.formula, {"world": world}) for world in worlds}
+        expected = "open" if len(truths) > 1 else "valid" if True in truths else "invalid"
+        asked = {"claim": claim.text, "facts": {}}
+        result, found = _ask(policy, asked)
+        if answer_of(result) != expected:
+            found.append(f"verdict: expected {expected}")
+        elif expected == "open":
+            found += _witnesses(result, worlds, claim)
+        report.record(seed, text, asked, result, found)
+    return report
+
+
+def _claimable(name, args):
+    return name[0] != "-" and all(re.fullmatch(r'-?\d+|[a-z]+|"\w*"', str(arg)) for arg in args)
+
+
+def _consequences(result, worlds):
+    expected = "ok" if worlds else "inconsistent"
+    if answer_of(result) != expected:
+        yield f"verdict: expected {expected}"
+    elif worlds:
+        for key, atoms in [
+            ("certain", frozenset.intersection(*worlds)),
+            ("possible", frozenset.union(*worlds)),
+        ]:
+            reported = reported_atoms(result["outputs"], key)
+            if reported != atoms:
+                yield f"decide: {key} lacks {set(atoms - reported)} and should not have {reported - atoms}"
+
+
+def _witnesses(result, worlds, claim):
+    for key in ("holds_when", "fails_when"):
+        outputs = result[key]["outputs"] or {}
+        world = reported_atoms(
+            {name: {"settled": True, "value": value} for name, value in outputs.items()}, key
+        )
+        if world not in worlds or claims.holds(claim.formula, {"world": world}) != (key == "holds_when"):
+            yield f"witness: {key} is not such a world"
+
+
+def run_policy(suite, seed):
+    rng = random.Random(f"{suite} {seed}")
+    if suite != "language":
+        return _annotated(suite, seed, rng)
+    while True:
+        text = random_program(rng)
+        worlds = worlds_of(text)
+        if worlds is not None:
+            return compare_program(seed, text, worlds, rng)
+
+
+def run_policies(suite, seeds):
+    report = Report()
+    for seed in seeds:
+        report.add(run_policy(suite, seed))
+    return report

@@ -1,0 +1,24 @@
+"""The package against the oracles, on seeded random policies. `run.py` does the same at any length."""
+
+import random
+
+import pytest
+
+from tests.oracle.consequences import tricky_programs, worlds_of
+from tests.property.suites import compare_program, run_policies
+
+POLICIES_PER_CHUNK = {"core": 20, "numbers": 8, "large": 6, "language": 40}
+
+
+@pytest.mark.parametrize("chunk", range(6))
+@pytest.mark.parametrize("suite", POLICIES_PER_CHUNK)
+def test_random_policies(suite, chunk):
+    report = run_policies(suite, [f"{chunk}/{index}" for index in range(POLICIES_PER_CHUNK[suite])])
+    assert not report.disagreements, "\n\n".join(report.disagreements[:3])
+    assert all(report.counts[f"check {verdict}"] for verdict in ("valid", "invalid", "open"))
+
+
+@pytest.mark.parametrize("program", tricky_programs(), ids=lambda program: program[:40])
+def test_tricky_program(program):
+    report = compare_program("tricky", program, worlds_of(program), random.Random(0))
+    assert not report.disagreements, "\n\n".join(report.disagreements)
