@@ -1,10 +1,12 @@
 """`asppolicy check` as a whole process, beside a process that only imports what it stands on."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 import sysconfig
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -35,24 +37,31 @@ RATIOS = [
 ]
 
 
-def time_process(measure, key, command):
-    return measure(
-        key, lambda: subprocess.run(command, capture_output=True, check=False), rounds=5, warm=True
-    )
+@pytest.fixture
+def time_process(measure, tmp_path_factory):
+    # An installed package has its bytecode compiled. Here the warm-up round does that, for both sides.
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": str(tmp_path_factory.getbasetemp() / "bytecode")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    def run(key, command):
+        process = partial(subprocess.run, command, env=environment, capture_output=True, check=False)
+        return measure(key, process, rounds=5, warm=True)
+
+    return run
 
 
 @pytest.mark.parametrize("policy", BASELINES)
-def test_imports(policy, measure):
+def test_imports(policy, time_process):
     command = [sys.executable, "-c", f"import {BASELINES[policy][0]}"]
-    assert time_process(measure, (f"{policy} process", "imports"), command).returncode == 0
+    assert time_process((f"{policy} process", "imports"), command).returncode == 0
 
 
 @pytest.mark.parametrize(("policy", "name"), RUNS)
-def test_check(policy, name, measure, tmp_path):
+def test_check(policy, name, time_process, tmp_path):
     case = CASES[policy][name]
     facts = tmp_path / "facts.json"
     facts.write_text(json.dumps(case["facts"]), "utf-8")
     command = [shutil.which("asppolicy", path=sysconfig.get_path("scripts")), "check"]
     command += [ROOT / "rules" / f"{policy}.lp", "--claim", case["claim"], "--facts", facts]
-    process = time_process(measure, (f"{policy} process", name), command)
+    process = time_process((f"{policy} process", name), command)
     assert process.returncode == EXIT_STATUS[case["verdict"]], process.stderr

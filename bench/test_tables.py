@@ -31,7 +31,7 @@ def test_known_rows(query, rows, measure):
     assert measure(
         (query, "time", rows),
         lambda: ledger.answers_rightly(Policy.load(ledger.POLICY), query, facts),
-        rounds=2,
+        rounds=1 if query.startswith("check") else 3,
     )
 
 

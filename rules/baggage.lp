@@ -39,16 +39,18 @@ zone((europe; israel; qatar), atlantic).
 zone((india; china; japan; south_korea; hong_kong), asia).
 zone((australia; new_zealand), oceania).
 
+% cabin_box(Kind, N, Inches): a bag of this kind is too big if N of its sides are longer than that.
+cabin_box(carry_on,1,22). cabin_box(carry_on,2,14). cabin_box(carry_on,3,9).
+cabin_box(personal_item,1,18). cabin_box(personal_item,2,14). cabin_box(personal_item,3,8).
+
+place_kind(free; paid).
+
 %@ rule zone "Prices depend on the zone in which the other end of the trip lies."
 %@   source "Checked bags"
 in_zone(Z) :- region(R), zone(R,Z).
 short_haul :- in_zone(domestic; canada).
 
 % What stays in the cabin
-
-% cabin_box(Kind, N, Inches): a bag of this kind is too big if N of its sides are longer than that.
-cabin_box(carry_on,1,22). cabin_box(carry_on,2,14). cabin_box(carry_on,3,9).
-cabin_box(personal_item,1,18). cabin_box(personal_item,2,14). cabin_box(personal_item,3,8).
 
 %@ rule cabin_size "Turned any way, a carry-on has to fit 22 x 14 x 9 inches, and a personal item 18 x 14 x 8."
 %@   source "Carry-on bags"
@@ -158,8 +160,6 @@ earned(1..5) :- military(on_orders).
 free(N) :- earned(N), own_flights.
 
 % Surcharges. Each bag has two: one for a free place, and one for a paid place.
-
-place_kind(free; paid).
 
 %@ rule weight_limit "A checked bag may weigh 50 pounds without a surcharge."
 %@   source "Weight and Size"
