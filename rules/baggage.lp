@@ -200,7 +200,7 @@ size_fee(B,200) :- checked(B), size(B,S), S > 65, not lower_size_fee.
 surcharge(B,P,X) :- checked(B), place_kind(P), X = #max { 0; F : weight_fee(B,P,F); F : size_fee(B,F) }.
 
 %@ assume best_order "The free places go to the bags that save most by them; between equals, to the one listed first."
-saving(B,X-Y) :- surcharge(B,paid,X), surcharge(B,free,Y).
+saving(B,S) :- checked(B), S = #sum { X,paid : surcharge(B,paid,X); -X,free : surcharge(B,free,X) }.
 ahead(A,B) :- saving(A,X), saving(B,Y), X > Y.
 ahead(A,B) :- saving(A,X), saving(B,X), A < B.
 travels_free(B) :- checked(B), free(N), #count { A : ahead(A,B) } < N.
