@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from asp_policy import Policy
-from asp_policy.cli import main
+from asp_policy._cli import main
 
 RULES = Path(__file__).parent.parent / "rules"
 MAIN_CLAIMS = {
@@ -67,7 +67,7 @@ def test_sample(name, verdict):
 @pytest.mark.parametrize("verdict", EXIT_STATUS)
 @pytest.mark.parametrize("name", ["travel", "expense", "leave"])
 def test_sample_needs_no_z3(name, verdict):
-    script = "import sys; sys.modules['z3'] = None; from asp_policy.cli import main; main()"
+    script = "import sys; sys.modules['z3'] = None; from asp_policy._cli import main; main()"
     command = [sys.executable, "-c", script, *check_arguments(name, verdict)]
     process = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     assert (process.returncode, process.stderr) == (EXIT_STATUS[verdict], "")
