@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from time import monotonic
+from typing import Any, TypeVar
 
 from asp_policy._errors import Diagnostic, LimitError
 
@@ -15,18 +17,34 @@ MAX_CLAIM_CHARS = 100_000
 MAX_NESTING = 200  # brackets and chained operators in a term; brackets in a claim
 MAX_TERM_SIZE = 10_000  # symbols in one term that rules build
 MAX_DIGITS = 100  # of a number that is written in a policy, a claim or a fact
-MAX_BITS = 1000  # of a number that rules compute
+MAX_BITS = 2000  # of a number that rules compute
+
+_Resource = TypeVar("_Resource")
 
 
 class Budget:
     """A deadline and a memory cap. Every loop whose length users control calls `check` as it goes."""
 
-    __slots__ = ("deadline", "memory_mb", "seconds")
+    __slots__ = ("_shared", "deadline", "memory_mb", "seconds")
 
     def __init__(self, seconds: float = DEFAULT_TIMEOUT, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
         self.seconds = seconds
         self.memory_mb = memory_mb
         self.deadline = monotonic() + seconds
+        self._shared: dict[object, Any] = {}
+
+    def __enter__(self) -> Budget:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._shared:
+            self._shared.popitem()[1].close()
+
+    def shared(self, kind: Callable[[Budget], _Resource]) -> _Resource:
+        """The query's one resource of a kind. It is closed as the query leaves its `with` block."""
+        if kind not in self._shared:
+            self._shared[kind] = kind(self)
+        return self._shared[kind]  # type: ignore[no-any-return]
 
     def remaining(self) -> float:
         return self.deadline - monotonic()

@@ -107,9 +107,8 @@ class Policy:
     ) -> Verdict:
         """The verdict of `check`, without the work of explaining it."""
         try:
-            return verdict_of(
-                self._inquiry(self._question(claim, given), facts, _budget(timeout, self._memory_mb))
-            )
+            with _budget(timeout, self._memory_mb) as budget:
+                return verdict_of(self._inquiry(self._question(claim, given), facts, budget))
         except (Undecidable, LimitError, MemoryError):
             return Verdict.UNDECIDED
 
@@ -137,7 +136,8 @@ class Policy:
             return CheckResult(
                 Verdict.UNDECIDED, claim, given, self._identity(), reason=limit.diagnostics[0].message
             )
-        return check(inquiry, CheckResult(Verdict.UNDECIDED, claim, given, self._identity()))
+        with budget:
+            return check(inquiry, CheckResult(Verdict.UNDECIDED, claim, given, self._identity()))
 
     def _decide(self, facts: object, given: str | None, budget: Budget) -> DecideResult:
         from asp_policy._queries.decide import decide
@@ -147,7 +147,8 @@ class Policy:
             inquiry = self._inquiry(question, facts, budget)
         except LimitError as limit:
             return DecideResult("undecided", given, self._identity(), reason=limit.diagnostics[0].message)
-        return decide(inquiry, DecideResult("undecided", given, self._identity()))
+        with budget:
+            return decide(inquiry, DecideResult("undecided", given, self._identity()))
 
     def _identity(self) -> dict[str, str | None]:
         return {"name": self.name, "digest": self.digest}

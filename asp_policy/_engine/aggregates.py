@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Cases: TypeAlias = list[tuple[Value, int]]  # values, each with its literal
 
+_UNITS_PER_TUPLE = 3
 _FEW_VALUES = 8  # up to this many, a minimum or maximum is each of its values in turn
 
 
@@ -83,12 +84,10 @@ def _tuples(joiner: Joiner, plan: Plan, step: Step, env: Env, faults: list[Fault
                 faults.append((literal, "adds up something that is not a number"))
                 continue
             found.setdefault(key, []).append(literal)
-            if len(found) > 1000:  # smaller ones are gone before they matter
-                joiner.circuit.grow(1)
-            if joiner.plural and not joiner.plural.isdisjoint(guards) and any(map(is_symbolic, key)):
+            joiner.circuit.grow(_UNITS_PER_TUPLE)
+            if joiner.plural and not joiner.plural.keys().isdisjoint(guards) and any(map(is_symbolic, key)):
                 many.add(key)
-    if len(found) > 1000:
-        joiner.circuit.grow(1000 - len(found))
+    joiner.circuit.release(_UNITS_PER_TUPLE * sum(map(len, found.values())))
     if joiner.read is not None:
         joiner.read.update(
             symbolic_nodes(found), (abs(literal) for some in found.values() for literal in some)
@@ -131,11 +130,7 @@ def _distinct(terms: Terms, rows: list[Row]) -> Iterator[tuple[Row, int]]:
         twins = []
         if not row.many:
             relation = earlier.setdefault(len(row.args), Relation())
-            for others, loose in relation.lookup(tuple(range(len(row.args))), row.args):
-                for other in others:
-                    circuit.budget.check()
-                    same = [terms.equal(row.args[at], other.args[at]) for at in loose]
-                    twins.append(circuit.all([other.literal, *same]))
+            twins = [circuit.all([other.literal, same]) for other, same in terms.matching(relation, row.args)]
             relation.add(row)
         yield row, circuit.all([row.literal, -circuit.any(twins)])
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.nodes import CHOICE, FLAG, MEMBER, NUMBER, cone
 from asp_policy._engine.smt import Translation
 from asp_policy._engine.smt_text import literal_text
+from asp_policy._engine.z3_runner import Runner
 from asp_policy._limits import Budget
 
 _MOST_REFINEMENTS = 30
@@ -19,16 +20,8 @@ class Arithmetic:
     """Z3 sees the gates too, but the members of blocks are free for it: those are clingo's to judge."""
 
     def __init__(self, circuit: Circuit) -> None:
-        try:
-            import z3
-        except ImportError:
-            raise Undecidable(
-                "needs arithmetic on unknown numbers, and Z3 is not installed (it comes with the `all` extra)"
-            ) from None
-        self._z3: Any = z3
+        self._runner = Runner()
         self._circuit = circuit
-        self._context = z3.Context()  # its own, for the sake of threads and of repeatable answers
-        self._solver = z3.SimpleSolver(ctx=self._context)
         self._translation = Translation(circuit)
         self._loaded: set[int] = set()
         self._leaves: set[int] = set()
@@ -79,33 +72,7 @@ class Arithmetic:
             # With one operand of each held where it is, the corrections are exact: try that first.
             guess = [] if guess else [part.holding(model) for part in wrong]
 
-    def _check(self, assumptions: list[str], budget: Budget) -> _Model | None:
-        z3, solver = self._z3, self._solver
+    def _check(self, assumptions: list[str], budget: Budget) -> dict[str, int] | None:
         names = [self._translation.name_for(text) for text in assumptions]
-        for text in self._translation.take():
-            budget.check()
-            solver.from_string(text)
-        budget.check()
-        solver.set(
-            timeout=min(int(budget.remaining() * 1000) + 1, 2**31), max_memory=budget.memory_mb, ctrl_c=False
-        )
-        answer = solver.check([z3.Bool(name, self._context) for name in names])
-        if answer == z3.unknown:
-            raise budget.out_of_memory() if "memory" in solver.reason_unknown() else budget.out_of_time()
-        return _Model(z3, solver.model()) if answer == z3.sat else None
-
-
-class _Model(dict[str, int]):
-    """The values of Z3's constants, read through its C interface, which is several times as fast."""
-
-    def __init__(self, z3: Any, model: Any) -> None:
-        context, handle = model.ctx.ref(), model.model
-        for index in range(z3.Z3_model_get_num_consts(context, handle)):
-            constant = z3.Z3_model_get_const_decl(context, handle, index)
-            name = z3.Z3_get_symbol_string(context, z3.Z3_get_decl_name(context, constant))
-            value = z3.Z3_model_get_const_interp(context, handle, constant)
-            truth = z3.Z3_get_bool_value(context, value)
-            self[name] = int(truth > 0) if truth else int(z3.Z3_get_numeral_string(context, value))
-
-    def __missing__(self, name: str) -> int:
-        return 0  # nothing constrains it
+        model = self._runner.check(self._translation.take(), names, budget)
+        return None if model is None else defaultdict(int, model)  # Z3 leaves out what nothing constrains

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from asp_policy._engine.intervals import INFINITY
 from asp_policy._engine.join import Env
-from asp_policy._engine.nodes import FREED, IN_FORCE, NUMBER, Linear, Slot
+from asp_policy._engine.nodes import FREED, IN_FORCE, Slot
 from asp_policy._engine.plans import Plan
 from asp_policy._engine.program import computed_variables
-from asp_policy._engine.relations import Value, is_symbolic
+from asp_policy._engine.relations import Text, Value, is_symbolic
 from asp_policy._engine.terms import Terms
 from asp_policy._language.clauses import Body, Clause, Forall, Total, inner_variables, own_terms, variables
 from asp_policy._language.syntax import INFIMUM, SUPREMUM, Atom, Statement
 
 
-def shadows(clause: Clause) -> list[Clause]:
+def shadows_of(clause: Clause) -> list[Clause]:
     """For each atom of the head, a clause with only the goals that give the atom its instances."""
     heads = [(clause.head, clause.body)] if clause.head else []
     heads += [(option.atom, clause.body + option.condition + option.spread) for option in clause.options]
@@ -85,7 +84,7 @@ class Aside:
             self._freed[key] += 1
             if self._freed[key] > self._counts.get(shadow.statement, 1):
                 return None  # an instance that only other free atoms give rise to
-            env = env | {name: self._any_like(shadow, name, env[name], rule) for name in free}
+            env = env | {name: self._any_like(env[name], rule) for name in free}
             args = tuple([terms.evaluate(term, env) for term in shadow.head.args])
         chosen = terms.circuit.flag(terms.circuit.new_slot(FREED, rule))
         return args, terms.circuit.all([-self.in_force(rule), chosen])
@@ -94,12 +93,11 @@ class Aside:
         is_number = type(value) is int or value in (INFIMUM, SUPREMUM)
         return is_symbolic(value) or (is_number and name in self._computed[shadow])
 
-    def _any_like(self, shadow: Clause, name: str, value: Value, rule: int) -> Value:
-        circuit = self._terms.circuit
-        if is_symbolic(value) and name not in self._computed[shadow]:
-            passed_on = type(value) is not Linear or (
-                value == Linear(((1, value.terms[0][1]),)) and circuit.nodes[value.terms[0][1]][0] == NUMBER
+    def _any_like(self, value: Value, rule: int) -> Value:
+        if type(value) is Text:
+            return self._terms.renewed(value, FREED, rule)
+        if type(value) is tuple and len(value) > 1:
+            return value[0], *(
+                self._any_like(part, rule) if is_symbolic(part) else part for part in value[1:]
             )
-            if passed_on:  # an input keeps its range
-                return self._terms.renewed(value, FREED, rule)
-        return circuit.number(circuit.new_slot(FREED, rule), -INFINITY, INFINITY)
+        return self._terms.circuit.number(self._terms.circuit.new_slot(FREED, rule))

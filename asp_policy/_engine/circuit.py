@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from math import gcd
 from typing import TypeVar
 
@@ -38,6 +39,7 @@ from asp_policy._limits import Budget
 _WIDEST = 48
 # A unit of size is a node, an edge or a part of a row, with its share of the copies that a query makes.
 _BYTES_PER_UNIT = 250
+_SERIALS = count()  # shared, as slots are copied between circuits
 MANY = -1
 
 _T = TypeVar("_T")
@@ -69,6 +71,10 @@ class Circuit:
                 raise TooLarge
             if self.size * _BYTES_PER_UNIT > self.budget.memory_mb * 2**20:
                 raise self.budget.out_of_memory()
+
+    def release(self, units: int) -> None:
+        self.size -= units
+        self._next_check -= units
 
     def _append(self, node: Node, low: int, high: int) -> int:
         index = len(self.nodes)
@@ -123,7 +129,7 @@ class Circuit:
         return Linear(((1, self.slots[slot]),))
 
     def new_slot(self, name: str, owner: object = None) -> Slot:
-        return Slot(name, (owner, len(self.nodes)))
+        return Slot(name, (owner, next(_SERIALS)))
 
     def choice(self, literal: int) -> int:
         return FALSE if literal == FALSE else self._append((CHOICE, literal, len(self.nodes)), 0, 1)

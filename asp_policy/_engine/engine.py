@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 from asp_policy._engine.cache import Cache
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.demands import NeedsValues, TooLarge, Undecidable
-from asp_policy._engine.grounder import Grounder, Grounding
+from asp_policy._engine.grounder import Grounder
+from asp_policy._engine.grounding import Grounding
 from asp_policy._engine.inputs import decoded, slot_type, slot_value, value_range, variable, with_values
 from asp_policy._engine.nodes import Slot
 from asp_policy._engine.problem import Problem, Question

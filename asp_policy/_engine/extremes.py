@@ -8,7 +8,7 @@ from asp_policy._engine.nodes import Number, nodes_of
 from asp_policy._engine.solver import Solver
 from asp_policy._limits import MAX_DIGITS
 
-UNBOUNDED: int = 10 ** (2 * MAX_DIGITS)  # far beyond any number that can be written
+UNBOUNDED: int = 10 ** (MAX_DIGITS + 50)  # far beyond any number that can be written
 
 
 def least(solver: Solver, literals: Sequence[int], number: Number) -> int | None:

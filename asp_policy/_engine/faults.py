@@ -13,6 +13,7 @@ from asp_policy._engine.terms import Terms
 from asp_policy._language.model import NUMERIC, Declaration, Type
 from asp_policy._language.values import describe_type
 
+FORBIDS = "forbids it"
 _FEW_ROWS = 24
 
 
@@ -44,13 +45,12 @@ def output_faults(terms: Terms, output: Declaration, rows: list[Row]) -> Iterato
 def clashes(terms: Terms, name: str, positive: Relation, negative: Relation) -> Iterator[Break]:
     """An atom that holds together with its classical negation leaves no answer set."""
     for row in positive.rows:
-        for others, loose in negative.lookup(tuple(range(len(row.args))), row.args):
-            for other in others:
-                same = [terms.equal(row.args[at], other.args[at]) for at in loose]
-                if row.many or other.many:
-                    same = [terms.some_row()]
-                both = terms.circuit.all([row.literal, other.literal, *same])
-                yield from _blamed(terms, [row, other], both, f"helps to derive both `{name}` and `-{name}`")
+        for other, same in terms.matching(negative, row.args):
+            # Rows that stand for many atoms may share one, whatever their own arguments are.
+            both = terms.circuit.all(
+                [row.literal, other.literal, terms.some_row() if row.many or other.many else same]
+            )
+            yield from _blamed(terms, [row, other], both, f"helps to derive both `{name}` and `-{name}`")
 
 
 def _blamed(terms: Terms, rows: list[Row], condition: int, text: str) -> Iterator[Break]:

@@ -26,14 +26,15 @@ _EMPTY = Relation()
 
 
 class Joiner:
-    def __init__(self, terms: Terms, relations: dict[Signature, Relation]) -> None:
+    def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self.circuit = terms.circuit
-        self.relations = relations
+        self.relations: dict[Signature, Relation] = {}
         self.rules = Rules(terms.circuit)
         self.cycle: Set[Signature] = frozenset()  # the predicates of the recursion that is being grounded
         self.growing: Set[Signature] = frozenset()  # the same, until all their atoms are found
-        self.plural: set[int] = set()  # literals of matches that stand for many
+        # The literals of matches that stand for many, each with its row's literal and its first new node.
+        self.plural: dict[int, tuple[int, int]] = {}
         self.read: set[int] | None = None  # if set, collects the nodes that the instances depend on
         self._ticks = 0
         self._runners: dict[type, Any] = {
@@ -71,10 +72,25 @@ class Joiner:
             elif guard != FALSE:
                 guards[depth - 1 :] = (guard,)
                 if depth == len(steps):
-                    yield guards
+                    yield self._apart(guards) if self.plural else guards
                 else:
                     step = steps[depth]
                     stack.append(runners[type(step.goal)](plan, step, env))
+
+    def _apart(self, guards: list[int]) -> list[int]:
+        """Each instance over an omitted table may come from its own row, so it holds or not by itself."""
+        starts = [self.plural[guard][1] for guard in guards if guard in self.plural]
+        if not starts:
+            return guards
+        apart = []
+        for guard in guards:
+            if guard in self.plural:
+                entry = self.plural[guard]
+                apart.append(self.circuit.all([entry[0], self.terms.some_row()]))
+                self.plural[apart[-1]] = entry
+            else:
+                apart.append(guard if abs(guard) < min(starts) else TRUE)
+        return apart
 
     def _fault(self, rest: Plan, env: Env, guards: list[int], why: str, faults: list[Fault]) -> None:
         """An undefined operation is a fault where the literals that do not need its result hold."""
@@ -128,7 +144,7 @@ class Joiner:
         self, step: Step, env: Env, row: Row, key: list[Value], loose: tuple[int, ...]
     ) -> Iterator[int]:
         terms = self.terms
-        args, base = row.args, [row.literal]
+        args, base, start = row.args, [row.literal], len(self.circuit.nodes)
         if row.many:
             if self.growing:
                 terms.insist_on(args, "recurses over an omitted table")
@@ -148,8 +164,8 @@ class Joiner:
                 self.match(term, args[position], env, step.binds, bound) for position, term in step.patterns
             ]
             literal = self.rules.all(base + parts)
-            if row.many:
-                self.plural.add(literal)
+            if row.many and literal != FALSE:
+                self.plural[literal] = row.literal, start
             env.update(bound)
             yield literal
 

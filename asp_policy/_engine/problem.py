@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.claims import claim_literal
 from asp_policy._engine.copier import Copier
-from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.faults import Break
-from asp_policy._engine.grounder import Grounding
+from asp_policy._engine.grounding import Grounding
+from asp_policy._engine.lazy import lazy
 from asp_policy._engine.nodes import AT_MOST, FALSE, FLAG, NUMBER, SOME_ROW, TRUE, Linear, Slot
 from asp_policy._engine.relations import Pick, Row, Text, Value
 from asp_policy._engine.search import needs_arithmetic
@@ -27,7 +26,7 @@ class Question:
     given: Formula | None = None
     outputs: tuple[str, ...] = ()  # those whose values are wanted
 
-    @cached_property
+    @lazy
     def names(self) -> list[str]:
         used = [name for formula in (self.claim, self.given) if formula for name in names_in(formula)]
         return list(dict.fromkeys([*used, *self.outputs]))
@@ -106,26 +105,23 @@ class Problem:
             {name: rows[name] for name in question.outputs},
         )
 
-    def restricted(self, known: Estimate, strings: dict[str, int], budget: Budget) -> tuple[Problem, Copier]:
-        """What is left once some variables are known. It has a circuit of its own, which may be added to."""
-        circuit = Circuit(budget)
-        copier = Copier(self.circuit, circuit, known)
-        copier.blocks(block for block in self.risky if not known.settles([block]))
+    def copied(self, copier: Copier, strings: dict[str, int]) -> Problem:
+        """The same problem in the copier's target, which must hold its risky blocks already."""
         roots = copier.literal(self.admissible), copier.literal(self.claim)
         breaks = _copied_breaks(copier, self.violations), _copied_breaks(copier, self.faults)
-        return Problem(circuit, dict(strings), *roots, *breaks, _copied_rows(copier, self.rows)), copier
+        return Problem(copier.target, dict(strings), *roots, *breaks, _copied_rows(copier, self.rows))
 
-    @cached_property
+    @lazy
     def plain(self) -> bool:
         """Whether clingo alone can answer it, whatever the facts."""
         return not any(needs_arithmetic(self.circuit, node) for node in self.nodes)
 
-    @cached_property
+    @lazy
     def branching(self) -> bool:
         """Whether a completion may have anything but one answer set, were it not for the constraints."""
         return any(self.circuit.branching[abs(root)] for root in self.roots)
 
-    @cached_property
+    @lazy
     def thresholds(self) -> dict[int, list[int]]:
         """The bounds that each number is compared with."""
         found: dict[int, list[int]] = {}

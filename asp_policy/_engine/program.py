@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from asp_policy._engine.graphs import components, reachable
+from asp_policy._engine.lazy import lazy
 from asp_policy._engine.plans import Plan
 from asp_policy._language.clauses import (
     WILDCARD,
@@ -80,7 +80,7 @@ class Program:
         declared = [self.model.outputs.get(name) or self.model.inputs[name] for name in names]
         return frozenset(reachable(self.reads, self._fragile.union(*(d.predicates for d in declared))))
 
-    @cached_property
+    @lazy
     def _fragile(self) -> set[Signature]:
         fragile = {(sign + name, arity) for name, arity in self.opposed for sign in ("", "-")}
         for output in self.model.outputs.values():

@@ -24,7 +24,7 @@ def recursive_values(joiner: Joiner, function: str, rows: list[Row]) -> list[tup
     else:
         values = {0}
         for weight, literal in _weights(function, rows):
-            joiner.circuit.grow(len(values))
+            joiner.circuit.grow(2 * len(values))
             values = {value + weight for value in values} | (set() if literal == TRUE else values)
     return [(v, _holds(joiner.rules, function, rows, [("=", v)])) for v in sorted(values, key=order_key)]
 

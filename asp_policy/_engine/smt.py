@@ -14,7 +14,6 @@ from asp_policy._engine.smt_calendar import Calendar
 from asp_policy._engine.smt_text import literal_text, numeral, total
 
 _WIDEST_FACTOR = 4096  # a factor this narrow is written in binary, which makes the product linear
-_LINES_AT_ONCE = 2000
 
 
 class Approximation(Protocol):
@@ -71,9 +70,9 @@ class Translation:
         self._names: dict[str, str] = {}
         self._calendar = Calendar(self, circuit)
 
-    def take(self) -> list[str]:
-        lines, self._lines = self._lines, []
-        return ["".join(lines[at : at + _LINES_AT_ONCE]) for at in range(0, len(lines), _LINES_AT_ONCE)]
+    def take(self) -> str:
+        text, self._lines = "".join(self._lines), []
+        return text
 
     def require(self, formula: str) -> None:
         self._lines.append(f"(assert {formula})")

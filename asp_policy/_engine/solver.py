@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.estimate import Estimate
+from asp_policy._engine.lazy import lazy
 from asp_policy._engine.nodes import AT_MOST, FALSE, NUMBER, TRUE, Number, children
 from asp_policy._engine.search import Search
 from asp_policy._limits import MAX_BITS, Budget, limit_reached
@@ -27,7 +27,7 @@ class Answer:
         self._nodes = list(nodes)
         self._budget = budget
 
-    @cached_property
+    @lazy
     def exact(self) -> Estimate:
         return Estimate(self._circuit, self.values, self._budget, sorted(self._nodes))
 

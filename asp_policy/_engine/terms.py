@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from math import prod
 
 from asp_policy._engine.circuit import Circuit
@@ -10,7 +10,7 @@ from asp_policy._engine.conditions import SMALL_RANGE
 from asp_policy._engine.demands import NeedsValues, Undecidable
 from asp_policy._engine.intervals import INFINITY
 from asp_policy._engine.nodes import FALSE, SOME_ROW, TRUE, Linear, Number, Slot, nodes_of
-from asp_policy._engine.relations import Pick, Text, Value, is_symbolic
+from asp_policy._engine.relations import Pick, Relation, Row, Text, Value, is_symbolic
 from asp_policy._language.symbols import COMPARE, compute, functor_key, order_key
 from asp_policy._language.syntax import Compound, Constant, Operation, Term, Variable
 from asp_policy._limits import MAX_NESTING, MAX_TERM_SIZE, limit_reached
@@ -100,6 +100,15 @@ class Terms:
             return self.circuit.all([self.equal(x, y) for x, y in zip(a[1:], b[1:], strict=True)])
         return FALSE
 
+    def matching(self, relation: Relation, args: tuple[Value, ...]) -> Iterator[tuple[Row, int]]:
+        """The rows that may have these arguments, each with the literal that says that it has."""
+        for rows, loose in relation.lookup(tuple(range(len(args))), args):
+            for row in rows:
+                self.circuit.budget.check()
+                same = self.circuit.all([self.equal(args[at], row.args[at]) for at in loose])
+                if same != FALSE:
+                    yield row, same
+
     def string_number(self, value: Text | str) -> Number:
         return value.number if isinstance(value, Text) else self.strings.setdefault(value, len(self.strings))
 
@@ -169,7 +178,7 @@ class Terms:
         if type(value) is Linear:
             return circuit.number(circuit.new_slot(name, owner), *circuit.bounds(value))
         if type(value) is Text:
-            return Text(self.renewed(value.number, name, owner))
+            return Text(circuit.number(circuit.new_slot(name, owner), 0))
         if type(value) is Pick:
             index = circuit.number(circuit.new_slot(name, owner), 0, len(value.options) - 1)
             return Pick({option: circuit.equal(index, at) for at, option in enumerate(value.options)})

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
+from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.copier import Copier
 from asp_policy._engine.dead_ends import dead_end
 from asp_policy._engine.estimate import Estimate
+from asp_policy._engine.lazy import lazy
 from asp_policy._engine.nodes import FALSE
 from asp_policy._engine.problem import Problem
 from asp_policy._engine.solver import Solver
@@ -16,7 +16,11 @@ _MOST_IDLE = 16
 
 
 class View:
-    """`values` are those of the known variables. `strings` numbers the policy's strings and the facts'."""
+    """`values` are those of the known variables. `strings` numbers the policy's strings and the facts'.
+
+    A problem that needs no arithmetic goes to a warm solver, with the values as assumptions. Otherwise, or
+    if `warm` is turned off, the values are propagated, and a new solver gets whatever they leave open.
+    """
 
     def __init__(
         self,
@@ -30,7 +34,9 @@ class View:
         self.values = values
         self.strings = strings
         self.budget = budget
+        self.warm = problem.plain
         self._estimate = estimate
+        self._risky: list[int] = []
         self._pins: tuple[Solver, list[int]] | None = None
 
     @property
@@ -39,19 +45,28 @@ class View:
             self._estimate = Estimate(self.problem.circuit, self.values, self.budget)
         return self._estimate
 
-    @cached_property
-    def _restriction(self) -> tuple[Problem, Copier]:
-        return self.problem.restricted(self.estimate, self.strings, self.budget)
+    @lazy
+    def _copier(self) -> Copier:
+        copier = Copier(self.problem.circuit, Circuit(self.budget), self.estimate)
+        self._risky = copier.blocks(
+            block for block in self.problem.risky if not self.estimate.settles([block])
+        )
+        return copier
+
+    @lazy
+    def rest(self) -> Problem:
+        """What the facts leave open. Its circuit belongs to this view, and may be added to."""
+        return self.problem.copied(self._copier, self.strings)
+
+    @lazy
+    def solver(self) -> Solver:
+        """For `rest`. Its answers do not depend on earlier queries."""
+        return Solver(self._copier.target, self.budget, self._risky)
 
     @property
-    def rest(self) -> Problem:
-        """What the facts leave open. It belongs to this view, and does not depend on earlier queries."""
-        return self._restriction[0]
-
-    @cached_property
-    def solver(self) -> Solver:
-        """For `rest`."""
-        return Solver(self.rest.circuit, self.budget, self.rest.risky)
+    def open_nodes(self) -> int:
+        """How much of the problem had to be copied for a new solver."""
+        return len(self._copier.target.nodes) if "_copier" in self.__dict__ else 0
 
     @property
     def vague(self) -> bool:
@@ -60,16 +75,16 @@ class View:
 
     def possible(self, root: int) -> bool:
         """Whether one of the problem's roots holds in some answer set of some completion."""
-        problem = self.problem
         if root == FALSE:
             return False
-        if self._estimate or not problem.plain:
+        if self._estimate or not self.warm:
             if self.estimate.certain(-root):
                 return False
-            if self.estimate.certain(root) and self.estimate.settles(problem.risky):
+            if self.estimate.certain(root) and self.estimate.settles(self.problem.risky):
                 return True
-        if not problem.plain:
-            return self.solver.exists([self._restriction[1].literal(root)])
+        if not self.warm:
+            literal = self._copier.literal(root)
+            return literal != FALSE and self.solver.exists([literal])
         solver = self._borrow()
         if self._pins is None or self._pins[0] is not solver:
             self._pins = solver, solver.pins(self.values)
@@ -77,28 +92,27 @@ class View:
         self._give_back(solver)
         return found
 
-    def example(self, root: int) -> dict[int, int] | None:
-        """Values for all the variables, under which the root is possible. They may vary between calls."""
-        problem = self.problem
-        if problem.plain:
+    def example(self, root: int) -> dict[int, int]:
+        """For a root that is possible: values for the unknowns that it depends on. They may vary."""
+        if self.warm:
             solver = self._borrow()
             answer = solver.find([root], self.values)
             self._give_back(solver)
-            return None if answer is None else problem.point(answer)
-        answer = self.solver.find([self._restriction[1].literal(root)])
-        if answer is None:
-            return None
-        slots = self.rest.circuit.slots
-        found = {
-            node: answer.values[slots[s]]
-            for s, node in problem.variables.items()
-            if slots.get(s) in answer.values
+            assert answer is not None
+            return {node: answer.values[node] for node in self.problem.variables.values()}
+        answer = self.solver.find([self._copier.literal(root)])
+        assert answer is not None
+        slots = self._copier.target.slots.items()
+        return {
+            self.problem.variables[slot]: answer.values[node] for slot, node in slots if node in answer.values
         }
-        return problem.resting() | found | self.values
 
     def can_break(self) -> bool:
         """Whether some completion is broken, given that there is a world."""
-        return self.possible(self.problem.breaks) or self.dead_end is not None
+        if self.possible(self.problem.breaks):
+            return True
+        # The facts may leave no choice where the policy has one, and so make a violation unavoidable.
+        return self.may_dead_end and (self.solver.exists([self.rest.breaks]) or self.dead_end is not None)
 
     @property
     def may_dead_end(self) -> bool:
@@ -107,7 +121,7 @@ class View:
             return False
         return not (self.estimate.certain(-problem.violated) and self.estimate.settles(problem.risky))
 
-    @cached_property
+    @lazy
     def dead_end(self) -> dict[int, int] | None:
         """Values for the variables of `rest` that leave no answer set, given that there is a world."""
         return dead_end(self.rest, self.budget) if self.may_dead_end else None

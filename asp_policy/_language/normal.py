@@ -104,6 +104,7 @@ class _Normaliser:
                 self._renamed = {name: self._fresh(name) for name in sorted(inner - shared)}
                 goals = body + self._body(element.condition)
                 atom = Atom(element.literal.name, self._patterns(element.literal.args, goals))
+                self._patterns(element.terms or (), goals)  # an element with no tuple offers no choice
                 clauses.append(Clause(self.statement, tuple(goals), atom, choice=True))
         self._renamed = {}
         if head.guards:

@@ -119,13 +119,10 @@ class _Survey:
         by_arity: dict[int, Relation] = {}
         for row in rows:
             by_arity.setdefault(len(row.args), Relation()).add(row)
+        matches = (self._terms.matching(by_arity.get(len(args), Relation()), args) for args in atoms)
         return [
-            self._circuit.any(
-                self._circuit.all([row.literal, *(self._terms.equal(row.args[at], args[at]) for at in loose)])
-                for found, loose in by_arity.get(len(args), Relation()).lookup(tuple(range(len(args))), args)
-                for row in found
-            )
-            for args in atoms
+            self._circuit.any([self._circuit.all([row.literal, same]) for row, same in found])
+            for found in matches
         ]
 
     def _unlike(self, rows: list[Row], atoms: list[Args]) -> int:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.inputs import grouped_by_fact
+from asp_policy._engine.lazy import lazy
 from asp_policy._engine.nodes import SOME_ROW
 from asp_policy._engine.problem import Question
 from asp_policy._engine.view import View
@@ -31,14 +31,14 @@ class Inquiry:
     def model(self) -> Model:
         return self.engine.model
 
-    @cached_property
+    @lazy
     def view(self) -> View:
         return self.engine.view(self.question, self.facts, self.budget)
 
     def about(self, facts: Facts) -> Inquiry:
         return replace(self, facts=facts)
 
-    @cached_property
+    @lazy
     def omitted_tables(self) -> list[str]:
         """Those that the question, or a way to break, may depend on."""
         omitted = [name for name in self.engine.program.tables if name not in self.facts]

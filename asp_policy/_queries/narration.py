@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.estimate import Estimate
-from asp_policy._engine.grounder import Instance
-from asp_policy._engine.nodes import AND, AT_MOST, FLAG, NUMBER, Slot
+from asp_policy._engine.grounding import Instance
+from asp_policy._engine.inputs import slot_type
+from asp_policy._engine.nodes import AND, AT_MOST, FLAG, NUMBER, SOME_ROW, Slot
 from asp_policy._engine.problem import Problem
 from asp_policy._errors import LimitError
 from asp_policy._language.clauses import Clause, Goal
@@ -36,7 +37,11 @@ class _Narrator:
         grounding = posed.grounding
         values, strings = engine.values_in(grounding, inquiry.facts)
         slots = grounding.circuit.slots
-        ranges = {slots[slot]: ends for slot, ends in _implied_ranges(posed.problem).items() if slot in slots}
+        ranges = {  # a string's number means nothing outside its problem
+            slots[slot]: ends
+            for slot, ends in _implied_ranges(posed.problem).items()
+            if slot in slots and slot.name != SOME_ROW and slot_type(inquiry.model, slot).kind != "string"
+        }
         self._known = Estimate(grounding.circuit, values, inquiry.budget, ranges=ranges)
         self._texts = {number: text for text, number in strings.items()}
         self._units = engine.remembered("units", lambda: Units(inquiry.model, engine.program.clauses()))

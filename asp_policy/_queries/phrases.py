@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from asp_policy._engine.aggregates import total_name
 from asp_policy._engine.estimate import Estimate
-from asp_policy._engine.grounder import Instance
+from asp_policy._engine.grounding import Instance
 from asp_policy._engine.nodes import Linear
 from asp_policy._engine.relations import Text, Value
 from asp_policy._language.clauses import Between, Goal, Test, Total, atoms_in, own_terms, variables

@@ -17,6 +17,8 @@ from asp_policy._engine.view import View
 from asp_policy._errors import LimitError
 from asp_policy._queries.probes import probes
 
+_LARGE = 1500
+
 _Key = TypeVar("_Key")
 
 
@@ -45,6 +47,8 @@ class Shrinker:
         self._known = Estimate(view.problem.circuit, view.values, view.budget)
         self._example = Estimate(view.problem.circuit, view.problem.resting() | view.values, view.budget)
         self._refutations = 0
+        # In a large problem, a trial mostly leaves open far less than a warm solver would go through.
+        self._warm = view.warm and len(view.problem.nodes) < _LARGE
 
     def shrink(self, premises: Sequence[Premise[_Key]]) -> Shrunk[_Key]:
         result: Shrunk[_Key] = Shrunk()
@@ -73,6 +77,7 @@ class Shrinker:
             return False, False
         self._known.change(without)
         trial = View(self._problem, self._known.values, self._view.strings, self._view.budget, self._known)
+        trial.warm = self._warm
         live = [root for root in self._refuters if not self._known.certain(-root)]
         dropped: bool | None
         try:
@@ -82,6 +87,7 @@ class Shrinker:
                 self._learn(trial, refuter, batch[0])
         except Undecidable:
             dropped = None
+        self._warm |= self._problem.plain and trial.open_nodes > len(self._problem.nodes) // 10
         if dropped:
             self._example.change({node: value for node, value in without.items() if value is not None})
         else:
@@ -91,9 +97,9 @@ class Shrinker:
     def _learn(self, trial: View, refuter: int, premise: Premise[_Key]) -> None:
         """Moves the example to where this premise alone keeps the proof from failing."""
         self._refutations += 1
-        if self._problem.plain and self._refutations > 8 and self._refutations % 16:
+        if trial.warm and self._refutations > 8 and self._refutations % 16:
             return  # a warm solver's answer costs less than reading its model
-        values = trial.example(refuter) or {}
+        values = trial.example(refuter)
         values |= {node: self._view.values[node] for node in premise.without}
         self._example.change(
             {node: value for node, value in values.items() if self._example.values[node] != value}

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from asp_policy._engine.estimate import Estimate
-from asp_policy._engine.faults import Break
-from asp_policy._engine.grounder import FORBIDS
+from asp_policy._engine.faults import FORBIDS, Break
 from asp_policy._engine.inputs import decoded, slot_type, slot_value, slots_of, value_range, with_values
 from asp_policy._engine.nodes import Slot
 from asp_policy._engine.view import View

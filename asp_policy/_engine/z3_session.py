@@ -1,0 +1,69 @@
+"""One Z3 solver that is fed SMT-LIB text. Run as a script, it serves such solvers over its standard streams.
+
+It imports nothing of ours, so that it starts quickly.
+"""
+
+from __future__ import annotations
+
+import json
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+# A model, None if there is none, or the reason why Z3 gave up.
+Outcome = dict[str, int] | str | None
+
+
+class Session:
+    def __init__(self) -> None:
+        import z3
+
+        self._z3: Any = z3
+        self._context = z3.Context()  # its own, for the sake of threads and of repeatable answers
+        self._solver = z3.SimpleSolver(ctx=self._context)
+
+    def check(self, text: str, assumptions: list[str], seconds: float, effort: int = 0) -> Outcome:
+        """`effort` is a limit in Z3's own steps, which unlike time is the same in every run."""
+        z3, solver = self._z3, self._solver
+        if text:
+            solver.from_string(text)
+        solver.set(timeout=min(max(int(seconds * 1000), 0) + 1, 2**31), rlimit=effort, ctrl_c=False)
+        answer = solver.check([z3.Bool(name, self._context) for name in assumptions])
+        if answer == z3.unknown:
+            return str(solver.reason_unknown())
+        return self._values(solver.model()) if answer == z3.sat else None
+
+    def _values(self, model: Any) -> dict[str, int]:
+        """Reads the model through the C interface, which is several times as fast."""
+        z3, context, handle = self._z3, self._context.ref(), model.model
+        values = {}
+        for index in range(z3.Z3_model_get_num_consts(context, handle)):
+            constant = z3.Z3_model_get_const_decl(context, handle, index)
+            name = z3.Z3_get_symbol_string(context, z3.Z3_get_decl_name(context, constant))
+            value = z3.Z3_model_get_const_interp(context, handle, constant)
+            truth = z3.Z3_get_bool_value(context, value)
+            values[name] = int(truth > 0) if truth else int(z3.Z3_get_numeral_string(context, value))
+        return values
+
+
+def _serve(seconds: float, memory_mb: int) -> None:
+    import z3
+
+    z3.set_param("memory_max_size", memory_mb)
+    with suppress(AttributeError):  # should its parent be killed, it still ends by itself
+        signal.alarm(min(int(seconds) + 2, 2**31 - 1))
+    sessions: dict[int, Session] = {}
+    for line in sys.stdin:
+        key, closed, request = json.loads(line)
+        for old in closed:
+            sessions.pop(old, None)
+        try:
+            outcome = (sessions.get(key) or sessions.setdefault(key, Session())).check(*request)
+        except (z3.Z3Exception, MemoryError) as failure:
+            outcome = str(failure) or "out of memory"
+        print(json.dumps(outcome), flush=True)
+
+
+if __name__ == "__main__":
+    _serve(float(sys.argv[1]), int(sys.argv[2]))
