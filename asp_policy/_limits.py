@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -58,6 +60,18 @@ class Budget:
 
     def out_of_memory(self) -> LimitError:
         return limit_reached(f"the memory limit of {self.memory_mb} MB was reached")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes a great many objects and no cycles. Looking for cycles would double its time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def limit_reached(message: str) -> LimitError:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Cases: TypeAlias = list[tuple[Value, int]]  # values, each with its literal
 
 _UNITS_PER_TUPLE = 3
-_FEW_VALUES = 8  # up to this many, a minimum or maximum is each of its values in turn
+_FEW_VALUES = 2  # up to this many, a minimum or maximum is each of its values in turn
 
 
 def total_instances(joiner: Joiner, plan: Plan, step: Step, env: Env) -> Outcomes:

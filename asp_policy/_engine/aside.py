@@ -11,7 +11,17 @@ from asp_policy._engine.plans import Plan
 from asp_policy._engine.program import computed_variables
 from asp_policy._engine.relations import Text, Value, is_symbolic
 from asp_policy._engine.terms import Terms
-from asp_policy._language.clauses import Body, Clause, Forall, Total, inner_variables, own_terms, variables
+from asp_policy._language.clauses import (
+    Between,
+    Body,
+    Clause,
+    Goal,
+    Test,
+    Total,
+    inner_variables,
+    own_terms,
+    variables,
+)
 from asp_policy._language.syntax import INFIMUM, SUPREMUM, Atom, Statement
 
 
@@ -26,14 +36,15 @@ def _binders(body: Body, head: Atom) -> Body:
     wanted = set(variables(head.args))
     if not wanted:
         return ()
-    steps = Plan(body, frozenset()).steps
-    goals = [
-        step.goal
-        for step in steps
-        if not isinstance(step.goal, Forall)
-        and not (isinstance(step.goal, Atom) and step.goal.negations)
-        and not (isinstance(step.goal, Total) and not step.binds)
-    ]
+    plan = Plan(body, frozenset())
+    computed = computed_variables(plan)
+
+    def narrows(goal: Goal) -> bool:
+        """Whether a goal that binds nothing is one by which grounding discards instances."""
+        plain = isinstance(goal, Test | Between) or (isinstance(goal, Atom) and not goal.negations)
+        return plain and computed.isdisjoint(variables(own_terms(goal)))
+
+    goals = [step.goal for step in plan.steps if step.binds or narrows(step.goal)]
     uses = [
         set(variables(own_terms(goal)) + (inner_variables(goal) if isinstance(goal, Total) else []))
         for goal in goals

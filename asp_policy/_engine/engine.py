@@ -21,7 +21,7 @@ from asp_policy._engine.terms import Terms
 from asp_policy._engine.view import View
 from asp_policy._language.model import Facts, Model, Value
 from asp_policy._language.syntax import Signature
-from asp_policy._limits import Budget
+from asp_policy._limits import Budget, collector_paused
 
 _FEW_ROWS = 40  # tables up to this size are grounded once for each shape; larger ones with their cells
 _CACHED_UNITS_PER_MB = 1500
@@ -50,7 +50,8 @@ class Posed(NamedTuple):
 class Engine:
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model = model
-        self.program = Program(model, budget)
+        with collector_paused():
+            self.program = Program(model, budget)
         self._cache = Cache(256, budget.memory_mb * _CACHED_UNITS_PER_MB)
 
     def view(self, question: Question, facts: Facts, budget: Budget) -> View:
@@ -149,6 +150,7 @@ class Engine:
             self._cache.put(setup, outcome, outcome.circuit.size if isinstance(outcome, Grounding) else cells)
         return outcome
 
+    @collector_paused()
     def _attempt(self, setup: Setup, budget: Budget) -> Grounding | Exception:
         fixed = dict(setup.fixed)
         capacity, counts = None, None

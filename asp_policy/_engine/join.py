@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -37,25 +37,20 @@ class Joiner:
         self.plural: dict[int, tuple[int, int]] = {}
         self.read: set[int] | None = None  # if set, collects the nodes that the instances depend on
         self._ticks = 0
-        self._runners: dict[type, Any] = {
-            Atom: self._atom,
-            Test: self._test,
-            Between: self._between,
-            Forall: self._forall,
-            Total: lambda plan, step, env: total_instances(self, plan, step, env),
-        }
 
     def join(
         self, plan: Plan, env: Env, faults: list[Fault], first: Relation | None = None
     ) -> Iterator[list[int]]:
         """Yields each instance's literals, one for each step, with its bindings in `env`. Both are reused."""
-        steps, runners = plan.steps, self._runners
+        steps, runners = plan.steps, _RUNNERS
         guards: list[int] = []
         if not steps:
             yield guards
             return
         step = steps[0]
-        stack = [self._matches(step, env, first) if first else runners[type(step.goal)](plan, step, env)]
+        stack = [
+            self._matches(step, env, first) if first else runners[type(step.goal)](self, plan, step, env)
+        ]
         while stack:
             guard = next(stack[-1], None)
             if guard is None:
@@ -65,7 +60,7 @@ class Joiner:
             self._ticks += 1
             if not self._ticks & 255:
                 self.circuit.budget.check()
-            if type(guard) is tuple:
+            if isinstance(guard, tuple):
                 self._fault(
                     plan.after(depth - 1), dict(env), [*guards[: depth - 1], guard[0]], guard[1], faults
                 )
@@ -75,7 +70,7 @@ class Joiner:
                     yield self._apart(guards) if self.plural else guards
                 else:
                     step = steps[depth]
-                    stack.append(runners[type(step.goal)](plan, step, env))
+                    stack.append(runners[type(step.goal)](self, plan, step, env))
 
     def _apart(self, guards: list[int]) -> list[int]:
         """Each instance over an omitted table may come from its own row, so it holds or not by itself."""
@@ -288,3 +283,12 @@ class Joiner:
         rules.add(GroundRule((whole,), (conclusion,)))
         rules.add(GroundRule((whole,), (rules.falsity(premise, whole),)))
         return whole
+
+
+_RUNNERS: dict[type, Callable[[Joiner, Plan, Step, Env], Outcomes]] = {
+    Atom: Joiner._atom,
+    Test: Joiner._test,
+    Between: Joiner._between,
+    Forall: Joiner._forall,
+    Total: total_instances,
+}

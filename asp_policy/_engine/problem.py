@@ -17,7 +17,7 @@ from asp_policy._engine.search import needs_arithmetic
 from asp_policy._engine.solver import Answer, Solver
 from asp_policy._engine.terms import Terms, symbolic_nodes
 from asp_policy._language.formula import Formula, names_in
-from asp_policy._limits import Budget
+from asp_policy._limits import Budget, collector_paused
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +85,7 @@ class Problem:
         self.idle: list[Solver] = []  # warm solvers that no thread is using
 
     @classmethod
+    @collector_paused()
     def posed(cls, grounding: Grounding, question: Question, budget: Budget) -> Problem:
         circuit = Circuit(budget)
         copier = Copier(grounding.circuit, circuit)

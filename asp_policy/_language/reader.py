@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, cast
 
@@ -26,7 +24,7 @@ from asp_policy._language.source import Broken, Code, Source
 from asp_policy._language.syntax import Atom, Signature, Statement
 from asp_policy._language.text import normalise, read_file, too_large
 from asp_policy._language.walk import head_atoms
-from asp_policy._limits import MAX_POLICY_BYTES, Budget
+from asp_policy._limits import MAX_POLICY_BYTES, Budget, collector_paused
 
 # What loading holds in memory, roughly.
 _STATEMENT_BYTES = 700
@@ -43,18 +41,6 @@ def parse_model(text: str, budget: Budget, name: str = "policy") -> Model:
     if len(text) > MAX_POLICY_BYTES:
         raise too_large(name, MAX_POLICY_BYTES)
     return _Reader(budget).read(Source(name, normalise(text)), name, on_disk=False)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Loading makes a great many objects and no cycles; searching them for cycles would double its time."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
 
 
 @dataclass(slots=True, eq=False)
@@ -80,7 +66,7 @@ class _Reader:
         self._definitions: list[tuple[Parsed, Definition]] = []
         self._listed: dict[Signature, Span] | None = None  # by `#show p/1`; `#show.` lists nothing
 
-    @_collector_paused()
+    @collector_paused()
     def read(self, source: Source, name: str, *, on_disk: bool) -> Model:
         program, problems = self._program, self._problems
         files = Files(source, problems, on_disk=on_disk)

@@ -23,9 +23,7 @@ class BadValue(Exception):
 def write_value(type: Type, value: Value | None) -> Any:
     """A value as JSON data, in the form that facts are read in."""
     if isinstance(value, frozenset):
-        if type.kind == "set":
-            return [member for member in type.members if member in value]
-        return sorted(value)
+        return [member for member in type.members if member in value]
     if isinstance(value, tuple):
         return [
             {

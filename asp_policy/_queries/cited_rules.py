@@ -48,7 +48,7 @@ def _shrunk(
     for slot, node in problem.variables.items():
         if slot.name == IN_FORCE:
             switches[slot.part] = node
-        elif slot.name == FREED and isinstance(slot.part, tuple) and problem.circuit.is_boolean(node):
+        elif slot.name == FREED and isinstance(slot.part, tuple):
             freed[slot.part[0]].append(node)
     in_force = {*rules, *staying}
     values = seen.values | {node: int(rule in in_force) for rule, node in switches.items()}

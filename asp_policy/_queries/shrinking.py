@@ -81,10 +81,13 @@ class Shrinker:
         live = [root for root in self._refuters if not self._known.certain(-root)]
         dropped: bool | None
         try:
-            refuter = next((root for root in live if trial.possible(root)), None)
-            dropped = refuter is None and not (self._also_refuted and self._also_refuted(trial))
-            if refuter is not None and len(batch) == 1:
-                self._learn(trial, refuter, batch[0])
+            if len(batch) == 1 and not self._problem.plain and self._refuted_nearby(batch[0], live):
+                dropped = False
+            else:
+                refuter = next((root for root in live if trial.possible(root)), None)
+                dropped = refuter is None and not (self._also_refuted and self._also_refuted(trial))
+                if refuter is not None and len(batch) == 1:
+                    self._learn(trial, refuter, batch[0])
         except Undecidable:
             dropped = None
         self._warm |= self._problem.plain and trial.open_nodes > len(self._problem.nodes) // 10
@@ -105,11 +108,25 @@ class Shrinker:
             {node: value for node, value in values.items() if self._example.values[node] != value}
         )
 
-    def _example_refutes(self, premise: Premise[_Key]) -> bool:
+    def _refuted_nearby(self, premise: Premise[_Key], refuters: list[int]) -> bool:
+        """Solves for the premise's variables alone, which spares most of the arithmetic."""
+        if not refuters:
+            return False
         example = self._example
         before = {node: example.values[node] for node in (*premise.without, *premise.frees)}
+        example.change(dict.fromkeys(premise.frees) | premise.without)
+        nearby = View(self._problem, example.values, self._view.strings, self._view.budget, example)
+        try:
+            return any(map(nearby.possible, refuters))
+        finally:
+            example.change(before)
+
+    def _example_refutes(self, premise: Premise[_Key]) -> bool:
+        example = self._example
+        flags = [node for node in premise.frees if self._problem.circuit.is_boolean(node)]
+        before = {node: example.values[node] for node in (*premise.without, *flags)}
         forced = {node: value for node, value in premise.without.items() if value is not None}
-        changes = [forced | dict.fromkeys(premise.frees, flag) for flag in (1, 0)] if forced else []
+        changes = [forced | dict.fromkeys(flags, flag) for flag in (1, 0)] if forced else []
         for node in premise.without.keys() - forced.keys():
             changes += [before | {node: value} for value in probes(self._problem, node, before[node])]
         refuted = False
