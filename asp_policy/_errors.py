@@ -70,6 +70,10 @@ def error(code: str, message: str, span: Span | None = None, advice: str | None 
     return PolicyError(Diagnostic(code, message, span, advice))
 
 
+def internal_error(failure: Exception) -> PolicyError:
+    return error("internal", f"internal failure: {type(failure).__name__}: {failure}")
+
+
 def nearest(name: str, known: Iterable[str]) -> str | None:
     """Advice that offers the known name most like `name`, if any is like it."""
     from difflib import get_close_matches

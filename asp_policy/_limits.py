@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any, TypeVar
 
-from asp_policy._errors import Diagnostic, LimitError
+from asp_policy._errors import Diagnostic, LimitError, error
 
 DEFAULT_TIMEOUT = 30.0
 DEFAULT_MEMORY_MB = 1024
@@ -60,6 +60,17 @@ class Budget:
 
     def out_of_memory(self) -> LimitError:
         return limit_reached(f"the memory limit of {self.memory_mb} MB was reached")
+
+
+def budget_for(timeout: float | None, memory_mb: int | None) -> Budget:
+    """A budget from a user's arguments, of which None is the default."""
+    if timeout is not None and (
+        isinstance(timeout, bool) or not isinstance(timeout, int | float) or not timeout > 0
+    ):
+        raise error("usage", f"the timeout must be a positive number of seconds, not {timeout!r}")
+    if memory_mb is not None and (type(memory_mb) is not int or memory_mb < 1):
+        raise error("usage", f"the memory limit must be a positive whole number of MB, not {memory_mb!r}")
+    return Budget(min(timeout or DEFAULT_TIMEOUT, 1e9), memory_mb or DEFAULT_MEMORY_MB)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Callable
 from functools import wraps
@@ -12,12 +11,12 @@ from asp_policy._engine.cache import Cache
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.problem import Question
-from asp_policy._errors import Diagnostic, LimitError, PolicyError, error
+from asp_policy._errors import Diagnostic, LimitError, PolicyError, error, internal_error
 from asp_policy._language.claims import parse_claim
 from asp_policy._language.facts import FactReader
 from asp_policy._language.model import Model
 from asp_policy._language.reader import load_model, parse_model
-from asp_policy._limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, Budget
+from asp_policy._limits import Budget, budget_for
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.results import CheckResult, DecideResult, Verdict
 from asp_policy._queries.verdicts import verdict_of
@@ -36,7 +35,7 @@ def _guarded(function: Callable[_Params, _Result]) -> Callable[_Params, _Result]
         except PolicyError:
             raise
         except Exception as failure:
-            raise error("internal", f"internal failure: {type(failure).__name__}: {failure}") from failure
+            raise internal_error(failure) from failure
 
     return guarded
 
@@ -107,7 +106,7 @@ class Policy:
     ) -> Verdict:
         """The verdict of `check`, without the work of explaining it."""
         try:
-            with _budget(timeout, self._memory_mb) as budget:
+            with budget_for(timeout, self._memory_mb) as budget:
                 return verdict_of(self._inquiry(self._question(claim, given), facts, budget))
         except (Undecidable, LimitError, MemoryError):
             return Verdict.UNDECIDED
@@ -117,14 +116,14 @@ class Policy:
         self, claim: str, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> CheckResult:
         """Judges a claim, and explains the verdict."""
-        return self._check(claim, facts, given, _budget(timeout, self._memory_mb))
+        return self._check(claim, facts, given, budget_for(timeout, self._memory_mb))
 
     @_guarded
     def decide(
         self, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> DecideResult:
         """Works out every output, as far as the facts settle it."""
-        return self._decide(facts, given, _budget(timeout, self._memory_mb))
+        return self._decide(facts, given, budget_for(timeout, self._memory_mb))
 
     def _check(self, claim: str, facts: object, given: str | None, budget: Budget) -> CheckResult:
         from asp_policy._queries.check import check
@@ -169,7 +168,7 @@ class Policy:
 
     def _ground_size(self) -> tuple[int, int]:
         """The nodes and edges of the ground program, for the benchmarks."""
-        circuit = self._engine.pose(Question(), {}, _budget(None, self._memory_mb)).grounding.circuit
+        circuit = self._engine.pose(Question(), {}, budget_for(None, self._memory_mb)).grounding.circuit
         return len(circuit.nodes), circuit.edges()
 
 
@@ -178,22 +177,3 @@ class _NoClaim:
 
 
 _NO_CLAIM = _NoClaim()
-
-
-def _budget(timeout: float | None, memory_mb: int) -> Budget:
-    if timeout is None:
-        return Budget(DEFAULT_TIMEOUT, memory_mb)
-    if (
-        isinstance(timeout, bool)
-        or not isinstance(timeout, int | float)
-        or math.isnan(timeout)
-        or timeout <= 0
-    ):
-        raise error("usage", f"the timeout must be a positive number of seconds, not {timeout!r}")
-    return Budget(min(timeout, 1e9), memory_mb)
-
-
-def budget_for(timeout: float | None, memory_mb: int | None) -> Budget:
-    if memory_mb is not None and (type(memory_mb) is not int or memory_mb < 1):
-        raise error("usage", f"the memory limit must be a positive whole number of MB, not {memory_mb!r}")
-    return _budget(timeout, memory_mb or DEFAULT_MEMORY_MB)

@@ -1,4 +1,4 @@
-"""What every command that takes a policy and facts shares: its flags, its limits and how it ends."""
+"""What the commands share: their flags, their limits, and how they end."""
 
 from __future__ import annotations
 
@@ -7,99 +7,135 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import click
 
-from asp_policy._errors import LimitError, PolicyError, error
-from asp_policy._language.model import Model
+from asp_policy._errors import LimitError, PolicyError, error, internal_error
 from asp_policy._language.reader import load_model
-from asp_policy._limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
-from asp_policy._policy import Policy, budget_for
-from asp_policy._queries.results import CheckResult, DecideResult
+from asp_policy._limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, budget_for
+from asp_policy._policy import Policy
 
-_Result = TypeVar("_Result", CheckResult, DecideResult)
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _ERROR = 2
+_EXIT_STATUS = {
+    **dict.fromkeys(["valid", "ok", "optimal", "feasible"], 0),
+    **dict.fromkeys(["invalid", "infeasible"], 1),
+    "unbounded": _ERROR,
+    **dict.fromkeys(["open", "conditional", "incomplete"], 3),
+    "inconsistent": 4,
+    "undecided": 5,
+}
 
 
-def single(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
-    """click would keep the last of several, and silently drop the rest."""
+class _Printable(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+_Result = TypeVar("_Result", bound=_Printable)
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def _single(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
     if len(values) > 1:
         raise click.BadParameter("it can be given only once")
     return values[0] if values else None
 
 
+# For an option of which click would keep the last, and silently drop the rest.
+ONCE: dict[str, Any] = {"multiple": True, "callback": _single}
+
+
+def common_options(command: _Command) -> _Command:
+    command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(command)
+    memory = click.option(
+        "--memory", metavar="MB", default=DEFAULT_MEMORY_MB, show_default=True, help="The memory cap."
+    )
+    timeout = click.option(
+        "--timeout", metavar="SECONDS", default=DEFAULT_TIMEOUT, show_default=True, help="Loading included."
+    )
+    return timeout(memory(command))
+
+
 def case_options(command: _Command) -> _Command:
-    once: dict[str, Any] = {"multiple": True, "callback": single}
-    options = [
-        click.argument("path", metavar="POLICY"),
-        click.option(
-            "--facts", "facts_path", metavar="FILE", help="JSON or YAML; - is standard input.", **once
-        ),
+    """POLICY, the flags that give facts, and the common ones."""
+    command = common_options(command)
+    for option in (
+        click.option("--given", metavar="EXPR", help="What is known in part, such as 'cost > 1000'.", **ONCE),
         click.option(
             "--set", "settings", metavar="NAME=VALUE", multiple=True, help="One fact; wins over the file."
         ),
-        click.option("--given", metavar="EXPR", help="What is known in part, such as 'cost > 1000'.", **once),
         click.option(
-            "--timeout",
-            metavar="SECONDS",
-            default=DEFAULT_TIMEOUT,
-            show_default=True,
-            help="Loading included.",
+            "--facts", "facts_path", metavar="FILE", help="JSON or YAML; - is standard input.", **ONCE
         ),
-        click.option(
-            "--memory", metavar="MB", default=DEFAULT_MEMORY_MB, show_default=True, help="The memory cap."
-        ),
-        click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
-    ]
-    for option in reversed(options):
+        click.argument("path", metavar="POLICY"),
+    ):
         command = option(command)
     return command
 
 
 class Session:
+    """One run of a command. Its arguments are the values of the options above."""
+
     def __init__(
         self,
-        path: str,
-        facts_path: str | None,
-        settings: tuple[str, ...],
-        given: str | None,
         timeout: float,
         memory: int,
         as_json: bool,
+        facts_path: str | None = None,
+        settings: tuple[str, ...] = (),
+        given: str | None = None,
     ) -> None:
         self.given = given
-        self.identity: dict[str, str | None] = {
-            "name": os.path.splitext(os.path.basename(path))[0],
-            "digest": None,
-        }
-        self._path = path
         self._facts_path = facts_path
         self._settings = settings
         self._as_json = as_json
+        self._digests: dict[str, dict[str, str | None]] = {}
         try:
             self.budget = budget_for(timeout, memory)
         except PolicyError as problem:
             raise click.UsageError(problem.diagnostics[0].message) from None
 
+    def load(self, path: str, warn: bool = True) -> Policy:
+        model = load_model(path, self.budget)
+        self._digests[path] = {"name": model.name, "digest": model.digest}
+        for warning in model.warnings if warn else ():
+            note(f"{warning}\n")
+        return Policy._of(model, self.budget)
+
+    def identity(self, path: str) -> dict[str, str | None]:
+        """A policy's name and digest, as far as loading got."""
+        return self._digests.get(path) or {
+            "name": os.path.splitext(os.path.basename(path))[0],
+            "digest": None,
+        }
+
+    def facts(self, policy: Policy) -> dict[str, object]:
+        if self._facts_path is None and not self._settings:
+            return {}
+        from asp_policy._language.fact_files import load_facts, parse_setting
+
+        model = policy._engine.model
+        facts = {} if self._facts_path is None else load_facts(self._facts_path, model, self.budget)
+        return facts | dict(parse_setting(setting, model) for setting in self._settings)
+
     def run(
         self,
-        query: Callable[[Policy, dict[str, object]], _Result],
+        query: Callable[[], _Result],
         cut_short: Callable[[str], _Result],
-        status: Callable[[_Result], int],
+        outcome: Callable[[_Result], str],
     ) -> None:
-        """Exit statuses 0 and 1 are answers, so nothing that goes wrong may end with either."""
+        """Prints the result, and exits as its `outcome`, a verdict or a status, calls for.
+
+        Exit statuses 0 and 1 are answers, so nothing that goes wrong may end with either.
+        """
         try:
             try:
-                model = load_model(self._path, self.budget)
-                self.identity = {"name": model.name, "digest": model.digest}
-                for warning in model.warnings:
-                    _print(f"{warning}\n", to_stderr=True)
-                result = query(Policy._of(model, self.budget), self._facts(model))
+                with self.budget:
+                    result = query()
             except LimitError as limit:
                 result = cut_short(limit.diagnostics[0].message)
             _print(json.dumps(result.to_dict(), indent=2) if self._as_json else str(result))
+            status = _EXIT_STATUS[outcome(result)]
         except PolicyError as problem:
             message = str(problem)
         except KeyboardInterrupt:
@@ -109,20 +145,16 @@ class Session:
             with suppress(OSError, ValueError):  # or Python fails again as it flushes on exit
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except Exception as failure:
-            message = str(error("internal", f"internal failure: {type(failure).__name__}: {failure}"))
+            message = str(internal_error(failure))
         else:
-            sys.exit(status(result))
-        with suppress(OSError):
-            _print(message, to_stderr=True)
+            sys.exit(status)
+        note(message)
         sys.exit(_ERROR)
 
-    def _facts(self, model: Model) -> dict[str, object]:
-        if self._facts_path is None and not self._settings:
-            return {}
-        from asp_policy._language.fact_files import load_facts, parse_setting
 
-        facts = {} if self._facts_path is None else load_facts(self._facts_path, model, self.budget)
-        return facts | dict(parse_setting(setting, model) for setting in self._settings)
+def note(text: str) -> None:
+    with suppress(OSError):
+        _print(text, to_stderr=True)
 
 
 def _print(text: str, to_stderr: bool = False) -> None:

@@ -121,7 +121,9 @@ def _sum(terms: Terms, function: str, rows: list[Row]) -> Number:
 
 def _distinct(terms: Terms, rows: list[Row]) -> Iterator[tuple[Row, int]]:
     """Each tuple, with the literal that says that it holds and that no earlier one equals it."""
-    if not any(is_symbolic(value) for row in rows for value in row.args):
+    columns = list(zip(*(row.args for row in rows), strict=False))
+    keyed = any(len(set(column)) == len(rows) and not any(map(is_symbolic, column)) for column in columns)
+    if keyed or not any(is_symbolic(value) for row in rows for value in row.args):
         yield from ((row, row.literal) for row in rows)
         return
     circuit = terms.circuit

@@ -14,7 +14,7 @@ from asp_policy._engine.lazy import lazy
 from asp_policy._engine.nodes import AT_MOST, FALSE, FLAG, NUMBER, SOME_ROW, TRUE, Linear, Slot
 from asp_policy._engine.relations import Pick, Row, Text, Value
 from asp_policy._engine.search import needs_arithmetic
-from asp_policy._engine.solver import Answer, Solver
+from asp_policy._engine.solver import Answer, Solver, nearest_zero
 from asp_policy._engine.terms import Terms, symbolic_nodes
 from asp_policy._language.formula import Formula, names_in
 from asp_policy._limits import Budget, collector_paused
@@ -135,7 +135,7 @@ class Problem:
     def resting(self) -> dict[int, int]:
         """A value for every variable: the one nearest to 0."""
         low, high = self.circuit.low, self.circuit.high
-        return {node: max(low[node], min(0, high[node])) for node in self.variables.values()}
+        return nearest_zero({node: (low[node], high[node]) for node in self.variables.values()})
 
     def point(self, answer: Answer) -> dict[int, int]:
         """A value for every variable: the answer's, where it has one."""

@@ -62,7 +62,9 @@ class Relation:
 
     def add(self, row: Row) -> None:
         self.rows.append(row)
-        mask = tuple([position for position, value in enumerate(row.args) if is_symbolic(value)])
+        mask = tuple(
+            [at for at, value in enumerate(row.args) if type(value) is not int and is_symbolic(value)]
+        )
         self._groups.setdefault(mask, []).append(row)
         for positions, index in self._indexes.get(mask, {}).items():
             index.setdefault(tuple([row.args[position] for position in positions]), []).append(row)

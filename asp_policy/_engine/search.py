@@ -194,22 +194,20 @@ class Search:
     def satisfiable(self, assumptions: list[int], budget: Budget) -> bool:
         return self._run(assumptions, budget)
 
-    def leaf_values(self, assumptions: list[int], budget: Budget) -> dict[int, int] | None:
-        """An answer set, with each number as near to 0 as its conditions allow."""
-        values: dict[int, int] = {}
+    def leaf_ranges(self, assumptions: list[int], budget: Budget) -> dict[int, tuple[int, int]] | None:
+        """An answer set: the value of each leaf, and for a number the range that its conditions leave it."""
+        ranges: dict[int, tuple[int, int]] = {}
 
         def read(model: clingo.Model) -> None:
             holds = model.is_true
-            values.update((node, int(holds(self.atoms[node]))) for node in self.leaves)
+            ranges.update((node, (1, 1) if holds(self.atoms[node]) else (0, 0)) for node in self.leaves)
             for node in self.numbers:
                 bounds, atoms = self._thresholds.get(node, ([], []))
                 place = bisect_left(atoms, True, key=holds)
                 low = bounds[place - 1] + 1 if place else self.circuit.low[node]
-                values[node] = max(
-                    low, min(0, bounds[place] if place < len(bounds) else self.circuit.high[node])
-                )
+                ranges[node] = low, bounds[place] if place < len(bounds) else self.circuit.high[node]
 
-        return values if self._run(assumptions, budget, on_model=read) else None
+        return ranges if self._run(assumptions, budget, on_model=read) else None
 
     def core(self, assumptions: list[int], budget: Budget) -> set[int] | None:
         """Some of the assumptions that already leave no answer set, or None if there is one."""

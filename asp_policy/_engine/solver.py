@@ -10,10 +10,17 @@ from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.lazy import lazy
 from asp_policy._engine.nodes import AT_MOST, FALSE, NUMBER, TRUE, Number, children
 from asp_policy._engine.search import Search
-from asp_policy._limits import MAX_BITS, Budget, limit_reached
+from asp_policy._language.symbols import too_large
+from asp_policy._limits import Budget
 
 if TYPE_CHECKING:
     from asp_policy._engine.arithmetic import Arithmetic
+
+_LARGE_GUESS = 10**9
+
+
+def nearest_zero(ranges: Mapping[int, tuple[int, int]]) -> dict[int, int]:
+    return {node: max(low, min(0, high)) for node, (low, high) in ranges.items()}
 
 
 class Answer:
@@ -37,7 +44,7 @@ class Answer:
     def number(self, number: Number) -> int:
         low, high = self.exact.bounds(number)
         if low != high:
-            raise limit_reached(f"a computed number passed the limit of {MAX_BITS} bits")
+            raise too_large()
         return low
 
 
@@ -83,14 +90,18 @@ class Solver:
             return None
         search = self._search
         assumptions = self._assume(literals)
-        values = search.leaf_values(self.pins(pinned or {}) + assumptions, self.budget)
-        if values is None:
+        ranges = search.leaf_ranges(self.pins(pinned or {}) + assumptions, self.budget)
+        if ranges is None:
             return None
+        values = nearest_zero(ranges)
         if not search.relaxed:
             return self._answer({**values, **(pinned or {})})
         assert not pinned
-        answer = self._confirm(self._answer(values), literals)  # clingo's guess at the numbers is often right
-        return answer if isinstance(answer, Answer) else self._find_with_arithmetic(literals)
+        highest = {node: min(high, max(low, 0) + _LARGE_GUESS) for node, (low, high) in ranges.items()}
+        for guess in values, highest:  # one of these is often right, which spares Z3
+            if isinstance(answer := self._confirm(self._answer(guess), literals), Answer):
+                return answer
+        return self._find_with_arithmetic(literals)
 
     def _answer(self, values: dict[int, int]) -> Answer:
         return Answer(self.circuit, values, self._search.atoms, self.budget)
@@ -102,19 +113,20 @@ class Solver:
             self._arithmetic = Arithmetic(self.circuit)
         search = self._search
         conditions = self._interface() if search.blocks else []
-        resting = dict.fromkeys(search.leaves, 0)
-        resting |= {n: max(self.circuit.low[n], min(0, self.circuit.high[n])) for n in search.numbers}
+        low, high = self.circuit.low, self.circuit.high
+        resting = nearest_zero({node: (low[node], high[node]) for node in search.leaves + search.numbers})
         while (values := self._arithmetic.leaf_values(literals, conditions, self.budget)) is not None:
             answer = self._confirm(self._answer(resting | values), literals)
             if isinstance(answer, Answer):
                 return answer
-            assert answer is not None, "Z3's numbers do not satisfy the query"
+            if answer is None:  # Z3's numbers satisfy the query, so ours must have grown too large to tell
+                raise too_large()
             self._arithmetic.forbid(answer)
         return None
 
     def _confirm(self, guess: Answer, literals: Sequence[int]) -> Answer | list[int] | None:
         """An answer with the guess's numbers or, if clingo refutes them, literals that cannot all hold."""
-        if not all(map(guess.holds, literals)):
+        if not all(map(guess.exact.certain, literals)):
             return None
         search = self._search
         if not search.blocks:
@@ -122,9 +134,9 @@ class Solver:
         fixed = [*literals, *(node if guess.holds(node) else -node for node in self._interface())]
         core = search.core(self._assume(fixed), self.budget)
         if core is None:
-            values = search.leaf_values(self._assume(fixed), self.budget)
-            assert values is not None
-            return self._answer(values | {node: guess.values[node] for node in search.numbers})
+            ranges = search.leaf_ranges(self._assume(fixed), self.budget)
+            assert ranges is not None
+            return self._answer(nearest_zero(ranges) | {node: guess.values[node] for node in search.numbers})
         clash = [literal for literal in fixed if search.literal(literal) in core]
         for literal in clash.copy():
             fewer = [other for other in clash if other != literal]

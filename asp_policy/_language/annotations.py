@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from asp_policy._errors import PolicyError, Span, error, nearest
+from asp_policy._language.grammars import build_parser
 from asp_policy._language.problems import Problems, short
 from asp_policy._language.source import MAX_STATEMENT_CHARS, Note, describe_character
 
@@ -208,7 +208,7 @@ def _text(strings: list[Token]) -> str:
 @cache
 def _parser() -> Lark:
     """An LALR parser keeps no state between texts, so threads share it."""
-    from lark import Lark, Transformer
+    from lark import Transformer
 
     class Build(Transformer[Any, Any]):
         def policy(self, items: list[Any]) -> Any:
@@ -232,5 +232,4 @@ def _parser() -> Lark:
         argument = arguments
         text = staticmethod(_text)
 
-    with open(os.path.join(os.path.dirname(__file__), "annotations.lark"), encoding="utf-8") as grammar:
-        return Lark(grammar.read(), parser="lalr", transformer=Build())
+    return build_parser("annotations", transformer=Build())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import threading
 
@@ -10,6 +9,7 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from asp_policy._errors import PolicyError, error
 from asp_policy._language.facts import shorten
+from asp_policy._language.grammars import build_parser
 from asp_policy._language.text import span_at
 from asp_policy._limits import MAX_NESTING
 
@@ -52,8 +52,7 @@ def _shared_parser() -> Lark:
     global _parser
     with _lock:
         if _parser is None:
-            with open(os.path.join(os.path.dirname(__file__), "claims.lark"), encoding="utf-8") as grammar:
-                _parser = Lark(grammar.read(), parser="lalr")
+            _parser = build_parser("claims")
         return _parser
 
 

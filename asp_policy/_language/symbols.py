@@ -65,7 +65,7 @@ def _power(base: int, exponent: int) -> int:
             raise ZeroDivisionError
         return 0  # as in clingo, even for 1 and -1
     if abs(base) > 1 and exponent * (base.bit_length() - 1) > MAX_BITS:
-        raise _too_large()
+        raise too_large()
     return int(base**exponent)
 
 
@@ -105,11 +105,11 @@ def compute(op: str, args: list[Any]) -> Symbol | None:
 
 def within_limit(number: int) -> int:
     if number.bit_length() > MAX_BITS:
-        raise _too_large()
+        raise too_large()
     return number
 
 
-def _too_large() -> Exception:
+def too_large() -> Exception:
     return limit_reached(f"a computed number passed the limit of {MAX_BITS} bits")
 
 

@@ -129,9 +129,7 @@ class Phrases:
         declared = self._model.inputs.get(atom.name) or self._model.outputs.get(atom.name)
         if declared:
             return declared.type.kind in ("set", "table", "atoms")
-        return not any(
-            isinstance(a, Variable) and type(self._env.get(a.name)) in (int, Linear) for a in atom.args
-        )
+        return atom.signature not in self._units.amounts
 
     def _atom(self, atom: Atom) -> str:
         args = [self._argument(atom, position) for position in range(len(atom.args))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from asp_policy._language.clauses import Clause, Test, Total, all_goals
+from asp_policy._language.clauses import Clause, Test, Total, all_goals, own_terms
 from asp_policy._language.model import NUMERIC, Model, Type
 from asp_policy._language.syntax import Atom, Operation, Signature, Term, Variable
 
@@ -19,6 +19,12 @@ class Units:
     def __init__(self, model: Model, clauses: Iterable[Clause]) -> None:
         self._columns: dict[tuple[Signature, int], Type] = {}
         self._variables: dict[Clause, dict[str, Type]] = {c: {} for c in clauses if c.body}
+        # Helpers that work out one number read best as `name = value`.
+        self.amounts = {
+            clause.head.signature
+            for clause in self._variables
+            if clause.head and len(clause.head.args) == 1 and _computes(clause, clause.head.args[0])
+        }
         for declared in (*model.inputs.values(), *model.outputs.values()):
             kinds = [kind for _, kind in declared.type.columns] or [declared.type]
             for position, kind in enumerate(kinds, declared.predicates[0][1] - len(kinds)):
@@ -74,3 +80,7 @@ class Units:
             elif isinstance(term, Operation) and term.op in ("+", "-") and unit and unit.kind == "decimal":
                 self._share(clause, list(term.args), unit)
         return unit
+
+
+def _computes(clause: Clause, term: Term) -> bool:
+    return any(isinstance(goal, Test | Total) and term in own_terms(goal) for goal in clause.body)

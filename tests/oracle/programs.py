@@ -290,6 +290,9 @@ class _Writer:
             head = f"{atom(scope)}; {atom(scope)}"
         elif draw < 0.88:
             head = f"{self._elements(scope, single)}; {rng.choice(['', '', '', 'not '])}{atom(scope)}"
+            if re.search(r"(\w+\([^;:]*\)) : \1", head):
+                # Stock clingo finds no answer set for `r(a). r(X) : r(X) :- r(Y).`, though {r(a)} is one.
+                head = atom(scope)
         elif draw < 0.96:
             function = rng.choice(_FUNCTIONS)
             elements = self._elements(scope, lambda inner: f"{self._tuple(inner, function)} : {atom(inner)}")

@@ -1,0 +1,79 @@
+"""A bug planted in each part of the package is found by the random policies that CI runs."""
+
+import pytest
+
+from asp_policy._engine import view
+from asp_policy._queries import check, shrinking, witnesses
+from tests.property.suites import run_policy
+
+
+def ignoring_breaks(monkeypatch):
+    monkeypatch.setattr(view.View, "can_break", lambda self: False)
+
+
+def ignoring_dead_ends(monkeypatch):
+    monkeypatch.setattr(view, "dead_end", lambda problem, budget: None)
+
+
+def citing_every_fact(monkeypatch):
+    monkeypatch.setattr(check, "cited_facts", lambda inquiry, verdict: (inquiry.facts, True))
+
+
+def dropping_the_last_premise(monkeypatch):
+    shrink = shrinking.Shrinker.shrink
+    monkeypatch.setattr(
+        shrinking.Shrinker,
+        "shrink",
+        lambda self, premises: shrinking.Shrunk(shrink(self, premises).kept[:-1]),
+    )
+
+
+def citing_every_rule(monkeypatch):
+    monkeypatch.setattr(
+        check, "cited_rules", lambda inquiry, verdict: (list(range(len(inquiry.model.rules))), True)
+    )
+
+
+def forgetting_to_fill_in_a_witness(monkeypatch):
+    write = witnesses.write_facts
+    monkeypatch.setattr(
+        witnesses, "write_facts", lambda model, facts: dict(list(write(model, facts).items())[1:])
+    )
+
+
+def swapping_the_witnesses_outputs(monkeypatch):
+    write = witnesses.write_output
+    monkeypatch.setattr(witnesses, "write_output", lambda kind, atoms: write(kind, atoms[1:]))
+
+
+def asking_for_every_unknown(monkeypatch):
+    def every_unknown(model, seen, examples):
+        return list(check.unknowns_under(model, seen.rest, seen.rest.roots))
+
+    monkeypatch.setattr(check, "missing_for_claim", every_unknown)
+
+
+def asking_for_one_unknown(monkeypatch):
+    missing = check.missing_for_claim
+    monkeypatch.setattr(check, "missing_for_claim", lambda *args: missing(*args)[:1])
+
+
+@pytest.mark.parametrize(
+    ("plant", "complaint"),
+    [
+        (ignoring_breaks, "verdict: expected open"),
+        (ignoring_dead_ends, "verdict: expected open"),
+        (citing_every_fact, "facts: not minimal"),
+        (dropping_the_last_premise, "facts: not sufficient"),
+        (citing_every_rule, "rules: not minimal"),
+        (dropping_the_last_premise, "rules: not sufficient"),
+        (forgetting_to_fill_in_a_witness, "witness: holds_when is incomplete"),
+        (swapping_the_witnesses_outputs, "witness: fails_when is not a world"),
+        (asking_for_every_unknown, "missing: the claim cannot be changed"),
+        (asking_for_one_unknown, "missing: the claim is not settled"),
+    ],
+)
+def test_planted_bug_is_found(plant, complaint, monkeypatch):
+    plant(monkeypatch)
+    reports = (run_policy("core", f"{chunk}/{index}") for chunk in range(6) for index in range(20))
+    assert any(f"# {complaint}" in found for report in reports for found in report.disagreements)
