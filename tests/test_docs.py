@@ -1,0 +1,130 @@
+"""Runs the examples in README.md and docs/*.md.
+
+Each page gets a scratch folder with a copy of rules/. Its fenced blocks run there in order, by language:
+
+- prolog: if the first line is `% name.lp`, the block is saved under that name, with that line.
+  Otherwise it must load as a policy.
+- yaml: the first line is `# name.yaml`, and the block is saved likewise.
+- console: each `$ asppolicy ...` or `$ scripts/asppolicy ...` is run, without a shell. What follows it is
+  its output, standard error first, in which `...` stands for any text. With `--json`, white space is
+  ignored. `$ echo $?` shows the last exit status. A command may go on after a backslash.
+- python is executed, and pycon is run as a doctest. A page's blocks share their variables.
+- sh and text are not run: they are for commands that install, test or measure, and for diagrams.
+
+Any other language fails the test, so that no example is left out by accident.
+"""
+
+import doctest
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from asp_policy import Policy
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUN_BY_LANGUAGE_TESTS = {"language.md", "facts.md"}
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+FILE_NAME = re.compile(r"[%#] ([\w.-]+\.(?:lp|yaml))\n")
+
+
+def matches(expected, actual):
+    pattern = ".*".join(map(re.escape, expected.strip().split("...")))
+    return re.fullmatch(pattern, actual.strip(), re.DOTALL) is not None
+
+
+def run_console(block):
+    before, *commands = re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.MULTILINE)
+    assert commands and not before, f"a console block starts with `$ `:\n{block}"
+    status = None
+    for entry in commands:
+        command, _, expected = entry.partition("\n")
+        if command == "echo $?":
+            assert str(status) == expected.strip(), block
+            continue
+        program, *args = shlex.split(command)
+        assert program in ("asppolicy", "scripts/asppolicy"), f"cannot run `{command}`"
+        process = subprocess.run(
+            [sys.executable, "-m", "asp_policy", *args], input="", capture_output=True, encoding="utf-8"
+        )
+        status, actual = process.returncode, process.stderr + process.stdout
+        sides = ["".join(text.split()) if "--json" in args else text for text in (expected, actual)]
+        assert matches(*sides), f"`{command}` printed:\n{actual}\nThe page has:\n{expected}"
+
+
+def run_pycon(block, variables):
+    test = doctest.DocTestParser().get_doctest(block, variables, "example", None, 0)
+    report = []
+    outcome = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS).run(
+        test, out=report.append, clear_globs=False
+    )
+    assert outcome.attempted and not outcome.failed, "".join(report) or block
+    variables.update(test.globs)
+
+
+def run_page(text):
+    variables = {"__name__": "__main__"}
+    blocks = BLOCK.findall(text)
+    assert 2 * len(blocks) == len(re.findall(r"^ *```", text, re.MULTILINE)), "a fence is indented or open"
+    for language, block in blocks:
+        if language in ("prolog", "yaml") and (named := FILE_NAME.match(block)):
+            Path(named[1]).write_text(block, "utf-8")
+        elif language == "prolog":
+            Policy.parse(block)
+        elif language == "console":
+            run_console(block)
+        elif language == "python":
+            exec(block, variables)
+        elif language == "pycon":
+            run_pycon(block, variables)
+        else:
+            assert language in ("sh", "text"), f"cannot run this `{language}` block:\n{block}"
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "rules", tmp_path / "rules")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name not in RUN_BY_LANGUAGE_TESTS], ids=lambda page: page.name
+)
+def test_examples(page, scratch):
+    run_page(page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "console\n$ asppolicy check rules/travel.lp --claim trip_approved\nvalid: ...",
+        "console\n$ asppolicy check rules/travel.lp --claim trip_approved\nopen: ...\n$ echo $?\n0",
+        "pycon\n>>> 1 + 1\n3",
+        "python\nassert False",
+        "yaml\nunnamed: true",
+    ],
+)
+def test_a_wrong_example_fails(block, scratch):
+    with pytest.raises(AssertionError):
+        run_page(f"```{block}\n```\n")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text("utf-8"))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
