@@ -48,7 +48,7 @@ ONCE: dict[str, Any] = {"multiple": True, "callback": _single}
 def common_options(command: _Command) -> _Command:
     command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(command)
     memory = click.option(
-        "--memory", metavar="MB", default=DEFAULT_MEMORY_MB, show_default=True, help="The memory cap."
+        "--memory", metavar="MB", default=DEFAULT_MEMORY_MB, show_default=True, help="A cap on the estimated memory."
     )
     timeout = click.option(
         "--timeout", metavar="SECONDS", default=DEFAULT_TIMEOUT, show_default=True, help="Loading included."

@@ -57,7 +57,7 @@ def total_instances(joiner: Joiner, plan: Plan, step: Step, env: Env) -> Outcome
     elif total.function in ("min", "max"):
         literal = rules.all([_extreme_holds(terms, total.function, rows, op, bound) for op, bound in guards])
     else:
-        value = env[total_name(total)] = _sum(terms, total.function, rows)
+        value = env[total_name(total)] = sum_of(terms, total.function, rows)
         literal = rules.all([terms.compare(value, op, bound) for op, bound in guards])
     for _ in range(total.negations):
         literal = rules.negate(literal)
@@ -105,7 +105,7 @@ def _ground_rows(joiner: Joiner, rows: list[Row]) -> list[Row]:
     return [Row(args, joiner.rules.any(literals)) for args, literals in found.items()]
 
 
-def _sum(terms: Terms, function: str, rows: list[Row]) -> Number:
+def sum_of(terms: Terms, function: str, rows: list[Row]) -> Number:
     circuit = terms.circuit
     parts = []
     for row, literal in _distinct(terms, rows):
@@ -161,7 +161,7 @@ def _extreme_holds(terms: Terms, function: str, rows: list[Row], op: str, bound:
 
 def _values(terms: Terms, function: str, rows: list[Row]) -> Cases:
     if function not in ("min", "max"):
-        return [(_sum(terms, function, rows), TRUE)]
+        return [(sum_of(terms, function, rows), TRUE)]
     circuit = terms.circuit
     numbers: list[tuple[int, Number]] = []
     others: Cases = []

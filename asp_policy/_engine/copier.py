@@ -127,3 +127,16 @@ class Copier:
             rules.add(rule._replace(body=tuple(b if abs(b) >= LOCAL else self.literal(b) for b in rule.body)))
         rules.close()
         return [rules.resolve(LOCAL + offset) for offset in range(block.size)]
+
+
+def affected(
+    circuit: Circuit, roots: Iterable[int], changed: Iterable[int], same_choices: bool = False
+) -> set[int]:
+    """The nodes under the roots that depend on the changed ones, or on a choice that is made anew."""
+    found = set(changed)
+    for node in circuit.cone(roots):
+        if (circuit.branching[node] and not same_choices) or not found.isdisjoint(
+            children(circuit.nodes[node])
+        ):
+            found.add(node)
+    return found

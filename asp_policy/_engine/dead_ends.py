@@ -6,12 +6,12 @@ inputs. Another answers with choices that work, and the first must then defeat t
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from asp_policy._engine.circuit import Circuit
-from asp_policy._engine.copier import Copier
+from asp_policy._engine.copier import Copier, affected
 from asp_policy._engine.loops import Rules
-from asp_policy._engine.nodes import FALSE, LOCAL, TRUE, Block, GroundRule, children
+from asp_policy._engine.nodes import FALSE, LOCAL, TRUE, Block, GroundRule, Number, children
 from asp_policy._engine.problem import Problem
 from asp_policy._engine.solver import Answer, Solver
 from asp_policy._limits import Budget
@@ -22,9 +22,7 @@ def dead_end(problem: Problem, budget: Budget) -> dict[int, int] | None:
     circuit = problem.circuit
     for violations, blocks in independent_parts(problem):
         allowed = -circuit.any(violations)
-        nodes = circuit.cone([allowed, *blocks])
         variables = list(circuit.slots_under([allowed, *blocks]).values())
-        branching = {node for node in nodes if circuit.branching[node]}
         proposer, responder = Solver(circuit, budget), Solver(circuit, budget, blocks)
         proposer.load(variables)
         demands = [problem.admissible]
@@ -32,7 +30,7 @@ def dead_end(problem: Problem, budget: Budget) -> dict[int, int] | None:
             answer = responder.find([allowed, *(circuit.is_set_to(n, proposal.values[n]) for n in variables)])
             if answer is None:
                 return problem.point(proposal)
-            replay = _Replay(circuit, branching, answer)
+            replay = Replay(circuit, [allowed, *blocks], answer)
             replay.blocks(blocks)
             demands.append(-circuit.all([replay.literal(allowed), *replay.stable]))
     return None
@@ -60,11 +58,13 @@ def independent_parts(problem: Problem) -> Iterator[tuple[list[int], list[int]]]
     return iter(parts.values())
 
 
-class _Replay(Copier):
+class Replay(Copier):
     """Copies nodes with the choices of one answer. They give an answer set wherever all of `stable` holds."""
 
-    def __init__(self, circuit: Circuit, branching: set[int], answer: Answer) -> None:
-        super().__init__(circuit, circuit, only=branching)
+    def __init__(
+        self, circuit: Circuit, roots: list[int], answer: Answer, replace: Mapping[int, Number] | None = None
+    ) -> None:
+        super().__init__(circuit, circuit, replace=replace, only=affected(circuit, roots, replace or ()))
         self.stable: list[int] = []
         self._answer = answer
 

@@ -37,6 +37,7 @@ class Setup(NamedTuple):
     split: tuple[Slot, ...] = ()  # of those, the ones that are grounded once for each value
     only: frozenset[Signature] | None = None
     aside: bool = False  # each rule has a variable that sets it aside
+    costs: bool = False
     trial: bool = False  # known cells are variables; if that grows too large, they become constants
 
 
@@ -74,6 +75,8 @@ class Engine:
     ) -> Posed:
         """`every_cell` asks that the known cells of large tables be variables too."""
         setup = self._first_setup(facts, every_cell, aside)
+        if question.costs:
+            setup = setup._replace(costs=True)
         posed = self._cache.get((setup, question))
         if posed is None:
             setup, grounding = self.ground(setup, facts, question.names, budget)
@@ -123,7 +126,7 @@ class Engine:
         )
 
     def needed(self, names: list[str]) -> frozenset[Signature]:
-        return self.remembered(("needed", *names), lambda: self.program.needed_for(names))
+        return self.remembered(("needed", tuple(names)), lambda: self.program.needed_for(names))
 
     def _with_values(self, setup: Setup, need: NeedsValues, facts: Facts) -> Setup:
         if need.split:
@@ -170,7 +173,9 @@ class Engine:
             chosen = list(zip(setup.split, types, numbers, strict=True))
             case = circuit.all([circuit.is_set_to(circuit.slots[slot], number) for slot, _, number in chosen])
             values = {slot: decoded(kind, number) for slot, kind, number in chosen}
-            Grounder(self.program, grounding, setup.unknown, counts, case).run(fixed, values, setup.only)
+            Grounder(self.program, grounding, setup.unknown, counts, case).run(
+                fixed, values, setup.only, setup.costs
+            )
         return grounding
 
     def _sources(self, variables: dict[Slot, int]) -> list[tuple[int, Slot, dict[str, int] | None]]:

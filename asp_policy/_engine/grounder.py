@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Set
 
 from asp_policy._engine.aside import Aside, shadows_of
+from asp_policy._engine.costs import COST
 from asp_policy._engine.disjunctions import add_disjunction
 from asp_policy._engine.faults import FORBIDS, Break, clashes, output_faults
 from asp_policy._engine.grounding import Grounding, Heads, Instance
@@ -56,7 +57,9 @@ class Grounder:
         self._shadows: dict[Clause, dict[int, Plan]] = {}
         self._traced = sum(map(len, grounding.instances.values()))
 
-    def run(self, fixed: Facts, values: Mapping[Slot, Cell], only: Set[Signature] | None) -> None:
+    def run(
+        self, fixed: Facts, values: Mapping[Slot, Cell], only: Set[Signature] | None, costs: bool
+    ) -> None:
         model, result, relations = self._program.model, self._result, self.joiner.relations
         for name, declared in model.inputs.items():
             rows = input_rows(self._terms, name, declared.type, fixed, values)
@@ -65,6 +68,9 @@ class Grounder:
         for component in self._program.components:
             if only is None or component.predicates <= only:
                 self._component(component)
+        if costs:
+            self._component(self._program.costs)
+            result.rows[COST] += self._rows_in_case(relations[COST, 3].rows)
         for name, arity in self._program.opposed:
             sides = relations[name, arity], relations["-" + name, arity]
             result.violations += self._in_case(clashes(self._terms, name, *sides))
@@ -72,11 +78,14 @@ class Grounder:
             rows = [row for p in declared.predicates if p in relations for row in relations[p].rows]
             if declared.name in model.outputs:
                 result.faults += self._in_case(output_faults(self._terms, declared, rows))
-            if self._case != TRUE:
-                rows = [Row(row.args, self._circuit.all([self._case, row.literal]), row.many) for row in rows]
-            result.rows[declared.name] += rows
+            result.rows[declared.name] += self._rows_in_case(rows)
         if self._aside:
             result.rigid |= self._aside.rigid
+
+    def _rows_in_case(self, rows: list[Row]) -> list[Row]:
+        if self._case == TRUE:
+            return rows
+        return [Row(row.args, self._circuit.all([self._case, row.literal]), row.many) for row in rows]
 
     def _in_case(self, breaks: Iterable[Break]) -> list[Break]:
         resolve = self.joiner.rules.resolve

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.claims import claim_literal
 from asp_policy._engine.copier import Copier
+from asp_policy._engine.costs import COST
 from asp_policy._engine.faults import Break
 from asp_policy._engine.grounding import Grounding
 from asp_policy._engine.lazy import lazy
@@ -25,6 +26,10 @@ class Question:
     claim: Formula | None = None
     given: Formula | None = None
     outputs: tuple[str, ...] = ()  # those whose values are wanted
+
+    @lazy
+    def costs(self) -> bool:
+        return COST in self.outputs
 
     @lazy
     def names(self) -> list[str]:

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from asp_policy._engine.costs import COST, as_rule
 from asp_policy._engine.graphs import components, reachable
 from asp_policy._engine.lazy import lazy
 from asp_policy._engine.plans import Plan
@@ -46,15 +47,21 @@ class Program:
         self.reads: dict[Signature, list[Signature]] = {}
         self._plans: dict[tuple[Clause, int], Plan] = {}
         defining: dict[Signature | None, list[Clause]] = defaultdict(list)
+        costs = []
         for statement in model.statements:
             budget.check()
             for clause in clauses_of(statement):
-                if clause.cost is None:  # a preference removes no world
-                    heads = [atom.signature for atom in clause.heads]
-                    defining[heads[0] if heads else None].append(self._tidied(clause))
-                    for head in heads:
-                        others = heads if len(heads) > 1 else []
-                        self.reads.setdefault(head, []).extend(predicates_read(clause) + others)
+                if clause.cost is not None:  # a preference removes no world, so only `solve` grounds it
+                    costs.append(self._tidied(as_rule(clause)))
+                    continue
+                heads = [atom.signature for atom in clause.heads]
+                defining[heads[0] if heads else None].append(self._tidied(clause))
+                for head in heads:
+                    others = heads if len(heads) > 1 else []
+                    self.reads.setdefault(head, []).extend(predicates_read(clause) + others)
+        self.costs = Component(frozenset([(COST, 3)]), tuple(costs), False)
+        levels = [atom.args[0] for clause in costs for atom in clause.heads]
+        self.priorities = {p.value for p in levels if isinstance(p, Constant) and isinstance(p.value, int)}
         self.components = [
             Component(
                 frozenset(part),
@@ -77,8 +84,15 @@ class Program:
 
     def needed_for(self, names: Iterable[str]) -> frozenset[Signature]:
         """The predicates that these inputs and outputs, or any way to break, may depend on."""
-        declared = [self.model.outputs.get(name) or self.model.inputs[name] for name in names]
-        return frozenset(reachable(self.reads, self._fragile.union(*(d.predicates for d in declared))))
+        roots = set(self._fragile)
+        for name in names:
+            if name == COST:
+                roots.update(
+                    predicate for clause in self.costs.clauses for predicate in predicates_read(clause)
+                )
+            else:
+                roots.update((self.model.outputs.get(name) or self.model.inputs[name]).predicates)
+        return frozenset(reachable(self.reads, roots))
 
     @lazy
     def _fragile(self) -> set[Signature]:

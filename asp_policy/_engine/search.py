@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import count
 from time import monotonic
+from typing import Any
 
 import clingo
 
@@ -20,21 +22,25 @@ from asp_policy._engine.nodes import (
     NUMBER,
     SUM,
     Block,
+    Linear,
     cone,
 )
 from asp_policy._limits import Budget
 
 _QUICK_CONFLICTS = "500"  # how far a search may go before it moves to a thread that can be stopped
+_FIRST_TURN = 2000  # conflicts, for each way of optimising
 _QUICK_ATOMS = 20_000
 _LARGEST_WEIGHT = 2**30
 _MOST_UNARY_DIGITS = 200
 
+Ranges = dict[int, tuple[int, int]]
 
-def unary_terms(circuit: Circuit, node: int) -> tuple[dict[int, int], int] | None:
+
+def unary_terms(circuit: Circuit, number: Linear) -> tuple[dict[int, int], int] | None:
     """A sum of booleans and narrow variables, as clingo can weigh it; None for any other number."""
     coefficients: dict[int, int] = {}
-    constant = 0
-    stack = [(1, node)]
+    constant = number.constant
+    stack = list(number.terms)
     while stack:
         factor, index = stack.pop()
         kind, *parts = circuit.nodes[index]
@@ -54,7 +60,9 @@ def unary_terms(circuit: Circuit, node: int) -> tuple[dict[int, int], int] | Non
 def needs_arithmetic(circuit: Circuit, index: int) -> bool:
     node = circuit.nodes[index]
     return (
-        node[0] == AT_MOST and circuit.nodes[node[1]][0] != NUMBER and unary_terms(circuit, node[1]) is None
+        node[0] == AT_MOST
+        and circuit.nodes[node[1]][0] != NUMBER
+        and unary_terms(circuit, Linear(((1, node[1]),))) is None
     )
 
 
@@ -138,43 +146,60 @@ class Search:
     def _condition(self, backend: clingo.Backend, index: int) -> int:
         circuit = self.circuit
         _, operand, bound = circuit.nodes[index]
-        atom = self._threshold(backend, operand, bound)
-        if circuit.nodes[operand][0] == NUMBER:
-            return atom
-        unary = unary_terms(circuit, operand)
+        unary = None if circuit.nodes[operand][0] == NUMBER else unary_terms(circuit, Linear(((1, operand),)))
         if unary is None:
-            self.relaxed.append(index)
-            return atom
-        coefficients, least = unary
-        weighted = []
+            self.relaxed += [] if circuit.nodes[operand][0] == NUMBER else [index]
+            return self._threshold(backend, operand, bound)
+        weighted, least = self._weights(backend, unary[0])
+        exceeds = backend.add_atom()
+        backend.add_weight_rule(
+            [exceeds], min(max(bound + 1 - least - unary[1], 0), _LARGEST_WEIGHT), weighted
+        )
+        bounds, atoms = self._thresholds.setdefault(operand, ([], []))
+        self._insert(backend, bounds, atoms, bound, -exceeds)
+        return -exceeds
+
+    def _weights(
+        self, backend: clingo.Backend, coefficients: dict[int, int]
+    ) -> tuple[list[tuple[int, int]], int]:
+        """A sum as literals with positive weights, and its value where none of them holds."""
+        weighted, least = [], 0
         for node, coefficient in coefficients.items():
-            low, high = circuit.low[node], circuit.high[node]
+            low, high = self.circuit.low[node], self.circuit.high[node]
             least += coefficient * (low if coefficient > 0 else high)
-            if circuit.is_boolean(node):
+            if self.circuit.is_boolean(node):
                 digits = [self.atoms[node]]
             else:
                 digits = [-self._threshold(backend, node, value) for value in range(low, high)]
             weighted += [(digit if coefficient > 0 else -digit, abs(coefficient)) for digit in digits]
-        exceeds = backend.add_atom()
-        backend.add_weight_rule([exceeds], min(max(bound + 1 - least, 0), _LARGEST_WEIGHT), weighted)
-        backend.add_rule([], [atom, exceeds])
-        backend.add_rule([], [-atom, -exceeds])
-        return atom
+        return weighted, least
 
     def _threshold(self, backend: clingo.Backend, operand: int, bound: int) -> int:
-        """An atom for `operand <= bound`, kept in order with the operand's other bounds."""
+        """A free atom for `operand <= bound`."""
         bounds, atoms = self._thresholds.setdefault(operand, ([], []))
         place = bisect_left(bounds, bound)
         if place == len(bounds) or bounds[place] != bound:
             atom = backend.add_atom()
             backend.add_rule([atom], choice=True)
-            if place:
-                backend.add_rule([], [atoms[place - 1], -atom])
-            if place < len(atoms):
-                backend.add_rule([], [atom, -atoms[place]])
-            bounds.insert(place, bound)
-            atoms.insert(place, atom)
+            self._insert(backend, bounds, atoms, bound, atom)
         return atoms[place]
+
+    def _insert(
+        self, backend: clingo.Backend, bounds: list[int], atoms: list[int], bound: int, literal: int
+    ) -> None:
+        """Keeps a new bound in order with the operand's others."""
+        place = bisect_left(bounds, bound)
+        if place:
+            backend.add_rule([], [atoms[place - 1], -literal])
+        if place < len(atoms):
+            backend.add_rule([], [literal, -atoms[place]])
+        bounds.insert(place, bound)
+        atoms.insert(place, literal)
+
+    def require(self, literals: list[int]) -> None:
+        with self._control.backend() as backend:
+            for literal in literals:
+                backend.add_rule([], [-literal])
 
     def pins(self, values: Iterable[tuple[int, int]]) -> list[int]:
         """Assumptions that give variables these values."""
@@ -194,20 +219,49 @@ class Search:
     def satisfiable(self, assumptions: list[int], budget: Budget) -> bool:
         return self._run(assumptions, budget)
 
-    def leaf_ranges(self, assumptions: list[int], budget: Budget) -> dict[int, tuple[int, int]] | None:
+    def leaf_ranges(self, assumptions: list[int], budget: Budget) -> Ranges | None:
         """An answer set: the value of each leaf, and for a number the range that its conditions leave it."""
-        ranges: dict[int, tuple[int, int]] = {}
+        found: list[Ranges] = []
+        self._run(assumptions, budget, on_model=lambda model: found.append(self._read(model)))
+        return found[0] if found else None
 
-        def read(model: clingo.Model) -> None:
-            holds = model.is_true
-            ranges.update((node, (1, 1) if holds(self.atoms[node]) else (0, 0)) for node in self.leaves)
-            for node in self.numbers:
-                bounds, atoms = self._thresholds.get(node, ([], []))
-                place = bisect_left(atoms, True, key=holds)
-                low = bounds[place - 1] + 1 if place else self.circuit.low[node]
-                ranges[node] = low, bounds[place] if place < len(bounds) else self.circuit.high[node]
+    def _read(self, model: clingo.Model) -> Ranges:
+        holds = model.is_true
+        ranges = {node: (1, 1) if holds(self.atoms[node]) else (0, 0) for node in self.leaves}
+        for node in self.numbers:
+            bounds, atoms = self._thresholds.get(node, ([], []))
+            place = bisect_left(atoms, True, key=holds)
+            low = bounds[place - 1] + 1 if place else self.circuit.low[node]
+            ranges[node] = low, bounds[place] if place < len(bounds) else self.circuit.high[node]
+        return ranges
 
-        return ranges if self._run(assumptions, budget, on_model=read) else None
+    def minimise(self, levels: list[dict[int, int]], budget: Budget) -> Iterator[Ranges]:
+        """Ever cheaper answer sets, the first level counting most. If it ends, the last one is optimal.
+
+        Improving on each answer and reasoning from unsatisfiable cores can each be hopeless where the other
+        is instant, so they take turns of growing length.
+        """
+        with self._control.backend() as backend:
+            for priority, coefficients in enumerate(reversed(levels)):
+                backend.add_minimize(priority, self._weights(backend, coefficients)[0])
+        settings: Any = self._control.configuration
+        best: list[int] | None = None
+        try:
+            for turn in count():
+                settings.solve.models = "0"
+                settings.solve.solve_limit = str(min(_FIRST_TURN << turn // 2, 2**31))
+                settings.solve.opt_mode = ",".join(["opt", *map(str, best or ())])
+                settings.solver.opt_strategy = "usc,oll,disjoint,stratify" if turn % 2 else "bb,hier"
+                with self._control.solve(yield_=True, async_=True) as handle:
+                    while (model := _next_model(handle, budget)) is not None:
+                        if best is None or model.cost < best:
+                            best = model.cost
+                            yield self._read(model)
+                    if handle.get().exhausted:
+                        return
+        finally:
+            settings.solve.models, settings.solve.opt_mode = "1", "ignore"
+            settings.solve.solve_limit = _QUICK_CONFLICTS
 
     def core(self, assumptions: list[int], budget: Budget) -> set[int] | None:
         """Some of the assumptions that already leave no answer set, or None if there is one."""
@@ -226,8 +280,7 @@ class Search:
         settings.solve_limit = "umax"
         try:
             with control.solve(assumptions, async_=True, **callbacks) as handle:  # type: ignore[call-overload]
-                while not handle.wait(0.02):
-                    budget.check()  # leaving the block cancels the search
+                _wait(handle, budget)
                 answer = handle.get().satisfiable
                 if answer is False and "on_core" in callbacks:
                     callbacks["on_core"](handle.core())  # type: ignore[operator]
@@ -236,3 +289,15 @@ class Search:
         if answer is None:
             raise budget.out_of_time()
         return bool(answer)
+
+
+def _wait(handle: clingo.SolveHandle, budget: Budget) -> None:
+    while not handle.wait(0.02):
+        budget.check()  # leaving the handle's block cancels the search
+
+
+def _next_model(handle: clingo.SolveHandle, budget: Budget) -> clingo.Model | None:
+    budget.check()
+    handle.resume()
+    _wait(handle, budget)
+    return handle.model()

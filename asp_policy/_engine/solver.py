@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.lazy import lazy
-from asp_policy._engine.nodes import AT_MOST, FALSE, NUMBER, TRUE, Number, children
-from asp_policy._engine.search import Search
+from asp_policy._engine.nodes import AT_MOST, FALSE, NUMBER, TRUE, Linear, Number, children
+from asp_policy._engine.search import Search, unary_terms
 from asp_policy._language.symbols import too_large
 from asp_policy._limits import Budget
 
@@ -38,6 +38,10 @@ class Answer:
     def exact(self) -> Estimate:
         return Estimate(self._circuit, self.values, self._budget, sorted(self._nodes))
 
+    def within(self, nodes: Iterable[int]) -> Answer:
+        """The same answer, which need work out only these nodes. They include all that they depend on."""
+        return Answer(self._circuit, self.values, nodes, self._budget)
+
     def holds(self, literal: int) -> bool:
         return bool(self.number(self._circuit.indicator(literal)))
 
@@ -51,15 +55,33 @@ class Answer:
 class Solver:
     """`roots` must hold the blocks that may have no answer set: they count even if nothing reads them."""
 
-    def __init__(self, circuit: Circuit, budget: Budget, roots: Iterable[int] = ()) -> None:
+    def __init__(
+        self, circuit: Circuit, budget: Budget, roots: Iterable[int] = (), required: Sequence[int] = ()
+    ) -> None:
         self.circuit = circuit
         self.budget = budget
         self._search = Search(circuit)
         self._arithmetic: Arithmetic | None = None
+        self._required: list[int] = []
         self.load([TRUE, *roots])
+        self.require(required)
 
     def load(self, roots: Iterable[int]) -> None:
         self._search.load(roots, self.budget)
+
+    def require(self, literals: Sequence[int]) -> None:
+        """Unlike an assumption this lasts, which lets clingo simplify the program."""
+        if literals:
+            self._search.require(self._assume(literals))
+            self._required += literals
+
+    def minimising(self, costs: Sequence[Linear]) -> Iterator[Answer] | None:
+        """Ever cheaper answers by clingo's own optimisation, or None if it would take arithmetic."""
+        forms = [unary_terms(self.circuit, cost) for cost in costs]
+        if self._search.relaxed or not forms or None in forms:
+            return None
+        found = self._search.minimise([form[0] for form in forms if form], self.budget)
+        return (self._answer(nearest_zero(ranges)) for ranges in found)
 
     def _assume(self, literals: Sequence[int]) -> list[int]:
         self.load(literals)
@@ -97,6 +119,7 @@ class Solver:
         if not search.relaxed:
             return self._answer({**values, **(pinned or {})})
         assert not pinned
+        literals = [*self._required, *literals]
         highest = {node: min(high, max(low, 0) + _LARGE_GUESS) for node, (low, high) in ranges.items()}
         for guess in values, highest:  # one of these is often right, which spares Z3
             if isinstance(answer := self._confirm(self._answer(guess), literals), Answer):

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from asp_policy._engine.copier import Copier
-from asp_policy._engine.nodes import Number, children, nodes_of
+from asp_policy._engine.circuit import Circuit
+from asp_policy._engine.copier import Copier, affected
+from asp_policy._engine.nodes import Number, nodes_of
 from asp_policy._engine.problem import Problem
 from asp_policy._engine.solver import Solver
 from asp_policy._limits import Budget
 
 
 def can_differ(
-    problem: Problem, scope: int, observed: Sequence[Number], varying: Iterable[int], budget: Budget
+    problem: Problem,
+    scope: int,
+    observed: Sequence[Number],
+    varying: Iterable[int],
+    budget: Budget,
+    same_choices: bool = False,
 ) -> bool:
-    """`scope` holds in both answer sets, and each makes its own choices."""
+    """`scope` holds in both answer sets. Each makes its own choices, unless told to make the same."""
     circuit = problem.circuit
     replace: dict[int, Number] = {}
     for node in varying:
@@ -23,11 +29,14 @@ def can_differ(
         replace[node] = (
             circuit.flag(slot) if is_flag else circuit.number(slot, circuit.low[node], circuit.high[node])
         )
-    affected = set(replace)
-    for node in circuit.cone([scope, *problem.risky, *(n for number in observed for n in nodes_of(number))]):
-        if circuit.branching[node] or not affected.isdisjoint(children(circuit.nodes[node])):
-            affected.add(node)
-    twin = Copier(circuit, circuit, replace=replace, only=affected)
+    roots = [scope, *problem.risky, *(node for number in observed for node in nodes_of(number))]
+    twin = copier_within(circuit, roots, replace, same_choices)
     blocks = problem.risky + twin.blocks(problem.risky)
     differs = circuit.any([-circuit.equal(number, twin.number(number)) for number in observed])
     return Solver(circuit, budget, blocks).exists([scope, twin.literal(scope), differs])
+
+
+def copier_within(
+    circuit: Circuit, roots: Iterable[int], replace: Mapping[int, Number], same_choices: bool = False
+) -> Copier:
+    return Copier(circuit, circuit, replace=replace, only=affected(circuit, roots, replace, same_choices))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._errors import LimitError
@@ -15,7 +16,7 @@ from asp_policy._queries.cited_rules import cited_rules
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.missing import missing_for_claim, unknowns_under
 from asp_policy._queries.narration import narrate
-from asp_policy._queries.results import CheckResult, CitedRule, Verdict, Witness
+from asp_policy._queries.results import CheckResult, CitedRule, Step, Verdict, Witness
 from asp_policy._queries.verdicts import open_samples, verdict_of
 from asp_policy._queries.witnesses import (
     alike,
@@ -37,7 +38,8 @@ def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
         return replace(blank, reason=reason, missing=missing)
     result = replace(blank, verdict=verdict)
     if verdict != Verdict.OPEN:
-        return _proved(inquiry, result)
+        facts, rules, minimal, steps = explanation(inquiry, verdict)
+        return replace(result, facts=facts, rules=rules, minimal=minimal, steps=steps)
     try:
         return _open(inquiry, result)
     except (Undecidable, LimitError) as obstacle:
@@ -50,18 +52,16 @@ def _has_blank(value: object) -> bool:
     return value is None or (isinstance(value, tuple) and any(None in row for row in value))
 
 
-def _proved(inquiry: Inquiry, result: CheckResult) -> CheckResult:
+def explanation(
+    inquiry: Inquiry, verdict: Verdict
+) -> tuple[dict[str, Any], tuple[CitedRule, ...], bool, tuple[Step, ...]]:
+    """The facts and the rules that give the verdict, whether they are minimal, and each rule's part."""
     model = inquiry.model
-    facts, fewest_facts = cited_facts(inquiry, result.verdict)
+    facts, fewest_facts = cited_facts(inquiry, verdict)
     cited = inquiry.about(facts)
-    rules, fewest_rules = cited_rules(cited, result.verdict)
-    return replace(
-        result,
-        facts=write_facts(model, facts),
-        rules=tuple(_cited(model, model.rules[rule]) for rule in rules),
-        minimal=fewest_facts and fewest_rules,
-        steps=narrate(cited, rules),
-    )
+    rules, fewest_rules = cited_rules(cited, verdict)
+    citations = tuple(_cited(model, model.rules[rule]) for rule in rules)
+    return write_facts(model, facts), citations, fewest_facts and fewest_rules, narrate(cited, rules)
 
 
 def _cited(model: Model, rule: Rule) -> CitedRule:

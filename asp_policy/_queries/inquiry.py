@@ -13,6 +13,7 @@ from asp_policy._engine.nodes import SOME_ROW
 from asp_policy._engine.problem import Question
 from asp_policy._engine.view import View
 from asp_policy._errors import LimitError
+from asp_policy._language.claims import parse_claim
 from asp_policy._language.model import Facts, Model, Value
 from asp_policy._limits import Budget
 from asp_policy._queries.results import Missing
@@ -78,3 +79,23 @@ class Inquiry:
 
 def describe_rule(model: Model, rule: int | None) -> str:
     return "the policy" if rule is None else f"rule `{model.rules[rule].name}`"
+
+
+def identity(model: Model) -> dict[str, str | None]:
+    return {"name": model.name, "digest": model.digest}
+
+
+def question_for(
+    engine: Engine, claim: str | None, given: str | None, outputs: tuple[str, ...] = ()
+) -> Question:
+    """The same texts give the same object, under which the engine keeps its warm solvers."""
+
+    def parsed() -> Question:
+        formula = None if claim is None else parse_claim(claim, engine.model)
+        return Question(
+            formula, None if given is None else parse_claim(given, engine.model, inputs_only=True), outputs
+        )
+
+    if isinstance(claim, str | None) and isinstance(given, str | None):
+        return engine.remembered((claim, given, outputs), parsed)
+    return parsed()  # which says what is wrong

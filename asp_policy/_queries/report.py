@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from asp_policy._errors import printable
@@ -32,32 +32,40 @@ def check_text(result: CheckResult) -> str:
     given = f", given {result.given}" if result.given else ""
     parts = [[f"{result.verdict}: {result.claim}{given}", _MEANINGS[result.verdict]]]
     if result.reason:
-        parts.append([_sentence(result.reason)])
-    parts.append(
-        _section("Facts that decide it", _listed([f"{n} = {_show(v)}" for n, v in _cells(result.facts)]))
-    )
-    cited = {rule.name: rule for rule in result.rules}
-    for role, heading in _HEADINGS.items():
-        steps = [step for step in result.steps if step.role == role]
-        shown = steps[: _MOST_RULED_OUT if role == "ruled_out" else None]
-        lines = [line for step in shown for line in _rule(cited[step.rule], step)]
-        parts.append(_section(heading, lines + _more(len(steps) - len(shown))))
-    if assumed := [rule.name for rule in result.rules if rule.kind == "assume"]:
-        parts.append([f"This rests on what the source document does not state: {', '.join(assumed)}."])
+        parts.append([sentence(result.reason)])
+    parts += grounds(result.facts, result.rules, result.steps, result.minimal)
     if result.verdict == Verdict.OPEN:
         parts += _open(result)
     else:
-        parts.append(_section("Facts that would allow a verdict", _questions(result.missing)))
-    if not result.minimal and result.verdict not in (Verdict.OPEN, Verdict.UNDECIDED):
-        parts.append(
-            ["All this is enough for the verdict, but it could not be proved that all of it is needed."]
+        parts.append(section("Facts that would allow a verdict", questions(result.missing)))
+    return joined(parts)
+
+
+def grounds(
+    facts: dict[str, Any], rules: Sequence[CitedRule], steps: Sequence[Step], minimal: bool
+) -> list[list[str]]:
+    parts = [
+        section(
+            "Facts that decide it",
+            _listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)]),
         )
-    return _joined(parts)
+    ]
+    cited = {rule.name: rule for rule in rules}
+    for role, heading in _HEADINGS.items():
+        alike = [step for step in steps if step.role == role]
+        shown = alike[: _MOST_RULED_OUT if role == "ruled_out" else None]
+        lines = [line for step in shown for line in _rule(cited[step.rule], step)]
+        parts.append(section(heading, lines + _more(len(alike) - len(shown))))
+    if assumed := [rule.name for rule in rules if rule.kind == "assume"]:
+        parts.append([f"This rests on what the source document does not state: {', '.join(assumed)}."])
+    if not minimal and (facts or rules):
+        parts.append(["All this is enough, but it could not be proved that all of it is needed."])
+    return parts
 
 
 def _open(result: CheckResult) -> list[list[str]]:
-    parts = [_section("Ask next", _questions(result.missing[:1]))]
-    parts.append(_section("These may matter too", _questions(result.missing[1:])))
+    parts = [section("Ask next", questions(result.missing[:1]))]
+    parts.append(section("These may matter too", questions(result.missing[1:])))
     if not result.missing:
         parts.append(["No further fact would settle it: the policy itself leaves a choice."])
     if result.valid_if:
@@ -76,14 +84,14 @@ def _open(result: CheckResult) -> list[list[str]]:
 
 
 def _differences(holds: Witness, fails: Witness, missing: list[str]) -> tuple[str, str]:
-    sides = [dict(_cells(witness.facts)) for witness in (holds, fails)]
+    sides = [dict(cells(witness.facts)) for witness in (holds, fails)]
     names = [name for name in sides[0] | sides[1] if sides[0].get(name) != sides[1].get(name)]
     if not names and holds.outputs and fails.outputs:
         sides = [holds.outputs, fails.outputs]
         names = [name for name in holds.outputs if holds.outputs[name] != fails.outputs[name]]
     names = list(dict.fromkeys(names + missing))
     first, second = (
-        ", ".join([f"{name} = {_show(side[name])}" for name in names if name in side][:8])
+        ", ".join([f"{name} = {shown_value(side[name])}" for name in names if name in side][:8])
         or "the facts are as given"
         for side in sides
     )
@@ -92,20 +100,20 @@ def _differences(holds: Witness, fails: Witness, missing: list[str]) -> tuple[st
 
 def decide_text(result: DecideResult) -> str:
     parts = [[f"{result.status}: {result.reason}"] if result.reason else []]
-    parts.append([f"{name}{_extent(output)}" for name, output in result.outputs.items()])
-    parts.append(_section("Still needed", _questions(result.missing)))
-    return _joined(parts) or "The policy has no outputs."
+    parts.append([f"{name}{extent_of(output)}" for name, output in result.outputs.items()])
+    parts.append(section("Still needed", questions(result.missing)))
+    return joined(parts) or "The policy has no outputs."
 
 
-def _extent(output: dict[str, Any]) -> str:
+def extent_of(output: dict[str, Any]) -> str:
     if output["settled"]:
-        return f" = {_show(output['value'])}"
+        return f" = {shown_value(output['value'])}"
     more = " and more" if output.get("more") else ""
     if "certain" in output:
         others = [item for item in output["possible"] if item not in output["certain"][:1000]]
-        extent = f"it holds {_show(output['certain'])}, and may hold {_show(others)}{more}"
+        extent = f"it holds {shown_value(output['certain'])}, and may hold {shown_value(others)}{more}"
     elif "possible" in output:
-        extent = " or ".join(map(_show, output["possible"])) + more
+        extent = " or ".join(map(shown_value, output["possible"])) + more
     elif "min" in output:
         ends = [
             f"at {end} {output[key]}"
@@ -129,7 +137,7 @@ def _rule(rule: CitedRule, step: Step) -> list[str]:
     return lines + [f"    {by}{detail}" for detail in step.details]
 
 
-def _cells(facts: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def cells(facts: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in facts.items():
         if not (isinstance(value, list) and value and isinstance(value[0], dict)):
             yield name, value
@@ -139,12 +147,12 @@ def _cells(facts: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield from ((f"{name}[{number}].{column}", cell) for column, cell in row.items())
 
 
-def _show(value: Any) -> str:
+def shown_value(value: Any) -> str:
     if isinstance(value, list):
-        items = [_show(item) for item in value[:_MOST_LISTED]] + _more(len(value) - _MOST_LISTED)
+        items = [shown_value(item) for item in value[:_MOST_LISTED]] + _more(len(value) - _MOST_LISTED)
         return f"[{', '.join(items)}]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_show(cell)}" for key, cell in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {shown_value(cell)}" for key, cell in value.items()) + "}"
     if value is None:
         return "no value"
     return (
@@ -152,7 +160,7 @@ def _show(value: Any) -> str:
     )
 
 
-def _questions(missing: Iterable[Missing]) -> list[str]:
+def questions(missing: Iterable[Missing]) -> list[str]:
     return _listed([f"{item.name}: {item.question}" if item.question else item.name for item in missing])
 
 
@@ -164,13 +172,13 @@ def _more(count: int) -> list[str]:
     return [f"and {count} more"] if count > 0 else []
 
 
-def _section(heading: str, lines: list[str]) -> list[str]:
+def section(heading: str, lines: list[str]) -> list[str]:
     return [f"{heading}:", *(f"  {line}" for line in lines)] if lines else []
 
 
-def _sentence(text: str) -> str:
+def sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _joined(parts: list[list[str]]) -> str:
+def joined(parts: list[list[str]]) -> str:
     return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)

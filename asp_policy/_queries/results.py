@@ -51,6 +51,9 @@ class Step:
     details: tuple[str, ...] = ()
     defeated_by: tuple[str, ...] = ()
 
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"details": list(self.details), "defeated_by": list(self.defeated_by)}
+
 
 @dataclass(frozen=True, slots=True)
 class Witness:
@@ -97,15 +100,7 @@ class CheckResult:
             "holds_when": self.holds_when and asdict(self.holds_when),
             "fails_when": self.fails_when and asdict(self.fails_when),
             "reason": self.reason,
-            "steps": [
-                {
-                    "rule": s.rule,
-                    "role": s.role,
-                    "details": list(s.details),
-                    "defeated_by": list(s.defeated_by),
-                }
-                for s in self.steps
-            ],
+            "steps": [step.to_dict() for step in self.steps],
             "valid_if": self.valid_if,
             "format": FORMAT,
         }

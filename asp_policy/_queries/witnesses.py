@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.faults import FORBIDS, Break
-from asp_policy._engine.inputs import decoded, slot_type, slot_value, slots_of, value_range, with_values
+from asp_policy._engine.inputs import slot_type, slot_value, slots_of, value_range, with_values
 from asp_policy._engine.nodes import Slot
 from asp_policy._engine.view import View
 from asp_policy._language.model import NUMERIC, Cell, Facts, Model
 from asp_policy._language.values import write_value
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.missing import Point
-from asp_policy._queries.outputs import ground_value, string_for, write_output
+from asp_policy._queries.outputs import Outputs, cell_for
 from asp_policy._queries.results import Witness
 from asp_policy._queries.verdicts import describe_breaks
 
@@ -86,9 +86,7 @@ def completed(inquiry: Inquiry, point: Point) -> Facts:
             declared = slot_type(model, slot)
             low, high = value_range(declared)
             number = point[rest.variables[slot]] if slot in rest.variables else max(low, min(0, high))
-            filled[slot] = (
-                string_for(rest.strings, number) if declared.kind == "string" else decoded(declared, number)
-            )
+            filled[slot] = cell_for(declared, number, rest.strings)
     return with_values(facts, filled)
 
 
@@ -103,21 +101,11 @@ def write_facts(model: Model, facts: Facts) -> dict[str, object]:
 def witness(inquiry: Inquiry, facts: Facts, holds: bool) -> Witness:
     view = replace(inquiry, question=inquiry.engine.with_outputs(inquiry.question), facts=facts).view
     rest = view.rest
-    view.solver.load(rest.output_roots)
+    outputs = Outputs(inquiry.model, rest)
+    view.solver.load(outputs.roots)
     answer = view.solver.find([rest.holds if holds else rest.fails])
     assert answer is not None, "a witness has no world"
-    outputs = {
-        name: write_output(
-            inquiry.model.outputs[name].type,
-            [
-                ground_value(row.args, answer.number, rest.strings)
-                for row in rows
-                if answer.holds(row.literal)
-            ],
-        )
-        for name, rows in rest.rows.items()
-    }
-    return Witness(write_facts(inquiry.model, facts), outputs)
+    return Witness(write_facts(inquiry.model, facts), outputs.written(answer))
 
 
 def why_broken(inquiry: Inquiry) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from asp_policy._engine import view
-from asp_policy._queries import check, shrinking, witnesses
+from asp_policy._queries import check, outputs, shrinking, witnesses
 from tests.property.suites import run_policy
 
 
@@ -42,8 +42,8 @@ def forgetting_to_fill_in_a_witness(monkeypatch):
 
 
 def swapping_the_witnesses_outputs(monkeypatch):
-    write = witnesses.write_output
-    monkeypatch.setattr(witnesses, "write_output", lambda kind, atoms: write(kind, atoms[1:]))
+    write = outputs.write_output
+    monkeypatch.setattr(outputs, "write_output", lambda kind, atoms: write(kind, atoms[1:]))
 
 
 def asking_for_every_unknown(monkeypatch):

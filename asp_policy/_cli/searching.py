@@ -1,0 +1,154 @@
+"""`solve`, `plan`, `configure` and `suggest`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from threading import Event, Thread
+from time import monotonic
+from typing import Any
+
+import click
+
+from asp_policy._cli.session import ONCE, Session, case_options, note
+from asp_policy._engine.engine import Engine
+from asp_policy._language.model import Facts
+from asp_policy._queries import solutions
+
+_QUIET_SECONDS = 1
+
+_goal = click.option("--goal", metavar="EXPR", help="What must hold, in the language of claims.", **ONCE)
+
+
+def _run(
+    session: Session, path: str, kind: type[Any], goal: str | None, query: Callable[[Engine, Facts], Any]
+) -> None:
+    def answer() -> Any:
+        policy = session.load(path)
+        return query(policy._engine, policy._reader.read(session.facts(policy), session.budget))
+
+    def cut_short(reason: str) -> Any:
+        return kind(
+            status="undecided", policy=session.identity(path), goal=goal, given=session.given, reason=reason
+        )
+
+    session.run(answer, cut_short, lambda result: str(result.status))
+
+
+class _Progress:
+    """Shows the latest news on standard error about once a second, so a quick search says nothing."""
+
+    def __init__(self) -> None:
+        self._news = ""
+        self._done = Event()
+        self._thread = Thread(target=self._show, daemon=True)
+
+    def __enter__(self) -> Callable[[str], None]:
+        self._thread.start()
+        return lambda news: setattr(self, "_news", news)
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def _show(self) -> None:
+        started, shown = monotonic(), ""
+        while not self._done.wait(_QUIET_SECONDS):
+            if self._news != shown:
+                shown = self._news
+                note(f"{monotonic() - started:.0f} s: {shown}")
+
+
+@click.command()
+@_goal
+@click.option(
+    "--vary", metavar="NAME", multiple=True, help="An input, or a cell, that the solver may choose."
+)
+@click.option(
+    "--limit", type=click.IntRange(0), default=1, show_default=True, help="How many solutions; 0 is all."
+)
+@case_options
+def solve(goal: str | None, vary: tuple[str, ...], limit: int, path: str, **options: Any) -> None:
+    """Find the best outputs, and inputs, that meet the rules and a goal."""
+    from asp_policy._queries.solve import solve
+
+    session = Session(**options)
+
+    def query(engine: Engine, facts: Facts) -> solutions.SolveResult:
+        with _Progress() as tell:
+
+            def progress(best: solutions.Solution) -> None:
+                tell(f"the best so far costs {', '.join(map(str, best.cost))}")
+
+            return solve(engine, facts, goal, session.given, vary, limit, session.budget, progress)
+
+    _run(session, path, solutions.SolveResult, goal, query)
+
+
+@click.command()
+@_goal
+@click.option(
+    "--horizon",
+    metavar="NAME",
+    default="horizon",
+    show_default=True,
+    help="The input or constant that grows.",
+)
+@click.option(
+    "--actions", metavar="NAME", help="The output that lists the actions, if there are several.", **ONCE
+)
+@case_options
+def plan(goal: str | None, horizon: str, actions: str | None, path: str, **options: Any) -> None:
+    """Find the shortest sequence of steps that meets the rules and a goal."""
+    from asp_policy._queries.plan import plan
+
+    session = Session(**options)
+
+    def query(engine: Engine, facts: Facts) -> solutions.PlanResult:
+        with _Progress() as tell:
+
+            def progress(length: int) -> None:
+                tell(f"there is no plan of length {length} or less")
+
+            return plan(engine, facts, goal, session.given, horizon, actions, session.budget, progress)
+
+    _run(session, path, solutions.PlanResult, goal, query)
+
+
+@click.command()
+@_goal
+@case_options
+def configure(goal: str | None, path: str, **options: Any) -> None:
+    """Show what the choices so far, given as the goal, leave possible, force or rule out."""
+    from asp_policy._queries.configure import configure
+
+    session = Session(**options)
+    _run(
+        session,
+        path,
+        solutions.ConfigureResult,
+        goal,
+        lambda engine, facts: configure(engine, facts, goal, session.given, session.budget),
+    )
+
+
+@click.command()
+@click.option("--claim", metavar="EXPR", required=True, help="What should become valid.", **ONCE)
+@click.option(
+    "--vary", metavar="NAME", multiple=True, required=True, help="A fact, or a cell, that may change."
+)
+@click.option(
+    "--limit", type=click.IntRange(0), default=3, show_default=True, help="How many suggestions; 0 is all."
+)
+@case_options
+def suggest(claim: str, vary: tuple[str, ...], limit: int, path: str, **options: Any) -> None:
+    """Find the fewest and smallest changes to the facts that make a claim valid."""
+    from asp_policy._queries.suggest import suggest
+
+    session = Session(**options)
+    _run(
+        session,
+        path,
+        solutions.SuggestResult,
+        claim,
+        lambda engine, facts: suggest(engine, facts, claim, session.given, vary, limit, session.budget),
+    )

@@ -1,0 +1,64 @@
+"""`configure`: what the choices so far leave possible, what they force, and why the rest is ruled out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.engine import Engine
+from asp_policy._engine.problem import Question
+from asp_policy._errors import LimitError
+from asp_policy._language.formula import All, Formula, Holds
+from asp_policy._language.model import Declaration, Facts
+from asp_policy._limits import Budget
+from asp_policy._queries.inquiry import Inquiry, identity, question_for
+from asp_policy._queries.solutions import ConfigureResult
+from asp_policy._queries.solve import conflict_in, refuse_mere_faults
+from asp_policy._queries.survey import Survey
+from asp_policy._queries.verdicts import beyond_omitted_tables
+
+
+def configure(
+    engine: Engine, facts: Facts, goal: str | None, given: str | None, budget: Budget
+) -> ConfigureResult:
+    model = engine.model
+    plain = Inquiry(engine, question_for(engine, goal, given), facts, budget)
+    inquiry = replace(plain, question=engine.with_outputs(plain.question))
+    result = ConfigureResult(status="undecided", policy=identity(model), goal=goal, given=given)
+    try:
+        refuse_mere_faults(inquiry)
+        if not inquiry.view.solver.exists([inquiry.view.rest.holds]):
+            return replace(result, status="infeasible", conflict=conflict_in(plain))
+        if inquiry.view.vague:
+            raise beyond_omitted_tables(inquiry)
+        survey = Survey(inquiry, inquiry.view.rest.holds)
+        outputs = {name: survey.output(name) or {} for name in model.outputs}
+    except (Undecidable, LimitError, MemoryError) as obstacle:
+        reason, missing = inquiry.excuse(obstacle)
+        return replace(result, reason=reason, missing=missing)
+    ruled_out = {}
+    for name, output in outputs.items():
+        for text, choice in _impossible(model.outputs[name], output):
+            claim = All((plain.question.claim, choice)) if plain.question.claim else choice
+            ruled_out[text] = conflict_in(replace(plain, question=Question(claim, plain.question.given)))
+    names = dict.fromkeys(item["name"] for output in outputs.values() for item in output.get("missing", ()))
+    return replace(
+        result, status="ok", outputs=outputs, ruled_out=ruled_out, missing=tuple(map(inquiry.ask, names))
+    )
+
+
+def _impossible(declared: Declaration, output: dict[str, Any]) -> Iterator[tuple[str, Formula]]:
+    """The values of a bool, an enum or a set that no world has, each as a claim."""
+    name, kind = declared.name, declared.type.kind
+    if kind == "bool" and output["settled"]:
+        yield f"not {name}" if output["value"] else name, Holds(name, (), output["value"])
+    for member in declared.type.members:
+        atom = Holds(name, ((member,),))
+        if kind == "enum" and member not in output.get("possible", [output.get("value")]):
+            yield f"{name} = {member}", atom
+        elif kind == "set" and member not in output["value" if output["settled"] else "possible"]:
+            yield f"{name}({member})", atom
+        elif kind == "set" and member in output["value" if output["settled"] else "certain"]:
+            yield f"not {name}({member})", replace(atom, negated=True)

@@ -1,0 +1,156 @@
+"""`solve`: the best worlds in which a goal holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from asp_policy._engine.costs import COST, priorities, total_cost
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.engine import Engine
+from asp_policy._engine.inputs import fact_name, slot_type, slot_value, value_range, variable, with_values
+from asp_policy._engine.nodes import TRUE, Number, Slot, nodes_of
+from asp_policy._engine.optimising import Unbounded, improving
+from asp_policy._engine.solver import Answer, Solver
+from asp_policy._engine.terms import Terms
+from asp_policy._errors import LimitError, error
+from asp_policy._language.model import Facts
+from asp_policy._limits import Budget
+from asp_policy._queries.check import explanation
+from asp_policy._queries.inquiry import Inquiry, identity, question_for
+from asp_policy._queries.outputs import Outputs, cell_for
+from asp_policy._queries.results import Verdict
+from asp_policy._queries.solutions import Conflict, Solution, SolveResult
+from asp_policy._queries.varying import unknowns_that_matter, varied_slots
+from asp_policy._queries.verdicts import beyond_omitted_tables, fault_error
+from asp_policy._queries.witnesses import write_facts
+
+Progress = Callable[[Solution], object]
+
+
+def solve(
+    engine: Engine,
+    facts: Facts,
+    goal: str | None,
+    given: str | None,
+    vary: Sequence[str],
+    limit: int,
+    budget: Budget,
+    progress: Progress | None = None,
+    explain: bool = True,
+) -> SolveResult:
+    if type(limit) is not int or limit < 0:
+        raise error("usage", f"the limit must be a whole number from 0 up, not {limit!r}")
+    model = engine.model
+    varied = varied_slots(model, facts, vary)
+    # Of a table that is varied as a whole, the cells that are supplied stay.
+    varied = [s for s in varied if fact_name(model, s) in vary or slot_value(facts, s) is None]
+    facts = with_values(facts, dict.fromkeys(varied))
+    inquiry = Inquiry(engine, question_for(engine, goal, given, (*model.outputs, COST)), facts, budget)
+    names = tuple(dict.fromkeys(fact_name(model, slot) for slot in varied))
+    result = SolveResult(status="undecided", policy=identity(model), goal=goal, given=given, varied=names)
+    found: list[Solution] = []
+    try:
+        search = _Search(inquiry, varied)
+        if missing := search.missing():
+            if search.solver.exists([]):
+                return replace(result, status="incomplete", missing=tuple(map(inquiry.ask, missing)))
+        else:
+            for solution in search.improving():
+                found[:] = [solution]
+                if progress and solution.cost:
+                    progress(solution)
+        if not found:
+            plain = replace(inquiry, question=question_for(engine, goal, given))
+            return replace(result, status="infeasible", conflict=conflict_in(plain) if explain else None)
+        others = search.alternatives(found[0])
+        while len(found) != limit and (other := next(others, None)):
+            found.append(other)
+    except Unbounded:
+        return replace(result, status="unbounded", reason="the cost can be lowered without end")
+    except (Undecidable, LimitError, MemoryError) as obstacle:
+        reason, lacking = inquiry.excuse(obstacle)
+        result = replace(result, solutions=tuple(found), reason=reason, missing=lacking)
+        return replace(result, status="feasible") if found else result
+    return replace(result, status="optimal", solutions=tuple(found))
+
+
+def conflict_in(inquiry: Inquiry) -> Conflict:
+    """For a question whose claim holds in no world."""
+    return Conflict(*explanation(inquiry, Verdict.INVALID))
+
+
+def refuse_mere_faults(inquiry: Inquiry) -> None:
+    """Answer sets that are all faulty are an error in the policy, and no sign that the goal asks too much."""
+    view = inquiry.view
+    if (
+        view.rest.faults
+        and not view.solver.exists([view.rest.world])
+        and view.solver.exists([view.rest.answered])
+    ):
+        raise beyond_omitted_tables(inquiry) if view.vague else fault_error(inquiry.model, view)
+
+
+class _Search:
+    def __init__(self, inquiry: Inquiry, varied: list[Slot]) -> None:
+        self._inquiry = inquiry
+        self._rest = rest = inquiry.view.rest
+        self._outputs = Outputs(inquiry.model, rest)
+        terms = Terms(rest.circuit, rest.strings)
+        for slot in varied:  # one that nothing depends on still has values to tell solutions apart
+            variable(terms, slot, slot_type(inquiry.model, slot))
+        self._varied = {slot: rest.circuit.slots.get(slot) for slot in varied}
+        levels = inquiry.engine.program.priorities | priorities(terms, rest.rows[COST])
+        self._costs = [total_cost(terms, rest.rows[COST], level) for level in sorted(levels, reverse=True)]
+        refuse_mere_faults(inquiry)
+        self.solver = Solver(rest.circuit, inquiry.budget, rest.risky, required=[rest.holds])
+        self._wanted = [node for node in self._varied.values() if node] + self._outputs.roots
+        self._wanted += [node for cost in self._costs for node in nodes_of(cost)]
+        self._cone = rest.circuit.cone([TRUE, *self._wanted])
+        self._last: Answer | None = None
+
+    def missing(self) -> list[str]:
+        rest, circuit = self._rest, self._rest.circuit
+        if self._varied.keys() >= rest.variables.keys():
+            return []
+        meets = circuit.all([-rest.violated, -rest.faulty, rest.claim])
+        numbers: list[Number] = [
+            1,
+            *self._costs,
+            *(n for name in self._outputs.rows for n in self._outputs.observed(name)),
+        ]
+        return unknowns_that_matter(
+            self._inquiry, self._varied.keys(), [circuit.when(meets, n) for n in numbers]
+        )
+
+    def improving(self) -> Iterator[Solution]:
+        self.solver.load(self._wanted)
+        return map(self._solution, improving(self.solver, self._costs))
+
+    def alternatives(self, best: Solution) -> Iterator[Solution]:
+        """The other solutions of the same cost, which differ in an output or in a varied input."""
+        circuit = self._rest.circuit
+        self.solver.require([circuit.at_most(*pair) for pair in zip(self._costs, best.cost, strict=True)])
+        while answer := self._last:
+            differences = [
+                self._outputs.unlike(name, self._outputs.atoms(name, answer)) for name in self._outputs.rows
+            ]
+            differences += [
+                -circuit.is_set_to(node, answer.values[node]) for node in self._varied.values() if node
+            ]
+            self.solver.require([circuit.any(differences)])
+            if (answer := self.solver.find([])) is None:
+                return
+            yield self._solution(answer)
+
+    def _solution(self, answer: Answer) -> Solution:
+        model = self._inquiry.model
+        self._last = answer = answer.within(self._cone)
+        chosen = {}
+        for slot, node in self._varied.items():
+            declared = slot_type(model, slot)
+            chosen[slot] = cell_for(
+                declared, answer.values[node] if node else value_range(declared)[0], self._rest.strings
+            )
+        facts = write_facts(model, with_values(self._inquiry.facts, chosen))
+        return Solution(facts, self._outputs.written(answer), tuple(map(answer.number, self._costs)))

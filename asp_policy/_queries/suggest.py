@@ -1,0 +1,252 @@
+"""`suggest`: the fewest and smallest changes to some facts that make a claim valid."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from asp_policy._engine.dead_ends import Replay
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.engine import Engine
+from asp_policy._engine.estimate import Estimate
+from asp_policy._engine.inputs import grouped_by_fact, slot_type, slot_value, with_values
+from asp_policy._engine.nodes import FALSE, TRUE, Number, Slot
+from asp_policy._engine.optimising import improving
+from asp_policy._engine.solver import Solver
+from asp_policy._engine.terms import Terms
+from asp_policy._engine.twins import copier_within
+from asp_policy._engine.view import View
+from asp_policy._errors import LimitError, error
+from asp_policy._language.model import NUMERIC, Facts, Model, Type, Value
+from asp_policy._language.values import show_value, write_value
+from asp_policy._limits import Budget
+from asp_policy._queries.inquiry import Inquiry, identity, question_for
+from asp_policy._queries.missing import Point
+from asp_policy._queries.outputs import cell_for
+from asp_policy._queries.probes import probes
+from asp_policy._queries.results import Verdict
+from asp_policy._queries.solutions import Change, Suggestion, SuggestResult
+from asp_policy._queries.solve import conflict_in
+from asp_policy._queries.varying import varied_slots
+from asp_policy._queries.verdicts import beyond_omitted_tables, judge, verdict_of
+from asp_policy._queries.witnesses import write_facts
+
+_MOST_ROUNDS = 200
+_A_YEAR = {"date": 365, "datetime": 365 * 86_400}  # moving a date this far counts like doubling an amount
+
+
+def suggest(
+    engine: Engine,
+    facts: Facts,
+    claim: str,
+    given: str | None,
+    vary: Sequence[str],
+    limit: int,
+    budget: Budget,
+) -> SuggestResult:
+    if type(limit) is not int or limit < 0:
+        raise error("usage", f"the limit must be a whole number from 0 up, not {limit!r}")
+    varied = varied_slots(engine.model, facts, vary)
+    if not varied:
+        raise error("usage", "name at least one fact that may change, with `vary`")
+    inquiry = Inquiry(
+        engine, question_for(engine, claim, given), with_values(facts, dict.fromkeys(varied)), budget
+    )
+    result = SuggestResult(status="undecided", policy=identity(engine.model), goal=claim, given=given)
+    found: list[Suggestion] = []
+    try:
+        suggestions = _Search(inquiry, facts, varied).suggestions()
+        while (not limit or len(found) < limit) and (suggestion := next(suggestions, None)):
+            found.append(suggestion)
+        if found:
+            return replace(result, status="optimal", suggestions=tuple(found))
+        if inquiry.view.possible(inquiry.view.problem.holds):
+            reason = "such changes can make it hold, but other unknowns or the policy's choices can undo it"
+            return replace(result, status="infeasible", reason=reason)
+        return replace(result, status="infeasible", conflict=conflict_in(inquiry))
+    except (Undecidable, LimitError, MemoryError) as obstacle:
+        reason, missing = inquiry.excuse(obstacle)
+        return replace(
+            result,
+            status="feasible" if found else "undecided",
+            suggestions=tuple(found),
+            reason=reason,
+            missing=missing,
+        )
+
+
+class _Search:
+    """Proposes the least change with which the claim can hold. A case where it then fails is met too."""
+
+    def __init__(self, inquiry: Inquiry, facts: Facts, varied: list[Slot]) -> None:
+        self._inquiry = inquiry
+        self._facts = facts
+        self._rest = rest = inquiry.view.rest
+        self._circuit = rest.circuit
+        self._variables = {slot: rest.variables[slot] for slot in varied if slot in rest.variables}
+        self._groups = grouped_by_fact(inquiry.model, self._variables)
+        self._before = {slot: self._number(slot) for slot in self._variables}
+        self._changed = {
+            name: -self._circuit.all([self._is_unchanged(slot) for slot in slots])
+            for name, slots in self._groups.items()
+        }
+        self._demands = [rest.holds]
+        self._blocks = list(rest.risky)
+
+    def _number(self, slot: Slot) -> int | None:
+        value, declared = slot_value(self._facts, slot), slot_type(self._inquiry.model, slot)
+        if isinstance(value, str) and declared.kind == "enum":
+            return declared.members.index(value)
+        number = (
+            Terms(self._circuit, self._rest.strings).string_number(value) if isinstance(value, str) else value
+        )
+        assert number is None or isinstance(number, int)
+        return None if number is None else int(number)
+
+    def _is_unchanged(self, slot: Slot) -> int:
+        before = self._before[slot]
+        return FALSE if before is None else self._circuit.is_set_to(self._variables[slot], before)
+
+    def _distance(self) -> Number:
+        """The changes added up, each in proportion to the value that it starts from."""
+        circuit, parts = self._circuit, []
+        for slot, node in self._variables.items():
+            kind, before = slot_type(self._inquiry.model, slot).kind, self._before[slot]
+            if before is not None and kind in NUMERIC:
+                up, down = (
+                    circuit.subtract(circuit.value(node), before),
+                    circuit.subtract(before, circuit.value(node)),
+                )
+                parts.append(
+                    (_A_YEAR.get(kind) or max(abs(before), 1), circuit.maximum([(TRUE, up), (TRUE, down)]))
+                )
+            elif isinstance(slot.part, str):
+                parts.append(
+                    (
+                        len(self._inquiry.model.inputs[slot.name].type.members),
+                        circuit.indicator(-self._is_unchanged(slot)),
+                    )
+                )
+        whole = 1000 * max((size for size, _ in parts), default=1)
+        return circuit.weighted((whole // size, part) for size, part in parts)
+
+    def suggestions(self) -> Iterator[Suggestion]:
+        """The best first. None changes all that an earlier one does."""
+        circuit, model = self._circuit, self._inquiry.model
+        if self._is_valid({}):
+            yield Suggestion((), write_facts(model, self._facts))
+            return
+        costs = [
+            circuit.weighted((1, circuit.indicator(changed)) for changed in self._changed.values()),
+            self._distance(),
+        ]
+        rounds = 0
+        while True:
+            solver = Solver(
+                circuit,
+                self._inquiry.budget,
+                [*self._blocks, *self._variables.values()],
+                required=self._demands,
+            )
+            answers = list(improving(solver, costs))
+            if not answers:
+                return
+            point = {node: answers[-1].values[node] for node in self._variables.values()}
+            if self._is_valid(point):
+                names = [
+                    name
+                    for name, slots in self._groups.items()
+                    if any(point[self._variables[s]] != self._before[s] for s in slots)
+                ]
+                yield self._suggestion(self._with(point), names)
+                self._demands.append(-circuit.all(self._changed[name] for name in names))
+            elif (rounds := rounds + 1) > _MOST_ROUNDS:
+                others = tuple(slot for slot in self._rest.variables if slot not in self._variables)
+                raise Undecidable("leaves too much to the other unknowns", others)
+            else:
+                self._demands.append(self._lesson(point))
+
+    def _with(self, point: Point) -> Facts:
+        model, strings = self._inquiry.model, self._rest.strings
+        cells = {
+            s: cell_for(slot_type(model, s), point[n], strings)
+            for s, n in self._variables.items()
+            if n in point
+        }
+        return with_values(self._facts, cells)
+
+    def _is_valid(self, point: Point) -> bool:
+        """Asks just as `check` would, of the changed facts."""
+        trial = self._inquiry.about(self._with(point))
+        return (verdict_of(trial) if trial.view.vague else judge(trial.view)) == Verdict.VALID
+
+    def _lesson(self, point: Point) -> int:
+        """A condition that every valid change meets, and this one does not."""
+        rest, circuit, budget = self._rest, self._circuit, self._inquiry.budget
+        if self._inquiry.view.vague:
+            raise beyond_omitted_tables(self._inquiry)
+        pins = [circuit.is_set_to(node, value) for node, value in point.items()]
+        spoilt = circuit.any([rest.fails, rest.breaks])
+        answer = Solver(circuit, budget, rest.risky).find([spoilt, *pins])
+        if answer is None:
+            return self._survival(point)
+        fixed = self._constants(self._at_its_worst(rest.point(answer), spoilt))
+        replay = Replay(circuit, [spoilt, *rest.risky], answer, fixed)
+        replay.blocks(rest.risky)
+        return -circuit.all([replay.literal(spoilt), *replay.stable])
+
+    def _survival(self, point: Point) -> int:
+        """The point has a dead end. With the other unknowns as they are there, there must be an answer set."""
+        rest, circuit = self._rest, self._circuit
+        view = View(rest, point, rest.strings, self._inquiry.budget)
+        answer = view.solver.find([view.rest.breaks])
+        worst = view.dead_end if answer is None else view.rest.point(answer)
+        assert worst is not None
+        values = rest.resting() | {
+            rest.variables[slot]: worst[node] for slot, node in view.rest.variables.items()
+        }
+        if rest.risky:  # a copy of such a block would rule out too much
+            return -circuit.all(circuit.is_set_to(node, value) for node, value in point.items())
+        copier = copier_within(circuit, [rest.admissible, rest.answered], self._constants(values))
+        return circuit.any([-copier.literal(rest.admissible), copier.literal(rest.answered)])
+
+    def _constants(self, values: Point) -> dict[int, Number]:
+        varied = set(self._variables.values())
+        return {
+            node: (TRUE if value else FALSE) if self._circuit.is_boolean(node) else value
+            for node, value in values.items()
+            if node not in varied
+        }
+
+    def _at_its_worst(self, values: Point, spoilt: int) -> Point:
+        """Pushes the other unknown numbers to the ends of their ranges, where a case teaches most."""
+        example = Estimate(self._circuit, values, self._inquiry.budget)
+        for node in () if self._rest.branching else sorted(values.keys() - set(self._variables.values())):
+            for value in [*probes(self._rest, node, values[node])[::-1][:2], values[node]]:
+                example.change({node: value})
+                if example.certain(spoilt):
+                    break
+        return example.values
+
+    def _suggestion(self, facts: Facts, names: list[str]) -> Suggestion:
+        model = self._inquiry.model
+        changes = [_change(model, name, self._groups[name][0], self._facts, facts) for name in names]
+        return Suggestion(tuple(changes), write_facts(model, facts))
+
+
+def _change(model: Model, name: str, slot: Slot, before: Facts, after: Facts) -> Change:
+    if isinstance(slot.part, str):
+        declared = model.inputs[name].type
+        was, now = (write_value(declared, facts.get(name)) for facts in (before, after))
+        return Change(name, was, now, f"make {name} [{', '.join(now)}]")
+    declared = slot_type(model, slot)
+    old, new = slot_value(before, slot), slot_value(after, slot)
+    start = "" if old is None else f" from {show_value(declared, old)}"
+    text = f"{_verb(declared, old, new)} {name}{start} to {show_value(declared, new)}"
+    return Change(name, write_value(declared, old), write_value(declared, new), text)
+
+
+def _verb(declared: Type, old: Value | None, new: Value | None) -> str:
+    if declared.kind in ("int", "decimal") and isinstance(old, int) and isinstance(new, int):
+        return "lower" if new < old else "raise"
+    return "set" if old is None else "move" if declared.kind in _A_YEAR else "change"
