@@ -1,0 +1,202 @@
+"""Reads a case file. Whatever is amiss in it is refused with its line, before any case runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from asp_policy._analysis.cases.document import Part
+from asp_policy._analysis.cases.expected import OutputReader
+from asp_policy._errors import Diagnostic, LimitError, PolicyError, Span, nearest
+from asp_policy._language.facts import MAX_PROBLEMS, shorten
+from asp_policy._language.model import Model
+from asp_policy._language.text import read_file
+from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._queries.results import Verdict
+from asp_policy._queries.solutions import Status
+
+FORMAT = 1
+SUFFIX = ".cases.yaml"
+
+_SETTING = ("name", "note", "confirmed", "facts", "given", "claim")
+_OF_CLAIM = ("verdict", "cites_rules", "cites_facts")
+_OF_DECIDE = ("status", "outputs", "missing")
+_KEYS = (*_SETTING, *_OF_CLAIM, *_OF_DECIDE, "solve", "plan", "error")
+_DECIDE_STATUSES = ("ok", "conditional", "inconsistent", "undecided")
+# For each search: the keys that put the question, and those that expect something.
+_SEARCHES = {
+    "solve": (
+        ("goal", "vary", "limit"),
+        ("status", "cost", "solutions", "outputs", "cites_rules", "missing"),
+    ),
+    "plan": (
+        ("goal", "horizon", "actions"),
+        ("status", "length", "cost", "outputs", "cites_rules", "missing"),
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    command: str  # check, decide, solve or plan
+    arguments: dict[str, Any]
+    expected: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    name: str
+    span: Span
+    note: str | None
+    confirmed: bool
+    facts: dict[str, object]  # as a file of facts gives them: a case may expect them to be refused
+    given: str | None
+    queries: tuple[Query, ...]
+    error: tuple[str, ...]  # words that an error's message must hold
+
+
+def beside(policy: str) -> str:
+    return os.path.splitext(policy)[0] + SUFFIX
+
+
+def policy_for(cases: str) -> str:
+    stem = cases.removesuffix(SUFFIX)
+    return (
+        stem + ".srg" if os.path.isfile(stem + ".srg") and not os.path.isfile(stem + ".lp") else stem + ".lp"
+    )
+
+
+def read_cases(path: str, model: Model, budget: Budget) -> list[Case]:
+    document = Part.parse(read_file(path, MAX_FACTS_BYTES, budget), path, budget)
+    if document.value is None:
+        return []
+    _check_format(document)
+    fields = document.fields(("format", "facts", "cases"), "a key of a case file")
+    reader = _CaseReader(model, fields.get("facts"))
+    cases: dict[str, Case] = {}
+    problems: list[Diagnostic] = []
+    for part in fields["cases"].items() if "cases" in fields and not fields["cases"].is_null else ():
+        try:
+            case = reader.case(part)
+            if (first := cases.setdefault(case.name, case)) is not case:
+                raise part.error(f"line {first.span.line} already has a case named `{shorten(case.name)}`")
+        except LimitError:
+            raise
+        except PolicyError as problem:
+            problems += problem.diagnostics
+            if len(problems) >= MAX_PROBLEMS:
+                break
+    if problems:
+        raise PolicyError(*problems)
+    return list(cases.values())
+
+
+def _check_format(document: Part) -> None:
+    """This comes first, as a later format may have keys that this one lacks."""
+    if not isinstance(document.value, dict) or "format" not in document.value:
+        advice = f"start it with `format: {FORMAT}`, and list the cases under `cases:`"
+        raise document.error("this case file does not say which format it has", advice)
+    part = document.fields()["format"]
+    if (version := part.integer()) != FORMAT:
+        advice = "upgrade asppolicy" if version > FORMAT else None
+        raise part.error(f"this case file has format {version}, but only format {FORMAT} can be read", advice)
+
+
+class _CaseReader:
+    def __init__(self, model: Model, defaults: Part | None) -> None:
+        self._model = model
+        self._outputs = OutputReader(model)
+        self._rules = {rule.name: None for rule in model.rules}
+        if defaults and not defaults.is_null:
+            defaults.fields(model.inputs, "an input of this policy")
+        self._defaults = self._facts(defaults)
+
+    def case(self, part: Part) -> Case:
+        fields = part.fields(_KEYS, "a key of a case")
+        if "name" not in fields:
+            raise part.error("this case has no `name`")
+        error = fields["error"].texts() if "error" in fields else ()
+        queries = self._queries(fields)
+        if error and any(query.expected for query in queries):
+            raise fields["error"].error("a case that expects an error can expect nothing else")
+        if not error:
+            _check_expectations(part, fields, queries)
+        return Case(
+            fields["name"].text(),
+            part.span,
+            fields["note"].text() if "note" in fields else None,
+            fields["confirmed"].flag() if "confirmed" in fields else True,
+            self._defaults | self._facts(fields.get("facts")),
+            fields["given"].text() if "given" in fields else None,
+            tuple(queries) or (Query("decide", {}, {}),),
+            error,
+        )
+
+    def _facts(self, part: Part | None) -> dict[str, object]:
+        inputs = self._model.inputs
+        fields = {} if part is None or part.is_null else part.fields()
+        return {n: field.typed(inputs[n].type) if n in inputs else field.value for n, field in fields.items()}
+
+    def _queries(self, fields: dict[str, Part]) -> list[Query]:
+        queries = []
+        rest = dict(fields)
+        if "claim" in fields:
+            own = {key: rest.pop(key) for key in (*_OF_CLAIM, "missing") if key in rest}
+            queries.append(Query("check", {"claim": fields["claim"].text()}, self._read("check", own)))
+        for key in _OF_CLAIM:
+            if key in rest:
+                raise rest[key].error(f"`{key}` needs a `claim`")
+        if expected := self._read("decide", {key: rest[key] for key in _OF_DECIDE if key in rest}):
+            queries.append(Query("decide", {}, expected))
+        for command, (asking, expecting) in _SEARCHES.items():
+            if command in fields:
+                own = fields[command].fields((*asking, *expecting), f"a key of `{command}`")
+                arguments = self._read(command, {key: own.pop(key) for key in asking if key in own})
+                queries.append(Query(command, arguments, self._read(command, own)))
+        return queries
+
+    def _read(self, command: str, fields: dict[str, Part]) -> dict[str, Any]:
+        values = {key: self._value(command, key, part) for key, part in fields.items()}
+        return {key: value for key, value in values.items() if value != {}}
+
+    def _value(self, command: str, key: str, part: Part) -> Any:
+        match key:
+            case "verdict":
+                return part.one_of([verdict.value for verdict in Verdict])
+            case "status":
+                return part.one_of(_DECIDE_STATUSES if command == "decide" else get_args(Status))
+            case "outputs":
+                return self._outputs.expectations(part) if command == "decide" else self._outputs.values(part)
+            case "cites_rules":
+                return _names(part, self._rules, "a rule")
+            case "cites_facts" | "missing":
+                return _names(part, self._model.inputs, "an input")
+            case "vary":
+                return part.texts()
+            case "limit" | "solutions" | "length":
+                return part.integer()
+            case "cost":
+                return [
+                    p.integer(signed=True) for p in ([part] if isinstance(part.value, str) else part.items())
+                ]
+        return part.text()
+
+
+def _names(part: Part, known: Collection[str], what: str) -> list[str]:
+    for name in (names := part.texts()):
+        if name.partition("[")[0] not in known:
+            raise part.error(f"`{shorten(name)}` is not {what} of this policy", nearest(name, known))
+    return list(names)
+
+
+def _check_expectations(part: Part, fields: dict[str, Part], queries: list[Query]) -> None:
+    if not queries:
+        advice = "give it a `claim` and a `verdict`, or `outputs`, `status`, `solve`, `plan` or `error`"
+        raise part.error("this case expects nothing", advice)
+    for query in queries:
+        if query.command == "check" and "verdict" not in query.expected:
+            raise fields["claim"].error("this claim has no expected `verdict`")
+        if not query.expected:
+            raise fields[query.command].error(f"this `{query.command}` expects nothing", "give it a `status`")

@@ -1,0 +1,58 @@
+"""Runs the cases of one policy."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from asp_policy._analysis.cases.coverage import Coverage
+from asp_policy._analysis.cases.files import Case, beside, read_cases
+from asp_policy._analysis.cases.judging import Trial
+from asp_policy._analysis.cases.results import TestResult
+from asp_policy._engine.engine import Engine
+from asp_policy._errors import LimitError, error
+from asp_policy._language.facts import FactReader
+from asp_policy._limits import Budget
+from asp_policy._queries.inquiry import identity
+
+
+def run_cases(
+    engine: Engine,
+    cases: str | os.PathLike[str] | None,
+    budget: Budget,
+    wanted: Callable[[Case], bool] | None = None,
+) -> TestResult:
+    """None stands for the case file beside the policy. Each case gets the budget's limits afresh."""
+    model = engine.model
+    if cases is None:
+        if not os.path.isfile(model.file):
+            return TestResult(identity(model), None, reason="the policy has no file, so name the case file")
+        cases = beside(model.file)
+        if not os.path.lexists(cases):
+            return TestResult(identity(model), cases, reason="there is no such file")
+    if not isinstance(cases, str | os.PathLike):
+        raise error("usage", f"a case file's path must be a string or a path, not {type(cases).__name__}")
+    blank = TestResult(identity(model), os.fspath(cases))
+    try:
+        found = read_cases(os.fspath(cases), model, budget)
+        coverage = Coverage(model, budget)
+    except LimitError as limit:
+        return replace(blank, reason=limit.diagnostics[0].message, empty="undecided")
+    if not found:
+        return replace(blank, reason="the file has no cases")
+    reader, results = FactReader(model), []
+    for case in filter(wanted, found):
+        with afresh(budget) as own:
+            trial = Trial(engine, case, own)
+            results.append(result := trial.run(reader))
+            if trial.facts is not None and result.outcome in ("passed", "failed") and not case.error:
+                coverage.add(trial.facts, case.given, own)
+    if not results:
+        return blank
+    with afresh(budget) as own:
+        return replace(blank, cases=tuple(results), coverage=coverage.rules(own))
+
+
+def afresh(budget: Budget) -> Budget:
+    return Budget(budget.seconds, budget.memory_mb)

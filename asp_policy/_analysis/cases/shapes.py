@@ -1,0 +1,83 @@
+"""The sizes at which cases are looked for: how many rows each table has, and how long ranges may be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from asp_policy._language.model import Facts, Model
+from asp_policy._language.syntax import Aggregate, Atom, Constant, Operation, Statement, Variable
+from asp_policy._language.walk import descend, parts
+
+_MOST_ROWS = 40
+# The rows of each table, and the values of an input that ends a range, in the order in which they are tried.
+_SIZES = ((1, 3), (2, 3), (1, 8), (3, 3), (0, 8), (2, 8), (6, 3), (1, None))
+
+
+class Shape(NamedTuple):
+    rows: tuple[tuple[str, int], ...]
+    tops: tuple[tuple[str, int], ...]  # for inputs such as a horizon, with which the ground program grows
+
+    def blank(self, model: Model) -> Facts:
+        return {name: ((None,) * len(model.inputs[name].type.columns),) * size for name, size in self.rows}
+
+    def narrowed(self, model: Model) -> Model:
+        inputs = dict(model.inputs)
+        for name, top in self.tops:
+            inputs[name] = replace(inputs[name], type=replace(inputs[name].type, high=top))
+        return replace(model, inputs=inputs)
+
+    def fits(self, facts: Facts) -> bool:
+        known: dict[str, object] = dict(facts)
+        return all(
+            isinstance(rows := known[n], tuple) and len(rows) == size for n, size in self.rows
+        ) and all(isinstance(value := known[n], int) and value <= top for n, top in self.tops)
+
+
+def shapes_for(model: Model, statements: list[Statement]) -> list[Shape]:
+    tables = [name for name, declared in model.inputs.items() if declared.type.kind == "table"]
+    ends = {name: model.inputs[name].type for name in _range_ends(model, statements)}
+
+    def shape(size: int, length: int | None, alone: str | None = None) -> Shape:
+        tops = {name: max(kind.low or 0, 0) + length for name, kind in ends.items()} if length else {}
+        return Shape(
+            tuple((name, size * (alone in (None, name))) for name in tables),
+            tuple(
+                (name, top) for name, top in tops.items() if (high := ends[name].high) is None or top < high
+            ),
+        )
+
+    shapes = [shape(*sizes) for sizes in _SIZES]
+    # A row of one table may settle everything, and so hide what the rows of another do.
+    shapes[3:3] = [shape(size, 3, name) for size in (1, 2) for name in tables]
+    shapes += [shape(bound + 1, 3) for bound in sorted(set(_counts(statements))) if 3 <= bound < _MOST_ROWS]
+    return list(dict.fromkeys(shapes))
+
+
+def describe(shapes: list[Shape]) -> str | None:
+    """What the shapes leave out, worded to follow "with"."""
+    if not shapes[0].rows:
+        return None
+    rows = f"tables of up to {max(size for shape in shapes for _, size in shape.rows)} rows"
+    return rows + "".join(f" and a small `{name}`" for name, _ in shapes[0].tops)
+
+
+def _range_ends(model: Model, statements: list[Statement]) -> Iterator[str]:
+    for statement in statements:
+        nodes = list(descend(parts(statement.head, statement.body)))
+        ends = descend(node.args[1] for node in nodes if isinstance(node, Operation) and node.op == "..")
+        variables = [node for node in ends if isinstance(node, Variable)]
+        for atom in nodes if variables else ():
+            is_number = isinstance(atom, Atom) and atom.name in model.inputs and len(atom.args) == 1
+            if is_number and model.inputs[atom.name].type.kind == "int" and atom.args[0] in variables:  # type: ignore[union-attr]
+                yield atom.name  # type: ignore[union-attr]
+
+
+def _counts(statements: list[Statement]) -> Iterator[int]:
+    """The numbers that counts are compared with."""
+    for statement in statements:
+        for literal in statement.body:
+            if isinstance(literal, Aggregate) and literal.function == "count":
+                bounds = (bound.value for _, bound in literal.guards if isinstance(bound, Constant))
+                yield from (bound for bound in bounds if isinstance(bound, int))

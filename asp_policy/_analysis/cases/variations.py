@@ -1,0 +1,237 @@
+"""Small changes to each statement. A case that tells one from the policy shows that part at work.
+
+Leaving a statement out, and leaving out each of its literals in turn, gives the pairs of MC/DC. Turning a
+comparison round at one point alone gives a case that lies exactly there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+from asp_policy._analysis.cases.spelling import spell
+from asp_policy._language.normal import unsafe_variables
+from asp_policy._language.symbols import COMPARE
+from asp_policy._language.syntax import (
+    Aggregate,
+    Atom,
+    Comparison,
+    Compound,
+    Conditional,
+    Constant,
+    Cost,
+    Disjunction,
+    Element,
+    Literal,
+    Operation,
+    Statement,
+    Term,
+    Variable,
+)
+from asp_policy._language.walk import descend
+
+WEIGHT = "#weight"  # the predicate that stands for the weak constraints
+
+# How far from a boundary a case may lie, where none can lie nearer. None is any distance.
+_WIDTHS = (1, 10, 100, 10_000, None)
+_SIDES = {1: "just above", 0: "equal to", -1: "just below"}
+_OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_ANY = Variable("_")
+
+_T = TypeVar("_T")
+_Test = tuple[str, Term]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Variation:
+    original: Statement
+    note: str
+    forms: tuple[tuple[Statement, ...], ...]  # what stands in its place; a boundary has one for each width
+    on_boundary: bool
+
+
+class _Edit(NamedTuple):
+    """Each of the forms is a list of what replaces one part. Of literals, that is a list of alternatives."""
+
+    note: str
+    forms: list[list[Any]]
+    on_boundary: bool = False
+
+    def each(self, change: Callable[[Any], Any]) -> _Edit:
+        return self._replace(forms=[[change(item) for item in form] for form in self.forms])
+
+    def whole(self, change: Callable[[list[Any]], Any]) -> _Edit:
+        return self._replace(forms=[[change(form)] for form in self.forms])
+
+
+def simple_statements(statement: Statement) -> Iterator[Statement]:
+    """A choice's bounds become a constraint, and a cost an atom, so that neither needs edits of its own."""
+    head, body = statement.head, statement.body
+    if isinstance(head, Aggregate) and head.guards:
+        yield replace(statement, head=replace(head, guards=()))
+        yield replace(statement, head=None, body=(*body, replace(head, negations=1)))
+    elif isinstance(head, Cost):
+        yield replace(statement, head=Atom(WEIGHT, (head.weight, head.priority, Compound("", head.terms))))
+    else:
+        yield statement
+
+
+def variations_of(statement: Statement) -> Iterator[Variation]:
+    head, body = statement.head, statement.body
+    edits = [edit.each(lambda new: replace(statement, body=new)) for edit in _conjunction(body)]
+    edits.append(_Edit(_effect(statement), [[]]))
+    edits += [edit.each(lambda new: replace(statement, head=new)) for edit in _head(head)]
+    edits.sort(key=lambda edit: not edit.on_boundary)  # these leave least freedom, and serve for the others
+    for note, forms, on_boundary in edits:
+        if not any(unsafe_variables(new) for form in forms for new in form):
+            yield Variation(statement, note, tuple(map(tuple, forms)), on_boundary)
+
+
+def _effect(statement: Statement) -> str:
+    head = statement.head
+    if isinstance(head, Atom):
+        return "it adds to the cost" if head.name == WEIGHT else f"it gives `{spell(head)}`"
+    return "it offers a choice" if isinstance(head, Aggregate | Disjunction) else "it rules something out"
+
+
+def _head(head: object) -> Iterator[_Edit]:
+    if isinstance(head, Atom):
+        yield from _numbers_in(head, "the cost" if head.name == WEIGHT else f"`{spell(head)}`")
+    elif isinstance(head, Aggregate | Disjunction):
+        yield from _elements(head)
+
+
+def _conjunction(literals: tuple[Literal, ...]) -> Iterator[_Edit]:
+    """Edits whose forms list whole conjunctions, of which any one may hold."""
+    for at, literal in enumerate(literals):
+        if isinstance(literal, Comparison) and len(literal.ops) > 1 and not literal.negated:
+            links = [
+                Comparison(pair, (op,)) for pair, op in zip(pairwise(literal.terms), literal.ops, strict=True)
+            ]
+            yield from _conjunction(_spliced(literals, at, links))
+            return
+    for at, literal in enumerate(literals):
+        for edit in _literal(literal):
+            yield edit.each(lambda new, at=at: _spliced(literals, at, new))  # type: ignore[misc]
+
+
+def _literal(literal: Literal) -> Iterator[_Edit]:
+    text = f"`{spell(literal)}`"
+    yield _Edit(f"{text} alone fails", [[[]]])
+    if isinstance(literal, Atom):
+        for at, arg in enumerate(literal.args):
+            if arg != _ANY and (len(literal.args) > 1 or literal.negations or not isinstance(arg, Constant)):
+                looser = replace(literal, args=_spliced(literal.args, at, [_ANY]))
+                yield _Edit(f"`{spell(arg)}` in {text} matters", [[[looser]]])
+        yield from (edit.each(lambda new: [new]) for edit in _numbers_in(literal, text))
+    elif isinstance(literal, Comparison) and len(literal.ops) == 1:
+        yield from _comparison(literal, text)
+    elif isinstance(literal, Conditional):
+        for edit in _conjunction(literal.condition):
+            yield edit.each(lambda new: Conditional(literal.literal, new)).whole(list)
+        if isinstance(literal.literal, Comparison):  # where it holds for all, its opposite holds for none
+            denial = replace(literal.literal, negated=not literal.literal.negated)
+            for edit in _literal(denial):
+                yield edit.each(lambda new: Conditional(_NEVER, (*literal.condition, *new))).whole(list)
+    elif isinstance(literal, Aggregate):
+        yield from (edit.each(lambda new: [new]) for edit in _elements(literal))
+        yield from _guards(literal)
+
+
+_NEVER = Comparison((), (), negated=True)
+
+
+def _comparison(comparison: Comparison, text: str) -> Iterator[_Edit]:
+    (left, right), [op] = comparison.terms, comparison.ops
+    op = _OPPOSITE[op] if comparison.negated else op
+    if op == "=":  # it may work a value out, and not test one
+        yield from (edit.each(lambda new: [new]) for edit in _numbers_in(comparison, text))
+    if all(_may_be_number(term) for term in comparison.terms):
+        for edit in _boundaries(spell(left), op, right):
+            yield edit.each(lambda tests: [Comparison((left, term), (op,)) for op, term in tests])
+
+
+def _guards(aggregate: Aggregate) -> Iterator[_Edit]:
+    subject = spell(replace(aggregate, guards=(), negations=0))
+    for at, (op, bound) in enumerate(aggregate.guards):
+        for edit in _boundaries(subject, op, bound):
+            changed = edit.each(
+                lambda new, at=at: replace(aggregate, guards=_spliced(aggregate.guards, at, new))
+            )  # type: ignore[misc]
+            yield changed.whole(list) if aggregate.negations == 1 else changed.each(lambda new: [new])
+
+
+def _boundaries(subject: str, op: str, bound: Term) -> Iterator[_Edit]:
+    """The test `op bound`, with its outcome reversed at the bound, just above it, and just below it."""
+    for side, where in _SIDES.items():
+        forms = [_reversed(op, bound, side, width) for width in (_WIDTHS if side else _WIDTHS[:1])]
+        yield _Edit(f"`{subject}` is {where} `{spell(bound)}`", forms, on_boundary=True)
+
+
+def _reversed(op: str, bound: Term, side: int, width: int | None) -> list[list[_Test]]:
+    own, beyond = (op, bound), ">" if side > 0 else "<"
+    far = Operation("+", (bound, Constant(side * (width or 0))))
+    if width == 1:
+        inside: list[_Test] = [("=", far if side else bound)]
+    else:
+        inside = [(beyond, bound), *([(_OPPOSITE[beyond], far)] if width else [])]
+    if COMPARE[op](side, 0):
+        return [[own, (_OPPOSITE[test], term)] for test, term in inside]
+    # The test for equality is spelt as two, so that it never passes for an assignment.
+    return [[own], [(">=", inside[0][1]), ("<=", inside[0][1])] if width == 1 else inside]
+
+
+def _may_be_number(term: Term) -> bool:
+    if isinstance(term, Constant):
+        return isinstance(term.value, int)
+    ranges = (node for node in descend([term]) if isinstance(node, Operation) and node.op == "..")
+    return not isinstance(term, Compound) and next(ranges, None) is None
+
+
+def _elements(whole: Aggregate | Disjunction) -> Iterator[_Edit]:
+    elements: tuple[Any, ...] = whole.elements
+    for at, element in enumerate(elements):
+        for edit in _element(element):
+            yield edit.whole(lambda new, at=at: replace(whole, elements=_spliced(elements, at, new)))  # type: ignore[misc]
+
+
+def _element(element: Element | Conditional) -> Iterator[_Edit]:
+    text = f"`{spell(element)}`"
+    yield from (
+        edit.each(lambda new: replace(element, condition=new)) for edit in _conjunction(element.condition)
+    )
+    yield _Edit(f"{text} counts", [[]])
+    if isinstance(element.literal, Atom):
+        for edit in _numbers_in(element.literal, text):
+            yield edit.each(lambda new: replace(element, literal=new))
+    if isinstance(element, Element) and (terms := element.terms):
+        yield from (
+            _Edit(f"the number {old} in {text}", [[replace(element, terms=(new, *terms[1:]))]])
+            for old, new in _moved(terms[0])
+        )
+        for at, key in enumerate(terms[1:], 1):
+            merged = replace(element, terms=_spliced(terms, at, []))
+            yield _Edit(f"`{spell(key)}` keeps equal terms of {text} apart", [[merged]])
+
+
+def _numbers_in(node: Atom | Comparison, text: str) -> Iterator[_Edit]:
+    field = "args" if isinstance(node, Atom) else "terms"
+    for old, new in _moved(Compound("", getattr(node, field))):
+        yield _Edit(f"the number {old} in {text}", [[replace(node, **{field: new.args})]])
+
+
+def _moved(term: Term) -> Iterator[tuple[int, Any]]:
+    """Each number in the term, with the term in which it is one more, and that in which it is one less."""
+    if isinstance(term, Constant) and isinstance(value := term.value, tuple):
+        term = Compound(value[0], tuple(map(Constant, value[1:])))
+    if isinstance(term, Constant) and isinstance(term.value, int):
+        yield from ((term.value, Constant(term.value + step)) for step in (1, -1))
+    elif isinstance(term, Compound | Operation):
+        for at, arg in enumerate(term.args):
+            yield from ((old, replace(term, args=_spliced(term.args, at, [new]))) for old, new in _moved(arg))
+
+
+def _spliced(items: tuple[_T, ...], at: int, new: Any) -> tuple[_T, ...]:
+    return (*items[:at], *new, *items[at + 1 :])

@@ -1,0 +1,184 @@
+"""`test`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from asp_policy._cli.session import ONCE, Session, common_options, note
+from asp_policy._errors import LimitError, PolicyError, error
+from asp_policy._limits import Budget
+
+if TYPE_CHECKING:
+    from asp_policy._analysis.cases.results import Run, TestResult
+
+_OUTCOMES = {"passed": "ok", "failed": "invalid", "undecided": "undecided", "error": "error"}
+
+
+@click.command()
+@click.argument("paths", metavar="POLICY|FOLDER...", nargs=-1, required=True)
+@click.option(
+    "--cases", metavar="FILE", help="The case file, if it is not NAME.cases.yaml beside NAME.lp.", **ONCE
+)
+@click.option("--filter", "-k", "only", metavar="TEXT", help="Run the cases whose names hold TEXT.", **ONCE)
+@click.option("--junit", metavar="FILE", help="Also write the results as JUnit XML.", **ONCE)
+@click.option("--generate", is_flag=True, help="Propose cases for one policy, and run none.")
+@click.option("--output", metavar="FILE", help="With --generate: a new file to write them to.", **ONCE)
+@common_options
+def test(
+    paths: tuple[str, ...],
+    cases: str | None,
+    only: str | None,
+    junit: str | None,
+    generate: bool,
+    output: str | None,
+    **options: Any,
+) -> None:
+    """Run the cases in NAME.cases.yaml against NAME.lp, or propose some.
+
+    --timeout applies to each case, and with --generate to the whole search.
+    """
+    if (generate or cases is not None) and (len(paths) > 1 or os.path.isdir(paths[0])):
+        raise click.UsageError(f"{'--generate' if generate else '--cases'} takes one policy")
+    if generate and (cases, only, junit) != (None, None, None):
+        raise click.UsageError("--generate runs no cases, so it takes no --cases, --filter or --junit")
+    if output is not None and not generate:
+        raise click.UsageError("--output goes with --generate; for a report, use --junit")
+    session = Session(**options)
+    if generate:
+        session.run(lambda: _generate(session, paths[0], output), _too_late, lambda written: written.outcome)
+    else:
+        session.run(
+            lambda: _run(session, paths, cases, only, junit), _too_late, lambda run: _OUTCOMES[run.status]
+        )
+
+
+def _too_late(reason: str) -> Any:
+    return _Generated(
+        f"# No cases: {reason}", {"status": "undecided", "reason": reason, "format": 1}, "undecided"
+    )
+
+
+def _run(
+    session: Session, paths: tuple[str, ...], cases: str | None, only: str | None, junit: str | None
+) -> Run:
+    from asp_policy._analysis.cases.files import SUFFIX, beside, policy_for
+    from asp_policy._analysis.cases.report import safe_lines
+    from asp_policy._analysis.cases.results import Run
+
+    if junit is not None and junit.endswith((".lp", ".srg", SUFFIX)):
+        raise error("usage", f"--junit would overwrite `{junit}`", advice="name a report, such as report.xml")
+    policies, untested = [], []
+    for path in paths:
+        if os.path.isdir(path):
+            files = list(_files_under(path))
+            policies += [policy_for(file) for file in files if file.endswith(SUFFIX)]
+            untested += [f for f in files if f.endswith((".lp", ".srg")) and not os.path.lexists(beside(f))]
+        else:
+            policies.append(policy_for(path) if path.endswith(SUFFIX) else path)
+    distinct = {os.path.abspath(policy): policy for policy in policies}
+    results = [_test(session, policy, cases, only) for policy in distinct.values()]
+    results = [result for result in results if result.cases or result.reason]  # the rest were filtered out
+    reason = f"no case has `{only}` in its name" if policies else f"there is no file named *{SUFFIX}"
+    run = Run(tuple(results), tuple(untested), None if results else reason)
+    for result in results:
+        if result.empty == "error":
+            note(f"{result.reason}\n")
+        if broken := next((case for case in result.cases if case.outcome == "error"), None):
+            note(safe_lines(f"{broken.explanation}\n  in the case at {result.file}:{broken.line}\n"))
+    if junit is not None:
+        from asp_policy._analysis.cases.junit import junit_xml
+
+        _write(junit, junit_xml(run), replace=True)
+    return run
+
+
+def _files_under(folder: str) -> Iterator[str]:
+    def refuse(problem: OSError) -> None:
+        raise error("file", f"cannot read `{problem.filename}`: {problem.strerror}")
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (os.path.join(parent, name) for name in sorted(files) if not name.startswith("."))
+
+
+def _test(session: Session, path: str, cases: str | None, only: str | None) -> TestResult:
+    """One policy's trouble does not keep the others from being tested."""
+    from asp_policy._analysis.cases.files import beside
+    from asp_policy._analysis.cases.results import TestResult
+    from asp_policy._analysis.cases.run import run_cases
+
+    session.budget = Budget(session.budget.seconds, session.budget.memory_mb)
+    try:
+        engine = session.load(path)._engine
+        return run_cases(
+            engine, cases, session.budget, lambda case: (only or "").casefold() in case.name.casefold()
+        )
+    except LimitError as limit:
+        reason = limit.diagnostics[0].message
+        return TestResult(session.identity(path), cases or beside(path), reason=reason, empty="undecided")
+    except PolicyError as problem:
+        return TestResult(session.identity(path), cases or beside(path), reason=str(problem), empty="error")
+
+
+@dataclass(frozen=True)
+class _Generated:
+    text: str
+    data: dict[str, Any]
+    outcome: str
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.data
+
+
+def _generate(session: Session, path: str, output: str | None) -> _Generated:
+    from asp_policy._analysis.cases.generate import propose
+
+    if output is not None and os.path.lexists(output):
+        raise _exists(output)
+    proposal = propose(session.load(path)._engine, session.budget)
+    text = proposal.to_yaml()
+    if proposal.unprobed:
+        note(f"warning: {proposal.warning()}")
+    if output is not None:
+        _write(output, text, replace=False)
+        text = f"{len(proposal.cases)} cases to confirm are in {output}"
+    data = proposal.to_dict()
+    return _Generated(text.rstrip("\n"), data, data["status"])
+
+
+def _exists(path: str) -> PolicyError:
+    return error("file", f"`{path}` exists, and is never overwritten", advice="name a new file")
+
+
+def _write(path: str, text: str, replace: bool) -> None:
+    """A reader finds the whole file or none of it."""
+    draft = os.path.join(os.path.dirname(path), f".asppolicy-{os.urandom(8).hex()}")
+    try:
+        if (
+            replace and os.path.exists(path) and not os.path.isfile(path)
+        ):  # a device or a pipe is not replaced
+            draft_or_target, mode = path, "w"
+        else:
+            draft_or_target, mode = draft, "x"
+        with open(draft_or_target, mode, encoding="utf-8", newline="\n") as file:
+            file.write(text)
+        if draft_or_target == draft:
+            if not replace:
+                open(path, "x").close()  # claims the name, which may have been taken since it was checked
+            os.replace(draft, path)
+    except FileExistsError:
+        raise _exists(path) from None
+    except OSError as problem:
+        raise error("file", f"cannot write `{path}`: {problem.strerror}") from None
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
