@@ -15,7 +15,7 @@ EXIT_STATUS = {"valid": 0, "invalid": 1, "open": 3, "inconsistent": 4, "undecide
 
 def all_cases():
     """Each case with its policy and its facts as text."""
-    for policy in (RULES / "travel.lp", RULES / "mortgage.lp", CASES / "bike.lp"):
+    for policy in (RULES / "travel.lp", RULES / "mortgage.lp", RULES / "bike.lp"):
         for line in (CASES / f"{policy.stem}.cases.jsonl").read_text("utf-8").splitlines():
             case = json.loads(line)
             yield (
