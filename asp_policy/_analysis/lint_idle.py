@@ -1,0 +1,240 @@
+"""Statements that never apply (`dead-rule`) or add nothing (`redundant-rule`), and `unused-input`.
+
+Whether something matters is a comparison of the policy with a copy that lacks it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from asp_policy._analysis.comparison import Comparison
+from asp_policy._analysis.effort import Unproved, search
+from asp_policy._analysis.lint_state import Check, Linter
+from asp_policy._analysis.rewriting import (
+    COST,
+    applying,
+    derived,
+    predicates_in,
+    renamed,
+    unstratified,
+    with_costs,
+    with_probes,
+)
+from asp_policy._analysis.sides import Side
+from asp_policy._engine.engine import Engine
+from asp_policy._engine.graphs import reachable
+from asp_policy._engine.problem import Question
+from asp_policy._engine.solver import Solver
+from asp_policy._language.model import Model
+from asp_policy._language.syntax import Aggregate, Atom, Constant, Cost, Element, Literal, Statement, Variable
+from asp_policy._language.walk import descend, parts
+from asp_policy._limits import Budget
+from asp_policy._queries.inquiry import Inquiry
+
+_Input = tuple[str, str | None]  # a name, and a column or None for the whole
+
+
+def checks(linter: Linter) -> Iterator[Check]:
+    statements, inputs = _Statements(linter), _Inputs(linter)
+    for index, rule in enumerate(linter.model.rules):
+        question = f"this statement of rule `{rule.name}` can apply"
+        yield Check(question, partial(statements.dead, index), rule.span, rule.name)
+    for item in inputs.candidates:
+        span = linter.model.inputs[item[0]].span
+        yield Check(f"`{_spelt(item)}` matters", partial(inputs.unused, item), span, _spelt(item))
+    for index, rule in enumerate(linter.model.rules):
+        question = f"this statement of rule `{rule.name}` is needed"
+        yield Check(question, partial(statements.redundant, index), rule.span, rule.name)
+
+
+def _differ(old: Model, new: Model, budget: Budget, in_scope: bool) -> bool:
+    """Whether some case tells the two apart. One example is enough, whatever else is left unproved."""
+    comparison = Comparison(old, new, budget)
+    names = [*comparison.outputs, *[COST] * comparison.has_costs]
+    aspects: list[Callable[[Budget], object]] = [comparison.in_scope] if in_scope else []
+    aspects += [partial(comparison.in_outputs, names), comparison.in_breaking]
+    doubt = None
+    for aspect in aspects:
+        try:
+            if aspect(budget):
+                return True
+        except Unproved as unproved:
+            doubt = unproved
+    if doubt:
+        raise doubt
+    return False
+
+
+def _of_domain(linter: Linter) -> set[tuple[str, int]]:
+    """The predicates that decide which cases can occur."""
+    model = linter.model
+    limits = [s for s in model.statements if s.rule is not None and model.rules[s.rule].kind == "domain"]
+    return reachable(linter.engine.program.reads, (p for item in limits for p in predicates_in(item)))
+
+
+class _Statements:
+    def __init__(self, linter: Linter) -> None:
+        self._linter = linter
+        self._model = model = linter.model
+        self._units: dict[int, list[Statement]] = defaultdict(list)
+        for statement in model.statements:
+            if statement.rule is not None:
+                self._units[statement.rule].append(statement)
+        markers = [
+            replace(statement, head=Atom(_marker(index)), body=body)
+            for index, unit in self._units.items()
+            for statement in unit
+            for body in _ways_to_apply(statement)
+        ]
+        self._marked = Engine(
+            with_probes(model, markers, {_marker(i): 0 for i in self._units}), linter.budget
+        )
+        self._of_domain = _of_domain(linter)
+        self._loops = unstratified(linter.engine.program)
+        self._dead: set[int] = set()
+
+    def dead(self, index: int, budget: Budget) -> None:
+        """Constraints are left out of this. A rule that applies only where one forbids it is doing work."""
+        heads = {predicate for statement in self._units[index] for predicate in derived(statement)}
+        # So is one that applies in no answer set because it defeats itself.
+        if heads.isdisjoint(self._loops) and not self._applies(index, budget, in_answer_set=False):
+            self._report_dead(index)
+
+    def redundant(self, index: int, budget: Budget) -> None:
+        model, rule = self._model, self._model.rules[index]
+        if index in self._dead:
+            return
+        without = replace(model, statements=tuple(item for item in model.statements if item.rule != index))
+        if _differ(self._linter.priced, with_costs(without), budget, in_scope=True):
+            return
+        with suppress(Unproved):
+            if self._units[index][0].head and not self._applies(index, budget, in_answer_set=True):
+                self._report_dead(index)
+                return
+        message = f"deleting this statement of rule `{rule.name}` would change no result, if the others stay"
+        self._linter.report(rule.span, "redundant-rule", "info", message, rule.name)
+
+    def _applies(self, index: int, budget: Budget, in_answer_set: bool) -> bool:
+        heads = {predicate for statement in self._units[index] for predicate in derived(statement)}
+        anywhere = self._model.rules[index].kind == "domain" or not heads.isdisjoint(self._of_domain)
+
+        def probe(inquiry: Inquiry) -> bool | None:
+            rest = inquiry.view.rest
+            demands = [rest.circuit.any(row.literal for row in rest.rows[_marker(index)])]
+            if anywhere:
+                return Solver(rest.circuit, budget).exists(demands) or None
+            demands += [rest.admissible, *[Side.of(inquiry).answered] * in_answer_set]
+            return Solver(rest.circuit, budget, rest.risky * in_answer_set).exists(demands) or None
+
+        return bool(search(Inquiry(self._marked, Question(outputs=(_marker(index),)), {}, budget), probe))
+
+    def _report_dead(self, index: int) -> None:
+        self._dead.add(index)
+        rule, first = self._model.rules[index], self._units[index][0]
+        if derived(first) or isinstance(first.head, Cost):
+            message = f"this statement of rule `{rule.name}` applies in no case"
+        else:
+            message = f"this constraint of rule `{rule.name}` is violated in no case"
+        self._linter.report(rule.span, "dead-rule", "warning", message, rule.name)
+
+
+def _marker(index: int) -> str:
+    return f"#applies{index}"
+
+
+def _ways_to_apply(statement: Statement) -> Iterator[tuple[Literal, ...]]:
+    head = statement.head
+    if not isinstance(head, Aggregate):
+        yield applying(statement)
+        return
+    offers = tuple(Element((Constant(0),), None, element.condition) for element in head.elements)
+    yield *statement.body, Aggregate("count", offers, ((">", Constant(0)),))
+    if head.guards:
+        yield *statement.body, replace(head, negations=1)
+
+
+class _Inputs:
+    """An input is unused if the others settle every result without it and those found unused before it.
+
+    So of two that a `domain` constraint ties together, one at most is reported.
+    """
+
+    def __init__(self, linter: Linter) -> None:
+        self._linter = linter
+        self._model = model = linter.priced
+        self._unused: list[_Input] = []
+        self._of_domain = _of_domain(linter)
+        program = linter.engine.program
+        roots = [p for output in model.outputs.values() for p in output.predicates]
+        roots += [
+            p for s in model.statements if not derived(s) and not self._is_limit(s) for p in predicates_in(s)
+        ]
+        read = reachable(program.reads, roots)
+        names = sorted(model.inputs, key=lambda name: model.inputs[name].predicates[0] in read)
+        self.candidates: list[_Input] = [
+            (name, column) for name in names for column in (None, *dict(model.inputs[name].type.columns))
+        ]
+
+    def _is_limit(self, statement: Statement) -> bool:
+        return statement.rule is not None and self._model.rules[statement.rule].kind == "domain"
+
+    def unused(self, item: _Input, budget: Budget) -> None:
+        name, column = item
+        if column and (name, None) in self._unused:
+            return
+        if column and not self._is_read(name, column):
+            limiting = False
+        elif _differ(self._model, self._apart([*self._unused, item]), budget, in_scope=False):
+            return
+        else:
+            limiting = self._model.inputs[name].predicates[0] in self._of_domain
+            self._unused.append(item)
+        message = f"the {'column' if column else 'input'} `{_spelt(item)}` can change no result"
+        message += " by itself, in the cases that the `domain` constraints allow" if limiting else ""
+        span = self._model.inputs[name].span
+        # A column that no rule reads is often a label for people.
+        self._linter.report(
+            span, "unused-input", "info" if limiting or column else "warning", message, _spelt(item)
+        )
+
+    def _is_read(self, table: str, column: str) -> bool:
+        """Whether some statement does more with a cell than to pass over it."""
+        position = 1 + list(dict(self._model.inputs[table].type.columns)).index(column)
+        for statement in self._model.statements:
+            nodes = list(descend(parts(statement.head, statement.body)))
+            uses = Counter(node.name for node in nodes if isinstance(node, Variable))
+            # Between plain braces, the atom itself is what is counted.
+            counted = [node.literal for node in nodes if isinstance(node, Element) and node.terms is None]
+            for atom in (node for node in nodes if isinstance(node, Atom) and node.name == table):
+                cell = atom.args[position]
+                if not isinstance(cell, Variable) or (
+                    cell.name != "_" and (uses[cell.name] > 1 or atom in counted)
+                ):
+                    return True
+        return False
+
+    def _apart(self, items: list[_Input]) -> Model:
+        """A copy of the model that takes these from inputs of its own."""
+        model = self._model
+        names = {name: f"{name}#other" for name, column in items if column is None}
+        inputs = {}
+        for name, declared in model.inputs.items():
+            columns = tuple(
+                (f"{c}#other" if (name, c) in items else c, kind) for c, kind in declared.type.columns
+            )
+            own = names.get(name, name)
+            predicates = ((own, declared.predicates[0][1]),)
+            inputs[own] = replace(
+                declared, name=own, type=replace(declared.type, columns=columns), predicates=predicates
+            )
+        moved = {model.inputs[name].predicates[0]: own for name, own in names.items()}
+        statements = tuple(renamed(item, lambda p: moved.get(p, p[0])) for item in model.statements)
+        return replace(model, inputs=inputs, statements=statements)
+
+
+def _spelt(item: _Input) -> str:
+    return ".".join(filter(None, item))

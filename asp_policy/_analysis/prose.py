@@ -1,0 +1,15 @@
+"""What the texts of `lint` and `diff` share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from asp_policy._queries.report import _listed, cells, shown_value
+
+
+def case_lines(facts: dict[str, Any]) -> list[str]:
+    return _listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,41 @@
+"""`lint` and `diff`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from asp_policy._analysis.diff import diff as compare
+from asp_policy._analysis.diff_results import DiffResult
+from asp_policy._analysis.lint import lint as examine
+from asp_policy._analysis.lint import unchecked
+from asp_policy._analysis.lint_results import LintResult
+from asp_policy._cli.session import Session, common_options
+
+
+@click.command()
+@click.argument("path", metavar="POLICY")
+@common_options
+def lint(path: str, **options: Any) -> None:
+    """Look over all cases for conflicts, faults, and rules and inputs that do nothing."""
+    session = Session(**options)
+    session.run(
+        lambda: examine(session.load(path, warn=False)._engine, session.budget),
+        lambda reason: LintResult(session.identity(path), (unchecked(reason),)),
+        lambda result: {"clean": "valid", "problems": "invalid", "undecided": "undecided"}[result.status],
+    )
+
+
+@click.command()
+@click.argument("old", metavar="OLD")
+@click.argument("new", metavar="NEW")
+@common_options
+def diff(old: str, new: str, **options: Any) -> None:
+    """Prove two policies equivalent, or show cases on which they differ."""
+    session = Session(**options)
+    session.run(
+        lambda: compare(session.load(old)._engine, session.load(new)._engine, session.budget),
+        lambda reason: DiffResult(None, session.identity(old), session.identity(new), reason=reason),
+        lambda result: {True: "valid", False: "invalid", None: "undecided"}[result.equivalent],
+    )
