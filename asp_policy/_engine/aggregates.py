@@ -9,7 +9,7 @@ from asp_policy._engine.intervals import INFINITY
 from asp_policy._engine.nodes import FALSE, SOME_ROW, TRUE, Linear, Number
 from asp_policy._engine.plans import Plan, Step
 from asp_policy._engine.recursive_totals import recursive_holds, recursive_values
-from asp_policy._engine.relations import Relation, Row, Value, is_symbolic
+from asp_policy._engine.relations import Many, Relation, Row, Value, is_symbolic
 from asp_policy._engine.terms import Terms, rank, symbolic_nodes
 from asp_policy._language.clauses import Total, atoms_in, variables
 from asp_policy._language.symbols import order_key
@@ -85,7 +85,7 @@ def _tuples(joiner: Joiner, plan: Plan, step: Step, env: Env, faults: list[Fault
                 continue
             found.setdefault(key, []).append(literal)
             joiner.circuit.grow(_UNITS_PER_TUPLE)
-            if joiner.plural and not joiner.plural.keys().isdisjoint(guards) and any(map(is_symbolic, key)):
+            if type(guards) is Many and any(map(is_symbolic, key)):
                 many.add(key)
     joiner.circuit.release(_UNITS_PER_TUPLE * sum(map(len, found.values())))
     if joiner.read is not None:

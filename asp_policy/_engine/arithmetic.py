@@ -20,7 +20,9 @@ class Arithmetic:
     """Z3 sees the gates too, but the members of blocks are free for it: those are clingo's to judge."""
 
     def __init__(self, circuit: Circuit) -> None:
-        self._runner = Runner()
+        self._runner = Runner(
+            tuple(slot for slot, node in circuit.slots.items() if not circuit.is_boolean(node))
+        )
         self._circuit = circuit
         self._translation = Translation(circuit)
         self._loaded: set[int] = set()

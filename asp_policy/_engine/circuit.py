@@ -57,8 +57,10 @@ class Circuit:
         self.risky: list[int] = []  # blocks that may have no answer set
         self.origin: int | None = None  # the policy's rule that is being added
         self.origins: dict[int, int | None] = {}  # that of each CALL
+        self.narrowed: list[int] = []  # variables whose range is tighter than their type
         self.size = 0
-        self._capacity = capacity  # for an attempt that has a cheaper way out
+        self.arithmetic = 0  # how many of the nodes compute or compare
+        self.capacity = capacity  # for an attempt that has a cheaper way out
         self._next_check = 0
         self._known: dict[Node, int] = {}
 
@@ -67,7 +69,7 @@ class Circuit:
         if self.size > self._next_check:
             self._next_check = self.size + 500
             self.budget.check()
-            if self._capacity and self.size > self._capacity:
+            if self.capacity and self.size > self.capacity:
                 raise TooLarge
             if self.size * _BYTES_PER_UNIT > self.budget.memory_mb * 2**20:
                 raise self.budget.out_of_memory()
@@ -93,6 +95,7 @@ class Circuit:
         self.variable.append(variable)
         self.branching.append(branching)
         self._known[node] = index
+        self.arithmetic += kind == AT_MOST or kind > NUMBER
         if kind == CALL:
             self.origins[index] = self.origin
         self.grow(3 + len(below))
@@ -203,9 +206,13 @@ class Circuit:
                 coefficients[node] = coefficients.get(node, 0) + factor * coefficient
         terms = [(within_limit(c), node) for node, c in sorted(coefficients.items()) if c]
         while len(terms) > _WIDEST:
-            terms = [(1, self._gate((SUM, tuple(chunk), 0))) for chunk in _chunks(terms)]
-            terms.sort(key=lambda term: term[1])
+            terms = sorted(map(self._factored, _chunks(terms)), key=lambda term: term[1])
         return Linear(tuple(terms), within_limit(constant)) if terms else within_limit(constant)
+
+    def _factored(self, terms: Sequence[tuple[int, int]]) -> tuple[int, int]:
+        """A sum as a factor and one node, which all its multiples share."""
+        factor = gcd(*(c for c, _ in terms)) * (1 if terms[0][0] > 0 else -1)
+        return factor, self._operand(Linear(tuple((c // factor, node) for c, node in terms)))
 
     def subtract(self, a: Number, b: Number) -> Number:
         return self.weighted(((1, a), (-1, b)))
@@ -269,12 +276,12 @@ class Circuit:
         if isinstance(number, int):
             return TRUE if number <= bound else FALSE
         bound -= number.constant
-        sign = 1 if number.terms[0][0] > 0 else -1
-        if sign < 0:  # -x <= b is the denial of x <= -b - 1
-            bound = -bound - 1
-        common = gcd(*(c for c, _ in number.terms))
-        node = self._operand(Linear(tuple((sign * c // common, n) for c, n in number.terms)))
-        return sign * self._threshold(node, within_limit(bound // common), depth)
+        factor, node = self._factored(number.terms)
+        if factor > 0:
+            return self._threshold(node, within_limit(bound // factor), depth)
+        return -self._threshold(
+            node, within_limit((-bound - 1) // -factor), depth
+        )  # -x <= b denies x <= -b - 1
 
     def _threshold(self, node: int, bound: int, depth: int) -> int:
         if self.high[node] <= bound:

@@ -19,6 +19,7 @@ from asp_policy._engine.problem import Problem, Question
 from asp_policy._engine.program import Program
 from asp_policy._engine.terms import Terms
 from asp_policy._engine.view import View
+from asp_policy._engine.windows import windows
 from asp_policy._language.model import Facts, Model, Value
 from asp_policy._language.syntax import Signature
 from asp_policy._limits import Budget, collector_paused
@@ -33,11 +34,14 @@ class Setup(NamedTuple):
     """All that a grounding depends on. Which one serves a query follows from that query alone."""
 
     fixed: tuple[tuple[str, Value], ...] = ()  # what is grounded as constants, and each table's rows
-    unknown: frozenset[Slot] = frozenset()  # inputs that would be constants too, were they known
+    unknown: tuple[
+        tuple[Slot, tuple[int, int]], ...
+    ] = ()  # those that would be, were they known; their ranges
     split: tuple[Slot, ...] = ()  # of those, the ones that are grounded once for each value
     only: frozenset[Signature] | None = None
     aside: bool = False  # each rule has a variable that sets it aside
     costs: bool = False
+    room: int | None = None  # for a trial that is only worth so much: the size at which it gives up
     trial: bool = False  # known cells are variables; if that grows too large, they become constants
 
 
@@ -72,14 +76,20 @@ class Engine:
         *,
         every_cell: bool = False,
         aside: bool = False,
+        room: int | None = None,
     ) -> Posed:
         """`every_cell` asks that the known cells of large tables be variables too."""
-        setup = self._first_setup(facts, every_cell, aside)
-        if question.costs:
-            setup = setup._replace(costs=True)
+        if question.costs:  # a search repays a ground program that is cut to its facts
+            setup = Setup(
+                tuple((name, facts[name]) for name in self.model.inputs if name in facts), costs=True
+            )
+        else:
+            setup = self._first_setup(facts, every_cell, aside)
+        if room:
+            setup = setup._replace(room=room)
         posed = self._cache.get((setup, question))
         if posed is None:
-            setup, grounding = self.ground(setup, facts, question.names, budget)
+            setup, grounding = self.ground(setup, facts, question, budget)
             posed = self._cache.get((setup, question))
         if posed is None:
             problem = Problem.posed(grounding, question, budget)
@@ -96,12 +106,17 @@ class Engine:
         shapes = tuple((name, ((None,) * len(rows[0]),) * len(rows) if rows else ()) for name, rows in tables)
         return Setup(shapes, aside=aside, trial=any(rows for _, rows in tables))
 
-    def ground(self, setup: Setup, facts: Facts, names: list[str], budget: Budget) -> tuple[Setup, Grounding]:
+    def ground(
+        self, setup: Setup, facts: Facts, question: Question, budget: Budget
+    ) -> tuple[Setup, Grounding]:
         while not isinstance(outcome := self._outcome(setup, budget), Grounding):
-            if setup.only is None and not (needed := self.needed(names)) >= self.program.reads.keys():
+            if (
+                setup.only is None
+                and not (needed := self.needed(question.names)) >= self.program.reads.keys()
+            ):
                 setup = setup._replace(only=needed)  # the trouble may lie in a part that does not matter
             elif isinstance(outcome, NeedsValues):
-                setup = self._with_values(setup, outcome, facts)
+                setup = self._with_values(setup, outcome, facts, question)
             elif isinstance(outcome, TooLarge) and setup.trial:
                 fixed = dict(setup.fixed) | {
                     name: facts[name] for name in self.program.tables if name in facts
@@ -110,7 +125,7 @@ class Engine:
             elif isinstance(outcome, Undecidable):
                 raise Undecidable(outcome.text, outcome.slots, outcome.rule)
             else:
-                raise Undecidable("grows too large once its rules are set aside")
+                raise Undecidable("grows too large for this trial")
         return setup, outcome
 
     def remembered(self, key: Hashable, make: Callable[[], _T]) -> _T:
@@ -128,7 +143,7 @@ class Engine:
     def needed(self, names: list[str]) -> frozenset[Signature]:
         return self.remembered(("needed", tuple(names)), lambda: self.program.needed_for(names))
 
-    def _with_values(self, setup: Setup, need: NeedsValues, facts: Facts) -> Setup:
+    def _with_values(self, setup: Setup, need: NeedsValues, facts: Facts, question: Question) -> Setup:
         if need.split:
             return setup._replace(split=setup.split + need.slots)
         known = {slot: value for slot in need.slots if (value := slot_value(facts, slot)) is not None}
@@ -136,9 +151,13 @@ class Engine:
         fixed = with_values(dict(setup.fixed), cells) | {
             s.name: facts[s.name] for s in known if s not in cells
         }
-        return setup._replace(
-            fixed=tuple(fixed.items()), unknown=setup.unknown | (set(need.slots) - known.keys())
-        )
+        narrowed = windows(self.model, question.given)
+        ranges = [
+            (s, narrowed.get(s) or value_range(slot_type(self.model, s)))
+            for s in need.slots
+            if s not in known
+        ]
+        return setup._replace(fixed=tuple(fixed.items()), unknown=setup.unknown + tuple(ranges))
 
     def _outcome(self, setup: Setup, budget: Budget) -> Grounding | Exception:
         outcome: Grounding | Exception | None = self._cache.get(setup)
@@ -155,9 +174,9 @@ class Engine:
 
     @collector_paused()
     def _attempt(self, setup: Setup, budget: Budget) -> Grounding | Exception:
-        fixed = dict(setup.fixed)
-        capacity, counts = None, None
-        if setup.trial:
+        fixed, unknown = dict(setup.fixed), dict(setup.unknown)
+        capacity, counts = setup.room, None
+        if setup.trial and not capacity:
             capacity = 400_000 + 200 * sum(len(rows) for rows in fixed.values() if isinstance(rows, tuple))
         if setup.aside:
             base = self._outcome(setup._replace(aside=False), budget)
@@ -169,11 +188,11 @@ class Engine:
         types = [slot_type(self.model, slot) for slot in setup.split]
         for slot, kind in zip(setup.split, types, strict=True):
             variable(Terms(circuit, grounding.strings), slot, kind)
-        for numbers in product(*(range(low, high + 1) for low, high in map(value_range, types))):
+        for numbers in product(*(range(unknown[slot][0], unknown[slot][1] + 1) for slot in setup.split)):
             chosen = list(zip(setup.split, types, numbers, strict=True))
             case = circuit.all([circuit.is_set_to(circuit.slots[slot], number) for slot, _, number in chosen])
             values = {slot: decoded(kind, number) for slot, kind, number in chosen}
-            Grounder(self.program, grounding, setup.unknown, counts, case).run(
+            Grounder(self.program, grounding, unknown, counts, case).run(
                 fixed, values, setup.only, setup.costs
             )
         return grounding

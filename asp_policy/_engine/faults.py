@@ -39,7 +39,7 @@ def output_faults(terms: Terms, output: Declaration, rows: list[Row]) -> Iterato
     if declared.kind not in ("set", "table"):
         several = [circuit.all([row.literal, terms.some_row()]) for row in rows if row.many]
         clash = circuit.any([*several, _two_values(terms, rows)])
-        yield from _blamed(terms, rows, clash, f"gives `{output.name}` one of two values")
+        yield from _blamed(terms, rows, clash, f"gives `{output.name}` a value while it also has another")
 
 
 def clashes(terms: Terms, name: str, positive: Relation, negative: Relation) -> Iterator[Break]:

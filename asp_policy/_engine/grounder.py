@@ -41,7 +41,7 @@ class Grounder:
         self,
         program: Program,
         grounding: Grounding,
-        unknown: Set[Slot],
+        unknown: Mapping[Slot, tuple[int, int]],
         aside: Mapping[Statement, int] | None = None,
         case: int = TRUE,
     ) -> None:
@@ -100,7 +100,7 @@ class Grounder:
         self._shadows = {shadow: {} for shadow in shadows}
         origins = tuple(dict.fromkeys(clause.statement.rule or 0 for clause in named))
         rules = self.joiner.rules = Rules(self._circuit, origins, self._case)
-        heads = Heads(self.joiner, rules, component.cyclic)
+        heads = Heads(rules, component.cyclic)
         if component.cyclic:
             ground_recursion(self, heads, component, shadows)
         else:

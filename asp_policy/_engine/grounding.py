@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.faults import Break
-from asp_policy._engine.join import Env, Joiner
+from asp_policy._engine.join import Env
 from asp_policy._engine.loops import Rules
 from asp_policy._engine.nodes import FALSE, TRUE, GroundRule
 from asp_policy._engine.plans import Plan
-from asp_policy._engine.relations import Row, Value, is_symbolic
+from asp_policy._engine.relations import Many, Row, Value, is_symbolic
 from asp_policy._language.clauses import Clause
 from asp_policy._language.syntax import Signature, Statement
 
@@ -45,7 +45,7 @@ class Grounding:
 class Heads:
     """What one component derives. In a recursion, its literals are those of `rules` until they close."""
 
-    def __init__(self, joiner: Joiner, rules: Rules, recursive: bool) -> None:
+    def __init__(self, rules: Rules, recursive: bool) -> None:
         self.rules = rules
         self.recursive = recursive
         self.found: dict[Signature, dict[tuple[Value, ...], Row]] = defaultdict(dict)
@@ -53,7 +53,6 @@ class Heads:
         self.violations: list[Break] = []
         self.faults: list[Break] = []
         self.instances: list[Instance] = []
-        self._plural = joiner.plural
 
     def row(self, predicate: Signature, args: tuple[Value, ...], guards: Iterable[int] = ()) -> Row:
         row = self.found[predicate].get(args)
@@ -62,7 +61,7 @@ class Heads:
             row = self.found[predicate][args] = Row(args)
             if self.recursive:
                 self.fresh.append((predicate, row))
-        if self._plural and not self._plural.keys().isdisjoint(guards) and any(map(is_symbolic, args)):
+        if type(guards) is Many and any(map(is_symbolic, args)):
             row.many = True
         return row
 

@@ -11,7 +11,7 @@ from asp_policy._engine.conditions import SMALL_RANGE
 from asp_policy._engine.loops import Rules
 from asp_policy._engine.nodes import FALSE, LOCAL, TRUE, GroundRule, Linear
 from asp_policy._engine.plans import Plan, Step
-from asp_policy._engine.relations import Pick, Relation, Row, Value
+from asp_policy._engine.relations import Many, Pick, Relation, Row, Value
 from asp_policy._engine.terms import DIVIDES_BY_ZERO, Terms, Undefined, symbolic_nodes
 from asp_policy._language.binding import linear_form
 from asp_policy._language.clauses import Between, Forall, Test, Total, variables
@@ -34,7 +34,7 @@ class Joiner:
         self.cycle: Set[Signature] = frozenset()  # the predicates of the recursion that is being grounded
         self.growing: Set[Signature] = frozenset()  # the same, until all their atoms are found
         # The literals of matches that stand for many, each with its row's literal and its first new node.
-        self.plural: dict[int, tuple[int, int]] = {}
+        self._plural: dict[int, tuple[int, int]] = {}
         self.read: set[int] | None = None  # if set, collects the nodes that the instances depend on
         self._ticks = 0
 
@@ -67,25 +67,29 @@ class Joiner:
             elif guard != FALSE:
                 guards[depth - 1 :] = (guard,)
                 if depth == len(steps):
-                    yield self._apart(guards) if self.plural else guards
+                    yield self._apart(steps, guards) if self._plural else guards
                 else:
                     step = steps[depth]
                     stack.append(runners[type(step.goal)](self, plan, step, env))
 
-    def _apart(self, guards: list[int]) -> list[int]:
+    def _apart(self, steps: list[Step], guards: list[int]) -> list[int]:
         """Each instance over an omitted table may come from its own row, so it holds or not by itself."""
-        starts = [self.plural[guard][1] for guard in guards if guard in self.plural]
-        if not starts:
+        many = {
+            at: self._plural[guard]
+            for at, (step, guard) in enumerate(zip(steps, guards, strict=True))
+            if guard in self._plural and step.binds and isinstance(step.goal, Atom)
+        }
+        if not many:
             return guards
-        apart = []
-        for guard in guards:
-            if guard in self.plural:
-                entry = self.plural[guard]
-                apart.append(self.circuit.all([entry[0], self.terms.some_row()]))
-                self.plural[apart[-1]] = entry
-            else:
-                apart.append(guard if abs(guard) < min(starts) else TRUE)
-        return apart
+        first = min(start for _, start in many.values())
+        return Many(
+            self.circuit.all([many[at][0], self.terms.some_row()])
+            if at in many
+            else guard
+            if abs(guard) < first
+            else TRUE
+            for at, guard in enumerate(guards)
+        )
 
     def _fault(self, rest: Plan, env: Env, guards: list[int], why: str, faults: list[Fault]) -> None:
         """An undefined operation is a fault where the literals that do not need its result hold."""
@@ -142,7 +146,7 @@ class Joiner:
         args, base, start = row.args, [row.literal], len(self.circuit.nodes)
         if row.many:
             if self.growing:
-                terms.insist_on(args, "recurses over an omitted table")
+                terms.insist_on(args, "has a recursion or a disjunction over an omitted table")
             args = terms.renewed(args)
             base.append(terms.some_row())
         base += [terms.equal(args[step.positions[at]], key[at]) for at in loose]
@@ -160,7 +164,7 @@ class Joiner:
             ]
             literal = self.rules.all(base + parts)
             if row.many and literal != FALSE:
-                self.plural[literal] = row.literal, start
+                self._plural[literal] = row.literal, start
             env.update(bound)
             yield literal
 

@@ -12,11 +12,11 @@ from asp_policy._engine.costs import COST
 from asp_policy._engine.faults import Break
 from asp_policy._engine.grounding import Grounding
 from asp_policy._engine.lazy import lazy
-from asp_policy._engine.nodes import AT_MOST, FALSE, FLAG, NUMBER, SOME_ROW, TRUE, Linear, Slot
+from asp_policy._engine.nodes import AND, AT_MOST, FALSE, FLAG, NUMBER, SOME_ROW, TRUE, Linear, Slot
 from asp_policy._engine.relations import Pick, Row, Text, Value
-from asp_policy._engine.search import needs_arithmetic
 from asp_policy._engine.solver import Answer, Solver, nearest_zero
 from asp_policy._engine.terms import Terms, symbolic_nodes
+from asp_policy._engine.weights import needs_arithmetic
 from asp_policy._language.formula import Formula, names_in
 from asp_policy._limits import Budget, collector_paused
 
@@ -82,7 +82,7 @@ class Problem:
         self.roots += self.risky
         values = [arg for some in rows.values() for row in some for arg in row.args]
         self.output_roots = [row.literal for some in rows.values() for row in some] + symbolic_nodes(values)
-        self.nodes = circuit.cone(self.roots + self.output_roots)
+        self.nodes = circuit.cone(self.roots + self.output_roots + circuit.narrowed)
         self.variables: dict[Slot, int] = {
             circuit.nodes[node][1]: node for node in self.nodes if circuit.nodes[node][0] in (FLAG, NUMBER)
         }
@@ -136,6 +136,25 @@ class Problem:
                 _, operand, bound = self.circuit.nodes[node]
                 found.setdefault(operand, []).append(bound)
         return {operand: sorted(bounds) for operand, bounds in found.items()}
+
+    @lazy
+    def implied_ranges(self) -> dict[Slot, tuple[int, int]]:
+        """What `given` and the `domain` constraints plainly say about single variables."""
+        circuit = self.circuit
+        ranges: dict[Slot, tuple[int, int]] = {}
+        pending = {self.admissible}
+        while pending:
+            literal = pending.pop()
+            kind, *parts = circuit.nodes[abs(literal)]
+            if kind == AND and literal > 0:
+                pending.update(parts[0])
+            elif kind == FLAG:
+                ranges[parts[0]] = (int(literal > 0),) * 2
+            elif kind == AT_MOST and circuit.nodes[parts[0]][0] == NUMBER:
+                slot = circuit.nodes[parts[0]][1]
+                low, high = ranges.get(slot) or (circuit.low[parts[0]], circuit.high[parts[0]])
+                ranges[slot] = (low, min(high, parts[1])) if literal > 0 else (max(low, parts[1] + 1), high)
+        return {slot: (low, high) for slot, (low, high) in ranges.items() if low <= high}
 
     def resting(self) -> dict[int, int]:
         """A value for every variable: the one nearest to 0."""

@@ -7,27 +7,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from asp_policy._engine.costs import COST, as_rule
+from asp_policy._engine.fragility import fragile_predicates
 from asp_policy._engine.graphs import components, reachable
 from asp_policy._engine.lazy import lazy
 from asp_policy._engine.plans import Plan
 from asp_policy._language.clauses import (
     WILDCARD,
-    Between,
     Body,
     Clause,
     Forall,
     Goal,
     Test,
     Total,
-    all_goals,
     atoms_in,
     inner_variables,
     own_terms,
     variables,
 )
-from asp_policy._language.model import NUMERIC, Model
+from asp_policy._language.model import Model
 from asp_policy._language.normal import clauses_of
-from asp_policy._language.syntax import Atom, Constant, Operation, Signature, Term, Variable
+from asp_policy._language.syntax import Atom, Constant, Operation, Signature, Variable
 from asp_policy._limits import Budget
 
 
@@ -96,46 +95,7 @@ class Program:
 
     @lazy
     def _fragile(self) -> set[Signature]:
-        fragile = {(sign + name, arity) for name, arity in self.opposed for sign in ("", "-")}
-        for output in self.model.outputs.values():
-            if output.type.kind not in ("bool", "atoms"):
-                fragile.update(output.predicates)
-        for component in self.components:
-            for clause in component.clauses:
-                if not clause.heads:
-                    fragile.update(predicates_read(clause))
-                elif self._may_fault(clause) or (component.cyclic and not is_monotone(clause, component)):
-                    fragile |= component.predicates
-        return fragile
-
-    def _may_fault(self, clause: Clause) -> bool:
-        numbers = set()
-        for goal in clause.body:
-            if isinstance(goal, Between):
-                numbers.add(goal.variable)
-            elif isinstance(goal, Atom) and not goal.negations and goal.name in self.model.inputs:
-                declared = self.model.inputs[goal.name].type
-                kinds = (
-                    ["int", *(column.kind for _, column in declared.columns)]
-                    if declared.columns
-                    else [declared.kind]
-                )
-                numbers.update(arg for arg, kind in zip(goal.args, kinds, strict=False) if kind in NUMERIC)  # type: ignore[misc]
-
-        def is_number(term: Term) -> bool:
-            if isinstance(term, Operation):
-                return term.op not in ("/", "\\", "**", "@date") and all(is_number(arg) for arg in term.args)
-            return isinstance(term.value, int) if isinstance(term, Constant) else term in numbers
-
-        for goal in all_goals(clause.goals):
-            terms = [term for term in own_terms(goal) if isinstance(term, Operation)]
-            if isinstance(goal, Between):
-                terms = [goal.low, goal.high]  # type: ignore[list-item]
-            elif isinstance(goal, Total) and goal.function.startswith("sum"):
-                terms = [element[0] for element, _ in goal.elements if element]  # type: ignore[misc]
-            if not all(map(is_number, terms)):
-                return True
-        return False
+        return fragile_predicates(self)
 
     def _tidied(self, clause: Clause) -> Clause:
         """Unused variables in a table's cells become wildcards, so that its enums are not multiplied out."""

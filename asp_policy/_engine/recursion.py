@@ -14,19 +14,22 @@ from asp_policy._engine.conditions import SMALL_RANGE
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.disjunctions import tie_equal_atoms
 from asp_policy._engine.grounding import Heads
+from asp_policy._engine.join import Joiner
 from asp_policy._engine.loops import Draft
 from asp_policy._engine.nodes import FALSE, LOCAL
 from asp_policy._engine.plans import Plan
 from asp_policy._engine.program import Component, is_monotone
-from asp_policy._engine.relations import Relation
-from asp_policy._engine.terms import Terms
+from asp_policy._engine.relations import Relation, Row, is_symbolic
 from asp_policy._language.clauses import Clause, atoms_in
 from asp_policy._language.syntax import Atom, Compound, Signature
 
 if TYPE_CHECKING:
     from asp_policy._engine.grounder import Grounder
 
-_RUNAWAY_ATOMS = 20_000  # a recursion that makes up this many atoms may be waiting for an input to stop it
+_MANY_SYMBOLS = 100  # unknown numbers and conditions, after which known inputs are grounded as constants
+_RUNAWAY_SYMBOLS = 5000  # and after which unknown ones are tried value by value
+_RUNAWAY_ATOMS = 20_000
+_ROOMY = 300_000  # a circuit with less capacity than this belongs to a quick trial
 
 
 def ground_recursion(grounder: Grounder, heads: Heads, component: Component, shadows: list[Clause]) -> None:
@@ -65,9 +68,7 @@ def _saturate(grounder: Grounder, heads: Heads, clauses: list[Clause], tentative
     inventors = [
         c for readers in triggers.values() for c, _ in readers if _invents_terms(c, grounder.plan(c))
     ]
-    joiner.read = set() if inventors else None
-    room = _RUNAWAY_ATOMS + 4 * grounder.input_atoms
-    start = len(joiner.circuit.nodes)
+    watch = _Watch(joiner, inventors[0], grounder.input_atoms) if inventors else None
     work: Iterable[tuple[Clause, Atom | None]] = [(clause, None) for clause in clauses]
     news: dict[Signature, Relation] = {}
     while work:
@@ -79,12 +80,9 @@ def _saturate(grounder: Grounder, heads: Heads, clauses: list[Clause], tentative
             joiner.circuit.budget.check()
             joiner.relations[predicate].add(row)
             news[predicate].add(row)
-        room -= len(heads.fresh)
+        if watch:
+            watch.see(row for _, row in heads.fresh)
         heads.fresh.clear()
-        if room < 0 and joiner.read is not None:
-            symbolic = len(joiner.circuit.nodes) - start > _RUNAWAY_ATOMS // 2
-            _runaway(joiner.terms, joiner.read, inventors[0], symbolic)
-            joiner.read = None
         work = dict.fromkeys(trigger for predicate in news for trigger in triggers.get(predicate, ()))
     joiner.read = None
 
@@ -95,12 +93,39 @@ def _invents_terms(clause: Clause, plan: Plan) -> bool:
     )
 
 
-def _runaway(terms: Terms, read: set[int], inventor: Clause, symbolic: bool) -> None:
-    """Values for the inputs that a recursion reads may be what ends it. If none can, it goes on."""
-    circuit = terms.circuit
-    slots = terms.ask_for(node for node in read if node < LOCAL)
-    wide = {slot: n for slot, n in slots.items() if circuit.high[n] - circuit.low[n] > SMALL_RANGE}
-    terms.split_on(slots)
-    terms.split_on({slot: n for slot, n in slots.items() if slot not in wide and not circuit.is_boolean(n)})
-    if wide and symbolic:
-        raise Undecidable("recurses on an unknown number", tuple(wide), inventor.statement.rule)
+class _Watch:
+    """A recursion that makes up terms may be waiting for the value of an input to end it."""
+
+    def __init__(self, joiner: Joiner, inventor: Clause, input_atoms: int) -> None:
+        self._joiner = joiner
+        self._rule = inventor.statement.rule
+        self._input_atoms = input_atoms
+        self._atoms = 0
+        self._symbolic = -joiner.circuit.arithmetic
+        self._asked = False
+        joiner.read = set()
+
+    def see(self, rows: Iterable[Row]) -> None:
+        terms, circuit, read = self._joiner.terms, self._joiner.circuit, self._joiner.read
+        if read is None:
+            return
+        for row in rows:
+            self._atoms += 1
+            self._symbolic += any(map(is_symbolic, row.args))
+        symbolic = self._symbolic + circuit.arithmetic - 10 * self._input_atoms
+        most = (
+            _RUNAWAY_SYMBOLS if circuit.capacity is None or circuit.capacity > _ROOMY else 3 * _MANY_SYMBOLS
+        )
+        too_long = symbolic > most or self._atoms > _RUNAWAY_ATOMS + 4 * self._input_atoms
+        if too_long or (symbolic > _MANY_SYMBOLS and not self._asked):
+            self._asked = True
+            slots = terms.ask_for(node for node in read if node < LOCAL)
+        if too_long:
+            wide = {slot: node for slot, node in slots.items() if terms.count_of(slot, node) > SMALL_RANGE}
+            terms.split_on(slots)
+            terms.split_on(
+                {slot: n for slot, n in slots.items() if slot not in wide and not circuit.is_boolean(n)}
+            )
+            if wide and symbolic > most:
+                raise Undecidable("recurses on an unknown number", tuple(wide), self._rule)
+            self._joiner.read = None  # no input can help, so it goes on until it ends or meets a limit

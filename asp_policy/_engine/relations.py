@@ -37,6 +37,10 @@ def is_symbolic(value: Value) -> bool:
     return kind is not int and kind is not str
 
 
+class Many(list[int]):
+    """The literals of an instance that stands for any number of them, as it reads an omitted table."""
+
+
 class Row:
     """An atom. Two rows with different arguments stand for the same atom where their values are equal."""
 

@@ -20,50 +20,18 @@ from asp_policy._engine.nodes import (
     LOCAL,
     MEMBER,
     NUMBER,
-    SUM,
     Block,
     Linear,
     cone,
 )
+from asp_policy._engine.weights import Group, Staircase, Weighted, exceeding, staircase, unary_terms
 from asp_policy._limits import Budget
 
 _QUICK_CONFLICTS = "500"  # how far a search may go before it moves to a thread that can be stopped
 _FIRST_TURN = 2000  # conflicts, for each way of optimising
 _QUICK_ATOMS = 20_000
-_LARGEST_WEIGHT = 2**30
-_MOST_UNARY_DIGITS = 200
 
 Ranges = dict[int, tuple[int, int]]
-
-
-def unary_terms(circuit: Circuit, number: Linear) -> tuple[dict[int, int], int] | None:
-    """A sum of booleans and narrow variables, as clingo can weigh it; None for any other number."""
-    coefficients: dict[int, int] = {}
-    constant = number.constant
-    stack = list(number.terms)
-    while stack:
-        factor, index = stack.pop()
-        kind, *parts = circuit.nodes[index]
-        if kind == SUM:
-            stack += [(factor * coefficient, child) for coefficient, child in parts[0]]
-            constant += factor * parts[1]
-        elif kind <= NUMBER:
-            coefficients[index] = coefficients.get(index, 0) + factor
-        else:
-            return None
-    widths = {index: circuit.high[index] - circuit.low[index] for index in coefficients}
-    digits = sum(width for index, width in widths.items() if not circuit.is_boolean(index))
-    weight = sum(abs(coefficients[index]) * width for index, width in widths.items())
-    return (coefficients, constant) if digits <= _MOST_UNARY_DIGITS and weight < _LARGEST_WEIGHT else None
-
-
-def needs_arithmetic(circuit: Circuit, index: int) -> bool:
-    node = circuit.nodes[index]
-    return (
-        node[0] == AT_MOST
-        and circuit.nodes[node[1]][0] != NUMBER
-        and unary_terms(circuit, Linear(((1, node[1]),))) is None
-    )
 
 
 class Search:
@@ -81,6 +49,9 @@ class Search:
         ] = {}  # by operand: sorted bounds, their atoms
         self._control = clingo.Control(["--warn=none", f"--solve-limit={_QUICK_CONFLICTS}"])
         self._quick = True
+        self._sums: dict[int, tuple[Weighted, int]] = {}  # by operand: its weights, and its least value
+        self._groups: dict[int, Group] = {}  # by member
+        self._staircases: dict[int, Staircase | None] = {}
 
     def load(self, roots: Iterable[int], budget: Budget) -> None:
         fresh = cone(self.circuit.nodes, roots, self.atoms)
@@ -93,6 +64,8 @@ class Search:
                     budget.check()
                 if index not in self.atoms:
                     self.atoms[index] = self._define(backend, index, budget)
+            if self._sums:
+                self._strengthen(backend, fresh, budget)
         self._quick = self._quick and len(self.atoms) < _QUICK_ATOMS
         # clingo's preparation cannot be interrupted, and takes up to about as long as loading did.
         if monotonic() - started > budget.remaining() + 0.2:
@@ -146,18 +119,46 @@ class Search:
     def _condition(self, backend: clingo.Backend, index: int) -> int:
         circuit = self.circuit
         _, operand, bound = circuit.nodes[index]
-        unary = None if circuit.nodes[operand][0] == NUMBER else unary_terms(circuit, Linear(((1, operand),)))
-        if unary is None:
-            self.relaxed += [] if circuit.nodes[operand][0] == NUMBER else [index]
+        if circuit.nodes[operand][0] == NUMBER:
             return self._threshold(backend, operand, bound)
-        weighted, least = self._weights(backend, unary[0])
-        exceeds = backend.add_atom()
-        backend.add_weight_rule(
-            [exceeds], min(max(bound + 1 - least - unary[1], 0), _LARGEST_WEIGHT), weighted
-        )
-        bounds, atoms = self._thresholds.setdefault(operand, ([], []))
-        self._insert(backend, bounds, atoms, bound, -exceeds)
-        return -exceeds
+        if operand not in self._sums:
+            unary = unary_terms(circuit, Linear(((1, operand),)))
+            if unary is None:
+                self.relaxed.append(index)
+                return self._threshold(backend, operand, bound)
+            weighted, least = self._weights(backend, unary[0])
+            self._sums[operand] = weighted, least + unary[1]
+        weighted, least = self._sums[operand]
+        within = -exceeding(backend, weighted, bound - least)
+        self._insert(backend, *self._thresholds.setdefault(operand, ([], [])), bound, within)
+        return within
+
+    def _strengthen(self, backend: clingo.Backend, fresh: list[int], budget: Budget) -> None:
+        """States each new bound on a sum of chosen parts once more, in a form that prunes the search."""
+        nodes = self.circuit.nodes
+        uneven = []
+        for index in fresh:
+            if nodes[index][0] == AT_MOST and nodes[index][1] in self._sums:
+                _, operand, bound = nodes[index]
+                weighted, least = self._sums[operand]
+                if any(weight != 1 for _, weight in weighted):
+                    uneven.append(index)
+                elif bound - least == 1 and len(weighted) > 1 and all(literal > 0 for literal, _ in weighted):
+                    empty = dict(zip(*self._thresholds[operand], strict=True)).get(bound - 1)
+                    group = Group(tuple(literal for literal, _ in weighted), self.atoms[index], empty)
+                    if self._groups.keys().isdisjoint(group.members):
+                        self._groups.update(dict.fromkeys(group.members, group))
+        for index in uneven if self._groups else ():
+            budget.check()
+            _, operand, bound = nodes[index]
+            weighted, least = self._sums[operand]
+            stairs = self._staircases[operand] = self._staircases.get(operand) or staircase(
+                backend, weighted, self._groups
+            )
+            if stairs:
+                exceeds = exceeding(backend, stairs.steps, bound - least - stairs.least)
+                backend.add_rule([], [*stairs.premises, self.atoms[index], exceeds])
+                backend.add_rule([], [*stairs.premises, -self.atoms[index], -exceeds])
 
     def _weights(
         self, backend: clingo.Backend, coefficients: dict[int, int]

@@ -13,6 +13,7 @@ from asp_policy._engine.nodes import AND, AT_MOST, BLOCK, CALL, CHOICE, MAX, NUM
 from asp_policy._engine.smt_calendar import Calendar
 from asp_policy._engine.smt_text import literal_text, numeral, total
 
+_BITWISE = {"&": "and", "?": "or", "^": "xor"}
 _WIDEST_FACTOR = 4096  # a factor this narrow is written in binary, which makes the product linear
 
 
@@ -67,6 +68,7 @@ class Translation:
         self._circuit = circuit
         self._lines: list[str] = []
         self._count = 0
+        self._indicators: dict[int, str] = {}
         self._names: dict[str, str] = {}
         self._calendar = Calendar(self, circuit)
 
@@ -129,9 +131,11 @@ class Translation:
         return self._call(index, *parts) if kind == CALL else None
 
     def _multiple(self, coefficient: int, node: int) -> str:
-        if self._circuit.is_boolean(node):
-            return f"(ite n{node} {numeral(coefficient)} 0)"
-        return f"(* {numeral(coefficient)} {self.number(node)})"
+        if self._circuit.is_boolean(node) and node not in self._indicators:
+            # One number for each boolean, so that "exactly one of these" bounds every sum over them.
+            name = self._indicators[node] = self.fresh()
+            self.require(f"(and (<= 0 {name} 1) (= n{node} (>= {name} 1)))")
+        return f"(* {numeral(coefficient)} {self._indicators.get(node) or self.number(node)})"
 
     def _maximum(self, cases: list[tuple[str, str]]) -> str:
         result = self.fresh()
@@ -155,6 +159,11 @@ class Translation:
         if op in ("@months_between", "@years_between"):
             count = self._calendar.months_between(left, right)
             return count if op == "@months_between" else f"(div {count} 12)"
+        width = max(abs(bound[node]) for bound in (low, high) for node in (left, right)).bit_length()
+        if op in _BITWISE and width <= 64:
+            worths = [*(1 << place for place in range(width)), -1 << width]
+            pairs = zip(self._bits(a, 0, worths), self._bits(b, 0, worths), worths, strict=True)
+            return total(f"(ite ({_BITWISE[op]} {x} {y}) {numeral(worth)} 0)" for x, y, worth in pairs)
         return self._approximate(index, op, a, b, self._finite(left) and self._finite(right))
 
     def _finite(self, node: int) -> bool:
@@ -174,13 +183,17 @@ class Translation:
         (wide, _, _), (narrow, low, high) = sorted([a, b], key=lambda factor: factor[1] - factor[2])
         if high - low > _WIDEST_FACTOR:
             return self._approximate(index, "*", wide, narrow, finite)
-        bits = [(self.fresh("Bool"), 1 << place) for place in range((high - low).bit_length())]
-        self.require(
-            f"(= {narrow} {total([numeral(low), *(f'(ite {bit} {worth} 0)' for bit, worth in bits)])})"
-        )
+        worths = [1 << place for place in range((high - low).bit_length())]
+        pairs = zip(self._bits(narrow, low, worths), worths, strict=True)
         return total(
-            [f"(* {numeral(low)} {wide})", *(f"(ite {bit} (* {worth} {wide}) 0)" for bit, worth in bits)]
+            [f"(* {numeral(low)} {wide})", *(f"(ite {bit} (* {worth} {wide}) 0)" for bit, worth in pairs)]
         )
+
+    def _bits(self, number: str, offset: int, worths: list[int]) -> list[str]:
+        bits = [self.fresh("Bool") for _ in worths]
+        parts = [f"(ite {bit} {numeral(worth)} 0)" for bit, worth in zip(bits, worths, strict=True)]
+        self.require(f"(= {number} {total([numeral(offset), *parts])})")
+        return bits
 
     def _division(self, index: int, left: int, right: int) -> tuple[str, str]:
         low, high = self._circuit.low, self._circuit.high

@@ -9,7 +9,8 @@ from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.lazy import lazy
 from asp_policy._engine.nodes import AT_MOST, FALSE, NUMBER, TRUE, Linear, Number, children
-from asp_policy._engine.search import Search, unary_terms
+from asp_policy._engine.search import Search
+from asp_policy._engine.weights import unary_terms
 from asp_policy._language.symbols import too_large
 from asp_policy._limits import Budget
 

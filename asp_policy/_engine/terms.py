@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping
 from math import prod
 
 from asp_policy._engine.circuit import Circuit
@@ -23,11 +23,14 @@ class Undefined(Exception):
 
 
 class Terms:
-    def __init__(self, circuit: Circuit, strings: dict[str, int], unknown: Set[Slot] = frozenset()) -> None:
+    def __init__(
+        self, circuit: Circuit, strings: dict[str, int], unknown: Mapping[Slot, tuple[int, int]] | None = None
+    ) -> None:
+        """`unknown` holds the inputs that were asked for in vain, each with the range that it can lie in."""
         self.circuit = circuit
         self.strings = strings  # the number of each string that a Text has met
         self.undefined_when: list[int] = []  # `evaluate` adds to this, and its caller empties it
-        self._unknown = unknown
+        self._unknown = unknown or {}
 
     def evaluate(self, term: Term, env: Mapping[str, Value]) -> Value:
         if type(term) is Variable:
@@ -140,16 +143,22 @@ class Terms:
             raise NeedsValues(untried)
         return slots
 
+    def count_of(self, slot: Slot, node: int) -> int:
+        low, high = self._unknown.get(slot) or (self.circuit.low[node], self.circuit.high[node])
+        return high - low + 1
+
     def split_on(self, slots: Mapping[Slot, int]) -> None:
         """Has grounding start again, with a case for each value of these unknowns, if they have few."""
         inputs = {slot: node for slot, node in slots.items() if not slot.name.startswith("#")}
-        sizes = [self.circuit.high[node] - self.circuit.low[node] + 1 for node in inputs.values()]
+        sizes = [self.count_of(slot, node) for slot, node in inputs.items()]
         if sizes and len(sizes) < 20 and prod(sizes) <= _MOST_CASES:
             raise NeedsValues(tuple(inputs), split=True)
 
     def insist_on(self, values: Iterable[Value], why: str) -> None:
         slots = self.ask_for(symbolic_nodes(values))
         self.split_on(slots)
+        if all(slot in self._unknown and self.count_of(slot, n) <= SMALL_RANGE for slot, n in slots.items()):
+            why += f", and the limit of {_MOST_CASES:,} combinations of values was reached"
         raise Undecidable(why, tuple(slots), self.circuit.origin)
 
     def cases(self, value: Value) -> list[tuple[Value, int]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.copier import Copier, affected
-from asp_policy._engine.nodes import Number, nodes_of
+from asp_policy._engine.nodes import BLOCK, CHOICE, Number, nodes_of
 from asp_policy._engine.problem import Problem
 from asp_policy._engine.solver import Solver
 from asp_policy._limits import Budget
@@ -40,3 +40,8 @@ def copier_within(
     circuit: Circuit, roots: Iterable[int], replace: Mapping[int, Number], same_choices: bool = False
 ) -> Copier:
     return Copier(circuit, circuit, replace=replace, only=affected(circuit, roots, replace, same_choices))
+
+
+def choices_under(circuit: Circuit, roots: Iterable[int]) -> list[int]:
+    """Two answer sets can only be told to make the same choices if no variable under these differs."""
+    return [n for n in circuit.cone(roots) if circuit.nodes[n][0] in (CHOICE, BLOCK) and circuit.branching[n]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from asp_policy._engine.circuit import Circuit
+from asp_policy._engine.conditions import SMALL_RANGE
 from asp_policy._engine.copier import Copier
 from asp_policy._engine.dead_ends import dead_end
 from asp_policy._engine.estimate import Estimate
@@ -47,7 +48,18 @@ class View:
 
     @lazy
     def _copier(self) -> Copier:
-        copier = Copier(self.problem.circuit, Circuit(self.budget), self.estimate)
+        source, target = self.problem.circuit, Circuit(self.budget)
+        replace = {}
+        for slot, (low, high) in self.problem.implied_ranges.items():
+            node = source.slots[slot]
+            # Within a short window, any function of one variable comes down to plain thresholds.
+            if (
+                node not in self.values
+                and 0 < high - low <= SMALL_RANGE < source.high[node] - source.low[node]
+            ):
+                replace[node] = target.number(slot, low, high)
+                target.narrowed.append(target.slots[slot])
+        copier = Copier(source, target, self.estimate, replace)
         self._risky = copier.blocks(
             block for block in self.problem.risky if not self.estimate.settles([block])
         )

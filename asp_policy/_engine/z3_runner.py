@@ -15,6 +15,7 @@ from threading import Timer
 
 from asp_policy._engine import z3_session
 from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.nodes import Slot
 from asp_policy._engine.z3_session import Outcome, Session
 from asp_policy._limits import Budget, limit_reached
 
@@ -24,12 +25,14 @@ _KEYS = count()
 
 
 class Runner:
-    def __init__(self) -> None:
+    def __init__(self, slots: tuple[Slot, ...]) -> None:
+        """`slots` are the unknowns to ask for if there is no Z3."""
         try:
             self._local: Session | None = Session()
         except ImportError:
             raise Undecidable(
-                "needs arithmetic on unknown numbers, and Z3 is not installed (it comes with the `all` extra)"
+                "needs Z3 for these unknowns, and Z3 is not installed (it comes with the `all` extra)",
+                slots,
             ) from None
         self._key = next(_KEYS)
         self._text = ""  # all that was said, for as long as it may have to be said again to the child

@@ -20,7 +20,7 @@ _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 
 
-class _Unquoted(str):
+class Unquoted(str):
     """A YAML scalar without quotes. Its input's type says what it means, not its spelling."""
 
     __slots__ = ()
@@ -76,16 +76,16 @@ def parse_setting(text: str, model: Model) -> tuple[str, object]:
     if declared.kind == "set" and not bare.startswith("["):
         return name, [member.strip() for member in bare.split(",")]
     if declared.kind not in ("set", "table"):
-        return name, _interpret_value(_Unquoted(bare), declared, budget)
+        return name, interpret_value(Unquoted(bare), declared, budget)
     if re.match(_STARTS_AS_JSON, bare):
         return name, parse_json(bare, source, budget)
-    return name, _interpret_value(_parse_yaml(bare, source, budget), declared, budget)
+    return name, interpret_value(_parse_yaml(bare, source, budget), declared, budget)
 
 
 def _parse_yaml(text: str, file: str, budget: Budget) -> object:
     from asp_policy._language.yaml_facts import parse_yaml
 
-    return parse_yaml(text, file, budget, _Unquoted)
+    return parse_yaml(text, file, budget, Unquoted)
 
 
 def _read_standard_input(budget: Budget) -> str:
@@ -104,19 +104,19 @@ def _read_standard_input(budget: Budget) -> str:
 def _interpret(fields: dict[str, Any], types: dict[str, Type], budget: Budget) -> dict[str, object]:
     """Whatever is undeclared or of the wrong shape is left for `FactReader` to report."""
     return {
-        name: _interpret_value(value, types[name], budget) if name in types else value
+        name: interpret_value(value, types[name], budget) if name in types else value
         for name, value in fields.items()
     }
 
 
-def _interpret_value(value: object, declared: Type, budget: Budget) -> object:
+def interpret_value(value: object, declared: Type, budget: Budget) -> object:
     budget.check()
-    if isinstance(value, _Unquoted):
+    if isinstance(value, Unquoted):
         if value in _NULLS:
             return None
         return _BOOLS.get(value.lower(), str(value)) if declared.kind == "bool" else str(value)
     if isinstance(value, list) and declared.kind == "set":
-        return [_interpret_value(item, Type("enum"), budget) for item in value]
+        return [interpret_value(item, Type("enum"), budget) for item in value]
     if isinstance(value, list) and declared.kind == "table":
         columns = dict(declared.columns)
         return [_interpret(row, columns, budget) if isinstance(row, dict) else row for row in value]

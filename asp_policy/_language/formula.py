@@ -57,12 +57,19 @@ Formula: TypeAlias = Holds | HasValue | Compare | All | Some
 
 
 def names_in(formula: Formula) -> Iterator[str]:
+    for leaf in _leaves(formula):
+        yield from compared_names(leaf) if isinstance(leaf, Compare) else [leaf.name]
+
+
+def compared_names(formula: Formula) -> Iterator[str]:
+    for leaf in _leaves(formula):
+        if isinstance(leaf, Compare):
+            yield from (side.name for side in (leaf.left, leaf.right) if isinstance(side, Reference))
+
+
+def _leaves(formula: Formula) -> Iterator[Holds | HasValue | Compare]:
     if isinstance(formula, All | Some):
         for part in formula.parts:
-            yield from names_in(part)
-    elif isinstance(formula, Compare):
-        yield formula.left.name
-        if isinstance(formula.right, Reference):
-            yield formula.right.name
+            yield from _leaves(part)
     else:
-        yield formula.name
+        yield formula

@@ -10,6 +10,7 @@ from typing import Literal, cast
 from asp_policy._errors import LimitError, PolicyError, Span
 from asp_policy._language.annotations import Annotation
 from asp_policy._language.checks import check_program
+from asp_policy._language.clocks import mixed_clocks
 from asp_policy._language.constants import resolve_constants
 from asp_policy._language.convert import Clause, Definition, Listing, ShownTerm
 from asp_policy._language.declarations import declare
@@ -76,6 +77,8 @@ class _Reader:
         self._fill_statements()
         check_program(program, problems)
         problems.raise_errors()
+        for entry in program.entries:
+            problems.add(*mixed_clocks(entry.statement, program.inputs))
         if not program.annotated:
             program.outputs = shown_outputs(self._shown())
         policy = self._policy or Annotation("policy", [])

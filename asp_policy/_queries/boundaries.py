@@ -29,7 +29,7 @@ def valid_if(model: Model, view: View, name: str, example: Point) -> str | None:
     rest, solver = view.rest, view.solver
     circuit = rest.circuit
     periodic = any(circuit.nodes[n][0] == CALL and circuit.nodes[n][1].startswith("@") for n in rest.nodes)
-    if rest.branching or periodic or slot not in rest.variables:
+    if periodic or slot not in rest.variables or view.dead_end is not None:
         return None
     node = rest.variables[slot]
     x, spoilt = circuit.value(node), circuit.any([rest.fails, rest.breaks])

@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.problem import Question
 from asp_policy._errors import LimitError
+from asp_policy._language.formula import HasValue, compared_names
 from asp_policy._language.model import Model, Rule
 from asp_policy._queries.boundaries import valid_if
 from asp_policy._queries.cited_facts import cited_facts
@@ -39,13 +42,28 @@ def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
     result = replace(blank, verdict=verdict)
     if verdict != Verdict.OPEN:
         facts, rules, minimal, steps = explanation(inquiry, verdict)
-        return replace(result, facts=facts, rules=rules, minimal=minimal, steps=steps)
+        result = replace(result, facts=facts, rules=rules, minimal=minimal, steps=steps)
+        return replace(result, no_value=_without_value(inquiry)) if verdict == Verdict.INVALID else result
     try:
         return _open(inquiry, result)
     except (Undecidable, LimitError) as obstacle:
         unknown = [name for name in inquiry.model.inputs if _has_blank(inquiry.facts.get(name))]
         reason = f"no cases could be shown: {inquiry.excuse(obstacle)[0]}"
         return replace(result, minimal=False, reason=reason, missing=tuple(map(inquiry.ask, unknown)))
+
+
+def _without_value(inquiry: Inquiry) -> tuple[str, ...]:
+    """Such an output fails `fee > 100` and `fee <= 100` alike, which a reader must be told."""
+    claim, given, found = inquiry.question.claim, inquiry.question.given, []
+    for name in dict.fromkeys(compared_names(claim) if claim else ()):
+        if name in inquiry.model.outputs:
+            question = inquiry.engine.remembered(
+                (HasValue(name), given), partial(Question, HasValue(name), given)
+            )
+            with suppress(Undecidable, LimitError):
+                view = replace(inquiry, question=question).view
+                found += [] if view.possible(view.problem.holds) else [name]
+    return tuple(found)
 
 
 def _has_blank(value: object) -> bool:

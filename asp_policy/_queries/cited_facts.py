@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Posed
-from asp_policy._engine.inputs import grouped_by_fact, slot_value, slots_of, with_values
+from asp_policy._engine.inputs import (
+    grouped_by_fact,
+    slot_type,
+    slot_value,
+    slots_of,
+    value_range,
+    with_values,
+)
 from asp_policy._engine.nodes import Slot
+from asp_policy._engine.view import View
 from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.model import Facts
+from asp_policy._language.model import Cell, Facts, Type
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.results import Verdict
 from asp_policy._queries.shrinking import Premise, Shrinker, Shrunk
 from asp_policy._queries.verdicts import may_break, survives, verdict_of
 
 _MOST_REGROUNDINGS = 300
+_LEAST_ROOM = 30_000
 
 
 def cited_facts(inquiry: Inquiry, verdict: Verdict) -> tuple[Facts, bool]:
@@ -63,16 +74,33 @@ class _Citation:
             if len(constants) > _MOST_REGROUNDINGS:
                 self.minimal = False
                 continue
+            room = _LEAST_ROOM + 5 * self._pose(self.facts).grounding.circuit.size
             for slots in constants.values():
-                self._try(with_values(self.facts, dict.fromkeys(slots)))
+                if not self._another_value_refutes(slots[0], room):
+                    self._try(with_values(self.facts, dict.fromkeys(slots)), room)
 
-    def _try(self, fewer: Facts) -> None:
-        trial = self._inquiry.about(fewer)
+    def _another_value_refutes(self, slot: Slot, room: int) -> bool:
+        """A fact is needed if the verdict fails for some other value, and that is far cheaper to ground."""
+        for value in _other_values(slot_type(self._inquiry.model, slot), slot_value(self.facts, slot)):
+            with suppress(Undecidable):
+                view = self._view(with_values(self.facts, {slot: value}), room)
+                if not view.vague and not survives(view, self._verdict):
+                    return True
+        return False
+
+    def _view(self, facts: Facts, room: int | None) -> View:
+        engine, budget = self._inquiry.engine, self._inquiry.budget
+        return engine.seen(engine.pose(self._inquiry.question, facts, budget, room=room), facts, budget)
+
+    def _try(self, fewer: Facts, room: int | None = None) -> None:
         try:
-            if survives(trial.view, self._verdict):
+            view = self._view(fewer, room)
+            if survives(view, self._verdict):
                 self.facts = fewer
-            elif trial.view.vague:
-                verdict_of(trial)  # raises unless a real table shows that the verdict is lost
+            elif view.vague:
+                verdict_of(
+                    self._inquiry.about(fewer)
+                )  # raises unless a real table shows that the verdict is lost
         except (Undecidable, LimitError):
             self._inquiry.budget.check()
             self.minimal = False
@@ -116,3 +144,16 @@ class _Citation:
             if not doubtful or not needed.minimal:
                 return needed.minimal
         return False
+
+
+def _other_values(declared: Type, value: Cell | None) -> list[Cell]:
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, str):
+        others: list[Cell] = [other for other in declared.members or [value + "'"] if other != value]
+        return others[:3]
+    assert value is not None
+    low, high = value_range(declared)
+    return [
+        other for other in (value + 1, value - 1, value // 2, value + 7, 20 * value) if low <= other <= high
+    ]

@@ -35,7 +35,7 @@ def cited_rules(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
 
 
 def _pose(inquiry: Inquiry) -> Posed:
-    return inquiry.engine.pose(inquiry.question, inquiry.facts, inquiry.budget, aside=True)
+    return inquiry.engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True, aside=True)
 
 
 def _shrunk(

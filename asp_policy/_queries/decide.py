@@ -34,15 +34,21 @@ def _decide(inquiry: Inquiry, blank: DecideResult, outputs: dict[str, dict[str, 
     rest, solver = view.rest, view.solver
     has_world = solver.exists([rest.world])
     if not has_world and not solver.exists([rest.answered]):
-        return replace(blank, status="inconsistent", reason="the policy has no answer set for these facts")
+        return replace(blank, status="inconsistent", reason="the facts and the rules contradict each other")
     if view.vague and not sample_with_world(inquiry):
         raise beyond_omitted_tables(inquiry)
     if not has_world:
         raise fault_error(model, view)
     survey = Survey(inquiry, rest.world)
+    obstacles = []
     for name in rest.rows:
-        if (output := survey.output(name)) is not None:
-            outputs[name] = output
+        try:
+            if (output := survey.output(name)) is not None:
+                outputs[name] = output
+        except Undecidable as obstacle:
+            obstacles.append(obstacle)
+    if obstacles:
+        raise Undecidable(obstacles[0].text, tuple(s for o in obstacles for s in o.slots), obstacles[0].rule)
     if len(outputs) < len(rest.rows) or (view.vague and may_break(view)):
         raise beyond_omitted_tables(inquiry)
     names = [item["name"] for output in outputs.values() for item in output.get("missing", ())]

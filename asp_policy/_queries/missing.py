@@ -16,7 +16,7 @@ from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.inputs import grouped_by_fact
 from asp_policy._engine.nodes import NUMBER, Number, children, nodes_of
 from asp_policy._engine.problem import Problem
-from asp_policy._engine.twins import can_differ
+from asp_policy._engine.twins import can_differ, choices_under
 from asp_policy._engine.view import View
 from asp_policy._errors import LimitError
 from asp_policy._language.model import Model
@@ -77,10 +77,21 @@ def influential(
     budget: Budget,
 ) -> list[str]:
     """The facts that the observed numbers depend on, among the answer sets in which `scope` holds."""
+    circuit = problem.circuit
     roots = [node for number in observed for node in nodes_of(number)]
-    if any(problem.circuit.branching[node] for node in roots):
+    branching = any(problem.circuit.branching[node] for node in roots)
+    if branching:
         roots += [scope, *problem.risky]  # a constraint may decide a choice
     unknowns = unknowns_under(model, problem, roots)
+    steering = set(circuit.slots_under(choices_under(circuit, roots)).values()) if branching else set()
+
+    def same_worlds(varying: list[int]) -> bool:
+        """Where the policy leaves a choice the result differs anyway, so compare choice by choice."""
+        if not branching or steering.intersection(varying):
+            return False
+        seen = [circuit.when(scope, number) for number in (1, *observed)]
+        return not can_differ(problem, problem.admissible, seen, varying, budget, same_choices=True)
+
     proved: set[str] = set()
     for example in examples:
         proved |= _seen_to_matter(
@@ -94,7 +105,7 @@ def influential(
         more = sorted(varying + [node for name in batch for node in unknowns[name]])
         differs = True
         with suppress(Undecidable):
-            differs = can_differ(problem, scope, observed, more, budget)
+            differs = not same_worlds(more) and can_differ(problem, scope, observed, more, budget)
         if differs and len(batch) > 1:
             stride = 1
             continue

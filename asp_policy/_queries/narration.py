@@ -8,8 +8,7 @@ from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.grounding import Instance
 from asp_policy._engine.inputs import slot_type
-from asp_policy._engine.nodes import AND, AT_MOST, FLAG, NUMBER, SOME_ROW, Slot
-from asp_policy._engine.problem import Problem
+from asp_policy._engine.nodes import SOME_ROW
 from asp_policy._errors import LimitError
 from asp_policy._language.clauses import Clause, Goal
 from asp_policy._language.syntax import Atom, Signature
@@ -33,13 +32,13 @@ class _Narrator:
     def __init__(self, inquiry: Inquiry, rules: list[int]) -> None:
         self._inquiry = inquiry
         engine = inquiry.engine
-        posed = engine.pose(inquiry.question, inquiry.facts, inquiry.budget)
+        posed = engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True)
         grounding = posed.grounding
         values, strings = engine.values_in(grounding, inquiry.facts)
         slots = grounding.circuit.slots
         ranges = {  # a string's number means nothing outside its problem
             slots[slot]: ends
-            for slot, ends in _implied_ranges(posed.problem).items()
+            for slot, ends in posed.problem.implied_ranges.items()
             if slot in slots and slot.name != SOME_ROW and slot_type(inquiry.model, slot).kind != "string"
         }
         self._known = Estimate(grounding.circuit, values, inquiry.budget, ranges=ranges)
@@ -73,7 +72,7 @@ class _Narrator:
                     rules[other].name for s in signatures for other in self._derivers.get(s, ())
                 )
                 return Step(name, "defeated", _few([self._failure(instance, failing)]), tuple(by))
-        if not failures or not all(failing for _, failing in failures):
+        if not all(failing for _, failing in failures):
             return Step(name, "constrains")
         # Each statement is shown by the instance that comes nearest to applying.
         nearest: dict[Clause, tuple[Instance, list[Goal]]] = {}
@@ -117,22 +116,3 @@ def _few(details: Iterable[str]) -> tuple[str, ...]:
         if len(found) > _MOST_DETAILS:
             return (*list(found)[:_MOST_DETAILS], "and more")
     return tuple(found)
-
-
-def _implied_ranges(problem: Problem) -> dict[Slot, tuple[int, int]]:
-    """What `given` and the `domain` constraints plainly say about single variables."""
-    circuit = problem.circuit
-    ranges: dict[Slot, tuple[int, int]] = {}
-    pending = {problem.admissible}
-    while pending:
-        literal = pending.pop()
-        kind, *parts = circuit.nodes[abs(literal)]
-        if kind == AND and literal > 0:
-            pending.update(parts[0])
-        elif kind == FLAG:
-            ranges[parts[0]] = (int(literal > 0),) * 2
-        elif kind == AT_MOST and circuit.nodes[parts[0]][0] == NUMBER:
-            slot = circuit.nodes[parts[0]][1]
-            low, high = ranges.get(slot) or (circuit.low[parts[0]], circuit.high[parts[0]])
-            ranges[slot] = (low, min(high, parts[1])) if literal > 0 else (max(low, parts[1] + 1), high)
-    return {slot: (low, high) for slot, (low, high) in ranges.items() if low <= high}

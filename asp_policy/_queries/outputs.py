@@ -25,7 +25,9 @@ def string_for(strings: dict[str, int], number: int) -> str:
     for text, known in strings.items():
         if known == number:
             return text
-    text = next(text for count in range(1, len(strings) + 2) if (text := f"other_{count}") not in strings)
+    text = next(
+        text for count in range(1, len(strings) + 2) if (text := f"some other text {count}") not in strings
+    )
     strings[text] = number
     return text
 

@@ -51,6 +51,8 @@ class Phrases:
 
     def conclusion(self) -> str | None:
         head = self._clause.head
+        if not self._clause.heads:
+            return "this is forbidden"
         if head is None or head.name.startswith("#"):
             return None
         if self._clause.choice:
@@ -72,7 +74,11 @@ class Phrases:
         if isinstance(goal, Atom):
             return self._literal(goal, holds != (goal.negations == 1))
         if isinstance(goal, Test):
-            if isinstance(goal.left, Variable) and goal.left.name in self._formulas and goal.op == "=":
+            if (
+                isinstance(goal.left, Variable)
+                and goal.op == "="
+                and (goal.left.name in self._formulas or not written_name(goal.left.name))
+            ):
                 return None
             return self._comparison(goal.left, goal.op if holds else OPPOSITE[goal.op], goal.right)
         if isinstance(goal, Between):
@@ -162,6 +168,8 @@ class Phrases:
                 else "row"
             )
         others = [self._argument(atom, at) for at in range(len(atom.args)) if at != position]
+        if position == len(others) and set(others) == {"_"}:
+            return atom.name
         return (
             f"{atom.name}({', '.join(others)})"
             if others and position == len(others)

@@ -31,8 +31,11 @@ _BARE = re.compile(r"[\w.:+-]+")
 def check_text(result: CheckResult) -> str:
     given = f", given {result.given}" if result.given else ""
     parts = [[f"{result.verdict}: {result.claim}{given}", _MEANINGS[result.verdict]]]
+    if result.verdict == Verdict.INCONSISTENT and result.given and not result.rules:
+        parts[0][1] = "What is given contradicts the facts or itself, so nothing follows."
     if result.reason:
         parts.append([sentence(result.reason)])
+    parts.append([f"{name} has no value here, so no comparison with it holds." for name in result.no_value])
     parts += grounds(result.facts, result.rules, result.steps, result.minimal)
     if result.verdict == Verdict.OPEN:
         parts += _open(result)
@@ -108,10 +111,11 @@ def decide_text(result: DecideResult) -> str:
 def extent_of(output: dict[str, Any]) -> str:
     if output["settled"]:
         return f" = {shown_value(output['value'])}"
-    more = " and more" if output.get("more") else ""
+    more = ", among others" if output.get("more") else ""
     if "certain" in output:
         others = [item for item in output["possible"] if item not in output["certain"][:1000]]
-        extent = f"it holds {shown_value(output['certain'])}, and may hold {shown_value(others)}{more}"
+        extent = f"it may have {shown_value(others)}{more}"
+        extent = f"it has {shown_value(output['certain'])}, and {extent[3:]}" if output["certain"] else extent
     elif "possible" in output:
         extent = " or ".join(map(shown_value, output["possible"])) + more
     elif "min" in output:

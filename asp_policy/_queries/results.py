@@ -78,6 +78,7 @@ class CheckResult:
     reason: str | None = None
     steps: tuple[Step, ...] = ()
     valid_if: str | None = None
+    no_value: tuple[str, ...] = ()  # outputs that the claim compares, and that have no value
 
     def __bool__(self) -> bool:
         return bool(self.verdict)
@@ -102,6 +103,7 @@ class CheckResult:
             "reason": self.reason,
             "steps": [step.to_dict() for step in self.steps],
             "valid_if": self.valid_if,
+            "no_value": list(self.no_value),
             "format": FORMAT,
         }
 

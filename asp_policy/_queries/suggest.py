@@ -86,12 +86,16 @@ class _Search:
         self._variables = {slot: rest.variables[slot] for slot in varied if slot in rest.variables}
         self._groups = grouped_by_fact(inquiry.model, self._variables)
         self._before = {slot: self._number(slot) for slot in self._variables}
-        self._changed = {
-            name: -self._circuit.all([self._is_unchanged(slot) for slot in slots])
-            for name, slots in self._groups.items()
-        }
+        # A fact that is unknown may be supplied, which counts as a change, or may stay unknown.
+        self._supplied: dict[int, int] = {}
+        self._changed: dict[str, int] = {}
+        for name, slots in self._groups.items():
+            if self._before[slots[0]] is None:
+                self._changed[name] = self._circuit.flag(self._circuit.new_slot("#supplied"))
+                self._supplied.update((self._variables[slot], self._changed[name]) for slot in slots)
+            else:
+                self._changed[name] = -self._circuit.all([self._is_unchanged(slot) for slot in slots])
         self._demands = [rest.holds]
-        self._blocks = list(rest.risky)
 
     def _number(self, slot: Slot) -> int | None:
         value, declared = slot_value(self._facts, slot), slot_type(self._inquiry.model, slot)
@@ -105,7 +109,7 @@ class _Search:
 
     def _is_unchanged(self, slot: Slot) -> int:
         before = self._before[slot]
-        return FALSE if before is None else self._circuit.is_set_to(self._variables[slot], before)
+        return TRUE if before is None else self._circuit.is_set_to(self._variables[slot], before)
 
     def _distance(self) -> Number:
         """The changes added up, each in proportion to the value that it starts from."""
@@ -145,19 +149,18 @@ class _Search:
             solver = Solver(
                 circuit,
                 self._inquiry.budget,
-                [*self._blocks, *self._variables.values()],
+                [*self._rest.risky, *self._variables.values(), *self._changed.values()],
                 required=self._demands,
             )
             answers = list(improving(solver, costs))
             if not answers:
                 return
-            point = {node: answers[-1].values[node] for node in self._variables.values()}
+            best = answers[-1]
+            point = {
+                n: best.values[n] for n in self._variables.values() if best.holds(self._supplied.get(n, TRUE))
+            }
             if self._is_valid(point):
-                names = [
-                    name
-                    for name, slots in self._groups.items()
-                    if any(point[self._variables[s]] != self._before[s] for s in slots)
-                ]
+                names = [name for name, changed in self._changed.items() if best.holds(changed)]
                 yield self._suggestion(self._with(point), names)
                 self._demands.append(-circuit.all(self._changed[name] for name in names))
             elif (rounds := rounds + 1) > _MOST_ROUNDS:
@@ -196,27 +199,35 @@ class _Search:
         return -circuit.all([replay.literal(spoilt), *replay.stable])
 
     def _survival(self, point: Point) -> int:
-        """The point has a dead end. With the other unknowns as they are there, there must be an answer set."""
+        """The point has a dead end: for those values of the other unknowns, there must be an answer set."""
         rest, circuit = self._rest, self._circuit
         view = View(rest, point, rest.strings, self._inquiry.budget)
         answer = view.solver.find([view.rest.breaks])
         worst = view.dead_end if answer is None else view.rest.point(answer)
         assert worst is not None
-        values = rest.resting() | {
-            rest.variables[slot]: worst[node] for slot, node in view.rest.variables.items()
-        }
+        values = (
+            rest.resting()
+            | point
+            | {rest.variables[slot]: worst[node] for slot, node in view.rest.variables.items()}
+        )
         if rest.risky:  # a copy of such a block would rule out too much
-            return -circuit.all(circuit.is_set_to(node, value) for node, value in point.items())
+            supplied = [flag if node in point else -flag for node, flag in self._supplied.items()]
+            return -circuit.all([*supplied, *(circuit.is_set_to(*item) for item in point.items())])
         copier = copier_within(circuit, [rest.admissible, rest.answered], self._constants(values))
         return circuit.any([-copier.literal(rest.admissible), copier.literal(rest.answered)])
 
     def _constants(self, values: Point) -> dict[int, Number]:
-        varied = set(self._variables.values())
-        return {
-            node: (TRUE if value else FALSE) if self._circuit.is_boolean(node) else value
-            for node, value in values.items()
-            if node not in varied
-        }
+        """The unknowns at these values. One that may be supplied has its value only where it is not."""
+        circuit, varied = self._circuit, set(self._variables.values())
+        constants: dict[int, Number] = {}
+        for node, value in values.items():
+            supplied = self._supplied.get(node, TRUE if node in varied else FALSE)
+            if supplied != TRUE and circuit.is_boolean(node):
+                constants[node] = circuit.any([circuit.all([supplied, node]), -supplied if value else FALSE])
+            elif supplied != TRUE:
+                parts = circuit.when(supplied, circuit.value(node)), circuit.when(-supplied, value)
+                constants[node] = circuit.weighted((1, part) for part in parts)
+        return constants
 
     def _at_its_worst(self, values: Point, spoilt: int) -> Point:
         """Pushes the other unknown numbers to the ends of their ranges, where a case teaches most."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence, Set
 
 from asp_policy._engine.inputs import fact_name, grouped_by_fact, slots_of
-from asp_policy._engine.nodes import AND, BLOCK, CHOICE, SOME_ROW, Number, Slot, nodes_of
+from asp_policy._engine.nodes import AND, SOME_ROW, Number, Slot, nodes_of
 from asp_policy._engine.problem import Problem
-from asp_policy._engine.twins import can_differ
+from asp_policy._engine.twins import can_differ, choices_under
 from asp_policy._errors import error, nearest
 from asp_policy._language.model import Facts, Model
 from asp_policy._queries.inquiry import Inquiry
@@ -41,8 +41,7 @@ def unknowns_that_matter(inquiry: Inquiry, varied: Set[Slot], observed: Sequence
     if not others:
         return []
     nodes = circuit.cone([*rest.risky, *(node for number in observed for node in nodes_of(number))])
-    choices = [n for n in nodes if circuit.nodes[n][0] in (CHOICE, BLOCK) and circuit.branching[n]]
-    tied = circuit.slots_under(choices).keys() | _tied_to(rest, varied)
+    tied = circuit.slots_under(choices_under(circuit, nodes)).keys() | _tied_to(rest, varied)
     reached = set(nodes)
     names = inquiry.omitted_tables if any(slot.name == SOME_ROW for slot in others) else []
     harmless: list[int] = []

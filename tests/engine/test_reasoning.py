@@ -1,5 +1,8 @@
 """Cases that each take one of the engine's rarer paths. The answers were worked out from the rules."""
 
+import random
+from itertools import product
+
 import pytest
 
 from asp_policy import Policy
@@ -148,3 +151,131 @@ def test_a_policy_is_grounded_once(monkeypatch):
     monkeypatch.setattr("asp_policy._engine.engine.Grounder", None)
     assert subject.check("not ok", {"x": 7}, given="y > 3").verdict == "valid"
     assert subject.decide({"y": 1}).outputs["ok"]["settled"] is False
+
+
+def configurator(prices, low):
+    parts = " ".join(
+        f"part({kind},{n},{price})." for kind, some in enumerate(prices) for n, price in enumerate(some)
+    )
+    return policy(
+        "input budget: int; output total: int",
+        f"{parts} {low} {{ pick(K,N) : part(K,N,_) }} 1 :- part(K,_,_).\n"
+        "total(T) :- T = #sum { P,K : pick(K,N), part(K,N,P) }. :- total(T), budget(B), T > B.",
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_sum_over_groups_of_parts_matches_enumeration(seed):
+    rng = random.Random(seed)
+    prices = [rng.sample(range(-30, 90), rng.randint(2, 4)) for _ in range(4)]
+    low, budget = rng.randint(0, 1), rng.randint(100, 250)
+    totals = [
+        sum(pick) for pick in product(*(some + [0] * (not low) for some in prices)) if sum(pick) <= budget
+    ]
+    total = configurator(prices, low).decide({"budget": budget}).outputs.get("total", {})
+    assert (total.get("min"), total.get("max")) == (min(totals, default=None), max(totals, default=None))
+
+
+def test_a_sum_over_forty_groups_of_parts_is_bounded_without_trying_them_all():
+    rng = random.Random(0)
+    prices = [rng.sample(range(1000, 90000), 5) for _ in range(40)]
+    subject = configurator(prices, 1)
+    assert subject.verdict(f"total >= {sum(map(min, prices))}", {"budget": 10**7}) == "valid"
+    assert subject.verdict(f"total > {sum(map(min, prices))}", {"budget": 10**7}) == "open"
+    assert subject.verdict("total <= 1600000", {"budget": 1_600_000}) == "valid"
+
+
+def test_a_recursion_that_computes_is_grounded_with_the_known_facts():
+    subject = policy(
+        "input debt: int 0..; input pay: int 1..; output months: int",
+        "left(0,L) :- debt(L). left(M+1,B+B/100-P) :- left(M,B), B > 0, pay(P)."
+        "months(M) :- left(M,B), B <= 0.",
+    )
+    result = subject.check("months = 3", {"debt": 1000, "pay": 500})
+    assert (result.verdict, result.facts) == ("valid", {"debt": 1000, "pay": 500})
+
+
+def test_given_narrows_an_unknown_enough_to_try_each_value():
+    subject = policy(
+        "input arrive: date; input leave: date; output nights: int",
+        "night(A..L-1) :- arrive(A), leave(L). nights(N) :- N = #count { X : night(X) }.",
+    )
+    nights = subject.decide({"arrive": "2026-12-21"}, "leave > 2026-12-21 and leave <= 2027-01-20").outputs[
+        "nights"
+    ]
+    assert (nights["min"], nights["max"]) == (1, 30)
+
+
+def test_bit_operations_on_narrow_unknowns():
+    subject = policy("input a: int -9..999; input b: int 0..999; output x: int", "x(A^B) :- a(A), b(B).")
+    values = [a ^ b for a in range(-9, 1000) for b in range(1000)]
+    x = subject.decide().outputs["x"]
+    assert (x["min"], x["max"]) == (min(values), max(values))
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "sums(0,0). sums(I,B+A) :- sums(I-1,B), lines(I,_,A).",
+        "pay(I); hold(I) :- lines(I,_,_).",
+        "pay(I) :- lines(I,_,_), not hold(I). hold(I) :- lines(I,_,_), not pay(I).",
+        "most(M) :- M = #max { A : lines(_,_,A) }, M != #inf.",
+    ],
+)
+def test_an_omitted_table_that_nothing_relevant_reads(rules):
+    subject = policy(
+        f"{OMITTED}; output most: int; output sums: table(i: int, b: int)", f"ok :- vip. {rules}"
+    )
+    assert subject.verdict("ok", {"vip": True}) == "valid"
+
+
+@pytest.mark.parametrize("rows", [3, 60])
+def test_the_rules_cited_do_not_depend_on_the_size_of_a_table(rows):
+    subject = policy(
+        OMITTED,
+        "%@ rule red\nbad :- lines(_,red,_).\n%@ rule dear\nbad :- lines(_,_,A), A > 5.\n"
+        "%@ rule rest\nok :- not bad.",
+    )
+    result = subject.check("ok", {"lines": [{"kind": "green", "cost": 1}] * rows})
+    assert (names(result.rules), result.minimal) == (["red", "dear", "rest"], True)
+
+
+def test_inputs_that_only_a_domain_constraint_ties_in_are_not_asked_for():
+    subject = policy(
+        "input a: int 0..; input b: int 0..; input vip: bool; output seat: enum(x, y)",
+        "1 { seat(x); seat(y) } 1. :- vip, seat(y).\n"
+        "%@ domain tied\n:- a(A), b(B), B < A. :- vip, a(A), A < 50.",
+    )
+    assert names(subject.check("seat = x").missing) == ["vip"]
+    assert subject.decide({"a": 3}).outputs["seat"]["missing"] == []
+
+
+def test_one_output_that_is_undecided_does_not_unsettle_another():
+    subject = policy(
+        "input x: int 1..; input y: int 1..; output root: bool; output big: bool",
+        "root :- x(X), y(Y), X*X = 2*Y*Y. big :- x(X), X > 0.",
+    )
+    result = subject.decide()
+    assert (result.status, result.outputs["big"]) == ("undecided", {"settled": True, "value": True})
+
+
+def test_a_comparison_with_no_value_says_so():
+    result = policy("input late: bool; output fee: int", "fee(50) :- late.").check(
+        "fee <= 100", {"late": False}
+    )
+    assert (result.verdict, result.no_value) == ("invalid", ("fee",))
+    assert "fee has no value" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("test", "warns"),
+    [
+        ('T > @date("2027-01-01")', True),
+        ("T > D", True),
+        ("@add_months(T,1) > 0", True),
+        ("T / 86400 > D", False),
+    ],
+)
+def test_seconds_against_days_is_warned_of(test, warns):
+    subject = policy("input at: datetime; input day: date; output ok: bool", f"ok :- at(T), day(D), {test}.")
+    assert [warning.code for warning in subject.warnings] == ["mixed-units"] * warns

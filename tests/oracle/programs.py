@@ -285,8 +285,8 @@ class _Writer:
             head = self.atom(predicate, scope, head=True)
         elif draw < 0.75:
             head = self._guarded(scope, f"{{ {self._elements(scope, atom)} }}", optional=True)
-        elif draw < 0.88 and re.search(r"X\d+ = #", body):
-            # Stock clingo lets an assignment that always holds change what a conditional disjunct means.
+        elif draw < 0.88 and re.search(r"#(count|sum|min|max)|\{", body):
+            # Stock clingo lets an aggregate that always holds change what a conditional disjunct means.
             head = f"{atom(scope)}; {atom(scope)}"
         elif draw < 0.88:
             head = f"{self._elements(scope, single)}; {rng.choice(['', '', '', 'not '])}{atom(scope)}"
