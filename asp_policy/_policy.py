@@ -1,25 +1,39 @@
-"""The public class. It checks its arguments, and leaves the reasoning to the queries."""
+"""The public class. It checks its arguments, and leaves the reasoning to the queries.
+
+Most of those are imported on use, so that a short-lived process pays only for what it asks.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from asp_policy._engine.cache import Cache
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.problem import Question
 from asp_policy._errors import Diagnostic, LimitError, PolicyError, error, internal_error
-from asp_policy._language.claims import parse_claim
 from asp_policy._language.facts import FactReader
-from asp_policy._language.model import Model
+from asp_policy._language.model import Facts, Model
 from asp_policy._language.reader import load_model, parse_model
 from asp_policy._limits import Budget, budget_for
-from asp_policy._queries.inquiry import Inquiry
+from asp_policy._queries.inquiry import Inquiry, identity, question_for
 from asp_policy._queries.results import CheckResult, DecideResult, Verdict
 from asp_policy._queries.verdicts import verdict_of
+
+if TYPE_CHECKING:
+    from asp_policy._analysis.cases.results import TestResult
+    from asp_policy._analysis.diff_results import DiffResult
+    from asp_policy._analysis.lint_results import LintResult
+    from asp_policy._queries.solutions import (
+        ConfigureResult,
+        PlanResult,
+        Solution,
+        SolveResult,
+        SuggestResult,
+    )
 
 _Params = ParamSpec("_Params")
 _Result = TypeVar("_Result")
@@ -49,7 +63,6 @@ class Policy:
 
     _engine: Engine
     _reader: FactReader
-    _questions: Cache
     _memory_mb: int
 
     def __init__(self) -> None:
@@ -80,7 +93,6 @@ class Policy:
         policy = object.__new__(cls)
         policy._engine = Engine(model, budget)
         policy._reader = FactReader(model)
-        policy._questions = Cache(128)
         policy._memory_mb = budget.memory_mb
         return policy
 
@@ -100,13 +112,15 @@ class Policy:
     def __repr__(self) -> str:
         return f"<Policy {self.name}>"
 
+    # Judging a case
+
     @_guarded
     def verdict(
         self, claim: str, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> Verdict:
         """The verdict of `check`, without the work of explaining it."""
         try:
-            with budget_for(timeout, self._memory_mb) as budget:
+            with self._budget(timeout) as budget:
                 return verdict_of(self._inquiry(self._question(claim, given), facts, budget))
         except (Undecidable, LimitError, MemoryError):
             return Verdict.UNDECIDED
@@ -116,64 +130,194 @@ class Policy:
         self, claim: str, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> CheckResult:
         """Judges a claim, and explains the verdict."""
-        return self._check(claim, facts, given, budget_for(timeout, self._memory_mb))
+        with self._budget(timeout) as budget:
+            return self._check(claim, facts, given, budget)
 
     @_guarded
     def decide(
         self, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> DecideResult:
         """Works out every output, as far as the facts settle it."""
-        return self._decide(facts, given, budget_for(timeout, self._memory_mb))
+        with self._budget(timeout) as budget:
+            return self._decide(facts, given, budget)
 
     def _check(self, claim: str, facts: object, given: str | None, budget: Budget) -> CheckResult:
         from asp_policy._queries.check import check
 
         question = self._question(claim, given)
-        try:
-            inquiry = self._inquiry(question, facts, budget)
-        except LimitError as limit:
-            return CheckResult(
-                Verdict.UNDECIDED, claim, given, self._identity(), reason=limit.diagnostics[0].message
-            )
-        with budget:
-            return check(inquiry, CheckResult(Verdict.UNDECIDED, claim, given, self._identity()))
+        blank = CheckResult(Verdict.UNDECIDED, claim, given, identity(self._engine.model))
+        return self._with_facts(
+            facts, budget, blank, lambda known: check(Inquiry(self._engine, question, known, budget), blank)
+        )
 
     def _decide(self, facts: object, given: str | None, budget: Budget) -> DecideResult:
         from asp_policy._queries.decide import decide
 
-        question = self._question(_NO_CLAIM, given)
-        try:
-            inquiry = self._inquiry(question, facts, budget)
-        except LimitError as limit:
-            return DecideResult("undecided", given, self._identity(), reason=limit.diagnostics[0].message)
-        with budget:
-            return decide(inquiry, DecideResult("undecided", given, self._identity()))
+        question = question_for(self._engine, None, given, tuple(self._engine.model.outputs))
+        blank = DecideResult("undecided", given, identity(self._engine.model))
+        return self._with_facts(
+            facts, budget, blank, lambda known: decide(Inquiry(self._engine, question, known, budget), blank)
+        )
 
-    def _identity(self) -> dict[str, str | None]:
-        return {"name": self.name, "digest": self.digest}
+    # Finding a case
+
+    @_guarded
+    def solve(
+        self,
+        facts: object = None,
+        goal: str | None = None,
+        vary: Sequence[str] = (),
+        limit: int = 1,
+        *,
+        given: str | None = None,
+        timeout: float | None = None,
+        progress: Callable[[Solution], object] | None = None,
+    ) -> SolveResult:
+        """Finds up to `limit` optimal worlds in which the goal holds. `progress` is told each better one."""
+        from asp_policy._queries.solutions import SolveResult
+        from asp_policy._queries.solve import solve
+
+        blank = SolveResult(status="undecided", policy=identity(self._engine.model), goal=goal, given=given)
+        with self._budget(timeout) as budget:
+            return self._with_facts(
+                facts,
+                budget,
+                blank,
+                lambda known: solve(self._engine, known, goal, given, vary, limit, budget, progress),
+            )
+
+    @_guarded
+    def plan(
+        self,
+        facts: object = None,
+        goal: str | None = None,
+        *,
+        horizon: str = "horizon",
+        actions: str | None = None,
+        given: str | None = None,
+        timeout: float | None = None,
+    ) -> PlanResult:
+        """Finds the least `horizon` for which there is a solution, and lists its `actions` step by step."""
+        from asp_policy._queries.plan import plan
+        from asp_policy._queries.solutions import PlanResult
+
+        blank = PlanResult(status="undecided", policy=identity(self._engine.model), goal=goal, given=given)
+        with self._budget(timeout) as budget:
+            return self._with_facts(
+                facts,
+                budget,
+                blank,
+                lambda known: plan(self._engine, known, goal, given, horizon, actions, budget),
+            )
+
+    @_guarded
+    def configure(
+        self,
+        facts: object = None,
+        goal: str | None = None,
+        *,
+        given: str | None = None,
+        timeout: float | None = None,
+    ) -> ConfigureResult:
+        """Says which values of each output the goal leaves possible or forces, and why not the rest."""
+        from asp_policy._queries.configure import configure
+        from asp_policy._queries.solutions import ConfigureResult
+
+        blank = ConfigureResult(
+            status="undecided", policy=identity(self._engine.model), goal=goal, given=given
+        )
+        with self._budget(timeout) as budget:
+            return self._with_facts(
+                facts, budget, blank, lambda known: configure(self._engine, known, goal, given, budget)
+            )
+
+    @_guarded
+    def suggest(
+        self,
+        claim: str,
+        facts: object,
+        vary: Sequence[str],
+        limit: int = 3,
+        *,
+        given: str | None = None,
+        timeout: float | None = None,
+    ) -> SuggestResult:
+        """Finds the fewest and smallest changes to the facts named in `vary` that make the claim valid."""
+        from asp_policy._queries.solutions import SuggestResult
+        from asp_policy._queries.suggest import suggest
+
+        self._question(claim, given)
+        blank = SuggestResult(
+            status="undecided", policy=identity(self._engine.model), goal=claim, given=given
+        )
+        with self._budget(timeout) as budget:
+            return self._with_facts(
+                facts,
+                budget,
+                blank,
+                lambda known: suggest(self._engine, known, claim, given, vary, limit, budget),
+            )
+
+    # Analysing a policy
+
+    @_guarded
+    def lint(self, timeout: float | None = None) -> LintResult:
+        """Looks for flaws over all possible inputs."""
+        from asp_policy._analysis.lint import lint
+
+        with self._budget(timeout) as budget:
+            return lint(self._engine, budget)
+
+    @_guarded
+    def diff(self, new: Policy, timeout: float | None = None) -> DiffResult:
+        """Proves that `new` is equivalent to this policy, or shows a case for each output that differs."""
+        from asp_policy._analysis.diff import diff
+
+        if not isinstance(new, Policy):
+            raise error("usage", f"a policy can be compared only with a Policy, not {type(new).__name__}")
+        with self._budget(timeout) as budget:
+            return diff(self._engine, new._engine, budget)
+
+    @_guarded
+    def test(self, cases: str | os.PathLike[str] | None = None, timeout: float | None = None) -> TestResult:
+        """Runs a case file: by default the one beside the policy. `timeout` is for each case."""
+        from asp_policy._analysis.cases.run import run_cases
+
+        with self._budget(timeout) as budget:
+            return run_cases(self._engine, cases, budget)
+
+    @_guarded
+    def generate_cases(self, timeout: float | None = None) -> str:
+        """The text of a case file that probes each threshold and exception, for the owner to confirm."""
+        from asp_policy._analysis.cases.generate import generate_cases
+
+        with self._budget(timeout) as budget:
+            return generate_cases(self._engine, budget)
+
+    # What they share
+
+    def _budget(self, timeout: float | None) -> Budget:
+        return budget_for(timeout, self._memory_mb)
+
+    def _question(self, claim: str, given: str | None) -> Question:
+        if claim is None:  # which elsewhere means "no goal", and would be valid
+            raise error("usage", "a claim is needed, not None")
+        return question_for(self._engine, claim, given)
 
     def _inquiry(self, question: Question, facts: object, budget: Budget) -> Inquiry:
         return Inquiry(self._engine, question, self._reader.read(facts, budget), budget)
 
-    def _question(self, claim: object, given: str | None) -> Question:
-        key = (claim, given) if isinstance(claim, str | _NoClaim) and isinstance(given, str | None) else None
-        question: Question | None = self._questions.get(key)
-        if question is None:
-            model = self._engine.model
-            formula = None if claim is _NO_CLAIM else parse_claim(claim, model)  # type: ignore[arg-type]
-            premise = None if given is None else parse_claim(given, model, inputs_only=True)
-            question = Question(formula, premise, () if formula else tuple(model.outputs))
-            self._questions.put(key, question)
-        return question
+    def _with_facts(
+        self, facts: object, budget: Budget, blank: _Result, query: Callable[[Facts], _Result]
+    ) -> _Result:
+        """`blank` is the undecided result, for a limit that is reached while the facts are read."""
+        try:
+            known = self._reader.read(facts, budget)
+        except LimitError as limit:
+            return replace(blank, reason=limit.diagnostics[0].message)  # type: ignore[type-var]
+        return query(known)
 
     def _ground_size(self) -> tuple[int, int]:
         """The nodes and edges of the ground program, for the benchmarks."""
-        circuit = self._engine.pose(Question(), {}, budget_for(None, self._memory_mb)).grounding.circuit
+        circuit = self._engine.pose(Question(), {}, self._budget(None)).grounding.circuit
         return len(circuit.nodes), circuit.edges()
-
-
-class _NoClaim:
-    """Stands in for the claim of `decide`. None cannot, as a user might pass it to `check`."""
-
-
-_NO_CLAIM = _NoClaim()

@@ -44,8 +44,8 @@ def travel():
 
 
 def test_the_public_names():
-    public = {name for name in vars(asp_policy) if not name.startswith("_")}
-    assert public == set(asp_policy.__all__)
+    public = {name for name in dir(asp_policy) if not name.startswith("_")}
+    assert public == {getattr(asp_policy, name).__name__ for name in asp_policy.__all__}
     page = (RULES.parent / "docs" / "verdicts.md").read_text("utf-8")
     assert [name for name in public if f"`{name}`" not in page] == []
 

@@ -8,7 +8,12 @@ from importlib import import_module
 
 import click
 
-_MODULES = {"check": "judging", "decide": "judging"}
+_MODULES = {
+    **dict.fromkeys(["check", "decide"], "judging"),
+    **dict.fromkeys(["solve", "configure", "plan", "suggest"], "searching"),
+    **dict.fromkeys(["test"], "testing"),
+    **dict.fromkeys(["lint", "diff"], "analysing"),
+}
 
 
 class _Commands(click.Group):
@@ -25,7 +30,7 @@ def main() -> None:
     """Judge cases against a policy that is written as a clingo program.
 
     \b
-    Exit status: 0 yes, 1 no, 2 error, 3 needs facts, 4 contradictory, 5 undecided.
+    Exit status: 0 yes, 1 no, 2 error, 3 needs facts, 4 inconsistent, 5 undecided.
     """
     # What exists now lives until the process ends, so no collection need look at it, least of all the last.
     gc.freeze()

@@ -20,7 +20,7 @@ _ERROR = 2
 _EXIT_STATUS = {
     **dict.fromkeys(["valid", "ok", "optimal", "feasible"], 0),
     **dict.fromkeys(["invalid", "infeasible"], 1),
-    "unbounded": _ERROR,
+    **dict.fromkeys(["unbounded", "error"], _ERROR),
     **dict.fromkeys(["open", "conditional", "incomplete"], 3),
     "inconsistent": 4,
     "undecided": 5,
@@ -48,7 +48,11 @@ ONCE: dict[str, Any] = {"multiple": True, "callback": _single}
 def common_options(command: _Command) -> _Command:
     command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(command)
     memory = click.option(
-        "--memory", metavar="MB", default=DEFAULT_MEMORY_MB, show_default=True, help="A cap on the estimated memory."
+        "--memory",
+        metavar="MB",
+        default=DEFAULT_MEMORY_MB,
+        show_default=True,
+        help="A cap on the estimated memory.",
     )
     timeout = click.option(
         "--timeout", metavar="SECONDS", default=DEFAULT_TIMEOUT, show_default=True, help="Loading included."

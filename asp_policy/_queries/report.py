@@ -21,7 +21,7 @@ _HEADINGS = {
     "applies": "Rules that apply",
     "defeated": "Defaults that an exception defeats",
     "ruled_out": "Rules that these facts rule out",
-    "constrains": "Other rules that it rests on",
+    "constrains": "Rules that it rests on",
 }
 _MOST_RULED_OUT = 6
 _MOST_LISTED = 25

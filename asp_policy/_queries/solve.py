@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from asp_policy._engine.costs import COST, priorities, total_cost
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
+from asp_policy._engine.extremes import descend
 from asp_policy._engine.inputs import fact_name, slot_type, slot_value, value_range, variable, with_values
 from asp_policy._engine.nodes import TRUE, Number, Slot, nodes_of
 from asp_policy._engine.optimising import Unbounded, improving
@@ -24,6 +26,8 @@ from asp_policy._queries.solutions import Conflict, Solution, SolveResult
 from asp_policy._queries.varying import unknowns_that_matter, varied_slots
 from asp_policy._queries.verdicts import beyond_omitted_tables, fault_error
 from asp_policy._queries.witnesses import write_facts
+
+_FEW_AMOUNTS = 5
 
 Progress = Callable[[Solution], object]
 
@@ -63,6 +67,8 @@ def solve(
         if not found:
             plain = replace(inquiry, question=question_for(engine, goal, given))
             return replace(result, status="infeasible", conflict=conflict_in(plain) if explain else None)
+        with suppress(Undecidable, LimitError):
+            found[0] = search.modest(found[0])
         others = search.alternatives(found[0])
         while len(found) != limit and (other := next(others, None)):
             found.append(other)
@@ -126,6 +132,23 @@ class _Search:
     def improving(self) -> Iterator[Solution]:
         self.solver.load(self._wanted)
         return map(self._solution, improving(self.solver, self._costs))
+
+    def modest(self, best: Solution) -> Solution:
+        """The same outputs and cost, with each chosen amount at its lowest: a budget that just suffices."""
+        circuit, answer, model = self._rest.circuit, self._last, self._inquiry.model
+        amounts = [
+            circuit.value(node)
+            for slot, node in self._varied.items()
+            if node and slot_type(model, slot).kind in ("int", "decimal") and circuit.low[node] >= 0
+        ]
+        if answer is None or not 0 < len(amounts) <= _FEW_AMOUNTS:
+            return best
+        same = [-self._outputs.unlike(name, self._outputs.atoms(name, answer)) for name in self._outputs.rows]
+        same += [circuit.at_most(*pair) for pair in zip(self._costs, best.cost, strict=True)]
+        for amount in amounts:
+            answer = [answer, *descend(self.solver, same, amount, answer)][-1]
+            same.append(circuit.at_most(amount, answer.number(amount)))
+        return self._solution(answer)
 
     def alternatives(self, best: Solution) -> Iterator[Solution]:
         """The other solutions of the same cost, which differ in an output or in a varied input."""
