@@ -89,7 +89,7 @@ def _run(
     for result in results:
         if result.empty == "error":
             note(f"{result.reason}\n")
-        if broken := next((case for case in result.cases if case.outcome == "error"), None):
+        for broken in [case for case in result.cases if case.outcome == "error"][:1]:
             note(safe_lines(f"{broken.explanation}\n  in the case at {result.file}:{broken.line}\n"))
     if junit is not None:
         from asp_policy._analysis.cases.junit import junit_xml

@@ -27,6 +27,7 @@ _Point = dict[int, int]
 _LISTS = ("bool", "set", "table", "atoms")
 _PLAIN_DAY = 20_454  # 2026-01-01
 _MOST_TRIES = 12  # worlds that differ only in choices that no output shows
+_UNSEEN = "changes choices, but none was found that shows in the outputs"
 
 
 class Condition(NamedTuple):
@@ -109,6 +110,10 @@ class Contrast:
         facts = self._facts_where(wanted, {})
         return None if facts is None else Probe(facts)
 
+    def faulty_case(self, near: Facts) -> Probe | None:
+        facts = self._facts_where(self._faulty[ORIGINAL], near)
+        return None if facts is None else Probe(facts)
+
     def first_to_show(self, probes: Sequence[Probe]) -> int | None:
         """The index of one of these, which have the shape, that tells the two sides apart."""
         if not (self._signs and probes):
@@ -140,7 +145,7 @@ class Contrast:
                     return found
                 sign = self._circuit.all([sign, -found])
             else:
-                raise Undecidable("changes choices, but none was found that shows in the outputs")
+                raise Undecidable(_UNSEEN)
         return None
 
     # Facts and variables
@@ -248,7 +253,8 @@ class Contrast:
         pins = self._pins(point)
         self._solver.load([*self._problem.output_roots, *self._world])
         answer = self._solver.find([sign, *pins])
-        assert answer is not None
+        if answer is None:  # these facts were tried already, with their strings numbered otherwise
+            raise Undecidable(_UNSEEN)
         goals = {
             s: self._described(s, answer, terms) for s in (ORIGINAL, VARIED) if answer.holds(self._world[s])
         }

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from asp_policy._errors import PolicyError, Span, error, nearest
-from asp_policy._language.fact_files import interpret_value, Unquoted
+from asp_policy._language.fact_files import Unquoted, interpret_value
 from asp_policy._language.facts import shorten
 from asp_policy._language.model import Type
 from asp_policy._language.yaml_facts import parse_yaml
@@ -119,8 +119,8 @@ def _places(text: str, file: str, budget: Budget) -> dict[_Path, Span]:
         budget.check()
         if isinstance(event, yaml.NodeEvent) and path:
             if path[-1] is None:
-                path[-1] = getattr(event, "value", "")
-                place(event, len(path[-1]))
+                path[-1] = key = getattr(event, "value", "")
+                place(event, len(key))
                 continue
             if isinstance(path[-1], int):
                 path[-1] += 1

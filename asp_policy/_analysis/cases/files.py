@@ -100,8 +100,8 @@ def _check_format(document: Part) -> None:
         raise document.error("this case file does not say which format it has", advice)
     part = document.fields()["format"]
     if (version := part.integer()) != FORMAT:
-        advice = "upgrade asppolicy" if version > FORMAT else None
-        raise part.error(f"this case file has format {version}, but only format {FORMAT} can be read", advice)
+        message = f"this case file has format {version}, but only format {FORMAT} can be read"
+        raise part.error(message, "upgrade asppolicy" if version > FORMAT else None)
 
 
 class _CaseReader:

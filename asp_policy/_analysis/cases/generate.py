@@ -60,7 +60,7 @@ class _Search:
         self._shown: set[Variation] = set()
 
     def run(self) -> Proposal:
-        variations = []
+        variations: list[Variation] = []
         for statement in self._joiner.statements:
             self._budget.check()
             variations += variations_of(statement)
@@ -94,9 +94,12 @@ class _Search:
     def _start(self) -> None:
         for shape in self._shapes:
             with suppress(Undecidable, LimitError), self._turn(_FIRST_TURN * _PATIENCE) as budget:
-                if probe := Contrast(self._joiner.alone(), shape, budget).plain_case():
+                alone = Contrast(self._joiner.alone(), shape, budget)
+                if probe := alone.plain_case():
                     self._keep(probe, None, "the case that the others start from", budget)
                     self._plain = probe.facts
+                    if probe := alone.faulty_case(self._plain):
+                        self._keep(probe, None, "the policy has a fault on these facts", budget)
                     return
 
     def _is_put_off(self, attempt: _Attempt, seconds: float, reasons: dict[_Attempt, str]) -> bool:

@@ -81,7 +81,7 @@ def _comment(lines: list[str]) -> str:
 
 def _dumped(cases: list[dict[str, Any]]) -> str:
     """Each of a case's keys gets a line. Text that is not ASCII is escaped, so that it stays as it is."""
-    node = yaml.SafeDumper(None, default_flow_style=True, sort_keys=False).represent_data(cases)  # type: ignore[arg-type]
+    node: Any = yaml.SafeDumper(None, default_flow_style=True, sort_keys=False).represent_data(cases)  # type: ignore[arg-type]
     for collection in node, *node.value:
         collection.flow_style = False
     for key, value in node.value[0].value:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from asp_policy._language.model import Facts, Model
-from asp_policy._language.syntax import Aggregate, Atom, Constant, Operation, Statement, Variable
+from asp_policy._language.syntax import Aggregate, Atom, Comparison, Constant, Operation, Statement, Variable
 from asp_policy._language.walk import descend, parts
 
 _MOST_ROWS = 40
@@ -52,6 +52,8 @@ def shapes_for(model: Model, statements: list[Statement]) -> list[Shape]:
     # A row of one table may settle everything, and so hide what the rows of another do.
     shapes[3:3] = [shape(size, 3, name) for size in (1, 2) for name in tables]
     shapes += [shape(bound + 1, 3) for bound in sorted(set(_counts(statements))) if 3 <= bound < _MOST_ROWS]
+    for name, bound in _row_bounds(tables, statements):
+        shapes += [shape(size, 3, name) for size in (bound - 1, bound, bound + 1) if 3 < size <= _MOST_ROWS]
     return list(dict.fromkeys(shapes))
 
 
@@ -59,7 +61,7 @@ def describe(shapes: list[Shape]) -> str | None:
     """What the shapes leave out, worded to follow "with"."""
     if not shapes[0].rows:
         return None
-    rows = f"tables of up to {max(size for shape in shapes for _, size in shape.rows)} rows"
+    rows = f"tables of up to {max(min(size for _, size in shape.rows) for shape in shapes)} rows"
     return rows + "".join(f" and a small `{name}`" for name, _ in shapes[0].tops)
 
 
@@ -67,11 +69,21 @@ def _range_ends(model: Model, statements: list[Statement]) -> Iterator[str]:
     for statement in statements:
         nodes = list(descend(parts(statement.head, statement.body)))
         ends = descend(node.args[1] for node in nodes if isinstance(node, Operation) and node.op == "..")
-        variables = [node for node in ends if isinstance(node, Variable)]
-        for atom in nodes if variables else ():
-            is_number = isinstance(atom, Atom) and atom.name in model.inputs and len(atom.args) == 1
-            if is_number and model.inputs[atom.name].type.kind == "int" and atom.args[0] in variables:  # type: ignore[union-attr]
-                yield atom.name  # type: ignore[union-attr]
+        variables = {node for node in ends if isinstance(node, Variable)}
+        for atom in (node for node in nodes if isinstance(node, Atom) and node.name in model.inputs):
+            if model.inputs[atom.name].type.kind == "int" and atom.args[0] in variables:
+                yield atom.name
+
+
+def _row_bounds(tables: list[str], statements: list[Statement]) -> Iterator[tuple[str, int]]:
+    """The numbers that each table's row numbers are compared with."""
+    for statement in statements:
+        nodes = list(descend(statement.body))
+        for atom in (node for node in nodes if isinstance(node, Atom) and node.name in tables):
+            tests = (node for node in nodes if isinstance(node, Comparison) and atom.args[0] in node.terms)
+            for term in (atom.args[0], *(term for test in tests for term in test.terms)):
+                if isinstance(term, Constant) and isinstance(term.value, int):
+                    yield atom.name, term.value
 
 
 def _counts(statements: list[Statement]) -> Iterator[int]:

@@ -50,7 +50,7 @@ def spell(node: Term | Atom | Comparison | Conditional | Aggregate | Element, bi
         case Element(terms, literal, condition):
             parts = [
                 ",".join(map(spell, terms or ())),
-                literal and spell(literal),
+                spell(literal) if literal else "",
                 ", ".join(map(spell, condition)),
             ]
             return " : ".join(filter(None, parts))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -39,6 +40,7 @@ _WIDTHS = (1, 10, 100, 10_000, None)
 _SIDES = {1: "just above", 0: "equal to", -1: "just below"}
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _ANY = Variable("_")
+_NEVER = Comparison((), (), negated=True)
 
 _T = TypeVar("_T")
 _Test = tuple[str, Term]
@@ -114,7 +116,7 @@ def _conjunction(literals: tuple[Literal, ...]) -> Iterator[_Edit]:
             return
     for at, literal in enumerate(literals):
         for edit in _literal(literal):
-            yield edit.each(lambda new, at=at: _spliced(literals, at, new))  # type: ignore[misc]
+            yield edit.each(partial(_spliced, literals, at))
 
 
 def _literal(literal: Literal) -> Iterator[_Edit]:
@@ -140,9 +142,6 @@ def _literal(literal: Literal) -> Iterator[_Edit]:
         yield from _guards(literal)
 
 
-_NEVER = Comparison((), (), negated=True)
-
-
 def _comparison(comparison: Comparison, text: str) -> Iterator[_Edit]:
     (left, right), [op] = comparison.terms, comparison.ops
     op = _OPPOSITE[op] if comparison.negated else op
@@ -157,9 +156,7 @@ def _guards(aggregate: Aggregate) -> Iterator[_Edit]:
     subject = spell(replace(aggregate, guards=(), negations=0))
     for at, (op, bound) in enumerate(aggregate.guards):
         for edit in _boundaries(subject, op, bound):
-            changed = edit.each(
-                lambda new, at=at: replace(aggregate, guards=_spliced(aggregate.guards, at, new))
-            )  # type: ignore[misc]
+            changed = edit.each(partial(_with_spliced, aggregate, "guards", at))
             yield changed.whole(list) if aggregate.negations == 1 else changed.each(lambda new: [new])
 
 
@@ -194,7 +191,7 @@ def _elements(whole: Aggregate | Disjunction) -> Iterator[_Edit]:
     elements: tuple[Any, ...] = whole.elements
     for at, element in enumerate(elements):
         for edit in _element(element):
-            yield edit.whole(lambda new, at=at: replace(whole, elements=_spliced(elements, at, new)))  # type: ignore[misc]
+            yield edit.whole(partial(_with_spliced, whole, "elements", at))
 
 
 def _element(element: Element | Conditional) -> Iterator[_Edit]:
@@ -208,8 +205,8 @@ def _element(element: Element | Conditional) -> Iterator[_Edit]:
             yield edit.each(lambda new: replace(element, literal=new))
     if isinstance(element, Element) and (terms := element.terms):
         yield from (
-            _Edit(f"the number {old} in {text}", [[replace(element, terms=(new, *terms[1:]))]])
-            for old, new in _moved(terms[0])
+            _Edit(f"{text} has {note}", [[replace(element, terms=(new, *terms[1:]))]])
+            for note, new in _moved(terms[0])
         )
         for at, key in enumerate(terms[1:], 1):
             merged = replace(element, terms=_spliced(terms, at, []))
@@ -218,19 +215,25 @@ def _element(element: Element | Conditional) -> Iterator[_Edit]:
 
 def _numbers_in(node: Atom | Comparison, text: str) -> Iterator[_Edit]:
     field = "args" if isinstance(node, Atom) else "terms"
-    for old, new in _moved(Compound("", getattr(node, field))):
-        yield _Edit(f"the number {old} in {text}", [[replace(node, **{field: new.args})]])
+    for note, new in _moved(Compound("", getattr(node, field))):
+        yield _Edit(f"{text} has {note}", [[replace(node, **{field: new.args})]])
 
 
-def _moved(term: Term) -> Iterator[tuple[int, Any]]:
-    """Each number in the term, with the term in which it is one more, and that in which it is one less."""
+def _moved(term: Term) -> Iterator[tuple[str, Any]]:
+    """The term with one of its numbers one more or one less, and a note that says which."""
     if isinstance(term, Constant) and isinstance(value := term.value, tuple):
         term = Compound(value[0], tuple(map(Constant, value[1:])))
     if isinstance(term, Constant) and isinstance(term.value, int):
-        yield from ((term.value, Constant(term.value + step)) for step in (1, -1))
+        yield from ((f"{term.value}, not {n}", Constant(n)) for n in (term.value + 1, term.value - 1))
     elif isinstance(term, Compound | Operation):
         for at, arg in enumerate(term.args):
-            yield from ((old, replace(term, args=_spliced(term.args, at, [new]))) for old, new in _moved(arg))
+            yield from (
+                (note, replace(term, args=_spliced(term.args, at, [new]))) for note, new in _moved(arg)
+            )
+
+
+def _with_spliced(node: Any, field: str, at: int, new: Any) -> Any:
+    return replace(node, **{field: _spliced(getattr(node, field), at, new)})
 
 
 def _spliced(items: tuple[_T, ...], at: int, new: Any) -> tuple[_T, ...]:
