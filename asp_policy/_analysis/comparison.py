@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from asp_policy._analysis.effort import search
+from asp_policy._analysis.effort import glance, search
 from asp_policy._analysis.gaps import Gap
 from asp_policy._analysis.interfaces import Conversion, common_output
 from asp_policy._analysis.pairing import BOTH, NEW, OLD, OUT, Pairing, tagged
@@ -67,7 +67,7 @@ class Comparison:
 
         def gaps(inquiry: Inquiry) -> Iterator[tuple[Gap, str, Side]]:
             for state in "world", "spoilt":
-                yield from self._gaps(inquiry, [], attrgetter(state))
+                yield from self._gaps(inquiry, [], attrgetter(state), both_have_worlds=False)
 
         return self._search([], budget, gaps)
 
@@ -78,7 +78,25 @@ class Comparison:
         """
         if self._alike(names):
             return None
-        return self._search(names, budget, lambda inquiry: self._gaps(inquiry, names, attrgetter("world")))
+        return self._search(
+            names,
+            budget,
+            lambda inquiry: self._gaps(inquiry, names, attrgetter("world"), both_have_worlds=True),
+        )
+
+    def in_anything(self, scope_too: bool, budget: Budget, quickly: bool = False) -> bool:
+        """Whether some case tells the two apart. If it looks only `quickly`, False proves nothing."""
+        names = [*self.outputs, *[COST] * self.has_costs]
+        if scope_too and not quickly and self.in_scope(budget):
+            return True
+        if self._alike(names):
+            return False
+
+        def gaps(inquiry: Inquiry) -> Iterator[tuple[Gap, str, Side]]:
+            yield from self._gaps(inquiry, names, attrgetter("world"), both_have_worlds=False)
+            yield from self._gaps(inquiry, [], attrgetter("spoilt"), both_have_worlds=False)
+
+        return self._search(names, budget, gaps, quickly=quickly) is not None
 
     def with_worlds(self, name: str, budget: Budget) -> Found | None:
         """A case on which both have a world; if it can be, one in which this output holds something."""
@@ -112,6 +130,7 @@ class Comparison:
         budget: Budget,
         gaps: Callable[[Inquiry], Iterator[tuple[Gap, str, Side]]],
         given: Formula | None = _ADMITTED,
+        quickly: bool = False,
     ) -> Found | None:
         def probe(inquiry: Inquiry) -> Found | None:
             for gap, owner, side in gaps(inquiry):
@@ -121,7 +140,8 @@ class Comparison:
 
         wanted = [tagged(name, side) for name in names for side in (OLD, NEW)]
         question = Question(None, given, tuple(name for name in wanted if name in self.engine.model.outputs))
-        return search(Inquiry(self.engine, question, {}, budget), probe, self._most_rows)
+        inquiry = Inquiry(self.engine, question, {}, budget)
+        return glance(inquiry, probe) if quickly else search(inquiry, probe, self._most_rows)
 
     def _side(self, inquiry: Inquiry, owner: str, names: list[str]) -> Side:
         side = Side.of(inquiry, lambda rule: rule is None or self._owners[rule] in (owner, BOTH))
@@ -131,7 +151,7 @@ class Comparison:
         return replace(side, rows=rows)
 
     def _gaps(
-        self, inquiry: Inquiry, names: list[str], state: Callable[[Side], int]
+        self, inquiry: Inquiry, names: list[str], state: Callable[[Side], int], both_have_worlds: bool
     ) -> Iterator[tuple[Gap, str, Side]]:
         rest = inquiry.view.rest
         circuit = rest.circuit
@@ -143,7 +163,9 @@ class Comparison:
                 # The first reply to try is to make the same choices. Often it is the only one needed.
                 edited = {name: rows for name, rows in ours.rows.items() if not self._is_shared(name)}
                 demands.append(-circuit.all([state(theirs), theirs.matches(edited)]))
-            if names and not (self.leaves_choices and stand_ins(circuit, [theirs.world, *theirs.blocks])):
+            if both_have_worlds and not (
+                self.leaves_choices and stand_ins(circuit, [theirs.world, *theirs.blocks])
+            ):
                 some = replace(theirs, rows={}).twin()
                 demands.append(some.world)
                 blocks += some.blocks

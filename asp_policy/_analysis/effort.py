@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._errors import LimitError
+from asp_policy._language.model import Facts
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import Inquiry
 
@@ -34,8 +35,8 @@ def search(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None], most_row
     tables = inquiry.omitted_tables
     if not tables:
         return _excused(inquiry, probe)
-    with suppress(Undecidable):
-        if probe(inquiry) is None:
+    with suppress(Unproved):
+        if _excused(inquiry, probe) is None:
             return None
     sizes: dict[str, None] = {}
     try:
@@ -51,8 +52,22 @@ def search(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None], most_row
     raise Unproved(_tried(tables, list(sizes)))
 
 
+def glance(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
+    """A real example with a row or two in each table, where one is likely. None proves nothing."""
+    for size in (1, 2) if inquiry.omitted_tables else (0,):
+        types = {name: inquiry.model.inputs[name].type for name in inquiry.engine.program.tables}
+        rows: Facts = {name: ((None,) * len(kind.columns),) * size for name, kind in types.items()}
+        with suppress(Unproved):
+            if (found := _excused(inquiry.about(rows), probe)) is not None:
+                return found
+    return None
+
+
 def _excused(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
     try:
+        # A probe may read one break among many, whose variables the problem as a whole can do without.
+        rest = inquiry.view.rest
+        rest.variables.update(rest.circuit.slots)
         return probe(inquiry)
     except Undecidable as obstacle:
         raise Unproved(inquiry.excuse(obstacle)[0]) from None
@@ -104,4 +119,4 @@ def _attempt(check: Callable[[Budget], None], seconds: float, budget: Budget) ->
 
 
 def _no_time(budget: Budget) -> str:
-    return f"it did not finish in its share of the time limit of {budget.seconds:g} s"
+    return f"the time limit of {budget.seconds:g} s left too little for this"

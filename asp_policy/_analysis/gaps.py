@@ -88,15 +88,15 @@ class Gap:
     def tidied(self, inquiry: Inquiry, point: Point) -> Point:
         """A case that still shows the gap, with each number at a boundary or else as plain as it can be."""
         circuit, resting = self.circuit, inquiry.view.rest.resting()
-        estimate = Estimate(circuit, point, self.budget)
+        estimate, demands = Estimate(circuit, point, self.budget), self.demands.copy()
 
         def move(node: int, value: int) -> bool:
             before = estimate.values[node]
             estimate.change({node: value})
             if self._forced:
-                kept = all(map(estimate.certain, self.demands))
+                kept = all(map(estimate.certain, demands))
             else:
-                possible = not any(estimate.certain(-literal) for literal in self.demands)
+                possible = not any(estimate.certain(-literal) for literal in demands)
                 kept = possible and self.find(estimate.values) is not None
             if not kept:
                 estimate.change({node: before})
@@ -109,8 +109,9 @@ class Gap:
 
         nodes = self.variables[: None if self._forced else _MOST_SOLVED_MOVES]
         for node in nodes + nodes:  # one move can make way for another
-            if estimate.values[node] != resting[node]:
-                move(node, resting[node])
+            for value in range(resting[node], min(resting[node] + 1, circuit.high[node]) + 1):
+                if estimate.values[node] == value or move(node, value):
+                    break
         for node in nodes:
             if slot_type(inquiry.model, circuit.nodes[node][1]).kind in NUMERIC:
                 for end in resting[node], min(circuit.high[node], _FAR), max(circuit.low[node], -_FAR):

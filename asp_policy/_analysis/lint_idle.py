@@ -6,20 +6,20 @@ Whether something matters is a comparison of the policy with a copy that lacks i
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from asp_policy._analysis.comparison import Comparison
-from asp_policy._analysis.effort import Unproved, search
+from asp_policy._analysis.effort import Unproved, glance, search
 from asp_policy._analysis.lint_state import Check, Linter
 from asp_policy._analysis.rewriting import (
-    COST,
     applying,
     derived,
     predicates_in,
     renamed,
+    shortened,
     unstratified,
     with_costs,
     with_probes,
@@ -52,21 +52,13 @@ def checks(linter: Linter) -> Iterator[Check]:
 
 
 def _differ(old: Model, new: Model, budget: Budget, in_scope: bool) -> bool:
-    """Whether some case tells the two apart. One example is enough, whatever else is left unproved."""
-    comparison = Comparison(old, new, budget)
-    names = [*comparison.outputs, *[COST] * comparison.has_costs]
-    aspects: list[Callable[[Budget], object]] = [comparison.in_scope] if in_scope else []
-    aspects += [partial(comparison.in_outputs, names), comparison.in_breaking]
-    doubt = None
-    for aspect in aspects:
-        try:
-            if aspect(budget):
-                return True
-        except Unproved as unproved:
-            doubt = unproved
-    if doubt:
-        raise doubt
-    return False
+    """Most things matter, and a small case shows that much sooner than a proof fails."""
+    short = shortened(old), shortened(new)
+    comparison = Comparison(*short, budget)
+    is_whole = short[0] is old and short[1] is new
+    if (comparison.engine.program.tables or not is_whole) and comparison.in_anything(False, budget, True):
+        return True
+    return (comparison if is_whole else Comparison(old, new, budget)).in_anything(in_scope, budget)
 
 
 def _of_domain(linter: Linter) -> set[tuple[str, int]]:
@@ -93,6 +85,8 @@ class _Statements:
         self._marked = Engine(
             with_probes(model, markers, {_marker(i): 0 for i in self._units}), linter.budget
         )
+        short = shortened(self._marked.model)
+        self._short = self._marked if short is self._marked.model else Engine(short, linter.budget)
         self._of_domain = _of_domain(linter)
         self._loops = unstratified(linter.engine.program)
         self._dead: set[int] = set()
@@ -130,7 +124,9 @@ class _Statements:
             demands += [rest.admissible, *[Side.of(inquiry).answered] * in_answer_set]
             return Solver(rest.circuit, budget, rest.risky * in_answer_set).exists(demands) or None
 
-        return bool(search(Inquiry(self._marked, Question(outputs=(_marker(index),)), {}, budget), probe))
+        question = Question(outputs=(_marker(index),))
+        short, whole = (Inquiry(engine, question, {}, budget) for engine in (self._short, self._marked))
+        return bool(glance(short, probe) or search(whole, probe))
 
     def _report_dead(self, index: int) -> None:
         self._dead.add(index)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from asp_policy._analysis.prose import case_lines, counted
 from asp_policy._errors import Span
 from asp_policy._language.model import Model
-from asp_policy._queries.report import joined, section
+from asp_policy._queries.report import _listed, joined, section, sentence
 from asp_policy._queries.results import FORMAT
 
 Severity = Literal["error", "warning", "info"]
@@ -61,12 +61,18 @@ class LintResult:
 
     def __str__(self) -> str:
         parts = []
+        unfinished: dict[str, list[str]] = {}
         for item in self.findings:
             place = f"{item.file}:{item.line}" if item.file else f"line {item.line}"
+            if item.code == UNCHECKED:
+                question, _, reason = item.message.partition(": ")
+                unfinished.setdefault(reason, []).append(f"{question} [{UNCHECKED}, {place}]")
+                continue
             example = section("For example", case_lines(item.example or {}))
             parts.append(
                 [f"{item.severity}: {item.message} [{item.code}, {place}]", *(f"  {x}" for x in example)]
             )
+        parts += [section(sentence(reason)[:-1], _listed(lines)) for reason, lines in unfinished.items()]
         kinds = [UNCHECKED if item.code == UNCHECKED else item.severity for item in self.findings]
         nouns = {"error": "error", "warning": "warning", "info": "note", UNCHECKED: "unfinished check"}
         counts = [counted(kinds.count(kind), noun) for kind, noun in nouns.items() if kind in kinds]

@@ -19,6 +19,7 @@ from asp_policy._language.syntax import (
     Disjunction,
     Element,
     Literal,
+    Operation,
     Signature,
     Statement,
     Variable,
@@ -30,6 +31,7 @@ COST = "#spent"  # an output, with an atom for each priority and its total
 PROBE = "#probe"  # the rule of statements that only observe, and whose faults do not count
 
 _PAYS = "#pays"
+_SHORT = 6
 
 _T = TypeVar("_T")
 
@@ -142,6 +144,21 @@ def paid_at(priced: Model) -> set[int]:
     heads = [item.head for item in priced.statements if isinstance(item.head, Atom)]
     levels = [head.args[0] for head in heads if head.name == _PAYS]
     return {level.value for level in levels if isinstance(level, Constant) and isinstance(level.value, int)}
+
+
+def shortened(model: Model) -> Model:
+    """A model with only some of the cases: each input that may end a range keeps its lowest values."""
+    inputs = dict(model.inputs)
+    for statement in model.statements:
+        nodes = list(descend(parts(statement.head, statement.body))) if statement.body else []
+        if any(isinstance(node, Operation) and node.op == ".." for node in nodes):
+            for name in (node.name for node in nodes if isinstance(node, Atom) and node.name in inputs):
+                kind = inputs[name].type
+                if kind.kind == "int" and kind.low is not None:
+                    high = max(kind.low, 0) + _SHORT
+                    if kind.high is None or kind.high > high:
+                        inputs[name] = replace(inputs[name], type=replace(kind, high=high))
+    return model if inputs == model.inputs else replace(model, inputs=inputs)
 
 
 def unstratified(program: Program) -> set[Signature]:

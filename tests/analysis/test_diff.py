@@ -1,0 +1,195 @@
+"""`diff` on edits whose effect is known."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from asp_policy import Policy
+from asp_policy._cli import main
+from tests.property.analysis import run_diff
+
+RULES = Path(__file__).parents[2] / "rules"
+TRAVEL, MORTGAGE = ((RULES / f"{name}.lp").read_text() for name in ("travel", "mortgage"))
+OK = "%@ output ok: bool\n"
+PAIR = "%@ output p: bool\n%@ output q: bool\n"
+TABLE = "%@ input t: table(amount: int 0.., paid: bool)\n" + OK
+
+
+def diff(old, new):
+    return Policy.parse(old).diff(Policy.parse(new))
+
+
+def after(text, before, replacement):
+    assert before in text
+    return diff(text, text.replace(before, replacement))
+
+
+def brief(result):
+    return [(item.kind, item.output, item.old, item.new) for item in result.differences]
+
+
+@pytest.mark.parametrize(
+    "before, replacement, name, value, rule",
+    [
+        ("M < 6", "M <= 6", "tenure_months", 6, "six_months"),
+        ("M < 6", "M < 0", "tenure_months", 5, "six_months"),
+        ("C > 1000", "C >= 1000", "cost_eur", "1000.00", "cost"),
+        ("C > 1000", "C > 2000", "cost_eur", "1000.01", "cost"),
+    ],
+)
+def test_a_moved_threshold_is_shown_at_its_boundary(before, replacement, name, value, rule):
+    result = after(TRAVEL, before, replacement)
+    assert (result.equivalent, bool(result)) == (False, False)
+    assert [item.output for item in result.differences] == ["trip_approved", "booking_allowed"]
+    for item in result.differences:
+        assert item.facts[name] == value
+        assert item.old_rules[0].name == item.new_rules[0].name == rule
+        assert Policy.parse(TRAVEL).decide(item.facts).outputs[item.output]["value"] == item.old != item.new
+
+
+@pytest.mark.parametrize(
+    "text, before, replacement",
+    [
+        (TRAVEL, "M < 6", "M + 1 <= 6"),
+        (TRAVEL, "refused", "denied"),
+        (MORTGAGE, "O * 100 > I * 43", "O * 100 >= I * 43 + 1"),
+        (MORTGAGE, "#sum { M,R : debts(R,_,M,false) }", "#sum { X,Y : debts(Y,_,X,false) }"),
+        (OK + "{ on(1..40) }.\nok :- #count { X : on(X) } > 3.", "> 3", ">= 4"),
+        (OK + "{ ok }.", "{ ok }.", "ok :- not no.\nno :- not ok."),
+        (OK + "{ ok }.\n:~ ok. [1@1]", "1@1", "1@5"),
+    ],
+)
+def test_equivalent(text, before, replacement):
+    result = after(text, before, replacement)
+    assert (result.equivalent, result.differences, result.reason, bool(result)) == (True, (), None, False)
+
+
+def test_a_difference_in_a_table_gets_rows():
+    text = TABLE + "ok :- #sum { A, R : t(R, A, true) } > 0, #count { R : t(R, _, _) } > 2."
+    [item] = after(text, "> 2", "> 3").differences
+    assert (len(item.facts["t"]), item.old, item.new) == (3, True, False)
+
+
+def test_a_difference_that_needs_a_long_table_is_not_called_equivalent():
+    result = after(TABLE + "ok :- #count { R : t(R, _, true) } > 50.", "50", "51")
+    assert result.equivalent is None and "rows in `t`" in result.reason
+
+
+@pytest.mark.parametrize(
+    "addition, kind, new",
+    [
+        ("%@ domain d\n:- n(3).", "scope", "excluded"),
+        ("%@ rule d\n:- n(3).", "breaking", "conflict"),
+        ("%@ rule d\nx :- n(N), 1 / (N - 3) > 0.", "breaking", "fault"),
+    ],
+)
+def test_a_case_that_only_one_side_rules_out(addition, kind, new):
+    text = "%@ input n: int\n" + OK + "ok :- n(1).\n"
+    result = diff(text, text + addition)
+    assert brief(result) == [(kind, None, "ok", new)]
+    assert (result.differences[0].facts, result.differences[0].new_rules[0].name) == ({"n": 3}, "d")
+
+
+def test_possible_values_are_compared_and_not_only_their_ends():
+    text = "%@ output v: int\n1 { v(1..3) } 1.\n"
+    [item] = diff(text, text + "%@ rule gap\n:- v(2).").differences
+    assert (item.only_in, item.outputs, item.new_rules[0].name) == ("old", {"v": 2}, "gap")
+
+
+def test_outputs_that_go_together():
+    result = diff(PAIR + "{ p }.\nq :- p.", PAIR + "{ p }.\nq :- not p.")
+    assert brief(result) == [("combination", None, "possible", "impossible")]
+
+
+def test_costs():
+    [item] = after(OK + "{ ok }.\n:~ ok. [2]", "[2]", "[3]").differences
+    assert (item.kind, item.outputs, item.old, item.new) == ("cost", {"ok": True}, [2], [3])
+
+
+@pytest.mark.parametrize(
+    "old, new, expected",
+    [
+        ("int 0..9", "int 0..8", [({"n": 9}, "ok", "rejected")]),
+        ("int 0..9", "decimal(1) 0..9", [({"n": "0.1"}, "rejected", "ok")]),
+        ("enum(x, y)", "enum(y, x, z)", [({"n": "z"}, "rejected", "ok")]),
+        ("set(x, y)", "set(x)", [({"n": ["y"]}, "ok", "rejected")]),
+        ("date", "enum(x, y)", [({"n": "1970-01-01"}, "ok", "rejected")]),
+        ("enum(x, y)", "enum(y, x)", []),
+    ],
+)
+def test_a_retyped_input(old, new, expected):
+    result = diff(*(f"%@ input n: {kind}\n{OK}ok :- n(_)." for kind in (old, new)))
+    assert [(item.facts, item.old, item.new) for item in result.differences] == expected
+    assert result.equivalent is (not expected)
+    assert result.to_dict()["changes"][0]["change"] == "retyped"
+
+
+def test_a_new_scale_is_compared_in_the_users_units():
+    old = "%@ input n: decimal(1)\n" + OK + "ok :- n(N), N > 50."
+    new = old.replace("(1)", "(2)")
+    assert [item.kind for item in diff(old, new.replace("50", "500")).differences] == ["scope"]
+    assert diff(old, new).differences[1].facts == {"n": "0.6"}
+    assert diff("%@ output v: decimal(1)\nv(15).", "%@ output v: decimal(2)\nv(150).").equivalent is True
+    assert brief(after("%@ output v: decimal(1)\nv(15).", "(1)", "(2)")) == [("value", "v", "1.5", "0.15")]
+
+
+def test_a_bound_may_move_from_the_type_to_the_domain():
+    rule = OK + "ok :- n(1).\n"
+    result = diff(
+        "%@ input n: int 0..5\n" + rule, "%@ input n: int 0..\n" + rule + "%@ domain d\n:- n(N), N > 5."
+    )
+    assert result.equivalent is True and len(result.changes) == 1
+
+
+def test_columns_are_matched_by_name():
+    swapped = "%@ input t: table(paid: bool, amount: int 0..)\n" + OK
+    assert not diff(TABLE + "ok :- t(_, 3, true).", swapped + "ok :- t(_, true, 3).").differences
+    [item] = diff(TABLE + "ok :- t(_, 3, true).", swapped + "ok :- t(_, _, 3).").differences
+    assert item.facts == {"t": [{"amount": 3, "paid": False}]}
+
+
+def test_an_added_input_differs_only_where_it_matters():
+    old = "%@ input a: bool\n" + OK + "ok :- a."
+    new = "%@ input b: bool\n" + old
+    assert diff(old, new).equivalent is True
+    assert "input b was added: bool" in str(diff(old, new))
+    assert diff(old, new + "\nok :- b.").differences[0].facts == {"a": False, "b": True}
+
+
+def test_added_removed_and_retyped_outputs():
+    result = diff(PAIR + "p. q.", "%@ output q: int\n%@ output r: bool\nq(1). r.")
+    assert brief(result) == [
+        ("removed", "p", True, None),
+        ("retyped", "q", True, 1),
+        ("added", "r", None, True),
+    ]
+    assert "there is no such output" in str(result)
+
+
+def test_another_time_zone_is_never_equivalent():
+    text = '%@ policy p\n%@   timezone "Europe/Berlin"\n%@ input at: datetime\n' + OK + "ok :- at(T), T > 0."
+    result = after(text, "Europe/Berlin", "Asia/Tokyo")
+    assert result.equivalent is None and "time zone" in result.reason
+
+
+@pytest.mark.parametrize(
+    "replacement, flags, status, equivalent",
+    [("M + 1 <= 6", [], 0, True), ("M <= 6", [], 1, False), ("M <= 6", ["--timeout", "1e-9"], 5, None)],
+)
+def test_the_command(tmp_path, replacement, flags, status, equivalent):
+    (tmp_path / "new.lp").write_text(TRAVEL.replace("M < 6", replacement))
+    run = CliRunner().invoke(
+        main, ["diff", str(RULES / "travel.lp"), str(tmp_path / "new.lp"), "--json", *flags]
+    )
+    assert (run.exit_code, json.loads(run.stdout)["equivalent"]) == (status, equivalent)
+
+
+@pytest.mark.parametrize("chunk", range(3))
+def test_against_brute_force(chunk):
+    counts = Counter()
+    problems = [problem for index in range(12) for problem in run_diff(f"{chunk}/{index}", counts)]
+    assert not problems, "\n\n".join(problems[:3])
+    assert counts["equivalent True"] and counts["equivalent False"]
