@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from asp_policy._analysis.effort import glance, search
+from asp_policy._analysis.effort import search
 from asp_policy._analysis.gaps import Gap
 from asp_policy._analysis.interfaces import Conversion, common_output
 from asp_policy._analysis.pairing import BOTH, NEW, OLD, OUT, Pairing, tagged
@@ -36,7 +36,7 @@ class Found:
 
 
 class Comparison:
-    """Each method returns None only with a proof, and raises `Unproved` where it has neither."""
+    """A method finds nothing only if it has a proof. With neither that nor a case, it raises `Unproved`."""
 
     def __init__(self, old: Model, new: Model, budget: Budget, most_rows: int = 6) -> None:
         pairing = Pairing(old, new, budget)
@@ -84,10 +84,10 @@ class Comparison:
             lambda inquiry: self._gaps(inquiry, names, attrgetter("world"), both_have_worlds=True),
         )
 
-    def in_anything(self, scope_too: bool, budget: Budget, quickly: bool = False) -> bool:
-        """Whether some case tells the two apart. If it looks only `quickly`, False proves nothing."""
+    def in_anything(self, budget: Budget, scope_too: bool = False) -> bool:
+        """Whether some case tells the two apart. It is quickest where one does."""
         names = [*self.outputs, *[COST] * self.has_costs]
-        if scope_too and not quickly and self.in_scope(budget):
+        if scope_too and self.in_scope(budget):
             return True
         if self._alike(names):
             return False
@@ -96,7 +96,7 @@ class Comparison:
             yield from self._gaps(inquiry, names, attrgetter("world"), both_have_worlds=False)
             yield from self._gaps(inquiry, [], attrgetter("spoilt"), both_have_worlds=False)
 
-        return self._search(names, budget, gaps, quickly=quickly) is not None
+        return self._search(names, budget, gaps, likely=True) is not None
 
     def with_worlds(self, name: str, budget: Budget) -> Found | None:
         """A case on which both have a world; if it can be, one in which this output holds something."""
@@ -130,7 +130,7 @@ class Comparison:
         budget: Budget,
         gaps: Callable[[Inquiry], Iterator[tuple[Gap, str, Side]]],
         given: Formula | None = _ADMITTED,
-        quickly: bool = False,
+        likely: bool = False,
     ) -> Found | None:
         def probe(inquiry: Inquiry) -> Found | None:
             for gap, owner, side in gaps(inquiry):
@@ -141,7 +141,7 @@ class Comparison:
         wanted = [tagged(name, side) for name in names for side in (OLD, NEW)]
         question = Question(None, given, tuple(name for name in wanted if name in self.engine.model.outputs))
         inquiry = Inquiry(self.engine, question, {}, budget)
-        return glance(inquiry, probe) if quickly else search(inquiry, probe, self._most_rows)
+        return search(inquiry, probe, self._most_rows, likely)
 
     def _side(self, inquiry: Inquiry, owner: str, names: list[str]) -> Side:
         side = Side.of(inquiry, lambda rule: rule is None or self._owners[rule] in (owner, BOTH))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
+from asp_policy._analysis.rewriting import shortened
 from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.engine import Engine
 from asp_policy._errors import LimitError
 from asp_policy._language.model import Facts
 from asp_policy._limits import Budget
@@ -27,12 +30,21 @@ class Unproved(Exception):
         self.wants_time = wants_time
 
 
-def search(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None], most_rows: int = 6) -> _Found | None:
+def search(
+    inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None], most_rows: int = 6, likely: bool = False
+) -> _Found | None:
     """A real example of what the probe looks for, or None if that is proved not to exist.
 
     An omitted table stands for more than any real one, so it proves absence and shows nothing.
+    Small cases come first if an example is `likely`, or if the policy has long ranges to ground.
     """
-    tables = inquiry.omitted_tables
+    tables, short = inquiry.omitted_tables, _short(inquiry)
+    small_first = short is not None or (likely and tables)
+    if (
+        small_first
+        and (found := _glance(replace(inquiry, engine=short or inquiry.engine), probe)) is not None
+    ):
+        return found
     if not tables:
         return _excused(inquiry, probe)
     with suppress(Unproved):
@@ -52,13 +64,21 @@ def search(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None], most_row
     raise Unproved(_tried(tables, list(sizes)))
 
 
-def glance(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
-    """A real example with a row or two in each table, where one is likely. None proves nothing."""
+def _short(inquiry: Inquiry) -> Engine | None:
+    def make() -> list[Engine]:
+        model = shortened(inquiry.model)
+        return [] if model is inquiry.model else [Engine(model, inquiry.budget)]
+
+    return next(iter(inquiry.engine.remembered("short", make)), None)
+
+
+def _glance(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
+    """An example with a row or two in each table. None proves nothing."""
+    types = {name: inquiry.model.inputs[name].type for name in inquiry.engine.program.tables}
     for size in (1, 2) if inquiry.omitted_tables else (0,):
-        types = {name: inquiry.model.inputs[name].type for name in inquiry.engine.program.tables}
         rows: Facts = {name: ((None,) * len(kind.columns),) * size for name, kind in types.items()}
         with suppress(Unproved):
-            if (found := _excused(inquiry.about(rows), probe)) is not None:
+            if (found := _excused(inquiry.about(rows | inquiry.facts), probe)) is not None:
                 return found
     return None
 

@@ -12,14 +12,13 @@ from dataclasses import replace
 from functools import partial
 
 from asp_policy._analysis.comparison import Comparison
-from asp_policy._analysis.effort import Unproved, glance, search
+from asp_policy._analysis.effort import Unproved, search
 from asp_policy._analysis.lint_state import Check, Linter
 from asp_policy._analysis.rewriting import (
     applying,
     derived,
     predicates_in,
     renamed,
-    shortened,
     unstratified,
     with_costs,
     with_probes,
@@ -51,16 +50,6 @@ def checks(linter: Linter) -> Iterator[Check]:
         yield Check(question, partial(statements.redundant, index), rule.span, rule.name)
 
 
-def _differ(old: Model, new: Model, budget: Budget, in_scope: bool) -> bool:
-    """Most things matter, and a small case shows that much sooner than a proof fails."""
-    short = shortened(old), shortened(new)
-    comparison = Comparison(*short, budget)
-    is_whole = short[0] is old and short[1] is new
-    if (comparison.engine.program.tables or not is_whole) and comparison.in_anything(False, budget, True):
-        return True
-    return (comparison if is_whole else Comparison(old, new, budget)).in_anything(in_scope, budget)
-
-
 def _of_domain(linter: Linter) -> set[tuple[str, int]]:
     """The predicates that decide which cases can occur."""
     model = linter.model
@@ -85,8 +74,6 @@ class _Statements:
         self._marked = Engine(
             with_probes(model, markers, {_marker(i): 0 for i in self._units}), linter.budget
         )
-        short = shortened(self._marked.model)
-        self._short = self._marked if short is self._marked.model else Engine(short, linter.budget)
         self._of_domain = _of_domain(linter)
         self._loops = unstratified(linter.engine.program)
         self._dead: set[int] = set()
@@ -103,7 +90,7 @@ class _Statements:
         if index in self._dead:
             return
         without = replace(model, statements=tuple(item for item in model.statements if item.rule != index))
-        if _differ(self._linter.priced, with_costs(without), budget, in_scope=True):
+        if Comparison(self._linter.priced, with_costs(without), budget).in_anything(budget, scope_too=True):
             return
         with suppress(Unproved):
             if self._units[index][0].head and not self._applies(index, budget, in_answer_set=True):
@@ -125,8 +112,7 @@ class _Statements:
             return Solver(rest.circuit, budget, rest.risky * in_answer_set).exists(demands) or None
 
         question = Question(outputs=(_marker(index),))
-        short, whole = (Inquiry(engine, question, {}, budget) for engine in (self._short, self._marked))
-        return bool(glance(short, probe) or search(whole, probe))
+        return bool(search(Inquiry(self._marked, question, {}, budget), probe, likely=True))
 
     def _report_dead(self, index: int) -> None:
         self._dead.add(index)
@@ -184,7 +170,7 @@ class _Inputs:
             return
         if column and not self._is_read(name, column):
             limiting = False
-        elif _differ(self._model, self._apart([*self._unused, item]), budget, in_scope=False):
+        elif Comparison(self._model, self._apart([*self._unused, item]), budget).in_anything(budget):
             return
         else:
             limiting = self._model.inputs[name].predicates[0] in self._of_domain
