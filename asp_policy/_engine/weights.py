@@ -77,8 +77,9 @@ def staircase(backend: clingo.Backend, weighted: Weighted, groups: Mapping[int, 
     """
     grouped: dict[Group, Counter[int]] = {}
     premises, steps, least = [], [], 0
+    shares = Counter(groups.get(abs(literal)) for literal, _ in weighted)
     for literal, weight in weighted:
-        if (group := groups.get(abs(literal))) is None:
+        if (group := groups.get(abs(literal))) is None or 2 * shares[group] <= len(group.members):
             steps.append((literal, weight))
         else:
             least += weight * (literal < 0)

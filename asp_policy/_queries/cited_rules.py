@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Posed
-from asp_policy._engine.graphs import reachable
 from asp_policy._engine.nodes import FREED, IN_FORCE
 from asp_policy._engine.program import predicates_read
 from asp_policy._engine.view import View
@@ -25,11 +24,15 @@ def cited_rules(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
         rigid = posed.grounding.rigid
         others = [rule for rule in range(len(inquiry.model.rules)) if rule not in rigid]
         shrunk = _shrunk(inquiry, posed, verdict, others, rigid)
+        # A rigid rule is not wholly freed by its switch, so it can only go if nothing else reads it.
+        staying = [*shrunk.kept, *_read_by_others(inquiry, {*shrunk.kept, *rigid}, rigid)]
+        unread = sorted(rigid.difference(staying))
+        last = _shrunk(inquiry, posed, verdict, unread, staying) if unread else Shrunk()
     except (LimitError, Undecidable):
         return _related(inquiry), False
-    kept = sorted([*shrunk.kept, *_read_by(inquiry, shrunk.kept, rigid)])
+    kept = sorted([*staying, *last.kept])
     try:
-        return kept, shrunk.minimal and _all_needed(inquiry, posed, verdict, kept)
+        return kept, shrunk.minimal and last.minimal and _all_needed(inquiry, posed, verdict, kept)
     except (LimitError, Undecidable):
         return kept, False
 
@@ -71,30 +74,30 @@ def _all_needed(inquiry: Inquiry, posed: Posed, verdict: Verdict, kept: list[int
     return not doubtful
 
 
-def _read_by(inquiry: Inquiry, kept: list[int], rigid: set[int]) -> set[int]:
-    """The rigid rules whose predicates the claim or a cited rule reads. The others make no difference."""
-    if not rigid:
+def _read_by_others(inquiry: Inquiry, in_force: set[int], rules: set[int]) -> set[int]:
+    """Those of the rules whose predicates the claim, or another rule that is in force, reads."""
+    if not rules:
         return set()
-    model, in_force = inquiry.model, {*kept, *rigid, None}
-    reads: dict[Signature, list[Signature]] = defaultdict(list)
-    roots = [
+    model, program = inquiry.model, inquiry.engine.program
+    readers: dict[Signature, set[int | None]] = defaultdict(set)
+    seen = [
         p
         for name in inquiry.question.names
         for p in (model.outputs.get(name) or model.inputs[name]).predicates
     ]
-    for clause in inquiry.engine.program.clauses():
-        if clause.statement.rule in in_force:
-            for atom in clause.heads:
-                reads[atom.signature] += predicates_read(clause)
-            if clause.statement.rule not in rigid:
-                roots += predicates_read(clause) + [atom.signature for atom in clause.heads]
-    roots += [(sign + name, arity) for name, arity in inquiry.engine.program.opposed for sign in ("", "-")]
-    read = reachable(reads, roots)
-    clauses = inquiry.engine.program.clauses()
+    for predicate in seen + [(sign + name, arity) for name, arity in program.opposed for sign in ("", "-")]:
+        readers[predicate].add(None)
+    clauses = [(clause.statement.rule, clause) for clause in program.clauses()]
+    for rule, clause in clauses:
+        if rule in in_force:
+            for predicate in predicates_read(clause) + [option.atom.signature for option in clause.options]:
+                readers[predicate].add(rule)
     return {
-        c.statement.rule
-        for c in clauses
-        if c.statement.rule in rigid and any(a.signature in read for a in c.heads)
+        rule
+        for rule, clause in clauses
+        if rule is not None
+        and rule in rules
+        and any(readers[atom.signature] - {rule} for atom in clause.heads)
     }
 
 

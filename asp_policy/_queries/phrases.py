@@ -7,7 +7,7 @@ from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.grounding import Instance
 from asp_policy._engine.nodes import Linear
 from asp_policy._engine.relations import Text, Value
-from asp_policy._language.clauses import Between, Goal, Test, Total, atoms_in, own_terms, variables
+from asp_policy._language.clauses import WILDCARD, Between, Goal, Test, Total, atoms_in, own_terms, variables
 from asp_policy._language.model import Facts, Model, Type
 from asp_policy._language.normal import written_name
 from asp_policy._language.symbols import OPPOSITE, show
@@ -114,6 +114,8 @@ class Phrases:
             if atom.name in self._model.inputs:
                 return f"{atom.name} is {str(present).lower()}"
             return f"{atom.name} {'holds' if present else 'does not hold'}"
+        if self._is_collection(atom) and set(atom.args) == {WILDCARD}:
+            return f"{atom.name} is {'not ' if present else ''}empty"
         compared = {
             n
             for step in self._plan.steps

@@ -28,6 +28,7 @@ def plan(
     actions: str | None,
     budget: Budget,
     progress: Callable[[int], object] | None = None,
+    explain: bool = True,
 ) -> PlanResult:
     """`progress` is told each horizon that proves too short."""
     model = engine.model
@@ -36,7 +37,7 @@ def plan(
     tried = ""
     try:
         for length, is_last, stage, known in _horizons(engine, facts, horizon, budget):
-            solved = solve(stage, known, goal, given, (), 1, budget, explain=is_last)
+            solved = solve(stage, known, goal, given, (), 1, budget, explain=explain and is_last)
             result = replace(result, conflict=solved.conflict, missing=solved.missing, reason=solved.reason)
             if solved.solutions:
                 best = solved.solutions[0]

@@ -56,7 +56,7 @@ def grounds(
     cited = {rule.name: rule for rule in rules}
     for role, heading in _HEADINGS.items():
         alike = [step for step in steps if step.role == role]
-        shown = alike[: _MOST_RULED_OUT if role == "ruled_out" else None]
+        shown = alike[: _MOST_RULED_OUT if role == "ruled_out" else 2 * _MOST_LISTED]
         lines = [line for step in shown for line in _rule(cited[step.rule], step)]
         parts.append(section(heading, lines + _more(len(alike) - len(shown))))
     if assumed := [rule.name for rule in rules if rule.kind == "assume"]:

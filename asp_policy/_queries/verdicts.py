@@ -91,8 +91,9 @@ def open_samples(inquiry: Inquiry) -> tuple[Inquiry, Inquiry] | None:
                 good = good or sample
             elif sample.view.solver.exists([sample.view.rest.admissible]):
                 bad = bad or sample
-        except Undecidable:
-            continue
+        except Undecidable as obstacle:
+            if not (good or bad) and obstacle.slots:  # the table is not all that stands in the way
+                raise Undecidable(obstacle.text, (*obstacle.slots, Slot(SOME_ROW)), obstacle.rule) from None
         if good and bad:
             return good, bad
     return None

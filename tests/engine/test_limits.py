@@ -81,3 +81,25 @@ def test_loading_has_a_time_limit():
     text = os.linesep.join(f"p({number})." for number in range(200_000))
     with pytest.raises(LimitError, match="time limit"):
         Policy.parse(text, timeout=0.001)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "ok :- x(X), X" + "+1" * 195 + " > 197.",
+        "p("
+        + "f(" * 195
+        + "X"
+        + ")" * 195
+        + ") :- x(X). ok :- p("
+        + "f(" * 195
+        + "Y"
+        + ")" * 195
+        + "), Y > 2.",
+    ],
+    ids=["chain", "brackets"],
+)
+def test_terms_just_within_the_nesting_limit_are_judged_and_explained(rules):
+    policy = Policy.parse(f"%@ input x: int 0..\n%@ output ok: bool\n{rules}")
+    assert policy.check("ok").valid_if == "x >= 3"
+    assert "Rules that apply" in str(policy.check("ok", {"x": 3}))

@@ -279,3 +279,9 @@ def test_a_comparison_with_no_value_says_so():
 def test_seconds_against_days_is_warned_of(test, warns):
     subject = policy("input at: datetime; input day: date; output ok: bool", f"ok :- at(T), day(D), {test}.")
     assert [warning.code for warning in subject.warnings] == ["mixed-units"] * warns
+
+
+def test_a_computing_rule_that_defeats_itself_is_cited():
+    subject = policy("input x: int 0..3; output ok: bool", "ok.\n%@ rule liar\nn(2*X) :- x(X), not n(0).")
+    result = subject.check("ok", {"x": 0})
+    assert (result.verdict, names(result.rules), result.minimal) == ("inconsistent", ["liar"], True)
