@@ -13,6 +13,7 @@ import click
 from asp_policy._cli.session import ONCE, Session, common_options, note
 from asp_policy._errors import LimitError, PolicyError, error
 from asp_policy._limits import Budget
+from asp_policy._queries.results import FORMAT
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import Run, TestResult
@@ -60,7 +61,7 @@ def test(
 
 def _too_late(reason: str) -> Any:
     return _Generated(
-        f"# No cases: {reason}", {"status": "undecided", "reason": reason, "format": 1}, "undecided"
+        f"# No cases: {reason}", {"status": "undecided", "reason": reason, "format": FORMAT}, "undecided"
     )
 
 
@@ -71,7 +72,7 @@ def _run(
     from asp_policy._analysis.cases.report import safe_lines
     from asp_policy._analysis.cases.results import Run
 
-    if junit is not None and junit.endswith((".lp", ".srg", SUFFIX)):
+    if junit is not None and (junit == cases or junit.endswith((".lp", ".srg", ".yaml"))):
         raise error("usage", f"--junit would overwrite `{junit}`", advice="name a report, such as report.xml")
     policies, untested = [], []
     for path in paths:
@@ -161,20 +162,16 @@ def _exists(path: str) -> PolicyError:
 
 def _write(path: str, text: str, replace: bool) -> None:
     """A reader finds the whole file or none of it."""
-    draft = os.path.join(os.path.dirname(path), f".asppolicy-{os.urandom(8).hex()}")
+    target = os.path.realpath(path)  # a link stays a link
+    draft = os.path.join(os.path.dirname(target), f".asppolicy-{os.urandom(8).hex()}")
+    is_stream = replace and os.path.exists(path) and not os.path.isfile(path)  # a device or a pipe
     try:
-        if (
-            replace and os.path.exists(path) and not os.path.isfile(path)
-        ):  # a device or a pipe is not replaced
-            draft_or_target, mode = path, "w"
-        else:
-            draft_or_target, mode = draft, "x"
-        with open(draft_or_target, mode, encoding="utf-8", newline="\n") as file:
+        with open(path if is_stream else draft, "w", encoding="utf-8", newline="\n") as file:
             file.write(text)
-        if draft_or_target == draft:
-            if not replace:
-                open(path, "x").close()  # claims the name, which may have been taken since it was checked
-            os.replace(draft, path)
+        if not replace:
+            open(path, "x").close()  # claims the name, which may have been taken since it was checked
+        if not is_stream:
+            os.replace(draft, target)
     except FileExistsError:
         raise _exists(path) from None
     except OSError as problem:

@@ -322,6 +322,7 @@ def test_users_text_stays_text():
     "args",
     [
         ["--junit", "shop.lp"],
+        ["--junit", "."],
         ["--junit", "nowhere/report.xml"],
         ["--cases", "nowhere.yaml"],
         ["--output", "new.yaml"],

@@ -99,6 +99,19 @@ def test_a_change_fails_some_case(text, old, new):
     assert result.status in ("failed", "error")
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["", "a.", ":- not a.", OK + "ok.", ROWS, "%@ input s: string\n%@ output o: string\no(S) :- s(S)."],
+)
+def test_a_policy_with_little_in_it_still_gets_a_case(text):
+    assert proposed(text)
+
+
+def test_a_fault_gets_a_case():
+    cases = proposed("%@ input n: int 0..9\n%@ output q: int\nq(9 / (N - 4)) :- n(N).")
+    assert [case["facts"] for case in cases if "divides by zero" in case.get("error", "")] == [{"n": 4}]
+
+
 def generate(*args):
     return CliRunner().invoke(main, ["test", "--generate", *map(str, args)])
 

@@ -20,6 +20,7 @@ from asp_policy._analysis.cases.judging import Trial
 from asp_policy._limits import Budget
 
 RULES = Path(__file__).parents[2] / "rules"
+DIFF_SECONDS = 5
 FLIPS = {"<": ["<=", ">"], "<=": ["<", ">="], ">": [">=", "<"], ">=": [">", "<="], "=": ["!="], "!=": ["="]}
 
 
@@ -89,10 +90,12 @@ def score(name, folder, sample=0, timeout=600):
     cases = read_cases(str(proposed), policy._engine.model, Budget())
     counts, missed = Counter(cases=len(cases)), []
     for change, mutant in mutants(path.read_text("utf-8"), sample):
-        equivalent = policy.diff(mutant, timeout=min(timeout, 10)).to_dict()["equivalent"]
+        equivalent = policy.diff(mutant, timeout=DIFF_SECONDS).to_dict()["equivalent"]
         counts[{False: "different", True: "equivalent", None: "undecided"}[equivalent]] += 1
         if equivalent is False and not is_caught(mutant, cases):
             missed.append(change)
+        if equivalent is None:
+            counts["undecided, but caught"] += is_caught(mutant, cases)
     return counts, missed
 
 

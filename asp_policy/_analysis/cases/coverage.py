@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from asp_policy._analysis.cases.results import RuleCoverage
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
+from asp_policy._engine.graphs import reachable
 from asp_policy._engine.nodes import FALSE
 from asp_policy._engine.view import View
 from asp_policy._errors import LimitError
-from asp_policy._language.model import Declaration, Facts, Model, Type
-from asp_policy._language.syntax import Atom, Constant, Statement
+from asp_policy._language.model import NUMERIC, Declaration, Facts, Model, Type
+from asp_policy._language.syntax import Atom, Constant, Statement, Variable
+from asp_policy._language.walk import descend, head_atoms
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import question_for
 
 _APPLIES = "#applies"
+_SCALARS = NUMERIC | {"enum", "string"}
 
 
 class Coverage:
@@ -26,42 +28,57 @@ class Coverage:
 
     def __init__(self, model: Model, budget: Budget) -> None:
         self._model = model
-        probes = [
-            Statement(Atom(_APPLIES, (Constant(s.rule),)), s.body, None, s.span)
-            for s in model.statements
-            if s.rule is not None
-        ]
-        outputs = {**model.outputs, _APPLIES: Declaration(_APPLIES, Type("atoms"), ((_APPLIES, 1),))}
-        self._engine = Engine(
-            replace(model, outputs=outputs, statements=(*model.statements, *probes)), budget
-        )
+        self._engine = Engine(_probed(model, model.statements), budget)
         self._rules = sorted({s.rule for s in model.statements if s.rule is not None})
         self._constraints = {s.rule for s in model.statements if s.head is None}
         self._counts: Counter[tuple[int, bool]] = Counter()
+        self.uncounted = 0  # cases for which it was beyond the limits to tell
 
     def add(self, facts: Facts, given: str | None, budget: Budget) -> None:
-        """A case that is beyond the limits counts for nothing."""
-        with suppress(Undecidable, LimitError, MemoryError):
-            self._counts.update(list(self._sides(self._view(facts, given, budget))))
+        try:
+            self._counts.update(list(self._sides(_view(self._engine, facts, given, budget))))
+        except (Undecidable, LimitError, MemoryError):
+            self.uncounted += 1
 
     def rules(self, budget: Budget) -> tuple[RuleCoverage, ...]:
-        counts, rules = self._counts, self._model.rules
-        one_sided = [rule for rule in self._rules if counts[rule, True] and not counts[rule, False]]
-        always = set()
-        with suppress(Undecidable, LimitError, MemoryError):
-            for rule in one_sided:
-                if rule == one_sided[0]:
-                    view = self._view({}, None, budget)
-                    literals = _literals(view)
-                if not view.solver.exists([view.rest.world, -literals.get(rule, FALSE)]):
-                    always.add(rule)
-        return tuple(
-            RuleCoverage(rules[r].name, rules[r].span.line, counts[r, True], counts[r, False], r in always)
-            for r in self._rules
-        )
+        found = []
+        for index in self._rules:
+            rule, applied, not_applied = (
+                self._model.rules[index],
+                self._counts[index, True],
+                self._counts[index, False],
+            )
+            always = bool(applied) and not not_applied and self._always_applies(index, budget)
+            found.append(RuleCoverage(rule.name, rule.span.line, applied, not_applied, always))
+        return tuple(found)
 
-    def _view(self, facts: Facts, given: str | None, budget: Budget) -> View:
-        return self._engine.view(question_for(self._engine, None, given, (_APPLIES,)), facts, budget)
+    def _always_applies(self, rule: int, budget: Budget) -> bool:
+        """With no facts the whole policy may be too large to ground, so only what the rule reads is."""
+        own = [statement for statement in self._model.statements if statement.rule == rule]
+        if any(map(self._reads_only_scalars, own)):
+            return True
+        reads = [node.signature for s in own for node in descend(s.body) if isinstance(node, Atom)]
+        try:
+            needed = reachable(self._engine.program.reads, reads)
+            kept = [
+                s for s in self._model.statements if any(a.signature in needed for a, _ in head_atoms(s.head))
+            ]
+            part = replace(self._model, outputs={}, statements=tuple(kept))
+            view = _view(Engine(_probed(part, own), budget), {}, None, budget)
+            return not view.solver.exists([view.rest.world, -_literals(view).get(rule, FALSE)])
+        except (Undecidable, LimitError, MemoryError):
+            return False
+
+    def _reads_only_scalars(self, statement: Statement) -> bool:
+        """Such a body holds whatever the facts, which spares grounding the policy with none."""
+        inputs, names = self._model.inputs, set()
+        for atom in statement.body:
+            if not isinstance(atom, Atom) or atom.negations or atom.name not in inputs:
+                return False
+            if inputs[atom.name].type.kind not in _SCALARS or not isinstance(atom.args[0], Variable):
+                return False
+            names.add(atom.args[0].name)
+        return len(names) == len(statement.body)
 
     def _sides(self, view: View) -> Iterator[tuple[int, bool]]:
         rest, solver, literals = view.rest, view.solver, _literals(view)
@@ -72,6 +89,21 @@ class Coverage:
             # Both may be open because of the policy's choices. If it is for want of facts, neither is shown.
             if len(sides) == 1 or not rest.circuit.slots_under([literal]):
                 yield from ((rule, side) for side in sides)
+
+
+def _probed(model: Model, statements: Iterable[Statement]) -> Model:
+    """The model, with an output that lists the rules of those statements whose bodies hold."""
+    probes = [
+        Statement(Atom(_APPLIES, (Constant(s.rule),)), s.body, None, s.span)
+        for s in statements
+        if s.rule is not None
+    ]
+    outputs = {**model.outputs, _APPLIES: Declaration(_APPLIES, Type("atoms"), ((_APPLIES, 1),))}
+    return replace(model, outputs=outputs, statements=(*model.statements, *probes))
+
+
+def _view(engine: Engine, facts: Facts, given: str | None, budget: Budget) -> View:
+    return engine.view(question_for(engine, None, given, (_APPLIES,)), facts, budget)
 
 
 def _literals(view: View) -> dict[int, int]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from asp_policy._analysis.cases.expected import same, written
 from asp_policy._analysis.cases.files import Case, Query
-from asp_policy._analysis.cases.results import CaseResult, Mismatch
+from asp_policy._analysis.cases.results import CaseResult, Mismatch, Outcome
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._errors import LimitError, PolicyError, internal_error
@@ -69,12 +69,15 @@ class Trial:
             question = question_for(engine, None, given, tuple(engine.model.outputs))
             blank = DecideResult("undecided", given, identity(engine.model))
             return decide(Inquiry(engine, question, facts, budget), blank)
+        # Explaining a conflict can cost far more than finding it, and a case that passes shows none.
+        why = query.expected.get("status") != "infeasible" or "cites_rules" in query.expected
+        goal = argument("goal")
         if query.command == "solve":
             # With no limit named, all solutions count. One too many is enough to fail.
             limit = argument("limit", query.expected.get("solutions", 0) + 1)
-            return solve(engine, facts, argument("goal"), given, argument("vary", ()), limit, budget)
+            return solve(engine, facts, goal, given, argument("vary", ()), limit, budget, explain=why)
         horizon = argument("horizon", "horizon")
-        return plan(engine, facts, argument("goal"), given, horizon, argument("actions"), budget)
+        return plan(engine, facts, goal, given, horizon, argument("actions"), budget, explain=why)
 
     def _check(self, claim: str, facts: Facts, expected: dict[str, Any]) -> CheckResult:
         engine, given = self._engine, self._case.given
@@ -103,8 +106,8 @@ class Trial:
                 texts += (self._why(answer, found, facts) or [str(answer)]) if explain else []
         if not mismatches:
             return blank
-        outcome = "failed" if failed else "undecided"
-        return replace(blank, outcome=outcome, mismatches=tuple(mismatches), explanation="\n\n".join(texts))  # type: ignore[arg-type]
+        outcome: Outcome = "failed" if failed else "undecided"
+        return replace(blank, outcome=outcome, mismatches=tuple(mismatches), explanation="\n\n".join(texts))
 
     def _why(self, answer: Answer, found: list[Mismatch], facts: Facts) -> list[str]:
         """`decide` cites no rules, so what it gave is put to `check` as a claim."""
@@ -143,7 +146,8 @@ def _status(answer: Answer) -> str:
 
 def _cut_short(answer: Answer, found: list[Mismatch]) -> bool:
     """Whether a limit, and not the policy, may be why the answer is not the expected one."""
-    if isinstance(answer, CheckResult) and not answer.minimal and found[0].what != "verdict":
+    cited = answer if isinstance(answer, CheckResult) else getattr(answer, "conflict", None)
+    if cited is not None and not cited.minimal and not found[0].what.endswith(("verdict", "status")):
         return True
     return _status(answer) in ("undecided", "feasible")
 
@@ -166,6 +170,8 @@ def _mismatches(query: Query, answer: Answer) -> Iterator[Mismatch]:
                 yield Mismatch(f"{prefix}outputs.{name}", wanted, wrong[0])
     for key, wanted in expected.items():
         actual = _actual(key, answer, wanted)
+        if key == "solutions" and "limit" not in query.arguments and actual > wanted:
+            actual = f"more than {wanted}"
         if wanted != actual if key == "cost" else not same(wanted, actual):
             yield Mismatch(prefix + key, wanted, actual)
 

@@ -35,7 +35,12 @@ def result_text(result: TestResult) -> str:
         for case in result.cases
         if not case
     ]
-    return "\n\n".join([*parts, "\n".join([f"{title}: {_tally(result.cases)}", *_coverage(result.coverage)])])
+    return "\n\n".join(
+        [
+            *parts,
+            "\n".join([f"{title}: {_tally(result.cases)}", *_coverage(result.coverage, result.uncounted)]),
+        ]
+    )
 
 
 def failure_text(case: CaseResult) -> str:
@@ -59,7 +64,7 @@ def _tally(cases: tuple[CaseResult, ...]) -> str:
     return ", ".join(tally)
 
 
-def _coverage(rules: tuple[RuleCoverage, ...]) -> list[str]:
+def _coverage(rules: tuple[RuleCoverage, ...], uncounted: int) -> list[str]:
     if not rules:
         return []
     lines = [f"  rules covered: {sum(rule.covered for rule in rules)} of {len(rules)}"]
@@ -67,4 +72,4 @@ def _coverage(rules: tuple[RuleCoverage, ...]) -> list[str]:
         if not rule.covered:
             gap = "no case in which it does not apply" if rule.applied else "no case in which it applies"
             lines.append(printable(f"    {rule.name} (line {rule.line}): {gap}"))
-    return lines
+    return lines + [f"    cases that a limit kept out of this count: {uncounted}"] * bool(uncounted)

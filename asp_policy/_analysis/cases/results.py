@@ -64,6 +64,7 @@ class TestResult:
     file: str | None
     cases: tuple[CaseResult, ...] = ()
     coverage: tuple[RuleCoverage, ...] = ()
+    uncounted: int = 0  # cases that a limit kept out of the coverage
     reason: str | None = None  # why no case ran
     empty: Outcome = "failed"  # the status if none did
 
@@ -87,6 +88,7 @@ class TestResult:
             "counts": counts(self.cases),
             "cases": [case.to_dict() for case in self.cases],
             "coverage": [rule.to_dict() for rule in self.coverage],
+            "uncounted": self.uncounted,
             "reason": self.reason,
             "format": FORMAT,
         }

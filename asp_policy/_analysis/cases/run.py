@@ -16,6 +16,8 @@ from asp_policy._language.facts import FactReader
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import identity
 
+_COVERAGE_SECONDS = 5.0  # it decides no case, so it should not hold up a run
+
 
 def run_cases(
     engine: Engine,
@@ -43,16 +45,19 @@ def run_cases(
         return replace(blank, reason="the file has no cases")
     reader, results = FactReader(model), []
     for case in filter(wanted, found):
-        with afresh(budget) as own:
+        with _afresh(budget, budget.seconds) as own:
             trial = Trial(engine, case, own)
             results.append(result := trial.run(reader))
-            if trial.facts is not None and result.outcome in ("passed", "failed") and not case.error:
+        if trial.facts is not None and result.outcome in ("passed", "failed") and not case.error:
+            with _afresh(budget, _COVERAGE_SECONDS) as own:
                 coverage.add(trial.facts, case.given, own)
     if not results:
         return blank
-    with afresh(budget) as own:
-        return replace(blank, cases=tuple(results), coverage=coverage.rules(own))
+    with _afresh(budget, _COVERAGE_SECONDS) as own:
+        return replace(
+            blank, cases=tuple(results), coverage=coverage.rules(own), uncounted=coverage.uncounted
+        )
 
 
-def afresh(budget: Budget) -> Budget:
-    return Budget(budget.seconds, budget.memory_mb)
+def _afresh(budget: Budget, most: float) -> Budget:
+    return Budget(min(budget.seconds, most), budget.memory_mb)
