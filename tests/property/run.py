@@ -30,7 +30,7 @@ def main(suite, queries, seed, jobs, first):
                     click.echo(disagreement + "\n")
             first = last
     counts = total.counts
-    undecided = counts["check undecided"] + counts["decide undecided"]
+    undecided = sum(count for name, count in counts.items() if name.endswith(" undecided"))
     summary = {
         "undecided": undecided,
         "not minimal": counts["not minimal"],

@@ -1,10 +1,12 @@
-"""The four suites. Each takes a seed, makes one policy from it, and puts some queries to it."""
+"""The five suites. Each takes a seed, makes one policy from it, and puts some queries to it."""
 
 import json
 import random
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
 
 from asp_policy import Policy, PolicyError
 from tests.oracle import claims
@@ -12,14 +14,17 @@ from tests.oracle.aside import SetAside
 from tests.oracle.brute import BruteForce
 from tests.oracle.consequences import reported_atoms, worlds_of
 from tests.oracle.core_policies import core_policy
+from tests.oracle.cost_policies import cost_policy
 from tests.oracle.large_policies import large_policy
 from tests.oracle.number_policies import number_policy
+from tests.oracle.optima import Optima
 from tests.oracle.programs import random_program
 from tests.oracle.queries import random_query
 from tests.oracle.smt import GaveUp, Smt
 from tests.property.checks import SETTLED, answer_of, problems
+from tests.property.search_checks import NO_GOAL, configure_problems, solve_problems, suggest_problems
 
-QUERIES_PER_POLICY = {"core": 20, "numbers": 20, "large": 10, "language": 4}
+QUERIES_PER_POLICY = {"core": 20, "numbers": 20, "large": 10, "language": 4, "searching": 10}
 _UNSUPPORTED = "a pool before the `:` of a conditional literal is not supported"
 
 
@@ -32,23 +37,24 @@ class Report:
         self.counts += other.counts
         self.disagreements += other.disagreements
 
-    def record(self, seed, text, asked, result, found):
+    def record(self, seed, text, asked, result, found, method=None):
+        method = method or ("check" if "claim" in asked else "decide")
         self.counts["queries"] += 1
-        self.counts[("check " if "claim" in asked else "decide ") + answer_of(result)] += 1
+        self.counts[f"{method} {answer_of(result)}"] += 1
         if result.get("verdict") in SETTLED and not result["minimal"]:
             self.counts["not minimal"] += 1
         if found:
-            self.disagreements.append(_reproduction(seed, text, asked, result, found))
+            self.disagreements.append(_reproduction(seed, text, method, asked, result, found))
 
 
-def _reproduction(seed, text, asked, result, found):
+def _reproduction(seed, text, method, asked, result, found):
     arguments = ", ".join(f"{name}={value!r}" for name, value in asked.items())
     lines = [
         *(f"# {line}" for problem in found for line in problem.splitlines()),
         f"# seed {seed} gave {json.dumps(result, default=str)}",
         "from asp_policy import Policy",
         f"policy = Policy.parse(r'''{text}''')",
-        f"print(policy.{'check' if 'claim' in asked else 'decide'}({arguments}).to_dict())",
+        f"print(policy.{method}({arguments}).to_dict())",
     ]
     return "\n".join(lines)
 
@@ -83,10 +89,10 @@ def _ask(policy, asked):
     return result, [] if quick == answer_of(result) else [f"verdict: alone it is {quick}"]
 
 
-def small_oracle(generate, rng):
+def small_oracle(generate, rng, kind=BruteForce):
     """Most policies whose outputs never vary are passed over."""
     while True:
-        oracle = BruteForce(generate(rng))
+        oracle = kind(generate(rng))
         if any(len(oracle.columns[name]) > 1 for name in oracle.spec.outputs) or rng.random() < 0.1:
             return oracle
 
@@ -111,6 +117,56 @@ def _annotated(suite, seed, rng):
             report.counts["not fully checked: Z3 gave up"] += 1
         report.record(seed, spec.text, asked, result, found)
     return report
+
+
+def _searching(seed, rng):
+    oracle = small_oracle(cost_policy, rng, Optima)
+    report, spec, aside = Report(), oracle.spec, SetAside(oracle.spec)
+    policy = _load(report, seed, spec.text)
+    for _ in range(QUERIES_PER_POLICY["searching"] if policy else 0):
+        method = rng.choice(["solve", "solve", "solve", "configure", "suggest", "suggest"])
+        query, varied = _search_query(rng, oracle, method)
+        if method == "suggest" and not varied:
+            continue
+        asked = {"facts": spec.to_json(query.facts), "given": query.given and query.given.text}
+        asked["claim" if method == "suggest" else "goal"] = query.claim.text
+        options = {} if method == "configure" else {"vary": varied, "limit": rng.choice([0, 0, 0, 1, 2])}
+        result = _attempt(partial(_search, policy, method, asked | options))
+        compare = {"solve": solve_problems, "configure": configure_problems, "suggest": suggest_problems}
+        if answer_of(result) == "undecided" and spec.beyond:
+            found = []
+        else:
+            found = list(compare[method](oracle, aside, query, *options.values(), result))
+        report.record(seed, spec.text, asked | options, result, found, method)
+        conflicts = filter(None, [result.get("conflict"), *result.get("ruled_out", ())])
+        report.counts["not minimal"] += sum(not conflict["minimal"] for conflict in conflicts)
+        report.counts["solve with several solutions"] += len(result.get("solutions", ())) > 1
+        report.counts["values ruled out"] += len(result.get("ruled_out", ()))
+        report.counts["changes suggested"] += sum(len(s["changes"]) for s in result.get("suggestions", ()))
+    return report
+
+
+def _search(policy, method, asked):
+    return getattr(policy, method)(**asked).to_dict()
+
+
+def _search_query(rng, oracle, method):
+    """A query and the facts to vary. Brute force tries few strings and short tables, so neither is chosen."""
+    spec = oracle.spec
+    wanted = "invalid" if method == "suggest" else "open"
+    for attempt in count():
+        query = random_query(rng, oracle, tries=1)
+        if method != "suggest" and rng.random() < 0.35:
+            query = replace(query, claim=NO_GOAL)
+        if query.claim and (not spec.table or spec.table in query.facts):
+            verdict = oracle.checked(query) if method == "suggest" else oracle.verdict(query)
+            if verdict == wanted or attempt >= 2:
+                break
+    cells = [name for name in spec.cells(query.facts) if spec.type_of(name).kind not in ("string", "table")]
+    unknown = spec.unknowns(query.facts)
+    chances = (0.3, 0.7) if method == "suggest" else (0.75, 0.2)
+    varied = [name for name in cells if rng.random() < chances[name not in unknown]]
+    return query, varied or (cells[:1] if method == "suggest" else [])
 
 
 def compare_program(seed, text, worlds, rng):
@@ -174,6 +230,8 @@ def _witnesses(result, worlds, claim):
 
 def run_policy(suite, seed):
     rng = random.Random(f"{suite} {seed}")
+    if suite == "searching":
+        return _searching(seed, rng)
     if suite != "language":
         return _annotated(suite, seed, rng)
     while True:
