@@ -35,5 +35,7 @@ ready(T+1,S) :- ready(T,S), step(T).
 
 %@ rule stagger "It is better that risky services do not share a step."
 crowded(T) :- step(T), #count { S : deploy(T,S), services(_,S,_,_,true) } > 1.
-staggered :- not crowded(_).
 :~ crowded(T). [1,T]
+
+%@ rule staggered "A rollout is staggered if they never do."
+staggered :- not crowded(_).

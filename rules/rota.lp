@@ -53,5 +53,7 @@ duty(D,S,Name) :- works(N,D,S), label(N,Name).
 
 %@ rule wishes "Then wishes for days off are met, the weightier ones first."
 refused(Row,Weight) :- wishes(Row,N,D,Weight), on(N,D).
-wishes_met :- not refused(_,_).
 :~ refused(Row,Weight). [Weight@1,Row]
+
+%@ rule all_wishes "The wishes are met if none is refused."
+wishes_met :- not refused(_,_).
