@@ -15,7 +15,7 @@ from asp_policy._language.model import Facts
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import Inquiry
 
-_FIRST_SHARES = 8
+_ROUNDS = 40, 4  # in each, a check has at least one in so many parts of the time that is left
 _NEARLY_OUT = 0.1  # seconds; Z3 gives up about this early
 
 _Key = TypeVar("_Key", bound=Hashable)
@@ -73,9 +73,9 @@ def _short(inquiry: Inquiry) -> Engine | None:
 
 
 def _glance(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
-    """An example with a row or two in each table. None proves nothing."""
+    """An example with a few rows in each table. None proves nothing."""
     types = {name: inquiry.model.inputs[name].type for name in inquiry.engine.program.tables}
-    for size in (1, 2) if inquiry.omitted_tables else (0,):
+    for size in (1, 2, 4) if inquiry.omitted_tables else (0,):
         rows: Facts = {name: ((None,) * len(kind.columns),) * size for name, kind in types.items()}
         with suppress(Unproved):
             if (found := _excused(inquiry.about(rows | inquiry.facts), probe)) is not None:
@@ -106,7 +106,7 @@ def run_all(checks: Mapping[_Key, Callable[[Budget], None]], budget: Budget) -> 
     """
     unfinished: dict[_Key, str] = {}
     waiting = list(checks)
-    for most_shares in _FIRST_SHARES, len(checks):
+    for most_shares in *_ROUNDS, len(checks):
         slow = []
         for index, key in enumerate(waiting):
             seconds = budget.remaining() / min(len(waiting) - index, most_shares)

@@ -23,6 +23,8 @@ from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.missing import Point
 
 _FAR = 10**18
+_OPEN = range(CHOICE, NUMBER)  # the kinds of node at which answer sets part
+_CENTURY = {"date": 36_525, "datetime": 36_525 * 86_400}
 _MOST_SOLVED_MOVES = 24  # variables that are tidied where each trial takes a solver
 
 
@@ -66,13 +68,13 @@ class Gap:
     def _responder(self) -> Solver:
         return Solver(self.circuit, self.budget, self._rival_blocks)
 
-    def find(self, point: Point | None = None) -> Answer | None:
+    def find(self, point: Point | None = None, also: Sequence[int] = ()) -> Answer | None:
         """With an omitted table, None is still a proof, but an answer may be of no real case."""
         circuit = self.circuit
         if circuit.all(self.demands) == FALSE:
             return None
         pins = [circuit.is_set_to(node, value) for node, value in (point or {}).items()]
-        while proposal := self._proposer.find(self.demands + pins):
+        while proposal := self._proposer.find([*self.demands, *pins, *also]):
             if not self._choices or stand_ins(circuit, [self.wanted, *self._rival_blocks]):
                 return proposal
             given = [circuit.is_set_to(node, proposal.number(circuit.value(node))) for node in self._given]
@@ -88,6 +90,7 @@ class Gap:
     def tidied(self, inquiry: Inquiry, point: Point) -> Point:
         """A case that still shows the gap, with each number at a boundary or else as plain as it can be."""
         circuit, resting = self.circuit, inquiry.view.rest.resting()
+        point = self._in_modern_times(inquiry, point)
         estimate, demands = Estimate(circuit, point, self.budget), self.demands.copy()
 
         def move(node: int, value: int) -> bool:
@@ -123,5 +126,15 @@ class Gap:
                         move(node, before)
         return estimate.values
 
-
-_OPEN = range(CHOICE, NUMBER)  # the kinds of node at which answer sets part
+    def _in_modern_times(self, inquiry: Inquiry, point: Point) -> Point:
+        """Dates that depend on each other cannot be moved one at a time."""
+        circuit, bounds, far = self.circuit, [], False
+        for node in self.variables:
+            if span := _CENTURY.get(slot_type(inquiry.model, circuit.nodes[node][1]).kind):
+                bounds += [
+                    circuit.at_least(circuit.value(node), 0),
+                    circuit.at_most(circuit.value(node), span),
+                ]
+                far = far or not 0 <= point[node] <= span
+        answer = self.find(also=bounds) if far else None
+        return inquiry.view.rest.point(answer) if answer else point

@@ -67,6 +67,11 @@ def test_equivalent(text, before, replacement):
     assert (result.equivalent, result.differences, result.reason, bool(result)) == (True, (), None, False)
 
 
+def test_dates_in_a_case_are_of_our_time():
+    approved = after(MORTGAGE, "L * 100 > V", "L * 100 >= V").differences[0]
+    assert "1970" <= approved.facts["born_on"] < approved.facts["applied_on"] < "2071"
+
+
 def test_a_difference_in_a_table_gets_rows():
     text = TABLE + "ok :- #sum { A, R : t(R, A, true) } > 0, #count { R : t(R, _, _) } > 2."
     [item] = after(text, "> 2", "> 3").differences

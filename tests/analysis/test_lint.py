@@ -8,7 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from asp_policy import Policy
+from asp_policy._analysis.effort import run_all
 from asp_policy._cli import main
+from asp_policy._limits import Budget
 from tests.property.analysis import run_lint
 
 TRAVEL = Path(__file__).parents[2] / "rules" / "travel.lp"
@@ -16,10 +18,6 @@ OK = "%@ output ok: bool\n"
 FLAGS = "%@ input a: bool\n%@ input b: bool\n" + OK
 NUMBER = "%@ input n: int 0..\n" + OK
 TABLE = "%@ input t: table(kind: enum(x, y), amount: int 0..)\n%@ output total: int\n"
-PIGEONS = """
-1 { in(P, 1..13) } 1 :- P = 1..14, a.
-:- in(P, H), in(Q, H), P < Q.
-"""
 
 
 def found(text, code=None, **options):
@@ -130,8 +128,16 @@ def test_what_only_a_long_table_shows_is_unchecked_and_never_clean():
 
 
 def test_a_slow_check_does_not_starve_the_others():
-    findings = found(FLAGS + "ok :- b.\nok :- b, not b." + PIGEONS, timeout=4)
-    assert {"dead-rule", "unchecked"} <= {item.code for item in findings}
+    shares = []
+
+    def slow(share):
+        shares.append(share.seconds)
+        share.deadline = 0
+        share.check()
+
+    unfinished = run_all({"slow": slow, "quick": lambda share: None}, Budget(1000))
+    assert list(unfinished) == ["slow"] and "time limit of 1000 s" in unfinished["slow"]
+    assert shares[0] <= 500 < shares[1]
 
 
 def test_the_warnings_of_loading_are_findings():
