@@ -79,6 +79,7 @@ def test_a_table_gets_the_rows_that_a_count_needs():
         (ROWS + OK + "ok :- #sum { N,R : t(R,N,true) } > 150.", "N,R :", "N :"),
         (ROWS + OK + "ok :- #sum { N,R : t(R,N,_), N > 20 } > 50.", "N > 20", "N > 21"),
         (ROWS + OK + "ok :- t(R,_,_), R > 12.", ">", ">="),
+        ("%@ input a: bool\n" + OK + "ok.\n:- not a.", ":- not a.", ":- #true."),
         (ROWS + OK + "ok :- N <= 30 : t(_,N,true).", "<=", "<"),
         (ROWS + OK + "ok :- N <= 30 : t(_,N,true).", "true", "_"),
         (ROWS + "%@ input u: table(n: int)\n" + OK + "ok :- t(_,N,_), N > 4, not u(_,_).", "> 4", "> 5"),

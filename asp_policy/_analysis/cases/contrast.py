@@ -51,12 +51,15 @@ class Contrast:
     def __init__(self, joint: Model, size: Shape, budget: Budget) -> None:
         joint, shape = size.narrowed(joint), size.blank(joint)
         self._model, self._shape, self._budget = joint, shape, budget
-        self._engine = Engine(joint, budget)
-        self._posed = self._engine.pose(
+        posed = Engine(joint, budget).pose(
             Question(outputs=tuple(joint.outputs)), shape, budget, every_cell=True
         )
-        self._problem = problem = self._posed.problem  # no other query has it, so it may be added to
+        self._problem = problem = posed.problem  # no other query has it, so it may be added to
         self._circuit = circuit = problem.circuit
+        # The problem's own list lacks what only one side reads, if the other side is always broken.
+        self._variables = {
+            slot: circuit.slots[slot] for slot in slots_of(joint, shape) if slot in circuit.slots
+        }
         self._terms = Terms(circuit, problem.strings)
         self._outputs = [name for name in joint.outputs if name != WEIGHT and not name.endswith(MARK)]
         # Near a boundary the variation does sums on what may be no number, which says nothing of the policy.
@@ -151,8 +154,9 @@ class Contrast:
     # Facts and variables
 
     def _seen(self, facts: Facts) -> tuple[_Point, Terms]:
-        view = self._engine.seen(self._posed, facts, self._budget)
-        return view.values, Terms(self._circuit, dict(view.strings))
+        strings = dict(self._problem.strings)
+        point = {node: self._number(slot, facts, strings) for slot, node in self._variables.items()}
+        return point, Terms(self._circuit, strings)
 
     def _pins(self, point: _Point) -> list[int]:
         return [self._circuit.is_set_to(node, value) for node, value in point.items()]
@@ -173,15 +177,16 @@ class Contrast:
         """Each input is moved toward `near`, or else to a plain value, as far as the literal allows."""
         if (answer := self._solver.find([literal])) is None:
             return None
-        strings, variables = dict(self._problem.strings), self._problem.variables
-        aims = {slot: self._aim(slot, near, strings) for slot in slots_of(self._model, self._shape)}
+        strings, variables = dict(self._problem.strings), self._variables
+        aims = {slot: self._number(slot, near, strings) for slot in slots_of(self._model, self._shape)}
         wanted = [literal]
         for slot in aims:  # dates hang together, so that none could be moved alone afterwards
             if slot in variables and slot_type(self._model, slot).kind in ("date", "datetime"):
                 pin = self._circuit.is_set_to(variables[slot], aims[slot])
                 if nearer := self._solver.find([*wanted, pin]):
                     answer, wanted = nearer, [*wanted, pin]
-        estimate = self._estimate(literal, self._problem.point(answer))
+        point = {node: answer.values.get(node, aims[slot]) for slot, node in variables.items()}
+        estimate = self._estimate(literal, point)
 
         def move(node: int, value: int) -> bool:
             before = estimate.values[node]
@@ -204,14 +209,15 @@ class Contrast:
         cells = {slot: cell_for(slot_type(self._model, slot), n, strings) for slot, n in numbers.items()}
         return with_values(self._shape, cells)
 
-    def _aim(self, slot: Slot, near: Facts, strings: dict[str, int]) -> int:
+    def _number(self, slot: Slot, near: Facts, strings: dict[str, int]) -> int:
+        """The slot's value in these facts, or a plain one if they have none."""
         declared = slot_type(self._model, slot)
         rows = near.get(slot.name)
         is_new_row = isinstance(slot.part, tuple) and isinstance(rows, tuple) and slot.part[0] >= len(rows)
         value = None if is_new_row else slot_value(near, slot)
         if declared.kind == "string":
             row = slot.part[0] if isinstance(slot.part, tuple) else 0
-            return strings.setdefault(f"other_{row + 1}" if value is None else str(value), len(strings))
+            return strings.setdefault(f"text {row + 1}" if value is None else str(value), len(strings))
         if value is not None:
             return declared.members.index(value) if isinstance(value, str) else int(value)
         low, high = value_range(declared)
