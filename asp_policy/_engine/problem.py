@@ -80,6 +80,10 @@ class Problem:
             self.breaks,
         ]
         self.roots += self.risky
+        for whole, parts in (self.violated, violations), (self.faulty, faults):
+            self.roots += (
+                [part.literal for part in parts] if whole == TRUE else []
+            )  # to tell which is to blame
         values = [arg for some in rows.values() for row in some for arg in row.args]
         self.output_roots = [row.literal for some in rows.values() for row in some] + symbolic_nodes(values)
         self.nodes = circuit.cone(self.roots + self.output_roots + circuit.narrowed)

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.inputs import grouped_by_fact, slot_value, slots_of
 from asp_policy._engine.problem import Question
 from asp_policy._errors import LimitError
 from asp_policy._language.formula import HasValue, compared_names
@@ -17,7 +18,7 @@ from asp_policy._queries.boundaries import valid_if
 from asp_policy._queries.cited_facts import cited_facts
 from asp_policy._queries.cited_rules import cited_rules
 from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.missing import missing_for_claim, unknowns_under
+from asp_policy._queries.missing import missing_for_claim
 from asp_policy._queries.narration import narrate
 from asp_policy._queries.results import CheckResult, CitedRule, Step, Verdict, Witness
 from asp_policy._queries.verdicts import open_samples, verdict_of
@@ -104,7 +105,11 @@ def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
     else:
         result = replace(result, fails_when=witness(inquiry, facts, holds=False))
     if view.vague:
-        names = [*inquiry.omitted_tables, *unknowns_under(model, view.rest, view.rest.roots)]
+        # A stand-in for the rows hides what they are computed with, so go by the predicates.
+        needed = inquiry.engine.needed(inquiry.question.names)
+        blanks = (slot for slot in slots_of(model, inquiry.facts) if slot_value(inquiry.facts, slot) is None)
+        read = (slot for slot in blanks if model.inputs[slot.name].predicates[0] in needed)
+        names = [*inquiry.omitted_tables, *grouped_by_fact(model, read)]
     else:
         names = missing_for_claim(model, view, [holding, failing])
         with suppress(Undecidable, LimitError):

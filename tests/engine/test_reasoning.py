@@ -285,3 +285,11 @@ def test_a_computing_rule_that_defeats_itself_is_cited():
     subject = policy("input x: int 0..3; output ok: bool", "ok.\n%@ rule liar\nn(2*X) :- x(X), not n(0).")
     result = subject.check("ok", {"x": 0})
     assert (result.verdict, names(result.rules), result.minimal) == ("inconsistent", ["liar"], True)
+
+
+def test_what_an_omitted_table_is_computed_with_is_missing_too():
+    subject = policy(
+        f"{OMITTED}; input x: int 0..3",
+        "charge(R,A+N) :- lines(R,_,A), x(N). ok :- #min { A : charge(R,A) } = 1.",
+    )
+    assert names(subject.check("ok").missing) == ["lines", "x"]

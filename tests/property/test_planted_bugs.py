@@ -3,7 +3,7 @@
 import pytest
 
 from asp_policy._engine import view
-from asp_policy._queries import check, outputs, shrinking, witnesses
+from asp_policy._queries import check, missing, outputs, shrinking, witnesses
 from tests.property.suites import run_policy
 
 
@@ -48,14 +48,14 @@ def swapping_the_witnesses_outputs(monkeypatch):
 
 def asking_for_every_unknown(monkeypatch):
     def every_unknown(model, seen, examples):
-        return list(check.unknowns_under(model, seen.rest, seen.rest.roots))
+        return list(missing.unknowns_under(model, seen.rest, seen.rest.roots))
 
     monkeypatch.setattr(check, "missing_for_claim", every_unknown)
 
 
 def asking_for_one_unknown(monkeypatch):
-    missing = check.missing_for_claim
-    monkeypatch.setattr(check, "missing_for_claim", lambda *args: missing(*args)[:1])
+    needed = check.missing_for_claim
+    monkeypatch.setattr(check, "missing_for_claim", lambda *args: needed(*args)[:1])
 
 
 @pytest.mark.parametrize(
