@@ -90,6 +90,8 @@ class Gap:
     def tidied(self, inquiry: Inquiry, point: Point) -> Point:
         """A case that still shows the gap, with each number at a boundary or else as plain as it can be."""
         circuit, resting = self.circuit, inquiry.view.rest.resting()
+        if stand_ins(circuit, self.variables):  # it is no real case
+            return point
         point = self._in_modern_times(inquiry, point)
         estimate, demands = Estimate(circuit, point, self.budget), self.demands.copy()
 

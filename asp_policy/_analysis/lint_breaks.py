@@ -79,11 +79,8 @@ class _Breaks:
         held = [
             item for item in held if item.text == held[0].text and (not alone or item.rule == held[0].rule)
         ]
-        point = rest.point(answer)
-        if not stand_ins(circuit, rest.roots):
-            gap = Gap(circuit, inquiry.budget, [scope, *(item.literal for item in held)], blocks)
-            point = gap.tidied(inquiry, point)
-        return inquiry, point, held
+        gap = Gap(circuit, inquiry.budget, [scope, *(item.literal for item in held)], blocks)
+        return inquiry, gap.tidied(inquiry, rest.point(answer)), held
 
     def _dead_end(self, inquiry: Inquiry) -> tuple[Inquiry, Point] | None:
         """A case that defeats every choice, among those that no forced violation breaks."""

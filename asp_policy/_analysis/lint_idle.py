@@ -94,7 +94,7 @@ class _Statements:
             return
         with suppress(Unproved):
             if self._units[index][0].head and not self._applies(index, budget, in_answer_set=True):
-                self._report_dead(index)
+                self._report_dead(index, " that the constraints allow")
                 return
         message = f"deleting this statement of rule `{rule.name}` would change no result, if the others stay"
         self._linter.report(rule.span, "redundant-rule", "info", message, rule.name)
@@ -114,11 +114,11 @@ class _Statements:
         question = Question(outputs=(_marker(index),))
         return bool(search(Inquiry(self._marked, question, {}, budget), probe, likely=True))
 
-    def _report_dead(self, index: int) -> None:
+    def _report_dead(self, index: int, among: str = "") -> None:
         self._dead.add(index)
         rule, first = self._model.rules[index], self._units[index][0]
         if derived(first) or isinstance(first.head, Cost):
-            message = f"this statement of rule `{rule.name}` applies in no case"
+            message = f"this statement of rule `{rule.name}` applies in no case{among}"
         else:
             message = f"this constraint of rule `{rule.name}` is violated in no case"
         self._linter.report(rule.span, "dead-rule", "warning", message, rule.name)

@@ -135,7 +135,11 @@ def lint_errors(spec, findings):
             yield f"line {line} is {'not ' * (not needless)}needless"
         elif line in idle and unit[0].head and " : " not in unit[0].head:
             fires = applies(spec, unit[0])
-            if fires == (idle[line] == "dead-rule") and (fires or (exact and not of("fault"))):
+            # A rule that the domain reads does its work in cases that have no answer set too.
+            in_domain = any(rule.on_inputs and unit[0] in rule.statements for rule in spec.rules)
+            if fires == (idle[line] == "dead-rule") and (
+                fires or (exact and not of("fault") and not in_domain)
+            ):
                 yield f"line {line} is {'not ' * fires}dead"
 
 
