@@ -8,7 +8,7 @@ from typing import Any
 
 from asp_policy._analysis.interfaces import Change
 from asp_policy._analysis.prose import case_lines, counted
-from asp_policy._queries.report import _listed, extent_of, joined, section, sentence, shown_value
+from asp_policy._queries.report import extent_of, joined, listed, section, sentence, shown_value
 from asp_policy._queries.results import FORMAT, CitedRule
 
 _HEADINGS = {
@@ -110,7 +110,7 @@ def _difference(item: Difference) -> list[str]:
     for side, value, rules in ("Old", item.old, item.old_rules), ("New", item.new, item.new_rules):
         lines.append(f"{side}: {_outcome(item, side, value)}")
         cited = [f"{r.name} ({r.file or 'line'} {r.line})" + (f": {r.text}" if r.text else "") for r in rules]
-        lines += [f"  {line}" for line in _listed(cited)]
+        lines += [f"  {line}" for line in listed(cited)]
     return section(_HEADINGS[item.kind].format(item.output), lines)
 
 

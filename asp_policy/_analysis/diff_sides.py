@@ -18,7 +18,7 @@ from asp_policy._language.facts import FactReader
 from asp_policy._language.formula import Formula
 from asp_policy._language.model import Facts
 from asp_policy._limits import Budget
-from asp_policy._queries.check import _cited, check
+from asp_policy._queries.check import check, cited_rule
 from asp_policy._queries.decide import decide
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, Verdict
@@ -101,4 +101,4 @@ class Trial:
 
     def rules(self, indices: Iterable[int]) -> tuple[CitedRule, ...]:
         model = self._engine.model
-        return tuple(_cited(model, model.rules[index]) for index in sorted(set(indices)))
+        return tuple(cited_rule(model, model.rules[index]) for index in sorted(set(indices)))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from asp_policy._analysis.prose import case_lines, counted
 from asp_policy._errors import Span
 from asp_policy._language.model import Model
-from asp_policy._queries.report import _listed, joined, section, sentence
+from asp_policy._queries.report import joined, listed, section, sentence
 from asp_policy._queries.results import FORMAT
 
 Severity = Literal["error", "warning", "info"]
@@ -72,7 +72,7 @@ class LintResult:
             parts.append(
                 [f"{item.severity}: {item.message} [{item.code}, {place}]", *(f"  {x}" for x in example)]
             )
-        parts += [section(sentence(reason)[:-1], _listed(lines)) for reason, lines in unfinished.items()]
+        parts += [section(sentence(reason)[:-1], listed(lines)) for reason, lines in unfinished.items()]
         kinds = [UNCHECKED if item.code == UNCHECKED else item.severity for item in self.findings]
         nouns = {"error": "error", "warning": "warning", "info": "note", UNCHECKED: "unfinished check"}
         counts = [counted(kinds.count(kind), noun) for kind, noun in nouns.items() if kind in kinds]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from asp_policy._queries.report import _listed, cells, shown_value
+from asp_policy._queries.report import cells, listed, shown_value
 
 
 def case_lines(facts: dict[str, Any]) -> list[str]:
-    return _listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)])
+    return listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)])
 
 
 def counted(count: int, noun: str) -> str:

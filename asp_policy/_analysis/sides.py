@@ -11,7 +11,7 @@ from asp_policy._engine.copier import Copier
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.faults import FORBIDS, Break
 from asp_policy._engine.nodes import SOME_ROW, TRUE, Linear, Number
-from asp_policy._engine.problem import _copied_rows
+from asp_policy._engine.problem import copied_rows
 from asp_policy._engine.relations import Relation, Row
 from asp_policy._engine.solver import Answer, Solver
 from asp_policy._engine.terms import Terms, symbolic_nodes
@@ -84,7 +84,7 @@ class Side:
             copier.literal(self.answered),
             copier.literal(self.faulty),
             blocks,
-            _copied_rows(copier, self.rows),
+            copied_rows(copier, self.rows),
         )
         return replace(twin, own=range(start, len(circuit.nodes)))
 

@@ -100,7 +100,7 @@ class Problem:
         copier = Copier(grounding.circuit, circuit)
         copier.blocks(grounding.circuit.risky)
         terms = Terms(circuit, dict(grounding.strings))
-        rows = _copied_rows(copier, {name: grounding.rows.get(name, []) for name in question.names})
+        rows = copied_rows(copier, {name: grounding.rows.get(name, []) for name in question.names})
         claim, given = (
             claim_literal(f, rows, terms) if f else TRUE for f in (question.claim, question.given)
         )
@@ -119,7 +119,7 @@ class Problem:
         """The same problem in the copier's target, which must hold its risky blocks already."""
         roots = copier.literal(self.admissible), copier.literal(self.claim)
         breaks = _copied_breaks(copier, self.violations), _copied_breaks(copier, self.faults)
-        return Problem(copier.target, dict(strings), *roots, *breaks, _copied_rows(copier, self.rows))
+        return Problem(copier.target, dict(strings), *roots, *breaks, copied_rows(copier, self.rows))
 
     @lazy
     def plain(self) -> bool:
@@ -175,7 +175,7 @@ def _copied_breaks(copier: Copier, breaks: list[Break]) -> list[Break]:
     return [item for item in copies if item.literal != FALSE]
 
 
-def _copied_rows(copier: Copier, rows: Mapping[str, list[Row]]) -> dict[str, list[Row]]:
+def copied_rows(copier: Copier, rows: Mapping[str, list[Row]]) -> dict[str, list[Row]]:
     def copy(value: Value) -> Value:
         if type(value) is Linear:
             return copier.number(value)

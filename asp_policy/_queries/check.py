@@ -79,11 +79,11 @@ def explanation(
     facts, fewest_facts = cited_facts(inquiry, verdict)
     cited = inquiry.about(facts)
     rules, fewest_rules = cited_rules(cited, verdict)
-    citations = tuple(_cited(model, model.rules[rule]) for rule in rules)
+    citations = tuple(cited_rule(model, model.rules[rule]) for rule in rules)
     return write_facts(model, facts), citations, fewest_facts and fewest_rules, narrate(cited, rules)
 
 
-def _cited(model: Model, rule: Rule) -> CitedRule:
+def cited_rule(model: Model, rule: Rule) -> CitedRule:
     file = None
     if rule.span.file != model.file:
         file = os.path.relpath(rule.span.file, os.path.dirname(model.file) or ".").replace(os.sep, "/")

@@ -50,7 +50,7 @@ def grounds(
     parts = [
         section(
             "Facts that decide it",
-            _listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)]),
+            listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)]),
         )
     ]
     cited = {rule.name: rule for rule in rules}
@@ -165,10 +165,10 @@ def shown_value(value: Any) -> str:
 
 
 def questions(missing: Iterable[Missing]) -> list[str]:
-    return _listed([f"{item.name}: {item.question}" if item.question else item.name for item in missing])
+    return listed([f"{item.name}: {item.question}" if item.question else item.name for item in missing])
 
 
-def _listed(lines: list[str]) -> list[str]:
+def listed(lines: list[str]) -> list[str]:
     return lines[:_MOST_LISTED] + _more(len(lines) - _MOST_LISTED)
 
 
