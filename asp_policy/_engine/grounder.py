@@ -150,6 +150,7 @@ class Grounder:
         plan = self.plan(clause, news[0] if news else None)
         faults: list[Fault] = []
         env: Env = {}
+        joiner.forgiving = clause in self._shadows
         instances = joiner.join(plan, env, faults, news[1] if news else None)
         if clause in self._shadows:
             assert self._aside is not None and clause.head is not None

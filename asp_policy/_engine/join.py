@@ -36,6 +36,7 @@ class Joiner:
         # The literals of matches that stand for many, each with its row's literal and its first new node.
         self._plural: dict[int, tuple[int, int]] = {}
         self.read: set[int] | None = None  # if set, collects the nodes that the instances depend on
+        self.forgiving = False  # for a rule that is set aside, an undefined result is as good as any
         self._ticks = 0
 
     def join(
@@ -209,6 +210,9 @@ class Joiner:
         )
         yield from faults
         if defined == FALSE:
+            if self.forgiving:
+                env.update(dict.fromkeys(step.binds, 0))
+                yield TRUE
             return
         if step.sides is None:
             literal = self.terms.compare(values[0], test.op, values[1])

@@ -293,3 +293,9 @@ def test_what_an_omitted_table_is_computed_with_is_missing_too():
         "charge(R,A+N) :- lines(R,_,A), x(N). ok :- #min { A : charge(R,A) } = 1.",
     )
     assert names(subject.check("ok").missing) == ["lines", "x"]
+
+
+def test_a_rule_that_could_only_divide_by_zero_still_frees_its_number():
+    subject = policy("input y: int 0..3; output n: int", "%@ rule ratio\nn(Y/(Y-Y)) :- y(Y), Y > 2.")
+    result = subject.check("n = 1", {"y": 0})
+    assert (result.verdict, names(result.rules)) == ("invalid", ["ratio"])
