@@ -16,15 +16,17 @@ class Unbounded(Exception):
 def improving(solver: Solver, costs: Sequence[Number]) -> Iterator[Answer]:
     """Ever cheaper answers, the earlier costs counting first. If it ends, the last one is optimal."""
     solver.load(node for cost in costs for node in nodes_of(cost))
-    native = solver.minimising([cost for cost in costs if not isinstance(cost, int)])
-    if native is not None:
-        yield from native
-        return
-    settled: list[int] = []
-    best = solver.find([])
+    best = solver.find([])  # an unbroken search is the quickest way to learn that there is no answer at all
     if best is None:
         return
     yield best
+    native = solver.minimising([cost for cost in costs if not isinstance(cost, int)])
+    if native is not None:
+        for answer in native:
+            if list(map(answer.number, costs)) < list(map(best.number, costs)):
+                yield (best := answer)
+        return
+    settled: list[int] = []
     for cost in costs:
         for answer in descend(solver, settled, cost, best):
             if answer.number(cost) <= -UNBOUNDED:

@@ -16,12 +16,12 @@ from asp_policy._engine.inputs import (
 )
 from asp_policy._engine.nodes import Slot
 from asp_policy._engine.view import View
-from asp_policy._errors import LimitError, PolicyError
+from asp_policy._errors import LimitError
 from asp_policy._language.model import Cell, Facts, Type
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.results import Verdict
 from asp_policy._queries.shrinking import Premise, Shrinker, Shrunk
-from asp_policy._queries.verdicts import may_break, survives, verdict_of
+from asp_policy._queries.verdicts import may_break, survives
 
 _MOST_REGROUNDINGS = 300
 _LEAST_ROOM = 30_000
@@ -97,15 +97,12 @@ class _Citation:
             view = self._view(fewer, room)
             if survives(view, self._verdict):
                 self.facts = fewer
-            elif view.vague:
-                verdict_of(
-                    self._inquiry.about(fewer)
-                )  # raises unless a real table shows that the verdict is lost
+            elif view.vague:  # then only a real table can show that the verdict is lost
+                samples = self._inquiry.about(fewer).samples(most_rows=6)
+                self.minimal &= any(not survives(sample.view, self._verdict) for sample in samples)
         except (Undecidable, LimitError):
             self._inquiry.budget.check()
             self.minimal = False
-        except PolicyError:
-            pass  # a fault, which is not the same verdict
 
     def _drop_variables(self) -> None:
         posed = self._pose(self.facts)
