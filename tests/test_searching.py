@@ -309,3 +309,10 @@ def test_the_library_and_the_command_agree_and_no_result_is_true():
     result = Policy.load(BIKE[0]).solve(json.loads(BIKE[2].read_text("utf-8")), "gears = hub")
     assert result.to_dict() == answer("solve", *BIKE, "--goal", "gears = hub")
     assert result.status == "optimal" and not result
+
+
+def test_configure_asks_for_an_unknown_that_may_rule_out_the_goal():
+    policy = Policy.parse("%@ input u: bool\n%@ output c: enum(r, g)\n1 { c(r); c(g) } 1.\n:- c(r), not u.")
+    result = policy.configure({}, "c = r")
+    assert (result.status, [item.name for item in result.missing]) == ("ok", ["u"])
+    assert "c = g, by the goal itself" in str(result)

@@ -17,6 +17,7 @@ from asp_policy._queries.inquiry import Inquiry, identity, question_for
 from asp_policy._queries.solutions import ConfigureResult
 from asp_policy._queries.solve import conflict_in, refuse_mere_faults
 from asp_policy._queries.survey import Survey
+from asp_policy._queries.varying import unknowns_that_matter
 from asp_policy._queries.verdicts import beyond_omitted_tables
 
 
@@ -35,6 +36,8 @@ def configure(
             raise beyond_omitted_tables(inquiry)
         survey = Survey(inquiry, inquiry.view.rest.holds)
         outputs = {name: survey.output(name) or {} for name in model.outputs}
+        rest = inquiry.view.rest  # an unknown may rule out the goal itself, though it changes no output
+        names = unknowns_that_matter(inquiry, frozenset(), [rest.circuit.indicator(rest.holds)])
     except (Undecidable, LimitError, MemoryError) as obstacle:
         reason, missing = inquiry.excuse(obstacle)
         return replace(result, reason=reason, missing=missing)
@@ -43,10 +46,9 @@ def configure(
         for text, choice in _impossible(model.outputs[name], output):
             claim = All((plain.question.claim, choice)) if plain.question.claim else choice
             ruled_out[text] = conflict_in(replace(plain, question=Question(claim, plain.question.given)))
-    names = dict.fromkeys(item["name"] for output in outputs.values() for item in output.get("missing", ()))
-    return replace(
-        result, status="ok", outputs=outputs, ruled_out=ruled_out, missing=tuple(map(inquiry.ask, names))
-    )
+    names += [item["name"] for output in outputs.values() for item in output.get("missing", ())]
+    missing = tuple(map(inquiry.ask, dict.fromkeys(names)))
+    return replace(result, status="ok", outputs=outputs, ruled_out=ruled_out, missing=missing)
 
 
 def _impossible(declared: Declaration, output: dict[str, Any]) -> Iterator[tuple[str, Formula]]:

@@ -97,7 +97,8 @@ def _configuration(result: ConfigureResult) -> list[list[str]]:
     ruled_out = []
     for choice, conflict in result.ruled_out.items():
         facts = ", ".join(f"{name} = {shown_value(value)}" for name, value in cells(conflict.facts))
-        ruled_out.append(f"{choice}, as {facts}" if facts else choice)
+        cause = f", as {facts}" if facts else "" if conflict.rules else ", by the goal itself"
+        ruled_out.append(choice + cause)
         ruled_out += [
             f"    {rule.name}: {rule.text}" if rule.text else f"    {rule.name}" for rule in conflict.rules
         ]
