@@ -9,10 +9,12 @@ from functools import partial
 from asp_policy._analysis.comparison import Comparison, Found
 from asp_policy._analysis.diff_cases import Examiner, lone_output, unreadable_case
 from asp_policy._analysis.diff_results import Difference, DiffResult
+from asp_policy._analysis.diff_shown import unseen
 from asp_policy._analysis.effort import run_all
 from asp_policy._analysis.interfaces import changes, common_type
 from asp_policy._analysis.pairing import NEW, OLD
 from asp_policy._analysis.rewriting import COST, priorities, with_costs
+from asp_policy._analysis.rowwise import aligned
 from asp_policy._engine.engine import Engine
 from asp_policy._errors import LimitError
 from asp_policy._language.model import Model, Type
@@ -57,11 +59,11 @@ def _plan(
     if retyped := [name for name, common in types.items() if common is None]:
         doubt = f"the outputs were not compared, as `{retyped[0]}` is now another kind of value"
         return {"the cases that they take": partial(unreadable_case, old, new)}, [doubt]
-    doubts = []
+    doubts = unseen(old.model, new.model)
     timed = [name for name, common in types.items() if common and _has_time(common)]
     if timed and old.model.timezone != new.model.timezone:
         doubts.append(f"a value of `{timed[0]}` that has no offset is not read in the same time zone")
-    models = _priced(old.model, new.model)
+    models = _priced(old.model, aligned(old.model, new.model, budget))
     comparison = Comparison(models[OLD], models[NEW], budget, _MOST_ROWS)
     examiner = Examiner({OLD: old, NEW: new}, models, comparison, budget)
 

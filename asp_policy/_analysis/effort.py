@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
 from asp_policy._analysis.rewriting import shortened
+from asp_policy._analysis.sizes import longer_sizes
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._errors import LimitError
@@ -16,6 +17,7 @@ from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import Inquiry
 
 _ROUNDS = 40, 4  # in each, a check has at least one in so many parts of the time that is left
+_USUAL_ROWS = 6
 _NEARLY_OUT = 0.1  # seconds; Z3 gives up about this early
 
 _Key = TypeVar("_Key", bound=Hashable)
@@ -31,7 +33,10 @@ class Unproved(Exception):
 
 
 def search(
-    inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None], most_rows: int = 6, likely: bool = False
+    inquiry: Inquiry,
+    probe: Callable[[Inquiry], _Found | None],
+    most_rows: int = _USUAL_ROWS,
+    likely: bool = False,
 ) -> _Found | None:
     """A real example of what the probe looks for, or None if that is proved not to exist.
 
@@ -52,7 +57,7 @@ def search(
             return None
     sizes: dict[str, None] = {}
     try:
-        for sample in inquiry.samples(most_rows):
+        for sample in _samples(inquiry, most_rows):
             if (found := _excused(sample, probe)) is not None:
                 return found
             if len(counts := {len(sample.facts[name]) for name in tables}) == 1:  # type: ignore[arg-type]
@@ -62,6 +67,15 @@ def search(
             raise
         raise Unproved(_tried(tables, list(sizes)), isinstance(obstacle, LimitError)) from None
     raise Unproved(_tried(tables, list(sizes)))
+
+
+def _samples(inquiry: Inquiry, most_rows: int) -> Iterator[Inquiry]:
+    """A check that asks for fewer rows than usual has no use for long tables."""
+    yield from inquiry.samples(most_rows)
+    widths = {name: len(inquiry.model.inputs[name].type.columns) for name in inquiry.omitted_tables}
+    for size in longer_sizes(inquiry, most_rows) if most_rows >= _USUAL_ROWS else ():
+        rows: Facts = {name: ((None,) * width,) * size for name, width in widths.items()}
+        yield inquiry.about(inquiry.facts | rows)
 
 
 def _short(inquiry: Inquiry) -> Engine | None:

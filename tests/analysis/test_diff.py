@@ -16,6 +16,7 @@ TRAVEL, MORTGAGE = ((RULES / f"{name}.lp").read_text() for name in ("travel", "m
 OK = "%@ output ok: bool\n"
 PAIR = "%@ output p: bool\n%@ output q: bool\n"
 TABLE = "%@ input t: table(amount: int 0.., paid: bool)\n" + OK
+ITEMS = "%@ input items: table(kind: enum(meal, taxi), amount: decimal(2) 0..500)\n" + OK
 
 
 def diff(old, new):
@@ -57,6 +58,7 @@ def test_a_moved_threshold_is_shown_at_its_boundary(before, replacement, name, v
         (TRAVEL, "refused", "denied"),
         (MORTGAGE, "O * 100 > I * 43", "O * 100 >= I * 43 + 1"),
         (MORTGAGE, "#sum { M,R : debts(R,_,M,false) }", "#sum { X,Y : debts(Y,_,X,false) }"),
+        (MORTGAGE, "debts(R,_,M,false)", "debts(R,_,M,C), C != true"),
         (OK + "{ on(1..40) }.\nok :- #count { X : on(X) } > 3.", "> 3", ">= 4"),
         (OK + "{ ok }.", "{ ok }.", "ok :- not no.\nno :- not ok."),
         (OK + "{ ok }.\n:~ ok. [1@1]", "1@1", "1@5"),
@@ -79,8 +81,57 @@ def test_a_difference_in_a_table_gets_rows():
 
 
 def test_a_difference_that_needs_a_long_table_is_not_called_equivalent():
-    result = after(TABLE + "ok :- #count { R : t(R, _, true) } > 50.", "50", "51")
+    result = after(TABLE + "ok :- #count { R : t(R, _, true) } > 5000.", "5000", "5001")
     assert result.equivalent is None and "rows in `t`" in result.reason
+
+
+@pytest.mark.parametrize(
+    "rules, before, replacement, rows",
+    [
+        ("ok :- #count { R : items(R,_,_) } > 20.", "20", "21", 21),
+        ("most(30).\nn(N) :- N = #count { R : items(R,_,_) }.\nok :- n(N), most(M), N > M.", "30", "31", 31),
+        ("ok :- #sum { A,R : items(R,_,A) } > 1000000.", "1000000", "1000001", 21),
+    ],
+)
+def test_tables_grow_to_a_threshold(rules, before, replacement, rows):
+    [item] = after(ITEMS + rules, before, replacement).differences
+    assert (len(item.facts["items"]), item.old, item.new) == (rows, True, False)
+
+
+@pytest.mark.parametrize(
+    "rules, before, replacement, equivalent",
+    [
+        ("ok :- items(_,meal,A), A > 5000.", "> 5000", ">= 5001", True),
+        ("ok :- items(_,meal,A), A > 5000.", "> 5000", ">= 5000", False),
+        ("ok :- items(_,meal,A), A > 5000.", "meal,A)", "K,A), K != taxi", True),
+        ("%@ input cap: int\nok :- items(_,_,A), cap(C), A > C.", "A > C", "A >= C + 1", True),
+        ("ok :- #sum { A,R : items(R,_,A), A > 7 } > 90.", "A > 7", "A >= 8", True),
+        ("ok :- #sum { A,R : items(R,_,A), A > 7 } > 90.", "A,R :", "A :", False),
+        ("ok :- items(R,_,A), items(S,_,B), R < S, A = B.", "R < S", "R + 1 <= S", True),
+        ("ok :- items(R,_,A), items(S,_,B), R < S, A = B.", "R < S", "R <= S", False),
+        ("ok :- items(R,_,_), R > 0.", "R > 0", "R = 1, R < 0", False),
+        ("ok :- items(R,meal,_), R > 0.", "R > 0", "R < 3", False),
+        ("ok :- items(_,meal,_).", "items(_,meal,_).", "items(_,meal,_), items(_,taxi,_).", False),
+        ("ok :- items(_,K,_), #count { R : items(R,K,_) } > 1.", "R,K,_", "R,_,_", False),
+    ],
+)
+def test_an_edit_to_a_test_on_rows(rules, before, replacement, equivalent):
+    assert after(ITEMS + rules, before, replacement).equivalent is equivalent
+
+
+@pytest.mark.parametrize(
+    "text, before, replacement, equivalent",
+    [
+        ("p(1..3). #show p/1. #show X : p(X), X > 1.", "> 1", "> 2", None),
+        ("p(1..3). #show p/1. #show 7.", "#show 7.", "", None),
+        ("p(1..3). #show p/1. #show X : p(X),\nX > 1.", "> 1", "> 2", None),
+        ("p(1..3). #show. #show X : p(X).", "1..3", "1..4", None),
+        ("#const k = 1. p(1..3). #show X : p(X), X > k.", "k = 1", "k = 2", None),
+        ("p(1..3). #show p/1. #show X : p(X), X > 1.", "1..3", "1;2;3", True),
+    ],
+)
+def test_a_shown_term_with_no_name(text, before, replacement, equivalent):
+    assert after(text, before, replacement).equivalent is equivalent
 
 
 @pytest.mark.parametrize(

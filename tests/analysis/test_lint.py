@@ -120,11 +120,24 @@ def test_an_unused_column():
 
 def test_what_only_a_long_table_shows_is_unchecked_and_never_clean():
     result = Policy.parse(
-        "%@ input t: table(p: bool)\n" + OK + "ok.\n:- #count { R : t(R, true) } > 50."
+        "%@ input t: table(p: bool)\n" + OK + "ok.\n:- #count { R : t(R, true) } > 5000."
     ).lint()
     assert result.status == "undecided"
     assert {item.code for item in result.findings} == {"unchecked"}
-    assert "0, 1, 2, 3 or 6 rows in `t`" in str(result)
+    assert "0, 1, 2, 3, 6 or 12 rows in `t`" in str(result)
+
+
+@pytest.mark.parametrize(
+    "rules, code, rows",
+    [
+        ("%@ output n: int 0..10\nn(N) :- N = #count { R : t(R,_) }.", "fault", 11),
+        ("%@ output n: decimal(2) 0..5000\nn(N) :- N = #sum { A,R : t(R,A) }.", "fault", 11),
+        (OK + "ok.\n:- #sum { A,R : t(R,A) } > 1000000.", "conflict", 21),
+    ],
+)
+def test_tables_grow_to_a_threshold(rules, code, rows):
+    findings = found("%@ input t: table(amount: decimal(2) 0..500)\n" + rules)
+    assert [len(item.example["t"]) for item in findings if item.code == code] == [rows]
 
 
 def test_a_slow_check_does_not_starve_the_others():

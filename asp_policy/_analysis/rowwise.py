@@ -1,0 +1,165 @@
+"""Undoes the edits that only reword a test on a table's rows, such as `A > 5` for `A >= 6`.
+
+A filter is the input atoms of one body or condition, with the comparisons among their variables. Two
+filters that pass the same values for any one row of each table atom do so for tables of any length.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from asp_policy._analysis.effort import Unproved, search
+from asp_policy._analysis.rewriting import mapped, variables_in, wording
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.engine import Engine
+from asp_policy._engine.problem import Question
+from asp_policy._engine.solver import Solver
+from asp_policy._errors import LimitError
+from asp_policy._language.model import Declaration, Model, Rule, Type
+from asp_policy._language.syntax import (
+    Atom,
+    Comparison,
+    Conditional,
+    Constant,
+    Element,
+    Literal,
+    Operation,
+    Statement,
+    Variable,
+)
+from asp_policy._language.walk import descend, parts
+from asp_policy._limits import Budget
+from asp_policy._queries.inquiry import Inquiry
+
+_DIFFERS = "#differs"
+_TOTAL_OPERATIONS = "+", "-", "*", "neg", "abs"  # where others are undefined may depend on what guards them
+
+_Inputs = Mapping[str, Declaration]
+
+
+def aligned(old: Model, new: Model, budget: Budget) -> Model:
+    """The new model, with the old wording of each statement that is proved to mean the same."""
+    inputs = {name: d for name, d in old.inputs.items() if name in new.inputs}
+    inputs = {name: d for name, d in inputs.items() if d.type == new.inputs[name].type}
+    if not any(declared.type.columns for declared in inputs.values()):
+        return new
+    undone: dict[Statement, Statement] = {}
+    with suppress(LimitError), Budget(budget.remaining() / 3, budget.memory_mb) as share:
+        removed: dict[object, list[_Split]] = defaultdict(list)
+        for statement in _edited(old, new, share):
+            split = _Split(statement, inputs)
+            removed[split.frame].append(split)
+        for statement in _edited(new, old, share):
+            split = _Split(statement, inputs)
+            for other in removed[split.frame] if split.filters else ():
+                if _same_filters(old, other, split, share):
+                    undone[statement] = replace(statement, head=other.whole.head, body=other.whole.body)
+                    break
+    return replace(new, statements=tuple(undone.get(s, s) for s in new.statements)) if undone else new
+
+
+def _edited(model: Model, other: Model, budget: Budget) -> list[Statement]:
+    def worded(statement: Statement) -> object:
+        budget.check()
+        return wording(statement)
+
+    theirs = set(map(worded, other.statements))
+    return [
+        statement
+        for statement in model.statements
+        if worded(statement) not in theirs
+        and all(
+            node.op in _TOTAL_OPERATIONS
+            for node in descend(parts(statement.head, statement.body))
+            if isinstance(node, Operation)
+        )
+    ]
+
+
+class _Split:
+    """`frame` is the wording with an atom for each filter, over the variables that it shares with the rest."""
+
+    def __init__(self, whole: Statement, inputs: _Inputs) -> None:
+        self.whole = whole
+        self._inputs = inputs
+        self.filters: dict[str, tuple[Any, ...]] = {}
+
+        def inner(node: Element | Conditional) -> Element | Conditional:
+            return replace(node, condition=self._without_filter(node.condition))
+
+        head, body = mapped(mapped((whole.head, whole.body), Element, inner), Conditional, inner)
+        body = self._without_filter(body)
+        groups = [variables_in(parts(head, body)), *map(variables_in, self.filters.values())]
+        shared = [name for name, uses in Counter(n for names in groups for n in names).items() if uses > 1]
+        self.atoms = {
+            name: Atom(name, tuple(Variable(v) for v in shared if v in variables_in(literals)))
+            for name, literals in self.filters.items()
+        }
+        head, body = mapped((head, body), Atom, lambda atom: self.atoms.get(atom.name, atom))
+        self.frame = wording(replace(whole, head=head, body=body))
+
+    def _without_filter(self, literals: tuple[Any, ...]) -> tuple[Any, ...]:
+        atoms = [item for item in literals if self._is_input(item)]
+        if not any(self._inputs[atom.name].type.columns for atom in atoms):
+            return literals
+        bound = set(variables_in(atoms))
+        tests = [t for t in literals if isinstance(t, Comparison) and bound.issuperset(variables_in([t]))]
+        name = f"#filter{len(self.filters)}"
+        self.filters[name] = *atoms, *tests
+        return *(item for item in literals if item not in self.filters[name]), Atom(name)
+
+    def _is_input(self, literal: Literal) -> bool:
+        return (
+            isinstance(literal, Atom)
+            and not literal.negations
+            and literal.name in self._inputs
+            and literal.signature in self._inputs[literal.name].predicates
+            and all(isinstance(arg, Variable | Constant) for arg in literal.args)
+        )
+
+
+def _same_filters(model: Model, old: _Split, new: _Split, budget: Budget) -> bool:
+    """Each table atom reads a row of its own, whose number and cells are scalar inputs."""
+    inputs = {name: declared for name, declared in model.inputs.items() if not declared.type.columns}
+    rules: list[tuple[Atom, tuple[Literal, ...]]] = []
+    for name, atom in old.atoms.items():
+        tables: dict[str, list[str]] = {"old": [], "new": []}
+        for side, split in ("old", old), ("new", new):
+            body: list[Literal] = []
+            for literal in split.filters[name]:
+                if not isinstance(literal, Atom) or literal.name in inputs:
+                    body.append(literal)
+                    continue
+                tables[side].append(literal.name)
+                kinds = [Type("int", 1), *(kind for _, kind in model.inputs[literal.name].type.columns)]
+                for at, (kind, arg) in enumerate(zip(kinds, literal.args, strict=True)):
+                    cell = f"{literal.name}#{len(tables[side])}#{at}"
+                    kind = Type("enum", members=("false", "true")) if kind.kind == "bool" else kind
+                    inputs[cell] = Declaration(cell, kind, ((cell, 1),))
+                    body.append(Atom(cell, (arg,)))
+            rules.append((Atom(name + side, split.atoms[name].args), tuple(body)))
+        if tables["old"] != tables["new"]:
+            return False
+        for one, other in ("old", "new"), ("new", "old"):
+            rules.append((Atom(_DIFFERS), (Atom(name + one, atom.args), Atom(name + other, atom.args, 1))))
+    span = old.whole.span
+    small = replace(
+        model,
+        inputs=inputs,
+        outputs={_DIFFERS: Declaration(_DIFFERS, Type("bool"), ((_DIFFERS, 0),))},
+        rules=(Rule(_DIFFERS, "rule", None, span, ""),),
+        statements=tuple(Statement(head, literals, 0, span) for head, literals in rules),
+    )
+    with suppress(Unproved, Undecidable):
+        return not search(Inquiry(Engine(small, budget), Question(outputs=(_DIFFERS,)), {}, budget), _differs)
+    return False
+
+
+def _differs(inquiry: Inquiry) -> bool | None:
+    rest = inquiry.view.rest
+    ways = [*(row.literal for row in rest.rows[_DIFFERS]), *(fault.literal for fault in rest.faults)]
+    return Solver(rest.circuit, inquiry.budget).exists([rest.circuit.any(ways)]) or None
