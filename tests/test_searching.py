@@ -299,7 +299,7 @@ def test_a_bad_argument_is_a_policy_error(arguments):
 
 
 def test_only_faulty_answer_sets_are_an_error_that_names_the_rule():
-    policy = Policy.parse("%@ input n: int 0..9\n%@ rule share\n:~ n(N). [10 / N]")
+    policy = Policy.parse("%@ input n: int 0..9\n%@ rule share\nshare(10 / N) :- n(N).\n:~ share(S). [S]")
     with pytest.raises(PolicyError, match="share"):
         policy.solve({"n": 0})
     assert policy.solve(vary=["n"], goal="n < 3").solutions[0].cost == (5,)
@@ -316,3 +316,22 @@ def test_configure_asks_for_an_unknown_that_may_rule_out_the_goal():
     result = policy.configure({}, "c = r")
     assert (result.status, [item.name for item in result.missing]) == ("ok", ["u"])
     assert "c = g, by the goal itself" in str(result)
+
+
+PRICED = "%@ input n: int 0..9\n%@ output ok: bool\n{ ok }.\n%@ rule share\n:~ ok, n(N). [100/N]"
+
+
+def test_a_cost_that_is_undefined_is_an_error_and_removes_no_world():
+    policy = Policy.parse(PRICED)
+    with pytest.raises(PolicyError, match="rule `share` divides by zero"):
+        policy.solve({"n": 0}, "ok")
+    assert policy.solve({"n": 0}, "not ok").status == "optimal"
+    assert policy.solve({"n": 9}, "ok").solutions[0].cost == (11,)
+    assert policy.verdict("ok or not ok", {"n": 0}) == "valid"
+
+
+def test_a_goal_that_only_a_fault_rules_out_says_so():
+    policy = Policy.parse("%@ output big: bool\n%@ output n: int 0..5\n{ big }.\n%@ rule size\nn(9) :- big.")
+    for result in policy.solve({}, "big"), policy.configure({}, "big"):
+        assert result.status == "infeasible"
+        assert "rule `size` gives `n` a value that is not" in result.reason

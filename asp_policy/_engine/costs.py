@@ -12,6 +12,7 @@ from asp_policy._language.clauses import Clause, Test
 from asp_policy._language.syntax import Atom, Compound, Constant, Operation, Variable
 
 COST = "#cost"  # its arguments are the priority, the tuple that tells costs apart, and the weight
+COST_FAULT = "#cost fault"  # a cost is undefined; its arguments are the rule and what it does
 
 
 def as_rule(clause: Clause) -> Clause:

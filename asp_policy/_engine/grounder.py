@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Set
 
 from asp_policy._engine.aside import Aside, shadows_of
-from asp_policy._engine.costs import COST
+from asp_policy._engine.costs import COST, COST_FAULT
 from asp_policy._engine.disjunctions import add_disjunction
 from asp_policy._engine.faults import FORBIDS, Break, clashes, output_faults
 from asp_policy._engine.grounding import Grounding, Heads, Instance
@@ -69,7 +69,11 @@ class Grounder:
             if only is None or component.predicates <= only:
                 self._component(component)
         if costs:
+            sound = len(result.faults)
             self._component(self._program.costs)
+            # A preference removes no world, not even by a fault.
+            result.rows[COST_FAULT] += [Row((rule, text), when) for when, rule, text in result.faults[sound:]]
+            del result.faults[sound:]
             result.rows[COST] += self._rows_in_case(relations[COST, 3].rows)
         for name, arity in self._program.opposed:
             sides = relations[name, arity], relations["-" + name, arity]

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from asp_policy._engine.costs import COST, as_rule
+from asp_policy._engine.costs import COST, COST_FAULT, as_rule
 from asp_policy._engine.fragility import fragile_predicates
 from asp_policy._engine.graphs import components, reachable
 from asp_policy._engine.lazy import lazy
@@ -85,7 +85,7 @@ class Program:
         """The predicates that these inputs and outputs, or any way to break, may depend on."""
         roots = set(self._fragile)
         for name in names:
-            if name == COST:
+            if name in (COST, COST_FAULT):
                 roots.update(
                     predicate for clause in self.costs.clauses for predicate in predicates_read(clause)
                 )

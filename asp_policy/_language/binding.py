@@ -27,8 +27,7 @@ class Step(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    steps: list[Step]
-    stuck: list[Goal]  # goals with a variable that nothing binds
+    steps: list[Step]  # without the goals that have a variable which nothing binds
     bound: set[str]
 
 
@@ -46,7 +45,7 @@ def schedule(body: Body, bound: Iterable[str] = (), first: Atom | None = None, s
         waiting = [(goal, uses) for goal, uses in waiting if not uses <= known]
         best = _best_binder(waiting, known, shared) if waiting else None
         if best is None:
-            return Schedule(steps, [goal for goal, _ in waiting], known)
+            return Schedule(steps, known)
         goal, uses = waiting.pop(best)
         steps.append(Step(goal, frozenset(uses - known)))
         known |= uses

@@ -15,7 +15,7 @@ from asp_policy._language.model import Declaration, Facts
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import Inquiry, identity, question_for
 from asp_policy._queries.solutions import ConfigureResult
-from asp_policy._queries.solve import conflict_in, refuse_mere_faults
+from asp_policy._queries.solve import conflict_in, fault_in_the_way, refuse_mere_faults
 from asp_policy._queries.survey import Survey
 from asp_policy._queries.varying import unknowns_that_matter
 from asp_policy._queries.verdicts import beyond_omitted_tables
@@ -31,6 +31,7 @@ def configure(
     try:
         refuse_mere_faults(inquiry)
         if not inquiry.view.solver.exists([inquiry.view.rest.holds]):
+            result = replace(result, reason=fault_in_the_way(inquiry))
             return replace(result, status="infeasible", conflict=conflict_in(plain))
         if inquiry.view.vague:
             raise beyond_omitted_tables(inquiry)

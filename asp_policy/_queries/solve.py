@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from asp_policy._engine.costs import COST, priorities, total_cost
+from asp_policy._engine.costs import COST, COST_FAULT, priorities, total_cost
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.extremes import descend
@@ -19,12 +19,12 @@ from asp_policy._errors import LimitError, error
 from asp_policy._language.model import Facts
 from asp_policy._limits import Budget
 from asp_policy._queries.check import explanation
-from asp_policy._queries.inquiry import Inquiry, identity, question_for
+from asp_policy._queries.inquiry import Inquiry, describe_rule, identity, question_for
 from asp_policy._queries.outputs import Outputs, cell_for
 from asp_policy._queries.results import Verdict
 from asp_policy._queries.solutions import Conflict, Solution, SolveResult
 from asp_policy._queries.varying import unknowns_that_matter, varied_slots
-from asp_policy._queries.verdicts import beyond_omitted_tables, fault_error
+from asp_policy._queries.verdicts import beyond_omitted_tables, describe_breaks, fault_error
 from asp_policy._queries.witnesses import write_facts
 
 _FEW_AMOUNTS = 5
@@ -50,7 +50,9 @@ def solve(
     # Of a table that is varied as a whole, the cells that are supplied stay.
     varied = [s for s in varied if fact_name(model, s) in vary or slot_value(facts, s) is None]
     facts = with_values(facts, dict.fromkeys(varied))
-    inquiry = Inquiry(engine, question_for(engine, goal, given, (*model.outputs, COST)), facts, budget)
+    inquiry = Inquiry(
+        engine, question_for(engine, goal, given, (*model.outputs, COST, COST_FAULT)), facts, budget
+    )
     names = tuple(dict.fromkeys(fact_name(model, slot) for slot in varied))
     result = SolveResult(status="undecided", policy=identity(model), goal=goal, given=given, varied=names)
     found: list[Solution] = []
@@ -60,13 +62,16 @@ def solve(
             if search.solver.exists([]):
                 return replace(result, status="incomplete", missing=tuple(map(inquiry.ask, missing)))
         else:
+            search.refuse_undefined_costs()
             for solution in search.improving():
                 found[:] = [solution]
                 if progress and solution.cost:
                     progress(solution)
         if not found:
             plain = replace(inquiry, question=question_for(engine, goal, given))
-            return replace(result, status="infeasible", conflict=conflict_in(plain) if explain else None)
+            result = replace(result, reason=fault_in_the_way(inquiry))
+            conflict = conflict_in(plain) if explain else None
+            return replace(result, status="infeasible", conflict=conflict)
         with suppress(Undecidable, LimitError):
             found[0] = search.modest(found[0])
         others = search.alternatives(found[0])
@@ -84,6 +89,18 @@ def solve(
 def conflict_in(inquiry: Inquiry) -> Conflict:
     """For a question whose claim holds in no world."""
     return Conflict(*explanation(inquiry, Verdict.INVALID))
+
+
+def fault_in_the_way(inquiry: Inquiry) -> str | None:
+    """For a goal that holds in no world: the faults of an answer set in which it does, if any."""
+    view = inquiry.view
+    rest = view.rest
+    if not rest.faults or view.vague:
+        return None
+    view.solver.load(fault.literal for fault in rest.faults)
+    answer = view.solver.find([rest.answered, rest.claim])
+    faults = [fault for fault in rest.faults if answer and answer.holds(fault.literal)]
+    return f"it can only be had with a fault: {describe_breaks(inquiry.model, faults)}" if faults else None
 
 
 def refuse_mere_faults(inquiry: Inquiry) -> None:
@@ -123,11 +140,21 @@ class _Search:
         numbers: list[Number] = [
             1,
             *self._costs,
-            *(n for name in self._outputs.rows for n in self._outputs.observed(name)),
+            *(circuit.indicator(r.literal) for r in rest.rows[COST_FAULT]),
         ]
+        numbers += [number for name in self._outputs.rows for number in self._outputs.observed(name)]
         return unknowns_that_matter(
             self._inquiry, self._varied.keys(), [circuit.when(meets, n) for n in numbers]
         )
+
+    def refuse_undefined_costs(self) -> None:
+        """A solution that has no cost cannot be ranked, so nothing could be called optimal."""
+        for row in self._rest.rows[COST_FAULT]:
+            if self.solver.exists([row.literal]):
+                rule, text = row.args
+                model = self._inquiry.model
+                span = None if rule is None else model.rules[rule].span
+                raise error("fault", f"for one possible solution, {describe_rule(model, rule)} {text}", span)
 
     def improving(self) -> Iterator[Solution]:
         self.solver.load(self._wanted)
