@@ -68,7 +68,7 @@ def _too_late(reason: str) -> Any:
 def _run(
     session: Session, paths: tuple[str, ...], cases: str | None, only: str | None, junit: str | None
 ) -> Run:
-    from asp_policy._analysis.cases.files import SUFFIX, beside, policy_for
+    from asp_policy._analysis.cases.files import SUFFIX, beside, policy_for, refuse_misnamed
     from asp_policy._analysis.cases.report import safe_lines
     from asp_policy._analysis.cases.results import Run
 
@@ -78,9 +78,12 @@ def _run(
     for path in paths:
         if os.path.isdir(path):
             files = list(_files_under(path))
+            for file in files:
+                refuse_misnamed(file)
             policies += [policy_for(file) for file in files if file.endswith(SUFFIX)]
             untested += [f for f in files if f.endswith((".lp", ".srg")) and not os.path.lexists(beside(f))]
         else:
+            refuse_misnamed(path)
             policies.append(policy_for(path) if path.endswith(SUFFIX) else path)
     distinct = {os.path.abspath(policy): policy for policy in policies}
     results = [_test(session, policy, cases, only) for policy in distinct.values()]

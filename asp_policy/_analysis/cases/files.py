@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from asp_policy._analysis.cases.document import Part
 from asp_policy._analysis.cases.expected import OutputReader
-from asp_policy._errors import Diagnostic, LimitError, PolicyError, Span, nearest
+from asp_policy._errors import Diagnostic, LimitError, PolicyError, Span, error, nearest
 from asp_policy._language.facts import MAX_PROBLEMS, shorten
 from asp_policy._language.model import Model
 from asp_policy._language.text import read_file
@@ -19,6 +19,7 @@ from asp_policy._queries.solutions import Status
 
 FORMAT = 1
 SUFFIX = ".cases.yaml"
+_NEAR_SUFFIXES = (SUFFIX, ".cases.yml", ".case.yaml", ".case.yml")
 
 _SETTING = ("name", "note", "confirmed", "facts", "given", "claim")
 _OF_CLAIM = ("verdict", "cites_rules", "cites_facts")
@@ -59,6 +60,13 @@ class Case:
 
 def beside(policy: str) -> str:
     return os.path.splitext(policy)[0] + SUFFIX
+
+
+def refuse_misnamed(path: str) -> None:
+    """A run that passed over such a file would pass without its cases."""
+    if not path.endswith(SUFFIX) and path.lower().endswith(_NEAR_SUFFIXES):
+        name = os.path.basename(path).rsplit(".", 2)[0] + SUFFIX
+        raise error("file", f"the cases in `{path}` would not be run", advice=f"rename it to `{name}`")
 
 
 def policy_for(cases: str) -> str:
@@ -117,11 +125,11 @@ class _CaseReader:
         fields = part.fields(_KEYS, "a key of a case")
         if "name" not in fields:
             raise part.error("this case has no `name`")
-        error = fields["error"].texts() if "error" in fields else ()
+        words = fields["error"].texts() if "error" in fields else ()
         queries = self._queries(fields)
-        if error and any(query.expected for query in queries):
+        if words and any(query.expected for query in queries):
             raise fields["error"].error("a case that expects an error can expect nothing else")
-        if not error:
+        if not words:
             _check_expectations(part, fields, queries)
         return Case(
             fields["name"].text(),
@@ -131,7 +139,7 @@ class _CaseReader:
             self._defaults | self._facts(fields.get("facts")),
             fields["given"].text() if "given" in fields else None,
             tuple(queries) or (Query("decide", {}, {}),),
-            error,
+            words,
         )
 
     def _facts(self, part: Part | None) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,12 +10,13 @@ from typing import Any
 from asp_policy._analysis.cases.expected import same, written
 from asp_policy._analysis.cases.files import Case, Query
 from asp_policy._analysis.cases.results import CaseResult, Mismatch, Outcome
+from asp_policy._analysis.cases.ties import searched, tied
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._errors import LimitError, PolicyError, internal_error
 from asp_policy._language.facts import FactReader
 from asp_policy._language.model import NUMERIC, Facts
-from asp_policy._limits import Budget
+from asp_policy._limits import Budget, limit_reached
 from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
 from asp_policy._queries.inquiry import Inquiry, identity, question_for
@@ -27,6 +29,7 @@ from asp_policy._queries.verdicts import verdict_of
 Answer = CheckResult | DecideResult | SolveResult | PlanResult
 
 _USUAL_STATUS = {"check": None, "decide": "ok", "solve": "optimal", "plan": "optimal"}
+_DIFFER = "optimal solutions differ"
 _MOST_EXPLAINED = 2  # outputs in one failure
 
 
@@ -99,7 +102,7 @@ class Trial:
             if self._case.error:
                 found = [Mismatch("error", list(self._case.error), None)] * (not mismatches)
             else:
-                found = list(_mismatches(query, answer))
+                found = list(_mismatches(query, answer, self._ties(query, answer, facts)))
             if found:
                 mismatches += found
                 failed = failed or not _cut_short(answer, found)
@@ -108,6 +111,18 @@ class Trial:
             return blank
         outcome: Outcome = "failed" if failed else "undecided"
         return replace(blank, outcome=outcome, mismatches=tuple(mismatches), explanation="\n\n".join(texts))
+
+    def _ties(self, query: Query, answer: Answer, facts: Facts) -> dict[str, tuple[Any, Any]]:
+        names, solutions = query.expected.get("outputs"), _solutions(answer)
+        if not (names and solutions and _status(answer) == query.expected.get("status", "optimal")):
+            return {}
+        length = answer.length if isinstance(answer, PlanResult) else None
+        inquiry = searched(self._engine, facts, query.arguments, self._case.given, length, self._budget)
+        try:
+            return tied(inquiry, solutions[0].cost, names)
+        except (Undecidable, LimitError, MemoryError) as obstacle:
+            reason = inquiry.excuse(obstacle)[0]
+            raise limit_reached(f"it is not settled whether the optimal solutions agree: {reason}") from None
 
     def _why(self, answer: Answer, found: list[Mismatch], facts: Facts) -> list[str]:
         """`decide` cites no rules, so what it gave is put to `check` as a claim."""
@@ -152,7 +167,7 @@ def _cut_short(answer: Answer, found: list[Mismatch]) -> bool:
     return _status(answer) in ("undecided", "feasible")
 
 
-def _mismatches(query: Query, answer: Answer) -> Iterator[Mismatch]:
+def _mismatches(query: Query, answer: Answer, ties: dict[str, tuple[Any, Any]]) -> Iterator[Mismatch]:
     prefix = f"{query.command}." if query.command in ("solve", "plan") else ""
     expected = dict(query.expected)
     key = "verdict" if query.command == "check" else "status"
@@ -164,6 +179,8 @@ def _mismatches(query: Query, answer: Answer) -> Iterator[Mismatch]:
             got = answer.outputs.get(name, {"settled": False})
             if not all(key in got and same(value, got[key]) for key, value in wanted.items()):
                 yield Mismatch(f"outputs.{name}", written(wanted), written(got))
+        elif name in ties:
+            yield Mismatch(f"{prefix}outputs.{name}", wanted, {_DIFFER: sorted(ties[name], key=json.dumps)})
         else:
             values = [solution.outputs[name] for solution in _solutions(answer)] or ["no solution"]
             if wrong := [value for value in values if not same(wanted, value)]:

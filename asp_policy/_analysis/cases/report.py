@@ -20,7 +20,8 @@ def run_text(run: Run) -> str:
     elif len(run.results) > 1:
         idle = sum(not result.cases for result in run.results)
         parts.append(
-            f"{run.status}: {_tally(run.cases)}" + (f"; no case ran for {idle} of them" if idle else "")
+            f"{run.status}: {_tally(run.cases)}"
+            + (f"; no case ran for {idle} of the policies" if idle else "")
         )
     return "\n\n".join(parts)
 
