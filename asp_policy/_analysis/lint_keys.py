@@ -1,21 +1,22 @@
-"""Totals that take two rows of a table for one, because their tuples are equal (`keyless-sum`).
+"""Totals that take two rows, or two amounts, for one, because their tuples are equal (`keyless-sum`).
 
 Each atom that comes from a row gets a double that carries its origin. A total is keyless if two origins
-can give it the same tuple. Most totals need no solver: their tuples plainly hold the row's number.
+can give it the same tuple, or else two amounts. Most totals need no solver: their tuples plainly hold a key.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 from asp_policy._analysis.effort import Unproved, search
+from asp_policy._analysis.lint_amounts import Addend, Amounts, global_variables
 from asp_policy._analysis.lint_state import Check, Linter, example
-from asp_policy._analysis.rewriting import derived, is_probe, predicates_in, variables_in, with_probes
+from asp_policy._analysis.rewriting import COST, derived, is_probe, predicates_in, variables_in, with_probes
 from asp_policy._analysis.sides import Side
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.graphs import reachable
@@ -28,6 +29,7 @@ from asp_policy._language.syntax import (
     Comparison,
     Compound,
     Constant,
+    Cost,
     Element,
     Literal,
     Signature,
@@ -52,18 +54,48 @@ class _Shape(NamedTuple):
     places: tuple[Constant | int | None, ...]
 
 
+class _Total(NamedTuple):
+    statement: Statement
+    aggregate: Aggregate
+    is_cost: bool  # it adds up all the preferences
+
+
+_Pairs = list[tuple[Addend, Addend]]
+
+
 def checks(linter: Linter) -> Iterator[Check]:
-    if not linter.engine.program.tables:
-        return
-    origins = _Origins(linter)
+    origins, amounts = _Origins(linter), Amounts(linter.model)
     for statement in linter.priced.statements:
-        for total in statement.body:
+        for aggregate in statement.head, *statement.body:
             linter.budget.check()
-            if not isinstance(total, Aggregate) or total.function in ("min", "max"):
+            if not isinstance(aggregate, Aggregate) or aggregate.function in ("min", "max"):
                 continue
-            if not origins.is_keyed(statement, total):
-                run = partial(_keyless, linter, origins, statement, total)
-                yield Check(f"this `#{total.function}` keeps every two rows apart", run, statement.span)
+            total = _Total(statement, aggregate, (COST, 2) in derived(statement))
+            by_row = aggregate is not statement.head and not origins.is_keyed(statement, aggregate)
+            by_row = by_row and not (total.is_cost and origins.are_keyed(linter.model.statements))
+            pairs = [] if aggregate.function == "count" else _suspects(linter, amounts, total)
+            if by_row or pairs:
+                question = (
+                    f"this `#{aggregate.function}` keeps every two {'rows' if by_row else 'amounts'} apart"
+                )
+                run = partial(_keyless, linter, origins if by_row else None, total, pairs)
+                yield Check(question, run, statement.span)
+
+
+def _suspects(linter: Linter, amounts: Amounts, total: _Total) -> _Pairs:
+    outer = set() if total.is_cost else set(global_variables(total.statement.body))
+    addends = []
+    for item in linter.model.statements if total.is_cost else ():
+        if isinstance(cost := item.head, Cost):
+            terms = cost.weight, cost.priority, *cost.terms
+            addends.append(amounts.addend(item, terms, item.body, outer, bool(cost.terms)))
+    for element in () if total.is_cost else total.aggregate.elements:
+        if element.terms:
+            body = (*filter(None, [element.literal]), *element.condition)
+            addends.append(
+                amounts.addend(total.statement, element.terms, body, outer, len(element.terms) > 1)
+            )
+    return list(amounts.suspects(addends, outer, linter.budget))
 
 
 class _Origins:
@@ -79,6 +111,7 @@ class _Origins:
             for predicate in read:
                 readers[predicate].append(head)
         self._tabular = reachable(readers, tables)
+        self._tables = {name for name, _ in tables}
         for table in tables:
             self._begin(table, 1, model.statements[0] if model.statements else None)
         rules = [item for item in model.statements if self._tabular.intersection(derived(item))]
@@ -108,12 +141,18 @@ class _Origins:
             carrier = self._carrier(body, head.args) if not head.negations else None
             if carrier is None or not _linked(body, head.args).intersection(variables_in([carrier])):
                 continue
+            if _is_keyed_penalty(head) and not self._is_row(carrier):
+                continue
             shapes = self._carried(carrier, head.args)
             if head is not statement.head or (groups and not all(map(_is_whole, shapes))):
                 self._begin(head.signature, len(head.args), statement)
             else:
                 self._shapes[head.signature] |= shapes
                 yield replace(statement, head=_double(head), body=_through(body, carrier))
+
+    def _is_row(self, atom: Atom) -> bool:
+        """Counting choices or groups by a key, such as the days with some shift, loses nothing."""
+        return any(shape.root in self._tables for shape in self._shapes[atom.signature])
 
     def _carrier(
         self, body: Sequence[Literal], terms: Sequence[Term], weight: Term | None = None
@@ -146,23 +185,37 @@ class _Origins:
 
     def elements(self, statement: Statement, total: Aggregate) -> Iterator[tuple[Element, Atom]]:
         """Those that range over rows, each with the atom that does so. Plain braces count distinct atoms."""
-        outer = set(_global_variables(statement))
+        outer = set(global_variables(statement.body))
         for element in total.elements:
             if element.terms is not None:
                 weight = element.terms[0] if element.terms and total.function != "count" else None
                 terms = (*element.terms, *map(Variable, sorted(outer)))
                 carrier = self._carrier(element.condition, terms, weight)
+                counts = weight is None or (isinstance(weight, Constant) and len(element.terms) > 1)
+                if carrier and counts and not self._is_row(carrier):
+                    continue
                 if carrier and (Variable("_") in carrier.args or set(variables_in([carrier])) - outer):
                     yield element, carrier
 
     def is_keyed(self, statement: Statement, total: Aggregate) -> bool:
-        outer = tuple(map(Variable, _global_variables(statement)))
+        outer = tuple(map(Variable, global_variables(statement.body)))
         shapes = [
             shape
             for element, carrier in self.elements(statement, total)
             for shape in self._carried(carrier, (*outer, *_flat(element.terms or ())))
         ]
         return all(_tell_apart(a, b) for a, b in combinations_with_replacement(shapes, 2))
+
+    def are_keyed(self, statements: Sequence[Statement]) -> bool:
+        """Whether the preferences among these are, taken as the elements of one sum."""
+        elements = []
+        for item in statements:
+            if isinstance(cost := item.head, Cost):
+                terms = cost.weight, cost.priority, *cost.terms
+                carrier = self._carrier(item.body, terms, cost.weight)
+                if carrier and _linked(item.body, terms).intersection(variables_in([carrier])):
+                    elements.append(Element(terms, None, (carrier,)))
+        return self.is_keyed(replace(statements[0], body=()), Aggregate("sum", tuple(elements)))
 
 
 def _flat(terms: Iterable[Term]) -> Iterator[Term]:
@@ -172,6 +225,13 @@ def _flat(terms: Iterable[Term]) -> Iterator[Term]:
             yield from _flat(term.args)
         else:
             yield term
+
+
+def _is_keyed_penalty(head: Atom) -> bool:
+    match head:
+        case Atom("#pays", (_, Constant(), Compound(_, key))):
+            return bool(key)
+    return False
 
 
 def _is_whole(shape: _Shape) -> bool:
@@ -203,15 +263,10 @@ def _linked(body: Sequence[Literal], terms: Iterable[Term]) -> set[str]:
     return found
 
 
-def _global_variables(statement: Statement) -> list[str]:
-    simple = [goal for goal in statement.body if isinstance(goal, Atom | Comparison)]
-    guards = [term for goal in statement.body if isinstance(goal, Aggregate) for _, term in goal.guards]
-    return variables_in([*simple, *guards])
-
-
-def _probes(origins: _Origins, statement: Statement, total: Aggregate) -> Iterator[Statement]:
+def _scope(statement: Statement, total: Aggregate) -> tuple[Compound, Statement]:
+    """What tells one instance of the total from another, and the rule that says where it is worked out."""
     inner = set(variables_in(total.elements))
-    scope = Compound("", tuple(Variable(name) for name in _global_variables(statement) if name in inner))
+    scope = Compound("", tuple(Variable(name) for name in global_variables(statement.body) if name in inner))
     outer = replace(
         statement, head=Atom("#scope", (scope,)), body=tuple(g for g in statement.body if g is not total)
     )
@@ -220,7 +275,12 @@ def _probes(origins: _Origins, statement: Statement, total: Aggregate) -> Iterat
         if body == outer.body:
             raise Unproved("its elements depend on its own value")
         outer = replace(outer, body=body)
-    yield outer
+    return scope, outer
+
+
+def _row_probes(origins: _Origins, statement: Statement, total: Aggregate) -> Iterator[Statement]:
+    scope, outer = _scope(statement, total)
+    yield from (*origins.statements, outer)
     for element, carrier in origins.elements(statement, total):
         terms = element.terms or ()
         counts = (
@@ -233,37 +293,98 @@ def _probes(origins: _Origins, statement: Statement, total: Aggregate) -> Iterat
     yield replace(statement, head=Atom(_MERGED, (_ORIGIN, _OTHER)), body=(*twice, apart))
 
 
-def _keyless(
-    linter: Linter, origins: _Origins, statement: Statement, total: Aggregate, budget: Budget
-) -> None:
-    probes = [*origins.statements, *_probes(origins, statement, total)]
+def _amount_probes(total: _Total, addends: list[Addend], pairs: _Pairs) -> Iterator[Statement]:
+    scope, within = Compound("", ()), []
+    if not total.is_cost:
+        scope, outer = _scope(total.statement, total.aggregate)
+        within.append(Atom("#scope", (scope,)))
+        yield outer
+    numbers = {addend: Constant(number) for number, addend in enumerate(addends)}
+    for addend, number in numbers.items():
+        sources = Compound("", tuple(Compound(a.name.replace("-", "#"), a.args) for a in addend.sources))
+        amount = Compound("", (sources, *map(Variable, addend.variables)))
+        counts = Comparison(
+            (addend.terms[0], Constant(0)), (">" if total.aggregate.function == "sum+" else "!=",)
+        )
+        head = Atom("#tuple", (number, scope, Compound("", addend.terms), amount))
+        yield replace(addend.statement, head=head, body=(*within, *addend.condition, counts))
+    for a, b in pairs:
+        sides = (numbers[a], _ORIGIN), (numbers[b], _OTHER)
+        twice = [Atom("#tuple", (number, _SCOPE, _TUPLE, amount)) for number, amount in sides]
+        apart = [Comparison((_ORIGIN, _OTHER), ("!=",))] if a.reading == b.reading else []
+        head = Atom(_MERGED, tuple(Compound("", side) for side in sides))
+        yield replace(total.statement, head=head, body=(*twice, *apart))
+
+
+def _merger(
+    linter: Linter, probes: Iterable[Statement], order: Callable[[Any], Any], budget: Budget
+) -> tuple[dict[str, Any], Any] | None:
+    """A case on which the probes find two things with one tuple, and the first such pair."""
     engine = Engine(with_probes(linter.priced, probes, {_MERGED: 2}), budget)
 
-    def probe(inquiry: Inquiry) -> tuple[dict[str, Any], list[str]] | None:
+    def probe(inquiry: Inquiry) -> tuple[dict[str, Any], Any] | None:
         side, view = Side.of(inquiry), inquiry.view
         view.solver.load(side.output_roots)
         merged = side.circuit.any(row.literal for row in side.rows[_MERGED])
-        answer = view.solver.find([view.rest.admissible, merged])
+        answer = view.solver.find([view.rest.admissible, side.answered, merged])
         if answer is None or view.vague:
-            return None if answer is None else ({}, [])
-        names = min(list(map(describe, pair)) for pair in side.atoms(answer)[_MERGED])
-        return example(inquiry, view.rest.point(answer)), names
+            return None if answer is None else ({}, ())
+        return example(inquiry, view.rest.point(answer)), min(side.atoms(answer)[_MERGED], key=order)
 
-    def describe(origin: Any) -> str:
-        return (
-            f"row {origin[1]} of `{origin[0]}`" if origin[0] in engine.program.tables else f"`{show(origin)}`"
-        )
+    return search(Inquiry(engine, Question(outputs=(_MERGED,)), {}, budget), probe, _MOST_ROWS)
 
-    if found := search(Inquiry(engine, Question(outputs=(_MERGED,)), {}, budget), probe, _MOST_ROWS):
-        model = linter.priced
-        rule = (
-            None if statement.rule is None or is_probe(model, statement.rule) else model.rules[statement.rule]
-        )
-        subject = f"a `#{total.function}` in rule `{rule.name}`" if rule else "a preference"
-        message = (
-            f"{subject} can count {' and '.join(found[1])} as one, as their tuples are equal;"
-            " add what tells them apart, such as the row's number"
-        )
-        linter.report(
-            statement.span, "keyless-sum", "warning", message, rule.name if rule else None, found[0]
-        )
+
+def _keyless(linter: Linter, origins: _Origins | None, total: _Total, pairs: _Pairs, budget: Budget) -> None:
+    doubt = None
+    try:
+        if origins and _merges_rows(linter, origins, total, budget):
+            return
+    except Unproved as unproved:
+        doubt = unproved
+    if not (pairs and _merges_amounts(linter, total, pairs, budget)) and doubt:
+        raise doubt
+
+
+def _merges_rows(linter: Linter, origins: _Origins, total: _Total, budget: Budget) -> bool:
+    def describe(pair: Any) -> str:
+        tables = linter.engine.program.tables
+        return " and ".join(f"row {o[1]} of `{o[0]}`" if o[0] in tables else f"`{show(o)}`" for o in pair)
+
+    probes = _row_probes(origins, total.statement, total.aggregate)
+    if found := _merger(linter, probes, describe, budget):
+        _report(linter, total, total.statement, describe(found[1]), "the row's number", found[0])
+    return bool(found)
+
+
+def _merges_amounts(linter: Linter, total: _Total, pairs: _Pairs, budget: Budget) -> bool:
+    addends = list(dict.fromkeys(addend for pair in pairs for addend in pair))
+
+    def describe(pair: Any) -> str:
+        names = []
+        for _, number, (_, (_, *sources), *values) in pair:
+            atoms = [show((name.replace("#", "-"), *args)) for name, *args in sources]
+            named = zip(addends[number].variables, values, strict=True)
+            text = ", ".join(atoms or [f"{name} = {show(value)}" for name, value in named])
+            names.append(f"`{text}`" if text else f"an element on line {addends[number].span.line}")
+        return " and ".join(names) if names[0] != names[1] else f"two amounts from {names[0]}"
+
+    if found := _merger(linter, _amount_probes(total, addends, pairs), describe, budget):
+        statement = addends[found[1][1][1]].statement
+        _report(linter, total, statement, describe(found[1]), "a name for each amount", found[0])
+    return bool(found)
+
+
+def _report(
+    linter: Linter, total: _Total, statement: Statement, merged: str, key: str, case: dict[str, Any]
+) -> None:
+    model = linter.priced
+    name = (
+        None
+        if statement.rule is None or is_probe(model, statement.rule)
+        else model.rules[statement.rule].name
+    )
+    subject = "a preference" if total.is_cost else f"a `#{total.aggregate.function}`"
+    subject += f" in rule `{name}`" if name else ""
+    advice = f"add what tells them apart, such as {key}"
+    message = f"{subject} can count {merged} as one, as their tuples are equal; {advice}"
+    linter.report(statement.span, "keyless-sum", "warning", message, name, case)
