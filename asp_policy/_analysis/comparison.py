@@ -144,7 +144,9 @@ class Comparison:
         return search(inquiry, probe, self._most_rows, likely)
 
     def _side(self, inquiry: Inquiry, owner: str, names: list[str]) -> Side:
-        side = Side.of(inquiry, lambda rule: rule is None or self._owners[rule] in (owner, BOTH))
+        side = Side.of(
+            inquiry, lambda rule: rule is None or self._owners[rule] in (owner, BOTH), tagged(COST, owner)
+        )
         rows = {name: side.rows.get(tagged(name, owner), []) for name in names}
         for name in rows.keys() - {COST}:
             rows[name] = self.conversions[owner][name].rows(side.circuit, rows[name])

@@ -13,6 +13,7 @@ from asp_policy._analysis.diff_shown import unseen
 from asp_policy._analysis.effort import run_all
 from asp_policy._analysis.interfaces import changes, common_type
 from asp_policy._analysis.pairing import NEW, OLD
+from asp_policy._analysis.renaming import with_old_names
 from asp_policy._analysis.rewriting import COST, priorities, with_costs
 from asp_policy._analysis.rowwise import aligned
 from asp_policy._engine.engine import Engine
@@ -63,7 +64,8 @@ def _plan(
     timed = [name for name, common in types.items() if common and _has_time(common)]
     if timed and old.model.timezone != new.model.timezone:
         doubts.append(f"a value of `{timed[0]}` that has no offset is not read in the same time zone")
-    models = _priced(old.model, aligned(old.model, new.model, budget))
+    reworded = aligned(old.model, with_old_names(old.model, new.model, budget), budget)
+    models = _priced(old.model, reworded)
     comparison = Comparison(models[OLD], models[NEW], budget, _MOST_ROWS)
     examiner = Examiner({OLD: old, NEW: new}, models, comparison, budget)
 

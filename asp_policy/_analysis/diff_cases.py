@@ -14,7 +14,7 @@ from asp_policy._analysis.effort import search
 from asp_policy._analysis.interfaces import written
 from asp_policy._analysis.pairing import NEW, OLD
 from asp_policy._analysis.rewriting import COST, paid_at, wording
-from asp_policy._analysis.sides import Side, totals
+from asp_policy._analysis.sides import UNDEFINED, Side, is_undefined, totals
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.extremes import least
@@ -103,13 +103,19 @@ class Examiner:
             [inquiry.view.rest.admissible, seen.world, seen.matches(_rows(atoms))]
         )
 
-    def _least_cost(self, side: str, trials: dict[str, Trial], atoms: _Atoms) -> list[int] | None:
+    def _least_cost(self, side: str, trials: dict[str, Trial], atoms: _Atoms) -> list[int] | str | None:
         """Among the worlds that have these outputs, with the highest priority first."""
         inquiry, seen = self._alone(side, trials, atoms)
         solver, circuit = inquiry.view.solver, seen.circuit
         demands = [seen.world, seen.matches(_rows({n: some for n, some in atoms.items() if n != COST}))]
         if not solver.exists(demands):
             return None
+        undefined = is_undefined(circuit, seen.rows[COST])
+        if not solver.exists([*demands, -undefined]) or (
+            UNDEFINED in atoms[COST] and solver.exists([*demands, undefined])
+        ):
+            return "undefined"
+        demands.append(-undefined)
         costs = totals(circuit, seen.rows[COST])
         found = []
         for level in sorted({*costs, *(self._levels[side])}, reverse=True):

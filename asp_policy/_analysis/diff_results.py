@@ -117,6 +117,8 @@ def _difference(item: Difference) -> list[str]:
 def _outcome(item: Difference, side: str, value: Any) -> str:
     if item.kind in ("scope", "breaking"):
         return _STATUSES[value]
+    if item.kind == "cost" and value == "undefined":
+        return "a preference is at fault, so there is no cost"
     if item.output is None:
         return f"the least cost is {shown_value(value)}" if item.kind == "cost" else str(value)
     if (item.kind, side) in (("added", "Old"), ("removed", "New")):

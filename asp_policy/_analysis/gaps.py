@@ -25,6 +25,7 @@ from asp_policy._queries.missing import Point
 _FAR = 10**18
 _OPEN = range(CHOICE, NUMBER)  # the kinds of node at which answer sets part
 _CENTURY = {"date": 36_525, "datetime": 36_525 * 86_400}
+_RESERVED = 0.6  # of the time, for confirming a case: an untidy one is better than none
 _MOST_SOLVED_MOVES = 24  # variables that are tidied where each trial takes a solver
 
 
@@ -94,8 +95,11 @@ class Gap:
             return point
         point = self._in_modern_times(inquiry, point)
         estimate, demands = Estimate(circuit, point, self.budget), self.demands.copy()
+        reserve = self.budget.remaining() * _RESERVED
 
         def move(node: int, value: int) -> bool:
+            if self.budget.remaining() < reserve:
+                return False
             before = estimate.values[node]
             estimate.change({node: value})
             if self._forced:

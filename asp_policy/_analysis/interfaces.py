@@ -15,6 +15,7 @@ from asp_policy._language.values import show_value, write_value
 from asp_policy._queries.outputs import Args
 
 _AMOUNTS = ("int", "decimal")
+_TIMES = ("date", "datetime")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,10 @@ class Change:
 def changes(old: Model, new: Model) -> Iterator[Change]:
     for what, before, after in ("input", old.inputs, new.inputs), ("output", old.outputs, new.outputs):
         for name in {**before, **after}:
-            first, second = (spelt(side[name].type) if name in side else None for side in (before, after))
+            types = [side[name].type if name in side else None for side in (before, after)]
+            was, now = (_periods(kind) if kind else {} for kind in types)
+            periods = any(was[cell] != now[cell] for cell in was.keys() & now.keys())
+            first, second = (spelt(kind, periods) if kind else None for kind in types)
             if first != second:
                 yield Change(what, name, _verb(first, second, "retyped"), first, second)
     if old.timezone != new.timezone:
@@ -44,15 +48,19 @@ def _verb(old: str | None, new: str | None, otherwise: str) -> str:
     return "added" if old is None else "removed" if new is None else otherwise
 
 
-def spelt(declared: Type) -> str:
-    """A type as a policy declares it."""
+def _periods(declared: Type) -> dict[tuple[str, str], tuple[int | None, int | None]]:
+    return {(cell, t.kind): (t.low, t.high) for cell, t in _cells(declared).items() if t.kind in _TIMES}
+
+
+def spelt(declared: Type, periods: bool = False) -> str:
+    """A type as a policy declares it. Every date has a range, so that is left out unless asked for."""
     if declared.kind == "table":
-        return f"table({', '.join(f'{name}: {spelt(column)}' for name, column in declared.columns)})"
+        return f"table({', '.join(f'{name}: {spelt(column, periods)}' for name, column in declared.columns)})"
     if declared.members:
         return f"{declared.kind}({', '.join(declared.members)})"
     name = f"decimal({declared.scale})" if declared.kind == "decimal" else declared.kind
     ends = ["" if end is None else show_value(declared, end) for end in (declared.low, declared.high)]
-    return f"{name} {'..'.join(ends)}" if declared.kind in _AMOUNTS and any(ends) else name
+    return f"{name} {'..'.join(ends)}" if any(ends) and (periods or declared.kind in _AMOUNTS) else name
 
 
 def common_type(a: Type, b: Type) -> Type | None:

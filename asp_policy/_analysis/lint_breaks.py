@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 
 from asp_policy._analysis.effort import search
 from asp_policy._analysis.gaps import Gap
 from asp_policy._analysis.lint_state import Check, Linter, example
+from asp_policy._analysis.rewriting import with_costs_as_rules
 from asp_policy._analysis.sides import blame, stand_ins
 from asp_policy._engine.dead_ends import dead_end
+from asp_policy._engine.engine import Engine
 from asp_policy._engine.faults import Break
 from asp_policy._engine.solver import Answer, Solver
 from asp_policy._limits import Budget
@@ -55,7 +58,10 @@ class _Breaks:
             rest = inquiry.view.rest
             return self._untold(inquiry, rest.answered, rest.faults, rest.risky)
 
-        while found := search(self._linter.inquiry((), budget), probe):
+        inquiry = self._linter.inquiry((), budget)
+        if (strict := with_costs_as_rules(inquiry.model)) is not inquiry.model:
+            inquiry = replace(inquiry, engine=Engine(strict, budget))
+        while found := search(inquiry.about({}), probe):
             self._report("fault", "in some cases there is no sound result", *found)
 
     def _forced(self, inquiry: Inquiry) -> _Found | None:

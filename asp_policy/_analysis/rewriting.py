@@ -28,7 +28,7 @@ from asp_policy._language.walk import Node, descend, head_atoms, parts
 
 # No policy can spell a name with `#` in it, so these clash with none.
 COST = "#spent"  # an output, with an atom for each priority and its total
-PROBE = "#probe"  # the rule of statements that only observe, and whose faults do not count
+PROBE = "#probe"  # the rule of statements that only observe, and whose faults break no case
 
 _PAYS = "#pays"
 _SHORT = 6
@@ -126,8 +126,8 @@ def with_costs(model: Model, renumbered: Mapping[int, int] | None = None) -> Mod
     added, kept = [], []
     for statement in model.statements:
         if isinstance(cost := statement.head, Cost):
-            args = levels.get(cost.priority, cost.priority), cost.weight, Compound("", cost.terms)
-            added.append(replace(statement, head=Atom(_PAYS, args)))
+            level_now = levels.get(cost.priority, cost.priority)
+            added.append(replace(statement, head=_paying(replace(cost, priority=level_now))))
         else:
             kept.append(statement)
     if not added:
@@ -137,6 +137,27 @@ def with_costs(model: Model, renumbered: Mapping[int, int] | None = None) -> Mod
     body = Atom(_PAYS, (level, anything, anything)), Aggregate("sum", (paid,), (("=", total),))
     added.append(Statement(Atom(COST, (level, total)), body, None, added[0].span))
     return with_probes(replace(model, statements=tuple(kept)), added, {COST: 2})
+
+
+def with_costs_as_rules(model: Model) -> Model:
+    """Here a preference that is undefined is a fault like any other."""
+    if not any(isinstance(item.head, Cost) for item in model.statements):
+        return model
+    statements = (
+        replace(s, head=_paying(s.head)) if isinstance(s.head, Cost) else s for s in model.statements
+    )
+    return replace(model, statements=tuple(statements))
+
+
+def _paying(cost: Cost) -> Atom:
+    """Adding 0 makes a weight or a priority that is no number a fault."""
+    numbers = (
+        term
+        if isinstance(term, Constant) and type(term.value) is int
+        else Operation("+", (term, Constant(0)))
+        for term in (cost.priority, cost.weight)
+    )
+    return Atom(_PAYS, (*numbers, Compound("", cost.terms)))
 
 
 def paid_at(priced: Model) -> set[int]:

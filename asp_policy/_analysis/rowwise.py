@@ -81,7 +81,7 @@ def _edited(model: Model, other: Model, budget: Budget) -> list[Statement]:
 
 
 class _Split:
-    """`frame` is the wording with an atom for each filter, over the variables that it shares with the rest."""
+    """`frame` is the wording with an atom for each filter, over the variables that it shares."""
 
     def __init__(self, whole: Statement, inputs: _Inputs) -> None:
         self.whole = whole

@@ -20,6 +20,8 @@ from asp_policy._queries.outputs import Args, ground_value
 
 Rows = Mapping[str, list[Row]]
 
+UNDEFINED = (("undefined",), 0)  # the one atom of COST in a world where a preference is at fault
+
 
 @dataclass(frozen=True)
 class Side:
@@ -33,17 +35,25 @@ class Side:
     own: range = range(0)  # in a twin, the nodes that hold its choices
 
     @classmethod
-    def of(cls, inquiry: Inquiry, counts: Callable[[int | None], bool] = lambda rule: True) -> Side:
-        """Only the rules that `counts` picks can break it."""
+    def of(
+        cls, inquiry: Inquiry, counts: Callable[[int | None], bool] = lambda rule: True, costs: str = COST
+    ) -> Side:
+        """Only the rules that `counts` picks can break it. `costs` is its name for the output COST."""
         rest, model = inquiry.view.rest, inquiry.model
         circuit = rest.circuit
         faults = [item for item in rest.faults if counts(item.rule) and not is_probe(model, item.rule)]
+        undefined = [item.literal for item in rest.faults if counts(item.rule) and is_probe(model, item.rule)]
+        rows = dict(rest.rows)
+        if undefined and costs in rows:
+            at_fault = circuit.any(undefined)
+            sound = [Row(r.args, circuit.all([r.literal, -at_fault]), r.many) for r in rows[costs]]
+            rows[costs] = [*sound, Row(UNDEFINED, at_fault)]
         return cls(
             Terms(circuit, rest.strings),
             -circuit.any(item.literal for item in rest.violations if counts(item.rule)),
             circuit.any(item.literal for item in faults),
             [block for block in rest.risky if any(map(counts, circuit.nodes[block][1].origins))],
-            rest.rows,
+            rows,
         )
 
     @property
@@ -143,14 +153,20 @@ def totals(circuit: Circuit, rows: list[Row]) -> dict[int, Number]:
     }
 
 
+def is_undefined(circuit: Circuit, rows: list[Row]) -> int:
+    """Whether a preference is at fault, from the rows of COST."""
+    return circuit.any(row.literal for row in rows if row.args == UNDEFINED)
+
+
 def _no_dearer(terms: Terms, ours: list[Row], theirs: list[Row]) -> int:
     circuit = terms.circuit
     own, other = totals(circuit, ours), totals(circuit, theirs)
+    one, two = is_undefined(circuit, ours), is_undefined(circuit, theirs)
     result = TRUE
     for level in sorted(own | other):
         excess = circuit.subtract(own.get(level, 0), other.get(level, 0))
         result = circuit.any([circuit.at_most(excess, -1), circuit.all([circuit.at_most(excess, 0), result])])
-    return result
+    return circuit.all([result, circuit.any([one, -two]), circuit.any([-one, two])])
 
 
 def blame(inquiry: Inquiry) -> list[Break]:

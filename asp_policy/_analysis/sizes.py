@@ -42,7 +42,7 @@ def longer_sizes(inquiry: Inquiry, above: int) -> list[int]:
     )
     sizes = {limit // step + more for limit in limits for step in {1, *steps} - {0} for more in (0, 1)}
     sizes = {size for size in sizes if above < size <= _LONGEST}
-    last = min(2 * max([above * bool(totalling), *sizes]), _LONGEST)
+    last = min(2 * max(sizes, default=0), _LONGEST)
     return sorted(sizes | {above << k for k in range(1, _LONGEST.bit_length()) if above << k <= last})
 
 

@@ -59,6 +59,9 @@ def test_a_moved_threshold_is_shown_at_its_boundary(before, replacement, name, v
         (MORTGAGE, "O * 100 > I * 43", "O * 100 >= I * 43 + 1"),
         (MORTGAGE, "#sum { M,R : debts(R,_,M,false) }", "#sum { X,Y : debts(Y,_,X,false) }"),
         (MORTGAGE, "debts(R,_,M,false)", "debts(R,_,M,C), C != true"),
+        (MORTGAGE, "other_debt", "debt_total"),
+        (ITEMS + "x_a(A) :- items(_,_,A).\nx_b(A) :- x_a(A), A > 5.\nok :- x_b(_).", "x_", "y_"),
+        ("%@ input n: int 0..9\n" + OK + "{ ok }.\n:~ ok, n(N). [100/N]", "100/N", "100/(N*1)"),
         (OK + "{ on(1..40) }.\nok :- #count { X : on(X) } > 3.", "> 3", ">= 4"),
         (OK + "{ ok }.", "{ ok }.", "ok :- not no.\nno :- not ok."),
         (OK + "{ ok }.\n:~ ok. [1@1]", "1@1", "1@5"),
@@ -158,6 +161,36 @@ def test_possible_values_are_compared_and_not_only_their_ends():
 def test_outputs_that_go_together():
     result = diff(PAIR + "{ p }.\nq :- p.", PAIR + "{ p }.\nq :- not p.")
     assert brief(result) == [("combination", None, "possible", "impossible")]
+
+
+@pytest.mark.parametrize(
+    "rules, before, replacement, old",
+    [
+        ("{ ok }.\n:~ ok, n(N), N > 0. [100/N]", ", N > 0", "", [0]),
+        ("ok :- n(1).\n:~ n(N). [0/(N+1)]", "(N+1)", "N", [0]),
+        ("{ ok }.\nw(0,0).\n:~ ok, n(N), w(N,W). [W]", "w(0,0)", "w(0,high). w(-1,1)", [0]),
+    ],
+)
+def test_a_preference_that_is_undefined_on_one_side(rules, before, replacement, old):
+    result = after("%@ input n: int 0..9\n" + OK + rules, before, replacement)
+    assert brief(result) == [("cost", None, old, "undefined")]
+    assert result.differences[0].facts == {"n": 0} and "a preference is at fault" in str(result)
+
+
+def test_a_renamed_helper_that_is_also_edited():
+    text = ITEMS + "big :- items(_,_,A), A > 5.\nok :- big."
+    assert diff(text, text.replace("big", "large").replace("> 5", "> 6")).equivalent is False
+
+
+def test_a_new_range_of_dates_is_a_change():
+    result = after("%@ input d: date 2020-01-01..2030-01-01\n" + OK + "ok :- d(_).", "2030", "2029")
+    assert [change.new for change in result.changes] == ["date 2020-01-01..2029-01-01"]
+
+
+def test_a_case_is_kept_when_there_is_no_time_to_tidy_it(monkeypatch):
+    monkeypatch.setattr("asp_policy._analysis.gaps._RESERVED", 2)
+    [item] = after("%@ input n: int 0..\n" + OK + "ok :- n(N), N > 5.", "> 5", "> 50").differences
+    assert 5 < item.facts["n"] <= 50
 
 
 def test_costs():

@@ -113,6 +113,14 @@ def test_keyless_sums(rules, merges):
         assert len(item.example["t"]) == 2 and "row 1 of `t` and row 2 of `t`" in item.message
 
 
+@pytest.mark.parametrize(
+    "preference", [":~ ok, n(N). [100/N]", "w(0,high). w(1,5). :~ ok, n(N), w(N,W). [W]"]
+)
+def test_a_preference_that_can_be_undefined(preference):
+    [fault] = [f for f in found(f"%@ input n: int 0..9\n{OK}{{ ok }}.\n{preference}") if f.code == "fault"]
+    assert (fault.line, fault.example) == (4, {"n": 0})
+
+
 def test_an_unused_column():
     [unused] = found(TABLE + "total(S) :- S = #sum { A, R : t(R, _, A) }.")
     assert (unused.code, unused.name) == ("unused-input", "t.kind")
@@ -124,7 +132,7 @@ def test_what_only_a_long_table_shows_is_unchecked_and_never_clean():
     ).lint()
     assert result.status == "undecided"
     assert {item.code for item in result.findings} == {"unchecked"}
-    assert "0, 1, 2, 3, 6 or 12 rows in `t`" in str(result)
+    assert "0, 1, 2, 3 or 6 rows in `t`" in str(result)
 
 
 @pytest.mark.parametrize(
