@@ -21,6 +21,7 @@ from asp_policy._engine.solver import Solver
 from asp_policy._errors import LimitError
 from asp_policy._language.model import Declaration, Model, Rule, Type
 from asp_policy._language.syntax import (
+    Aggregate,
     Atom,
     Comparison,
     Conditional,
@@ -29,6 +30,7 @@ from asp_policy._language.syntax import (
     Literal,
     Operation,
     Statement,
+    Term,
     Variable,
 )
 from asp_policy._language.walk import descend, parts
@@ -55,8 +57,8 @@ def aligned(old: Model, new: Model, budget: Budget) -> Model:
             removed[split.frame].append(split)
         for statement in _edited(new, old, share):
             split = _Split(statement, inputs)
-            for other in removed[split.frame] if split.filters else ():
-                if _same_filters(old, other, split, share):
+            for other in removed[split.frame]:
+                if not split.filters or _same_filters(old, other, split, share):
                     undone[statement] = replace(statement, head=other.whole.head, body=other.whole.body)
                     break
     return replace(new, statements=tuple(undone.get(s, s) for s in new.statements)) if undone else new
@@ -100,6 +102,7 @@ class _Split:
             for name, literals in self.filters.items()
         }
         head, body = mapped((head, body), Atom, lambda atom: self.atoms.get(atom.name, atom))
+        head, body = mapped(mapped((head, body), Comparison, _strict_test), Aggregate, _strict_guards)
         self.frame = wording(replace(whole, head=head, body=body))
 
     def _without_filter(self, literals: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -120,6 +123,24 @@ class _Split:
             and literal.signature in self._inputs[literal.name].predicates
             and all(isinstance(arg, Variable | Constant) for arg in literal.args)
         )
+
+
+def _strict(op: str, bound: Term) -> tuple[str, Term]:
+    """`>= 21` as `> 20`. That holds of any term, since none lies between two neighbouring numbers."""
+    if op in ("<=", ">=") and isinstance(bound, Constant) and isinstance(bound.value, int):
+        return op[0], Constant(bound.value + (1 if op == "<=" else -1))
+    return op, bound
+
+
+def _strict_test(test: Comparison) -> Comparison:
+    if not test.ops:
+        return test
+    op, bound = _strict(test.ops[-1], test.terms[-1])
+    return replace(test, terms=(*test.terms[:-1], bound), ops=(*test.ops[:-1], op))
+
+
+def _strict_guards(total: Aggregate) -> Aggregate:
+    return replace(total, guards=tuple(_strict(*guard) for guard in total.guards))
 
 
 def _same_filters(model: Model, old: _Split, new: _Split, budget: Budget) -> bool:
