@@ -150,7 +150,8 @@ class Joiner:
                 terms.insist_on(args, "has a recursion or a disjunction over an omitted table")
             args = terms.renewed(args)
             base.append(terms.some_row())
-        base += [terms.equal(args[step.positions[at]], key[at]) for at in loose]
+        pairs = [(args[step.positions[at]], key[at]) for at in loose]
+        base += [terms.equal(a, b) for a, b in pairs if not (self.forgiving and type(a) is type(b) is Linear)]
         if FALSE in base:
             return
         options = [
@@ -214,7 +215,9 @@ class Joiner:
                 env.update(dict.fromkeys(step.binds, 0))
                 yield TRUE
             return
-        if step.sides is None:
+        if self.forgiving and not step.binds and _cancels(test, env):
+            literal = TRUE
+        elif step.sides is None:
             literal = self.terms.compare(values[0], test.op, values[1])
         elif isinstance(step.sides[0], Operation):
             literal = self._solve(step.sides[0], values[0], env)
@@ -291,6 +294,11 @@ class Joiner:
         rules.add(GroundRule((whole,), (conclusion,)))
         rules.add(GroundRule((whole,), (rules.falsity(premise, whole),)))
         return whole
+
+
+def _cancels(test: Test, env: Env) -> bool:
+    """Whether two unknowns meet in a test. Even if they are the same one, their values give it instances."""
+    return sum(type(env[name]) is Linear for name in set(variables((test.left, test.right)))) > 1
 
 
 _RUNNERS: dict[type, Callable[[Joiner, Plan, Step, Env], Outcomes]] = {

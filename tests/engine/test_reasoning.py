@@ -299,3 +299,9 @@ def test_a_rule_that_could_only_divide_by_zero_still_frees_its_number():
     subject = policy("input y: int 0..3; output n: int", "%@ rule ratio\nn(Y/(Y-Y)) :- y(Y), Y > 2.")
     result = subject.check("n = 1", {"y": 0})
     assert (result.verdict, names(result.rules)) == ("invalid", ["ratio"])
+
+
+@pytest.mark.parametrize("body", ["y(A), y(B), A != B", "y(A), y(A+1), y(B)"])
+def test_a_rule_whose_body_never_holds_still_frees_its_head(body):
+    subject = policy("input y: int 0..3; output n: int", f"%@ rule never\nn(A+B) :- {body}.")
+    assert names(subject.check("n = null").rules) == ["never"]

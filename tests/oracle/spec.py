@@ -69,6 +69,9 @@ class Spec:
     unrelated: tuple = ()  # outputs that claims compare with constants only
 
     def __post_init__(self):
+        if "number" in self.windows:  # a claim may compare an output with a square, or with whole units
+            far = [*range(-9, 10), *range(-1000, 1001, 50)]
+            self.windows = self.windows | {"number": [*self.windows["number"], far]}
         lines = [f"%@ input {name}: {kind}" for name, kind in self.inputs.items()]
         lines += [f"%@ output {name}: {kind}" for name, kind in self.outputs.items()]
         lines += [f"{fact}." for fact in self.background]
