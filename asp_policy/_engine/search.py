@@ -29,6 +29,8 @@ from asp_policy._limits import Budget
 
 _QUICK_CONFLICTS = "500"  # how far a search may go before it moves to a thread that can be stopped
 _FIRST_TURN = 2000  # conflicts, for each way of optimising
+# Better for one long search than the default, less its preprocessing, which cannot be interrupted.
+_FOR_HARD_SEARCHES = ["--configuration=trendy", "--sat-prepro=no"]
 _QUICK_ATOMS = 20_000
 
 Ranges = dict[int, tuple[int, int]]
@@ -37,7 +39,7 @@ Ranges = dict[int, tuple[int, int]]
 class Search:
     """One clingo `Control`, which takes in nodes as they are needed. Not for two threads at once."""
 
-    def __init__(self, circuit: Circuit) -> None:
+    def __init__(self, circuit: Circuit, hard: bool = False) -> None:
         self.circuit = circuit
         self.atoms: dict[int, int] = {}  # by node; 0 for a node that has no atom
         self.leaves: list[int] = []  # flags, choices and members
@@ -47,7 +49,8 @@ class Search:
         self._thresholds: dict[
             int, tuple[list[int], list[int]]
         ] = {}  # by operand: sorted bounds, their atoms
-        self._control = clingo.Control(["--warn=none", f"--solve-limit={_QUICK_CONFLICTS}"])
+        options = ["--warn=none", f"--solve-limit={_QUICK_CONFLICTS}"]
+        self._control = clingo.Control(options + (_FOR_HARD_SEARCHES if hard else []))
         self._quick = True
         self._sums: dict[int, tuple[Weighted, int]] = {}  # by operand: its weights, and its least value
         self._groups: dict[int, Group] = {}  # by member

@@ -61,7 +61,7 @@ class Solver:
     ) -> None:
         self.circuit = circuit
         self.budget = budget
-        self._search = Search(circuit)
+        self._search = Search(circuit, hard=bool(required))
         self._arithmetic: Arithmetic | None = None
         self._required: list[int] = []
         self.load([TRUE, *roots])

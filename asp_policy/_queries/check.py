@@ -14,6 +14,7 @@ from asp_policy._engine.problem import Question
 from asp_policy._errors import LimitError
 from asp_policy._language.formula import HasValue, compared_names
 from asp_policy._language.model import Model, Rule
+from asp_policy._limits import collector_paused
 from asp_policy._queries.boundaries import valid_if
 from asp_policy._queries.cited_facts import cited_facts
 from asp_policy._queries.cited_rules import cited_rules
@@ -71,6 +72,7 @@ def _has_blank(value: object) -> bool:
     return value is None or (isinstance(value, tuple) and any(None in row for row in value))
 
 
+@collector_paused()
 def explanation(
     inquiry: Inquiry, verdict: Verdict
 ) -> tuple[dict[str, Any], tuple[CitedRule, ...], bool, tuple[Step, ...]]:
