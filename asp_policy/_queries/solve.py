@@ -46,13 +46,7 @@ def solve(
     if type(limit) is not int or limit < 0:
         raise error("usage", f"the limit must be a whole number from 0 up, not {limit!r}")
     model = engine.model
-    varied = varied_slots(model, facts, vary)
-    # Of a table that is varied as a whole, the cells that are supplied stay.
-    varied = [s for s in varied if fact_name(model, s) in vary or slot_value(facts, s) is None]
-    facts = with_values(facts, dict.fromkeys(varied))
-    inquiry = Inquiry(
-        engine, question_for(engine, goal, given, (*model.outputs, COST, COST_FAULT)), facts, budget
-    )
+    inquiry, varied = search_inquiry(engine, facts, goal, given, vary, budget)
     names = tuple(dict.fromkeys(fact_name(model, slot) for slot in varied))
     result = SolveResult(status="undecided", policy=identity(model), goal=goal, given=given, varied=names)
     found: list[Solution] = []
@@ -84,6 +78,26 @@ def solve(
         result = replace(result, solutions=tuple(found), reason=reason, missing=lacking)
         return replace(result, status="feasible") if found else result
     return replace(result, status="optimal", solutions=tuple(found))
+
+
+def search_inquiry(
+    engine: Engine, facts: Facts, goal: str | None, given: str | None, vary: Sequence[str], budget: Budget
+) -> tuple[Inquiry, list[Slot]]:
+    """The question that `solve` asks, and the slots that it may choose."""
+    model = engine.model
+    slots = varied_slots(model, facts, vary)
+    # Of a table that is varied as a whole, the cells that are supplied stay.
+    varied = [s for s in slots if fact_name(model, s) in vary or slot_value(facts, s) is None]
+    question = question_for(engine, goal, given, (*model.outputs, COST, COST_FAULT))
+    return Inquiry(engine, question, with_values(facts, dict.fromkeys(varied)), budget), varied
+
+
+def costs_of(inquiry: Inquiry) -> list[Number]:
+    """One number for each priority, the highest first."""
+    rest = inquiry.view.rest
+    terms = Terms(rest.circuit, rest.strings)
+    levels = inquiry.engine.program.priorities | priorities(terms, rest.rows[COST])
+    return [total_cost(terms, rest.rows[COST], level) for level in sorted(levels, reverse=True)]
 
 
 def conflict_in(inquiry: Inquiry) -> Conflict:
@@ -123,8 +137,7 @@ class _Search:
         for slot in varied:  # one that nothing depends on still has values to tell solutions apart
             variable(terms, slot, slot_type(inquiry.model, slot))
         self._varied = {slot: rest.circuit.slots.get(slot) for slot in varied}
-        levels = inquiry.engine.program.priorities | priorities(terms, rest.rows[COST])
-        self._costs = [total_cost(terms, rest.rows[COST], level) for level in sorted(levels, reverse=True)]
+        self._costs = costs_of(inquiry)
         refuse_mere_faults(inquiry)
         self.solver = Solver(rest.circuit, inquiry.budget, rest.risky, required=[rest.holds])
         self._wanted = [node for node in self._varied.values() if node] + self._outputs.roots
