@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from asp_policy._errors import Diagnostic, Span
 from asp_policy._language.syntax import Signature, Statement
+
+if TYPE_CHECKING:
+    from asp_policy._language.srg.graph import Graph
 
 # `atoms` is the type of a shown predicate with arguments, in a file with no annotations.
 Kind: TypeAlias = Literal[
@@ -72,3 +75,4 @@ class Model:
     source: str | None = None
     timezone: str | None = None
     warnings: tuple[Diagnostic, ...] = ()
+    srg: Graph | None = None  # the policy as it is written, if that is in srg-lang

@@ -1,0 +1,1 @@
+"""srg-lang, the language of symbolic reasoning graphs: read into the policy model, and written."""
