@@ -1,0 +1,1 @@
+"""What a policy's owner reads, answers and signs."""

@@ -1,0 +1,215 @@
+"""The two files that `translate` leaves beside a policy, and that `review` and `amend` read.
+
+A reader returns None, or no questions, where there is no such file.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, Literal
+
+from asp_policy._language.facts import shorten
+from asp_policy._language.text import normalise, read_file
+from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._review.schema import FORMAT, Sheet, data_of, to_yaml
+from asp_policy._storage import to_json
+
+# An owner's case in NAME.cases.yaml is named by this and its question's id. Whoever rewrites that file keeps it.
+OWNER_CASE = "owner "
+
+
+def provenance_path(policy: str) -> str:
+    return os.path.splitext(policy)[0] + ".provenance.json"
+
+
+def questions_path(policy: str) -> str:
+    return os.path.splitext(policy)[0] + ".questions.yaml"
+
+
+def text_digest(text: str) -> str:
+    """For `Provenance.files`. Like a policy's digest, it does not depend on line endings."""
+    return "sha256:" + sha256(normalise(text).encode("utf-8", "backslashreplace")).hexdigest()
+
+
+def file_digest(path: str, budget: Budget) -> str | None:
+    return text_digest(read_file(path, MAX_FACTS_BYTES, budget)) if os.path.lexists(path) else None
+
+
+# NAME.provenance.json. Every path in it is relative to its folder, with forward slashes.
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentRecord:
+    path: str
+    digest: str  # as `read_document` gives it
+
+
+@dataclass(frozen=True, slots=True)
+class SentenceRecord:
+    id: str
+    text: str
+    section: str | None = None
+    location: str | None = None
+    rules: tuple[str, ...] = ()  # of the chosen draft
+    why_uncovered: str | None = None  # in words for the owner, if no rule covers it
+    kind: str = "sentence"  # or heading, item or row
+
+
+@dataclass(frozen=True, slots=True)
+class RuleRecord:
+    name: str
+    sentences: tuple[str, ...] = ()
+    judged: Literal["faithful", "mismatch"] | None = None  # None if the judge gave no finding
+    finding: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DraftRecord:
+    name: str  # as options and `agrees_with` call it: "draft_1"
+    file: str | None = None  # "drafts/draft_1.lp"
+    survived: bool = True
+    reason: str | None = None  # why it did not
+    repairs: int = 0
+    agrees_with: tuple[str, ...] = ()
+    proved: bool = False  # whether `diff` settled every comparison with it
+    cases_passed: int = 0
+    cases_run: int = 0
+    chosen: bool = False
+    rules: tuple[RuleRecord, ...] = ()  # its own, which take the place of the policy's if `amend` picks it
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    document: DocumentRecord
+    model: str | None = None
+    usage: dict[str, Any] = field(default_factory=dict)
+    sentences: tuple[SentenceRecord, ...] = ()
+    rules: tuple[RuleRecord, ...] = ()
+    drafts: tuple[DraftRecord, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)  # path: its `text_digest` as our tools last wrote it
+    extra: dict[str, Any] = field(default_factory=dict)  # `translate`'s own; others keep it as it is
+
+
+def read_provenance(path: str, budget: Budget) -> Provenance | None:
+    return Sheet(path, "a provenance file", budget).read(Provenance) if os.path.lexists(path) else None
+
+
+def provenance_text(provenance: Provenance) -> str:
+    return to_json({"format": FORMAT, **data_of(provenance)})
+
+
+# NAME.questions.yaml
+
+# `objection` is the owner's own, and is added by `amend`.
+Kind = Literal["disagreement", "case", "mismatch", "vague", "assumption", "uncovered", "objection"]
+ACCEPT, REJECT = "accept", "reject"
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    label: str  # what the owner writes as the answer
+    value: Any = None  # of the output, as a case file's `outputs` spell it
+    drafts: tuple[str, ...] = ()  # those that give it
+    note: str | None = None  # such as "as the document was read"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """What answers it depends on what it holds.
+
+    With `facts` and `output`: an option's label, or any other value of that output. It becomes an owner's case.
+    If `vague`: a ruling in words, which is written to the `context` of `input`.
+    Otherwise: `accept` (the policy is right as it is) or `reject`, which bars a sign-off. It needs no options.
+    """
+
+    id: str
+    kind: Kind
+    text: str
+    sentences: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    input: str | None = None
+    facts: dict[str, Any] | None = None
+    output: str | None = None
+    options: tuple[Option, ...] = ()
+    answer: str | None = None
+    note: str | None = None  # the owner's remark
+
+    @property
+    def form(self) -> Literal["value", "ruling", "consent"]:
+        if self.facts is not None and self.output is not None:
+            return "value"
+        return "ruling" if self.kind == "vague" else "consent"
+
+
+def question_id(kind: Kind, *key: object) -> str:
+    """The same key, such as an output and facts, gives the same id in every run.
+
+    An assumption's key is its rule's name alone: `review` then knows that it has been asked about.
+    """
+    return f"{kind}-{sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:8]}"
+
+
+def option_for(value: Any, drafts: Iterable[str] = (), note: str | None = None) -> Option:
+    """The option that an output has this value, which is JSON data as in a result."""
+    if value is None or isinstance(value, bool):
+        label = {None: "no value", True: "yes", False: "no"}[value]
+    else:
+        label = value if isinstance(value, str) and value.strip() else json.dumps(value, ensure_ascii=False)
+    return Option(label, value, tuple(drafts), note)
+
+
+@dataclass(frozen=True, slots=True)
+class _Questions:
+    questions: tuple[Question, ...] = ()
+
+
+def read_questions(path: str, budget: Budget) -> tuple[Question, ...]:
+    return questions_in(Sheet(path, "a file of questions", budget)) if os.path.lexists(path) else ()
+
+
+def questions_in(sheet: Sheet) -> tuple[Question, ...]:
+    questions, seen = sheet.read(_Questions).questions, set()
+    for at, question in enumerate(questions):
+        if question.id in seen:
+            raise sheet.error(("questions", at), f"two questions have the id `{shorten(question.id)}`")
+        seen.add(question.id)
+    return questions
+
+
+def questions_text(questions: Iterable[Question]) -> str:
+    entries = [_entry(question) for question in questions]
+    return (
+        "# Questions for the policy's owner. Answer them on the page that `asppolicy review` writes, or fill in\n"
+        "# each `answer` here and give this file to `asppolicy amend POLICY --answers`.\n"
+        f"format: {FORMAT}\nquestions:{'' if entries else ' []'}\n" + "\n".join(entries)
+    )
+
+
+_HINTS = {
+    "value": "a label from the options, or another value",
+    "ruling": "your ruling, in quotes",
+    "consent": f"{ACCEPT} (the policy is right as it is) or {REJECT}",
+}
+
+
+def _entry(question: Question) -> str:
+    data = {key: value for key, value in data_of(question).items() if value not in (None, [])}
+    if "options" in data:
+        data["options"] = [
+            {key: value for key, value in option.items() if key == "value" or value not in (None, [])}
+            for option in data["options"]
+        ]
+    # A key at a time, or a question with no list in it would come out as one long line.
+    lines = [line for key, value in data.items() for line in _field(key, value).splitlines()]
+    if question.answer is None:
+        lines.append(f"answer:  # {_HINTS[question.form]}")
+    return "- " + "\n  ".join(lines) + "\n"
+
+
+def _field(key: str, value: Any) -> str:
+    text = to_yaml({key: value})
+    return text if isinstance(value, list | dict) else text.strip()[1:-1]

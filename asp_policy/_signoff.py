@@ -1,0 +1,102 @@
+"""The record that an owner signed off one version of a policy, and the check that it still stands."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from dataclasses import dataclass
+from hashlib import sha256
+
+from asp_policy._errors import PolicyError, error
+from asp_policy._language.model import Model
+from asp_policy._language.text import read_file
+from asp_policy._storage import to_json
+
+FORMAT = 1
+_MOST_BYTES = 2**20
+_AGAIN = "have the owner read `asppolicy review`, then run `asppolicy signoff POLICY --by NAME`"
+
+
+@dataclass(frozen=True, slots=True)
+class Signoff:
+    by: str
+    at: str  # in UTC
+    policy_digest: str
+    document: str | None = None  # relative to the policy's folder, with forward slashes
+    document_digest: str | None = None
+
+    def to_dict(self) -> dict[str, object]:
+        document = self.document and {"path": self.document, "digest": self.document_digest}
+        policy = {"digest": self.policy_digest}
+        return {"format": FORMAT, "by": self.by, "at": self.at, "policy": policy, "document": document}
+
+    def to_json(self) -> str:
+        return to_json(self.to_dict())
+
+
+def signoff_path(policy: str) -> str:
+    return os.path.splitext(policy)[0] + ".signoff.json"
+
+
+def located(policy: str, relative: str) -> str:
+    """The file that a record beside the policy names."""
+    return os.path.join(os.path.dirname(policy), *relative.split("/"))
+
+
+def require_signoff(model: Model) -> None:
+    signoff = read_signoff(model.file)
+    if signoff is None:
+        message = f"`{model.file}` is not signed off: there is no `{signoff_path(model.file)}`"
+        raise error("signoff", message, advice=_AGAIN)
+    if cause := why_void(signoff, model):
+        raise error("signoff", f"the sign-off of `{model.file}` is void: {cause}", advice=_AGAIN)
+
+
+def why_void(signoff: Signoff, model: Model) -> str | None:
+    if signoff.policy_digest != model.digest:
+        return "the policy has changed since"
+    if signoff.document is None:
+        return None
+    try:
+        digest = document_digest(located(model.file, signoff.document))
+    except PolicyError as problem:
+        return problem.diagnostics[0].message
+    return None if digest == signoff.document_digest else f"`{signoff.document}` has changed since"
+
+
+def read_signoff(policy: str) -> Signoff | None:
+    path = signoff_path(policy)
+    if not os.path.lexists(path):
+        return None
+    try:
+        data = json.loads(read_file(path, _MOST_BYTES))
+    except (ValueError, RecursionError):
+        data = None
+    match data:
+        case {"format": int(version)} if version > FORMAT:
+            message = f"`{path}` has format {version}, but only format {FORMAT} can be read"
+            raise error("signoff", message, advice="upgrade asppolicy")
+        case {"format": 1, "by": str(by), "at": str(at), "policy": {"digest": str(digest)}, "document": rest}:
+            match rest:
+                case None if by.strip():
+                    return Signoff(by, at, digest)
+                case {"path": str(document), "digest": str(of_document)} if by.strip():
+                    return Signoff(by, at, digest, document, of_document)
+    raise error("signoff", f"`{path}` is damaged, or is not a sign-off", advice=_AGAIN)
+
+
+def document_digest(path: str) -> str:
+    """A text file's does not depend on line endings, which version control may change."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise error("file", f"the document `{path}` is not a file")
+        with open(path, "rb") as file:
+            data = file.read()
+    except FileNotFoundError:
+        raise error("file", f"the document `{path}` is missing") from None
+    except (OSError, ValueError) as problem:
+        cause = getattr(problem, "strerror", None) or str(problem)
+        raise error("file", f"cannot read the document `{path}`: {cause.lower()}") from None
+    is_text = b"\0" not in data and b"%PDF-" not in data[:1024]
+    return "sha256:" + sha256(data.replace(b"\r\n", b"\n") if is_text else data).hexdigest()
