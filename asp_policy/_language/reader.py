@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, cast
 
-from asp_policy._errors import LimitError, PolicyError, Span
+from asp_policy._errors import LimitError, PolicyError, Span, error
 from asp_policy._language.annotations import Annotation
 from asp_policy._language.checks import check_program
 from asp_policy._language.clocks import mixed_clocks
@@ -35,13 +35,27 @@ _SYMBOL_BYTES = 150
 def load_model(path: str | os.PathLike[str], budget: Budget) -> Model:
     file = os.fsdecode(path)
     source = Source(file, read_file(file, MAX_POLICY_BYTES, budget))
-    return _Reader(budget).read(source, os.path.splitext(os.path.basename(file))[0], on_disk=True)
+    name, extension = os.path.splitext(os.path.basename(file))
+    if extension.lower() == ".srg":
+        return _read_srg(source, name, budget)
+    return _Reader(budget).read(source, name, on_disk=True)
 
 
-def parse_model(text: str, budget: Budget, name: str = "policy") -> Model:
+def parse_model(text: str, budget: Budget, name: str = "policy", language: str = "lp") -> Model:
+    if language not in ("lp", "srg"):
+        raise error("usage", f'the language must be "lp" or "srg", not {language!r}')
     if len(text) > MAX_POLICY_BYTES:
         raise too_large(name, MAX_POLICY_BYTES)
-    return _Reader(budget).read(Source(name, normalise(text)), name, on_disk=False)
+    source = Source(name, normalise(text))
+    if language == "srg":
+        return _read_srg(source, name, budget)
+    return _Reader(budget).read(source, name, on_disk=False)
+
+
+def _read_srg(source: Source, name: str, budget: Budget) -> Model:
+    from asp_policy._language.srg.reader import read_srg
+
+    return read_srg(source, name, budget)
 
 
 @dataclass(slots=True, eq=False)

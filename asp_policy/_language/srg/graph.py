@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from asp_policy._errors import Span
 
 Operator: TypeAlias = Literal["all", "any", "none", "not", "atleast", "atmost", "exactly"]
 Data: TypeAlias = "str | bool | int | Decimal | tuple[Data, ...] | Mapping[str, Data]"
+
+COUNTING = ("atleast", "atmost", "exactly")
+RESERVED = frozenset({"root", *get_args(Operator)})
+_BRIEF = 80
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +124,11 @@ class Graph:
     paths: Mapping[str, Path]
     citations: Mapping[str, Citation]
 
+    def rules(self) -> list[Define | Path]:
+        """In the order of the file, which is that of the model's rules."""
+        rules: list[Define | Path] = [*self.defines.values(), *self.paths.values()]
+        return sorted(rules, key=lambda rule: (rule.span.line, rule.span.column) if rule.span else (0, 0))
+
 
 def references(expression: Expression) -> Iterator[Reference]:
     """The names in an expression, from left to right. It does not look into defines."""
@@ -130,3 +139,18 @@ def references(expression: Expression) -> Iterator[Reference]:
             yield part
         else:
             waiting.extend(reversed(part.operands))
+
+
+def brief(expression: Expression, room: int = _BRIEF) -> str:
+    """An expression as it is written, with `...` for the operands that come after `room` characters."""
+    if isinstance(expression, Reference):
+        return expression.name
+    parts = [] if expression.count is None else [str(expression.count)]
+    room -= len(expression.operator) + 2
+    for operand in expression.operands:
+        if room <= 0:
+            parts.append("...")
+            break
+        parts.append(brief(operand, room))
+        room -= len(parts[-1]) + 2
+    return f"{expression.operator}({', '.join(parts)})"

@@ -1,0 +1,94 @@
+"""Turns a graph's defines and paths into statements, in a size that is linear in the graph's.
+
+A part that one body cannot hold gets an atom of its own, within the same rule. That atom is named by
+what the user wrote, as in `any(a, b) in approve`, which no ID can clash with.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from asp_policy._errors import Span
+from asp_policy._language.srg.graph import COUNTING, Define, Expression, Operation, Path, Reference, brief
+from asp_policy._language.syntax import Aggregate, Atom, Constant, Element, Literal, Statement
+from asp_policy._limits import Budget
+
+_GUARDS = {"atleast": ">=", "atmost": "<=", "exactly": "="}
+
+
+def is_part(name: str) -> bool:
+    """Whether a predicate stands for a part of an srg-lang expression."""
+    return "(" in name
+
+
+def lowered(declared: Define | Path, rule: int, span: Span, budget: Budget) -> list[Statement]:
+    """Those that derive the define or the outcome come first."""
+    lowering = _Lowering(declared.name if isinstance(declared, Define) else declared.rule, budget)
+    if isinstance(declared, Define):
+        rules = lowering.rules(declared.name, declared.expression)
+    else:
+        body = [part for step in declared.steps for part in lowering.body(step.expression, step.expected)]
+        rules = [(declared.outcome, body)]
+    for name, operation in lowering.parts:  # which grows as it is read
+        rules += lowering.rules(name, operation)
+    return [Statement(Atom(head), tuple(dict.fromkeys(body)), rule, span) for head, body in rules]
+
+
+class _Lowering:
+    def __init__(self, rule: str, budget: Budget) -> None:
+        self.parts: list[tuple[str, Operation]] = []
+        self._rule = rule
+        self._budget = budget
+        self._copies: Counter[str] = Counter()
+
+    def rules(self, head: str, expression: Expression) -> list[tuple[str, list[Literal]]]:
+        ways: tuple[Expression, ...] = (expression,)
+        if isinstance(expression, Operation) and expression.operator == "any" and expression.operands:
+            ways = expression.operands
+        return [(head, list(self.body(way, True))) for way in ways]
+
+    def body(self, expression: Expression, wanted: bool) -> Iterator[Literal]:
+        """Literals that all hold exactly if the expression has the wanted value."""
+        for part, value in self._conjuncts(expression, wanted):
+            if isinstance(part, Operation) and (part.operator in COUNTING or not part.operands):
+                yield self._count(part, value)
+            else:
+                yield self._atom(part, value)
+
+    def _conjuncts(self, expression: Expression, wanted: bool) -> Iterator[tuple[Expression, bool]]:
+        waiting = [(expression, wanted)]
+        while waiting:
+            self._budget.check()
+            part, value = waiting.pop()
+            if isinstance(part, Reference) or part.operator in COUNTING:
+                yield part, value
+            elif len(part.operands) == 1 or value != (part.operator == "any"):
+                inner = value != (part.operator in ("none", "not"))
+                waiting += [(operand, inner) for operand in reversed(part.operands)]
+            elif part.operator == "none":
+                yield Operation("any", part.operands), True
+            else:
+                yield part, value
+
+    def _count(self, operation: Operation, wanted: bool) -> Aggregate:
+        """Operands are counted by their position, so that one that is written twice counts twice."""
+        elements = tuple(
+            Element(
+                (Constant(at),), None, tuple(self._atom(*part) for part in self._conjuncts(operand, True))
+            )
+            for at, operand in enumerate(operation.operands, 1)
+        )
+        bound = min(operation.bounds[0] or operation.count or 0, len(elements) + 1)
+        guard = _GUARDS.get(operation.operator, ">="), Constant(bound)
+        return Aggregate("count", elements, (guard,), int(not wanted))
+
+    def _atom(self, part: Expression, value: bool) -> Atom:
+        if isinstance(part, Reference):
+            return Atom(part.name, negations=int(not value))
+        name = f"{brief(part)} in {self._rule}"
+        self._copies[name] += 1
+        if self._copies[name] > 1:
+            name += f" (no. {self._copies[name]})"
+        self.parts.append((name, part))
+        return Atom(name, negations=int(not value))
