@@ -7,14 +7,35 @@ if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.lint_results import LintResult
+    from asp_policy._batch.api import BatchResult, batch
+    from asp_policy._bedrock.api import ImportResult, import_bedrock
+    from asp_policy._drawing.api import convert, graph
     from asp_policy._errors import Diagnostic, LimitError, PolicyError
+    from asp_policy._follows.api import (
+        Constraints,
+        FollowsResult,
+        RepairResult,
+        follows,
+        register_checker,
+        repair,
+    )
+    from asp_policy._interview.api import Interview, InterviewResult, ReplayResult, replay
+    from asp_policy._llm.client import ModelClient
+    from asp_policy._llm.errors import ModelError
     from asp_policy._policy import Policy
     from asp_policy._queries.results import CheckResult, DecideResult, Verdict
     from asp_policy._queries.solutions import ConfigureResult, PlanResult, SolveResult, SuggestResult
+    from asp_policy._review.api import AmendResult, amend, review, sign_off
+    from asp_policy._translate.api import TranslateResult, translate
+    from asp_policy._verify.api import AnswerResult, VerifyResult, answer, verify
 
 __all__ = [
-    "CheckResult", "ConfigureResult", "DecideResult", "Diagnostic", "DiffResult", "LimitError", "LintResult",
-    "PlanResult", "Policy", "PolicyError", "SolveResult", "SuggestResult", "TestResult", "Verdict",
+    "AmendResult", "AnswerResult", "BatchResult", "CheckResult", "ConfigureResult", "Constraints",
+    "DecideResult", "Diagnostic", "DiffResult", "FollowsResult", "ImportResult", "Interview",
+    "InterviewResult", "LimitError", "LintResult", "ModelClient", "ModelError", "PlanResult", "Policy",
+    "PolicyError", "RepairResult", "ReplayResult", "SolveResult", "SuggestResult", "TestResult",
+    "TranslateResult", "Verdict", "VerifyResult", "amend", "answer", "batch", "convert", "follows", "graph",
+    "import_bedrock", "register_checker", "repair", "replay", "review", "sign_off", "translate", "verify",
 ]  # fmt: skip
 
 # Each is imported on first use, as pytest imports this package, for its plugin, wherever it is installed.
@@ -26,6 +47,16 @@ _HOMES = {
     "_analysis.cases.results": ["TestResult"],
     "_analysis.diff_results": ["DiffResult"],
     "_analysis.lint_results": ["LintResult"],
+    "_llm.client": ["ModelClient"],
+    "_llm.errors": ["ModelError"],
+    "_translate.api": ["TranslateResult", "translate"],
+    "_review.api": ["AmendResult", "amend", "review", "sign_off"],
+    "_verify.api": ["AnswerResult", "VerifyResult", "answer", "verify"],
+    "_bedrock.api": ["ImportResult", "import_bedrock"],
+    "_drawing.api": ["convert", "graph"],
+    "_interview.api": ["Interview", "InterviewResult", "ReplayResult", "replay"],
+    "_follows.api": ["Constraints", "FollowsResult", "RepairResult", "follows", "register_checker", "repair"],
+    "_batch.api": ["BatchResult", "batch"],
 }
 
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import wraps
+from typing import Any, Literal, ParamSpec, TypeVar
 
 _WIDEST_QUOTE = 160
+
+_Params = ParamSpec("_Params")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +76,21 @@ def error(code: str, message: str, span: Span | None = None, advice: str | None 
 
 def internal_error(failure: Exception) -> PolicyError:
     return error("internal", f"internal failure: {type(failure).__name__}: {failure}")
+
+
+def guarded(function: Callable[_Params, _Result]) -> Callable[_Params, _Result]:
+    """Whatever goes wrong inside reaches the caller as a `PolicyError`, and so never as a verdict."""
+
+    @wraps(function)
+    def call(*args: _Params.args, **kwargs: _Params.kwargs) -> _Result:
+        try:
+            return function(*args, **kwargs)
+        except PolicyError:
+            raise
+        except Exception as failure:
+            raise internal_error(failure) from failure
+
+    return call
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

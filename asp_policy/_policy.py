@@ -8,13 +8,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import wraps
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.problem import Question
-from asp_policy._errors import Diagnostic, LimitError, PolicyError, error, internal_error
+from asp_policy._errors import Diagnostic, LimitError, error, guarded
 from asp_policy._language.facts import FactReader
 from asp_policy._language.model import Facts, Model
 from asp_policy._language.reader import load_model, parse_model
@@ -35,23 +34,7 @@ if TYPE_CHECKING:
         SuggestResult,
     )
 
-_Params = ParamSpec("_Params")
 _Result = TypeVar("_Result")
-
-
-def _guarded(function: Callable[_Params, _Result]) -> Callable[_Params, _Result]:
-    """Whatever goes wrong inside reaches the caller as a `PolicyError`, and so never as a verdict."""
-
-    @wraps(function)
-    def guarded(*args: _Params.args, **kwargs: _Params.kwargs) -> _Result:
-        try:
-            return function(*args, **kwargs)
-        except PolicyError:
-            raise
-        except Exception as failure:
-            raise internal_error(failure) from failure
-
-    return guarded
 
 
 class Policy:
@@ -69,7 +52,7 @@ class Policy:
         raise error("usage", "a policy is made with `Policy.load(path)` or `Policy.parse(text)`")
 
     @classmethod
-    @_guarded
+    @guarded
     def load(
         cls, path: str | os.PathLike[str], *, timeout: float | None = None, memory_mb: int | None = None
     ) -> Policy:
@@ -80,7 +63,7 @@ class Policy:
         return cls._of(load_model(path, budget), budget)
 
     @classmethod
-    @_guarded
+    @guarded
     def parse(cls, text: str, *, timeout: float | None = None, memory_mb: int | None = None) -> Policy:
         """Like `load`, from text. It cannot `#include` a file."""
         if not isinstance(text, str):
@@ -114,7 +97,7 @@ class Policy:
 
     # Judging a case
 
-    @_guarded
+    @guarded
     def verdict(
         self, claim: str, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> Verdict:
@@ -125,7 +108,7 @@ class Policy:
         except (Undecidable, LimitError, MemoryError):
             return Verdict.UNDECIDED
 
-    @_guarded
+    @guarded
     def check(
         self, claim: str, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> CheckResult:
@@ -133,7 +116,7 @@ class Policy:
         with self._budget(timeout) as budget:
             return self._check(claim, facts, given, budget)
 
-    @_guarded
+    @guarded
     def decide(
         self, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> DecideResult:
@@ -161,7 +144,7 @@ class Policy:
 
     # Finding a case
 
-    @_guarded
+    @guarded
     def solve(
         self,
         facts: object = None,
@@ -186,7 +169,7 @@ class Policy:
                 lambda known: solve(self._engine, known, goal, given, vary, limit, budget, progress),
             )
 
-    @_guarded
+    @guarded
     def plan(
         self,
         facts: object = None,
@@ -210,7 +193,7 @@ class Policy:
                 lambda known: plan(self._engine, known, goal, given, horizon, actions, budget),
             )
 
-    @_guarded
+    @guarded
     def configure(
         self,
         facts: object = None,
@@ -231,7 +214,7 @@ class Policy:
                 facts, budget, blank, lambda known: configure(self._engine, known, goal, given, budget)
             )
 
-    @_guarded
+    @guarded
     def suggest(
         self,
         claim: str,
@@ -260,7 +243,7 @@ class Policy:
 
     # Analysing a policy
 
-    @_guarded
+    @guarded
     def lint(self, timeout: float | None = None) -> LintResult:
         """Looks for flaws over all possible inputs."""
         from asp_policy._analysis.lint import lint
@@ -268,7 +251,7 @@ class Policy:
         with self._budget(timeout) as budget:
             return lint(self._engine, budget)
 
-    @_guarded
+    @guarded
     def diff(self, new: Policy, timeout: float | None = None) -> DiffResult:
         """Proves that `new` is equivalent to this policy, or shows a case for each output that differs."""
         from asp_policy._analysis.diff import diff
@@ -278,7 +261,7 @@ class Policy:
         with self._budget(timeout) as budget:
             return diff(self._engine, new._engine, budget)
 
-    @_guarded
+    @guarded
     def test(self, cases: str | os.PathLike[str] | None = None, timeout: float | None = None) -> TestResult:
         """Runs a case file: by default the one beside the policy. `timeout` is for each case."""
         from asp_policy._analysis.cases.run import run_cases
@@ -286,7 +269,7 @@ class Policy:
         with self._budget(timeout) as budget:
             return run_cases(self._engine, cases, budget)
 
-    @_guarded
+    @guarded
     def generate_cases(self, timeout: float | None = None) -> str:
         """The text of a case file that probes each threshold and exception, for the owner to confirm."""
         from asp_policy._analysis.cases.generate import generate_cases

@@ -1,10 +1,12 @@
 """Runs the examples in README.md and docs/*.md.
 
-Each page gets a scratch folder with a copy of rules/. Its fenced blocks run there in order, by language:
+Each page gets a scratch folder with a copy of rules/ and translations/.
+Its fenced blocks run there in order, by language:
 
 - prolog: if the first line is `% name.lp`, the block is saved under that name, with that line.
   Otherwise it must load as a policy.
-- yaml: the first line is `# name.yaml`, and the block is saved likewise.
+- yaml and srg: the first line is `# name.yaml` or `# name.srg`, and the block is saved likewise.
+- any language, with a name after it (```csv cases.csv): the block is saved under that name.
 - console: each `$ asppolicy ...` or `$ scripts/asppolicy ...` is run, without a shell. What follows it is
   its output, standard error first, in which `...` stands for any text. With `--json`, white space is
   ignored. `$ echo $?` shows the last exit status. A command may go on after a backslash.
@@ -29,8 +31,8 @@ from asp_policy import Policy
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUN_BY_LANGUAGE_TESTS = {"language.md", "facts.md"}
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
-FILE_NAME = re.compile(r"[%#] ([\w.-]+\.(?:lp|yaml))\n")
+BLOCK = re.compile(r"^```(\w*(?: [\w.-]+)?)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+FILE_NAME = re.compile(r"[%#] ([\w.-]+\.(?:lp|yaml|srg))\n")
 
 
 def matches(expected, actual):
@@ -72,7 +74,9 @@ def run_page(text):
     blocks = BLOCK.findall(text)
     assert 2 * len(blocks) == len(re.findall(r"^ *```", text, re.MULTILINE)), "a fence is indented or open"
     for language, block in blocks:
-        if language in ("prolog", "yaml") and (named := FILE_NAME.match(block)):
+        if " " in language:
+            Path(language.split()[1]).write_text(block, "utf-8")
+        elif language in ("prolog", "yaml", "srg") and (named := FILE_NAME.match(block)):
             Path(named[1]).write_text(block, "utf-8")
         elif language == "prolog":
             Policy.parse(block)
@@ -88,7 +92,8 @@ def run_page(text):
 
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "rules", tmp_path / "rules")
+    for folder in "rules", "translations":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
 
 

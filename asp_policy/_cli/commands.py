@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import gc
 from importlib import import_module
+from keyword import iskeyword
 
 import click
 
@@ -13,6 +14,14 @@ _MODULES = {
     **dict.fromkeys(["solve", "configure", "plan", "suggest"], "searching"),
     **dict.fromkeys(["test"], "testing"),
     **dict.fromkeys(["lint", "diff"], "analysing"),
+    **dict.fromkeys(["translate"], "translating"),
+    **dict.fromkeys(["review", "amend", "signoff"], "reviewing"),
+    **dict.fromkeys(["verify", "answer"], "verifying"),
+    **dict.fromkeys(["import"], "importing"),
+    **dict.fromkeys(["interview", "replay"], "interviewing"),
+    **dict.fromkeys(["graph", "convert"], "drawing"),
+    **dict.fromkeys(["follows"], "following"),
+    **dict.fromkeys(["batch"], "batching"),
 }
 
 
@@ -21,7 +30,11 @@ class _Commands(click.Group):
         return list(_MODULES)
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f"asp_policy._cli.{_MODULES[name]}"), name) if name in _MODULES else None
+        if name not in _MODULES:
+            return None
+        module = import_module(f"asp_policy._cli.{_MODULES[name]}")
+        command: click.Command = getattr(module, f"{name}_" if iskeyword(name) else name)
+        return command
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,0 +1,1 @@
+"""The one client through which a language model is called."""

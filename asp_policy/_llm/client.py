@@ -1,0 +1,219 @@
+"""The model client: one call from a request to a validated reply, or to an error."""
+
+from __future__ import annotations
+
+import os
+import random
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
+from time import sleep
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from asp_policy._errors import error, guarded
+from asp_policy._llm.connecting import DEFAULT_MODEL, Api, connect
+from asp_policy._llm.errors import ReplyError, Transient, model_error, reply_error
+from asp_policy._llm.prompts import prompt
+from asp_policy._llm.recording import Recording
+from asp_policy._llm.requests import Completion, Request
+from asp_policy._llm.together import map_together
+from asp_policy._llm.usage import Meter, Usage
+
+if TYPE_CHECKING:
+    from asp_policy._llm.replies import Shape
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_TRIES = 4  # of a call that meets an overloaded server or a lost connection
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 30.0  # seconds, over all of one call's tries
+_LONGEST_REPLY = 64_000  # tokens
+_LONGEST_ECHO = 20_000  # characters of an unreadable reply that go back to the model
+_WORTH_CACHING = 4000  # characters; shorter prefixes are not cached
+_REMEMBERED_PREFIXES = 1000
+
+
+class ModelClient:
+    """Calls a language model. It is safe to share among threads, and connects only when first needed.
+
+    `api` is "anthropic" or "openai"; the key and the address come from that API's usual environment
+    variables, unless they are given. Replies in the file `recording` are used again, and new ones are
+    added to it; with `replay`, no call is made. `timeout` is in seconds, for one reply, and
+    `max_tokens` caps the length of one.
+    """
+
+    @guarded
+    def __init__(
+        self,
+        model: str | None = None,
+        *,
+        api: Literal["anthropic", "openai"] = "anthropic",
+        base_url: str | None = None,
+        api_key: str | None = None,
+        recording: str | os.PathLike[str] | None = None,
+        replay: bool = False,
+        token_budget: int | None = None,
+        concurrency: int = 4,
+        timeout: float = 600,
+        max_tokens: int | None = None,
+    ) -> None:
+        if api not in ("anthropic", "openai"):
+            raise error("usage", f"the API must be `anthropic` or `openai`, not {api!r}")
+        for name, text in ("model's name", model), ("base URL", base_url), ("key", api_key):
+            if not isinstance(text, str | None):
+                raise error("usage", f"the {name} must be a string, not {type(text).__name__}")
+        counts = {"token budget": token_budget, "concurrency": concurrency or 0, "reply length": max_tokens}
+        for name, count in counts.items():
+            if count is not None and (type(count) is not int or count < 1):
+                raise error("usage", f"the {name} must be a positive whole number, not {count!r}")
+        if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not timeout > 0:
+            raise error("usage", f"the model's timeout must be a positive number of seconds, not {timeout!r}")
+        if replay and recording is None:
+            raise error("usage", "there is no recording to replay", advice="name one with --recording")
+        self._recording = None if recording is None else Recording(recording, must_exist=replay)
+        recorded = self._recording.models if replay and self._recording else []
+        self._model = model or (recorded[-1] if recorded else os.environ.get("ASPPOLICY_MODEL")) or ""
+        if not self._model and api == "openai" and not replay:
+            raise error("usage", "the model is not named", advice="give --model, or set ASPPOLICY_MODEL")
+        self._connect = lambda: connect(api, self.model, base_url, api_key, min(timeout, 1e6))
+        self._api: Api | None = None
+        self._replay = replay
+        self._max_tokens = max_tokens or _LONGEST_REPLY
+        self._concurrency = concurrency
+        self._meter = Meter(token_budget)
+        self._slots = threading.Semaphore(concurrency)
+        self._lock = threading.Lock()
+        self._prefixes: dict[int, threading.Lock | None] = {}  # None once the prefix is cached
+
+    @property
+    def model(self) -> str:
+        return self._model or DEFAULT_MODEL
+
+    @property
+    def usage(self) -> Usage:
+        """Calls and tokens so far."""
+        return self._meter.usage
+
+    def __repr__(self) -> str:
+        return f"<ModelClient {self.model}>"
+
+    def _map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+        return map_together(function, items, self._concurrency)
+
+    def _ask(self, request: Request[Shape]) -> Shape:
+        from asp_policy._llm.replies import Unreadable, read_reply
+
+        key = request.key(self.model)
+        recorded = self._recording.replies(key) if self._recording else []
+        for completion in recorded:
+            with suppress(ReplyError, Unreadable):
+                reply = read_reply(request.reply, _text_of(completion))
+                self._meter.add(Usage(replayed=1))
+                return reply
+        # A failure is replayed, but a run that resumes tries again.
+        if self._replay and not recorded:
+            message = f"the recording has no reply to this request ({request.task}, of `{self.model}`)"
+            advice = "it was made from other input or by another version; without --replay the model is asked"
+            raise model_error("model-replay", message, advice)
+        if self._replay:
+            self._meter.add(Usage(replayed=1))
+        completion = recorded[0] if self._replay else self._complete(request, key)
+        try:
+            return read_reply(request.reply, _text_of(completion))
+        except Unreadable as problem:
+            raise reply_error("model-reply", f"the model's reply cannot be read: {problem}") from None
+
+    def _complete(self, request: Request[Any], key: str) -> Completion:
+        """A reply that is cut off, unfinished or unreadable gets one more try."""
+        from asp_policy._llm.replies import Unreadable, read_reply
+
+        api = self._connected()
+        length = min(request.max_tokens + api.spare_tokens, self._max_tokens)
+        completion = self._call(api, request, length, key)
+        if completion.ending == "cut-off" and length < self._max_tokens:
+            return self._call(api, request, min(3 * length, self._max_tokens), key)
+        if completion.ending == "unfinished":
+            return self._call(api, request, length, key)
+        try:
+            if completion.ending == "done":
+                read_reply(request.reply, completion.text)
+        except Unreadable as problem:
+            echo = completion.text[:_LONGEST_ECHO].encode("utf-8", "replace").decode()
+            turn = echo, prompt(__package__, "unreadable", problem=problem)
+            return self._call(api, replace(request, turns=(*request.turns, turn)), length, key)
+        return completion
+
+    def _connected(self) -> Api:
+        with self._lock:
+            if self._api is None:
+                api = self._connect()
+                if self._recording:
+                    self._recording.prepare()
+                self._api = api
+            return self._api
+
+    def _call(self, api: Api, request: Request[Any], length: int, key: str) -> Completion:
+        prefix, estimate = hash((request.task, request.system, request.shared)), request.estimated_tokens()
+        with (
+            self._turn_at(prefix) if len(request.shared) > _WORTH_CACHING else nullcontext(),
+            self._slots,
+            self._meter.reserving(estimate, length) as allowed,
+        ):
+            try:
+                completion = _retrying(lambda: api.complete(request, allowed))
+            except ReplyError:  # too long for the model
+                completion = Completion("", "context", Usage())
+            if completion.usage.calls and not completion.usage.tokens:  # the server does not count
+                usage = Usage(1, 0, estimate, len(completion.text) // 3)
+                completion = replace(completion, usage=usage)
+            self._meter.add(completion.usage)
+            if prefix in self._prefixes:
+                self._prefixes[prefix] = None
+        if self._recording:
+            self._recording.add(key, self.model, request.task, completion)
+        if completion.ending == "cut-off" and allowed < length:
+            raise self._meter.spent()
+        return completion
+
+    def _turn_at(self, prefix: int) -> AbstractContextManager[object]:
+        """The first call with a long prefix goes alone, so that the others find it in the cache."""
+        with self._lock:
+            if len(self._prefixes) > _REMEMBERED_PREFIXES:
+                self._prefixes.clear()
+            first = prefix not in self._prefixes
+            gate = self._prefixes.setdefault(prefix, threading.Lock())
+        if gate is None or first:
+            return gate or nullcontext()
+        with gate:
+            return nullcontext()
+
+
+def _retrying(call: Callable[[], Completion]) -> Completion:
+    waited, tries = 0.0, 0
+    while True:
+        try:
+            return call()
+        except Transient as failure:
+            tries += 1
+            backoff = _FIRST_WAIT * 2 ** (tries - 1) * random.uniform(0.75, 1)
+            wait = backoff if failure.wait is None else failure.wait
+            waited += wait
+            if tries == _TRIES or waited > _LONGEST_WAIT:
+                message = f"the model gave no reply in {tries} {'try' if tries == 1 else 'tries'}: {failure}"
+                advice = f"the server asks for a wait of {wait:g} s" if failure.wait else "try again later"
+                raise model_error("model-unreachable", message, advice) from None
+            sleep(wait)
+
+
+def _text_of(completion: Completion) -> str:
+    if completion.ending == "refused":
+        raise reply_error("model-refused", "the model refused the request")
+    if completion.ending == "cut-off":
+        raise reply_error("model-cut-off", "the model's reply was cut off at its length limit")
+    if completion.ending == "context":
+        raise reply_error("model-context", "the request is too long for the model's context window")
+    if completion.ending == "unfinished":
+        raise reply_error("model-reply", "the model stopped without finishing its reply")
+    return completion.text

@@ -1,0 +1,46 @@
+"""The shape that a reply must have, and the check that it has it."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, TypeVar
+
+from asp_policy._extras import needs
+
+with needs("llm"):
+    from pydantic import BaseModel, ConfigDict, ValidationError
+
+_PROBLEMS_SHOWN = 5
+
+
+class Reply(BaseModel):
+    """The base of every reply, and of its parts."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Shape = TypeVar("Shape", bound=Reply)
+
+
+class Unreadable(Exception):
+    """Says what is wrong with a reply, in words that go back to the model."""
+
+
+def read_reply(shape: type[Shape], text: str) -> Shape:
+    try:
+        json.loads(text, object_pairs_hook=_unique)
+        return shape.model_validate_json(text)
+    except ValidationError as problem:
+        found = problem.errors(include_url=False, include_input=False)[:_PROBLEMS_SHOWN]
+        places = (".".join(map(str, each["loc"]))[:80] or "the reply" for each in found)
+        raise Unreadable(
+            "; ".join(f"{place}: {each['msg'][:200]}" for place, each in zip(places, found, strict=True))
+        ) from None
+    except (ValueError, RecursionError):
+        raise Unreadable("it is not one JSON object") from None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> None:
+    """Of two values for one key a parser keeps the last, which would be a guess."""
+    if len({key for key, _ in pairs}) < len(pairs):
+        raise Unreadable("an object has the same key twice")

@@ -1,0 +1,82 @@
+"""Writes files so that a crash leaves the old content or the new, and never a part."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from asp_policy._errors import PolicyError, error
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
+    """Yields the name of an empty file, which takes the place of `path` if the block ends without error."""
+    name = os.fspath(path)
+    target = os.path.realpath(name)  # a link stays a link
+    folder, base = os.path.split(target)
+    draft = os.path.join(folder, f".{base[:100]}.{os.urandom(6).hex()}.part")
+    try:
+        mode = _mode_of(name, target)
+        os.close(
+            os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else mode | 0o600)
+        )
+    except (OSError, ValueError) as problem:
+        raise cannot_write(name, problem) from None
+    try:
+        yield draft
+        try:
+            _sync(draft, os.O_RDWR)
+            if mode is not None:
+                os.chmod(draft, mode)
+            os.replace(draft, target)
+        except OSError as problem:
+            raise cannot_write(name, problem) from None
+        with suppress(OSError):  # not every system can sync a folder
+            _sync(folder, os.O_RDONLY)
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
+
+
+def write_file(path: str | os.PathLike[str], data: str | bytes) -> None:
+    """Text is written as UTF-8, with its newlines as they are."""
+    content = data.encode("utf-8", "backslashreplace") if isinstance(data, str) else data
+    with replacing(path) as draft:
+        try:
+            with open(draft, "wb") as file:
+                file.write(content)
+        except OSError as problem:
+            raise cannot_write(os.fspath(path), problem) from None
+
+
+def to_json(data: object) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def cannot_write(name: str, problem: Exception) -> PolicyError:
+    cause = getattr(problem, "strerror", None) or str(problem)
+    if isinstance(problem, FileNotFoundError):
+        cause = "its folder does not exist"
+    return error("file", f"cannot write `{name}`: {cause[:1].lower()}{cause[1:]}")
+
+
+def _mode_of(name: str, target: str) -> int | None:
+    try:
+        mode = os.stat(target).st_mode
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(mode):
+        kind = "a folder" if stat.S_ISDIR(mode) else "a device or a pipe"
+        raise error("file", f"cannot write `{name}`: it is {kind}, not a file")
+    return stat.S_IMODE(mode)
+
+
+def _sync(path: str, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,37 @@
+"""No test can find a real key or a hosted model, or touch the user's cache."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.loopback import KEY, ScriptedModel
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("ANTHROPIC_", "OPENAI_", "ASPPOLICY_")):
+                patch.delenv(name)
+        patch.setenv("ANTHROPIC_CONFIG_DIR", str(tmp_path_factory.mktemp("no_credentials")))
+        patch.setenv("ASPPOLICY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """Starts a server with scripted replies, and points the environment at it."""
+    monkeypatch.setattr("asp_policy._llm.client._FIRST_WAIT", 0.001)
+    with ExitStack() as servers:
+
+        def start(script):
+            server = servers.enter_context(ScriptedModel(script))
+            monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+            monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+            monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+            return server
+
+        yield start
