@@ -18,7 +18,7 @@ from asp_policy._limits import MAX_FACTS_BYTES, Budget
 from asp_policy._review.schema import FORMAT, Sheet, data_of, to_yaml
 from asp_policy._storage import to_json
 
-# An owner's case in NAME.cases.yaml is named by this and its question's id. Whoever rewrites that file keeps it.
+# An owner's case is named by this and its question's id. Whoever rewrites NAME.cases.yaml keeps it.
 OWNER_CASE = "owner "
 
 
@@ -91,6 +91,7 @@ class Provenance:
     rules: tuple[RuleRecord, ...] = ()
     drafts: tuple[DraftRecord, ...] = ()
     files: dict[str, str] = field(default_factory=dict)  # path: its `text_digest` as our tools last wrote it
+    amended: str | None = None  # the digest of the answers on which `amend` last changed the draft
     extra: dict[str, Any] = field(default_factory=dict)  # `translate`'s own; others keep it as it is
 
 
@@ -121,9 +122,9 @@ class Option:
 class Question:
     """What answers it depends on what it holds.
 
-    With `facts` and `output`: an option's label, or any other value of that output. It becomes an owner's case.
+    With `facts` and `output`: an option's label, or another value of the output. It becomes a case.
     If `vague`: a ruling in words, which is written to the `context` of `input`.
-    Otherwise: `accept` (the policy is right as it is) or `reject`, which bars a sign-off. It needs no options.
+    Otherwise: `accept` (the policy is right as it is) or `reject`, which bars a sign-off; no options.
     """
 
     id: str
@@ -137,6 +138,7 @@ class Question:
     options: tuple[Option, ...] = ()
     answer: str | None = None
     note: str | None = None  # the owner's remark
+    written: str | None = None  # the ruling that `amend` last wrote to the policy, which a new one replaces
 
     @property
     def form(self) -> Literal["value", "ruling", "consent"]:
@@ -183,8 +185,8 @@ def questions_in(sheet: Sheet) -> tuple[Question, ...]:
 def questions_text(questions: Iterable[Question]) -> str:
     entries = [_entry(question) for question in questions]
     return (
-        "# Questions for the policy's owner. Answer them on the page that `asppolicy review` writes, or fill in\n"
-        "# each `answer` here and give this file to `asppolicy amend POLICY --answers`.\n"
+        "# Questions for the policy's owner. Answer them on the page that `asppolicy review` writes,\n"
+        "# or fill in each `answer` here and give this file to `asppolicy amend POLICY --answers`.\n"
         f"format: {FORMAT}\nquestions:{'' if entries else ' []'}\n" + "\n".join(entries)
     )
 
@@ -203,13 +205,6 @@ def _entry(question: Question) -> str:
             {key: value for key, value in option.items() if key == "value" or value not in (None, [])}
             for option in data["options"]
         ]
-    # A key at a time, or a question with no list in it would come out as one long line.
-    lines = [line for key, value in data.items() for line in _field(key, value).splitlines()]
-    if question.answer is None:
-        lines.append(f"answer:  # {_HINTS[question.form]}")
-    return "- " + "\n  ".join(lines) + "\n"
-
-
-def _field(key: str, value: Any) -> str:
-    text = to_yaml({key: value})
-    return text if isinstance(value, list | dict) else text.strip()[1:-1]
+    if question.answer is not None:
+        return to_yaml([data], inline=False)
+    return to_yaml([data], inline=False) + f"  answer:  # {_HINTS[question.form]}\n"

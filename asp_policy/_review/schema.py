@@ -128,12 +128,19 @@ def _text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, None if is_word else '"')
 
 
+def _list(dumper: _Dumper, items: list[Any]) -> yaml.SequenceNode:
+    is_flat = not any(isinstance(item, list | dict) for item in items)
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=is_flat)
+
+
 _Dumper.add_representer(str, _text)
+_Dumper.add_representer(list, _list)
 
 
-def to_yaml(data: object) -> str:
+def to_yaml(data: object, *, inline: bool) -> str:
+    """`inline` puts it all on one line."""
     return yaml.dump(
-        data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=2**30
+        data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=inline, width=2**30
     )
 
 
