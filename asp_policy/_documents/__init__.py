@@ -1,0 +1,1 @@
+"""Reads policy documents into located sentences, and finds quotations in text."""
