@@ -1,0 +1,1 @@
+"""Interviews: which question to ask next, the answers so far, and their trace."""

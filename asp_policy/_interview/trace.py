@@ -1,0 +1,119 @@
+"""The record of an interview, and its file."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, field, fields
+from decimal import Decimal
+from types import UnionType
+from typing import Any
+
+from asp_policy._errors import PolicyError, error
+from asp_policy._language.json_facts import parse_json
+from asp_policy._language.text import read_file
+from asp_policy._limits import MAX_FACTS_BYTES, Budget
+
+FORMAT = 1
+_KIND = "interview trace"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One question with its answer. The value is written as in a file of facts, and None is unknown."""
+
+    name: str
+    value: Any
+    question: str | None = None
+    context: str | None = None
+    source: str | None = None
+    evidence: str | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    policy: dict[str, Any]  # its name and digest
+    claim: str | None = None
+    given: str | None = None
+    facts: dict[str, Any] = field(default_factory=dict)  # those known before the first question
+    complete: bool = False
+    costs: dict[str, Any] = field(default_factory=dict)
+    likelihoods: dict[str, Any] = field(default_factory=dict)
+    asked: tuple[Entry, ...] = ()
+    withdrawn: tuple[Entry, ...] = ()  # answers that were changed, taken back, or outdated by a new policy
+    fired: tuple[str, ...] = ()  # the rules, paths and defines that surely apply
+    result: dict[str, Any] | None = None  # of `check` or `decide`, once nothing is left to ask
+
+    def to_dict(self) -> dict[str, Any]:
+        lists = {
+            "asked": [asdict(entry) for entry in self.asked],
+            "withdrawn": [asdict(entry) for entry in self.withdrawn],
+            "fired": list(self.fired),
+        }
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        return {"kind": _KIND, "format": FORMAT, **parts, **lists}
+
+
+_TRACE_FIELDS: dict[str, type | UnionType] = {
+    **dict.fromkeys(["policy", "facts", "costs", "likelihoods"], dict),
+    **dict.fromkeys(["claim", "given"], str | None),
+    **dict.fromkeys(["asked", "withdrawn", "fired"], list),
+    "complete": bool,
+    "result": dict | None,
+}
+_ENTRY_FIELDS: dict[str, type | UnionType] = {
+    "name": str,
+    "value": object,
+    **dict.fromkeys(["question", "context", "source", "evidence", "note"], str | None),
+}
+
+
+def read_trace(path: str | os.PathLike[str], budget: Budget) -> Trace:
+    file = os.fspath(path)
+    return parse_trace(read_file(file, MAX_FACTS_BYTES, budget), file, budget)
+
+
+def parse_trace(text: str, file: str, budget: Budget) -> Trace:
+    data = _plain(parse_json(text, file, budget)) if text.lstrip().startswith("{") else None
+    if not isinstance(data, dict) or data.get("kind") != _KIND:
+        advice = "`asppolicy interview POLICY --trace FILE` writes one, if FILE does not exist yet"
+        raise error("bad-trace", f"`{file}` is not the trace of an interview", advice=advice)
+    version = data.get("format")
+    if type(version) is not int or version < 1:
+        raise _damaged(file, "format")
+    if version > FORMAT:
+        message = f"`{file}` is a trace in format {version}, and this version reads only format {FORMAT}"
+        raise error("bad-trace", message, advice="upgrade asppolicy")
+    parts = _checked(data, _TRACE_FIELDS, file, "")
+    _checked(parts["policy"], {"name": str, "digest": str}, file, "policy.")
+    for key in "asked", "withdrawn":
+        parts[key] = tuple(
+            Entry(**_checked(entry, _ENTRY_FIELDS, file, f"{key}[{number}]."))
+            for number, entry in enumerate(parts[key], 1)
+        )
+    if len({entry.name for entry in parts["asked"]}) < len(parts["asked"]):
+        raise error("bad-trace", f"the trace `{file}` is damaged: it answers one question twice")
+    if not all(isinstance(name, str) for name in parts["fired"]):
+        raise _damaged(file, "fired")
+    return Trace(**parts | {"fired": tuple(parts["fired"])})
+
+
+def _checked(data: object, kinds: dict[str, type | UnionType], file: str, place: str) -> dict[str, Any]:
+    for key, kind in kinds.items():
+        if not isinstance(data, dict) or key not in data or not isinstance(data[key], kind):
+            raise _damaged(file, place + key)
+    assert isinstance(data, dict)
+    return {key: data[key] for key in kinds}
+
+
+def _damaged(file: str, key: str) -> PolicyError:
+    return error("bad-trace", f"the trace `{file}` is damaged: `{key}` is missing, or of the wrong type")
+
+
+def _plain(data: object) -> Any:
+    """The parser gives exact decimals, which JSON can hold only as text."""
+    if isinstance(data, dict):
+        return {key: _plain(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_plain(item) for item in data]
+    return str(data) if isinstance(data, Decimal) else data
