@@ -10,6 +10,7 @@ from asp_policy._analysis.comparison import Comparison, Found
 from asp_policy._analysis.diff_cases import Examiner, lone_output, unreadable_case
 from asp_policy._analysis.diff_results import Difference, DiffResult
 from asp_policy._analysis.diff_shown import unseen
+from asp_policy._analysis.diff_spelling import respelt
 from asp_policy._analysis.effort import run_all
 from asp_policy._analysis.interfaces import changes, common_type
 from asp_policy._analysis.pairing import NEW, OLD
@@ -28,10 +29,13 @@ _Checks = dict[str, Callable[[Budget], Difference | None]]
 
 def diff(old: Engine, new: Engine, budget: Budget) -> DiffResult:
     identities = ({"name": side.model.name, "digest": side.model.digest} for side in (old, new))
-    blank = DiffResult(None, *identities, changes=tuple(changes(old.model, new.model)))  # type: ignore[misc,arg-type]
+    before, after, renames = respelt(old.model, new.model)
+    blank = DiffResult(None, *identities, changes=(*renames, *changes(before, after)))  # type: ignore[misc,arg-type]
     found: dict[str, Difference] = {}
     try:
-        checks, doubts = _plan(old, new, budget, found)
+        first = old if before is old.model else Engine(before, budget)
+        second = new if after is new.model else Engine(after, budget)
+        checks, doubts = _plan(first, second, budget, found)
     except LimitError as limit:
         return replace(blank, reason=limit.diagnostics[0].message)
 

@@ -97,6 +97,8 @@ class DiffResult:
 
 def _change(change: Change) -> str:
     subject = f"{change.what} {change.name}" if change.name else "the time zone"
+    if change.change == "renamed":
+        return f"{change.what} {change.old} is now called {change.new}"
     if change.old and change.new:
         return f"{subject} was {change.old}, and is now {change.new}"
     return f"{subject} was {change.change}: {change.old or change.new}"

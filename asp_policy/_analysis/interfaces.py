@@ -20,7 +20,10 @@ _TIMES = ("date", "datetime")
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """A declaration that was added, removed or retyped. `old` and `new` spell its type."""
+    """A declaration that was added, removed or retyped. `old` and `new` spell its type.
+
+    Of one that was renamed, as `convert` does, they are its names.
+    """
 
     what: str  # input, output or timezone
     name: str | None

@@ -28,7 +28,7 @@ from asp_policy._engine.engine import Engine
 from asp_policy._engine.graphs import reachable
 from asp_policy._engine.problem import Question
 from asp_policy._engine.solver import Solver
-from asp_policy._language.model import Model
+from asp_policy._language.model import Model, Rule
 from asp_policy._language.syntax import Aggregate, Atom, Constant, Cost, Element, Literal, Statement, Variable
 from asp_policy._language.walk import descend, parts
 from asp_policy._limits import Budget
@@ -40,14 +40,20 @@ _Input = tuple[str, str | None]  # a name, and a column or None for the whole
 def checks(linter: Linter) -> Iterator[Check]:
     statements, inputs = _Statements(linter), _Inputs(linter)
     for index, rule in enumerate(linter.model.rules):
-        question = f"this statement of rule `{rule.name}` can apply"
+        question = f"{_subject(linter.model, rule)} can apply"
         yield Check(question, partial(statements.dead, index), rule.span, rule.name)
     for item in inputs.candidates:
         span = linter.model.inputs[item[0]].span
         yield Check(f"`{_spelt(item)}` matters", partial(inputs.unused, item), span, _spelt(item))
     for index, rule in enumerate(linter.model.rules):
-        question = f"this statement of rule `{rule.name}` is needed"
+        question = f"{_subject(linter.model, rule)} is needed"
         yield Check(question, partial(statements.redundant, index), rule.span, rule.name)
+
+
+def _subject(model: Model, rule: Rule) -> str:
+    if model.srg is None:
+        return f"this statement of rule `{rule.name}`"
+    return f"the {'define' if rule.name in model.srg.defines else 'path'} `{rule.name}`"
 
 
 def _of_domain(linter: Linter) -> set[tuple[str, int]]:
@@ -96,7 +102,9 @@ class _Statements:
             if self._units[index][0].head and not self._applies(index, budget, in_answer_set=True):
                 self._report_dead(index, " that the constraints allow")
                 return
-        message = f"deleting this statement of rule `{rule.name}` would change no result, if the others stay"
+        message = f"deleting {_subject(model, rule)} would change no result, if the others stay"
+        if model.srg and rule.name in model.srg.defines:  # which cannot be deleted while it is used
+            message = f"no result would change if the define `{rule.name}` never held"
         self._linter.report(rule.span, "redundant-rule", "info", message, rule.name)
 
     def _applies(self, index: int, budget: Budget, in_answer_set: bool) -> bool:
@@ -118,7 +126,7 @@ class _Statements:
         self._dead.add(index)
         rule, first = self._model.rules[index], self._units[index][0]
         if derived(first) or isinstance(first.head, Cost):
-            message = f"this statement of rule `{rule.name}` applies in no case{among}"
+            message = f"{_subject(self._model, rule)} applies in no case{among}"
         else:
             message = f"this constraint of rule `{rule.name}` is violated in no case"
         self._linter.report(rule.span, "dead-rule", "warning", message, rule.name)

@@ -38,6 +38,11 @@ _YEARS = {"input": (1000, 8999), "output": (1, 9999)}
 _DAY = 86_400
 
 
+def is_declarable(name: str) -> bool:
+    """Whether an input or an output may have this name."""
+    return bool(_CONSTANT.fullmatch(name)) and name not in _CLAIM_WORDS
+
+
 def declare(annotation: Annotation) -> Declaration:
     assert annotation.name is not None and annotation.type is not None
     reader = _TypeReader(annotation)

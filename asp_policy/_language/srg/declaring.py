@@ -62,7 +62,7 @@ class Declarations:
                 self._tables[item.keyword][declared.name] = replace(declared, notes=notes)
         predicates, outcomes, defines, paths, citations = list(self._tables.values())[1:]
         for name in paths.keys() & defines.keys():
-            paths[name] = replace(paths[name], rule=f"path {name}")
+            paths[name] = replace(paths[name], rule=f"path.{name}")
         return Graph(self._context, predicates, outcomes, defines, paths, citations)
 
     def _grouped(self, items: list[Item]) -> Iterator[tuple[Item, list[Item]]]:
@@ -131,8 +131,9 @@ class Declarations:
             raise terms.mistake(item.terms[0].token, message, f"write `{_USAGE['path']}`")
         written = list(zip(item.terms, item.arrows, strict=False))
         if item.terms[0].kind == "WORD" and item.terms[0].token == "root":
-            if written.pop(0)[1] != "=>":
+            if item.arrows[0] != "=>":
                 raise terms.mistake(item.arrows[0], "`root` is never false", "write `root =>`")
+            del written[0]
         steps = tuple(Step(terms.expression(term), arrow == "=>") for term, arrow in written)
         self.reached.append(terms.name(item.terms[-1], "an outcome"))
         return Path(name, steps, self.reached[-1].name, name, span=span)

@@ -100,7 +100,7 @@ class Path:
     name: str
     steps: tuple[Step, ...]  # without `root`, so none in `root => outcome`
     outcome: str
-    rule: str  # its rule in the model: `name`, or `path NAME` if a define has that name too
+    rule: str  # its rule in the model: `name`, or `path.NAME` if a define has that name too
     notes: Notes = Notes()
     span: Span | None = field(default=None, compare=False)
 
