@@ -16,7 +16,9 @@ _CLOSED = re.compile(r"""[.!?:;。][\"'”’)]*$|[,;] (?:and|or)$""")
 _HANGING = re.compile(
     r"(?:[,(&/-]|\b(?:an?|the|of|to|by|for|in|on|at|with|from|and|or|not|than|is|are|be|if|unless|per))$"
 )
-_STATEMENT = re.compile(r"\b(?:must|shall|may|will|can|cannot|is|are|no|not|never|only|needs?)\b|[$€£%]", re.I)
+_STATEMENT = re.compile(
+    r"\b(?:must|shall|may|will|can|cannot|is|are|no|not|never|only|needs?)\b|[$€£%]", re.I
+)
 _RULE = re.compile(r"[-=_*~+|: ]{3,}")
 _WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
 _BROKEN_WORD = re.compile(r"([^\W\d]+)[-‐\u00ad]$")

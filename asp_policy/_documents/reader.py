@@ -30,7 +30,11 @@ _UNREADABLE = (
     (b"\xd0\xcf\x11\xe0", "it is an old Word file, or is protected by a password", "save it as a plain DOCX"),
     (b"{\\rtf", "it is RTF", "save it as DOCX"),
     (b"MIME-Version:", "it is a web archive or an email", "save it as HTML or DOCX"),
-    ((b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"), "it is a picture", "run text recognition (OCR) on it"),
+    (
+        (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"),
+        "it is a picture",
+        "run text recognition (OCR) on it",
+    ),
     (b"\x1f\x8b", "it is compressed", "unpack it"),
 )
 _PDF = re.compile(rb"(?:\A\s*|\A\xef\xbb\xbf|[\r\n])%PDF-\d\.\d")
@@ -86,7 +90,9 @@ def _contents(path: str, reading: Reading) -> bytes:
     except FileNotFoundError:
         raise Reading(path, reading.budget).refusal("there is no such file", code="file") from None
     except (OSError, ValueError) as problem:
-        raise reading.refusal((getattr(problem, "strerror", None) or str(problem)).lower(), code="file") from None
+        raise reading.refusal(
+            (getattr(problem, "strerror", None) or str(problem)).lower(), code="file"
+        ) from None
     if len(data) > MAX_DOCUMENT_BYTES:
         raise too_large(reading.name, MAX_DOCUMENT_BYTES)
     if not data:

@@ -45,7 +45,9 @@ def sentences_of(blocks: Iterable[Block], reading: Reading) -> tuple[str, tuple[
         for start, end in [(0, len(text))] if block.kind in ("heading", "row") else split(text):
             reading.budget.check()
             location = locations[bisect_right(starts, start) - 1]
-            found.append(Sentence(f"s{len(found) + 1}", text[start:end], block.kind, section, location, lead_in))
+            found.append(
+                Sentence(f"s{len(found) + 1}", text[start:end], block.kind, section, location, lead_in)
+            )
         if block.kind != "heading" or text.endswith(":"):
             leads.append((depth, found[-1].id))
     return "\n".join(lines), tuple(found)

@@ -1,0 +1,195 @@
+"""Works out a PDF's lines, headings, tables and running headers from where its text stands."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from asp_policy._documents.document import Reading
+from asp_policy._documents.lines import BULLET, LABEL, Line, could_be_heading, numbering_depth
+from asp_policy._documents.pdf_glyphs import Page, Run
+
+_MARGIN = 0.11  # of a page's height, where running headers and footers stand
+_PAGE_NUMBER = re.compile(r"[-–\s]*(?:page |p\. ?)?#(?: ?(?:of|/) ?\d+)?[-–\s]*")
+
+_Row = list[Run]  # the runs on one baseline
+
+
+def lines_of(pages: list[Page], reading: Reading) -> list[Line]:
+    running = _take_running(pages, reading)
+    sizes: Counter[int] = Counter()
+    for run in (run for page in pages for run in page.runs):
+        sizes[round(run.size)] += len(run.text)
+    body = max(sizes, key=sizes.__getitem__, default=0)
+    rows = [_rows(page.runs) for page in pages]
+    steps = Counter(round(a[0].y - b[0].y) for page in rows for a, b in pairwise(page) if a[0].y > b[0].y)
+    spacing = min((step for step in steps if step >= body and steps[step] * 8 >= steps.total()), default=body)
+    lines: list[Line] = []
+    notes: list[Line] = []
+    columns: list[float] = []
+    for page, page_rows in zip(pages, rows, strict=True):
+        reading.budget.check()
+        end = len(page_rows)
+        while end and page_rows[end - 1][0].size < body - 0.9 and page_rows[end - 1][0].y < page.height / 4:
+            end -= 1
+        # Footnotes go last, or they would cut a sentence that runs on to the next page.
+        layout = _Layout(page, body, min(spacing, 2.4 * body), columns)
+        lines += layout.lines(page_rows[:end])
+        columns = layout.columns
+        notes += _Layout(page, body, spacing, []).lines(page_rows[end:], apart=True)
+    return lines + notes + running
+
+
+def _take_running(pages: list[Page], reading: Reading) -> list[Line]:
+    """Takes out what recurs at one place in the margin. Each is kept once, as it may state a rule."""
+    places: dict[tuple[str, int], list[tuple[Page, Run]]] = defaultdict(list)
+    for page in pages:
+        for run in page.runs:
+            if not _MARGIN * page.height < run.y < (1 - _MARGIN) * page.height:
+                for text in _readings(run.text, page.number):
+                    places[text, round(run.y / 3)].append((page, run))
+    kept: dict[str, Line] = {}
+    taken: set[int] = set()
+    for (text, _), found in places.items():
+        reading.budget.check()
+        count = len({page.number for page, _ in found})
+        numbered = _PAGE_NUMBER.fullmatch(text.partition("\0")[0])
+        recurs = count > 1 and (count > 4 or count * 2 >= len(pages))
+        if (recurs or (numbered and text.endswith("\0" + "0"))) and _stand_off(found):
+            taken.update(id(run) for _, run in found)
+            page, run = found[0]
+            if not numbered:
+                kept.setdefault(text, Line(run.text.strip(), f"page {page.number}", apart=True, full=False))
+    for page in pages:
+        page.runs = [run for run in page.runs if id(run) not in taken]
+    return list(kept.values())
+
+
+def _readings(text: str, page: int) -> list[str]:
+    """A text as it is, and with each number as the page's own plus an offset. Other numbers must recur."""
+    text = text.strip().lower()
+    numbers = list(re.finditer(r"(?<![\d$€£.,])\d{1,4}(?![\d%])", text))[:8]
+    return [text, *(f"{text[: n.start()]}#{text[n.end() :]}\0{int(n[0]) - page}" for n in numbers)]
+
+
+def _stand_off(found: list[tuple[Page, Run]]) -> bool:
+    """Whether a gap parts them from the body, unlike a table's repeated header or a narrow margin's text."""
+    page, run = found[len(found) // 2]
+    inward = 1 if run.y < page.height / 2 else -1
+    edge, steps = run.y, 0
+    for y in sorted({round(other.y) for other in page.runs}, key=lambda y: y * inward):
+        if (y - edge) * inward > 1.9 * run.size:
+            break
+        if (y - edge) * inward > 1:
+            edge, steps = y, steps + 1
+    return steps < 3 and not _MARGIN * page.height < edge < (1 - _MARGIN) * page.height
+
+
+def _rows(runs: list[Run]) -> list[_Row]:
+    rows: list[_Row] = []
+    for run in runs:
+        last = rows[-1][-1] if rows else None
+        if not last or abs(last.y - run.y) > 0.5 * run.size or run.left < last.right - run.size:
+            rows.append([run])
+        elif len(rows[-1]) == 1 and (BULLET.match(f"{last.text} X") or LABEL.match(f"{last.text} X")) and len(
+            last.text.split()
+        ) == 1:  # fmt: skip
+            rows[-1] = [
+                Run(f"{last.text.strip()} {run.text}", last.left, run.right, run.y, run.size, run.bold)
+            ]
+        else:
+            rows[-1].append(run)
+    return rows
+
+
+class _Layout:
+    def __init__(self, page: Page, body: int, spacing: float, columns: list[float]) -> None:
+        self._page = page
+        self._body = body
+        self._spacing = spacing
+        self.columns = columns  # where each starts, in the table that is open
+
+    def lines(self, rows: list[_Row], apart: bool = False) -> list[Line]:
+        lines: list[Line] = []
+        at = 0
+        while at < len(rows):
+            row, above = rows[at], rows[at - 1] if at else None
+            drop = above[0].y - row[0].y if above else 0
+            resized = bool(above and abs(above[0].size - row[0].size) > 0.9)
+            gap = drop > 1.25 * self._spacing * max(1, row[0].size / self._body) or resized
+            line = Line("", f"page {self._page.number}", row[0].left / (self._body / 2 or 1), gap or apart)
+            runs, at = self._table_row(rows, at)
+            if len(runs) > 1:
+                line.apart = not self.columns or drop > 3.5 * self._spacing
+                line.header = all(run.bold for run in runs) and line.apart
+                line.cells = self._cells(runs, line.apart)
+            else:
+                self.columns = []
+            line.text = " ".join(run.text.strip() for run in runs)
+            line.apart = line.apart or line.text.startswith("[^")
+            if not line.cells:
+                line.heading = self._heading(row[0], line.text)
+                line.full = self._is_full(rows, at - 1)
+            lines.append(line)
+            apart = False
+        return lines
+
+    def _table_row(self, rows: list[_Row], start: int) -> tuple[list[Run], int]:
+        """The runs of a row whose cells wrap, whether they are drawn cell by cell or line by line."""
+        first = rows[start][0]
+        end = start + 1
+        for at in range(start + 1, min(len(rows), start + 13)):
+            run, before = rows[at][0], rows[at - 1][-1]
+            if (
+                run.y > before.y + 0.5 * run.size
+                and run.left > before.right
+                and run.y < first.y + 3 * run.size
+            ):
+                if min(row[0].y for row in rows[start:at]) < first.y - 8 * self._spacing:
+                    break  # the top of the page's next column
+                end = at + 1
+            elif not 0 < before.y - run.y < 1.15 * self._spacing:
+                break
+            elif len(rows[at - 1]) > 1 or end > start + 1:
+                if run.left > first.right:
+                    end = at + 1
+                elif len(rows[at]) == 1 and run.text[0].islower() and run.right < rows[start][-1].left:
+                    end = at + 1
+                else:
+                    break
+            elif len(rows[at]) > 1 and (not self.columns or rows[at][1].y < first.y):
+                break
+        return [run for row in rows[start:end] for run in row], end
+
+    def _cells(self, runs: list[Run], new_table: bool) -> list[str]:
+        stacks: list[list[Run]] = []
+        for run in sorted(runs, key=lambda run: run.left):
+            if stacks and run.left < max(other.right for other in stacks[-1]):
+                stacks[-1].append(run)
+            else:
+                stacks.append([run])
+        texts = [" ".join(run.text.strip() for run in sorted(stack, key=lambda r: -r.y)) for stack in stacks]
+        if new_table or len(stacks) >= len(self.columns):
+            self.columns = [stack[0].left for stack in stacks]
+            return texts
+        cells = [""] * len(self.columns)  # so that an empty cell moves no value under another header
+        for stack, text in zip(stacks, texts, strict=True):
+            column = min(range(len(cells)), key=lambda at: abs(self.columns[at] - stack[0].left))
+            cells[column] = f"{cells[column]} {text}".strip()
+        return cells
+
+    def _heading(self, run: Run, text: str) -> int | None:
+        if (run.size > self._body + 0.5 or run.bold) and could_be_heading(text):
+            return numbering_depth(text) - 10 * round(run.size)
+        return None
+
+    def _is_full(self, rows: list[_Row], at: int) -> bool:
+        run = rows[at][-1]
+        near = [row[-1].right for row in rows[max(0, at - 30) : at + 30] if row[0].left < run.right]
+        word = (
+            len(rows[at + 1][0].text.split()[0])
+            if at + 1 < len(rows) and rows[at + 1][0].text.strip()
+            else 12
+        )
+        return run.right + (word + 4) * run.size * 0.6 > max([*near, run.left + 14 * run.size])
