@@ -18,13 +18,15 @@ MAIN_CLAIMS = {
     "leave": "granted",
     "mortgage": "approved",
     "baggage": "bag_fees = 0",
+    "prior_auth": "approved",
 }
+POLICIES = {path.stem: path for path in sorted(RULES.iterdir()) if path.suffix in (".lp", ".srg")}
 EXIT_STATUS = {"valid": 0, "invalid": 1, "open": 3}
 
 
 def check_arguments(name, verdict):
     [facts] = RULES.glob(f"{name}.{verdict}.*")
-    return ["check", str(RULES / f"{name}.lp"), "--claim", MAIN_CLAIMS[name], "--facts", str(facts)]
+    return ["check", str(POLICIES[name]), "--claim", MAIN_CLAIMS[name], "--facts", str(facts)]
 
 
 def check_sample(name, verdict):
@@ -35,10 +37,10 @@ def check_sample(name, verdict):
 
 def test_the_readme_lists_every_policy_with_its_claim():
     readme = (RULES / "README.md").read_text("utf-8")
-    for policy in RULES.glob("*.lp"):
+    for policy in POLICIES.values():
         assert f"({policy.name}) |" in readme
     for name, claim in MAIN_CLAIMS.items():
-        assert f"({name}.lp) | `{claim}` |" in readme
+        assert f"({POLICIES[name].name}) | `{claim}` |" in readme
 
 
 @pytest.mark.parametrize("verdict", EXIT_STATUS)
@@ -68,7 +70,7 @@ def test_the_exception_to_an_exception_is_cited():
     assert {rule["name"] for rule in result["rules"]} == {"notice", "urgent", "unproven", "closed_world"}
 
 
-@pytest.mark.parametrize("path", sorted(RULES.glob("*.lp")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", POLICIES.values(), ids=lambda path: path.stem)
 def test_case_file(path):
     result = Policy.load(path).test()
     assert result, str(result)

@@ -1,0 +1,58 @@
+"""`graph` and `convert`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Literal
+
+from asp_policy._drawing.conversion import Conversion
+from asp_policy._drawing.dependencies import dependencies
+from asp_policy._drawing.dot import to_dot
+from asp_policy._drawing.marks import marks_of
+from asp_policy._drawing.mermaid import to_mermaid
+from asp_policy._drawing.paths import paths
+from asp_policy._drawing.svg import to_svg
+from asp_policy._errors import error, guarded
+from asp_policy._limits import Budget
+from asp_policy._policy import Policy
+
+if TYPE_CHECKING:
+    from asp_policy._interview.api import Interview
+
+__all__ = ["convert", "graph"]
+
+
+@guarded
+def graph(
+    policy: Policy,
+    format: Literal["mermaid", "dot", "svg"] = "mermaid",
+    *,
+    trace: Interview | str | os.PathLike[str] | None = None,
+) -> str:
+    """Draws a policy. `trace` is an interview on it, or the path of one's file, whose way is then marked."""
+    return drawn(policy, format, trace, _budget_of(policy))
+
+
+@guarded
+def convert(policy: Policy) -> str:
+    """An srg-lang policy as annotated clingo. A comment at its top lists the names that had to change."""
+    budget = _budget_of(policy)
+    return Conversion(policy._engine.model, budget).text()
+
+
+def drawn(policy: Policy, format: str, trace: object, budget: Budget) -> str:
+    if format not in ("mermaid", "dot", "svg"):
+        raise error("usage", f'the format must be "mermaid", "dot" or "svg", not {format!r}')
+    model = policy._engine.model
+    marks = None if trace is None else marks_of(trace, model, budget)
+    picture = paths(model, model.srg, marks, budget) if model.srg else dependencies(model, marks, budget)
+    if format == "svg":
+        return to_svg(picture, budget)
+    return to_dot(picture) if format == "dot" else to_mermaid(picture)
+
+
+def _budget_of(policy: object) -> Budget:
+    if not isinstance(policy, Policy):
+        message = f"a Policy is needed, not {type(policy).__name__}"
+        raise error("usage", message, advice="load one with `Policy.load(path)`")
+    return policy._budget(None)
