@@ -81,7 +81,7 @@ class Conversion:
                 operator = statement.head.name.partition("(")[0]
                 self._names[statement.head.name] = self._namer.fresh(f"{rule.name}_{operator}")
         return [
-            *_annotation(f"rule {rule.name}", rule.text, context=rule.context, source=rule.source),
+            *_annotation(f"{rule.kind} {rule.name}", rule.text, context=rule.context, source=rule.source),
             *_remaining(replace(declared.notes, label=None, doc=None)),
             *_comment(rule.code),
             *map(self._statement, statements),

@@ -9,9 +9,10 @@ _STYLES = {"flow": "solid", "unless": "dashed", "part": "dotted"}
 
 
 def to_dot(picture: Picture) -> str:
+    title = _quoted([one_line(picture.title[:200])])
     lines = [
         "digraph policy {",
-        f"graph [rankdir=LR, labelloc=t, fontname=Helvetica, label={_quoted([one_line(picture.title[:200])])}];",
+        f"graph [rankdir=LR, labelloc=t, fontname=Helvetica, label={title}];",
         f'node [shape=box, fontname=Helvetica, fontsize=11, fontcolor="{INK}"];',
         "edge [fontname=Helvetica, fontsize=10];",
     ]

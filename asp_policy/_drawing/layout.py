@@ -108,7 +108,7 @@ def _finishing_order(onward: list[list[int]], budget: Budget) -> list[int]:
 
 
 def _order(columns: list[list[Place]], budget: Budget) -> None:
-    """Sorts each column by where its neighbours stand, back and forth, and keeps the order that crosses least."""
+    """Sorts each column by where its neighbours stand, back and forth. The fewest crossings win."""
     rows = {place: row / len(column) for column in columns for row, place in enumerate(column)}
     best: tuple[int, list[list[Place]]] | None = None
     for sweep in range(2 * _SWEEPS):

@@ -67,6 +67,11 @@ class Notes:
     cites: tuple[str, ...] = ()
     metadata: Mapping[str, Data] | None = None
 
+    @property
+    def kind(self) -> Literal["rule", "assume"]:
+        """Of a define or a path. `metadata: {kind: "assume"}` marks what no document states."""
+        return "assume" if (self.metadata or {}).get("kind") == "assume" else "rule"
+
 
 @dataclass(frozen=True, slots=True)
 class Node:

@@ -74,7 +74,7 @@ def _rule(graph: Graph, declared: Define | Path) -> Rule:
     else:
         name, code = declared.rule, write_path(declared.name, declared.steps, declared.outcome)
     notes = declared.notes
-    return Rule(name, "rule", notes.label, declared.span, code, notes.doc, _source(graph, notes))
+    return Rule(name, notes.kind, notes.label, declared.span, code, notes.doc, _source(graph, notes))
 
 
 def _source(graph: Graph, notes: Notes) -> str | None:
