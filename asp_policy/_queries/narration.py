@@ -11,6 +11,8 @@ from asp_policy._engine.inputs import slot_type
 from asp_policy._engine.nodes import SOME_ROW
 from asp_policy._errors import LimitError
 from asp_policy._language.clauses import Clause, Goal
+from asp_policy._language.srg.accounts import accounts
+from asp_policy._language.srg.graph import Graph
 from asp_policy._language.syntax import Atom, Signature
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.phrases import Phrases
@@ -23,9 +25,17 @@ _MOST_DETAILS = 3
 def narrate(inquiry: Inquiry, rules: list[int]) -> tuple[Step, ...]:
     """The inquiry's facts are the cited ones, so nothing is shown that the verdict does not rest on."""
     try:
+        if inquiry.model.srg and rules:
+            return _srg_steps(inquiry, inquiry.model.srg, rules)
         return _Narrator(inquiry, rules).steps() if rules else ()
     except (LimitError, Undecidable):
         return tuple(Step(inquiry.model.rules[rule].name, "constrains") for rule in rules)
+
+
+def _srg_steps(inquiry: Inquiry, graph: Graph, rules: list[int]) -> tuple[Step, ...]:
+    posed = inquiry.engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True)
+    given = {slot.name: low for slot, (low, high) in posed.problem.implied_ranges.items() if low == high}
+    return tuple(Step(*account) for account in accounts(graph, rules, {**given, **inquiry.facts}))
 
 
 class _Narrator:

@@ -12,6 +12,7 @@ from asp_policy._analysis.cases.contrast import Contrast, Probe
 from asp_policy._analysis.cases.joint import Joiner
 from asp_policy._analysis.cases.proposals import Proposal, expectations
 from asp_policy._analysis.cases.shapes import Shape, describe, shapes_for
+from asp_policy._analysis.cases.srg_variations import srg_variations
 from asp_policy._analysis.cases.variations import Variation, variations_of
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
@@ -58,12 +59,14 @@ class _Search:
         self._plain: Facts = {}
         self._latest: dict[Statement, Facts] = {}
         self._shown: set[Variation] = set()
+        # The statements for a part of an srg-lang expression have no rule, but stand at its place.
+        self._owners = {rule.span: rule.name for rule in self._model.rules if self._model.srg}
 
     def run(self) -> Proposal:
         variations: list[Variation] = []
         for statement in self._joiner.statements:
             self._budget.check()
-            variations += variations_of(statement)
+            variations += (srg_variations if self._model.srg else variations_of)(statement)
         # Rules come before background data, in case the time runs out.
         variations.sort(key=lambda variation: variation.original.rule is None)
         self._start()
@@ -155,7 +158,7 @@ class _Search:
 
     def _owner(self, statement: Statement | None) -> str:
         if statement is None or statement.rule is None:
-            return "plain" if statement is None else "data"
+            return "plain" if statement is None else self._owners.get(statement.span, "data")
         return self._model.rules[statement.rule].name
 
     def _named_cases(self) -> Iterator[dict[str, Any]]:
