@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
@@ -20,12 +20,14 @@ from asp_policy._language.reader import load_model, parse_model
 from asp_policy._limits import Budget, budget_for
 from asp_policy._queries.inquiry import Inquiry, identity, question_for
 from asp_policy._queries.results import CheckResult, DecideResult, Verdict
+from asp_policy._queries.shortcuts import Entries
 from asp_policy._queries.verdicts import verdict_of
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.lint_results import LintResult
+    from asp_policy._engine.compiled.entry import Entry
     from asp_policy._queries.solutions import (
         ConfigureResult,
         PlanResult,
@@ -47,6 +49,8 @@ class Policy:
     _engine: Engine
     _reader: FactReader
     _memory_mb: int
+    _entries: Entries
+    _entry_for: dict[str, dict[str | None, Entry]]
 
     def __init__(self) -> None:
         raise error("usage", "a policy is made with `Policy.load(path)` or `Policy.parse(text)`")
@@ -54,29 +58,56 @@ class Policy:
     @classmethod
     @guarded
     def load(
-        cls, path: str | os.PathLike[str], *, timeout: float | None = None, memory_mb: int | None = None
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        timeout: float | None = None,
+        memory_mb: int | None = None,
+        require_signoff: bool = False,
+        compiled: bool = True,
     ) -> Policy:
-        """Reads a policy file. `timeout` limits the loading; `memory_mb` limits that and every query."""
+        """Reads a `.lp` or `.srg` file. `timeout` limits the loading; `memory_mb` that and every query.
+
+        `require_signoff` refuses a policy that is not signed off as it stands. With `compiled=False`,
+        every query goes to the solver: the results are the same, and slower.
+        """
         if not isinstance(path, str | os.PathLike):
             raise error("usage", f"a policy's path must be a string or a path, not {type(path).__name__}")
         budget = budget_for(timeout, memory_mb)
-        return cls._of(load_model(path, budget), budget)
+        model = load_model(path, budget)
+        if require_signoff:
+            from asp_policy import _signoff
+
+            _signoff.require_signoff(model)
+        return cls._of(model, budget, compiled)
 
     @classmethod
     @guarded
-    def parse(cls, text: str, *, timeout: float | None = None, memory_mb: int | None = None) -> Policy:
+    def parse(
+        cls,
+        text: str,
+        *,
+        timeout: float | None = None,
+        memory_mb: int | None = None,
+        language: Literal["lp", "srg"] = "lp",
+        compiled: bool = True,
+    ) -> Policy:
         """Like `load`, from text. It cannot `#include` a file."""
         if not isinstance(text, str):
             raise error("usage", f"a policy's text must be a string, not {type(text).__name__}")
+        if language not in ("lp", "srg"):
+            raise error("usage", f"a policy's language must be `lp` or `srg`, not {language!r}")
         budget = budget_for(timeout, memory_mb)
-        return cls._of(parse_model(text, budget), budget)
+        return cls._of(parse_model(text, budget, language=language), budget, compiled)
 
     @classmethod
-    def _of(cls, model: Model, budget: Budget) -> Policy:
+    def _of(cls, model: Model, budget: Budget, compiled: bool = True) -> Policy:
         policy = object.__new__(cls)
-        policy._engine = Engine(model, budget)
+        policy._engine = Engine(model, budget, bool(compiled))
         policy._reader = FactReader(model)
         policy._memory_mb = budget.memory_mb
+        policy._entries = Entries(policy._engine)
+        policy._entry_for = policy._entries.by_claim
         return policy
 
     @property
@@ -97,14 +128,26 @@ class Policy:
 
     # Judging a case
 
-    @guarded
     def verdict(
         self, claim: str, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> Verdict:
         """The verdict of `check`, without the work of explaining it."""
         try:
+            verdict: Verdict | None = self._entry_for[claim][given](facts)
+            if verdict is not None and (timeout is None or (type(timeout) in (int, float) and timeout > 0)):
+                return verdict
+        except Exception:  # there is no entry, or a fact is amiss: the general path says how
+            pass
+        return self._verdict(claim, facts, given, timeout)
+
+    @guarded
+    def _verdict(self, claim: str, facts: object, given: str | None, timeout: float | None) -> Verdict:
+        try:
             with self._budget(timeout) as budget:
-                return verdict_of(self._inquiry(self._question(claim, given), facts, budget))
+                inquiry = self._inquiry(self._question(claim, given), facts, budget)
+                verdict = verdict_of(inquiry)
+                self._entries.consider(claim, given, inquiry)
+                return verdict
         except (Undecidable, LimitError, MemoryError):
             return Verdict.UNDECIDED
 

@@ -45,6 +45,16 @@ def _single(context: click.Context, option: click.Parameter, values: tuple[str, 
 ONCE: dict[str, Any] = {"multiple": True, "callback": _single}
 
 
+def _keep(context: click.Context, option: click.Parameter, value: bool) -> None:
+    """For a flag that `Session.load` heeds, so that no command can take it and forget to pass it on."""
+    context.meta[f"asppolicy.{option.name}"] = value
+
+
+def flag(name: str) -> bool:
+    context = click.get_current_context(silent=True)
+    return bool(context and context.meta.get(f"asppolicy.{name}"))
+
+
 def common_options(command: _Command) -> _Command:
     command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(command)
     memory = click.option(
@@ -57,7 +67,21 @@ def common_options(command: _Command) -> _Command:
     timeout = click.option(
         "--timeout", metavar="SECONDS", default=DEFAULT_TIMEOUT, show_default=True, help="Loading included."
     )
-    return timeout(memory(command))
+    signoff = click.option(
+        "--require-signoff",
+        is_flag=True,
+        expose_value=False,
+        callback=_keep,
+        help="Refuse a policy that is not signed off as it stands.",
+    )
+    solver_only = click.option(
+        "--no-compile",
+        is_flag=True,
+        expose_value=False,
+        callback=_keep,
+        help="Leave every query to the solver. The results are the same.",
+    )
+    return timeout(memory(signoff(solver_only(command))))
 
 
 def case_options(command: _Command) -> _Command:
@@ -104,7 +128,11 @@ class Session:
         self._digests[path] = {"name": model.name, "digest": model.digest}
         for warning in model.warnings if warn else ():
             note(f"{warning}\n")
-        return Policy._of(model, self.budget)
+        if flag("require_signoff"):
+            from asp_policy._signoff import require_signoff
+
+            require_signoff(model)
+        return Policy._of(model, self.budget, not flag("no_compile"))
 
     def identity(self, path: str) -> dict[str, str | None]:
         """A policy's name and digest, as far as loading got."""

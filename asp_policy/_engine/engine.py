@@ -50,11 +50,13 @@ class Posed(NamedTuple):
     grounding: Grounding
     fixed: Facts
     sources: list[tuple[int, Slot, dict[str, int] | None]]  # see `_sources`
+    setup: Setup
 
 
 class Engine:
-    def __init__(self, model: Model, budget: Budget) -> None:
+    def __init__(self, model: Model, budget: Budget, compiled: bool = False) -> None:
         self.model = model
+        self.compiled = compiled  # whether queries may run as generated code
         with collector_paused():
             self.program = Program(model, budget)
         self._cache = Cache(256, budget.memory_mb * _CACHED_UNITS_PER_MB)
@@ -93,9 +95,16 @@ class Engine:
             posed = self._cache.get((setup, question))
         if posed is None:
             problem = Problem.posed(grounding, question, budget)
-            posed = Posed(problem, grounding, dict(setup.fixed), self._sources(problem.variables))
+            posed = Posed(problem, grounding, dict(setup.fixed), self._sources(problem.variables), setup)
             self._cache.put((setup, question), posed, problem.circuit.size + grounding.circuit.size // 2)
         return posed  # type: ignore[no-any-return]
+
+    def pose_for_any(self, question: Question, facts: Facts, budget: Budget, room: int) -> Posed | None:
+        """A problem that serves all facts whose tables are as long as these, or None if their values shape it."""
+        first = self._first_setup(facts, True, False)
+        limited = None if first == self._first_setup(facts, False, False) else room
+        posed = self.pose(question, facts, budget, every_cell=True, room=limited)
+        return posed if posed.setup._replace(only=None, room=None) == first else None
 
     def _first_setup(self, facts: Facts, every_cell: bool, aside: bool) -> Setup:
         if not self.program.tables:

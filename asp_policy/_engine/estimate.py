@@ -12,7 +12,21 @@ from asp_policy._engine.wellfounded import well_founded
 from asp_policy._limits import Budget
 
 
-class Estimate:
+class Bounded:
+    def __init__(self, low: list[int], high: list[int]) -> None:
+        self.low = low
+        self.high = high
+
+    def certain(self, literal: int) -> bool:
+        return bool(self.low[literal] if literal > 0 else not self.high[-literal])
+
+    def bounds(self, number: Number) -> tuple[int, int]:
+        if isinstance(number, int):
+            return number, number
+        return linear_interval(number.terms, number.constant, self.low, self.high)
+
+
+class Estimate(Bounded):
     """The bounds hold in every answer set of every completion. They are exact once every leaf is known.
 
     `values` may also fix choices and the members of blocks. `ranges` narrows variables that have no value.
@@ -26,10 +40,9 @@ class Estimate:
         nodes: Iterable[int] | None = None,
         ranges: Mapping[int, tuple[int, int]] | None = None,
     ) -> None:
+        super().__init__(circuit.low.copy(), circuit.high.copy())
         self.circuit = circuit
         self.values = dict(values)
-        self.low = circuit.low.copy()
-        self.high = circuit.high.copy()
         self._budget = budget
         self._ranges = ranges or {}
         self._order = list(range(2, len(circuit.nodes)) if nodes is None else nodes)
@@ -96,14 +109,6 @@ class Estimate:
                     if reader not in queued:
                         queued.add(reader)
                         heappush(queue, reader)
-
-    def certain(self, literal: int) -> bool:
-        return bool(self.low[literal] if literal > 0 else not self.high[-literal])
-
-    def bounds(self, number: Number) -> tuple[int, int]:
-        if isinstance(number, int):
-            return number, number
-        return linear_interval(number.terms, number.constant, self.low, self.high)
 
     def settles(self, blocks: Iterable[int]) -> bool:
         """Whether each of these blocks surely has exactly one answer set."""

@@ -36,7 +36,7 @@ def interval(node: Node, low: Bounds, high: Bounds) -> tuple[int, int]:
     if kind == SUM:
         return linear_interval(node[1], node[2], low, high)
     if kind == CALL:
-        return _clamped(*_call(node[1], low[node[2]], high[node[2]], low[node[3]], high[node[3]]))
+        return _clamped(*call_bounds(node[1], low[node[2]], high[node[2]], low[node[3]], high[node[3]]))
     if kind == MAX:
         return _maximum(node[1], low, high)
     certain, possible = truth(node[1], low, high)
@@ -97,7 +97,7 @@ def call_value(op: str, a: int, b: int) -> int:
         return 0
 
 
-def _call(op: str, a: int, a_high: int, b: int, b_high: int) -> tuple[int, int]:
+def call_bounds(op: str, a: int, a_high: int, b: int, b_high: int) -> tuple[int, int]:
     try:
         if a == a_high and b == b_high:
             value = call_value(op, a, b)

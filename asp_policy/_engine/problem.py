@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.claims import claim_literal
@@ -92,6 +93,8 @@ class Problem:
         }
         self.vague = any(slot.name == SOME_ROW for slot in self.variables)  # it depends on an omitted table
         self.idle: list[Solver] = []  # warm solvers that no thread is using
+        self.asked = 0
+        self.memo: dict[object, Any] = {}  # compiled code, and whatever else queries derive from it alone
 
     @classmethod
     @collector_paused()

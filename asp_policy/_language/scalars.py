@@ -104,12 +104,20 @@ def _is_numpy_bool(value: Any) -> bool:
     return getattr(getattr(value, "dtype", None), "kind", None) == "b" and getattr(value, "shape", ()) == ()
 
 
+def number_range(declared: Type) -> tuple[int, int]:
+    """The least and the greatest number that a fact may be, in the rules' units."""
+    largest: int = _TOO_LARGE * 10**declared.scale - 1
+    return (
+        -largest if declared.low is None else max(declared.low, -largest),
+        largest if declared.high is None else min(declared.high, largest),
+    )
+
+
 def _number_reader(name: str, declared: Type) -> ScalarReader:
     scale = declared.scale
     unit: int = 10**scale
     largest = _TOO_LARGE * unit - 1
-    low = -largest if declared.low is None else max(declared.low, -largest)
-    high = largest if declared.high is None else min(declared.high, largest)
+    low, high = number_range(declared)
     point = -scale - 1
 
     def read(value: Any) -> int:

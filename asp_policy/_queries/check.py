@@ -22,7 +22,8 @@ from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.missing import missing_for_claim
 from asp_policy._queries.narration import narrate
 from asp_policy._queries.results import CheckResult, CitedRule, Step, Verdict, Witness
-from asp_policy._queries.verdicts import open_samples, verdict_of
+from asp_policy._queries.shortcuts import compiled_verdict
+from asp_policy._queries.verdicts import open_samples, solved_verdict
 from asp_policy._queries.witnesses import (
     alike,
     bad_point,
@@ -37,7 +38,10 @@ from asp_policy._queries.witnesses import (
 def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
     """`blank` is the `undecided` result for this query. A limit on the explanation keeps the verdict."""
     try:
-        verdict = verdict_of(inquiry)
+        verdict = compiled_verdict(inquiry)
+        # Witnesses come from the solver, so it must be asked the same things with the code as without.
+        if verdict is None or verdict == Verdict.OPEN:
+            verdict = solved_verdict(inquiry)
     except (Undecidable, LimitError, MemoryError) as obstacle:
         reason, missing = inquiry.excuse(obstacle)
         return replace(blank, reason=reason, missing=missing)

@@ -14,9 +14,15 @@ from asp_policy._errors import Diagnostic, PolicyError
 from asp_policy._language.model import Model
 from asp_policy._queries.inquiry import Inquiry, describe_rule
 from asp_policy._queries.results import Verdict
+from asp_policy._queries.shortcuts import compiled_verdict
 
 
 def verdict_of(inquiry: Inquiry) -> Verdict:
+    verdict = compiled_verdict(inquiry)
+    return solved_verdict(inquiry) if verdict is None else verdict
+
+
+def solved_verdict(inquiry: Inquiry) -> Verdict:
     view = inquiry.view
     if view.vague:
         return _despite_omitted_tables(inquiry)

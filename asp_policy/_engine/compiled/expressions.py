@@ -1,0 +1,172 @@
+"""Writes nodes as Python expressions. One that is read once is written in place, so `and` can skip it.
+
+A *key* is a node's number or its negative. For a boolean node they stand for "surely true" and "surely
+false", and for a number for its least and its greatest value. That is the three-valued pass. Where every
+variable is known, one key is enough.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from asp_policy._engine.circuit import Circuit
+from asp_policy._engine.compiled.runtime import LeastModel, greatest, greatest_at_least, greatest_at_most
+from asp_policy._engine.compiled.source import Source
+from asp_policy._engine.intervals import call_bounds, call_value
+from asp_policy._engine.nodes import AND, AT_MOST, BLOCK, CALL, FLAG, MAX, MEMBER, NUMBER, SUM, WHEN, Node
+from asp_policy._language.symbols import ARITHMETIC
+from asp_policy._limits import Budget
+
+_Parts: TypeAlias = list[str | int]  # text, and the keys whose expressions go between it
+
+_DEEPEST = 20  # brackets; Python's parser has a limit
+
+
+class Writer:
+    """Variable N is `vN` if `exact`, and otherwise lies between `lN` and `hN`."""
+
+    def __init__(self, circuit: Circuit, source: Source, budget: Budget, *, exact: bool) -> None:
+        self._circuit = circuit
+        self._nodes = circuit.nodes
+        self._source = source
+        self._budget = budget
+        self._exact = exact
+
+    def write(self, keys: Sequence[int]) -> list[str]:
+        """An expression for each key. What they share is added to the source, as assignments."""
+        wanted = [self._part(key) for key in keys]
+        templates: dict[int, _Parts] = {}
+        pending = [part for parts in wanted for part in parts if isinstance(part, int)]
+        uses: Counter[int] = Counter(pending)
+        while pending:
+            if (key := pending.pop()) not in templates:
+                if not key & 255:
+                    self._budget.check()
+                parts = templates[key] = self._template(key)
+                read = [part for part in parts if isinstance(part, int)]
+                uses.update(read)
+                pending += read
+        texts: dict[int, str] = {}
+        depths: dict[int, int] = {}
+
+        def joined(parts: _Parts) -> str:
+            return "".join([part if isinstance(part, str) else texts[part] for part in parts])
+
+        for key in sorted(templates, key=abs):
+            parts = templates[key]
+            depth = 1 + max([depths[part] for part in parts if isinstance(part, int)], default=0)
+            if uses[key] > 1 or depth > _DEEPEST:
+                texts[key], depths[key] = f"p{key}" if key > 0 else f"q{-key}", 0
+                self._source.add(f"{texts[key]} = {joined(parts)}")
+            else:
+                texts[key], depths[key] = f"({joined(parts)})", depth
+        return [joined(parts) for parts in wanted]
+
+    def _part(self, key: int) -> _Parts:
+        """What is cheaper to repeat than to keep is written out at once."""
+        index = abs(key)
+        node = self._nodes[index]
+        kind = node[0]
+        if kind == FLAG:
+            name = self._variable(key)
+            return [name if key > 0 else f"(not {name})"]
+        if kind == NUMBER:
+            return [self._variable(key)]
+        if kind == AT_MOST and self._nodes[node[1]][0] == NUMBER:
+            operand = self._variable(-node[1] if key > 0 else node[1])
+            return [f"({operand}{'<=' if key > 0 else '>'}{self._source.number(node[2])})"]
+        if kind == SUM and not node[1]:
+            return [f"({self._source.number(node[2])})"]
+        if self._exact and key < 0:
+            return ["(not ", index, ")"] if kind < BLOCK else [index]
+        return [key]
+
+    def _variable(self, key: int) -> str:
+        return f"{'v' if self._exact else 'l' if key > 0 else 'h'}{abs(key)}"
+
+    def _number(self, key: int) -> _Parts:
+        """A node's least or greatest value, where a boolean counts as 0 or 1."""
+        if key < 0 and self._circuit.is_boolean(-key):
+            return self._possibly(-key)
+        return self._part(key)
+
+    def _possibly(self, literal: int) -> _Parts:
+        return self._part(literal) if self._exact else ["(not ", *self._part(-literal), ")"]
+
+    def _template(self, key: int) -> _Parts:
+        node, sign = self._nodes[abs(key)], 1 if key > 0 else -1
+        kind, source = node[0], self._source
+        if kind == AND:
+            parts = [self._part(sign * literal) for literal in node[1]]
+            return _between(" and " if key > 0 else " or ", parts) or [str(key > 0)]
+        if kind == AT_MOST:
+            return [*self._number(-sign * node[1]), "<=" if key > 0 else ">", source.number(node[2])]
+        if kind == SUM:
+            terms = [
+                [f"{source.number(factor)}*"] * (factor != 1)
+                + self._number(sign * n if factor > 0 else -sign * n)
+                for factor, n in node[1]
+            ]
+            return _between("+", [*terms, [source.number(node[2])]] if node[2] else terms)
+        if kind == WHEN:
+            value = self._number(sign * node[2])
+            otherwise: _Parts = []
+            if not self._exact:
+                otherwise = [
+                    " if ",
+                    *self._part(-node[1]),
+                    f" else {'min' if key > 0 else 'max'}(0,",
+                    *value,
+                    ")",
+                ]
+            return [*value, " if ", *self._part(node[1]), " else 0", *otherwise]
+        if kind == MAX:
+            return self._maximum(node[1], sign)
+        if kind == CALL:
+            return self._call(node, sign)
+        if kind == MEMBER:
+            return ["" if key > 0 else "not ", sign * node[1], f"[{node[2]:d}]"]
+        assert kind == BLOCK
+        model = LeastModel(node[1])
+        truths = map(self._part if key > 0 else self._possibly, model.literals)
+        return [f"{source.constant(model)}([", *_between(",", truths), "])"]
+
+    def _maximum(self, cases: Sequence[tuple[int, int]], sign: int) -> _Parts:
+        if all(literal == 1 for literal, _ in cases):
+            return _called("max", [self._number(sign * node) for _, node in cases])
+        function = greatest if self._exact else greatest_at_least if sign > 0 else greatest_at_most
+        arguments = [
+            _called(
+                "",
+                [self._part(when), *([] if self._exact else [self._part(-when)]), self._number(sign * node)],
+            )
+            for when, node in cases
+        ]
+        return _called(self._source.constant(function), arguments)
+
+    def _call(self, node: Node, sign: int) -> _Parts:
+        _, op, left, right = node
+        low, constant = self._circuit.low, self._source.constant
+        if op == "/" and low[left] >= 0 and low[right] > 0:
+            return [*self._number(sign * left), "//", *self._number(-sign * right)]
+        if op == "*" and (self._exact or (low[left] >= 0 and low[right] >= 0)):
+            return [*self._number(sign * left), "*", *self._number(sign * right)]
+        if self._exact:
+            function = ARITHMETIC[op] if op[0] == "@" else partial(call_value, op)
+            return _called(constant(function), [self._number(left), self._number(right)])
+        ends = [self._number(key) for key in (left, -left, right, -right)]
+        return [*_called(constant(partial(call_bounds, op)), ends), "[0]" if sign > 0 else "[1]"]
+
+
+def _between(separator: str, items: Iterable[_Parts]) -> _Parts:
+    parts: _Parts = []
+    for item in items:
+        parts += separator, *item
+    return parts[1:]
+
+
+def _called(function: str, arguments: Iterable[_Parts]) -> _Parts:
+    return [f"{function}(", *_between(",", arguments), ")"]

@@ -1,0 +1,60 @@
+"""Runs many trials at once, each in its own bit of one long integer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asp_policy._engine.compiled.code import Code
+from asp_policy._engine.compiled.expressions import Writer
+from asp_policy._engine.compiled.source import Source
+from asp_policy._engine.nodes import AND, children
+from asp_policy._limits import Budget, collector_paused
+
+_MOST_BITS = 2**32  # over all the nodes that are held at once
+
+
+def lanes_for(code: Code, root: int, switches: Sequence[int], budget: Budget) -> Lanes | None:
+    """None unless all that the switches bear on is plain logic."""
+    nodes = code.circuit.nodes
+    varied = set(switches)
+    gates = []
+    for index in code.circuit.cone([root]):
+        if not varied.isdisjoint(children(nodes[index])):
+            if nodes[index][0] != AND:
+                return None
+            varied.add(index)
+            gates.append(index)
+    if abs(root) not in varied or len(varied) * len(switches) > _MOST_BITS:
+        return None
+    return Lanes(code, root, switches, gates, budget)
+
+
+class Lanes:
+    @collector_paused()
+    def __init__(
+        self, code: Code, root: int, switches: Sequence[int], gates: list[int], budget: Budget
+    ) -> None:
+        nodes, source = code.circuit.nodes, Source("point")
+        source.unpack((f"v{node}" for node in code.variables), "point")
+        self._count = len(switches)
+        every = source.constant((1 << self._count) - 1)
+        varied = {*switches, *gates}
+        fixed = list({literal for gate in gates for literal in nodes[gate][1] if abs(literal) not in varied})
+        tests = dict(zip(fixed, Writer(code.circuit, source, budget, exact=True).write(fixed), strict=True))
+        for lane, node in enumerate(switches):
+            source.add(f"m{node} = {source.constant((1 << self._count) - 1 - (1 << lane))} if v{node} else 0")
+        for gate in gates:
+            budget.check()
+            literals = nodes[gate][1]
+            on = "&".join(f"m{literal}" for literal in literals if literal in varied)
+            off = "|".join(f"m{-literal}" for literal in literals if -literal in varied)
+            lanes = "&".join(filter(None, [on, off and f"({every}^({off}))"]))
+            condition = " and ".join(tests[literal] for literal in literals if literal in tests)
+            source.add(f"m{gate} = {lanes} if {condition} else 0" if condition else f"m{gate} = {lanes}")
+        source.add(f"return m{root}" if root > 0 else f"return {every}^m{-root}")
+        self._run = source.function()
+
+    def __call__(self, point: list[int]) -> list[int]:
+        """The positions of the switches that, turned off alone, make the root hold at this point."""
+        bits = f"{self._run(point):b}"[::-1]
+        return [lane for lane, bit in enumerate(bits) if bit == "1"]
