@@ -1,0 +1,71 @@
+"""`batch`. It checks its arguments before it imports Polars."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from asp_policy._batch.job import Job
+from asp_policy._batch.results import BatchResult
+from asp_policy._errors import error, guarded
+from asp_policy._extras import needs
+from asp_policy._limits import budget_for
+from asp_policy._policy import Policy
+
+__all__ = ["BatchResult", "batch"]
+
+
+@guarded
+def batch(
+    policy: Policy,
+    cases: Any,
+    claim: str,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    given: str | None = None,
+    ids: Sequence[str] = (),
+    outputs: bool = False,
+    explain: bool = False,
+    missing: bool = False,
+    against: Policy | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: Callable[[int, float | None], object] | None = None,
+    timeout: float | None = None,
+) -> Any:
+    """Judges a claim for each row of a CSV, JSON Lines or Parquet file, or of a Polars or pandas frame.
+
+    With `output`, it writes that file and returns a `BatchResult`. Without, it returns the rows with their
+    verdicts, as a frame of the kind that it was given, or of Polars for a file.
+
+    `ids` names the columns that are no inputs and are to be carried through. `outputs`, `explain` and
+    `missing` add columns. With `against`, an older policy, only the rows whose verdict changes are kept.
+    `scheduler` is the address of a Dask scheduler, or a Dask client. `progress` is told the number of rows
+    that are done, and their share of all if that is known. `timeout` is for each row.
+    """
+    policies = [policy] if against is None else [policy, against]
+    for each in policies:
+        if not isinstance(each, Policy):
+            raise error("usage", f"a batch needs a Policy, not {type(each).__name__}")
+        each._question(claim, given)
+    ids = [ids] if isinstance(ids, str) else ids
+    if not isinstance(ids, Sequence) or not all(isinstance(name, str) for name in ids):
+        raise error("usage", "`ids` must be a list of the names of columns")
+    if not isinstance(output, str | os.PathLike | None):
+        raise error("usage", f"the output must be a path, not {type(output).__name__}")
+    if workers is not None and (type(workers) is not int or workers < 1):
+        raise error("usage", f"the number of workers must be a positive whole number, not {workers!r}")
+    if workers is not None and scheduler is not None:
+        raise error("usage", "a scheduler brings its own workers, so give either one or a number of workers")
+    if not (progress is None or callable(progress)):
+        raise error("usage", f"`progress` must be a function, not {type(progress).__name__}")
+    seconds = budget_for(timeout, None).seconds
+    job = Job(
+        claim, given, seconds, {}, bool(outputs), bool(explain), bool(missing or explain), bool(against)
+    )
+    with needs("batch"):
+        from asp_policy._batch.run import run
+
+    path = None if output is None else os.fsdecode(output)
+    return run(policies, cases, job, path, ids, workers, scheduler, progress or (lambda rows, share: None))

@@ -1,0 +1,44 @@
+"""What every reader of cases gives: their rows, a chunk at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from asp_policy._batch.spelling import Spelling
+
+PROBLEM = "#problem"  # the column that says why a row could not be read; no input has such a name
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    cells: pl.DataFrame  # as they are carried through
+    facts: pl.DataFrame  # PROBLEM, and a flat column for each input that is given, under the input's name
+    share: float | None = None  # of the source that has been read, if its size is known
+    lines: pl.Series | None = None  # the cells as lines of CSV, if those can be written as they stand
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    columns: list[str]  # of each chunk's cells
+    spellings: Mapping[str, Spelling]  # by input
+    chunks: Iterator[Chunk]  # at least one, which may be empty
+    is_json: bool = False  # each cell is the JSON text of a value, or null where the row lacks its key
+
+
+def nulls(height: int, dtype: pl.DataType | type[pl.DataType] = pl.String) -> pl.Series:
+    return pl.Series([None], dtype=dtype).new_from_index(0, height)
+
+
+def facts_of(cells: pl.DataFrame, inputs: Mapping[str, str], problems: pl.Series) -> pl.DataFrame:
+    """`inputs` gives the input that each column holds."""
+    return pl.DataFrame([problems.alias(PROBLEM), *(cells[at].alias(name) for at, name in inputs.items())])
+
+
+def distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The distinct rows, and for each of the frame's rows its place among them."""
+    first = frame.select(pl.int_range(pl.len()).first().over(pl.all())).to_series()
+    is_first = first.is_first_distinct()
+    return frame.filter(is_first), (is_first.cum_sum().gather(first) - 1)

@@ -1,0 +1,178 @@
+"""Settles the rows of a chunk whose result is certain, all at once. It leaves null in the others."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import Any
+
+import polars as pl
+
+from asp_policy._batch.chunks import distinct, nulls
+from asp_policy._batch.kleene import NARROW, Columns, Plan, only_where
+from asp_policy._batch.probes import hard_nodes, probes
+from asp_policy._batch.vectors import Vectors
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.lazy import lazy
+from asp_policy._engine.nodes import Linear
+from asp_policy._engine.problem import Problem, Question
+from asp_policy._engine.relations import Row, Text, Value
+from asp_policy._engine.terms import symbolic_nodes
+from asp_policy._errors import LimitError
+from asp_policy._language.model import Facts, Type
+from asp_policy._policy import Policy
+from asp_policy._queries.inquiry import question_for
+from asp_policy._queries.outputs import write_output
+
+FEWEST_ROWS = 8  # for a shape of tables, or a probe, to be worth a pass
+_MOST_TABLE_ROWS = 40
+_VERDICTS = pl.Series([None, "valid", "invalid", "open", "inconsistent"])
+
+
+class ColumnPath:
+    def __init__(self, policy: Policy, claim: str, given: str | None, timeout: float) -> None:
+        self._policy, self._model = policy, policy._engine.model
+        self._question = policy._question(claim, given)
+        self._all_outputs = question_for(policy._engine, None, given, tuple(self._model.outputs))
+        # Some policies ground at once for known facts, and only very slowly for all facts together.
+        self._seconds = min(timeout, 3 + len(self._model.statements) / 1000)
+        self._gave_up = False
+        self._prepared = lru_cache(128)(self._prepare)
+
+    def verdicts(self, vectors: Vectors) -> pl.Series:
+        codes = pl.Series([0], dtype=pl.UInt32).new_from_index(0, len(vectors.sound))
+        for prepared, rows in self._groups(self._question, vectors):
+            found = prepared.verdicts(prepared.variables(vectors, rows)[0], len(rows))
+            codes = found if len(rows) == len(codes) else codes.scatter(rows, found)
+        return _VERDICTS.gather(codes)
+
+    def outputs(self, vectors: Vectors) -> dict[str, pl.Series]:
+        """Each output's value as JSON text, where every completion has a world and they all agree on it."""
+        texts = {name: nulls(len(vectors.sound)) for name in self._model.outputs}
+        for prepared, rows in self._groups(self._all_outputs, vectors):
+            problem = prepared.problem
+            variables, strings = prepared.variables(vectors, rows)
+            columns = Columns(prepared.output_plan, variables, len(rows))
+            for name, atoms in problem.rows.items():
+                values = _written(self._model.outputs[name].type, atoms, columns, problem.world, strings)
+                texts[name] = texts[name].scatter(rows, values)
+        return texts
+
+    def _groups(self, question: Question, vectors: Vectors) -> list[tuple[_Prepared, pl.Series]]:
+        groups = []
+        for tables, rows in vectors.shapes():
+            size = sum(len(table) for table in tables.values() if isinstance(table, tuple))
+            worth_it = len(rows) >= (FEWEST_ROWS if size else 1) and size <= _MOST_TABLE_ROWS
+            if worth_it and (prepared := self._prepared(question, tuple(tables.items()))):
+                groups.append((prepared, rows))
+        return groups
+
+    def _prepare(self, question: Question, tables: tuple[tuple[str, Any], ...]) -> _Prepared | None:
+        if self._gave_up:
+            return None
+        facts: Facts = dict(tables)
+        try:
+            with self._policy._budget(self._seconds) as budget:
+                problem = self._policy._engine.pose(question, facts, budget).problem
+        except Undecidable:
+            return None
+        except (LimitError, MemoryError):
+            self._gave_up = True
+            return None
+        many = any(row.many for rows in problem.rows.values() for row in rows)
+        return None if problem.risky or problem.vague or many else _Prepared(problem)
+
+
+class _Prepared:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._hard = hard_nodes(problem)
+        self._plan = Plan(problem.circuit, [*problem.roots, *self._hard])
+
+    @lazy
+    def output_plan(self) -> Plan:
+        return Plan(self.problem.circuit, [self.problem.world, *self.problem.output_roots])
+
+    @lazy
+    def _probes(self) -> list[dict[int, int]]:
+        if not (self.problem.plain or find_spec("z3")):
+            return []  # the row path would have no answer, and the two must agree
+        return [probe for probe in probes(self.problem) if all(abs(n) < NARROW for n in probe.values())]
+
+    def variables(self, vectors: Vectors, rows: pl.Series) -> tuple[dict[int, pl.Series], dict[str, int]]:
+        strings = dict(self.problem.strings)
+        slots = self.problem.variables.items()
+        return {node: vectors.column(slot, rows, strings) for slot, node in slots}, strings
+
+    def verdicts(self, variables: dict[int, pl.Series], height: int) -> pl.Series:
+        """Places in `_VERDICTS`."""
+        problem, columns = self.problem, Columns(self._plan, variables, height)
+        holds, fails = columns.surely(problem.holds), columns.surely(problem.fails)
+        inconsistent = columns.surely(-problem.answered)
+        codes = _code(holds, 1) + _code(fails, 2) + _code(inconsistent, 4)
+        pending = ~(holds | fails | inconsistent)
+        for node in self._hard:
+            pending &= columns.number(node).is_not_null()
+        rows = pending.arg_true()
+        if len(rows) < FEWEST_ROWS:
+            return codes
+        # What no completion does is known already. What some completion does takes an example.
+        never_holds = columns.surely(-problem.holds)
+        never_fails = columns.surely(-problem.fails) & columns.surely(-problem.breaks)
+        if problem.avoidable:
+            never_fails &= columns.surely(-problem.violated)
+        none = pending.gather(rows).not_()
+        seen = [never_holds.gather(rows), never_fails.gather(rows), none, none, none]
+        for probe in self._probes:
+            if len(rows) < FEWEST_ROWS:
+                break
+            filled = {node: _filled(values.gather(rows), probe[node]) for node, values in variables.items()}
+            example = Columns(self._plan, filled, len(rows))
+            never_holds, never_fails, holds, fails, breaks = seen
+            holds, fails = holds | example.surely(problem.holds), fails | example.surely(problem.fails)
+            breaks = breaks | example.surely(problem.breaks)
+            found = _code(holds & never_fails, 1) + _code(fails & never_holds, 2)
+            found += _code(holds & (fails | breaks), 3)
+            codes = codes.scatter(rows, found)
+            rows = rows.filter(left := found == 0)
+            seen = [part.filter(left) for part in (never_holds, never_fails, holds, fails, breaks)]
+        return codes
+
+
+def _code(mask: pl.Series, code: int) -> pl.Series:
+    return mask.cast(pl.UInt32) * code
+
+
+def _filled(values: pl.Series, value: int) -> pl.Series:
+    if not values.null_count():
+        return values
+    return values.fill_null(bool(value) if values.dtype == pl.Boolean else value)
+
+
+def _written(
+    declared: Type, atoms: list[Row], columns: Columns, world: int, strings: dict[str, int]
+) -> pl.Series:
+    """One output. Python writes it once for each distinct state of its atoms."""
+    parts = {"world": only_where(columns.truth(world), columns.truth(world))}
+    for at, atom in enumerate(atoms):
+        parts[f"{at}"] = columns.truth(atom.literal)
+        parts |= {f"{at} {node}": columns.when(atom.literal, node) for node in symbolic_nodes(atom.args)}
+    states, places = distinct(pl.DataFrame(parts))
+    texts = {number: text for text, number in strings.items()}
+
+    def written(state: dict[str, Any]) -> str | None:
+        if None in state.values():
+            return None
+        held = [_ground(atom.args, at, state, texts) for at, atom in enumerate(atoms) if state[f"{at}"]]
+        return json.dumps(write_output(declared, held), ensure_ascii=False)
+
+    return pl.Series(list(map(written, states.iter_rows(named=True))), dtype=pl.String).gather(places)
+
+
+def _ground(value: Value, atom: int, state: dict[str, Any], texts: dict[int, str]) -> Any:
+    if type(value) is Linear:
+        return value.constant + sum(factor * state[f"{atom} {node}"] for factor, node in value.terms)
+    if type(value) is Text:
+        return texts[_ground(value.number, atom, state, texts)]
+    return tuple([_ground(part, atom, state, texts) for part in value]) if type(value) is tuple else value

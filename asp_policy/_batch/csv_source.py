@@ -1,0 +1,218 @@
+"""Reads CSV. Polars reads the lines that are plainly well formed, and the others are read one by one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import polars as pl
+
+from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
+from asp_policy._batch.chunks import Chunk, Source, facts_of, nulls
+from asp_policy._batch.csv_layout import find_header
+from asp_policy._batch.naming import Names, unused
+from asp_policy._batch.spelling import spellings_shown
+
+_SAMPLE_ROWS = 1000
+_LONGEST_RECORD = 2**20  # of several lines; beyond that, a quote is taken to have been left open by mistake
+_BROKEN_QUOTE = 'the row has a quote that is not closed, or text after one (within quotes, write " as "")'
+_TOTAL = r"(?i)\s*(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\s*:?\s*"
+# A cell that needs no quotes, and that no spreadsheet takes for a formula.
+_HARMLESS = r'(?:[^,"=+@\-\s\x00＝＋－＠][^,"\x00]*|-[0-9]+(?:\.[0-9]+)?)?'
+
+_Row = list[str | None]  # its cells, and then its problem
+
+
+def csv_source(blocks: Blocks, names: Names, file: str) -> Source:
+    reader = _Reader(blocks, names, file)
+    return Source(reader.columns, reader.spellings, reader.chunks())
+
+
+class _Reader:
+    def __init__(self, blocks: Blocks, names: Names, file: str) -> None:
+        self._blocks, self._names = blocks, names
+        lines = blocks.sample.split("\n")
+        self._header = header = find_header(lines, names, file)
+        self._dialect = dialect = header.dialect
+        cells = [cell.strip().replace(SPOILT, "\ufffd") for cell in header.cells]
+        while not cells[-1]:  # as after a separator at the end of each line
+            cells.pop()
+        self.columns = [cell or unused(f"column_{at}", "_", cells) for at, cell in enumerate(cells, 1)]
+        self._inputs = names.inputs_among(self.columns, [name for name in self.columns if name not in cells])
+        self._width = len(cells)
+
+        split = (dialect.split(line) for line in islice(lines, header.end, header.end + _SAMPLE_ROWS))
+        rows = [row for row in split if row and len(row) >= self._width and any(row)]
+        sample = {
+            self._inputs[column]: [row[at] for row in rows]
+            for at, column in enumerate(self.columns)
+            if column in self._inputs
+        }
+        self.spellings = spellings_shown(sample, names.types, dialect.separator)
+
+        # Spreadsheets save an empty row as bare separators, and programs so write a case with no facts.
+        by_program = dialect.separator == "," and not header.start and len(self._inputs) == self._width
+        has_blanks = self._width == 1 or not rows or any("" in row[: self._width] for row in rows)
+        self._keeps_empty_rows = by_program and has_blanks
+        self._empty_rows = self._skipped_rows = 0
+
+        mark = rf"\x{ord(dialect.separator):02x}"
+        bare = rf'[^{mark}"\x00 ][^{mark}"\x00]*| +[^{mark}"\x00 ][^{mark}"\x00]*'
+        cell = rf'(?:{bare}|"(?:[^"\x00]|"")*")?'
+        more = len(header.cells) - self._width
+        self._regular = rf"^{cell}(?:{mark}{cell}){{{self._width - 1}}}(?:{mark}){{0,{more}}}$"
+        self._harmless = rf"^{_HARMLESS}(?:,{_HARMLESS}){{{self._width - 1}}}$"
+        self._empty = rf'^(?:[\s{mark}]|"")*$'
+
+    def chunks(self) -> Iterator[Chunk]:
+        held, skip, last = pl.Series(dtype=pl.String), self._header.end, None
+        for block in self._blocks:
+            # Polars would take some first bytes for the mark of a compressed file.
+            lines = pl.read_lines(b"\n" + block).to_series()[1 + skip :]
+            chunk, held = self._chunk(pl.concat([held, lines]), is_last=False)
+            skip, last = 0, chunk.cells.row(-1) if chunk.cells.height else last
+            yield chunk
+        if len(held):
+            yield self._chunk(held, is_last=True)[0]
+        self._warn(last)
+
+    def _warn(self, last_row: tuple[str | None, ...] | None) -> None:
+        if count := self._skipped_rows:
+            self._names.warn("empty-rows", f"{count:,} empty row{'s were' if count > 1 else ' was'} skipped")
+        if count := self._empty_rows:
+            self._names.warn(
+                "empty-rows",
+                f"{count:,} empty row{'s were' if count > 1 else ' was'} judged, with every fact unknown",
+                "that is ambiguous in a file with empty cells and no ids; delete any that is no case",
+            )
+        if last_row and re.fullmatch(_TOTAL, next(filter(None, last_row), "")):
+            self._names.warn("total-row", "the last row looks like a total, but was judged as a case")
+
+    def _chunk(self, lines: pl.Series, is_last: bool) -> tuple[Chunk, pl.Series]:
+        """The rows in these lines, and the lines at their end that cannot be read without the next."""
+        empty = lines.str.contains(self._empty)
+        plain = self._dialect.separator == "," and not self._dialect.padded
+        if plain and not empty.any() and _matches(lines, self._harmless).all():
+            return self._made(self._parsed(lines), nulls(len(lines)), lines), lines.clear()
+
+        regular = _matches(lines, self._regular) & ~empty
+        end = len(lines)
+        if not is_last:  # whether empty rows are padding depends on whether the file ends with them
+            filled = (~empty).arg_true()
+            end = filled[-1] + 1 if len(filled) else 0
+        rows, inside, end = self._irregular(lines, (~regular)[:end].arg_true(), empty, end, is_last)
+        places = (regular.scatter(inside, False) if inside else regular)[:end].arg_true()
+        cells, problems = self._parsed(lines.gather(places)), nulls(len(places))
+        if rows:
+            *columns, found = (pl.Series(part, dtype=pl.String) for part in zip(*rows.values(), strict=True))
+            order = pl.concat([places, pl.Series(list(rows), dtype=places.dtype)]).arg_sort()
+            cells = pl.concat([cells, pl.DataFrame(dict(zip(self.columns, columns, strict=True)))])[order]
+            problems = pl.concat([problems, found]).gather(order)
+        return self._made(cells, problems), lines[end:]
+
+    def _made(self, cells: pl.DataFrame, problems: pl.Series, lines: pl.Series | None = None) -> Chunk:
+        return Chunk(cells, facts_of(cells, self._inputs, problems), self._blocks.share, lines)
+
+    def _parsed(self, lines: pl.Series) -> pl.DataFrame:
+        if not len(lines):
+            return pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
+        separator = self._dialect.separator
+        header = separator.join(f"c{at}" for at in range(self._width))
+        text = pl.concat([pl.Series([header]), lines, pl.Series([""])]).str.join("\n").cast(pl.Binary).item()
+        cells = pl.read_csv(
+            text, separator=separator, infer_schema=False, truncate_ragged_lines=True, null_values=""
+        )
+        cells.columns = self.columns
+        if self._dialect.padded:
+            cells = pl.DataFrame([column.str.strip_chars_start(" ") for column in cells])
+        return cells.rechunk()
+
+    def _irregular(
+        self, series: pl.Series, places: pl.Series, empty: pl.Series, end: int, is_last: bool
+    ) -> tuple[dict[int, _Row], list[int], int]:
+        """The rows that start at these places, the lines that continue them, and where reading must stop."""
+        rows: dict[int, _Row] = {}
+        inside: list[int] = []
+        if not len(places):
+            return rows, inside, end
+        lines, is_empty = series.to_list(), empty.to_list()
+        padding = self._padding(lines, is_empty) if is_last else len(lines)
+        for at in places.to_list():
+            if inside and at <= inside[-1]:
+                continue
+            if is_empty[at] and (cells := self._dialect.split(lines[at])) and not "".join(cells).strip():
+                if self._keeps_empty_rows and len(cells) >= self._width and at < padding:
+                    self._empty_rows += 1
+                    rows[at] = [None] * (self._width + 1)
+                else:
+                    self._skipped_rows += bool(lines[at].strip())
+                continue
+            cells, stop = self._record(lines, at)
+            if stop is None and not is_last:
+                return rows, inside, at
+            inside += range(at + 1, stop or 0)
+            end = max(end, stop or 0)
+            rows[at] = self._row(cells, lines[at])
+        return rows, inside, end
+
+    def _padding(self, lines: list[str], is_empty: list[bool]) -> int:
+        """Where the empty rows at the end of the file start, if there are several."""
+        start = len(lines)
+        while start and is_empty[start - 1]:
+            start -= 1
+        written = [at for at in range(start, len(lines)) if lines[at].strip()]
+        return written[0] + 1 if len(written) == 1 else start
+
+    def _record(self, lines: list[str], at: int) -> tuple[list[str] | None, int | None]:
+        """The cells of the record that starts here, and the line after it: None if the lines run out."""
+        record, stop = lines[at], at + 1
+        cells = self._dialect.split(record)
+        while cells is None and self._dialect.is_open(record) and len(record) < _LONGEST_RECORD:
+            size, start = len(record), stop
+            while stop < len(lines) and size < _LONGEST_RECORD and '"' not in lines[stop].replace('""', ""):
+                size, stop = size + len(lines[stop]) + 1, stop + 1
+            if size >= _LONGEST_RECORD:
+                break
+            if stop == len(lines):
+                return None, None
+            stop += 1
+            record = "\n".join([record, *lines[start:stop]])
+            cells = self._dialect.split(record)
+        # Lines are joined only into a sound row. Otherwise one stray quote would take good rows with it.
+        if stop > at + 1 and not (cells and self._fits(cells) and self._may_span_lines(cells)):
+            return None, at + 1
+        return cells, stop
+
+    def _fits(self, cells: list[str]) -> bool:
+        spare = "".join(cells[self._width :])
+        return self._width <= len(cells) <= len(self._header.cells) and not spare.strip()
+
+    def _may_span_lines(self, cells: list[str]) -> bool:
+        inputs = (
+            self._inputs.get(at) for at, c in zip(self.columns, cells, strict=False) if "\n" in c.strip()
+        )
+        return all(self._names.types[name].kind in ("string", "set", "table") for name in inputs if name)
+
+    def _row(self, cells: list[str] | None, line: str) -> _Row:
+        problem = None
+        if cells is None:
+            cells, problem = line.split(self._dialect.separator), _BROKEN_QUOTE
+        elif not self._fits(cells):
+            problem = (
+                f"the row has {len(cells)} cell{'s' * (len(cells) > 1)}, but the header has {self._width}"
+            )
+            if len(cells) > self._width:  # the last column takes what is left, so that nothing is lost
+                problem += f" (put a cell in quotes if it holds {self._dialect.separator!r})"
+                cells[self._width - 1 :] = [self._dialect.separator.join(cells[self._width - 1 :])]
+        if any(SPOILT in cell for cell in cells):
+            cells, problem = [cell.replace(SPOILT, "\ufffd") for cell in cells], UNREADABLE
+        cells += [""] * (self._width - len(cells))
+        return [*(cell or None for cell in cells[: self._width]), problem]
+
+
+def _matches(lines: pl.Series, pattern: str) -> pl.Series:
+    with suppress(pl.exceptions.ComputeError):  # the pattern for thousands of columns is too large
+        return lines.str.contains(pattern)
+    return lines.is_null()

@@ -1,0 +1,122 @@
+"""Reads JSON Lines. Each value is kept as its JSON text, so that no number changes on the way."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from json.encoder import encode_basestring
+from typing import Any
+
+import polars as pl
+
+from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
+from asp_policy._batch.chunks import Chunk, Source, facts_of
+from asp_policy._batch.naming import Names
+from asp_policy._batch.results import one_line
+from asp_policy._batch.spelling import Spelling
+from asp_policy._errors import PolicyError, error
+from asp_policy._language.facts import not_a_mapping, shorten
+from asp_policy._language.json_facts import parse_json
+from asp_policy._limits import Budget
+
+_SAMPLE_ROWS = 1000
+_ROWS_AT_ONCE = 10_000  # a line of `{}` is short, and its row of cells may be wide
+_WORDS = {True: "true", False: "false", None: "null"}
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("a key is given twice")
+    return fields
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_object, parse_int=str.encode, parse_float=str.encode).decode
+
+
+def _text(value: Any) -> str:
+    kind = type(value)
+    if kind is bytes:  # a number's digits, as they were written
+        return str(value, "ascii")
+    if kind is str:
+        return encode_basestring(value)
+    if kind is list:
+        return f"[{','.join(map(_text, value))}]"
+    if kind is dict:
+        return f"{{{','.join(f'{encode_basestring(key)}:{_text(item)}' for key, item in value.items())}}}"
+    if kind is float:
+        raise error("syntax", f"this is not valid JSON: it has no {json.dumps(value)}", advice="write null")
+    return _WORDS[value]
+
+
+def _fields(line: str) -> dict[str, str]:
+    if SPOILT in line:
+        raise error("encoding", UNREADABLE)
+    try:
+        record = _decode(line)
+        if type(record) is dict:
+            fields = {key: _text(value) for key, value in record.items()}
+            if "\\u" in line:
+                "".join([*fields, *fields.values()]).encode()
+            return fields
+    except UnicodeEncodeError:
+        raise error("encoding", "the row holds half of a surrogate pair") from None
+    except (ValueError, RecursionError):
+        pass  # the careful reader names the cause
+    raise not_a_mapping(parse_json(line, "the row", Budget()))
+
+
+def json_source(blocks: Blocks, names: Names, file: str) -> Source:
+    reader = _Reader(blocks, names, file)
+    return Source(reader.columns, dict.fromkeys(names.types, Spelling("json")), reader.chunks(), is_json=True)
+
+
+class _Reader:
+    def __init__(self, blocks: Blocks, names: Names, file: str) -> None:
+        self._blocks, self._names = blocks, names
+        keys: dict[str, str] = {}
+        sound = unsound = 0
+        for line in filter(str.strip, blocks.sample.split("\n")[:_SAMPLE_ROWS]):
+            try:
+                keys |= _fields(line)
+                sound += 1
+            except PolicyError:
+                unsound += 1
+        if unsound > sound and re.match(r"\s*(?:\[\s*\{|\{ *\n)", blocks.sample):
+            message = f"`{file}` is one JSON value, but a batch takes JSON Lines"
+            raise error("bad-facts", message, advice="write each case as an object on a line of its own")
+        # Rows may differ in their keys, but the result has one set of columns.
+        self._absent = [name for name in names.types if name not in keys]
+        ids = [key for key in keys if key not in names.types and not names.refusal(key, self._absent)]
+        self.columns = list(dict.fromkeys([*ids, *names.ids, *names.types]))
+        self._known = frozenset(self.columns)
+        self._refusal = lru_cache(1000)(self._why_not)
+
+    def chunks(self) -> Iterator[Chunk]:
+        for block in self._blocks:
+            lines = list(filter(str.strip, block.decode().split("\n")))
+            for start in range(0, len(lines) or 1, _ROWS_AT_ONCE):
+                yield self._chunk(lines[start : start + _ROWS_AT_ONCE])
+
+    def _chunk(self, lines: list[str]) -> Chunk:
+        rows, problems = [], []
+        for line in lines:
+            problem = None
+            try:
+                fields = _fields(line)
+            except PolicyError as found:
+                fields, problem = {}, f"{one_line(found)}, in: {shorten(line).replace(SPOILT, chr(0xFFFD))}"
+            if not self._known.issuperset(fields):
+                problem = self._refusal(next(key for key in fields if key not in self._known))
+            rows.append(fields)
+            problems.append(problem)
+        columns = [pl.Series(key, [row.get(key) for row in rows], pl.String) for key in self.columns]
+        cells, inputs = pl.DataFrame(columns), {name: name for name in self._names.types}
+        return Chunk(cells, facts_of(cells, inputs, pl.Series(problems, dtype=pl.String)), self._blocks.share)
+
+    def _why_not(self, key: str) -> str:
+        if found := self._names.refusal(key, self._absent):
+            return one_line(PolicyError(found)).removeprefix("the column ")
+        return f"`{shorten(key)}` is not in the first rows (to carry it through, name it in full with --id)"

@@ -1,0 +1,80 @@
+"""Opens a file of cases, whatever its format."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import BinaryIO
+
+from asp_policy._batch.blocks import SAMPLE_BYTES, Blocks
+from asp_policy._batch.chunks import Chunk, Source
+from asp_policy._batch.naming import Names
+from asp_policy._errors import PolicyError, error
+
+_OTHER_FORMATS = {
+    b"PK\x03\x04": ("a workbook or a zip archive", "save it as CSV"),
+    b"\xd0\xcf\x11\xe0": ("an Excel workbook", "save it as CSV"),
+    b"\x1f\x8b": ("compressed", "unpack it into a pipe, and give - as the file"),
+}
+
+
+def open_source(path: str, names: Names, resources: ExitStack) -> Source:
+    """`-` is standard input."""
+    file = "standard input" if path == "-" else path
+    try:
+        stream: BinaryIO = sys.stdin.buffer if path == "-" else resources.enter_context(open(path, "rb"))  # noqa: SIM115
+        status = None if path == "-" else os.fstat(stream.fileno())
+        size = status.st_size if status and stat.S_ISREG(status.st_mode) else None
+        source = _source(stream, file, size, names)
+    except FileNotFoundError:
+        raise error("file", f"cannot read `{file}`: there is no such file") from None
+    except OSError as problem:
+        raise _cannot_read(file, problem) from None
+    return replace(source, chunks=_guarded(source.chunks, file))
+
+
+def _source(stream: BinaryIO, file: str, size: int | None, names: Names) -> Source:
+    head, extension = stream.read(SAMPLE_BYTES), os.path.splitext(file)[1].lower()
+    if head.startswith(b"PAR1\x15") or extension == ".parquet":
+        import polars as pl
+
+        from asp_policy._batch.frames import frame_source
+
+        if size is None:
+            raise error("file", f"`{file}` is Parquet, which cannot be read from a pipe")
+        scan = pl.scan_parquet(os.path.abspath(file), glob=False, hive_partitioning=False)
+        return frame_source(scan, names, f"`{file}` as Parquet")
+    for mark, (kind, advice) in _OTHER_FORMATS.items():
+        if head.startswith(mark):
+            raise error(
+                "file", f"`{file}` is {kind}; a batch takes CSV, JSON Lines or Parquet", advice=advice
+            )
+    blocks = Blocks(stream, head, size)
+    if not blocks.sample.strip():
+        raise error("bad-facts", f"`{file}` is empty")
+    if blocks.sample.lstrip().startswith("```"):
+        message = f"`{file}` is wrapped in a Markdown code fence"
+        raise error("syntax", message, advice="remove the lines of backticks")
+    if extension in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*["}]', blocks.sample):
+        from asp_policy._batch.json_source import json_source
+
+        return json_source(blocks, names, file)
+    from asp_policy._batch.csv_source import csv_source
+
+    return csv_source(blocks, names, file)
+
+
+def _guarded(chunks: Iterator[Chunk], file: str) -> Iterator[Chunk]:
+    try:
+        yield from chunks
+    except OSError as problem:
+        raise _cannot_read(file, problem) from None
+
+
+def _cannot_read(file: str, problem: OSError) -> PolicyError:
+    return error("file", f"cannot read `{file}`: {(problem.strerror or str(problem)).lower()}")

@@ -1,0 +1,157 @@
+"""Reads whole columns of facts into the rules' units.
+
+Polars reads only the plainest spellings. Each other distinct cell is read just as the row path reads it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from asp_policy._batch.chunks import PROBLEM, distinct, nulls
+from asp_policy._batch.kleene import NARROW, only_where
+from asp_policy._batch.spelling import Spelling, fact
+from asp_policy._engine.inputs import slot_type, slot_value
+from asp_policy._engine.nodes import Slot
+from asp_policy._errors import PolicyError
+from asp_policy._language.model import NUMERIC, Facts, Type, Value
+from asp_policy._limits import Budget
+from asp_policy._policy import Policy
+
+_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+
+
+class Vectors:
+    """One chunk's facts. `sound` marks the rows in which every cell was read."""
+
+    def __init__(self, policy: Policy, spellings: Mapping[str, Spelling], facts: pl.DataFrame) -> None:
+        self._policy, self._model = policy, policy._engine.model
+        self.sound = facts[PROBLEM].is_null()
+        self._scalars: dict[str, pl.Series] = {}
+        self._listed: dict[str, tuple[list[Any], pl.Series]] = {}  # distinct values, and each row's place
+        for cells in facts:
+            if cells.name in self._model.inputs and cells.null_count() < len(cells):
+                self._read(cells, spellings[cells.name])
+
+    def shapes(self) -> list[tuple[Facts, pl.Series]]:
+        """The sound rows, grouped by the lengths of their tables. Each shape has blank tables that long."""
+        tables = [name for name in self._listed if self._model.inputs[name].type.kind == "table"]
+        rows = self.sound.arg_true()
+        if not tables:
+            return [({}, rows)]
+        lengths = {}
+        for name in tables:
+            values, places = self._listed[name]
+            found = pl.Series([None if value is None else len(value) for value in values], dtype=pl.Int64)
+            lengths[name] = found.gather(places.gather(rows))
+        groups = pl.DataFrame(lengths | {PROBLEM: rows}).partition_by(tables, as_dict=True)
+        return [(self._blank(tables, sizes), group[PROBLEM]) for sizes, group in groups.items()]
+
+    def _blank(self, tables: list[str], sizes: tuple[Any, ...]) -> Facts:
+        return {
+            name: ((None,) * len(self._model.inputs[name].type.columns),) * size
+            for name, size in zip(tables, sizes, strict=True)
+            if size is not None
+        }
+
+    def column(self, slot: Slot, rows: pl.Series, strings: dict[str, int]) -> pl.Series:
+        """A variable's numbers in some rows. Strings that are new are numbered in `strings`."""
+        declared = slot_type(self._model, slot)
+        dtype = pl.Boolean if declared.kind == "bool" else pl.Int64
+        if slot.name in self._scalars:
+            whole = self._scalars[slot.name]
+            return whole if len(rows) == len(whole) else whole.gather(rows)
+        if slot.name not in self._listed:
+            return nulls(len(rows), dtype)
+        values, places = self._listed[slot.name]
+        places = places.gather(rows)
+        used = places.unique().sort()
+        cells: list[Any] = [slot_value({slot.name: values[at]}, slot) for at in used.to_list()]
+        if declared.kind == "string":
+            cells = [None if cell is None else strings.setdefault(cell, len(strings)) for cell in cells]
+        elif declared.kind == "enum":
+            cells = list(map({member: at for at, member in enumerate(declared.members)}.get, cells))
+        return pl.Series(cells, dtype=dtype).gather(used.search_sorted(places))
+
+    def _read(self, cells: pl.Series, spelling: Spelling) -> None:
+        declared = self._model.inputs[cells.name].type
+        if declared.kind != "bool" and declared.kind not in NUMERIC:
+            self._listed[cells.name] = self._each(cells, spelling)
+            return
+        values = _plainly(cells, declared, spelling)
+        if values.null_count() > cells.null_count():
+            found, places = self._each(only_where(cells, values.is_null()), spelling)
+            others = pl.Series(found, dtype=values.dtype).gather(places)
+            values = values.zip_with(values.is_not_null(), others)
+        self._scalars[cells.name] = values
+
+    def _each(self, cells: pl.Series, spelling: Spelling) -> tuple[list[Value | None], pl.Series]:
+        name, read, budget = cells.name, self._policy._reader.read, Budget(1e9)
+        different, places = distinct(cells.alias("cell").to_frame())
+        values: list[Value | None] = []
+        bad = []
+        for cell in different.to_series().to_list():
+            try:
+                given = None if cell is None else fact(cell, name, self._model, spelling)
+                values.append(_narrow(read({name: given}, budget).get(name)))
+            except (PolicyError, OverflowError):
+                bad.append(len(values))
+                values.append(None)
+        if bad:
+            self.sound &= ~places.is_in(bad)
+        return values, places
+
+
+def _narrow(value: Value | None) -> Value | None:
+    """A number that no column holds must not pass for unknown, so its row is left to the row path."""
+    cells = [cell for row in value for cell in row] if isinstance(value, tuple) else [value]
+    if any(isinstance(cell, int) and abs(cell) >= NARROW for cell in cells):
+        raise OverflowError
+    return value
+
+
+def _plainly(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
+    """Null for any cell that is not plainly a value of the type."""
+    if declared.kind == "bool":
+        if cells.dtype != pl.String:
+            return cells if cells.dtype == pl.Boolean else nulls(len(cells), pl.Boolean)
+        truth = cells == "true"
+        plain = truth | (cells == "false")
+        return truth if plain.all() else only_where(truth, plain)
+    values = _numbers(cells, declared, spelling)
+    low = 1 - NARROW if declared.low is None else max(min(declared.low, NARROW), 1 - NARROW)
+    high = NARROW - 1 if declared.high is None else min(max(declared.high, -NARROW), NARROW - 1)
+    within = (values >= low) & (values <= high)
+    return values if within.all() else only_where(values, within)
+
+
+def _numbers(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
+    kind, scale = declared.kind, declared.scale
+    if cells.dtype == pl.Boolean or scale > 8 or spelling.form == "float32":
+        return nulls(len(cells), pl.Int64)
+    if kind == "int" and not cells.dtype.is_float():
+        return cells.cast(pl.Int64, strict=False)
+    text = cells.cast(pl.String)
+    if spelling.form != "text":
+        text = text.str.strip_chars('"')
+    if kind == "date":
+        days = _matching(text, _DAY).str.to_date("%Y-%m-%d", strict=False)
+        return days.to_physical().cast(pl.Int64)
+    if kind == "datetime":
+        text = _matching(text, rf"{_DAY}T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:Z|\+00:00)")
+        moments = text.str.slice(0, 19).str.to_datetime("%Y-%m-%dT%H:%M:%S", time_unit="ms", strict=False)
+        return moments.dt.epoch("s")
+    # With three places, a point may mark thousands. With at most 15 digits, a float has lost none.
+    places = scale if spelling.mark in ("", ".") else min(scale, 2)
+    fraction = rf"[0-9]{{1,{places}}}|0" if places else "0"
+    if spelling.mark == "," and places:
+        text = _matching(text, rf"-?[0-9]+(?:,[0-9]{{1,{places}}})?").str.replace(",", ".", literal=True)
+    text = _matching(text, rf"-?[0-9]{{1,{min(12, 15 - scale)}}}(?:\.(?:{fraction}))?")
+    return text.cast(pl.Decimal(38, scale)).to_physical().cast(pl.Int64)
+
+
+def _matching(text: pl.Series, pattern: str) -> pl.Series:
+    matches = text.str.contains(f"^{pattern}$")
+    return text if matches.all() else only_where(text, matches)
