@@ -1,0 +1,1 @@
+"""Checks whether a response obeys the constraints of an instruction."""

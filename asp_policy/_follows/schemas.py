@@ -1,0 +1,156 @@
+"""JSON Schema, with nothing fetched, every pattern under a time limit, and the clock read at each keyword."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Hashable, Iterator
+from contextvars import ContextVar
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import Any
+
+from asp_policy._errors import PolicyError, error
+from asp_policy._extras import needs
+from asp_policy._follows import json_values, patterns
+from asp_policy._follows.measures import Reading, Unknown, excerpt
+from asp_policy._limits import Budget
+
+_BUDGET: ContextVar[Budget] = ContextVar("budget")
+_DATA = ("const", "enum", "default", "examples")
+_BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies")
+_LONGEST_MESSAGE = 200
+
+
+def _library() -> Any:
+    with needs("follows"):
+        return import_module("jsonschema")
+
+
+@lru_cache(64)
+def validator(schema_text: str) -> Any:
+    library, schema = _library(), json.loads(schema_text)
+    draft = library.Draft202012Validator
+    if isinstance(schema, dict) and "$schema" in schema:
+        # Dropped, as the library goes back to its own keywords wherever it meets this one.
+        named = str(schema.pop("$schema"))
+        draft = library.validators.validator_for({"$schema": named}, None)
+        if draft in (None, library.Draft3Validator):
+            raise _refused(f"{excerpt(named)} is not a draft from 4 to 2020-12")
+    try:
+        draft.check_schema(schema, format_checker=None)
+    except library.SchemaError as problem:
+        raise _refused(f"at {problem.json_path}, {problem.message[:_LONGEST_MESSAGE]}") from None
+    if '"$schema": "' in json.dumps(schema):
+        raise _refused("`$schema` may stand only at its top")
+    registry = import_module("referencing").Registry()  # which holds nothing, and retrieves nothing
+    keywords = set(_inspected(schema))
+    if {"patternProperties", "unevaluatedProperties"} <= keywords:
+        raise _refused("`unevaluatedProperties` is not supported together with `patternProperties`")
+    return _limited(draft)(schema, registry=registry)
+
+
+def _inspected(node: Any) -> Iterator[str]:
+    """The keywords that a schema uses. Its patterns and references are checked on the way."""
+    if isinstance(node, list):
+        for item in node:
+            yield from _inspected(item)
+    for keyword, value in node.items() if isinstance(node, dict) else ():
+        yield keyword
+        if keyword in ("$ref", "$dynamicRef", "$recursiveRef") and not str(value).startswith("#"):
+            raise _refused(f"{excerpt(str(value))} lies outside it; copy that schema into `$defs`")
+        if keyword == "$ref" and any(part in _DATA for part in value.split("/")[1::2]):
+            raise _refused(f"{excerpt(value)} points at data, not at a schema")
+        if keyword == "pattern" and isinstance(value, str):
+            patterns.compiled(value)
+        if keyword in _BY_NAME and isinstance(value, dict):
+            for name in value if keyword == "patternProperties" else ():
+                patterns.compiled(name)
+            yield from _inspected(list(value.values()))
+        elif keyword not in _DATA:
+            yield from _inspected(value)
+
+
+def _refused(cause: str) -> PolicyError:
+    return error("bad-schema", f"the JSON Schema cannot be used: {cause}")
+
+
+@cache
+def _limited(draft: Any) -> Any:
+    def timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any) -> Any:
+            _BUDGET.get().check()
+            return keyword(*arguments)
+
+        return run
+
+    keywords = draft.VALIDATORS | {
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": _additional_properties,
+        "uniqueItems": _unique_items,
+    }
+    return _library().validators.extend(draft, {name: timed(keyword) for name, keyword in keywords.items()})
+
+
+def _matches(pattern: str, text: str) -> bool:
+    return patterns.find(pattern, text, _BUDGET.get()) is not None
+
+
+def _pattern(checker: Any, pattern: str, value: Any, schema: Any) -> Iterator[Any]:
+    if isinstance(value, str) and not _matches(pattern, value):
+        yield _library().ValidationError(f"{excerpt(value)} does not match /{pattern}/")
+
+
+def _pattern_properties(checker: Any, parts: Any, value: Any, schema: Any) -> Iterator[Any]:
+    for key in value if isinstance(value, dict) else ():
+        for pattern, part in parts.items():
+            if _matches(pattern, key):
+                yield from checker.descend(value[key], part, path=key)
+
+
+def _additional_properties(checker: Any, part: Any, value: Any, schema: Any) -> Iterator[Any]:
+    for key in value if isinstance(value, dict) else ():
+        if key in schema.get("properties", ()):
+            continue
+        if any(_matches(pattern, key) for pattern in schema.get("patternProperties", ())):
+            continue
+        if part is False:
+            yield _library().ValidationError(f"the key {excerpt(key)} is not allowed")
+        else:
+            yield from checker.descend(value[key], part, path=key)
+
+
+def _unique_items(checker: Any, unique: bool, value: Any, schema: Any) -> Iterator[Any]:
+    """The library compares objects in pairs, which takes quadratic time."""
+    if unique and isinstance(value, list) and len(set(map(_hashable, value))) < len(value):
+        yield _library().ValidationError("an item is repeated")
+
+
+def _hashable(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return frozenset((key, _hashable(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return ("list", *map(_hashable, value))
+    return (isinstance(value, bool), value)
+
+
+def read_schema(text: str, budget: Budget, schema_text: str, allow_fence: bool) -> Reading:
+    try:
+        value = json_values.parse(text, allow_fence)
+    except json_values.NotJson as problem:
+        return Reading(0, str(problem))
+    token = _BUDGET.set(budget)
+    try:
+        fault = next(validator(schema_text).iter_errors(value), None)
+    except (RecursionError, OverflowError):
+        raise Unknown("the JSON or its schema is too deeply nested, or has too large a number") from None
+    except import_module("referencing.exceptions").Unresolvable as problem:
+        raise _refused(f"{excerpt(str(problem.ref))} leads nowhere") from None
+    finally:
+        _BUDGET.reset(token)
+    if fault is None:
+        return Reading(1, "fits the schema")
+    message = (
+        fault.message if len(fault.message) <= _LONGEST_MESSAGE else f"...{fault.message[-_LONGEST_MESSAGE:]}"
+    )
+    return Reading(0, f"does not fit the schema at {fault.json_path[:_LONGEST_MESSAGE]}: {message}")

@@ -1,0 +1,176 @@
+"""Has a model split an instruction into constraints, and checks every part of its reply before using it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+from asp_policy._documents.quotations import find_quotation
+from asp_policy._errors import PolicyError
+from asp_policy._follows.arguments import listed, mistake
+from asp_policy._follows.checkers import JUDGE, LIBRARY
+from asp_policy._follows.constraints import FORMAT, Constraints, read_constraint
+from asp_policy._language.json_facts import parse_json
+from asp_policy._limits import Budget
+from asp_policy._llm.client import ModelClient
+from asp_policy._llm.errors import ReplyError, reply_error
+from asp_policy._llm.prompts import prompt, quoted
+from asp_policy._llm.replies import Reply
+from asp_policy._llm.requests import Request
+
+_REPAIRS = 3
+_NOT_ARGUMENTS = ("id", "check", "scope", "soft", "summary", "quote", "fallback")
+# Words that demand nothing by themselves, and those that a formula stands for.
+_JOINING = r"and|also|please|then|the|a|an|it|your|response|answer|must|should"
+_LOGICAL = r"or|either|if|when|otherwise|else|unless"
+
+
+class Checker(Reply):
+    checker: str
+    scope: list[str]
+    arguments: str  # a JSON object, as text: a reply's schema cannot leave its keys open
+
+
+class Part(Reply):
+    id: str
+    quote: str
+    summary: str
+    kind: Literal["logic", "semantic"]
+    soft: bool
+    check: Checker | None
+
+
+class Split(Reply):
+    constraints: list[Part]
+    formula: str
+
+
+def split(instruction: str, client: ModelClient | None) -> dict[str, Any]:
+    """What a constraints file would hold."""
+    client = client or ModelClient()
+    reply = _ask_for_split(instruction, client)
+    entries = client._map(partial(_entry, instruction, client), reply.constraints)
+    taken = {part.id for part in reply.constraints}
+    names = (
+        name for at in range(1, len(instruction) + len(taken) + 2) if (name := f"unquoted_{at}") not in taken
+    )
+    for words in _unquoted(instruction, reply):
+        criterion = prompt(__package__, "unquoted", words=words, instruction=instruction)
+        fallback = "no constraint quotes these words"
+        entries.append({"id": next(names), "quote": words, "fallback": fallback, **_for_judge(criterion)})
+    document = {
+        "format": FORMAT,
+        "instruction": instruction,
+        "split_by": client.model,
+        "constraints": entries,
+    }
+    return document | {"formula": reply.formula.strip() or None}
+
+
+def _for_judge(criterion: str) -> dict[str, str]:
+    return {"check": JUDGE, "criterion": criterion}
+
+
+def _request(reply: type[Any], text: str, max_tokens: int) -> Request[Any]:
+    return Request(reply=reply, system=prompt(__package__, "split"), prompt=text, max_tokens=max_tokens)
+
+
+def _ask_for_split(instruction: str, client: ModelClient) -> Split:
+    """A bad formula or an invented quotation has no safe stand-in, so it ends in an error."""
+    request = _request(Split, quoted("instruction", instruction), 4000)
+    for _ in range(1 + _REPAIRS):
+        reply: Split = client._ask(request)
+        if not (faults := "; ".join(_faults(instruction, reply))):
+            return reply
+        request = replace(
+            request, turns=(*request.turns, (reply, prompt(__package__, "again", fault=faults)))
+        )
+    advice = "write the constraints in a file, or try another model"
+    raise reply_error("model-reply", f"the model could not split the instruction: {faults}", advice)
+
+
+def _faults(instruction: str, reply: Split) -> Iterator[str]:
+    for part in reply.constraints:
+        if find_quotation(part.quote, instruction) is None:
+            yield f"the quote of `{part.id[:60]}` is not in the instruction, word for word"
+        if not part.id.strip() or not part.summary.strip():
+            yield "every constraint needs an id and a summary"
+    if all(part.soft for part in reply.constraints):
+        yield "there is no hard constraint, so any response would pass"
+        return
+    skeleton = [{"id": part.id, "soft": part.soft, **_for_judge("...")} for part in reply.constraints]
+    try:
+        Constraints.of({"constraints": skeleton, "formula": reply.formula.strip() or None})
+    except PolicyError as problem:
+        yield _said(problem)
+
+
+def _entry(instruction: str, client: ModelClient, part: Part) -> dict[str, Any]:
+    start, end = find_quotation(part.quote, instruction) or (0, 0)
+    entry = {
+        "id": part.id,
+        "summary": part.summary,
+        "quote": instruction[start:end],
+        "soft": part.soft or None,
+    }
+    if part.kind == "semantic":
+        return entry | _for_judge(part.summary)
+    check, request = part.check, None
+    for repairs in range(1 + _REPAIRS):
+        try:
+            return entry | _validated(check)
+        except PolicyError as problem:
+            if problem.diagnostics[0].code == "not-installed":
+                raise
+            fault = _said(problem)
+        if repairs == _REPAIRS:
+            break
+        if request is None or check is None:
+            values = {"instruction": instruction, "constraint": part.model_dump_json()}
+            fenced = {label: quoted(label, text) for label, text in values.items()}
+            request = _request(Checker, prompt(__package__, "checker", fault=fault, **fenced), 1500)
+        else:
+            request = replace(
+                request, turns=(*request.turns, (check, prompt(__package__, "again", fault=fault)))
+            )
+        try:
+            check = client._ask(request)
+        except ReplyError as problem:
+            fault += f"; then {_said(problem)}"
+            break
+    return entry | {"fallback": f"the model gave no valid checker: {fault}"} | _for_judge(part.summary)
+
+
+def _validated(check: Checker | None) -> dict[str, Any]:
+    """Only the built-in checkers: a model does not get to call users' own functions."""
+    if check is None or check.checker not in LIBRARY:
+        raise mistake(f"a logic constraint needs one of the checkers {listed(LIBRARY)}")
+    arguments = parse_json(check.arguments.strip() or "{}", "arguments", Budget())
+    if not isinstance(arguments, dict) or any(key in arguments for key in _NOT_ARGUMENTS):
+        raise mistake(f"the arguments must be a JSON object, without {listed(_NOT_ARGUMENTS)}")
+    entry = {"scope": check.scope or None, "check": check.checker, **arguments}
+    read_constraint(entry, "trial")
+    return entry
+
+
+def _said(problem: PolicyError) -> str:
+    first = problem.diagnostics[0]
+    return f"{first.message} ({first.advice})" if first.advice else first.message
+
+
+def _unquoted(instruction: str, reply: Split) -> Iterator[str]:
+    """The stretches that no constraint quotes, and that may demand something."""
+    spans: Sequence[tuple[int, int]] = sorted(
+        find_quotation(part.quote, instruction) or (0, 0) for part in reply.constraints
+    )
+    has_logic = re.search(r"(?i)\b(?:or|implies|iff)\b", reply.formula)
+    idle = f"{_JOINING}|{_LOGICAL}" if has_logic else _JOINING
+    covered = 0
+    for start, end in [*spans, (len(instruction), 0)]:
+        stretch = instruction[covered:start]
+        if re.search(r"[^\s\"'“”‘’.,;:!?()*•。、，；：–—-]", re.sub(rf"(?i)\b(?:{idle})\b", "", stretch)):
+            yield stretch.strip(" \t\r\n.,;:")
+        covered = max(covered, end)
