@@ -39,6 +39,6 @@ def facts_of(cells: pl.DataFrame, inputs: Mapping[str, str], problems: pl.Series
 
 def distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     """The distinct rows, and for each of the frame's rows its place among them."""
-    first = frame.select(pl.int_range(pl.len()).first().over(pl.all())).to_series()
+    first = frame.with_row_index("#at").select(pl.col("#at").first().over(frame.columns)).to_series()
     is_first = first.is_first_distinct()
     return frame.filter(is_first), (is_first.cum_sum().gather(first) - 1)
