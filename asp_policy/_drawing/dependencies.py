@@ -58,7 +58,7 @@ class _Drawer:
     def _rule(self, rule: Rule, statements: list[Statement]) -> None:
         picture, is_fired = self._picture, rule.name in self._marks.fired
         kind, role = _role(rule, statements)
-        about = texts(role, rule.text or rule.code)
+        about = texts(rule.text or rule.code, role)
         box = picture.add(Box(kind, rule.name, about, "APPLIES" if is_fired else None, is_fired))
         for statement in statements:
             self._budget.check()

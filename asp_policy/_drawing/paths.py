@@ -62,7 +62,9 @@ class _Drawer:
             way_in = Arrow(self._steps[key], -1, kind, label, is_reached)  # type: ignore[arg-type]
         is_taken = is_reached or bool(self._marks and path.rule in self._marks.fired)
         about = texts(path.notes.label, None if path.steps else "in every case")
-        return self._after(way_in, Box(path.notes.kind, path.name, about, "TAKEN" if is_taken else None, is_taken))
+        return self._after(
+            way_in, Box(path.notes.kind, path.name, about, "TAKEN" if is_taken else None, is_taken)
+        )
 
     def _after(self, way_in: Arrow | None, box: Box) -> int:
         index = self._picture.add(box)

@@ -13,7 +13,7 @@ ArrowKind: TypeAlias = Literal["flow", "unless", "part"]
 
 _WIDEST_NAME = 60
 _MOST_LINES = 6
-INK, FAINT, MARK = "#1f2933", "#6b7580", "#0b6bcb"
+INK, FAINT, MARK = "#1f2933", "#5f6b77", "#0b6bcb"
 
 
 class Look(NamedTuple):
@@ -50,8 +50,12 @@ class Box:
         return name if len(name) <= _WIDEST_NAME else name[: _WIDEST_NAME - 1] + "…"
 
     @property
+    def paragraphs(self) -> list[list[str]]:
+        return [wrapped(text, _MOST_LINES) for text in self.texts]
+
+    @property
     def lines(self) -> list[str]:
-        return [line for text in self.texts for line in wrapped(text, _MOST_LINES)]
+        return [line for paragraph in self.paragraphs for line in paragraph]
 
     @property
     def footing(self) -> list[str]:

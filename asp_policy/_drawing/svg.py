@@ -51,7 +51,7 @@ def _rows(box: Box) -> list[tuple[str, str, bool]]:
     """Each line with its colour, and whether it is bold."""
     return [
         (box.heading, INK, True),
-        *((line, INK, False) for line in box.lines),
+        *((line, FAINT if at else INK, False) for at, lines in enumerate(box.paragraphs) for line in lines),
         *((line, MARK, True) for line in box.footing),
     ]
 

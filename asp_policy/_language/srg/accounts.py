@@ -86,11 +86,11 @@ class _Teller:
         low, high = operation.bounds
         if low > high or (low, high) == (0, size):
             return f"{need} of {size} can {'never fail' if holds else 'never hold'}"
+        rule = f"{need} of {size} {'may' if operation.operator == 'atmost' else 'must'} hold"
         if holds:
             found = [_some(yes, "hold")] * (low > 0) + [_some(no, "fail")] * (high < size)
-            return f"{need} of {size} must hold, and {' while '.join(found)}"
-        found = [_some(yes, "hold") if len(yes) > high else _some(no, "fail")]
-        return f"{need} of {size} {'may' if operation.operator == 'atmost' else 'must'} hold, but {found[0]}"
+            return f"{rule}, and {' while '.join(found)}"
+        return f"{rule}, but {_some(yes, 'hold') if len(yes) > high else _some(no, 'fail')}"
 
 
 def _some(names: list[str], verb: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
@@ -19,13 +20,13 @@ _CLOSERS = {"LPAR": ")", "LIST": "]", "OBJECT": "}"}
 _NAMES = "a name has only letters, digits and `_`, and does not start with a digit"
 # The first pattern that matches where parsing stopped gives the advice.
 _ADVICE = (
-    (r"-+>|=+>|!=|→|⇒", "an arrow is `=>` or `!=>`, and stands between the steps of a path"),
+    (r"-+>|=+>|!\s*=|→|⇒", "an arrow is `=>` or `!=>`, and stands between the steps of a path"),
     (r"'", 'put text in double quotes: "'),
     (r"%|//|/\*", "a comment starts with `#`"),
     (r"(?<=\w)[-.]\w|[0-9]+[A-Za-z_]", _NAMES),
     (r"[-+]\d|\.\d", "write a number like 2 or 0.5, with no sign"),
-    (r"&", "write `all(a, b)`"),
-    (r"\|", "write `any(a, b)`"),
+    (r"&|and\b", "write `all(a, b)`"),
+    (r"\||or\b", "write `any(a, b)`"),
     (r"[!~]", "write `not(a)`"),
     (r"=", "write `:`"),
     (r"[;.]", "nothing ends a declaration: leave it out"),
@@ -86,6 +87,8 @@ def _syntax_error(
         if opened:
             return error("syntax", f"this `{last}` is not closed", span, f"add `{_CLOSERS[last.type]}`")
         return error("syntax", f"the policy ends too soon, after `{short(last)}`", span, _expected(recent))
+    if token is not None and (mistake := _in_words(source, [*recent, token])):
+        return mistake
     start = problem.pos_in_stream or 0
     found = source.text[start] if token is None else str(token)
     span = source.span(start, len(found))
@@ -103,27 +106,31 @@ def _syntax_error(
             f"is a {'colon' if last.type == 'OBJECT' else 'comma'} missing, "
             f"or the `{_CLOSERS[last.type]}` for the `{last}` on line {last.line}?"
         )
-    elif hint is None and (stray := _stray(recent, found)):
-        # The parser took it for the start of the next item, which may be lines further on.
-        found, span, hint = stray, source.span(stray.start_pos or 0, len(stray)), _expected([stray])
     return error("syntax", f"`{short(found)}` is not expected here", span, hint or _expected(recent))
 
 
-def _stray(recent: list[Token], found: str) -> Token | None:
-    words = [token for token in recent if token.type == "WORD"]
-    return next((word for word in words if word in ("and", "or")), None) if found != ":" else None
+def _in_words(source: Source, recent: list[Token]) -> PolicyError | None:
+    """`a and b` and `not a` look like the start of the next item, so parsing stops only after them."""
+    for word, following in pairwise(recent):
+        if following.type != "WORD":
+            continue
+        span = source.span(word.start_pos or 0, len(word))
+        if word == "not":
+            return error("syntax", "`not` needs brackets", span, "write `not(...)`")
+        if word in ("and", "or"):
+            advice = "write `all(a, b)` for and, and `any(a, b)` for or"
+            return error("syntax", f"`{word}` is not expected here", span, advice)
+    return None
 
 
 def _expected(recent: list[Token]) -> str:
     if not recent or recent[-1].type == "STRING":
         return 'a declaration starts like `predicate name: "Question?"`; a `"` inside a text is written `\\"`'
-    if recent[-1] in ("and", "or"):
-        return "write `all(a, b)` for and, `any(a, b)` for or"
     if recent[-1].type == "ARROW":
         return "a step or an outcome follows an arrow"
     if recent[-1].type == "COLON":
         return "a text, a name or an expression follows the colon"
-    return "a declaration is `KEYWORD name: ...`, and the steps of a path are joined by `=>` or `!=>`"
+    return "a colon follows a declaration's name, and `=>` or `!=>` follows each step of a path"
 
 
 class _Build(Transformer[Token, Any]):
