@@ -1,0 +1,237 @@
+"""Whether a quotation bears a condition. Each check gives its doubt in words, or None.
+
+None of this proves a restatement right. It catches a wrong number, unit, boundary or sign, and a quotation
+that is about something else; and whatever it cannot follow, it doubts.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+from asp_policy._language.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
+from asp_policy._language.model import NUMERIC
+from asp_policy._language.symbols import OPPOSITE
+from asp_policy._verify import words
+from asp_policy._verify.evidence import Evidence
+from asp_policy._verify.passages import words_of
+from asp_policy._verify.quantities import UNITS, Quantity
+from asp_policy._verify.vocabulary import Subject, named
+
+Leaf: TypeAlias = Holds | HasValue | Compare
+# A premise must be stated outright. A condition is the `if` of a claim, and a conclusion is its `then`.
+Role: TypeAlias = Literal["premise", "condition", "conclusion"]
+
+_PENDING = re.compile(
+    r"\b(?:will|\w+'ll|would|going to|yet to|about to|plans? to)\b(?! be \w+ing)|\bneeds?\b(?! to)"
+)
+_IMPLIED = {"=": ("=", "<=", ">="), "<": ("<", "<=", "!="), ">": (">", ">=", "!=")}
+
+
+def leaves(formula: Formula) -> Iterator[Leaf]:
+    if isinstance(formula, All | Some):
+        for part in formula.parts:
+            yield from leaves(part)
+    else:
+        yield formula
+
+
+def name_of(leaf: Leaf) -> str:
+    return leaf.left.name if isinstance(leaf, Compare) else leaf.name
+
+
+def is_denial(leaf: Leaf) -> bool:
+    return leaf.op == "!=" if isinstance(leaf, Compare) else leaf.negated
+
+
+def member_of(leaf: Leaf) -> str | None:
+    match leaf:
+        case Compare(right=(str(member),)) | Holds(args=((str(member),),)):
+            return member
+    return None
+
+
+class Bearing:
+    """One quotation. It keeps the numbers and the words that conditions have been matched with."""
+
+    def __init__(self, evidence: Evidence, stretch: range, role: Role) -> None:
+        self.evidence, self.passage, self.stretch, self.role = evidence, evidence.passage, stretch, role
+        self.used: set[Quantity] = set()
+        self.matched: set[int] = set()
+
+    def doubt(self, leaf: Leaf, subject: Subject) -> str | None:
+        kind = subject.type.kind
+        if isinstance(leaf, Holds) and len(leaf.args) == 1 and (kind in NUMERIC or kind == "string"):
+            leaf = Compare(Reference(leaf.name), "!=" if leaf.negated else "=", leaf.args[0])
+        if isinstance(leaf, Compare) and isinstance(leaf.right, Reference):
+            other = self.evidence.vocabulary.subjects[leaf.right.name]
+            if self.role == "premise":
+                return "a comparison of two inputs cannot be checked against the words"
+            return self._mention(subject) or self._mention(other)
+        if isinstance(leaf, Compare) and isinstance(leaf.right, int):
+            return self._number(subject, leaf.op, Fraction(leaf.right, leaf.left.factor))
+        if isinstance(leaf, Compare) and isinstance(leaf.right, str):
+            return self._text(subject, leaf.right, leaf.op == "=")
+        if kind in ("enum", "set") and (member := member_of(leaf)):
+            return self._member(subject, member, not is_denial(leaf))
+        if isinstance(leaf, Holds) and leaf.args:
+            return self._row(subject, leaf)
+        terms = subject.own if subject.is_input else subject.terms
+        return self._sign(
+            subject, terms, self.evidence.mentions(self.stretch, terms), is_denial(leaf) == subject.inverted
+        )
+
+    def _mention(self, subject: Subject) -> str | None:
+        found = self.evidence.mentions(self.stretch, subject.terms)
+        self.matched.update(found)
+        return None if found else f"the words do not mention `{subject.name}`"
+
+    def _sign(self, subject: Subject, terms: frozenset[str], places: list[int], wanted: bool) -> str | None:
+        if not places:
+            return f"the words do not mention `{subject.name}`"
+        self.matched.update(places)
+        if self.role == "premise" and any(self._unsure(place, subject) for place in places):
+            return "the words do not state it as a fact"
+        if subject.unsigned:
+            return None
+        signs = [self._affirms(place, terms, subject) for place in places]
+        agreed = all if self.role == "premise" else any
+        return None if agreed(sign == wanted for sign in signs) else "the words may say the opposite"
+
+    def _affirms(self, place: int, terms: frozenset[str], subject: Subject) -> bool | None:
+        if self.role == "condition" and self.evidence.demands(place):
+            return (
+                False  # `it needs approval` says what follows without one, and nothing of what follows with
+            )
+        return self.evidence.affirms(place, terms, subject)
+
+    def _unsure(self, place: int, subject: Subject) -> bool:
+        (clause,) = self.passage.clauses([place])
+        said = self.passage.said(clause)
+        if said[0] == "if" and clause.start:  # `I don't know if`
+            said = self.passage.said(self.passage.clauses([clause.start - 1])[0])[-2:] + said
+        if any(word in words.HEDGES and words.stem(word) not in subject.terms for word in said):
+            return True
+        return subject.type.kind == "bool" and bool(_PENDING.search(" ".join(said)))
+
+    def _member(self, subject: Subject, member: str, wanted: bool) -> str | None:
+        if words.ABSENCES.isdisjoint(words_of(member)) or (
+            named(member) and not self.evidence.mentions(self.stretch, subject.own)
+        ):
+            places = self.evidence.member_at(self.stretch, subject, member)
+            if not places:
+                return f"the words do not mention `{member}`"
+            terms = frozenset(self.passage.stems(places))
+            return self._sign(subject, terms, places, wanted)
+        # `trip = none` is worded as a denial of the subject.
+        return self._sign(subject, subject.own, self.evidence.mentions(self.stretch, subject.own), not wanted)
+
+    def _text(self, subject: Subject, value: str, wanted: bool) -> str | None:
+        found = [at for at in self.passage.find(value) if at[0] in self.stretch]
+        exact = rf"(?<![\w-]){re.escape(value)}(?![\w-])"
+        if not found or not re.search(exact, self.passage.text):
+            return "the words do not hold that text"
+        self.used.update(self.evidence.within(found[0]))
+        return self._sign(subject, frozenset(self.passage.stems(found[0])), list(found[0]), wanted)
+
+    def _row(self, subject: Subject, leaf: Holds) -> str | None:
+        """An atom with several arguments: each must be in the words."""
+        columns = [f"{subject.name}.{column}" for column, _ in subject.type.columns]
+        cells = leaf.args[-len(columns) :] if columns else leaf.args
+        for number, value in enumerate(cells):
+            cell = self.evidence.vocabulary.subjects[columns[number]] if columns else subject
+            if isinstance(value, int):
+                found = [
+                    q for q in self.evidence.within(self.stretch) if self.evidence.value_of(q, cell) == value
+                ]
+                places = [n for quantity in found for n in quantity.at]
+                self.used.update(found)
+            else:
+                text = (
+                    value if isinstance(value, str) else cell.name if cell.type.kind == "bool" else value[0]
+                )
+                places = [n for at in self.passage.find(str(text)) for n in at if n in self.stretch]
+                self.used.update(self.evidence.within(places))
+            if not places:
+                return f"the words do not hold every argument of `{subject.name}`"
+            self.matched.update(places)
+        negated = bool(
+            self.evidence.negations((n for c in self.passage.clauses(self.stretch) for n in c), subject)
+        )
+        return None if negated == leaf.negated or subject.unsigned else "the words may say the opposite"
+
+    def _number(self, subject: Subject, op: str, value: Fraction) -> str | None:
+        found = [q for q in self.evidence.within(self.stretch) if self.evidence.value_of(q, subject) == value]
+        self.used.update(found)
+        if not found:
+            if value == 0 and self._is_zero(subject, op):
+                return None
+            what = "date" if subject.type.kind in ("date", "datetime") else "number, in that unit"
+            return f"the words do not hold that {what}"
+        self.matched.update(n for quantity in found for n in quantity.at)
+        doubts = [self._owner(quantity, subject) or self._bound(quantity, subject, op) for quantity in found]
+        return None if None in doubts else doubts[0]
+
+    def _is_zero(self, subject: Subject, op: str) -> bool:
+        """`No fee` and `free` hold the number 0."""
+        if self.evidence.within(self.stretch):
+            return False
+        if self.role == "conclusion" and "free" in self.passage.said(self.stretch):
+            self.matched.update(self.stretch)
+            return (op == "=") != bool(self.evidence.negations(self.stretch))
+        places = self.evidence.mentions(self.stretch, subject.own)
+        return self._sign(subject, subject.own, places, op not in ("=", "<=")) is None
+
+    def _owner(self, quantity: Quantity, subject: Subject) -> str | None:
+        """A number belongs to what is named nearest before it in its clause, or else nearest after."""
+        (clause, *_) = self.passage.clauses(quantity.at)
+        subjects = self.evidence.vocabulary.subjects
+        if subjects.get(subject.name) is not subject:
+            return None  # a cell's column is seldom named
+        rivals = [
+            other
+            for name, other in subjects.items()
+            if other is not subject and "." not in name and other.type.kind in NUMERIC
+            if other.is_input == subject.is_input and self.evidence.value_of(quantity, other) is not None
+            if bool(other.units & quantity.units) >= bool(subject.units & quantity.units)
+        ]
+        for place in [
+            *reversed(range(clause.start, quantity.at.start)),
+            *range(quantity.at.stop, clause.stop),
+        ]:
+            stem = self.passage.words[place].stem
+            if stem in subject.own:
+                return None
+            owners = [other for other in rivals if stem in other.own and stem not in subject.terms]
+            if owners and self.passage.words[place].text not in UNITS:
+                return f"the number may be `{owners[0].name}`"
+        if quantity.units or quantity.moment or self.role == "conclusion":
+            return None
+        return (
+            None if self.evidence.mentions(clause, subject.terms) else "nothing says what the number counts"
+        )
+
+    def _bound(self, quantity: Quantity, subject: Subject, op: str) -> str | None:
+        stated = quantity.op
+        (clause, *_) = self.passage.clauses(quantity.at)
+        lead = range(clause.start, quantity.at.start)
+        # The negation of `no more than` is part of the bound.
+        inner = re.search(r"\bnot? \w+ than\b", " ".join(self.passage.said(lead)))
+        negated = len(self.evidence.negations(lead, subject)) > bool(inner)
+        if self.role == "premise" and self._unsure(quantity.at.start, subject):
+            return "the words do not state it as a fact"
+        if stated == "~":
+            return None if self.role == "conclusion" and op == "=" else "the words give only a rough figure"
+        if self.role == "premise":
+            stated = OPPOSITE[stated] if negated else stated
+            fits = op in _IMPLIED.get(stated, (stated,))
+        elif self.role == "condition":
+            turned = negated or self.evidence.demands(quantity.at.start)
+            fits = op == (OPPOSITE[stated] if turned else stated)
+        elif negated:
+            fits = op == OPPOSITE[stated]
+        else:  # to claim more than the words do cannot make them valid
+            fits = op == stated or stated in _IMPLIED.get(op, ())
+        return None if fits else "the words put the bound otherwise"

@@ -1,0 +1,143 @@
+"""What a stretch of prose says of one input or output, as far as code can tell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
+
+from asp_policy._language import dates
+from asp_policy._language.values import BadValue
+from asp_policy._verify import words
+from asp_policy._verify.passages import Passage, words_of
+from asp_policy._verify.quantities import FACTORS, Quantity, quantities
+from asp_policy._verify.vocabulary import Subject, Vocabulary, named
+
+
+class Evidence:
+    """A passage, read with a policy's vocabulary."""
+
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self.passage = Passage(text)
+        self.vocabulary = vocabulary
+        self.quantities = quantities(self.passage)
+
+    def mentions(self, stretch: Iterable[int], terms: frozenset[str]) -> list[int]:
+        """The words that name one of the terms, or its opposite."""
+        own = self.passage.words
+        return [n for n in stretch if own[n].stem in terms or words.opposite(own[n].text) in terms]
+
+    def affirms(self, position: int, terms: frozenset[str], subject: Subject) -> bool | None:
+        """Whether its clause affirms the word at a position or denies it. None if it negates twice."""
+        passage = self.passage
+        (clause,) = passage.clauses([position])
+        said = passage.said(clause)
+        negations = [n for n in self.negations(clause, subject) if passage.words[n].text != "nor"]
+        if len(negations) > 1:
+            return None
+        denied = bool(negations) or "nor" in said
+        if negations and {"or", "nor"}.isdisjoint(said):
+            # In `not signed off for my trip abroad`, the negation is spent on the first thing that it meets.
+            following = (passage.words[n].stem for n in range(negations[0] + 1, clause.stop))
+            rivals = self._rivals(subject)
+            first = next((stem for stem in following if stem in rivals | terms | subject.terms), None)
+            denied = first is None or first in terms | subject.terms
+        return (passage.words[position].stem in terms) != denied
+
+    def demands(self, position: int) -> bool:
+        """Whether the word is what is needed: the approval, in `trips abroad need approval`."""
+        (clause,) = self.passage.clauses([position])
+        for word in reversed(self.passage.said(range(clause.start, position))):
+            if word in ("for", "on"):
+                break
+            if word in words.NECESSITIES:
+                return True
+        rest = " ".join(self.passage.said(range(position, clause.stop)))
+        return bool(
+            re.search(r"\b(?:is|are|be)(?:n't| not| also| still)? (?:needed|required|necessary)\b", rest)
+        )
+
+    def supposes(self, position: int) -> bool:
+        """Whether the word stands in a condition or a general rule, and not in an assertion."""
+        passage = self.passage
+        (clause,) = (opening,) = passage.clauses([position])
+        while passage.words[opening.start].text == "and" and opening.start > passage.sentences(clause)[0]:
+            (opening,) = passage.clauses([opening.start - 1])
+        first = passage.said(opening)[:3]
+        if first[first[0] == "only" :][:1] and first[first[0] == "only"] in words.CONDITIONS:
+            return True
+        if first == ["as", "long", "as"] or self.demands(position):
+            return True
+        said = passage.said(clause)
+        general = words.GENERALITIES.intersection(passage.said(range(clause.start, position)))
+        return words.ASSERTIONS.isdisjoint(said[:2]) and bool(general or words.NECESSITIES.intersection(said))
+
+    def negations(self, stretch: Iterable[int], subject: Subject | None = None) -> list[int]:
+        """`declined` is no negation where it is the subject's name."""
+        own, name = self.passage.words, named(subject.name) if subject else frozenset()
+        return [n for n in stretch if words.is_negation(own[n].text) and own[n].stem not in name]
+
+    def _rivals(self, subject: Subject) -> frozenset[str]:
+        others = [s for s in self.vocabulary.subjects.values() if s.type.kind == "bool" and s is not subject]
+        return frozenset().union(*(other.own for other in others if other.is_input))
+
+    def member_at(self, stretch: range, subject: Subject, member: str) -> list[int]:
+        """Where a member is named, unless as part of a longer one: `platinum` is not in `platinum pro`."""
+        stems = self.passage.stems(n for clause in self.passage.clauses(stretch) for n in clause)
+
+        def parts(name: str) -> set[str]:
+            return {words.stem(word) for word in words_of(name)}
+
+        own = parts(member)
+        if not own <= stems or any(own < parts(other) <= stems for other in subject.type.members):
+            return []
+        return [n for n in stretch if self.passage.words[n].stem in (named(member) or own)]
+
+    def within(self, stretch: Iterable[int]) -> list[Quantity]:
+        inside = set(stretch)
+        return [quantity for quantity in self.quantities if not inside.isdisjoint(quantity.at)]
+
+    def value_of(self, quantity: Quantity, subject: Subject) -> Fraction | None:
+        """A quantity in the subject's units, as the rules count them; None if it cannot be its value."""
+        kind, zone = subject.type.kind, self.vocabulary.model.timezone
+        if kind in ("date", "datetime"):
+            with suppress(BadValue):
+                read = dates.day_number if kind == "date" else dates.second_number
+                return Fraction(read(quantity.moment, zone))
+            return None
+        if quantity.value is None or (factor := unit_factor(quantity, subject)) is None:
+            return None
+        period = quantity.period or self._period_before(quantity, subject)
+        if period and period not in subject.periods:
+            rates = [FACTORS[own, period] for own in sorted(subject.periods) if (own, period) in FACTORS]
+            if not rates or "day" in subject.periods or period == "day":  # a week has five days, or seven
+                return None
+            factor *= rates[0]
+        return quantity.value * factor * int(10**subject.type.scale)
+
+    def _period_before(self, quantity: Quantity, subject: Subject) -> str | None:
+        """As in `my annual income is 48,000`."""
+        said = self.passage.said(self.passage.clauses(quantity.at)[0])
+        adjectives = {
+            "annual": "year",
+            "yearly": "year",
+            "monthly": "month",
+            "weekly": "week",
+            "daily": "day",
+        }
+        return next((adjectives[word] for word in said if word in adjectives and subject.periods), None)
+
+
+def unit_factor(quantity: Quantity, subject: Subject) -> Fraction | None:
+    """What turns the quantity's unit into the subject's. A currency is never converted."""
+    if not quantity.units or quantity.units & subject.units:
+        return Fraction(1)
+    if not subject.units:
+        return Fraction(1) if subject.type.kind == "decimal" and is_money(quantity.units) else None
+    pairs = [(given, own) for given in sorted(quantity.units) for own in sorted(subject.units)]
+    return next((FACTORS[pair] for pair in pairs if pair in FACTORS), None)
+
+
+def is_money(units: frozenset[str]) -> bool:
+    return any(unit.isupper() for unit in units)

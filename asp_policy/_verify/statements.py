@@ -1,0 +1,208 @@
+"""The claims of one reading: each a conclusion under conditions, held against the answer's words."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+
+from asp_policy._language.claims import parse_claim
+from asp_policy._language.formula import All, Formula, Holds, Some, names_in
+from asp_policy._language.model import Model
+from asp_policy._verify import words
+from asp_policy._verify.bearing import Bearing, Leaf, is_denial, leaves, member_of, name_of
+from asp_policy._verify.evidence import Evidence
+from asp_policy._verify.logic import negation
+from asp_policy._verify.passages import Passage
+from asp_policy._verify.quantities import Quantity
+from asp_policy._verify.vocabulary import Subject
+
+_PIECES = re.compile(r"""[()]|"(?:[^"\\]|\\.)*"|(?<![\w'])implies(?![\w'])""")
+_CHOICE = re.compile(r"\bor\b(?! (?:more|less|above|below|over|under|longer|later|earlier|fewer))")
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    text: str
+    formula: Formula
+    at: range  # in the answer
+    quote: str
+    asserted: bool = False
+
+
+@dataclass(slots=True)
+class Findings:
+    """What came of holding logic against words."""
+
+    doubts: list[str] = field(default_factory=list)
+    matched: set[int] = field(default_factory=set)  # words of the answer
+    used: set[Quantity] = field(default_factory=set)  # numbers of the answer
+    borrowed: set[Quantity] = field(default_factory=set)  # numbers of the question
+    asserted: set[str] = field(default_factory=set)  # conditions that the words do not make conditions
+    unnamed: int = 0  # members of outputs that the words may describe without naming
+
+
+@dataclass(slots=True)
+class Statement:
+    conclusion: Part
+    conditions: tuple[Part, ...] = ()
+    findings: Findings = field(default_factory=Findings)
+
+    @property
+    def quote(self) -> str:
+        return self.conclusion.quote
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (*self.conditions, self.conclusion)
+
+    @property
+    def names(self) -> set[str]:
+        return {name for part in self.parts for name in names_in(part.formula)}
+
+    @property
+    def meaning(self) -> Formula:
+        implication = Some((*(negation(part.formula) for part in self.conditions), self.conclusion.formula))
+        return All((*(part.formula for part in self.conditions if part.asserted), implication))
+
+
+def statement_of(model: Model, claim: str, at: range, quote: str, conditions: list[Part]) -> Statement:
+    """What stands before an `implies` is a condition like any other, so it cannot slip past the checks."""
+    parse_claim(claim, model)
+    parts = [Part(text, parse_claim(text, model), at, quote) for text in _implied(claim.strip())]
+    return Statement(parts[-1], (*conditions, *parts[:-1]))
+
+
+def _implied(claim: str) -> list[str]:
+    depth, closed_early = 0, False
+    for piece in _PIECES.finditer(claim):
+        depth += {"(": 1, ")": -1}.get(piece[0], 0)
+        if depth == 0 and piece[0] == "implies" and claim[: piece.start()].rstrip()[-1:] not in "=":
+            return [claim[: piece.start()].strip(), *_implied(claim[piece.end() :].strip())]
+        closed_early = closed_early or (depth == 0 and piece.end() < len(claim))
+    return _implied(claim[1:-1].strip()) if claim.startswith("(") and not closed_early else [claim]
+
+
+def examine(statement: Statement, answer: Evidence, question: Evidence) -> None:
+    """Sets its findings, and marks as asserted each condition that the answer does not word as one."""
+    split = [replace(part, formula=f) for part in statement.conditions for f in _conjuncts(part.formula)]
+    conclusion = statement.conclusion
+    findings = _findings(split, conclusion, answer, question)
+    # `No booking without approval` may be restated from either end.
+    for part in split if findings.doubts or findings.asserted else ():
+        others = [other for other in split if other is not part]
+        turned = _findings([*others, _denied(conclusion)], _denied(part), answer, question)
+        if not (part.asserted or turned.doubts or turned.asserted):
+            findings = turned
+            break
+    statement.findings = findings
+    statement.conditions = tuple(
+        replace(part, asserted=part.asserted or part.text in findings.asserted)
+        for part in statement.conditions
+    )
+
+
+def _conjuncts(formula: Formula) -> tuple[Formula, ...]:
+    return formula.parts if isinstance(formula, All) else (formula,)
+
+
+def _denied(part: Part) -> Part:
+    return replace(part, formula=negation(part.formula))
+
+
+def _findings(conditions: list[Part], conclusion: Part, answer: Evidence, question: Evidence) -> Findings:
+    found, subjects, passage = Findings(), answer.vocabulary.subjects, answer.passage
+    for part in conditions:
+        bearing = Bearing(answer, part.at, "condition")
+        for leaf in leaves(part.formula):
+            if doubt := bearing.doubt(leaf, subjects[name_of(leaf)]):
+                found.doubts.append(f"`{part.text}`: {doubt}")
+        if not bearing.matched or not any(map(answer.supposes, bearing.matched)):
+            found.asserted.add(part.text)
+        found.matched |= bearing.matched
+        found.used |= bearing.used
+    supposed = set(found.matched)
+    narrowed = conditions and not any(isinstance(part.formula, Some) for part in conditions)
+    if narrowed and any(_offers_choice(answer, clause) for clause in passage.clauses(sorted(supposed))):
+        found.doubts.append("the condition is narrower than the words, which say `or`")
+    if _has_choice(conclusion.formula) and not any(
+        _offers_choice(answer, c) for c in passage.clauses(conclusion.at)
+    ):
+        found.doubts.append(f"`{conclusion.text}` leaves a choice that the words do not")
+    bearing = Bearing(answer, conclusion.at, "conclusion")
+    needs = [place for place in sorted(supposed) if answer.demands(place)]
+    for leaf in leaves(conclusion.formula):
+        subject = subjects[name_of(leaf)]
+        doubt = bearing.doubt(leaf, subject)
+        if needs and _is_outcome(leaf, subject):
+            # Without what is needed, the outcome fails; without what is not needed, it stands.
+            lifted = bool(answer.negations(passage.clauses(needs)[0]))
+            barred = bool(answer.negations(n for n in conclusion.at if n not in passage.clauses(needs)[0]))
+            doubt = (
+                None
+                if is_denial(leaf) != lifted or (barred and not doubt)
+                else "the words may say the opposite"
+            )
+        elif doubt and "do not" in doubt:
+            doubt = _by_question(leaf, subject, conclusion.at, answer, question, found, doubt)
+        found.doubts += [f"`{conclusion.text}`: {doubt}"] if doubt else []
+    found.matched |= bearing.matched
+    found.used |= bearing.used
+    return found
+
+
+def _is_outcome(leaf: Leaf, subject: Subject) -> bool:
+    return (
+        isinstance(leaf, Holds) and subject.type.kind == "bool" and not (subject.is_input or subject.unsigned)
+    )
+
+
+def _has_choice(formula: Formula) -> bool:
+    return isinstance(formula, Some) or (isinstance(formula, All) and any(map(_has_choice, formula.parts)))
+
+
+def _offers_choice(answer: Evidence, clause: range) -> bool:
+    """After a negation, `or` means `and`."""
+    said = " ".join(answer.passage.said(clause))
+    return bool(_CHOICE.search(said)) and not answer.negations(clause)
+
+
+def verdict_clauses(passage: Passage, stretch: range) -> list[range]:
+    """Those like `yes` and `you cannot`, which say nothing without the question."""
+    plain = words.FILLER | words.ASIDES | words.CONNECTIVES
+    said = ((clause, set(passage.said(clause)) - plain) for clause in passage.clauses(stretch))
+    return [
+        clause
+        for clause, rest in said
+        if rest <= words.VERDICT and (rest or passage.words[clause[-1]].text in words.AUXILIARIES)
+    ]
+
+
+def _by_question(
+    leaf: Leaf, subject: Subject, at: range, answer: Evidence, question: Evidence, found: Findings, doubt: str
+) -> str | None:
+    """A conclusion that the quotation does not spell out may be what the question asked."""
+    signs = {bool(answer.negations(clause)) for clause in verdict_clauses(answer.passage, at)}
+    if len(signs) == 1:
+        asked = negation(leaf) if signs.pop() else leaf
+        assert not isinstance(asked, All | Some)
+        clauses = question.passage.asked()
+        for clause in clauses:
+            bearing = Bearing(question, clause, "conclusion")
+            plain = not question.negations(clause)  # `yes` to a negative question could mean either
+            wanting = subject.type.kind == "bool" and words.NECESSITIES.intersection(
+                question.passage.said(clause)
+            )
+            if plain and not wanting and not bearing.doubt(asked, subject):
+                found.borrowed |= bearing.used
+                return None
+        if _is_outcome(asked, subject) and all(asks_plainly(question, clause) for clause in clauses):
+            return "the words may say the opposite" if is_denial(asked) != subject.inverted else None
+    if subject.unsigned and member_of(leaf) and not is_denial(leaf) and words.GROUNDS & {subject.name}:
+        found.unnamed += 1
+        return None
+    return doubt
+
+
+def asks_plainly(question: Evidence, clause: range) -> bool:
+    """Whether `yes` would be the favourable reply, as it is not to `will it be refused?`."""
+    return not question.negations(clause) and words.NECESSITIES.isdisjoint(question.passage.said(clause))
