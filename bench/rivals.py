@@ -81,3 +81,77 @@ class WarmZ3:
         )
         self.solver.pop()
         return VERDICTS[holds, fails]
+
+
+class Z3Cores:
+    """Z3, kept warm, shrinking an unsatisfiable core until each of its members is needed.
+
+    With `rules`, each rule is an assumption too, as in an explanation. Without, only the facts are.
+    """
+
+    def __init__(self, count, rules):
+        lines = [
+            f"(declare-const {name} Bool)" for name in [*BOOLEANS, "approved", "refused", "closed_world"]
+        ]
+        lines += [f"(declare-const {name} Int) (assert (<= 0 {name} {HIGHEST}))" for name in AMOUNTS]
+        lines.append("(assert (=> closed_world (= approved (not refused))))")
+        names, supports = ["closed_world"], []
+        for n, refusal in enumerate(refusals(count)):
+            names += [f"refusal{n}", f"exception{n}"]
+            lines += [f"(declare-const {name}{n} Bool)" for name in ("refusal", "exception", "excused")]
+            tests = [name if value else f"(not {name})" for name, value in refusal.flags]
+            tests += [f"(> {name} {floor})" for name, floor in refusal.floors]
+            body = f"(and {' '.join(tests)} (not excused{n}))"
+            excuse = f"(and {refusal.waiver} (<= {refusal.cap[0]} {refusal.cap[1]}))"
+            lines.append(f"(assert (=> exception{n} (= excused{n} {excuse})))")
+            lines.append(f"(assert (=> (and refusal{n} {body}) refused))")
+            supports.append(f"(not refusal{n}) {body}")
+        lines.append(f"(assert (=> refused (or {' '.join(supports)})))")
+        if rules:
+            self.solver = z3.Solver()
+            self.solver.from_string("\n".join(lines))
+        else:
+            self.solver = WarmZ3(count).solver
+        self.rules = [z3.Bool(name) for name in names] if rules else []
+        self.claims = z3.Not(z3.Bool("approved")), z3.Bool("approved")
+        self.flags = {name: (z3.Not(z3.Bool(name)), z3.Bool(name)) for name in BOOLEANS}
+        self.amounts = {name: (z3.Int(name), z3.Bool(f"given_{name}")) for name in AMOUNTS}
+        self.integer = z3.IntSort()
+
+    def explain(self, facts):
+        """The verdict, and the size of a minimal core."""
+        context, solver = self.solver.ctx.ref(), self.solver.solver
+        self.solver.push()
+        premises = []
+        for name, value in facts.items():
+            if name in self.flags:
+                premises.append(self.flags[name][value].ast)
+            else:
+                amount, given = self.amounts[name]
+                equal = z3.Z3_mk_eq(context, amount.ast, z3.Z3_mk_int(context, value, self.integer.ast))
+                z3.Z3_solver_assert(context, solver, z3.Z3_mk_implies(context, given.ast, equal))
+                premises.append(given.ast)
+        premises += [rule.ast for rule in self.rules]
+        try:
+            for verdict, denial in zip(("valid", "invalid"), self.claims, strict=True):
+                if (core := self._core(denial, premises)) is not None:
+                    return verdict, len(self._shrunk(denial, core))
+            return "open", 0
+        finally:
+            self.solver.pop()
+
+    def _shrunk(self, denial, core):
+        needed = 0
+        while needed < len(core):
+            smaller = self._core(denial, core[:needed] + core[needed + 1 :])
+            core, needed = (core, needed + 1) if smaller is None else (smaller, needed)
+        return core
+
+    def _core(self, denial, premises):
+        context, solver, size = self.solver.ctx.ref(), self.solver.solver, len(premises) + 1
+        assumptions = (z3.Ast * size)(denial.ast, *premises)
+        if z3.Z3_solver_check_assumptions(context, solver, size, assumptions) == z3.Z3_L_TRUE:
+            return None
+        core = z3.AstVector(z3.Z3_solver_get_unsat_core(context, solver), self.solver.ctx)
+        used = {z3.Z3_ast_vector_get(context, core.vector, at).value for at in range(len(core))}
+        return [premise for premise in premises if premise.value in used]

@@ -93,7 +93,6 @@ class Problem:
         }
         self.vague = any(slot.name == SOME_ROW for slot in self.variables)  # it depends on an omitted table
         self.idle: list[Solver] = []  # warm solvers that no thread is using
-        self.asked = 0
         self.memo: dict[object, Any] = {}  # compiled code, and whatever else queries derive from it alone
 
     @classmethod

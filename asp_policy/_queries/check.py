@@ -85,7 +85,10 @@ def explanation(
     facts, fewest_facts = cited_facts(inquiry, verdict)
     cited = inquiry.about(facts)
     rules, fewest_rules = cited_rules(cited, verdict)
-    citations = tuple(cited_rule(model, model.rules[rule]) for rule in rules)
+    known: dict[int, CitedRule] = inquiry.engine.remembered("citations", dict)
+    citations = tuple(
+        [known.get(at) or known.setdefault(at, cited_rule(model, model.rules[at])) for at in rules]
+    )
     return write_facts(model, facts), citations, fewest_facts and fewest_rules, narrate(cited, rules)
 
 

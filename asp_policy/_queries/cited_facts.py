@@ -20,7 +20,7 @@ from asp_policy._errors import LimitError
 from asp_policy._language.model import Cell, Facts, Type
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.results import Verdict
-from asp_policy._queries.shrinking import Premise, Shrinker, Shrunk
+from asp_policy._queries.shrinking import Premise, Shrunk, shrink
 from asp_policy._queries.verdicts import may_break, survives
 
 _MOST_REGROUNDINGS = 300
@@ -59,10 +59,13 @@ class _Citation:
         return self._inquiry.engine.pose(self._inquiry.question, facts, self._inquiry.budget, every_cell=True)
 
     def _supplied(self, facts: Facts) -> dict[str, list[Slot]]:
-        model = self._inquiry.model
-        return grouped_by_fact(
-            model, (s for s in slots_of(model, self.facts) if slot_value(facts, s) is not None)
-        )
+        engine = self._inquiry.engine
+        model = engine.model
+        if engine.program.tables:
+            slots = slots_of(model, self.facts)
+            return grouped_by_fact(model, (slot for slot in slots if slot_value(facts, slot) is not None))
+        groups = engine.remembered("slots", lambda: grouped_by_fact(model, slots_of(model, {})))
+        return {name: slots for name, slots in groups.items() if name in facts} if facts else {}
 
     def _drop_constants(self) -> None:
         """Facts that shape the ground program. Each trial needs a grounding of its own."""
@@ -108,7 +111,9 @@ class _Citation:
         posed = self._pose(self.facts)
         supplied = self._supplied(self.facts)
         candidates = {
-            name: slots for name, slots in supplied.items() if slot_value(posed.fixed, slots[0]) is None
+            name: slots
+            for name, slots in supplied.items()
+            if not posed.fixed or slot_value(posed.fixed, slots[0]) is None
         }
         shrunk = self._shrunk(posed, self.facts, candidates)
         kept = set(shrunk.kept)
@@ -121,17 +126,16 @@ class _Citation:
     def _shrunk(self, posed: Posed, facts: Facts, candidates: dict[str, list[Slot]]) -> Shrunk[str]:
         problem = posed.problem
         view = self._inquiry.engine.seen(posed, facts, self._inquiry.budget)
-        if self._verdict == Verdict.VALID:
-            shrinker = Shrinker(view, [problem.fails, problem.breaks], may_break)
-        else:
-            shrinker = Shrinker(
-                view, [problem.holds if self._verdict == Verdict.INVALID else problem.answered]
-            )
         premises = [
-            Premise(name, {problem.variables[slot]: None for slot in slots if slot in problem.variables})
+            Premise(name, without)
             for name, slots in candidates.items()
+            if (without := {problem.variables[slot]: None for slot in slots if slot in problem.variables})
         ]
-        return shrinker.shrink([premise for premise in premises if premise.without])
+        compiled = self._inquiry.engine.compiled
+        if self._verdict == Verdict.VALID:
+            return shrink(view, [problem.fails, problem.breaks], premises, compiled, may_break)
+        refuter = problem.holds if self._verdict == Verdict.INVALID else problem.answered
+        return shrink(view, [refuter], premises, compiled)
 
     def _needed_for_real(self, doubtful: dict[str, list[Slot]]) -> bool:
         """A stand-in for an omitted table may refute what no real table does."""

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Posed
 from asp_policy._engine.nodes import FREED, IN_FORCE
+from asp_policy._engine.problem import Problem
 from asp_policy._engine.program import predicates_read
 from asp_policy._engine.view import View
 from asp_policy._errors import LimitError
 from asp_policy._language.syntax import Signature
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.results import Verdict
-from asp_policy._queries.shrinking import Premise, Shrinker, Shrunk
+from asp_policy._queries.shrinking import Premise, Shrunk, shrink
 
 
 def cited_rules(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
@@ -46,20 +48,29 @@ def _shrunk(
 ) -> Shrunk[int]:
     problem = posed.problem
     seen = inquiry.engine.seen(posed, inquiry.facts, inquiry.budget)
-    switches: dict[object, int] = {}
+    if "switches" not in problem.memo:
+        problem.memo["switches"] = _switches(problem)
+    switches, in_force = problem.memo["switches"]
+    premises = [switches[rule] for rule in rules if rule in switches]
+    values = seen.values | in_force
+    for rule in switches.keys() - rules - set(staying):
+        values |= switches[rule].without
+    refuter = {Verdict.VALID: problem.fails, Verdict.INVALID: problem.holds}.get(verdict, problem.world)
+    view = View(problem, values, seen.strings, inquiry.budget)
+    return shrink(view, [refuter], premises, inquiry.engine.compiled)
+
+
+def _switches(problem: Problem) -> tuple[dict[int, Premise[int]], dict[int, Any]]:
+    """Each rule as a premise, and the values that put them all in force."""
+    switches: dict[Any, int] = {}
     freed = defaultdict(list)
     for slot, node in problem.variables.items():
         if slot.name == IN_FORCE:
             switches[slot.part] = node
         elif slot.name == FREED and isinstance(slot.part, tuple):
             freed[slot.part[0]].append(node)
-    in_force = {*rules, *staying}
-    values = seen.values | {node: int(rule in in_force) for rule, node in switches.items()}
-    refuter = {Verdict.VALID: problem.fails, Verdict.INVALID: problem.holds}.get(verdict, problem.world)
-    shrinker = Shrinker(View(problem, values, seen.strings, inquiry.budget), [refuter])
-    return shrinker.shrink(
-        [Premise(rule, {switches[rule]: 0}, freed[rule]) for rule in rules if rule in switches]
-    )
+    premises = {rule: Premise(rule, {node: 0}, freed[rule]) for rule, node in switches.items()}
+    return premises, dict.fromkeys(switches.values(), 1)
 
 
 def _all_needed(inquiry: Inquiry, posed: Posed, verdict: Verdict, kept: list[int]) -> bool:

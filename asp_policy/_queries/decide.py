@@ -6,10 +6,13 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.terms import symbolic_nodes
 from asp_policy._errors import LimitError
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.missing import missing_for_breaks
+from asp_policy._queries.outputs import ground_value, write_output
 from asp_policy._queries.results import DecideResult
+from asp_policy._queries.shortcuts import code_of
 from asp_policy._queries.survey import Survey
 from asp_policy._queries.verdicts import beyond_omitted_tables, fault_error, may_break, sample_with_world
 from asp_policy._queries.witnesses import broken_point, completed, why_broken
@@ -19,6 +22,8 @@ def decide(inquiry: Inquiry, blank: DecideResult) -> DecideResult:
     """`blank` is the `undecided` result for this query."""
     outputs: dict[str, dict[str, Any]] = {}
     try:
+        if (settled := _by_code(inquiry)) is not None:
+            return DecideResult("ok", blank.given, blank.policy, settled)
         return _decide(inquiry, blank, outputs)
     except (Undecidable, LimitError, MemoryError) as obstacle:
         reason, missing = inquiry.excuse(obstacle)
@@ -27,6 +32,40 @@ def decide(inquiry: Inquiry, blank: DecideResult) -> DecideResult:
             name: outputs.get(name, {"settled": False, "missing": lacking}) for name in inquiry.model.outputs
         }
         return replace(blank, outputs=outputs, reason=reason, missing=missing)
+
+
+def _by_code(inquiry: Inquiry) -> dict[str, dict[str, Any]] | None:
+    """The outputs, if the three-valued pass settles them all and no completion is broken."""
+    if (code := code_of(inquiry)) is None:
+        return None
+    from asp_policy._engine.compiled.sweep import sweep_for
+
+    view, budget = inquiry.view, inquiry.budget
+    problem = view.problem
+    sweep = sweep_for(problem.memo, problem.circuit, problem.nodes, budget)
+    assert sweep is not None
+    known = sweep(view.values)
+    outputs = {}
+    for name, rows in problem.rows.items():
+        atoms = []
+        for row in rows:
+            if known.certain(-row.literal):
+                continue
+            vague = row.many or any(known.low[node] != known.high[node] for node in symbolic_nodes(row.args))
+            if vague or not known.certain(row.literal):
+                return None
+            atoms.append(ground_value(row.args, lambda number: known.bounds(number)[0], view.strings))
+        outputs[name] = atoms
+    if not known.certain(problem.world) and not (
+        code.possible(problem.world, view.values, budget)
+        and code.possible(problem.breaks, view.values, budget) is False
+    ):
+        return None
+    declared = inquiry.model.outputs
+    return {
+        name: {"settled": True, "value": write_output(declared[name].type, atoms)}
+        for name, atoms in outputs.items()
+    }
 
 
 def _decide(inquiry: Inquiry, blank: DecideResult, outputs: dict[str, dict[str, Any]]) -> DecideResult:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.estimate import Estimate
+from asp_policy._engine.engine import Posed
+from asp_policy._engine.estimate import Bounded, Estimate
 from asp_policy._engine.grounding import Instance
 from asp_policy._engine.inputs import slot_type
 from asp_policy._engine.nodes import SOME_ROW
@@ -15,9 +16,10 @@ from asp_policy._language.srg.accounts import accounts
 from asp_policy._language.srg.graph import Graph
 from asp_policy._language.syntax import Atom, Signature
 from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.phrases import Phrases
 from asp_policy._queries.results import Step
+from asp_policy._queries.shortcuts import is_due
 from asp_policy._queries.units import Units
+from asp_policy._queries.wordings import Speaker, Wordings
 
 _MOST_DETAILS = 3
 
@@ -41,40 +43,72 @@ def _srg_steps(inquiry: Inquiry, graph: Graph, rules: list[int]) -> tuple[Step, 
 class _Narrator:
     def __init__(self, inquiry: Inquiry, rules: list[int]) -> None:
         self._inquiry = inquiry
-        engine = inquiry.engine
+        engine, model = inquiry.engine, inquiry.model
         posed = engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True)
-        grounding = posed.grounding
-        values, strings = engine.values_in(grounding, inquiry.facts)
-        slots = grounding.circuit.slots
-        ranges = {  # a string's number means nothing outside its problem
-            slots[slot]: ends
-            for slot, ends in posed.problem.implied_ranges.items()
-            if slot in slots and slot.name != SOME_ROW and slot_type(inquiry.model, slot).kind != "string"
-        }
-        self._known = Estimate(grounding.circuit, values, inquiry.budget, ranges=ranges)
-        self._texts = {number: text for text, number in strings.items()}
-        self._units = engine.remembered("units", lambda: Units(inquiry.model, engine.program.clauses()))
+        grounding, memo = posed.grounding, posed.problem.memo
         self._instances = {rule: grounding.instances.get(rule, []) for rule in rules}
+        values, strings = engine.values_in(grounding, inquiry.facts)
+        known = self._bounded(posed, values)
+        if Wordings not in memo:
+            units = engine.remembered("units", lambda: Units(model, engine.program.clauses()))
+            memo[Wordings] = Wordings(model, units)
+        self._phrase = Speaker(memo[Wordings], inquiry.facts, known, strings).phrase
+        # Indexed by a literal, which counts from the end if it is negative.
+        self._fails = fails = [not high for high in known.high] + known.low[:0:-1]
+        self._failing_goal = {rule: self._sole_failure(some) for rule, some in self._instances.items()}
         self._applied = {
-            rule: [instance for instance in instances if all(map(self._known.certain, instance.guards))]
+            rule: [instance for instance in instances if all([fails[-guard] for guard in instance.guards])]
             for rule, instances in self._instances.items()
+            if self._failing_goal[rule] is None
         }
         self._derivers: dict[Signature, dict[int, None]] = {}
         for rule, instances in self._applied.items():
             for atom in (atom for instance in instances for atom in instance.clause.heads):
                 self._derivers.setdefault(atom.signature, {})[rule] = None
 
+    def _bounded(self, posed: Posed, values: dict[int, int]) -> Bounded:
+        inquiry, circuit = self._inquiry, posed.grounding.circuit
+        ranges = {  # a string's number means nothing outside its problem
+            circuit.slots[slot]: ends
+            for slot, ends in posed.problem.implied_ranges.items()
+            if slot in circuit.slots
+            and slot.name != SOME_ROW
+            and slot_type(inquiry.model, slot).kind != "string"
+        }
+        if inquiry.engine.compiled and is_due(posed.problem, "narration"):
+            from asp_policy._engine.compiled.sweep import sweep_for
+
+            if sweep := sweep_for(posed.problem.memo, circuit, range(2, len(circuit.nodes)), inquiry.budget):
+                return sweep(values, ranges)
+        return Estimate(circuit, values, inquiry.budget, ranges=ranges)
+
+    def _sole_failure(self, instances: list[Instance]) -> Goal | None:
+        """The first goal that fails, in a rule with one instance."""
+        if len(instances) == 1 and not self._fails[instances[0].guards[-1]]:
+            fails = self._fails
+            for at, guard in enumerate(instances[0].guards):
+                if fails[guard]:
+                    return instances[0].plan.steps[at].goal
+        return None
+
     def steps(self) -> tuple[Step, ...]:
-        return tuple(map(self._step, self._instances))
+        steps, rules = [], self._inquiry.model.rules
+        for rule, goal in self._failing_goal.items():
+            # The commonest step, by a shorter way.
+            plain = goal is not None and not self._is_exception(goal)
+            if plain and (detail := self._phrase(self._instances[rule][0], goal, False)):
+                steps.append(Step(rules[rule].name, "ruled_out", (detail,)))
+            else:
+                steps.append(self._step(rule))
+        return tuple(steps)
 
     def _step(self, rule: int) -> Step:
         rules = self._inquiry.model.rules
         name = rules[rule].name
         self._inquiry.budget.check()
-        if self._applied[rule]:
+        if self._applied.get(rule):
             return Step(name, "applies", _few(map(self._application, self._applied[rule])))
-        certain = self._known.certain
-        failures = [(i, self._failing(i)) for i in self._instances[rule] if not certain(-i.guards[-1])]
+        failures = [(i, self._failing(i)) for i in self._instances[rule] if not self._fails[i.guards[-1]]]
         for instance, failing in failures:
             if failing and all(self._is_exception(goal) for goal in failing):
                 signatures = [goal.signature for goal in failing if isinstance(goal, Atom)]
@@ -93,7 +127,7 @@ class _Narrator:
 
     def _failing(self, instance: Instance) -> list[Goal]:
         pairs = zip(instance.plan.steps, instance.guards, strict=False)
-        return [step.goal for step, guard in pairs if self._known.certain(-guard)]
+        return [step.goal for step, guard in pairs if self._fails[guard]]
 
     def _distance(self, instance: Instance, failing: list[Goal]) -> int:
         binders = [step.goal for step in instance.plan.steps if step.binds]
@@ -102,21 +136,13 @@ class _Narrator:
     def _is_exception(self, goal: Goal) -> bool:
         return isinstance(goal, Atom) and goal.negations == 1 and goal.name not in self._inquiry.model.inputs
 
-    def _phrases(self, instance: Instance) -> Phrases:
-        return Phrases(
-            self._inquiry.model, self._inquiry.facts, self._units, self._known, self._texts, instance
-        )
-
     def _application(self, instance: Instance) -> str:
-        phrases = self._phrases(instance)
-        reasons = " and ".join(
-            dict.fromkeys(filter(None, (phrases.goal(goal, True) for goal in instance.clause.body)))
-        )
-        return ", so ".join(filter(None, [reasons, phrases.conclusion()]))
+        phrases = (self._phrase(instance, goal, True) for goal in instance.clause.body)
+        reasons = " and ".join(dict.fromkeys(filter(None, phrases)))
+        return ", so ".join(filter(None, [reasons, self._phrase(instance, None, True)]))
 
     def _failure(self, instance: Instance, failing: list[Goal]) -> str:
-        phrases = self._phrases(instance)
-        return next(filter(None, (phrases.goal(goal, False) for goal in failing)), "")
+        return next(filter(None, (self._phrase(instance, goal, False) for goal in failing)), "")
 
 
 def _few(details: Iterable[str]) -> tuple[str, ...]:

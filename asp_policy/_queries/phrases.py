@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 from asp_policy._engine.aggregates import total_name
-from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.grounding import Instance
 from asp_policy._engine.nodes import Linear
 from asp_policy._engine.relations import Text, Value
 from asp_policy._language.clauses import WILDCARD, Between, Goal, Test, Total, atoms_in, own_terms, variables
-from asp_policy._language.model import Facts, Model, Type
+from asp_policy._language.model import Model, Type
 from asp_policy._language.normal import written_name
 from asp_policy._language.symbols import OPPOSITE, show
 from asp_policy._language.syntax import Atom, Compound, Constant, Operation, Term, Variable
 from asp_policy._language.values import show_value
 from asp_policy._queries.units import Units
+
+Gap: TypeAlias = tuple[Linear | Text | str, Type]  # a value that depends on facts, or an input's name
 
 _TOTALS = {"count": "count", "sum": "sum", "sum+": "sum", "min": "least", "max": "greatest"}
 _WHOLE = Type("int")
@@ -24,20 +28,14 @@ class _Mismatch(Exception):
 
 
 class Phrases:
+    """All that differs between queries comes through `shown`, which gives None for a value that is open."""
+
     def __init__(
-        self,
-        model: Model,
-        facts: Facts,
-        units: Units,
-        known: Estimate,
-        texts: dict[int, str],
-        instance: Instance,
+        self, model: Model, units: Units, instance: Instance, shown: Callable[[Gap], str | None]
     ) -> None:
         self._model = model
-        self._facts = facts
         self._units = units
-        self._known = known
-        self._texts = texts
+        self._shown = shown
         self._clause, self._plan, self._env, _ = instance
         self._raw = False
         self._labels: dict[str, str] = {}
@@ -126,9 +124,10 @@ class Phrases:
             return f"{self._atom(atom)} {'holds' if present else 'does not hold'}"
         if present and compared.intersection(variables(atom.args)):
             return None
-        fact = self._facts.get(atom.name)
-        if isinstance(fact, int | str):
-            return f"{atom.name} is {show_value(self._model.inputs[atom.name].type, fact)}"
+        if (declared := self._model.inputs.get(atom.name)) and (
+            fact := self._shown((atom.name, declared.type))
+        ):
+            return f"{atom.name} is {fact}"
         if (value := self._argument(atom, 0)) == "_":
             return None if present else f"{atom.name} has no value"
         return f"{atom.name} is {'' if present else 'not '}{value}"
@@ -197,15 +196,10 @@ class Phrases:
         """None if the cited facts leave it open."""
         if type(value) is tuple and len(value) > 1:
             return f"{value[0]}({', '.join([self._value(part, _WHOLE) or '_' for part in value[1:]])})"
-        if type(value) in (int, Linear, Text):
-            low, high = self._known.bounds(value.number if type(value) is Text else value)
-            if low != high:
-                return None
-            return (
-                show(self._texts[low])
-                if type(value) is Text
-                else show_value(_WHOLE if self._raw else unit, low)
-            )
+        if type(value) is int:
+            return show_value(_WHOLE if self._raw else unit, value)
+        if type(value) in (Linear, Text):
+            return self._shown((value, _WHOLE if self._raw else unit))
         return None if value is None else show(value)
 
     # Arithmetic

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
+from asp_policy._engine.problem import Problem
 from asp_policy._errors import LimitError
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.results import Verdict
@@ -23,6 +24,13 @@ _MOST_CELLS = 5000  # of the facts that one entry reads
 _ROOM = 400_000  # for grounding a long table's cells as variables
 
 
+def is_due(problem: Problem, use: str = "verdict") -> bool:
+    """Counts one use of a problem, and says whether it is time to compile for that."""
+    count: int = problem.memo.get(("asked", use), 0)
+    problem.memo["asked", use] = count + 1
+    return count >= ASKED_BEFORE_COMPILING
+
+
 def code_of(inquiry: Inquiry) -> Code | None:
     """The code for an inquiry, if there can be any and it is due."""
     view = inquiry.view
@@ -31,8 +39,7 @@ def code_of(inquiry: Inquiry) -> Code | None:
         return None
     # Arithmetic on unknowns is due at once: without Z3, the solver would not give the same answer.
     urgent = not problem.plain and len(view.values) < len(problem.variables)
-    if problem.asked < ASKED_BEFORE_COMPILING and not urgent:
-        problem.asked += 1
+    if not (is_due(problem) or urgent):
         return None
     code: Code | None = problem.memo.get("code")
     if "code" not in problem.memo:

@@ -16,8 +16,10 @@ from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.view import View
 from asp_policy._errors import LimitError
 from asp_policy._queries.probes import probes
+from asp_policy._queries.shortcuts import is_due
 
 _LARGE = 1500
+_MANY = 200
 
 _Key = TypeVar("_Key")
 
@@ -34,9 +36,26 @@ class Shrunk(Generic[_Key]):
     minimal: bool = True
 
 
-class Shrinker:
+def shrink(
+    view: View,
+    refuters: list[int],
+    premises: Sequence[Premise[_Key]],
+    compiled: bool,
+    also_refuted: Callable[[View], bool] | None = None,
+) -> Shrunk[_Key]:
     """The proof is that none of `refuters` is possible in the view, nor does `also_refuted` say so."""
+    if not premises:
+        return Shrunk()
+    # A first time is worth compiling only where the trials are many.
+    if compiled and (len(premises) > _MANY or is_due(view.problem, "trials")):
+        from asp_policy._queries.quick_shrinking import quickly_shrunk
 
+        if (shrunk := quickly_shrunk(view, refuters, premises)) is not None:
+            return shrunk
+    return Shrinker(view, refuters, also_refuted).shrink(premises)
+
+
+class Shrinker:
     def __init__(
         self, view: View, refuters: list[int], also_refuted: Callable[[View], bool] | None = None
     ) -> None:
@@ -89,13 +108,28 @@ class Shrinker:
                 if refuter is not None and len(batch) == 1:
                     self._learn(trial, refuter, batch[0])
         except Undecidable:
-            dropped = None
+            dropped = self._probed() if len(batch) == 1 else None
         self._warm |= self._problem.plain and trial.open_nodes > len(self._problem.nodes) // 10
         if dropped:
             self._example.change({node: value for node, value in without.items() if value is not None})
         else:
             self._known.change({node: self._view.values[node] for node in without})
         return dropped, bool(live)
+
+    def _probed(self) -> bool | None:
+        """The compiled path may settle a trial that the solver cannot. It must make no difference."""
+        from asp_policy._engine.compiled.code import Interpreted, obstacle
+        from asp_policy._engine.compiled.probe import Probe
+
+        if obstacle(self._problem):
+            return None
+        code, start = Interpreted(self._problem), self._view.values
+        for root in self._refuters:
+            probe = Probe(code, root, start, self._view.budget)
+            probe.change({node: self._known.values.get(node) for node in start})
+            if (found := probe.possible()) is not False:
+                return False if found else None
+        return True
 
     def _learn(self, trial: View, refuter: int, premise: Premise[_Key]) -> None:
         """Moves the example to where this premise alone keeps the proof from failing."""

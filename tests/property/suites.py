@@ -1,9 +1,11 @@
-"""The five suites. Each takes a seed, makes one policy from it, and puts some queries to it."""
+"""The suites. Each takes a seed, makes one policy from it, and puts some queries to it."""
 
 import json
 import random
 import re
+import zlib
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -22,9 +24,10 @@ from tests.oracle.programs import random_program
 from tests.oracle.queries import random_query
 from tests.oracle.smt import GaveUp, Smt
 from tests.property.checks import SETTLED, answer_of, problems
+from tests.property.compiled import compare_paths, compiling_at_once
 from tests.property.search_checks import NO_GOAL, configure_problems, solve_problems, suggest_problems
 
-QUERIES_PER_POLICY = {"core": 20, "numbers": 20, "large": 10, "language": 4, "searching": 10}
+QUERIES_PER_POLICY = {"core": 20, "numbers": 20, "large": 10, "language": 4, "searching": 10, "compiled": 100}
 _UNSUPPORTED = "a pool before the `:` of a conditional literal is not supported"
 
 
@@ -230,10 +233,13 @@ def _witnesses(result, worlds, claim):
 
 def run_policy(suite, seed):
     rng = random.Random(f"{suite} {seed}")
+    if suite == "compiled":
+        return compare_paths(seed, rng, Report(), small_oracle, _attempt)
     if suite == "searching":
         return _searching(seed, rng)
     if suite != "language":
-        return _annotated(suite, seed, rng)
+        with compiling_at_once() if zlib.crc32(str(seed).encode()) % 2 else nullcontext():
+            return _annotated(suite, seed, rng)
     while True:
         text = random_program(rng)
         worlds = worlds_of(text)

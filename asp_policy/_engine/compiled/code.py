@@ -12,6 +12,7 @@ from asp_policy._engine.compiled.polarity import BOTH, UP, polarities
 from asp_policy._engine.compiled.probe import Probe
 from asp_policy._engine.compiled.runtime import is_positive
 from asp_policy._engine.compiled.source import Source
+from asp_policy._engine.estimate import Estimate
 from asp_policy._engine.intervals import LARGEST, interval
 from asp_policy._engine.nodes import BLOCK, CALL, CHOICE, FALSE, FLAG, NUMBER, TRUE
 from asp_policy._engine.problem import Problem
@@ -109,6 +110,18 @@ class Code:
             undirected = frozenset(self.places[node] for node, way in ways.items() if way == BOTH)
             self._aims[root] = Aim(root, low, high, undirected)
         return self._aims[root]
+
+
+class Interpreted(Code):
+    """Gives the same answers with no code, for the few trials that the solver cannot decide."""
+
+    def surely(self, literal: int, budget: Budget) -> Test:
+        def test(low: list[int], high: list[int]) -> bool:
+            ranges = dict(zip(self.variables, zip(low, high, strict=True), strict=True))
+            values = {node: least for node, (least, greatest) in ranges.items() if least == greatest}
+            return Estimate(self.circuit, values, budget, ranges=ranges).certain(literal)
+
+        return test
 
 
 def ranged_source(variables: Sequence[int]) -> Source:

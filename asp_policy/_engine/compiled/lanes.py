@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 
 from asp_policy._engine.compiled.code import Code
 from asp_policy._engine.compiled.expressions import Writer
@@ -34,15 +36,16 @@ class Lanes:
     def __init__(
         self, code: Code, root: int, switches: Sequence[int], gates: list[int], budget: Budget
     ) -> None:
-        nodes, source = code.circuit.nodes, Source("point")
+        nodes, source = code.circuit.nodes, Source("point", "masks")
         source.unpack((f"v{node}" for node in code.variables), "point")
-        self._count = len(switches)
-        every = source.constant((1 << self._count) - 1)
+        source.unpack((f"m{node}" for node in switches), "masks")
+        self._every = (1 << len(switches)) - 1
+        self._alone = [self._every - (1 << lane) for lane in range(len(switches))]
+        self._before = [(1 << lane) - 1 for lane in range(len(switches))]
+        every = source.constant(self._every)
         varied = {*switches, *gates}
         fixed = list({literal for gate in gates for literal in nodes[gate][1] if abs(literal) not in varied})
         tests = dict(zip(fixed, Writer(code.circuit, source, budget, exact=True).write(fixed), strict=True))
-        for lane, node in enumerate(switches):
-            source.add(f"m{node} = {source.constant((1 << self._count) - 1 - (1 << lane))} if v{node} else 0")
         for gate in gates:
             budget.check()
             literals = nodes[gate][1]
@@ -54,7 +57,20 @@ class Lanes:
         source.add(f"return m{root}" if root > 0 else f"return {every}^m{-root}")
         self._run = source.function()
 
-    def __call__(self, point: list[int]) -> list[int]:
-        """The positions of the switches that, turned off alone, make the root hold at this point."""
-        bits = f"{self._run(point):b}"[::-1]
-        return [lane for lane, bit in enumerate(bits) if bit == "1"]
+    def needed_alone(self, points: Iterable[list[int]]) -> set[int]:
+        """The positions of the switches that, turned off alone, make the root hold at one of the points."""
+        return {lane for lane, bit in enumerate(f"{self._lanes(points, self._alone):b}"[::-1]) if bit == "1"}
+
+    def first_needed(self, points: Iterable[list[int]], start: int, staying: Iterable[int]) -> int | None:
+        """Turning switches off in order, all but those that stay: the one at which the root comes to hold.
+
+        Those before `start` are off already.
+        """
+        masks = [0] * start + self._before[start:]
+        for lane in staying:
+            masks[lane] = self._every
+        found = self._lanes(points, masks) >> start
+        return start + (found & -found).bit_length() - 1 if found else None
+
+    def _lanes(self, points: Iterable[list[int]], masks: list[int]) -> int:
+        return reduce(or_, (self._run(point, masks) for point in points), 0)

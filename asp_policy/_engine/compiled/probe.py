@@ -26,6 +26,7 @@ class Probe:
             point[places[node]] = value
         self.point = point  # a completion: an unknown without a most helpful value keeps the one it last had
         self.free = {place for place in aim.undirected if code.variables[place] not in values}
+        self._holds = code.surely(root, budget)
         self._splits = 0
 
     def change(self, values: Mapping[int, int | None]) -> None:
@@ -40,16 +41,20 @@ class Probe:
             else:
                 point[place] = aim.low[place]
 
+    def corners(self) -> tuple[list[int], list[int]]:
+        """Two completions: the unknowns that have no most helpful value at their least, and their greatest."""
+        low, high = self.point.copy(), self.point.copy()
+        for place in self.free:
+            low[place], high[place] = self.aim.low[place], self.aim.high[place]
+        return low, high
+
     def possible(self) -> bool | None:
         aim, point = self.aim, self.point
-        self._holds = self._code.surely(aim.root, self._budget)
         if self._holds(point, point):
             return True
         if not self.free:
             return False
-        low, high = point.copy(), point.copy()
-        for place in self.free:
-            low[place], high[place] = aim.low[place], aim.high[place]
+        low, high = self.corners()
         self._fails = self._code.surely(-aim.root, self._budget)
         self._splits = _MOST_SPLITS
         return False if self._fails(low, high) else self._search(low, high, sorted(self.free))
@@ -77,7 +82,7 @@ class Probe:
             low[place], high[place] = (middle + 1 if lower_fails else start), (middle if upper_fails else end)
             narrowed = narrowed or bool(lower_fails or upper_fails)
         if not (free := [place for place in free if low[place] != high[place]]):
-            return bool(holds(low, low))
+            return True if holds(low, low) else False if fails(low, low) else None
         if narrowed:
             return False if fails(low, high) else self._search(low, high, free)
         place = free[0]

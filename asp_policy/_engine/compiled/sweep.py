@@ -3,32 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from asp_policy._engine.circuit import Circuit
-from asp_policy._engine.compiled.code import ranged_source
+from asp_policy._engine.compiled.code import circuit_obstacle, ranged_source
 from asp_policy._engine.compiled.expressions import Writer
 from asp_policy._engine.estimate import Bounded
 from asp_policy._engine.nodes import BLOCK, FLAG, NUMBER
 from asp_policy._limits import Budget, collector_paused
 
 
-class Sweep:
-    """Bounds the wanted nodes of a circuit that can be compiled. The others keep their widest bounds."""
+def sweep_for(
+    memo: dict[object, Any], circuit: Circuit, nodes: Sequence[int], budget: Budget
+) -> Sweep | None:
+    """For these nodes, which include all that they depend on. It is kept in `memo`, under its circuit."""
+    if circuit not in memo:
+        memo[circuit] = None if circuit_obstacle(circuit, nodes) else Sweep(circuit, nodes, budget)
+    return memo[circuit]  # type: ignore[no-any-return]
 
+
+class Sweep:
     @collector_paused()
     def __init__(self, circuit: Circuit, wanted: Sequence[int], budget: Budget) -> None:
         nodes = circuit.nodes
         self._circuit = circuit
-        self._variables = [node for node in circuit.cone(wanted) if nodes[node][0] in (FLAG, NUMBER)]
-        self._wanted = [node for node in sorted(set(map(abs, wanted))) if nodes[node][0] != BLOCK]
+        self._variables = [node for node in wanted if nodes[node][0] in (FLAG, NUMBER)]
+        wanted = [node for node in wanted if nodes[node][0] != BLOCK]
         source = ranged_source(self._variables)
         texts = Writer(circuit, source, budget, exact=False).write(
-            [key for node in self._wanted for key in (node, -node)]
+            [key for node in wanted for key in (node, -node)]
         )
         source.add(
             f"low = {source.constant(circuit.low)}.copy()", f"high = {source.constant(circuit.high)}.copy()"
         )
-        for node, least, greatest in zip(self._wanted, texts[::2], texts[1::2], strict=True):
+        for node, least, greatest in zip(wanted, texts[::2], texts[1::2], strict=True):
             if circuit.is_boolean(node):
                 source.add(f"if {least}: low[{node}] = 1", f"elif {greatest}: high[{node}] = 0")
             else:

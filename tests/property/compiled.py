@@ -1,0 +1,67 @@
+"""The compiled path against the solver alone, on random policies: every result must be the same."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+from unittest.mock import patch
+
+from asp_policy import Policy
+from asp_policy._queries import quick_shrinking, shortcuts, verdicts
+from tests.oracle.core_policies import core_policy
+from tests.oracle.large_policies import large_policy
+from tests.oracle.number_policies import number_policy
+from tests.oracle.queries import random_query
+from tests.oracle.smt import Smt
+
+QUESTIONS, CASES = 5, 20
+_EXPLAINED = 0.25  # the share of queries that ask `check`, and not `verdict` alone
+
+
+@contextmanager
+def compiling_at_once():
+    """As if each question had been asked before, and each policy had many rules."""
+    with patch.object(shortcuts, "ASKED_BEFORE_COMPILING", 0), patch.object(quick_shrinking, "_FEW", 3):
+        yield
+
+
+def compare_paths(seed, rng, report, small_oracle, attempt):
+    kind = rng.choice([core_policy, number_policy, large_policy])
+    oracle = Smt(kind(rng)) if kind is large_policy else small_oracle(kind, rng)
+    spec = oracle.spec
+    on, off = (Policy.parse(spec.text, compiled=compiled) for compiled in (True, False))
+    by_code = shortcuts.compiled_verdict
+
+    def counted(inquiry):
+        verdict = by_code(inquiry)
+        report.counts["verdicts by the three-valued pass"] += verdict is not None
+        return verdict
+
+    with compiling_at_once(), patch.object(verdicts, "compiled_verdict", counted):
+        for _ in range(QUESTIONS):
+            question = random_query(rng, oracle, tries=1)
+            for _ in range(CASES):
+                facts = (
+                    random_query(rng, oracle, tries=1).facts if rng.random() < 0.6 else oracle.assignment(rng)
+                )
+                query = replace(question, facts=facts)
+                asked = {"claim": query.claim.text} if query.claim else {}
+                asked |= {"facts": spec.to_json(facts), "given": query.given and query.given.text}
+                method = "decide" if not query.claim else "check" if rng.random() < _EXPLAINED else "verdict"
+                if method == "verdict":
+                    report.counts["verdicts by an entry"] += _has_entry(on, asked)
+                result, expected = (attempt(_caller(policy, method, asked)) for policy in (on, off))
+                found = [] if result == expected else [f"with the solver alone it is {expected}"]
+                report.record(seed, spec.text, asked, {"minimal": True} | result, found, method)
+    return report
+
+
+def _caller(policy, method, asked):
+    if method == "verdict":
+        return lambda: {"verdict": policy.verdict(**asked)}
+    return lambda: getattr(policy, method)(**asked).to_dict()
+
+
+def _has_entry(policy, asked):
+    try:
+        return policy._entry_for[asked["claim"]][asked["given"]](asked["facts"]) is not None
+    except Exception:
+        return False
