@@ -61,7 +61,7 @@ def text_blocks(text: str, reading: Reading, first_line: int = 1) -> Iterator[Bl
         apart = False
     for at, one in enumerate(lines):
         alone = one.apart and at + 1 < len(lines) and (lines[at + 1].apart or not one.full)
-        if alone and one.heading is None and not one.cells and _is_title(one.text):
+        if alone and one.heading is None and not one.cells and is_title(one.text):
             one.heading = 2 + numbering_depth(one.text) - one.text.isupper()
     return line_blocks(lines, reading)
 
@@ -78,7 +78,7 @@ def could_be_heading(text: str) -> bool:
     return text.endswith("?") or not (text[-1] in ".;:!" or _STATEMENT.search(text))
 
 
-def _is_title(text: str) -> bool:
+def is_title(text: str) -> bool:
     words = text[label.end() :].split() if (label := LABEL.match(text)) else text.split()
     capitalised = all(word[0].isupper() for word in words if len(word) > 4)
     plain = not re.search(r"[\d:]", "".join(words)) or words[0].lower() in ("section", "article", "part")

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
+from typing import Any
 
 from asp_policy._documents.document import Block, Reading
 from asp_policy._documents.lines import line_blocks
@@ -38,7 +39,8 @@ _OUTLINED_CURVES = 500  # so many are letters drawn as shapes, or a diagram
 
 
 def pdf_blocks(data: bytes, reading: Reading) -> Iterator[Block]:
-    _refuse_bomb(data, reading)
+    for start in re.finditer(rb"(?<!end)stream\r?\n", data):
+        _unpacks(data, start.end(), reading)
     try:
         with _complaints() as complaints:
             pages, damaged = _pages(data, reading, complaints)
@@ -81,7 +83,9 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
         complaints.clear()
         device.start(page := Page(number, size[0], size[1]))
         try:
-            complaints += ["content" for stream in source.contents if not _is_whole(resolve1(stream))]
+            complaints += [
+                "content" for stream in source.contents if not _is_whole(resolve1(stream), reading)
+            ]
             PDFPageInterpreter(resources, device).process_page(source)
             if page.pictured > 0.5 and len(page.unseen) > sum(len(run.text) for run in page.runs):
                 device.start(page := Page(number, size[0], size[1]), keep_invisible=True)
@@ -103,11 +107,15 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
     return pages, damaged
 
 
-def _is_whole(stream: object) -> bool:
-    """The library takes a stream that it cannot unpack for an empty one."""
+def _is_whole(stream: Any, reading: Reading) -> bool:
+    """The library reads what it can of a broken stream, and says nothing."""
     if not isinstance(stream, PDFStream):
         return False
     packed = stream.get_rawdata() or b""
+    if packed and [literal_name(name) for name, _ in stream.get_filters()] == ["FlateDecode"]:
+        if stream.decipher:
+            packed = stream.decipher(stream.objid or 0, stream.genno or 0, packed, stream.attrs)
+        return _unpacks(packed, 0, reading)
     return bool(stream.get_data()) or len(packed) < 32
 
 
@@ -124,21 +132,21 @@ def _report_annotations(source: PDFPage, number: int, reading: Reading) -> None:
             reading.left_out("a comment or a form's field", decode_text(text), f"page {number}")
 
 
-def _refuse_bomb(data: bytes, reading: Reading) -> None:
-    """The library unpacks a stream whole, however large."""
-    for start in re.finditer(rb"(?<!end)stream\r?\n(?=[\x08-\x78])", data):
-        unpacker, size = zlib.decompressobj(), 0
-        for at in range(start.end(), len(data), 2**14):
-            reading.budget.check()
-            try:
-                size += len(unpacker.decompress(data[at : at + 2**14]))
-            except zlib.error:
-                break
-            if size > MAX_STREAM_BYTES:
-                cause = f"a part of it unpacks to more than {MAX_STREAM_BYTES // 2**20} MB"
-                raise reading.refusal(cause, code="too-large")
-            if unpacker.eof:
-                break
+def _unpacks(data: bytes, start: int, reading: Reading) -> bool:
+    """Whether a whole stream starts there. One that is vast is refused, as the library has no limit."""
+    unpacker, size = zlib.decompressobj(), 0
+    for at in range(start, len(data), 2**14):
+        reading.budget.check()
+        try:
+            size += len(unpacker.decompress(data[at : at + 2**14]))
+        except zlib.error:
+            return False
+        if size > MAX_STREAM_BYTES:
+            cause = f"a part of it unpacks to more than {MAX_STREAM_BYTES // 2**20} MB"
+            raise reading.refusal(cause, code="too-large")
+        if unpacker.eof:
+            return True
+    return False
 
 
 @contextmanager
@@ -173,12 +181,12 @@ def _name_glyphs(pages: list[Page], reading: Reading) -> None:
     names: dict[int, str] = {}
     for glyph, seen in words.items():
         reading.budget.check()
-        votes = Counter(
-            letters
-            for word in seen
-            for letters in parts
-            if any(part.replace(letters, glyph, 1) in word for part in parts[letters])
-        )
+        votes: Counter[str] = Counter()
+        for word in seen:
+            fitting = [
+                (len(p), name) for name in parts for p in parts[name] if p.replace(name, glyph, 1) in word
+            ]
+            votes.update(name for _, name in sorted(fitting)[-1:])
         (best, most), (_, second) = [*votes.most_common(2), ("", 0), ("", 0)][:2]
         names[ord(glyph)] = "•" if seen == {glyph} and _only_starts(glyph, pages) else "\ufffd"
         if most > 2 * second and most * 3 >= len(seen):

@@ -33,6 +33,7 @@ class Run:
     y: float
     size: float
     bold: bool  # throughout
+    font: str = ""  # if it has just one
 
 
 @dataclass(slots=True)
@@ -113,7 +114,7 @@ class Gatherer(PDFTextDevice):
             # Along the baseline and across it, so that turned text reads like any other.
             along, across = (x * a + y * b) / scale, (y * a - x * b) / scale + rise * hypot(c, d)
             self._add(
-                text, along, along + advance * scale, across, size, "bold" in str(font.fontname).lower()
+                text, along, along + advance * scale, across, size, str(font.fontname).rpartition("+")[2]
             )
         return advance
 
@@ -131,7 +132,8 @@ class Gatherer(PDFTextDevice):
         stand_in = chr(FIRST_UNNAMED + min(len(self._unnamed), 0xFFF0))
         return self._unnamed.setdefault((str(font.fontname), cid), stand_in)
 
-    def _add(self, text: str, left: float, right: float, y: float, size: float, bold: bool) -> None:
+    def _add(self, text: str, left: float, right: float, y: float, size: float, font: str) -> None:
+        bold = "bold" in font.lower()
         runs = self.page.runs
         last = runs[-1] if runs else None
         em = max(size, last.size) if last else size
@@ -149,9 +151,10 @@ class Gatherer(PDFTextDevice):
                 last.text, last.y = f"[^{last.text.strip()}] ", y
             last.text += " " * spaced + text
             last.right, last.size = right, em
+            last.font = last.font if font == last.font else ""
             last.bold = last.bold and (bold or not text.isalpha())
         else:
-            runs.append(Run(text, left, right, y, size, bold))
+            runs.append(Run(text, left, right, y, size, bold, font))
         self._raised = raised
 
     def _cover(self, points: list[Any]) -> Box:

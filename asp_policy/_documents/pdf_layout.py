@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from asp_policy._documents.document import Reading
-from asp_policy._documents.lines import BULLET, LABEL, Line, could_be_heading, numbering_depth
+from asp_policy._documents.lines import BULLET, LABEL, Line, could_be_heading, is_title, numbering_depth
 from asp_policy._documents.pdf_glyphs import Page, Run
 
 _MARGIN = 0.11  # of a page's height, where running headers and footers stand
@@ -69,8 +69,17 @@ def _take_running(pages: list[Page], reading: Reading) -> list[Line]:
 def _readings(text: str, page: int) -> list[str]:
     """A text as it is, and with each number as the page's own plus an offset. Other numbers must recur."""
     text = text.strip().lower()
-    numbers = list(re.finditer(r"(?<![\d$€£.,])\d{1,4}(?![\d%])", text))[:8]
-    return [text, *(f"{text[: n.start()]}#{text[n.end() :]}\0{int(n[0]) - page}" for n in numbers)]
+    found = [text]
+    for number in list(re.finditer(r"(?<![\d$€£.,])\d{1,4}(?![\d%])", text))[:8]:
+        before, after, offset = text[: number.start()], text[number.end() :], int(number[0]) - page
+        at_edge = not before or re.fullmatch(r"(?: ?(?:of|/) ?\d+)?", after)
+        if (
+            before.endswith("page ")
+            or _PAGE_NUMBER.fullmatch(f"{before}#{after}")
+            or (at_edge and offset <= 0)
+        ):
+            found.append(f"{before}#{after}\0{offset}")
+    return found
 
 
 def _stand_off(found: list[tuple[Page, Run]]) -> bool:
@@ -108,6 +117,7 @@ class _Layout:
         self._page = page
         self._body = body
         self._spacing = spacing
+        self._font = max(page.runs, key=lambda run: len(run.text) * bool(run.font)).font if page.runs else ""
         self.columns = columns  # where each starts, in the table that is open
 
     def lines(self, rows: list[_Row], apart: bool = False) -> list[Line]:
@@ -180,7 +190,8 @@ class _Layout:
         return cells
 
     def _heading(self, run: Run, text: str) -> int | None:
-        if (run.size > self._body + 0.5 or run.bold) and could_be_heading(text):
+        stands_out = run.size > self._body + 0.5 or run.bold
+        if could_be_heading(text) if stands_out else run.font not in ("", self._font) and is_title(text):
             return numbering_depth(text) - 10 * round(run.size)
         return None
 

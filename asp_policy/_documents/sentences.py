@@ -30,6 +30,7 @@ def sentences_of(blocks: Iterable[Block], reading: Reading) -> tuple[str, tuple[
     found: list[Sentence] = []
     headings: list[tuple[int, str]] = []
     leads: list[tuple[int, str]] = []
+    opening = False
     for block in blocks:
         text, starts, locations = _flattened(block, reading)
         if not text:
@@ -41,6 +42,8 @@ def sentences_of(blocks: Iterable[Block], reading: Reading) -> tuple[str, tuple[
         section = " > ".join(title for _, title in headings)
         depth = {"item": block.level, "row": 1000}.get(block.kind, -1)
         leads = [lead for lead in leads if lead[0] < depth]
+        if block.kind == "row" and leads and leads[-1][0] >= 0 and not opening:
+            leads = []  # a list does not introduce the table after it
         lead_in = leads[-1][1] if leads else None
         for start, end in [(0, len(text))] if block.kind in ("heading", "row") else split(text):
             reading.budget.check()
@@ -48,7 +51,8 @@ def sentences_of(blocks: Iterable[Block], reading: Reading) -> tuple[str, tuple[
             found.append(
                 Sentence(f"s{len(found) + 1}", text[start:end], block.kind, section, location, lead_in)
             )
-        if block.kind != "heading" or text.endswith(":"):
+        opening = opening if block.kind == "row" else text.endswith(":")
+        if block.kind != "heading" or opening:
             leads.append((depth, found[-1].id))
     return "\n".join(lines), tuple(found)
 

@@ -1,0 +1,178 @@
+import io
+import re
+import zlib
+from pathlib import Path
+
+import pytest
+
+from asp_policy import PolicyError
+from asp_policy._documents.reader import read_document
+from tests.documents.helpers import outline, read, texts, warnings
+
+SAMPLES = Path(__file__).parents[3] / "shared/data/bedrock"
+SCAN = "q 612 0 0 792 0 0 cm /Im Do Q"
+FILLER = "Every request is recorded by the office that receives it, in the order of its arrival."
+
+
+def put(text, y, x=72, size=11, font="Plain", setup=""):
+    escaped = re.sub(r"([()])", r"\\\1", text)
+    return f"q BT {setup} /{font} {size} Tf {x} {y} Td ({escaped}) Tj ET Q\n"
+
+
+def paragraph(*lines, top=700, x=72):
+    return "".join(put(line, top - 14 * at, x) for at, line in enumerate(lines))
+
+
+def pdf(*pages):
+    """A page is its drawing operators, or bytes that stand for them packed."""
+    font = b"<</Type/Font/Subtype/Type1/Encoding/WinAnsiEncoding/BaseFont/%s>>"
+    kids = " ".join(f"{6 + 2 * at} 0 R" for at in range(len(pages)))
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>".encode(),
+        font % b"Helvetica",
+        font % b"Helvetica-Bold",
+        b"<</Subtype/Image/Width 1/Height 1/BitsPerComponent 8/ColorSpace/DeviceGray/Length 1>>\n"
+        b"stream\nA\nendstream",
+    ]
+    for page in pages:
+        packed = page if isinstance(page, bytes) else zlib.compress(page.encode("cp1252"))
+        objects += [
+            b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents %d 0 R/Resources"
+            b"<</Font<</Plain 3 0 R/Bold 4 0 R>>/XObject<</Im 5 0 R>>>>>>" % (len(objects) + 2),
+            b"<</Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream" % (len(packed), packed),
+        ]
+    data, table = b"%PDF-1.4\n", b"0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += b"%010d 00000 n \n" % len(data)
+        data += b"%d 0 obj\n%s\nendobj\n" % (number, body)
+    end = b"xref\n0 %d\n%strailer\n<</Size %d/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n"
+    return data + end % (len(objects) + 1, table, len(objects) + 1, len(data))
+
+
+def test_sixty_pages_with_running_headers(tmp_path):
+    pages = [
+        put("Staff Handbook", 760)
+        + paragraph(
+            f"months have passed since event {n - 1}." if n > 1 else "It starts here.",
+            FILLER,
+            f"Under clause {n}, whoever has worked for the firm may ask for a refund of the reim-",
+            "bursable part of the costs of a journey that was made for the firm, but only after six",
+        )
+        + put(f"Page {n} of 60", 40, 280)
+        for n in range(1, 61)
+    ]
+    calls = []
+    document = read(tmp_path, "a.pdf", pdf(*pages), progress=lambda *call: calls.append(call))
+    assert calls == [(n, 60) for n in range(1, 61)]
+    clauses = [s for s in document.sentences if s.text.startswith("Under clause")]
+    assert [s.location for s in clauses] == [f"page {n}" for n in range(1, 61)]
+    for n, clause in enumerate(clauses[:-1], 1):
+        assert "the reimbursable part" in clause.text
+        assert clause.text.endswith(f"only after six months have passed since event {n}.")
+    assert (document.text.count("Staff Handbook"), document.text.count("of 60")) == (1, 0)
+    assert document.warnings == ()
+
+
+def test_lines_in_the_margin_that_differ_in_a_number_are_kept(tmp_path):
+    rules = [f"The cap here is {cap} euros." for cap in (50, 51, 52)]
+    document = read(tmp_path, "a.pdf", pdf(*(put(FILLER, 500) + put(rule, 60) for rule in rules)))
+    assert set(rules) <= set(texts(document))
+
+
+def test_headings_lists_tables_and_footnotes(tmp_path):
+    first = (
+        put("Travel", 700, size=16)
+        + paragraph(FILLER, "A trip needs:", top=670)
+        + put("•", 642, 80) + put("a ticket, which is:", 642, 100)
+        + put("•", 628, 110) + put("in economy.", 628, 130)
+        + "".join(put(name, 590, x, font="Bold") for name, x in (("Grade", 72), ("Home", 200), ("Abroad", 300)))
+        + put("Junior", 570) + put("staff", 556) + put("50", 570, 200) + put("80", 570, 300)
+        + put("Senior", 536) + put("90", 536, 300)
+        + put("The cap is 50", 490) + put("1", 494, 138, size=7) + put("unless the", 490, 146)
+        + put("1", 103, size=5) + put("Per day.", 100, 76, size=8)
+    )  # fmt: skip
+    document = read(tmp_path, "a.pdf", pdf(first, put("Director agrees.", 700)))
+    assert outline(document) == [
+        ("heading", "Travel"),
+        ("sentence", FILLER),
+        ("sentence", "A trip needs:"),
+        ("item", "a ticket, which is:", "A trip needs:"),
+        ("item", "in economy.", "a ticket, which is:"),
+        ("row", "Grade | Home | Abroad"),
+        ("row", "Grade: Junior staff; Home: 50; Abroad: 80"),
+        ("row", "Grade: Senior; Abroad: 90"),
+        ("sentence", "The cap is 50[^1] unless the Director agrees."),
+        ("sentence", "[^1] Per day."),
+    ]
+
+
+def test_two_columns(tmp_path):
+    left = ["Requests are answered in turn, and"] * 20
+    page = paragraph(*left) + paragraph("none is refused without a reason.", "Appeals are free.", x=320)
+    assert texts(read(tmp_path, "a.pdf", pdf(page))) == [
+        " ".join([*left, "none is refused without a reason."]),
+        "Appeals are free.",
+    ]
+
+
+def test_hidden_text(tmp_path):
+    page = put(FILLER, 700) + put("One.", 680, setup="1 g") + put("Two.", 660, setup="3 Tr")
+    page += put("Three.", 900) + "60 590 200 30 re f\n" + put("White on black is read.", 600, setup="1 g")
+    document = read(tmp_path, "a.pdf", pdf(page))
+    assert texts(document) == [FILLER, "White on black is read."]
+    assert 'hidden text at page 1 is not read as policy: "One.Two.Three."' in warnings(document)
+
+
+def test_pages_that_may_have_lost_text_are_named(tmp_path):
+    text = put(FILLER, 500)
+    broken = bytes(range(60))
+    pages = text, SCAN, SCAN, SCAN + "\n" + text, SCAN + "\n" + put("Seen.", 500, setup="3 Tr"), broken
+    document = read(tmp_path, "a.pdf", pdf(*pages))
+    assert texts(document) == [FILLER, FILLER, "Seen."]
+    for words in "found on pages 2-3", "pictures on pages 4-5", "page 5 is a scan", "missing from page 6":
+        assert words in warnings(document)
+
+
+def test_a_stream_that_is_cut_short(tmp_path):
+    packed = zlib.compress(paragraph(*(f"Rule {n * n} holds." for n in range(40))).encode())
+    assert "page 2" in warnings(read(tmp_path, "a.pdf", pdf(put(FILLER, 700), packed[:-60])))
+
+
+def test_refusals(tmp_path, monkeypatch):
+    pypdf = pytest.importorskip("pypdf")
+    monkeypatch.setattr("asp_policy._documents.pdf.MAX_STREAM_BYTES", 2**20)
+    whole = pdf(put(FILLER, 700), put(FILLER, 600))
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(whole))
+    writer.encrypt("secret")
+    writer.write(locked := io.BytesIO())
+    for content, words in (
+        (pdf(SCAN, SCAN), "it is a scan"),
+        (locked.getvalue(), "encrypted"),
+        (whole[: len(whole) * 2 // 3], "damaged|cut short"),
+        (whole.replace(b"8 0 R]", b"0 0 R]"), "lacks pages"),
+        (b"%PDF-1.7\nnonsense", "damaged"),
+        (pdf(" " * 2**21), "unpacks to more than 1 MB"),
+    ):
+        with pytest.raises(PolicyError, match=words):
+            read(tmp_path, "a.pdf", content)
+
+
+def test_a_wrong_extension(tmp_path):
+    document = read(tmp_path, "a.txt", pdf(put(FILLER, 700)))
+    assert texts(document) == [FILLER]
+    assert "read as PDF" in warnings(document)
+
+
+@pytest.mark.skipif(not SAMPLES.exists(), reason="the sample documents are not beside the project")
+@pytest.mark.parametrize("name", ["leave_of_absence.pdf", "mortgage.pdf"])
+def test_real_documents_against_another_library(name):
+    pypdf = pytest.importorskip("pypdf")
+    theirs = " ".join(page.extract_text() for page in pypdf.PdfReader(SAMPLES / name).pages)
+    document = read_document(SAMPLES / name)
+    assert len(document.text.split()) == len(theirs.replace("•", "").split())
+    assert re.findall(r"\b\d+\b", document.text) == re.findall(r"\b\d+\b", theirs)
+    # These files do not name their ligatures.
+    assert "time" not in theirs
+    assert " time " in document.text
+    assert [warning.code for warning in document.warnings] == ["document-inferred"]
