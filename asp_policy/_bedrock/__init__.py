@@ -1,0 +1,1 @@
+"""Turns an Automated Reasoning definition from Amazon Bedrock into a policy."""

@@ -1,0 +1,136 @@
+"""`import_bedrock`, and its result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any
+
+from asp_policy._bedrock.conversion import Conversion
+from asp_policy._bedrock.definition import read_definition
+from asp_policy._bedrock.expressions import NotCarried
+from asp_policy._bedrock.names import rule_names
+from asp_policy._bedrock.reals import MAX_PLACES
+from asp_policy._errors import Diagnostic, PolicyError, error, guarded, printable
+from asp_policy._language.reader import parse_model
+from asp_policy._language.text import read_file
+from asp_policy._limits import MAX_POLICY_BYTES, Budget, budget_for
+from asp_policy._policy import Policy
+from asp_policy._storage import write_file
+
+__all__ = ["ImportResult", "import_bedrock"]
+
+_PARTIAL = "pass --partial (`partial=True`) to import the rest, and accept that verdicts may differ"
+
+
+@dataclass(frozen=True, slots=True)
+class ImportResult:
+    """An imported policy. `warnings` names each way in which its verdicts may not be the definition's."""
+
+    policy: Policy = field(compare=False)
+    text: str = field(repr=False)
+    output: str | None
+    inputs: Mapping[str, str]  # by the variable's name
+    members: Mapping[str, Mapping[str, str]]  # by the type's name, then by its value
+    rules: tuple[str, ...]
+    omitted: tuple[Mapping[str, str], ...]  # each with `kind`, `name` and `reason`
+    warnings: tuple[Diagnostic, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": 1,
+            "policy": {"name": self.policy.name, "digest": self.policy.digest},
+            "output": self.output,
+            "inputs": dict(self.inputs),
+            "members": {name: dict(values) for name, values in self.members.items()},
+            "rules": list(self.rules),
+            "omitted": [dict(omission) for omission in self.omitted],
+            "warnings": [warning.to_dict() for warning in self.warnings],
+        }
+
+    def __str__(self) -> str:
+        counts = f"{_counted(len(self.inputs), 'input')} and {_counted(len(self.rules), 'rule')}"
+        lines = [f"imported {counts}" + (f" into {self.output}" if self.output else "")]
+        lines += [f"  {old} is now {new}" for old, new in self.inputs.items() if old != new]
+        for kind, values in self.members.items():
+            lines += [f"  {old} of {kind} is now {new}" for old, new in values.items() if old.lower() != new]
+        return "\n".join([*map(printable, lines), *map(str, self.warnings)])
+
+
+@guarded
+def import_bedrock(
+    path: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    decimal_places: int | None = None,
+    partial: bool = False,
+    overwrite: bool = False,
+    timeout: float | None = None,
+    memory_mb: int | None = None,
+) -> ImportResult:
+    """Reads a Bedrock Automated Reasoning definition as a policy, and writes it to `output` if that is given.
+
+    Whatever has no equivalent is an error, unless `partial` lets it be left out. `decimal_places` says that
+    the definition's reals are decimals with so many places.
+    """
+    if not isinstance(path, str | os.PathLike) or not isinstance(output, str | os.PathLike | None):
+        raise error("usage", "the definition and the output must each be a string or a path")
+    with budget_for(timeout, memory_mb) as budget:
+        target = None if output is None else os.fspath(output)
+        return run_import(os.fspath(path), target, decimal_places, partial, overwrite, budget)
+
+
+def run_import(
+    path: str, output: str | None, places: int | None, partial: bool, overwrite: bool, budget: Budget
+) -> ImportResult:
+    if places is not None and (type(places) is not int or not 1 <= places <= MAX_PLACES):
+        raise error(
+            "usage", f"the decimal places must be a whole number from 1 to {MAX_PLACES}, not {places!r}"
+        )
+    if output is not None and not output.lower().endswith(".lp"):
+        raise error("usage", f"the output must be a `.lp` file, not `{output}`")
+    conversion = Conversion(read_definition(path, budget), places, budget)
+    if conversion.omitted and not partial:
+        problems = [Diagnostic("not-imported", str(one), None, one.advice) for one in conversion.omitted]
+        raise PolicyError(*problems, Diagnostic("partial", "nothing was imported", None, _PARTIAL))
+    [name] = rule_names([os.path.splitext(os.path.basename(output or path))[0]])
+    try:
+        text = conversion.text(name, os.path.basename(path))
+    except NotCarried as failure:
+        raise error("too-large", f"cannot import `{path}`: {failure.reason}") from None
+    policy = Policy._of(parse_model(text, budget), budget)
+    if output is not None:
+        _write(output, text, path, overwrite, budget)
+    vocabulary = conversion.vocabulary
+    return ImportResult(
+        policy,
+        text,
+        output,
+        MappingProxyType({original: one.name for original, one in vocabulary.inputs.items()}),
+        MappingProxyType({kind: MappingProxyType(values) for kind, values in vocabulary.members.items()}),
+        tuple(rule for rule in conversion.rules if rule in conversion.carried),
+        tuple(
+            MappingProxyType({"kind": o.kind, "name": o.name, "reason": o.reason}) for o in conversion.omitted
+        ),
+        tuple(conversion.warnings()),
+    )
+
+
+def _write(output: str, text: str, source: str, overwrite: bool, budget: Budget) -> None:
+    if os.path.isfile(output):
+        if os.path.samefile(output, source):
+            raise error("exists", f"`{output}` is the definition itself", advice="choose another output")
+        with suppress(PolicyError):  # what cannot be read is not the same
+            if read_file(output, MAX_POLICY_BYTES, budget) == text:
+                return
+        if not overwrite:
+            advice = "choose another output, or pass --overwrite (`overwrite=True`) to replace it"
+            raise error("exists", f"`{output}` exists, and differs from what would be written", advice=advice)
+    write_file(output, text)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,187 @@
+"""Carries a definition over, piece by piece, and keeps account of what stays behind."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from asp_policy._bedrock import names
+from asp_policy._bedrock.arithmetic import Arithmetic, Helpers
+from asp_policy._bedrock.definition import Definition, Rule, Variable
+from asp_policy._bedrock.expressions import NotCarried, parse, shown
+from asp_policy._bedrock.logic import TRUE, Comparison, Condition, all_of, literals
+from asp_policy._bedrock.meaning import Input, Meaning, Vocabulary
+from asp_policy._bedrock.reals import USUAL_PLACES, spare_places
+from asp_policy._bedrock.statements import Statements
+from asp_policy._errors import Diagnostic, nearest
+from asp_policy._limits import Budget
+
+_TYPES = {"bool": "bool", "boolean": "bool", "int": "int", "integer": "int", "real": "real", "number": "real"}
+_NARROWING = "pass --decimal-places (`decimal_places=`) if its reals are amounts with so many places"
+
+
+@dataclass(frozen=True, slots=True)
+class Omission:
+    kind: str  # "rule", "variable" or "field"
+    name: str
+    reason: str
+    advice: str | None = None
+
+    def __str__(self) -> str:
+        subject = self.name if self.kind == "field" else shown(self.name)
+        return f"{self.kind} {subject} cannot be imported: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
+class _Carried:
+    condition: Condition
+    helpers: Helpers
+    arithmetic: Arithmetic
+
+
+class Conversion:
+    def __init__(self, definition: Definition, decimal_places: int | None, budget: Budget) -> None:
+        self._definition = definition
+        self._asked_places = decimal_places
+        self._budget = budget
+        self.omitted = [
+            Omission("field", name, "its meaning is unknown") for name in definition.unknown_fields
+        ]
+        self.vocabulary = Vocabulary(
+            members={n: names.member_names(t.values) for n, t in definition.types.items()}
+        )
+        for original, name in names.input_names(definition.variables).items():
+            self._declare(definition.variables[original], name)
+        inputs = self.vocabulary.inputs.values()
+        self._reals = dict.fromkeys(one.name for one in inputs if one.type == "real")
+        self._taken = {one.name for one in inputs}
+        self.rules = dict(
+            zip(names.rule_names([r.id for r in definition.rules]), definition.rules, strict=True)
+        )
+        self.carried: dict[str, _Carried] = {}
+        self._failures: dict[str, Omission] = {}
+        self._carry_rules()
+        needed = max((one.arithmetic.places or 0 for one in self.carried.values()), default=0)
+        usual = max(USUAL_PLACES, needed + spare_places(len(self._reals)))
+        self._places = usual if decimal_places is None else decimal_places
+
+    def _declare(self, variable: Variable, name: str) -> None:
+        types = self._definition.types
+        if variable.type in types and types[variable.type].values:
+            self.vocabulary.inputs[variable.name] = Input(name, "enum", variable.type)
+        elif variable.type not in types and variable.type.lower() in _TYPES:
+            self.vocabulary.inputs[variable.name] = Input(name, _TYPES[variable.type.lower()])
+        else:
+            fault = "has no values" if variable.type in types else "is not declared"
+            advice = None if variable.type in types else nearest(variable.type, [*types, *_TYPES])
+            reason = f"its type, {shown(variable.type)}, {fault}"
+            self.omitted.append(Omission("variable", variable.name, reason, advice))
+            self.vocabulary.omitted.add(variable.name)
+
+    def _carry_rules(self) -> None:
+        for name in self.rules:
+            self._carry(name, TRUE)
+        # A rule such as `(> income 0)` makes it safe for another to divide by `income`.
+        conditions = [one.condition for one in self.carried.values()]
+        known = all_of(*(c for c in conditions if any(isinstance(part, Comparison) for part in literals(c))))
+        for name in [name for name, failure in self._failures.items() if "divide by zero" in failure.reason]:
+            del self._failures[name]
+            self._carry(name, known)
+        self.omitted += [self._failures[name] for name in self.rules if name in self._failures]
+
+    def _carry(self, name: str, known: Condition) -> None:
+        rule = self.rules[name]
+        helpers = Helpers(names.constant(name), self._taken, self._budget)
+        arithmetic = Arithmetic(helpers, self._reals)
+        try:
+            meaning = Meaning(self.vocabulary, helpers, arithmetic)
+            condition = meaning.condition(parse(rule.expression), {}, known)
+            if arithmetic.places is None and self._asked_places is None:
+                raise NotCarried("its arithmetic on reals has solutions that no decimals have", _NARROWING)
+            self.carried[name] = _Carried(condition, helpers, arithmetic)
+        except NotCarried as failure:
+            self._failures[name] = Omission("rule", rule.id, failure.reason, failure.advice)
+
+    def warnings(self) -> Iterator[Diagnostic]:
+        """Every way in which a verdict may differ from the definition's."""
+        for omission in self.omitted:
+            yield _warning("not-imported", str(omission), omission.advice)
+        if self.omitted:
+            yield _warning(
+                "partial",
+                "the policy is partial: a case that the whole definition rules out may get any verdict here, "
+                "even `valid`, and a claim that it settles may be `open`",
+            )
+        if self._reals:
+            listed = ", ".join(f"`{name}`" for name in self._reals)
+            if self._asked_places is None:
+                exact = self._places - spare_places(len(self._reals))
+                effect = f"verdicts are the same while facts and claims have at most {exact} decimal places"
+            else:
+                effect = "a verdict, even `valid`, says nothing of values that need more places"
+            yield _warning("reals", f"reals became decimal({self._places}), namely {listed}: {effect}")
+        if curved := [
+            f"`{name}`" for name in self.rules if name in self.carried and not self._is_linear(name)
+        ]:
+            message = f"variables are multiplied or divided by each other in {', '.join(curved)}"
+            yield _warning("not-linear", f"{message}, so a query that leaves them unknown may be `undecided`")
+        if not re.fullmatch(r"(?:[01](?:\.\d+)*)?|draft", self._definition.version, re.I):
+            yield _warning("version", f"format {shown(self._definition.version)} is read as if it were 1")
+
+    def _is_linear(self, name: str) -> bool:
+        return self.carried[name].arithmetic.linear
+
+    def text(self, name: str, file: str) -> str:
+        lines = [
+            f"%@ policy {name}",
+            *_property("source", f"{file}, a Bedrock Automated Reasoning definition"),
+        ]
+        lines += _property("context", " ".join(f"Note: {warning.message}." for warning in self.warnings()))
+        lines.append("")
+        for original, one in self.vocabulary.inputs.items():
+            lines += self._input(self._definition.variables[original], one)
+        for label, rule in self.rules.items():
+            lines += ["", *self._rule(label, rule)]
+        return "\n".join(lines) + "\n"
+
+    def _input(self, variable: Variable, one: Input) -> Iterator[str]:
+        kind, context = f"decimal({self._places})" if one.type == "real" else one.type, []
+        if one.type == "enum":
+            declared, members = self._definition.types[one.enum], self.vocabulary.members[one.enum]
+            kind = f"enum({', '.join(members.values())})"
+            context = [declared.description] * bool(declared.description)
+            for value, description in declared.values.items():
+                spelt = members[value] + f" ({value})" * (members[value] != value.lower())
+                if description or spelt != members[value]:
+                    context.append(f"{spelt}: {description}" if description else spelt)
+        yield f"%@ input {one.name}: {kind} {_quoted(variable.description)}".removesuffix(' ""')
+        yield from _property("context", " ".join(part.rstrip(".") + "." for part in context))
+        yield from _property("source", f"Bedrock variable {variable.name}" * (one.name != variable.name))
+
+    def _rule(self, name: str, rule: Rule) -> Iterator[str]:
+        text = rule.text or rule.expression
+        if name in self.carried:
+            yield f"%@ domain {name} {_quoted(text)}"
+            yield from _property("source", rule.expression if rule.text else "")
+            carried = self.carried[name]
+            yield from Statements(carried.helpers, self._reals, self._places).of(carried.condition)
+        else:
+            # With no statement under it, every load of the policy warns of it.
+            yield f"%@ assume {name} {_quoted(f'NOT IMPORTED, so not enforced: {text}')}"
+            yield from _property("context", self._failures[name].reason)
+            yield from _property("source", rule.expression)
+
+
+def _warning(code: str, message: str, advice: str | None = None) -> Diagnostic:
+    return Diagnostic(code, message, None, advice, "warning")
+
+
+def _property(name: str, text: str) -> list[str]:
+    return [f"%@   {name} {_quoted(text)}"] if text else []
+
+
+def _quoted(text: str) -> str:
+    """On one line, so that no text of the definition's can become a statement."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,0 +1,167 @@
+"""Reads a definition's types, variables and rules, out of whatever wraps them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from asp_policy._errors import PolicyError, error
+from asp_policy._language.json_facts import parse_json
+from asp_policy._language.problems import short
+from asp_policy._language.text import read_file
+from asp_policy._language.yaml_facts import parse_yaml
+from asp_policy._limits import MAX_POLICY_BYTES, Budget
+
+_LISTS = ("types", "variables", "rules")
+# Fields that carry no logic. Any other that is not read is reported.
+_REMARKS = {"name", "description", "version", "id", "comment", "source", "metadata", "tags", "createdat"}
+_REMARKS |= {"updatedat", "policyarn", "policyid", "definitionhash", "responsemetadata"}
+_MAX_WRAPPERS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class EnumType:
+    name: str
+    description: str
+    values: dict[str, str]  # each with its description
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+    type: str
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    id: str
+    expression: str
+    text: str
+
+
+@dataclass(slots=True)
+class Definition:
+    version: str = ""
+    types: dict[str, EnumType] = field(default_factory=dict)
+    variables: dict[str, Variable] = field(default_factory=dict)
+    rules: list[Rule] = field(default_factory=list)
+    unknown_fields: list[str] = field(default_factory=list)
+
+
+def read_definition(path: str, budget: Budget) -> Definition:
+    text = read_file(path, MAX_POLICY_BYTES, budget)
+    if not text.strip():
+        raise _malformed(path, "it is empty")
+    if os.path.splitext(path)[1].lower() in (".yaml", ".yml"):
+        data = parse_yaml(text, path, budget, str)
+    else:
+        data = parse_json(text, path, budget)
+    found = list(_definitions(data, path, budget, _MAX_WRAPPERS))
+    if len(found) > 1:
+        raise _malformed(path, f"it holds {len(found)} definitions", "save each in a file of its own")
+    if not found:
+        advice = "export one with `aws bedrock export-automated-reasoning-policy-version`"
+        raise _malformed(path, "it holds no definition, which has `variables` and `rules`", advice)
+    return _Reader(path).read(found[0])
+
+
+def _definitions(data: object, path: str, budget: Budget, depth: int) -> Iterator[dict[str, Any]]:
+    """The API, the console, build results and CloudFormation each wrap it in their own way."""
+    budget.check()
+    if not isinstance(data, dict | list) or depth < 0:
+        return
+    fields = data if isinstance(data, dict) else dict(enumerate(data))
+    if any(_plain(key) in ("rules", "variables") and isinstance(v, list) for key, v in fields.items()):
+        yield fields
+        return
+    for key, inner in fields.items():
+        if _plain(key) == "policydefinition" and isinstance(inner, str):
+            inner = parse_json(inner, path, budget)
+        if not str(key).startswith("_"):
+            yield from _definitions(inner, path, budget, depth - 1)
+
+
+class _Reader:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._definition = Definition()
+
+    def read(self, data: dict[str, Any]) -> Definition:
+        definition = self._definition
+        top = self._fields(data, "the definition", *_LISTS)
+        definition.version = str(top.get("version") or "")
+        for place, fields in self._entries(top, "types", "values"):
+            name = self._new_name(fields, "name", place, definition.types)
+            values: dict[str, str] = {}
+            listed = fields.get("values")
+            if isinstance(listed, list):
+                fields["values"] = [{"value": one} if isinstance(one, str) else one for one in listed]
+            for inner, value in self._entries(fields, "values", "value", within=f"{place}."):
+                values[self._new_name(value, "value", inner, values)] = self._text(
+                    value, "description", inner
+                )
+            definition.types[name] = EnumType(name, self._text(fields, "description", place), values)
+        for place, fields in self._entries(top, "variables", "type"):
+            name = self._new_name(fields, "name", place, definition.variables)
+            kind = self._text(fields, "type", place, required=True)
+            definition.variables[name] = Variable(name, kind, self._text(fields, "description", place))
+        for place, fields in self._entries(top, "rules", "expression", "alternateexpression"):
+            name = self._text(fields, "id", place) or f"rule_{len(definition.rules) + 1}"
+            text = self._text(fields, "alternateexpression", place) or self._text(
+                fields, "description", place
+            )
+            definition.rules.append(Rule(name, self._text(fields, "expression", place), text))
+        if not definition.variables:
+            raise _malformed(self._path, "it has no variables")
+        return definition
+
+    def _entries(
+        self, parent: dict[str, Any], key: str, *read: str, within: str = ""
+    ) -> Iterator[tuple[str, dict[str, Any]]]:
+        entries = [] if parent.get(key) is None else parent[key]
+        if not isinstance(entries, list):
+            raise _malformed(self._path, f"`{within}{key}` must be a list")
+        for number, entry in enumerate(entries, 1):
+            place = f"{within}{key}[{number}]"
+            if not isinstance(entry, dict):
+                raise _malformed(self._path, f"`{place}` must be an object")
+            yield place, self._fields(entry, f"`{place}`", *read)
+
+    def _fields(self, data: dict[str, Any], place: str, *read: str) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for key, value in data.items():
+            if str(key).startswith(("_", "$")):
+                continue
+            if _plain(key) in fields:
+                raise _malformed(self._path, f"{place} has `{short(str(key))}` twice, spelt in two ways")
+            fields[_plain(key)] = value
+            if _plain(key) not in (*_REMARKS, *read) and value not in (None, "", [], {}):
+                self._definition.unknown_fields.append(f"`{short(str(key))}` of {place}")
+        return fields
+
+    def _text(self, fields: dict[str, Any], key: str, place: str, required: bool = False) -> str:
+        value = fields.get(key)
+        if value is not None and not isinstance(value, str):
+            raise _malformed(self._path, f"the `{key}` of `{place}` must be text")
+        if required and not (value and value.strip()):
+            raise _malformed(self._path, f"`{place}` has no `{key}`")
+        return (value or "").strip()
+
+    def _new_name(self, fields: dict[str, Any], key: str, place: str, taken: dict[str, Any]) -> str:
+        name = self._text(fields, key, place, required=True)
+        if name in taken:
+            raise _malformed(self._path, f"`{place}` declares `{short(name)}` again")
+        return name
+
+
+def _plain(key: object) -> str:
+    """`policyDefinition`, `PolicyDefinition` and `policy_definition` are one key."""
+    return re.sub("[_-]", "", str(key)).lower()
+
+
+def _malformed(path: str, cause: str, advice: str | None = None) -> PolicyError:
+    return error("definition", f"cannot import `{path}`: {cause}", None, advice)

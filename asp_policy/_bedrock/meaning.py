@@ -1,0 +1,226 @@
+"""Gives an expression its SMT-LIB meaning, as a condition over a policy's inputs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import reduce
+from itertools import combinations, pairwise
+
+from asp_policy._bedrock.arithmetic import Arithmetic, Helpers, Number, whole
+from asp_policy._bedrock.expressions import Expression, NotCarried, shown
+from asp_policy._bedrock.logic import (
+    FALSE,
+    TRUE,
+    Atom,
+    Condition,
+    SameMember,
+    all_of,
+    any_of,
+    negated,
+    number,
+    unknown,
+)
+from asp_policy._errors import nearest
+from asp_policy._limits import MAX_DIGITS
+
+_NUMERAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
+_ALIASES = {"implies": "=>", "iff": "=", "<=>": "=", "==": "=", "!=": "distinct", "if": "ite"}
+# The fewest and the most arguments of each operator.
+_ARITY: dict[str, tuple[int, int | None]] = {
+    **dict.fromkeys(["not", "abs", "to_real", "to_int", "is_int", "assert"], (1, 1)),
+    **dict.fromkeys(["and", "or", "+", "-", "*"], (1, None)),
+    **dict.fromkeys(["=>", "xor", "=", "distinct", "<", "<=", ">", ">=", "/", "div"], (2, None)),
+    **dict.fromkeys(["mod", "let", "as"], (2, 2)),
+    "ite": (3, 3),
+    "!": (1, None),
+}
+_MAX_OPTIONS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str  # in the policy
+    type: str  # "bool", "int", "real" or "enum"
+    enum: str = ""
+
+
+@dataclass(slots=True)
+class Vocabulary:
+    """By their names in the definition."""
+
+    inputs: dict[str, Input] = field(default_factory=dict)
+    members: dict[str, dict[str, str]] = field(default_factory=dict)  # by type, then by value
+    omitted: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class _Choice:
+    """A value of a custom type: under each condition, an input or a value as the definition spells it."""
+
+    options: tuple[tuple[Condition, Input | str], ...]
+    types: frozenset[str]  # several may have a value such as OTHER
+
+
+_Value = Condition | Number | _Choice
+_Scope = Mapping[str, _Value]
+
+
+class Meaning:
+    """`known` is, throughout, what holds wherever the expression's value matters."""
+
+    def __init__(self, vocabulary: Vocabulary, helpers: Helpers, arithmetic: Arithmetic) -> None:
+        self._vocabulary = vocabulary
+        self._helpers = helpers
+        self._arithmetic = arithmetic
+
+    def condition(self, expression: Expression, scope: _Scope, known: Condition) -> Condition:
+        value = self._value(expression, scope, known)
+        if isinstance(value, Number | _Choice):
+            raise NotCarried(f"{shown(expression)} is not true or false")
+        return value
+
+    def _value(self, expression: Expression, scope: _Scope, known: Condition) -> _Value:
+        self._helpers.budget.check()
+        if isinstance(expression, str):
+            return self._word(expression, scope)
+        if len(expression) == 1 and not (isinstance(expression[0], str) and expression[0] in _ARITY):
+            return self._value(expression[0], scope, known)
+        if not expression or not isinstance(expression[0], str):
+            raise NotCarried(f"{shown(expression)} does not start with an operator")
+        name, arguments = _ALIASES.get(expression[0], expression[0]), expression[1:]
+        if name not in _ARITY:
+            raise NotCarried(f"{shown(name)} is not an operator that can be imported", nearest(name, _ARITY))
+        fewest, most = (2, 2) if expression[0] == "!=" else _ARITY[name]
+        if not fewest <= len(arguments) <= (most or len(arguments)):
+            raise NotCarried(f"{shown(expression)} has the wrong number of arguments")
+        if name in ("and", "or", "=>"):
+            return self._junction(name, arguments, scope, known)
+        if name in ("not", "xor"):
+            parts = [self.condition(argument, scope, known) for argument in arguments]
+            return negated(parts[0]) if name == "not" else reduce(self._differ, parts)
+        if name in ("assert", "!", "let", "as"):
+            return self._form(name, arguments, scope, known)
+        if name == "ite":
+            test = self.condition(arguments[0], scope, known)
+            then = self._value(arguments[1], scope, all_of(known, test))
+            otherwise = self._value(arguments[2], scope, all_of(known, negated(test)))
+            return self._either(self._helpers.shared(test), then, otherwise, expression)
+        values = [self._value(argument, scope, known) for argument in arguments]
+        if name in ("=", "distinct"):
+            self._refuse_ambiguity(arguments, values, scope)
+            if name == "=":
+                return all_of(*(self._equal(a, b, expression) for a, b in pairwise(values)))
+            return all_of(*(negated(self._equal(a, b, expression)) for a, b in combinations(values, 2)))
+        numbers = [value for value in values if isinstance(value, Number)]
+        if len(numbers) < len(values):
+            raise NotCarried(f"in {shown(expression)}, `{name}` needs numbers")
+        return self._arithmetic.apply(name, numbers, known, shown(expression))
+
+    def _word(self, word: str, scope: _Scope) -> _Value:
+        name = word[1:-1] if word[0] in '|"' else word
+        vocabulary = self._vocabulary
+        if word[0] != '"':
+            if name in scope:
+                return scope[name]
+            if word in ("true", "false"):
+                return TRUE if word == "true" else FALSE
+            if _NUMERAL.fullmatch(word):
+                if len(word) > MAX_DIGITS:
+                    raise NotCarried(f"{shown(word)} has more than {MAX_DIGITS} digits")
+                return whole(number(Fraction(word)), integer=word.lstrip("+-").isdigit())
+            if found := vocabulary.inputs.get(name):
+                if found.type == "enum":
+                    return _Choice(((TRUE, found),), frozenset([found.enum]))
+                return (
+                    Atom(found.name)
+                    if found.type == "bool"
+                    else whole(unknown(found.name), found.type == "int")
+                )
+            if name in vocabulary.omitted:
+                raise NotCarried(f"it uses {shown(name)}, which cannot be imported")
+        if types := frozenset(kind for kind, values in vocabulary.members.items() if name in values):
+            return _Choice(((TRUE, name),), types)
+        kind, _, value = name.partition(".")
+        if value in vocabulary.members.get(kind, ()):
+            return _Choice(((TRUE, value),), frozenset([kind]))
+        known = [*vocabulary.inputs, *(value for values in vocabulary.members.values() for value in values)]
+        raise NotCarried(f"{shown(word)} is neither a variable nor a type's value", nearest(name, known))
+
+    def _junction(self, name: str, arguments: list[Expression], scope: _Scope, known: Condition) -> Condition:
+        parts: list[Condition] = []
+        for argument in arguments:
+            part = self.condition(argument, scope, known)
+            parts.append(negated(part) if name == "=>" and len(parts) < len(arguments) - 1 else part)
+            known = all_of(known, parts[-1] if name == "and" else negated(parts[-1]))
+        return all_of(*parts) if name == "and" else any_of(*parts)
+
+    def _form(self, name: str, arguments: list[Expression], scope: _Scope, known: Condition) -> _Value:
+        if name == "let":
+            bound = dict(scope)
+            for binding in arguments[0]:
+                if isinstance(binding, str) or len(binding) != 2 or not isinstance(binding[0], str):
+                    raise NotCarried(f"{shown(arguments[0])} is not a list of names and values")
+                one = self._value(binding[1], scope, known)
+                bound[binding[0].strip("|")] = (
+                    one if isinstance(one, Number | _Choice) else self._helpers.shared(one)
+                )
+            return self._value(arguments[1], bound, known)
+        value = self._value(arguments[0], scope, known)
+        if name == "!" and not (len(arguments) == 3 and arguments[1] == ":named"):
+            raise NotCarried("`!` only names an expression", "for negation, write `not`")
+        if name == "as":
+            kind = arguments[1]
+            if not (isinstance(value, _Choice) and isinstance(kind, str) and kind in value.types):
+                raise NotCarried(f"{shown(arguments[0])} is not a value of {shown(kind)}")
+            return _Choice(value.options, frozenset([kind]))
+        return value
+
+    def _differ(self, left: Condition, right: Condition) -> Condition:
+        return negated(self._equal(left, right, "xor"))
+
+    def _equal(self, left: _Value, right: _Value, expression: Expression) -> Condition:
+        self._helpers.budget.check()
+        if isinstance(left, Number) and isinstance(right, Number):
+            return self._arithmetic.compare(left, "=", right)
+        if isinstance(left, _Choice) and isinstance(right, _Choice) and left.types & right.types:
+            return any_of(
+                *(all_of(p, q, self._same(a, b)) for p, a in left.options for q, b in right.options)
+            )
+        if isinstance(left, Number | _Choice) or isinstance(right, Number | _Choice):
+            raise NotCarried(f"{shown(expression)} mixes values of different types")
+        left, right = self._helpers.shared(left), self._helpers.shared(right)
+        if {left, right} & {TRUE, FALSE}:
+            return any_of(all_of(left, right), all_of(negated(left), negated(right)))
+        return all_of(any_of(negated(left), right), any_of(left, negated(right)))
+
+    def _same(self, left: Input | str, right: Input | str) -> Condition:
+        if isinstance(left, str):
+            return (TRUE if left == right else FALSE) if isinstance(right, str) else self._same(right, left)
+        if isinstance(right, str):
+            return Atom(f"{left.name}({self._vocabulary.members[left.enum][right]})")
+        return SameMember(left.name, right.name)
+
+    def _either(self, test: Condition, then: _Value, otherwise: _Value, expression: Expression) -> _Value:
+        if isinstance(then, Number) and isinstance(otherwise, Number):
+            return self._arithmetic.either(test, then, otherwise)
+        if isinstance(then, _Choice) and isinstance(otherwise, _Choice) and then.types & otherwise.types:
+            sides = ((test, then), (negated(test), otherwise))
+            options = tuple(
+                (all_of(side, when), one) for side, choice in sides for when, one in choice.options
+            )
+            if len(options) > _MAX_OPTIONS:
+                raise NotCarried("it has too many alternatives")
+            return _Choice(options, then.types & otherwise.types)
+        if isinstance(then, Number | _Choice) or isinstance(otherwise, Number | _Choice):
+            raise NotCarried(f"{shown(expression)} mixes values of different types")
+        return all_of(any_of(negated(test), then), any_of(test, otherwise))
+
+    def _refuse_ambiguity(self, words: list[Expression], values: Sequence[_Value], scope: _Scope) -> None:
+        types = {kind for value in values if isinstance(value, _Choice) for kind in value.types}
+        for word in words:
+            is_input = isinstance(word, str) and word in self._vocabulary.inputs and word not in scope
+            if is_input and any(word in self._vocabulary.members[kind] for kind in types):
+                raise NotCarried(f"{shown(word)} is both a variable and a value", "rename one of them")
