@@ -1,0 +1,62 @@
+"""Asks whether some variables can change what is possible, while others stay unknown for good."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from asp_policy._engine.circuit import Circuit
+from asp_policy._engine.intervals import LARGEST
+from asp_policy._engine.nodes import FALSE, TRUE, Number
+from asp_policy._engine.problem import Problem
+from asp_policy._engine.solver import Solver
+from asp_policy._engine.twins import copier_within
+from asp_policy._limits import Budget
+
+_MOST_ROUNDS = 60
+_MOST_ROUNDS_WITH_ARITHMETIC = 6
+
+
+def can_shift(
+    problem: Problem, signs: Sequence[int], varying: Sequence[int], hidden: Sequence[int], budget: Budget
+) -> bool:
+    """Whether, of two cases that differ only in `varying`, one allows a sign and the other rules it out.
+
+    A case gives values to all but the `hidden` variables. The policy must leave no choice. A solver proposes
+    two cases; hidden values that allow the sign in the second after all then bar every proposal that they
+    refute. If that does not end within some rounds, the answer is yes.
+    """
+    circuit = problem.circuit
+    first = copier_within(circuit, signs, _renewed(circuit, [*varying, *hidden]))
+    gaps = [circuit.all([first.literal(sign), -sign]) for sign in signs]
+    solver = Solver(circuit, budget, [problem.admissible, *signs])
+    shown = set(circuit.slots_under([problem.admissible, *signs]).values()).difference(hidden)
+
+    def refute(values: Mapping[int, int]) -> None:
+        constants = {n: (TRUE if v else FALSE) if circuit.is_boolean(n) else v for n, v in values.items()}
+        fixed = copier_within(circuit, signs, constants)
+        gaps[:] = [circuit.all([gap, -fixed.literal(sign)]) for gap, sign in zip(gaps, signs, strict=True)]
+
+    for ends in circuit.low, circuit.high:  # most rules are monotone, and then these two refute the most
+        refute({node: ends[node] for node in hidden if abs(ends[node]) < LARGEST})
+    for _ in range(_MOST_ROUNDS if problem.plain else _MOST_ROUNDS_WITH_ARITHMETIC):
+        solver.load(gaps)
+        proposal = solver.find([problem.admissible, circuit.any(gaps)])
+        if proposal is None:
+            return False
+        sign = next(sign for sign, gap in zip(signs, gaps, strict=True) if proposal.holds(gap))
+        second = [circuit.is_set_to(node, proposal.values[node]) for node in sorted(shown)]
+        allowed = solver.find([sign, *second])
+        if allowed is None:
+            return True
+        refute({node: allowed.values[node] for node in hidden if node in allowed.values})
+    return True
+
+
+def _renewed(circuit: Circuit, variables: Iterable[int]) -> dict[int, Number]:
+    slots = {node: circuit.new_slot("#twin") for node in variables}
+    return {
+        node: circuit.flag(slot)
+        if circuit.is_boolean(node)
+        else circuit.number(slot, circuit.low[node], circuit.high[node])
+        for node, slot in slots.items()
+    }

@@ -1,0 +1,302 @@
+"""The public class: it keeps the answers, and leaves the choice of questions and the result to others."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from asp_policy._errors import Diagnostic, PolicyError, error, guarded, internal_error
+from asp_policy._interview.branches import reached
+from asp_policy._interview.consulting import (
+    BuiltIn,
+    GoBack,
+    Oracle,
+    Oracles,
+    Pause,
+    chain_of,
+    consult,
+    consult_async,
+    source_of,
+)
+from asp_policy._interview.planner import next_questions
+from asp_policy._interview.questions import Answer, Inside, Place, Question, place_of
+from asp_policy._interview.reasons import fired_rules, why_asked
+from asp_policy._interview.results import InterviewResult
+from asp_policy._interview.resuming import resumed
+from asp_policy._interview.trace import Trace
+from asp_policy._interview.trace_file import TraceFile
+from asp_policy._interview.weights import Weights
+from asp_policy._language.model import Facts
+from asp_policy._language.values import describe_type, write_value
+from asp_policy._policy import Policy
+from asp_policy._queries.check import cited_rule
+from asp_policy._queries.inquiry import Inquiry, identity, question_for
+from asp_policy._queries.results import CitedRule
+from asp_policy._queries.witnesses import write_facts
+
+_MOST_AT_ONCE = 16  # questions that `arun` has under way
+
+
+class Interview:
+    """Asks for the facts that a claim, or else every output, still depends on.
+
+    `facts` and `given` are what is known beforehand. With `complete`, every question on the branches reached
+    is asked. `costs` and `likelihoods` steer the order. The file `trace` is written after every answer; if
+    it exists, the interview goes on from it. `timeout` is in seconds, for each step of the engine.
+    """
+
+    @guarded
+    def __init__(
+        self,
+        policy: Policy,
+        claim: str | None = None,
+        *,
+        facts: object = None,
+        given: str | None = None,
+        complete: bool = False,
+        costs: Mapping[str, float] | None = None,
+        likelihoods: Mapping[str, Any] | None = None,
+        trace: str | os.PathLike[str] | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        if not isinstance(policy, Policy):
+            raise error("usage", f"an interview needs a Policy, not {type(policy).__name__}")
+        model, budget = policy._engine.model, policy._budget(timeout)
+        weights = Weights(policy, costs, likelihoods)
+        known = write_facts(model, policy._reader.read(facts, budget))
+        wanted = Trace(
+            identity(model), claim, given, known, bool(complete), weights.costs, weights.likelihoods
+        )
+        file = None if trace is None else TraceFile(trace)
+        self._begin(policy, wanted, file and file.read(budget), timeout)
+        self._file = file
+        if not self._sheet.entries or self._warnings:
+            self._store()  # which finds out, before any question, whether it can be written
+
+    def _begin(self, policy: Policy, wanted: Trace, recorded: Trace | None, timeout: float | None) -> None:
+        self._policy, self._model, self._timeout = policy, policy._engine.model, timeout
+        self._lock = threading.RLock()
+        self._file = None
+        self._copies: dict[str, TraceFile] = {}
+        self._setup, self._sheet, self._warnings = resumed(policy, wanted, recorded)
+        self._weights = Weights(policy, self._setup.costs, self._setup.likelihoods)
+        outputs = tuple(self._model.outputs) if self._setup.claim is None else ()
+        self._goal = question_for(policy._engine, self._setup.claim, self._setup.given, outputs)
+        self._plans: dict[tuple[bool, int], list[str]] = {}  # these two are for the present answers
+        self._result: InterviewResult | None = None
+
+    @classmethod
+    @guarded
+    def resume(
+        cls, policy: Policy, trace: str | os.PathLike[str], *, timeout: float | None = None
+    ) -> Interview:
+        """Goes on from a trace, which must exist, and keeps it up to date."""
+        if not os.path.exists((file := TraceFile(trace)).path):
+            raise error("file", f"cannot read `{file.name}`: there is no such file")
+        return cls(policy, trace=trace, timeout=timeout)
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        """On resuming: that the policy has changed, and which answers no longer count."""
+        return self._warnings
+
+    def __repr__(self) -> str:
+        return f"<Interview {self._model.name}: {len(self._sheet.entries)} answered>"
+
+    # Step by step
+
+    @guarded
+    def questions(self, *, speculate: int = 0) -> list[Question]:
+        """The next questions, the best first; none once the interview is over.
+
+        There are several only where no value of one makes another needless. `speculate` adds up to that
+        many more, which matter now but may turn out to be needless.
+        """
+        if type(speculate) is not int or speculate < 0:
+            raise error("usage", f"`speculate` must be a whole number from 0 up, not {speculate!r}")
+        with self._lock:
+            return [self._question(name) for name in self._plan(True, speculate)]
+
+    @guarded
+    def answer(self, question: Question | str, value: object) -> None:
+        """The value is a fact, None for unknown, or an `Answer`. Any unknown fact may be answered."""
+        with self._changing():
+            self._sheet.add(*_arguments(question, value))
+
+    @guarded
+    def change(self, question: Question | str, value: object) -> None:
+        """Replaces an earlier answer. The others stand, and are not asked again."""
+        with self._changing():
+            self._sheet.change(*_arguments(question, value))
+
+    @guarded
+    def forget(self, question: Question | str) -> None:
+        """Takes an answer back, so that the question is asked again if it matters."""
+        with self._changing():
+            self._sheet.forget(_arguments(question, None)[0])
+
+    @guarded
+    def result(self) -> InterviewResult:
+        """What the answers so far give."""
+        with self._lock:
+            if self._result is None:
+                policy, setup = self._policy, self._setup
+                facts = write_facts(self._model, self._sheet.facts)
+                self._result = InterviewResult(
+                    policy.decide(facts, setup.given, self._timeout)
+                    if setup.claim is None
+                    else policy.check(setup.claim, facts, setup.given, self._timeout),
+                    deepcopy(tuple(self._sheet.entries.values())),
+                    self._fired(),
+                    not self._plan(False, 0),
+                )
+            self._store()
+            return self._result
+
+    @guarded
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the trace as it stands. It replaces no file but this interview's own."""
+        with self._lock:
+            file = TraceFile(path)
+            file = self._file if self._file and self._file.path == file.path else file
+            file = self._copies.setdefault(file.path, file)
+            if not self._plan(False, 0):
+                with suppress(PolicyError):  # a fault leaves no result, and the answers matter all the more
+                    self.result()
+            file.write(self._trace())
+
+    # With oracles
+
+    @guarded
+    def run(self, oracles: Oracles) -> InterviewResult:
+        """Puts each question to the oracles in their order, until one knows. Put the cheapest first."""
+        chain = chain_of(oracles, self._model)
+        with suppress(Pause):
+            while questions := self._next(together=False):
+                try:
+                    self.answer(questions[0], consult(chain, questions[0]))
+                except GoBack as wish:
+                    self._go_back(wish.oracle)
+        return self.result()
+
+    async def arun(self, oracles: Oracles) -> InterviewResult:
+        """`run`, with the oracles awaited, or called in threads, for all of `questions()` at once."""
+        import asyncio
+
+        async def ask(question: Question) -> None:
+            async with turns:
+                try:
+                    self.answer(question, await consult_async(chain, question))
+                except GoBack as wish:
+                    await asyncio.to_thread(self._go_back, wish.oracle)
+
+        try:
+            chain = chain_of(oracles, self._model)
+            together = not any(isinstance(oracle, BuiltIn) and oracle._personal for oracle in chain)
+            turns = asyncio.Semaphore(_MOST_AT_ONCE)
+            with suppress(Pause):
+                while questions := await asyncio.to_thread(self._next, together):
+                    # Every answer that is under way is kept before a failure is raised.
+                    for failure in await asyncio.gather(*map(ask, questions), return_exceptions=True):
+                        if failure is not None:
+                            raise failure
+            return await asyncio.to_thread(self.result)
+        except PolicyError:
+            raise
+        except Exception as failure:
+            raise internal_error(failure) from failure
+
+    def _go_back(self, oracle: Oracle) -> None:
+        """An answer stands until its replacement is given, so that leaving now loses nothing."""
+        own = [name for name, entry in self._sheet.entries.items() if entry.source == source_of(oracle)]
+        for name in reversed(own):
+            with suppress(GoBack):
+                return self.change(name, consult([oracle], self._question(name)))
+
+    # What they share
+
+    def _next(self, together: bool) -> list[Question]:
+        with self._lock:
+            return [self._question(name) for name in self._plan(together, 0)]
+
+    def _plan(self, together: bool, speculate: int) -> Sequence[str]:
+        if not together and (True, 0) in self._plans:
+            return self._plans[True, 0][:1]
+        if (together, speculate) not in self._plans:
+            unavailable = self._sheet.unavailable
+            with self._inquiry(self._sheet.facts) as inquiry:
+                names = (
+                    [name for name in reached(inquiry) if name not in unavailable]
+                    if self._setup.complete
+                    else []
+                )
+                names = names or next_questions(inquiry, unavailable, self._weights, together, speculate)
+            self._plans[together, speculate] = names if together else names[:1]
+        return self._plans[together, speculate]
+
+    def _question(self, name: str) -> Question:
+        model, sheet = self._model, self._sheet
+        place, row = place_of(model, name), None
+        if place.cell:
+            rows = sheet.facts[place.input]
+            assert isinstance(rows, tuple)
+            (row,) = write_value(model.inputs[place.input].type, (rows[place.cell[0]],))
+        text, context = sheet.wording(place)
+        inside = Inside(
+            model,
+            place,
+            sheet.facts,
+            tuple(takewhile(lambda entry: entry.name != name, sheet.entries.values())),
+            sheet.entries.get(name),
+            partial(place.read, self._policy._reader, model),
+            partial(self._why, place, sheet.facts),
+        )
+        options = place.type.members or tuple(dict(place.type.columns))
+        expects = describe_type(place.type)
+        return Question(name, text, place.type.kind, expects, options, context, model.context, row, inside)
+
+    def _why(self, place: Place, facts: Facts) -> str:
+        with self._inquiry(facts) as inquiry:
+            return "\n".join(why_asked(inquiry, place))
+
+    @contextmanager
+    def _inquiry(self, facts: Facts) -> Iterator[Inquiry]:
+        with self._policy._budget(self._timeout) as budget:
+            yield Inquiry(self._policy._engine, self._goal, facts, budget)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            yield
+            self._plans, self._result = {}, None
+            self._store()
+
+    def _fired(self) -> tuple[CitedRule, ...]:
+        with self._inquiry(self._sheet.facts) as inquiry:
+            return tuple(cited_rule(self._model, rule) for rule in fired_rules(inquiry))
+
+    def _trace(self) -> Trace:
+        result = self._result
+        return replace(
+            self._setup,
+            asked=tuple(self._sheet.entries.values()),
+            withdrawn=self._sheet.withdrawn,
+            fired=tuple(rule.name for rule in (self._fired() if result is None else result.fired)),
+            result=result.result.to_dict() if result is not None and result.finished else None,
+        )
+
+    def _store(self) -> None:
+        if self._file:
+            self._file.write(self._trace())
+
+
+def _arguments(question: Question | str, value: object) -> tuple[str, Answer]:
+    name = question.name if isinstance(question, Question) else question
+    return name, value if isinstance(value, Answer) else Answer(value)

@@ -1,0 +1,271 @@
+"""Chooses the next questions. No result rests on this: a poor choice only costs a question."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from math import prod
+from typing import NamedTuple
+
+from asp_policy._engine.demands import TooLarge, Undecidable
+from asp_policy._engine.inputs import grouped_by_fact, slot_type, slot_value, slots_of
+from asp_policy._engine.nodes import BLOCK, SOME_ROW, TRUE, Slot
+from asp_policy._engine.relations import is_symbolic
+from asp_policy._engine.truth_tables import Grid, Region, regions_of
+from asp_policy._errors import LimitError, PolicyError
+from asp_policy._interview.dependence import Askable, Proofs, Table, Watch
+from asp_policy._interview.questions import place_of
+from asp_policy._interview.ranking import Leaf, ranked
+from asp_policy._interview.weights import Weights
+from asp_policy._language.model import NUMERIC
+from asp_policy._queries.check import check
+from asp_policy._queries.decide import decide
+from asp_policy._queries.inquiry import Inquiry
+from asp_policy._queries.outputs import Outputs
+from asp_policy._queries.results import CheckResult, DecideResult, Verdict
+from asp_policy._queries.verdicts import verdict_of
+
+_MOST_CELLS = 2**16  # of a truth table
+_MOST_JUDGED_CELLS = 2**8
+_MOST_STATES = 3**12  # for the exact optimum: as many as twelve yes/no questions have
+# In a large policy the last few questions are a small part of all, and not worth a pause.
+_MANY_VARIABLES = 60
+_MOST_STATES_AMONG_MANY = 3**8
+_MOST_AT_ONCE = 16
+
+
+class Choice(NamedTuple):
+    order: Iterator[str]  # every question that is needed, the best first
+    table: Table | None = None
+
+
+def next_questions(
+    inquiry: Inquiry, unavailable: frozenset[str], weights: Weights, together: bool, speculate: int
+) -> list[str]:
+    """The best question; if `together`, those that no value of the others makes needless; then some more."""
+    planner = _Planner(inquiry, unavailable, weights)
+    try:
+        return planner.questions(together, speculate)
+    except Undecidable as obstacle:
+        names = [item.name for item in inquiry.excuse(obstacle)[1]]
+    except (LimitError, MemoryError):
+        names = blanks(inquiry)  # each answer makes the problem smaller
+    return planner.cheapest_first(names)[: 1 + speculate]
+
+
+def blanks(inquiry: Inquiry) -> list[str]:
+    """The unknown facts that the rules for the claim or the outputs read at all."""
+    model, facts = inquiry.model, inquiry.facts
+    needed = inquiry.engine.needed(inquiry.question.names)
+    slots = [slot for slot in slots_of(model, facts) if slot_value(facts, slot) is None]
+    slots += map(Slot, inquiry.omitted_tables)
+    return list(grouped_by_fact(model, (s for s in slots if model.inputs[s.name].predicates[0] in needed)))
+
+
+class _Planner:
+    def __init__(self, inquiry: Inquiry, unavailable: frozenset[str], weights: Weights) -> None:
+        self._inquiry = inquiry
+        self._model = inquiry.model
+        self._unavailable = unavailable
+        self._weights = weights
+        self._tables: list[str] = []  # the omitted ones that matter, and can be asked for
+
+    def cheapest_first(self, names: Iterable[str]) -> list[str]:
+        return sorted((name for name in names if name not in self._unavailable), key=self._cost)
+
+    def _cost(self, name: str) -> float:
+        place = place_of(self._model, name)
+        return self._weights.cost(Slot(place.input, place.cell))
+
+    def questions(self, together: bool, speculate: int) -> list[str]:
+        if self._settled():
+            return []
+        self._tables = self.cheapest_first(self._tables_that_matter())
+        chosen: list[str] = []
+        later: list[Iterator[str]] = []
+        for watch in self._independent(self._watches()):
+            order, table = self._choice(watch)
+            batch = list(islice(order, 1))
+            if together and table:
+                for name in (rest := list(order))[:_MOST_AT_ONCE]:
+                    batch += [name] if table.independent([*batch, name]) else []
+                order = iter(rest)
+            chosen += batch
+            later.append(order)
+            if chosen and not together:
+                break
+        if not chosen and self._tables:  # a stand-in for the rows can show that a table matters, but no more
+            return [name for name in self._missing() if name in self._tables][:1]
+        return chosen + list(
+            islice((name for order in later for name in order if name not in chosen), speculate)
+        )
+
+    def _settled(self) -> bool:
+        inquiry = self._inquiry
+        if inquiry.question.claim is None:
+            return False  # each output's own test follows
+        inquiry.view  # noqa: B018  # an obstacle to grounding is for the caller; one to solving may go away
+        try:
+            return verdict_of(inquiry) != Verdict.OPEN
+        except Undecidable:
+            return False
+        except PolicyError as problem:
+            if problem.diagnostics[0].code == "fault":  # in every world, so no answer can mend it
+                return True
+            raise
+
+    def _tables_that_matter(self) -> list[str]:
+        inquiry = self._inquiry
+        if not inquiry.view.vague:
+            return []
+        omitted, found = inquiry.omitted_tables, []
+        for name in omitted if len(omitted) > 1 else ():
+            others = {
+                other: ((None,) * len(self._model.inputs[other].type.columns),) * 2
+                for other in omitted
+                if other != name
+            }
+            try:
+                found += [name] if inquiry.about(inquiry.facts | others).view.vague else []
+            except Undecidable:
+                found.append(name)
+        return found or omitted
+
+    def _missing(self) -> list[str]:
+        """What the engine itself asks for, less what nobody knows."""
+        inquiry = self._inquiry
+        try:
+            result = (
+                decide(inquiry, DecideResult("undecided", None, {}))
+                if inquiry.question.claim is None
+                else check(inquiry, CheckResult(Verdict.UNDECIDED, "", None, {}))
+            )
+        except PolicyError as problem:
+            if problem.diagnostics[0].code == "fault":
+                return []
+            raise
+        names = [item.name for item in result.missing]
+        undecided = (result.verdict if isinstance(result, CheckResult) else result.status) == "undecided"
+        return self.cheapest_first(names or (blanks(inquiry) if undecided else []))
+
+    # What is watched
+
+    def _watches(self) -> list[Watch]:
+        rest = self._inquiry.view.rest
+        circuit = rest.circuit
+        goal = rest.world if self._inquiry.question.claim is None else rest.holds
+        watches = [Watch([goal, circuit.all([rest.admissible, -goal])], [])]
+        outputs = Outputs(self._model, rest)
+        for name in outputs.rows:
+            watch = Watch([], [])
+            for number in [] if self._is_fixed(outputs, name) else outputs.observed(name):
+                if isinstance(number, int):
+                    continue
+                if len(number.terms) == 1 and circuit.is_boolean(node := number.terms[0][1]):
+                    watch.signs.extend(circuit.all([rest.world, literal]) for literal in (node, -node))
+                else:
+                    watch.numbers.append(circuit.when(rest.world, number))
+            watches.append(watch)
+        return watches
+
+    def _is_fixed(self, outputs: Outputs, name: str) -> bool:
+        """Rows with unknown cells can differ between worlds in which the output is the same."""
+        rows, view = outputs.rows[name], self._inquiry.view
+        if self._model.outputs[name].type.kind in NUMERIC or any(row.many for row in rows):
+            return False
+        if not any(is_symbolic(arg) for row in rows for arg in row.args):
+            return False
+        with suppress(Undecidable):
+            view.solver.load(outputs.roots)
+            world = view.solver.find([view.rest.world])
+            return not world or not view.solver.exists(
+                [view.rest.world, outputs.unlike(name, outputs.atoms(name, world))]
+            )
+        return False
+
+    def _independent(self, watches: list[Watch]) -> list[Watch]:
+        """Merges the outputs that share an unknown. The rest can be asked about side by side."""
+        rest = self._inquiry.view.rest
+        groups: list[tuple[set[str], Watch]] = []
+        tied = rest.world != TRUE or self._branches(watches)
+        for watch in watches:
+            names = {""} if tied else set(self._askable(rest.circuit.slots_under(watch.roots)))
+            sharing = [at for at, (others, _) in enumerate(groups) if others & names]
+            for at in reversed(sharing):
+                others, other = groups.pop(at)
+                names, watch = names | others, Watch(other.signs + watch.signs, other.numbers + watch.numbers)
+            if names:
+                groups.insert(sharing[0] if sharing else len(groups), (names, watch))
+        return [watch for _, watch in groups]
+
+    def _branches(self, watches: Sequence[Watch]) -> bool:
+        rest = self._inquiry.view.rest
+        roots = (root for watch in watches for root in watch.roots)
+        return bool(rest.risky) or rest.branching or any(rest.circuit.branching[root] for root in roots)
+
+    def _askable(self, variables: dict[Slot, int]) -> Askable:
+        askable = {
+            name: [variables[slot] for slot in slots]
+            for name, slots in grouped_by_fact(self._model, variables).items()
+            if name not in self._unavailable
+        }
+        rows = [node for slot, node in variables.items() if slot.name == SOME_ROW]
+        return askable | ({self._tables[0]: rows} if rows and self._tables else {})
+
+    # The order
+
+    def _choice(self, watch: Watch) -> Choice:
+        view, budget = self._inquiry.view, self._inquiry.budget
+        rest, circuit = view.rest, view.rest.circuit
+        branching = self._branches([watch])
+        roots = [
+            *watch.roots,
+            rest.admissible,
+            *(rest.roots if branching else [rest.world] if watch.numbers else []),
+        ]
+        nodes = circuit.cone(roots)
+        regions = regions_of(circuit, nodes)
+        askable = self._askable({circuit.nodes[node][1]: node for node in regions})
+        if not askable:
+            return Choice(iter(()))
+        leaves = self._leaves(askable, regions)
+        hidden = [node for node, leaf in leaves.items() if leaf.name is None]
+        dropping = sorted(askable, key=lambda name: -self._cost(name))
+        guides = sorted(set(watch.roots))
+
+        table = None
+        spanned = {node: regions[node] for node in leaves if not (branching and node in hidden)}
+        cells = prod(map(len, spanned.values()))
+        with suppress(TooLarge, Undecidable):
+            if branching:
+                if 0 < cells <= _MOST_JUDGED_CELLS and not (watch.numbers or view.vague):
+                    table = Table.judged(rest, watch, Grid(spanned), askable, budget)
+            elif 0 < cells <= _MOST_CELLS and all(circuit.nodes[node][0] != BLOCK for node in nodes):
+                table = Table.evaluated(rest, nodes, watch, Grid(spanned), askable, hidden)
+        if table is None and branching:
+            return Choice(iter(self._missing()))
+        if table is None:
+            proofs = Proofs(rest, watch, askable, hidden, budget)
+            return Choice(proofs.needed(ranked(circuit, nodes, guides, leaves), dropping))
+        needed = table.needed(dropping)
+        large = len(view.problem.variables) > _MANY_VARIABLES
+        if len(needed) < 2:
+            return Choice(iter(needed))
+        if table.states <= (_MOST_STATES_AMONG_MANY if large else _MOST_STATES):
+            return Choice(iter(table.best_first(leaves)), table)
+        return Choice((name for name in ranked(circuit, nodes, guides, leaves) if name in needed), table)
+
+    def _leaves(self, askable: Askable, regions: dict[int, list[Region]]) -> dict[int, Leaf]:
+        """Every variable: those of each question side by side, and then those that nobody knows."""
+        rest = self._inquiry.view.rest
+        names = {node: name for name, nodes in askable.items() for node in nodes}
+        leaves = {}
+        for node in names | regions:
+            slot, some, name = rest.circuit.nodes[node][1], regions[node], names.get(node)
+            if slot.name == SOME_ROW:
+                chances = tuple(1 / len(some) for _ in some)
+            else:
+                chances = self._weights.chances(slot, slot_type(self._model, slot), some, rest.strings)
+            leaves[node] = Leaf(name, self._cost(name) if name else 0.0, some, chances)
+        return leaves

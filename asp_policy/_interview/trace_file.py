@@ -1,0 +1,41 @@
+"""The file that an interview keeps its trace in."""
+
+from __future__ import annotations
+
+import os
+
+from asp_policy._errors import error
+from asp_policy._interview.trace import Trace, parse_trace
+from asp_policy._language.text import read_file
+from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._storage import to_json, write_file
+
+
+class TraceFile:
+    """It replaces only what it last read or wrote, so that no other interview's answers are lost."""
+
+    def __init__(self, path: object) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise error("usage", f"a trace's path must be a string or a path, not {type(path).__name__}")
+        self.name = os.fspath(path)
+        self.path = os.path.abspath(path)  # the program may change its folder
+        self._seen = ""
+
+    def read(self, budget: Budget) -> Trace | None:
+        """None if there is no file, or an empty one such as `mktemp` makes."""
+        self._seen = self._text()
+        return parse_trace(self._seen, self.name, budget) if self._seen else None
+
+    def write(self, trace: Trace) -> None:
+        found = self._text()
+        if found and found != self._seen:
+            cause = "something else has written to it since" if self._seen else "it exists already"
+            advice = "resume from it, or save to another file"
+            raise error("file", f"will not overwrite `{self.name}`: {cause}", advice=advice)
+        text = to_json(trace.to_dict()).encode("utf-8", "backslashreplace").decode()
+        if text != found:
+            write_file(self.path, text)
+        self._seen = text
+
+    def _text(self) -> str:
+        return read_file(self.path, MAX_FACTS_BYTES) if os.path.isfile(self.path) else ""

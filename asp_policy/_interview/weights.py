@@ -1,0 +1,120 @@
+"""What each question costs, and how likely each of its answers is."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from asp_policy._engine.nodes import Slot
+from asp_policy._engine.truth_tables import Region
+from asp_policy._errors import error
+from asp_policy._interview.questions import Place, place_of
+from asp_policy._language.fact_files import Unquoted, interpret_value
+from asp_policy._language.facts import shorten
+from asp_policy._language.model import Cell, Type
+from asp_policy._language.values import write_value
+from asp_policy._limits import Budget
+from asp_policy._policy import Policy
+
+_LEAST = 1e-9  # no answer is free, and none impossible
+_GREATEST_COST = 1e15
+
+
+class Weights:
+    """A key is an input, a cell such as `expenses[2].amount`, or a column such as `expenses.amount`."""
+
+    def __init__(self, policy: Policy, costs: object, likelihoods: object) -> None:
+        self._reader, self._model = policy._reader, policy._engine.model
+        self.costs: dict[str, Any] = {}  # this and the next are as a trace holds them
+        self.likelihoods: dict[str, Any] = {}
+        self._costs: dict[Slot, float] = {}
+        self._chances: dict[Slot, dict[Cell, float]] = {}
+        for name, cost in _mapping(costs, "the costs").items():
+            key, _ = self._key(name)
+            self.costs[name] = self._costs[key] = _number(cost, f"the cost of `{name}`", _GREATEST_COST)
+        for name, chances in _mapping(likelihoods, "the likelihoods").items():
+            key, place = self._key(name)
+            self._chances[key] = read = self._read(name, place, chances)
+            self.likelihoods[name] = {_key_for(place.type, value): p for value, p in read.items()}
+
+    def cost(self, slot: Slot) -> float:
+        return max(next((self._costs[key] for key in _keys(slot) if key in self._costs), 1.0), _LEAST)
+
+    def chances(
+        self, slot: Slot, declared: Type, regions: Sequence[Region], strings: Mapping[str, int]
+    ) -> tuple[float, ...]:
+        """What no likelihood accounts for is spread evenly, over the members or else over the regions."""
+        stated = next((self._chances[key] for key in _keys(slot) if key in self._chances), {})
+        if isinstance(slot.part, str):
+            stated = {True: stated[slot.part]} if slot.part in stated else {}
+        numbering = {member: at for at, member in enumerate(declared.members)} or strings
+        numbers = [
+            (numbering.get(value, len(strings)) if isinstance(value, str) else int(value), chance)
+            for value, chance in stated.items()
+        ]
+        inside = [[chance for number, chance in numbers if low <= number <= high] for low, high in regions]
+        room = [
+            high - low + 1 - len(some) if declared.members else int(not some)
+            for (low, high), some in zip(regions, inside, strict=True)
+        ]
+        spare = max(1 - sum(stated.values()), 0) / max(sum(room), 1)
+        shares = [max(sum(some) + spare * free, _LEAST) for some, free in zip(inside, room, strict=True)]
+        return tuple(share / sum(shares) for share in shares)
+
+    def _key(self, name: object) -> tuple[Slot, Place]:
+        if isinstance(name, str) and "." in name and "[" not in name:
+            place = place_of(self._model, name.replace(".", "[1].", 1))
+            return Slot(place.input, (None, place.cell and place.cell[1])), place
+        place = place_of(self._model, name)
+        return Slot(place.input, place.cell), place
+
+    def _read(self, name: str, place: Place, chances: object) -> dict[Cell, float]:
+        kind = place.type.kind
+        if kind == "table":
+            raise error("usage", f"the table `{name}` has no likelihood, though its columns may")
+        if kind == "bool" and not isinstance(chances, Mapping):
+            chances = {True: chances}
+        read: dict[Any, float] = {}
+        for spelt, chance in _mapping(chances, f"the likelihoods of `{name}`", "values").items():
+            value = (
+                interpret_value(Unquoted(spelt), place.type, Budget())
+                if kind == "bool" and isinstance(spelt, str)
+                else spelt
+            )
+            known = place.read(self._reader, self._model, [value] if kind == "set" else value)
+            if known is None:
+                raise error("usage", f"the likelihoods of `{name}` are for its values, and null is none")
+            key = min(known) if isinstance(known, frozenset) else known
+            read[key] = _number(chance, f"a likelihood of `{name}`", 1)
+        if kind != "set" and sum(read.values()) > 1.001:
+            raise error("usage", f"the likelihoods of `{name}` add up to more than 1")
+        return read
+
+
+def _keys(slot: Slot) -> list[Slot]:
+    return (
+        [slot, Slot(slot.name, (None, slot.part[1]))] if isinstance(slot.part, tuple) else [Slot(slot.name)]
+    )
+
+
+def _key_for(declared: Type, value: Cell) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(write_value(declared, value))
+
+
+def _mapping(given: object, what: str, keys: str = "the names of inputs") -> Mapping[Any, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise error("usage", f"{what} must map {keys} to numbers")
+    return given or {}
+
+
+def _number(given: object, what: str, greatest: float) -> float:
+    try:
+        if isinstance(given, Real | Decimal | str) and not isinstance(given, bool):
+            number = float(given)
+            if 0 <= number <= greatest:
+                return number
+    except (ValueError, OverflowError):
+        pass
+    raise error("usage", f"{what} must be a number from 0 to {greatest:g}, not {shorten(repr(given))}")

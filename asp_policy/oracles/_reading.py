@@ -1,0 +1,179 @@
+"""One question put to a model about one part of a record, and the checks on its reply."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from asp_policy._documents.quotations import find_quotation
+from asp_policy._errors import PolicyError, error
+from asp_policy._interview.questions import Answer, Question
+from asp_policy._interview.results import spelt
+from asp_policy._interview.trace import Entry
+from asp_policy._language.fact_files import Unquoted, interpret_value
+from asp_policy._language.facts import shorten
+from asp_policy._language.model import Type
+from asp_policy._language.values import describe_type
+from asp_policy._limits import Budget
+from asp_policy._llm.client import ModelClient
+from asp_policy._llm.errors import reply_error
+from asp_policy._llm.prompts import prompt, quoted
+from asp_policy._llm.replies import Reply
+from asp_policy._llm.requests import Request
+
+_MOST_EARLIER = 5
+_SHORTEST_QUOTATION = 4  # letters and digits: "a" and "no" stand in any record
+_WORD = re.compile(r"[^\W_]{5,}")
+
+
+class YesOrNo(Reply):
+    quotation: str
+    answer: Literal["yes", "no", "unknown"]
+
+
+class OneValue(Reply):
+    quotation: str
+    answer: str | None
+
+
+class Members(Reply):
+    quotation: str
+    answer: list[str] | None
+
+
+class Cell(Reply):
+    column: str
+    value: str
+
+
+class Row(Reply):
+    quotation: str
+    cells: list[Cell]
+
+
+class Rows(Reply):
+    quotation: str
+    answer: list[Row] | None
+
+
+_FORMS: dict[str, tuple[type[YesOrNo | OneValue | Members | Rows], str, int]] = {
+    "bool": (YesOrNo, "yes_or_no", 500),
+    "set": (Members, "members", 1000),
+    "table": (Rows, "rows", 8000),
+}
+
+
+def read_part(
+    client: ModelClient, question: Question, earlier: Sequence[Entry], record: str, part: tuple[int, int]
+) -> Answer:
+    request = _request(question, earlier, record[slice(*part)], whole=part == (0, len(record)))
+    for _ in range(2):
+        reply = client._ask(request)
+        if reply.answer is None or (isinstance(reply, YesOrNo) and reply.answer == "unknown"):
+            return Answer(None)
+        claimed = [reply.quotation, *(row.quotation for row in reply.answer if isinstance(row, Row))]
+        found = [_found(quotation, record) for quotation in claimed]
+        if None in found:
+            lacking = claimed[found.index(None)]
+            cause = (
+                f'"{shorten(lacking)}", which is no passage of the record'
+                if lacking.strip()
+                else "no quotation"
+            )
+            said = "rows" if isinstance(reply, Rows) else json.dumps(reply.answer, ensure_ascii=False)
+            return Answer(None, note=f"the model answered {shorten(said)} with {cause}")
+        try:
+            question._inside.read(value := _value(question, reply))
+            return Answer(value, evidence=" | ".join(dict.fromkeys(filter(None, found))))
+        except PolicyError as problem:
+            cause = problem.diagnostics[0].message
+            request = replace(request, turns=((reply, prompt(__package__, "misfit", problem=cause)),))
+    raise reply_error("model-reply", f"the model's answer does not fit the question: {cause}")
+
+
+def agreed(question: Question, findings: Sequence[Answer]) -> Answer:
+    """A part that is silent counts for nothing, and parts that disagree leave the answer unknown."""
+    known: dict[object, Answer] = {}
+    for answer in findings:
+        if answer.value is not None:
+            known.setdefault(question._inside.read(answer.value), answer)
+    if len(known) > 1:
+        sides = "; ".join(f'{spelt(answer.value)} from "{answer.evidence}"' for answer in known.values())
+        return Answer(None, note=f"parts of the record disagree: {sides}")
+    notes = (answer.note for answer in findings if answer.note)
+    return next(iter(known.values()), Answer(None, note=next(notes, "the record does not say")))
+
+
+def _request(question: Question, earlier: Sequence[Entry], text: str, whole: bool) -> Request[Any]:
+    """Everything that the model is given. Only the question's own words and type come from the policy."""
+    shape, form, length = _FORMS.get(question.kind, (OneValue, "one_value", 500))
+    declared = question._inside.place.type
+    expects = "; ".join(f"`{name}` is {_described(kind)}" for name, kind in declared.columns)
+    related = [f"{entry.question} {spelt(entry.value)}" for entry in _related(question, earlier)]
+    blocks = {
+        "earlier-answers": "\n".join(related),
+        "question": question.text,
+        "how-to-read-the-question": question.context,
+        "known-of-this-row": question.row and json.dumps(question.row, ensure_ascii=False),
+    }
+    shared = {"background": question.policy_context, "record" if whole else "part-of-the-record": text}
+    return Request(
+        reply=shape,
+        system=prompt(__package__, "system"),
+        shared=_fenced(shared),
+        prompt=f"{_fenced(blocks)}\n\n{prompt(__package__, form, expects=expects or _described(declared))}",
+        max_tokens=length,
+    )
+
+
+def _fenced(blocks: dict[str, Any]) -> str:
+    return "\n\n".join(quoted(label, text) for label, text in blocks.items() if text)
+
+
+def _described(declared: Type) -> str:
+    """With every member, where a message would show only the first few."""
+    return f"one of {', '.join(declared.members)}" if declared.members else describe_type(declared)
+
+
+def _related(question: Question, earlier: Sequence[Entry]) -> list[Entry]:
+    """Chosen by the words that they share with the question: to go by the rules would give those away."""
+
+    def words(*texts: str | None) -> set[str]:
+        return set(_WORD.findall(" ".join(filter(None, texts)).casefold()))
+
+    own = words(question.text, question.context)
+    shared = {entry.name: len(own & words(entry.question)) for entry in earlier if entry.value is not None}
+    closest = sorted((name for name in shared if shared[name]), key=lambda name: -shared[name])[
+        :_MOST_EARLIER
+    ]
+    return [entry for entry in earlier if entry.name in closest]
+
+
+def _found(quotation: str, record: str) -> str | None:
+    """The passage as the record has it."""
+    place = (
+        find_quotation(quotation, record) if sum(map(str.isalnum, quotation)) >= _SHORTEST_QUOTATION else None
+    )
+    return place and record[slice(*place)]
+
+
+def _value(question: Question, reply: YesOrNo | OneValue | Members | Rows) -> object:
+    if isinstance(reply, YesOrNo):
+        return reply.answer == "yes"
+    if not isinstance(reply, Rows):
+        return reply.answer
+    kinds = dict(question._inside.place.type.columns)
+    rows = []
+    for row in reply.answer or ():
+        cells: dict[str, object] = {}
+        for cell in row.cells:
+            if cell.column in cells:
+                raise error("bad-fact", f"a row has `{shorten(cell.column)}` twice")
+            cells[cell.column] = interpret_value(
+                Unquoted(cell.value), kinds.get(cell.column, Type("string")), Budget()
+            )
+        rows.append(cells)
+    return rows

@@ -1,0 +1,137 @@
+"""Answers from a database, by one query for each input."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from time import monotonic
+from typing import Any
+
+from asp_policy._errors import PolicyError, error, guarded
+from asp_policy._interview.consulting import BuiltIn
+from asp_policy._interview.questions import Answer, Question, place_of
+from asp_policy._language.fact_files import Unquoted, interpret_value
+from asp_policy._language.json_facts import parse_json
+from asp_policy._language.model import Model, Type
+from asp_policy._limits import DEFAULT_TIMEOUT, Budget
+
+_MOST_ROWS = 1_000_000
+_STEPS_BETWEEN_CHECKS = 100_000  # of SQLite's virtual machine
+
+
+class SQL(BuiltIn):
+    """`database` is the path of a SQLite file, which is only read, or any DB-API connection.
+
+    `queries` maps inputs to queries, and `parameters` are bound to each, in the driver's own style
+    (`:name` in SQLite). NULL, no row, and an input without a query are unknown.
+    """
+
+    _source = "sql"
+
+    @guarded
+    def __init__(
+        self,
+        database: Any,
+        queries: Mapping[str, str],
+        *,
+        parameters: Mapping[str, object] | Sequence[object] | None = None,
+    ) -> None:
+        self._waits = isinstance(database, str | os.PathLike)  # a connection may be tied to its thread
+        if self._waits and not os.path.isfile(database):
+            raise error("file", f"cannot read the database `{os.fspath(database)}`: there is no such file")
+        if not self._waits and not hasattr(database, "cursor"):
+            raise error(
+                "usage", f"a database is a path or a DB-API connection, not {type(database).__name__}"
+            )
+        if not isinstance(queries, Mapping) or not all(isinstance(q, str) and q for q in queries.values()):
+            raise error("usage", "the queries must map the name of each input to the text of a query")
+        if isinstance(parameters, str | bytes) or not isinstance(parameters, Mapping | Sequence | None):
+            raise error("usage", "the parameters must be a mapping or a list of values")
+        self._database = os.path.abspath(database) if self._waits else database
+        self._queries = dict(queries)
+        self._parameters = dict(parameters) if isinstance(parameters, Mapping) else tuple(parameters or ())
+
+    def _prepare(self, model: Model) -> None:
+        for name in self._queries:
+            place_of(model, name)
+
+    @guarded
+    def __call__(self, question: Question) -> Answer:
+        query = self._queries.get(question.name)
+        if query is None:
+            return Answer(None)
+        try:
+            with self._connection() as connection, closing(connection.cursor()) as cursor:
+                cursor.execute(query, *([self._parameters] if self._parameters else []))
+                columns = [column[0] for column in cursor.description or ()]
+                found = cursor.fetchmany(_MOST_ROWS + 1) if columns else []
+        except PolicyError:
+            raise
+        except Exception as failure:
+            raise _failed(question, f"failed: {failure}") from failure
+        if len(found) > _MOST_ROWS or not columns:
+            raise _failed(question, f"gives more than {_MOST_ROWS:,} rows" if columns else "selects nothing")
+        rows = [tuple(row.values() if isinstance(row, Mapping) else row) for row in found]
+        value = _value(question, columns, rows) if rows else None
+        bound = f" with {self._parameters}" if self._parameters else ""
+        note = None if value is not None else "the query gives NULL" if rows else "the query gives no row"
+        return Answer(value, evidence=" ".join(query.split()) + bound, note=note)
+
+    @contextmanager
+    def _connection(self) -> Iterator[Any]:
+        if not self._waits:
+            yield self._database
+            return
+        import sqlite3
+        from pathlib import Path
+
+        # A read-only file alone would still let a query attach another, or copy itself with VACUUM INTO.
+        deadline = monotonic() + DEFAULT_TIMEOUT
+        with closing(sqlite3.connect(f"{Path(self._database).as_uri()}?mode=ro", uri=True)) as connection:
+            connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+            connection.execute("PRAGMA query_only = ON")
+            connection.set_progress_handler(lambda: monotonic() > deadline, _STEPS_BETWEEN_CHECKS)
+            yield connection
+
+
+def _value(question: Question, columns: list[str], rows: list[tuple[Any, ...]]) -> object:
+    declared, first = question._inside.place.type, rows[0][0]
+    if (
+        question.kind in ("set", "table")
+        and (len(rows), len(columns)) == (1, 1)
+        and columns[0] not in dict(declared.columns)
+    ):
+        if first is None or isinstance(first, list):
+            return first
+        if isinstance(first, str) and first.startswith("["):  # the only way to say that there is nothing
+            return parse_json(first, f"the result for {question.name}", Budget())
+    if question.kind == "table":
+        if len(set(columns)) < len(columns):
+            raise _failed(question, "gives two columns of one name")
+        kinds = dict(declared.columns)
+        return [
+            {name: _cell(cell, kinds.get(name)) for name, cell in zip(columns, row, strict=True)}
+            for row in rows
+        ]
+    if len(columns) != 1:
+        raise _failed(question, f"gives {len(columns)} columns, and must give one")
+    values = [_cell(row[0], declared) for row in rows]
+    if question.kind == "set":
+        return None if None in values else values
+    if len(values) > 1 and len(set(map(question._inside.read, values))) > 1:
+        raise _failed(question, f"gives {len(values)} rows that differ, and must give one value")
+    return values[0]
+
+
+def _cell(value: object, declared: Type | None) -> object:
+    """Few databases have booleans."""
+    if declared is None or declared.kind != "bool":
+        return value
+    if isinstance(value, str):
+        return interpret_value(Unquoted(value), declared, Budget())
+    return bool(value) if value in (0, 1) else value
+
+
+def _failed(question: Question, cause: str) -> PolicyError:
+    return error("oracle", f"the query for `{question.name}` {cause}")
