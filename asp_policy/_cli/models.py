@@ -39,7 +39,7 @@ class ModelOptions:
         """`recording` is used unless the flag names another."""
         from asp_policy._llm.client import ModelClient
 
-        options = asdict(self) | {"recording": self.recording or recording}
+        options: dict[str, Any] = asdict(self) | {"recording": self.recording or recording}
         return ModelClient(timeout=options.pop("model_timeout"), **options)
 
 

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from time import sleep
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -77,7 +78,7 @@ class ModelClient:
         self._model = model or (recorded[-1] if recorded else os.environ.get("ASPPOLICY_MODEL")) or ""
         if not self._model and api == "openai" and not replay:
             raise error("usage", "the model is not named", advice="give --model, or set ASPPOLICY_MODEL")
-        self._connect = lambda: connect(api, self.model, base_url, api_key, min(timeout, 1e6))
+        self._connect = partial(connect, api, self.model, base_url, api_key, min(timeout, 1e6))
         self._api: Api | None = None
         self._replay = replay
         self._max_tokens = max_tokens or _LONGEST_REPLY

@@ -57,7 +57,7 @@ class _Narrator:
         self._fails = fails = [not high for high in known.high] + known.low[:0:-1]
         self._failing_goal = {rule: self._sole_failure(some) for rule, some in self._instances.items()}
         self._applied = {
-            rule: [instance for instance in instances if all([fails[-guard] for guard in instance.guards])]
+            rule: [instance for instance in instances if all(fails[-guard] for guard in instance.guards)]
             for rule, instances in self._instances.items()
             if self._failing_goal[rule] is None
         }

@@ -66,7 +66,7 @@ def compiled_verdict(inquiry: Inquiry) -> Verdict | None:
 
 
 class Entries:
-    """For each claim and `given` that is asked often: a function straight from complete facts to a verdict."""
+    """For each claim and `given` that is asked often: one function from complete facts to a verdict."""
 
     def __init__(self, engine: Engine) -> None:
         self.by_claim: dict[str, dict[str | None, Entry]] = {}

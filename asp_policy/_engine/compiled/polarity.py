@@ -26,7 +26,7 @@ _TURNED = (0, DOWN, UP, BOTH)
 
 
 def polarities(circuit: Circuit, root: int) -> dict[int, int]:
-    """For each variable under the root: whether raising it can only help the root hold, only hinder, or both."""
+    """For each variable under the root: whether raising it only helps the root, only hinders, or both."""
     found: dict[int, int] = defaultdict(int, {abs(root): UP if root > 0 else DOWN})
     variables = {}
     for index in range(abs(root), 1, -1):

@@ -15,7 +15,7 @@ _MOST_SPLITS = 40  # beyond this a solver, which learns from its conflicts, is t
 
 
 class Probe:
-    """Follows the known values as they change. An unknown is held at its most helpful value, if it has one."""
+    """Follows the known values as they change. An unknown is held at its most helpful value, if any."""
 
     def __init__(self, code: Code, root: int, values: Mapping[int, int], budget: Budget) -> None:
         self._code = code
@@ -42,7 +42,7 @@ class Probe:
                 point[place] = aim.low[place]
 
     def corners(self) -> tuple[list[int], list[int]]:
-        """Two completions: the unknowns that have no most helpful value at their least, and their greatest."""
+        """Two completions: the unknowns with no most helpful value at their least, and at their greatest."""
         low, high = self.point.copy(), self.point.copy()
         for place in self.free:
             low[place], high[place] = self.aim.low[place], self.aim.high[place]

@@ -13,7 +13,7 @@ _LONGEST_LITERAL = 64  # bits
 
 
 class Source:
-    """The text holds our own words and whole numbers. All else is a constant, which it refers to by number."""
+    """The text holds our own words and whole numbers. All else is a constant, referred to by number."""
 
     def __init__(self, *parameters: str) -> None:
         self._lines = [f"def run({', '.join(parameters)}):"]
