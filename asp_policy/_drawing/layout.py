@@ -38,7 +38,8 @@ class Place:
 
 class Layout(NamedTuple):
     boxes: list[Place]
-    routes: list[list[Place]]  # for each arrow, from left to right, even if it points to the left
+    # For each arrow, from left to right whichever way it points. A branch off another starts in a gap.
+    routes: list[list[Place]]
     width: float
     height: float
 
@@ -52,8 +53,11 @@ def lay_out(sizes: Sequence[tuple[float, float]], arrows: Sequence[Arrow], budge
         budget.check()
         left, right = sorted((boxes[arrow.source], boxes[arrow.target]), key=lambda box: box.column)
         bundle = arrow._replace(target=-1) if left is boxes[arrow.source] else arrow
-        between = [gaps.setdefault((bundle, n), Place(n)) for n in range(left.column + 1, right.column)]
-        routes.append([left, *between, right])
+        route, column = [right], right.column - 1
+        while column > left.column and (bundle, column) not in gaps:
+            route.append(gaps.setdefault((bundle, column), Place(column)))
+            column -= 1
+        routes.append([gaps.get((bundle, column), left), *reversed(route)])
         for one, other in pairwise(routes[-1]):
             one.after[other] = other.before[one] = None
         if len(boxes) + len(gaps) > _MOST_PLACES:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from asp_policy._errors import error
+from asp_policy._errors import PolicyError, error
 from asp_policy._language.facts import FactReader
 from asp_policy._language.model import Facts, Model
 from asp_policy._limits import Budget
@@ -58,6 +59,8 @@ def _trace(source: object, budget: Budget) -> Trace:
 
     if not isinstance(source, Interview):
         raise error("usage", f"a trace must be an Interview or a path, not {type(source).__name__}")
+    with suppress(PolicyError):  # a fault leaves no result, but the answers can still be shown
+        source.result()
     return source._trace()
 
 

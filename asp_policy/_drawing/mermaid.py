@@ -17,7 +17,8 @@ _LINES = {"flow": "-->", "unless": "-.->", "part": "-.->"}
 def to_mermaid(picture: Picture) -> str:
     lines = ["flowchart LR"]
     for index, box in enumerate(picture.boxes):
-        label = "<br/>".join([f"<b>{_escaped(box.heading)}</b>", *map(_escaped, box.lines + box.footing)])
+        texts = [" ".join(lines) for lines in (*box.paragraphs, box.footing) if lines]  # Mermaid wraps them
+        label = "<br/>".join([f"<b>{_escaped(box.heading)}</b>", *map(_escaped, texts)])
         opening, closing = "()" if LOOKS[box.kind].round else "[]"
         lines.append(f'n{index}{opening}"{label}"{closing}')
     styles: dict[str, list[str]] = {}
@@ -39,4 +40,5 @@ def to_mermaid(picture: Picture) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _MEANINGFUL.sub(lambda found: f"#{ord(found[0])};", text)
+    apart = re.sub(r"\$(?=\$)", "$\u200b", text)  # `$$` opens a formula even as entities
+    return _MEANINGFUL.sub(lambda found: f"#{ord(found[0])};", apart)

@@ -39,7 +39,7 @@ def to_svg(picture: Picture, budget: Budget) -> str:
     for index, arrow in sorted(enumerate(picture.arrows), key=lambda pair: pair[1].marked):
         budget.check()
         ends = ports[index, True], ports[index, False]
-        _arrow(svg, arrow, layout.routes[index], ends, layout.routes[index][0] is layout.boxes[arrow.source])
+        _arrow(svg, arrow, layout.routes[index], ends, layout.routes[index][-1] is layout.boxes[arrow.target])
     for box, some, place in zip(picture.boxes, rows, layout.boxes, strict=True):
         _box(svg, box, some, place)
     for child in svg:
@@ -69,10 +69,10 @@ def _ports(arrows: list[Arrow], layout: Layout) -> _Ports:
     """Where each arrow meets its boxes. Like arrows share a point, and the points spread over a side."""
     sides: dict[tuple[Place, bool], dict[object, list[tuple[int, float]]]] = defaultdict(dict)
     for index, (arrow, route) in enumerate(zip(arrows, layout.routes, strict=True)):
-        likeness = arrow[2:], route[0] is layout.boxes[arrow.source]
+        likeness = arrow[2:], route[-1] is layout.boxes[arrow.target]
         sides[route[0], True].setdefault(likeness, []).append((index, route[1].y))
         sides[route[-1], False].setdefault(likeness, []).append((index, route[-2].y))
-    ports = {}
+    ports: _Ports = {}
     for (place, is_left), groups in sides.items():
         ordered = sorted(groups.values(), key=lambda group: sum(y for _, y in group) / len(group))
         for number, group in enumerate(ordered):
@@ -95,7 +95,7 @@ def _arrow(svg: Element, arrow: Arrow, route: list[Place], ends: tuple[float, fl
     _set(line, stroke_width=2.6 if arrow.marked else 1.2, stroke_dasharray=_DASHES[arrow.kind])
     x, y, back = (end, ends[1], -_HEAD) if forward else (start, ends[0], _HEAD)
     _add(group, "path", d=f"M{x:.0f} {y:.0f}l{back} -4v8z", fill=arrow.colour)
-    if arrow.label:
+    if arrow.label and route[0].height:  # or else the arrow that it branches off has the label
         x, y, anchor = (start + 4, ends[0], "start") if forward else (end - 4, ends[1], "end")
         label = _add(group, "text", arrow.label, x=x, y=y - 4, font_size=10, text_anchor=anchor)
         _set(label, fill=FAINT if arrow.kind == "flow" and not arrow.marked else arrow.colour)

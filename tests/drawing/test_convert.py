@@ -6,11 +6,11 @@ import re
 import clingo
 import pytest
 from click.testing import CliRunner
-from srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy, shared_file
 
 from asp_policy import Policy, PolicyError, convert
 from asp_policy._cli import main
 from asp_policy._language.srg.writing import write_string
+from tests.srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy, shared_file
 
 ODD = 'predicate Foo: "?" predicate foo: "?" outcome and: "!" path p: all(Foo, not(foo)) => and\n'
 

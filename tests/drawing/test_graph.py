@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 
 import pytest
 from click.testing import CliRunner
-from srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy
 
 from asp_policy import Interview, Policy, PolicyError, graph
 from asp_policy._cli import main
 from asp_policy._language.srg.writing import write_string
+from tests.srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy
 
 SVG = "{http://www.w3.org/2000/svg}"
 TRAVEL = """
@@ -74,7 +74,7 @@ def test_mermaid_has_the_same_arrows_as_dot():
     policy = Policy.load(PRIOR_AUTH)
     found = re.findall(r"^  (n\d+) -\.?->\S* (n\d+)$", graph(policy), re.MULTILINE)
     assert found == re.findall(r"(n\d+) -> (n\d+)", graph(policy, "dot"))
-    assert len(found) == 24
+    assert len(found) == 22
 
 
 @pytest.mark.parametrize("text", HOSTILE)
@@ -88,7 +88,7 @@ def test_text_stays_text(text):
     [label] = re.findall(r'n0 \[label="a\\n((?:[^"\\]|\\["\\])*)", style', graph(policy, "dot"))
     assert html.unescape(re.sub(r"\\(.)", r"\1", label)) == shown
     [label] = re.findall(r'n0\("<b>a</b><br/>((?:[\w ()/-]|#\d+;)*)"\)\n', graph(policy))
-    assert re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) == shown
+    assert re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) == shown.replace("$$", "$\u200b$")
 
 
 def check_layout(svg):
@@ -142,7 +142,9 @@ def test_odd_programs_are_drawn(text):
 def test_a_long_chain_is_drawn():
     chain = "".join(f"define d{n}: all(a, d{n + 1})\n" for n in range(1100))
     policy = parse(f'predicate a: "?" outcome b: "!" path p: d0 => b\n{chain}define d1100: a')
-    assert len(boxes(graph(policy, "svg"))) == 1104
+    svg = graph(policy, "svg")
+    assert len(boxes(svg)) == 1104
+    assert len(svg) < 2000 * 1104  # the arrows from `a` share their way
 
 
 def interviewed(policy, answers, **options):
@@ -168,6 +170,12 @@ def test_a_trace_marks_its_path(tmp_path):
 def test_an_unanswered_step_marks_neither_arrow():
     policy = parse(TREE)
     assert arrows(graph(policy, "dot", trace=interviewed(policy, {"a": True})), "penwidth") == ["a -> d"]
+
+
+def test_what_is_given_can_take_a_path():
+    policy = parse(TREE)
+    interview = interviewed(policy, {"a": True}, given="b or c")
+    assert arrows(graph(policy, "dot", trace=interview), "penwidth") == ["a -> d", "d -> one", "one -> fine"]
 
 
 def test_a_trace_marks_the_rules_that_apply():

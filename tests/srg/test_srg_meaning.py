@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from asp_policy import Policy
-from srg.graphs import parse, random_policy, shared_file
+from tests.srg.graphs import parse, random_policy, shared_file
 
 ABC = 'predicate a: "A?" predicate b: "B?" predicate c: "C?" outcome yes: "Yes"\n'
 

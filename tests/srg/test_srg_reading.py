@@ -7,7 +7,7 @@ import pytest
 from asp_policy import LimitError, Policy, PolicyError
 from asp_policy._language.srg import writing
 from asp_policy._language.srg.graph import Notes
-from srg.graphs import PRIOR_AUTH, parse
+from tests.srg.graphs import PRIOR_AUTH, parse
 
 START = 'predicate ready: "Ready?"\noutcome done: "Done"\n'
 RICH = r'''

@@ -52,7 +52,7 @@ class Item(NamedTuple):
 
 
 def parse_items(source: Source, budget: Budget) -> list[Item]:
-    parser = _parser().parse_interactive(source.text)
+    parser: Any = _parser().parse_interactive(source.text)
     opened: list[Token] = []
     recent: list[Token] = []
     try:
@@ -96,9 +96,9 @@ def _syntax_error(
         advice = 'end it with `"`; a text of several lines stands between `"""` and `"""`'
         return error("syntax", "this text is not closed", span, advice)
     if token is None and not (found.isascii() and found.isprintable()) and found not in "→⇒":
-        what, hint = describe_character(found)
+        what, cure = describe_character(found)
         message = f"outside its texts and comments, a policy cannot hold {what}"
-        return error("character", message, span, _NAMES if found.isalnum() else hint)
+        return error("character", message, span, _NAMES if found.isalnum() else cure)
     hint = next((hint for pattern, hint in _ADVICE if re.compile(pattern).match(source.text, start)), None)
     if hint is None and opened:
         last = opened[-1]
