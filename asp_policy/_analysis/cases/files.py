@@ -77,7 +77,11 @@ def policy_for(cases: str) -> str:
 
 
 def read_cases(path: str, model: Model, budget: Budget) -> list[Case]:
-    document = Part.parse(read_file(path, MAX_FACTS_BYTES, budget), path, budget)
+    return parse_cases(read_file(path, MAX_FACTS_BYTES, budget), path, model, budget)
+
+
+def parse_cases(text: str, path: str, model: Model, budget: Budget) -> list[Case]:
+    document = Part.parse(text, path, budget)
     if document.value is None:
         return []
     _check_format(document)

@@ -1,0 +1,70 @@
+"""A policy together with the files that stand beside it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+from asp_policy._errors import error
+from asp_policy._language.model import Model, Rule
+from asp_policy._limits import Budget
+from asp_policy._review.records import (
+    Provenance,
+    Question,
+    provenance_path,
+    question_id,
+    questions_path,
+    read_provenance,
+    read_questions,
+)
+from asp_policy._signoff import located
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    model: Model
+    provenance: Provenance | None = None
+    questions: tuple[Question, ...] = ()
+
+    @classmethod
+    def read(cls, model: Model, budget: Budget) -> Dossier:
+        if not is_on_disk(model):
+            return cls(model)
+        provenance = read_provenance(provenance_path(model.file), budget)
+        return cls(model, provenance, read_questions(questions_path(model.file), budget))
+
+    def asked(self) -> tuple[Question, ...]:
+        """The recorded questions, and one for each assumption that they leave out."""
+        known = {name for found in self.questions if found.kind == "assumption" for name in found.rules}
+        taken = {question.id for question in self.questions}
+        implied = (assumption_question(rule) for rule in self.model.rules if rule.kind == "assume")
+        return *self.questions, *(q for q in implied if q.rules[0] not in known and q.id not in taken)
+
+    def translated_document(self) -> str | None:
+        return located(self.model.file, self.provenance.document.path) if self.provenance else None
+
+
+def is_on_disk(model: Model) -> bool:
+    """A policy that was given as text goes by its name."""
+    return model.file != "policy" and os.path.isfile(model.file)
+
+
+def assumption_question(rule: Rule) -> Question:
+    text = f"The document does not state this. Is it what you intend? {rule.text or rule.name}"
+    return Question(question_id("assumption", rule.name), "assumption", text, rules=(rule.name,))
+
+
+def relative(path: str, policy: str) -> str:
+    """As a record beside the policy names a file. Links in the folders are resolved, as `..` follows them."""
+    folder, name = os.path.split(path)
+    real = os.path.join(os.path.realpath(folder), name)
+    try:
+        return os.path.relpath(real, os.path.realpath(os.path.dirname(policy))).replace(os.sep, "/")
+    except ValueError:  # on another drive
+        raise error("file", f"`{path}` must be on the same drive as the policy") from None
+
+
+def as_path(path: object, what: str) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise error("usage", f"{what} must be a string or a path, not {type(path).__name__}")
+    return os.fsdecode(path)

@@ -1,0 +1,182 @@
+"""Puts the review page together."""
+
+from __future__ import annotations
+
+import os
+from base64 import b64encode
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from asp_policy._drawing.api import drawn
+from asp_policy._errors import LimitError, PolicyError, error, printable
+from asp_policy._language.model import Model
+from asp_policy._limits import Budget
+from asp_policy._policy import Policy
+from asp_policy._queries.inquiry import identity
+from asp_policy._queries.results import FORMAT
+from asp_policy._review.dossier import Dossier, is_on_disk
+from asp_policy._review.page import cards
+from asp_policy._review.page.sources import sources_of
+from asp_policy._review.page.values import type_words
+from asp_policy._review.page.worked import worked_cases
+from asp_policy._review.readback.policy import read_back
+from asp_policy._review.readback.words import runs, spaced
+from asp_policy._review.signing import document_of
+from asp_policy._signoff import Signoff, read_signoff, why_void
+from asp_policy._storage import write_file
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """With what the command says of it."""
+
+    html: str
+    policy: dict[str, str | None]
+    file: str | None
+    counts: dict[str, int]
+    warnings: tuple[str, ...]
+    signed_by: str | None
+
+    def __str__(self) -> str:
+        lines = [f"wrote {self.file}"]
+        lines += [f"  {key.replace('_', ' ')}: {n}" for key, n in self.counts.items() if n or key == "rules"]
+        lines.append(f"  signed off by {self.signed_by}" if self.signed_by else "  not signed off")
+        return "\n".join(map(printable, [*lines, *(f"warning: {warning}" for warning in self.warnings)]))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "policy": dict(self.policy),
+            "file": self.file,
+            "counts": dict(self.counts),
+            "warnings": list(self.warnings),
+            "signed_by": self.signed_by,
+            "format": FORMAT,
+        }
+
+
+def write_page(policy: Policy, output: str | None, document: str | None, budget: Budget) -> Page:
+    engine, model = policy._engine, policy._engine.model
+    dossier = Dossier.read(model, budget)
+    source = document_of(dossier, document)
+    if output is not None:
+        _check_target(output, source)
+    sources = sources_of(dossier, source, budget, is_named=document is not None)
+    read, usage = read_back(engine, budget), cards.usage_of(model, budget)
+    rules = cards.rule_cards(dossier, sources, read, usage)
+    signoff, void = _signoff(model)
+    # What follows may run out of time. The page then says so, and is still written.
+    graph = _graph(policy, budget)
+    questions = cards.question_cards(dossier, sources, rules, engine, budget)
+    worked = worked_cases(engine, budget)
+    unsettled = [card.question.kind for card in questions if card.standing != "settled"]
+    signed_by = signoff.by if signoff and not void else None
+    counts = {
+        "rules": len(rules),
+        "unsettled_questions": len(unsettled) - unsettled.count("assumption"),
+        "unconfirmed_assumptions": 0 if signed_by else unsettled.count("assumption"),
+        "uncovered_sentences": len(sources.uncovered),
+        "cases": len(worked.rows),
+        "failing_cases": worked.failing,
+    }
+    warnings = (
+        *sources.warnings,
+        *[f"The case file cannot be read: {worked.problem}."] * bool(worked.problem),
+    )
+    style, script = _asset("page.css"), _asset("page.js")
+    html = (
+        _environment()
+        .get_template("page.html")
+        .render(
+            model=model,
+            file=os.path.basename(model.file) if is_on_disk(model) else None,
+            provenance=dossier.provenance,
+            sources=sources,
+            rules=rules,
+            background=read.background,
+            usage=usage,
+            questions=questions,
+            graph=graph,
+            worked=worked,
+            counts=counts,
+            warnings=warnings,
+            signoff=signoff,
+            void=void,
+            style=Markup(style),
+            script=Markup(script),
+            style_hash=_hash(style),
+            script_hash=_hash(script),
+        )
+    )
+    if output is not None:
+        write_file(output, html)
+    return Page(html, identity(model), output, counts, warnings, signed_by)
+
+
+def _check_target(output: str, document: str | None) -> None:
+    """A slip must not replace the policy, or a document that is itself HTML."""
+    if not output.lower().endswith((".html", ".htm")):
+        raise error("usage", f"the page cannot be called `{output}`", advice="end its name with `.html`")
+    if (
+        document
+        and os.path.exists(output)
+        and os.path.exists(document)
+        and os.path.samefile(output, document)
+    ):
+        raise error("usage", f"the page would replace the document `{output}`", advice="give it another name")
+
+
+def _signoff(model: Model) -> tuple[Signoff | None, str | None]:
+    try:
+        signoff = read_signoff(model.file) if is_on_disk(model) else None
+    except PolicyError:
+        return None, "its file cannot be read"
+    cause = signoff and why_void(signoff, model)
+    return signoff, cause.replace("`", "") if cause else None
+
+
+def _graph(policy: Policy, budget: Budget) -> Markup | None:
+    try:
+        with Budget(min(budget.remaining(), budget.seconds / 3), budget.memory_mb) as own:
+            svg = drawn(policy, "svg", None, own)
+    except LimitError:
+        return None
+    return Markup(svg.replace(' xmlns="http://www.w3.org/2000/svg"', "", 1))
+
+
+@cache
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
+
+
+def _visible(item: object) -> object:
+    """Characters that would hide or reorder text are spelt out."""
+    if not isinstance(item, str) or isinstance(item, Markup) or item.isprintable():
+        return "" if item is None else item
+    return "".join(
+        c if c in "\n\t\u200c\u200d" or (c.isspace() and c > "\x9f") else printable(c) for c in item
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(str(__package__), "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"runs": runs, "spaced": spaced, "type_words": type_words}
+    return environment

@@ -1,0 +1,1 @@
+"""Reads rules back in plain English, from their logic alone."""

@@ -1,0 +1,97 @@
+"""A sign-off is refused while anything is in doubt, and any edit voids it."""
+
+import json
+import shutil
+
+import pytest
+
+from asp_policy import Policy, PolicyError, amend, sign_off
+from tests.review.conftest import ANSWERS
+
+
+@pytest.fixture
+def signed(folder):
+    amend(folder.policy, ANSWERS)
+    assert sign_off(folder.policy, by="owner_1").signed_by == "owner_1"
+    assert Policy.load(folder.policy, require_signoff=True)
+    return folder
+
+
+def test_open_questions_bar_it(folder, run):
+    refused = run("signoff", folder.policy, "--by", "owner_1")
+    assert refused.exit_code == 2
+    assert all(f"question `{key}`" in refused.stderr for key in ANSWERS)
+    with pytest.raises(PolicyError, match="is not signed off"):
+        Policy.load(folder.policy, require_signoff=True)
+
+
+def test_a_confirmed_case_that_fails_bars_it(signed):
+    signed.edit("trips.cases.yaml", "months: 5", "months: 50")
+    assert sign_off(signed.policy, by="owner_2")
+    signed.edit("trips.cases.yaml", "confirmed: false", "confirmed: true")
+    with pytest.raises(PolicyError, match=r"the case `five months` .* fails"):
+        sign_off(signed.policy, by="owner_3")
+
+
+def test_an_answer_binds_even_if_its_case_is_deleted(signed):
+    (signed.path / "trips.cases.yaml").unlink()
+    signed.edit("trips.lp", "M < 6", "M <= 6")
+    with pytest.raises(PolicyError, match="the policy contradicts"):
+        sign_off(signed.policy, by="owner_1")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda f: f.edit("trips.lp", "M < 6.", "M < 6. % why"), "void: the policy has changed"),
+        (lambda f: f.edit("trips.md", "six", "ten"), "void: `trips.md` has changed"),
+        (lambda f: (f.path / "trips.md").unlink(), "void: the document .* is missing"),
+        (lambda f: f.edit("trips.signoff.json", '"format": 1', '"format": 2'), "has format 2"),
+        (lambda f: f.edit("trips.signoff.json", '"document"', '"paper"'), "damaged"),
+        (lambda f: f.edit("trips.signoff.json", "owner_1", ""), "damaged"),
+        (lambda f: (f.path / "trips.signoff.json").write_text("[" * 100_000), "damaged"),
+    ],
+)
+def test_what_voids_it(signed, run, spoil, message):
+    spoil(signed)
+    with pytest.raises(PolicyError, match=message):
+        Policy.load(signed.policy, require_signoff=True)
+    assert run("check", signed.policy, "--claim", "approved", "--require-signoff").exit_code == 2
+
+
+def test_it_survives_a_move_and_other_line_ends(signed, tmp_path_factory):
+    moved = shutil.copytree(signed.path, tmp_path_factory.mktemp("moved") / "there")
+    for path in moved.glob("trips.*"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert Policy.load(moved / "trips.lp", require_signoff=True)
+
+
+def test_a_policy_written_by_hand(tmp_path):
+    policy, data, document = (tmp_path / name for name in ("p.lp", "data.lp", "p.txt"))
+    policy.write_text('#include "data.lp".\n%@ output ok: bool\n%@ assume all\nok :- limit(5).')
+    data.write_text("limit(5).")
+    document.write_text("Five.")
+    assert "it confirms these assumptions: all" in str(sign_off(policy, by="owner_1", document=document))
+    assert sign_off(policy, by="owner_1").files == ()
+    data.write_text("limit(6).")
+    with pytest.raises(PolicyError, match="void"):
+        Policy.load(policy, require_signoff=True)
+    sign_off(policy, by="owner_1")
+    assert json.loads((tmp_path / "p.signoff.json").read_text())["document"]["path"] == "p.txt"
+
+
+def test_the_owner_signs_only_what_they_saw(folder):
+    saved = folder.saved(signed_by="owner_1")
+    for _ in range(2):
+        result = amend(folder.policy, saved)
+        assert (bool(result), result.signed_by) == (False, None)
+        assert "the answers changed the policy" in str(result)
+    assert "was not shown" in str(amend(folder.policy, folder.saved(signed_by="owner_1", document=None)))
+    assert amend(folder.policy, folder.saved(signed_by="owner_1")).signed_by == "owner_1"
+    assert Policy.load(folder.policy, require_signoff=True)
+
+
+def test_an_objection_bars_it_and_tells_of_an_earlier_one(signed):
+    result = amend(signed.policy, signed.saved(objections={"cost": "No."}, signed_by="owner_2"))
+    assert (result.status, result.signed_by) == ("unresolved", "owner_1")
+    assert "the earlier sign-off still stands" in str(result)
