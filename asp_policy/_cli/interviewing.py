@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -76,7 +77,7 @@ def interview(
         )
         chain: list[Oracle] = [] if answers is None else [oracles.Answers(answers)]
         if queries is not None:
-            bound = dict(map(_pair, bind))
+            bound = {name: _bound(text) for name, text in map(_pair, bind)}
             chain.append(oracles.SQL(database, read_mapping(queries, session.budget), parameters=bound))
         if record is not None:
             chain.append(reader := oracles.CaseRecord(record, client=(client := model.client())))
@@ -139,6 +140,11 @@ def _pair(text: str) -> tuple[str, str]:
     if not (name.strip() and equals):
         raise error("bad-setting", f"`{text[:60]}` is not of the form NAME=VALUE")
     return name.strip(), value
+
+
+def _bound(text: str) -> int | str:
+    """SQLite finds a number in a column of text, but finds text among numbers only if the column has a type."""
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else text
 
 
 def _amend(going: Interview, changes: tuple[str, ...], retry_unknown: bool) -> None:

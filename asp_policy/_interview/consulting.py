@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, TypeAlias
@@ -13,7 +13,7 @@ from asp_policy._interview.questions import Answer, Question
 from asp_policy._language.model import Model
 
 Oracle: TypeAlias = Callable[[Question], Any]
-Oracles: TypeAlias = Oracle | Iterable[Oracle]
+Oracles: TypeAlias = Oracle | Sequence[Oracle]
 
 
 class BuiltIn:
@@ -39,7 +39,7 @@ class Pause(Exception):
 
 
 def chain_of(oracles: Oracles, model: Model) -> list[Oracle]:
-    chain = list(oracles) if isinstance(oracles, list | tuple) else [oracles]
+    chain: list[Any] = list(oracles) if isinstance(oracles, list | tuple) else [oracles]
     if not chain or not all(map(callable, chain)):
         advice = "for facts in a mapping or a file, use `asp_policy.oracles.Answers`"
         raise error(

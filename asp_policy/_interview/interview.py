@@ -29,7 +29,7 @@ from asp_policy._interview.planner import next_questions
 from asp_policy._interview.questions import Answer, Inside, Place, Question, place_of
 from asp_policy._interview.reasons import fired_rules, why_asked
 from asp_policy._interview.results import InterviewResult
-from asp_policy._interview.resuming import resumed
+from asp_policy._interview.resuming import refuse_another_policy, resumed
 from asp_policy._interview.trace import Trace
 from asp_policy._interview.trace_file import TraceFile
 from asp_policy._interview.weights import Weights
@@ -75,9 +75,12 @@ class Interview:
             identity(model), claim, given, known, bool(complete), weights.costs, weights.likelihoods
         )
         file = None if trace is None else TraceFile(trace)
-        self._begin(policy, wanted, file and file.read(budget), timeout)
-        self._file = file
-        if not self._sheet.entries or self._warnings:
+        recorded = None if file is None else file.read(budget)
+        if recorded is not None:
+            refuse_another_policy(recorded, model)
+        self._begin(policy, wanted, recorded, timeout)
+        self._file: TraceFile | None = file
+        if recorded is None:
             self._store()  # which finds out, before any question, whether it can be written
 
     def _begin(self, policy: Policy, wanted: Trace, recorded: Trace | None, timeout: float | None) -> None:
@@ -85,8 +88,9 @@ class Interview:
         self._lock = threading.RLock()
         self._file = None
         self._copies: dict[str, TraceFile] = {}
-        self._setup, self._sheet, self._warnings = resumed(policy, wanted, recorded)
-        self._weights = Weights(policy, self._setup.costs, self._setup.likelihoods)
+        setup, self._sheet, self._warnings = resumed(policy, wanted, recorded)
+        self._weights = weights = Weights(policy, setup.costs, setup.likelihoods)
+        self._setup = replace(setup, costs=weights.costs, likelihoods=weights.likelihoods)
         outputs = tuple(self._model.outputs) if self._setup.claim is None else ()
         self._goal = question_for(policy._engine, self._setup.claim, self._setup.given, outputs)
         self._plans: dict[tuple[bool, int], list[str]] = {}  # these two are for the present answers

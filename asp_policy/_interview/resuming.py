@@ -10,11 +10,11 @@ from asp_policy._errors import Diagnostic, PolicyError, error
 from asp_policy._interview.sheet import Sheet
 from asp_policy._interview.trace import Entry, Trace
 from asp_policy._interview.weights import Weights
+from asp_policy._language.model import Model
 from asp_policy._limits import Budget
 from asp_policy._policy import Policy
 from asp_policy._queries.witnesses import write_facts
 
-CHANGED = "policy-changed"
 OUTDATED = "answer-outdated"
 
 
@@ -28,14 +28,14 @@ def resumed(
     facts, unfit = _fitting(recorded.facts, lambda one: read(one, Budget()))
     known = read(facts, Budget())
     facts = write_facts(policy._engine.model, known)
-    for what, new, old in (
+    for what, new, before in (
         ("claim", wanted.claim, recorded.claim),
         ("`given`", wanted.given, recorded.given),
         ("set of facts", wanted.facts or None, facts),
     ):
-        if new is not None and new != old:
+        if new is not None and new != before:
             message = f"the trace is of an interview with another {what}"
-            message += f", `{old}`" if isinstance(old, str) else ""
+            message += f", `{before}`" if isinstance(before, str) else ""
             raise error(
                 "other-trace", message, advice="leave it out to go on, or name a new file for the trace"
             )
@@ -45,23 +45,39 @@ def resumed(
     sheet = Sheet(policy, known, recorded.withdrawn + gone)
     outdated = [f"the fact `{name}` no longer counts: {cause}" for name, cause in unfit.items()]
     outdated += sheet.take_up(recorded.asked)
+    if outdated and recorded.policy["digest"] == policy.digest:
+        raise error("bad-trace", f"the trace is damaged, for the policy is the same and yet {outdated[0]}")
     warnings = [Diagnostic(OUTDATED, message, severity="warning") for message in outdated]
+    superseded = recorded.superseded
     if recorded.policy["digest"] != policy.digest:
+        old = {"policy": recorded.policy, "fired": list(recorded.fired), "result": recorded.result}
+        superseded = [*superseded, old]
         message = (
             f"the policy has changed since the trace was written, when it was {recorded.policy['digest']}"
         )
-        warnings.insert(0, Diagnostic(CHANGED, message, severity="warning"))
+        warnings.insert(0, Diagnostic("policy-changed", message, severity="warning"))
     setup = replace(
         wanted,
         claim=recorded.claim,
         given=recorded.given,
         facts=facts,
+        superseded=superseded,
         complete=wanted.complete or recorded.complete,
         costs=wanted.costs or _fitting(recorded.costs, lambda one: Weights(policy, one, None))[0],
         likelihoods=wanted.likelihoods
         or _fitting(recorded.likelihoods, lambda one: Weights(policy, None, one))[0],
     )
     return setup, sheet, tuple(warnings)
+
+
+def refuse_another_policy(recorded: Trace, model: Model) -> None:
+    """Going on from the wrong file by mistake would withdraw all its answers."""
+    names = [entry.name.partition("[")[0] for entry in recorded.asked]
+    if names and recorded.policy["digest"] != model.digest and model.inputs.keys().isdisjoint(names):
+        message = (
+            f"the trace is of another policy, `{recorded.policy['name']}`: this one has none of its questions"
+        )
+        raise error("other-trace", message, advice="name a new file for the trace")
 
 
 def _fitting(

@@ -43,6 +43,9 @@ class Trace:
     withdrawn: tuple[Entry, ...] = ()  # answers that were changed, taken back, or outdated by a new policy
     fired: tuple[str, ...] = ()  # the rules, paths and defines that surely apply
     result: dict[str, Any] | None = None  # of `check` or `decide`, once nothing is left to ask
+    superseded: list[Any] = field(
+        default_factory=list
+    )  # the `policy`, `fired` and `result` of earlier versions
 
     def to_dict(self) -> dict[str, Any]:
         lists = {
@@ -57,7 +60,7 @@ class Trace:
 _TRACE_FIELDS: dict[str, type | UnionType] = {
     **dict.fromkeys(["policy", "facts", "costs", "likelihoods"], dict),
     **dict.fromkeys(["claim", "given"], str | None),
-    **dict.fromkeys(["asked", "withdrawn", "fired"], list),
+    **dict.fromkeys(["asked", "withdrawn", "fired", "superseded"], list),
     "complete": bool,
     "result": dict | None,
 }
@@ -95,7 +98,8 @@ def parse_trace(text: str, file: str, budget: Budget) -> Trace:
         raise error("bad-trace", f"the trace `{file}` is damaged: it answers one question twice")
     if not all(isinstance(name, str) for name in parts["fired"]):
         raise _damaged(file, "fired")
-    return Trace(**parts | {"fired": tuple(parts["fired"])})
+    parts["fired"] = tuple(parts["fired"])
+    return Trace(**parts)
 
 
 def _checked(data: object, kinds: dict[str, type | UnionType], file: str, place: str) -> dict[str, Any]:

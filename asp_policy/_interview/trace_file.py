@@ -28,13 +28,15 @@ class TraceFile:
 
     def write(self, trace: Trace) -> None:
         found = self._text()
+        text = to_json(trace.to_dict()).encode("utf-8", "backslashreplace").decode()
+        if found and text in (found, self._seen):  # there is nothing new to store
+            self._seen = text
+            return
         if found and found != self._seen:
             cause = "something else has written to it since" if self._seen else "it exists already"
             advice = "resume from it, or save to another file"
             raise error("file", f"will not overwrite `{self.name}`: {cause}", advice=advice)
-        text = to_json(trace.to_dict()).encode("utf-8", "backslashreplace").decode()
-        if text != found:
-            write_file(self.path, text)
+        write_file(self.path, text)
         self._seen = text
 
     def _text(self) -> str:

@@ -26,6 +26,7 @@ from asp_policy._llm.requests import Request
 
 _MOST_EARLIER = 5
 _SHORTEST_QUOTATION = 4  # letters and digits: "a" and "no" stand in any record
+_SHRUGS = ("", "unknown", "null", "n/a", "not stated", "not specified")
 _WORD = re.compile(r"[^\W_]{5,}")
 
 
@@ -72,7 +73,7 @@ def read_part(
     request = _request(question, earlier, record[slice(*part)], whole=part == (0, len(record)))
     for _ in range(2):
         reply = client._ask(request)
-        if reply.answer is None or (isinstance(reply, YesOrNo) and reply.answer == "unknown"):
+        if reply.answer is None or _is_shrug(reply.answer, question._inside.place.type):
             return Answer(None)
         claimed = [reply.quotation, *(row.quotation for row in reply.answer if isinstance(row, Row))]
         found = [_found(quotation, record) for quotation in claimed]
@@ -152,6 +153,12 @@ def _related(question: Question, earlier: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in earlier if entry.name in closest]
 
 
+def _is_shrug(answer: object, declared: Type) -> bool:
+    """Taken for a string, "unknown" would differ from every name that a rule forbids."""
+    text = answer.strip().casefold() if isinstance(answer, str) else None
+    return text in _SHRUGS and text not in declared.members
+
+
 def _found(quotation: str, record: str) -> str | None:
     """The passage as the record has it."""
     place = (
@@ -172,8 +179,8 @@ def _value(question: Question, reply: YesOrNo | OneValue | Members | Rows) -> ob
         for cell in row.cells:
             if cell.column in cells:
                 raise error("bad-fact", f"a row has `{shorten(cell.column)}` twice")
-            cells[cell.column] = interpret_value(
-                Unquoted(cell.value), kinds.get(cell.column, Type("string")), Budget()
-            )
+            kind = kinds.get(cell.column, Type("string"))
+            value = None if _is_shrug(cell.value, kind) else Unquoted(cell.value)
+            cells[cell.column] = interpret_value(value, kind, Budget())
         rows.append(cells)
     return rows

@@ -105,15 +105,13 @@ def _value(question: Question, columns: list[str], rows: list[tuple[Any, ...]]) 
         if first is None or isinstance(first, list):
             return first
         if isinstance(first, str) and first.startswith("["):  # the only way to say that there is nothing
-            return parse_json(first, f"the result for {question.name}", Budget())
+            items = parse_json(first, f"the result for {question.name}", Budget())
+            assert isinstance(items, list)
+            return [_row(item, declared) if isinstance(item, dict) else item for item in items]
     if question.kind == "table":
         if len(set(columns)) < len(columns):
             raise _failed(question, "gives two columns of one name")
-        kinds = dict(declared.columns)
-        return [
-            {name: _cell(cell, kinds.get(name)) for name, cell in zip(columns, row, strict=True)}
-            for row in rows
-        ]
+        return [_row(dict(zip(columns, row, strict=True)), declared) for row in rows]
     if len(columns) != 1:
         raise _failed(question, f"gives {len(columns)} columns, and must give one")
     values = [_cell(row[0], declared) for row in rows]
@@ -122,6 +120,11 @@ def _value(question: Question, columns: list[str], rows: list[tuple[Any, ...]]) 
     if len(values) > 1 and len(set(map(question._inside.read, values))) > 1:
         raise _failed(question, f"gives {len(values)} rows that differ, and must give one value")
     return values[0]
+
+
+def _row(cells: dict[str, object], declared: Type) -> dict[str, object]:
+    kinds = dict(declared.columns)
+    return {name: _cell(cell, kinds.get(name)) for name, cell in cells.items()}
 
 
 def _cell(value: object, declared: Type | None) -> object:

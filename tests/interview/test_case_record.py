@@ -1,0 +1,168 @@
+"""The model oracle, against scripted replies."""
+
+import json
+import re
+
+import pytest
+
+from asp_policy import Interview, ModelError, Policy
+from asp_policy.oracles import Answers, CaseRecord
+from tests.interview.graphs import NO_DATA, REAL
+from tests.interview.test_oracles import one_input
+from tests.loopback import Status, Stop, Text
+
+RECORD = "The patient smokes daily.\nShe has had two operations on the knee.\nAllergies: none known."
+QUESTIONS = """
+policy_context: "A review of knee surgery."
+predicate smoker: "Does the patient smoke?" context: "Vaping does not count."
+predicate heavy: "Does the patient smoke heavily?"
+predicate insured: "Is there insurance?"
+"""
+SECRETS = """
+define SECRET_define: all(smoker, heavy) label: "SECRET label" doc: "SECRET doc"
+outcome SECRET_outcome: "SECRET meaning"
+citation SECRET_citation: {source_ref: "SECRET source"}
+path SECRET_path: insured => SECRET_define => SECRET_outcome cite: SECRET_citation
+"""
+SILENT = {"quotation": "", "answer": "unknown"}
+
+
+def read(server, kind, text=RECORD, **options):
+    return one_input(kind).run(CaseRecord(text=text, client=server.client(), **options)).asked[0]
+
+
+def requests(scripted, policy, quotation, **record):
+    server = scripted(lambda call: {"quotation": quotation, "answer": "yes"})
+    result = Interview(policy, complete=True).run(CaseRecord(client=server.client(), **record))
+    assert all(entry.value for entry in result.asked)
+    return [json.dumps(call.body) for call in server.calls]
+
+
+def test_the_model_sees_no_rule_or_outcome_nor_anything_that_depends_on_them(scripted):
+    first = requests(scripted, Policy.parse(QUESTIONS + SECRETS, language="srg"), "smokes daily", text=RECORD)
+    assert len(first) == 3 and not any("secret" in body.lower() for body in first)
+    assert all("A review of knee surgery." in body and "two operations" in body for body in first)
+    assert "Vaping does not count." in first[1]
+    other = QUESTIONS + 'outcome o: "Other"\npath p: none(insured, exactly(1, smoker, heavy)) !=> o'
+    assert requests(scripted, Policy.parse(other, language="srg"), "smokes daily", text=RECORD) == first
+
+
+def test_the_model_sees_nothing_of_a_clingo_policy_but_its_questions(scripted):
+    policy = Policy.parse("""
+%@ policy secret_name "SECRET title"
+%@ input smoker: bool "Does the patient smoke?"
+%@   source "SECRET source"
+%@ output secret_outcome: bool "SECRET meaning"
+%@ rule secret_rule "SECRET text"
+%@   context "SECRET context"
+secret_outcome :- smoker.
+""")
+    (body,) = requests(scripted, policy, "smokes daily", text=RECORD)
+    assert "Does the patient smoke?" in body and "secret" not in body.lower()
+
+
+@pytest.mark.skipif(not REAL.exists(), reason=NO_DATA)
+def test_the_model_sees_no_rule_or_outcome_of_the_real_policy(scripted):
+    policy = Policy.load(REAL / "underwriting.srg")
+    graph = policy._engine.model.srg
+    bodies = requests(scripted, policy, "credit_score: 742", path=REAL / "underwriting-application.md")
+    hidden = [*graph.defines, *graph.paths, *graph.outcomes, *(node.text for node in graph.outcomes.values())]
+    hidden += [define.notes.label for define in graph.defines.values()]
+    seen = "\n".join(bodies).replace(graph.context, "")
+    assert len(bodies) == 8 and [word for word in hidden if re.search(rf"\b{word}\b", seen)] == []
+
+
+def test_it_is_reminded_only_of_its_own_related_answers_and_the_record_is_cached(scripted):
+    policy, record = Policy.parse(QUESTIONS + SECRETS, language="srg"), RECORD + " More notes." * 500
+    server = scripted(lambda call: {"quotation": "smokes daily", "answer": "yes"})
+    reader = CaseRecord(text=record, client=server.client())
+    Interview(policy, complete=True).run(reader)
+    assert "Does the patient smoke? YES" in server.calls[2].text and "insurance" not in server.calls[2].text
+    blocks = [call.body["messages"][0]["content"][0] for call in server.calls]
+    assert record in blocks[0]["text"] and "cache_control" in blocks[0] and blocks == blocks[:1] * 3
+    Interview(policy, complete=True).run([Answers({"smoker": True}), reader])
+    assert "YES" not in server.calls[-1].text
+
+
+@pytest.mark.parametrize("answer", ["yes", "no"])
+@pytest.mark.parametrize(
+    "quotation", ["", "  ", "on", "The patient never smokes", "atient smoke", "What is it?"]
+)
+def test_an_answer_without_a_quotation_from_the_record_is_unknown(scripted, answer, quotation):
+    entry = read(scripted(lambda call: {"quotation": quotation, "answer": answer}), "bool")
+    assert (entry.value, entry.evidence) == (None, None) and entry.note.startswith("the model answered")
+
+
+ROW = {
+    "quotation": "two operations",
+    "cells": [{"column": "n", "value": "2"}, {"column": "b", "value": "no"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "value"),
+    [
+        ("bool", "no", False),
+        ("bool", "unknown", None),
+        ("decimal(1)", "2", "2.0"),
+        ("int", None, None),
+        ("string", "Unknown", None),
+        ("enum(known, unknown)", "unknown", "unknown"),
+        ("enum(knee, hip)", "Knee", "knee"),
+        ("set(nuts, latex)", [], []),
+        ("table(n: int, b: bool)", [ROW], [{"n": 2, "b": False}]),
+        ("table(n: int, b: bool)", [ROW, ROW | {"quotation": "a third operation"}], None),
+    ],
+)
+def test_typed_answers_carry_the_passage_as_the_record_has_it(scripted, kind, answer, value):
+    entry = read(scripted(lambda call: {"quotation": "ALLERGIES:  none", "answer": answer}), kind)
+    assert entry.value == value and entry.source == "model scripted"
+    assert value is None or entry.evidence.startswith("Allergies: none")
+
+
+def test_a_value_outside_its_type_gets_one_more_try(scripted):
+    server = scripted(
+        lambda call: {"quotation": "two operations", "answer": "2" if "fit" in call.text else "two"}
+    )
+    assert read(server, "int").value == 2
+    with pytest.raises(ModelError, match="does not fit"):
+        read(server, "int 5..9")
+
+
+@pytest.mark.parametrize(
+    "fault", [Status(500), Stop("refusal"), Text("nonsense"), Stop("max_tokens", SILENT)]
+)
+def test_a_failure_is_no_answer(scripted, fault):
+    interview = one_input("bool")
+    with pytest.raises(ModelError):
+        interview.run(CaseRecord(text=RECORD, client=scripted(lambda call: fault).client()))
+    assert interview.result().asked == ()
+
+
+def reader_of_little(call):
+    if len(call.text) > 3000:
+        return Stop("model_context_window_exceeded")
+    for quotation, answer in ("smokes daily", "yes"), ("has never smoked", "no"):
+        if quotation in call.text:
+            return {"quotation": quotation, "answer": answer}
+    return SILENT
+
+
+def test_a_long_record_is_read_in_parts(scripted):
+    server, filler = scripted(reader_of_little), "Nothing of note today.\n" * 150
+    assert read(server, "bool", filler + RECORD + filler).value is True
+    assert read(server, "bool", filler).note == "the record does not say"
+    entry = read(server, "bool", f"{RECORD}\n{filler}She has never smoked.", part_size=1000)
+    assert entry.value is None and "disagree" in entry.note
+
+
+@pytest.mark.parametrize("offset", range(480, 505, 6))
+def test_no_passage_is_lost_between_parts(scripted, offset):
+    text = f"{'x' * offset} smokes daily {'y' * 300}"
+    assert read(scripted(reader_of_little), "bool", text, part_size=500).value is True
+
+
+def test_a_record_in_json(scripted, tmp_path):
+    (path := tmp_path / "case.json").write_text(json.dumps({"habits": {"café": True}}, indent=1))
+    server = scripted(lambda call: {"quotation": '"café": true', "answer": "yes"})
+    assert one_input("bool").run(CaseRecord(path, client=server.client())).asked[0].value is True
