@@ -98,7 +98,9 @@ class Conversion:
             meaning = Meaning(self.vocabulary, helpers, arithmetic)
             condition = meaning.condition(parse(rule.expression), {}, known)
             if arithmetic.places is None and self._asked_places is None:
-                raise NotCarried("its arithmetic on reals has solutions that no decimals have", _NARROWING)
+                raise NotCarried(
+                    "its arithmetic on reals may have solutions that no decimals have", _NARROWING
+                )
             self.carried[name] = _Carried(condition, helpers, arithmetic)
         except NotCarried as failure:
             self._failures[name] = Omission("rule", rule.id, failure.reason, failure.advice)

@@ -74,7 +74,7 @@ def _definitions(data: object, path: str, budget: Budget, depth: int) -> Iterato
     budget.check()
     if not isinstance(data, dict | list) or depth < 0:
         return
-    fields = data if isinstance(data, dict) else dict(enumerate(data))
+    fields: dict[Any, Any] = data if isinstance(data, dict) else dict(enumerate(data))
     if any(_plain(key) in ("rules", "variables") and isinstance(v, list) for key, v in fields.items()):
         yield fields
         return

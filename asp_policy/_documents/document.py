@@ -62,6 +62,11 @@ class Block:
         return " ".join("".join(text for text, _ in self.pieces).split())
 
 
+def end_of_sections() -> Block:
+    """What follows, such as a footnote or a running header, is under no heading."""
+    return Block("heading", [])
+
+
 @dataclass(slots=True)
 class Reading:
     """What every reader needs, and where it reports what it leaves out."""

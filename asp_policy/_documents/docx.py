@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from asp_policy._documents.document import Block, Reading
+from asp_policy._documents.document import Block, Reading, end_of_sections
 from asp_policy._documents.docx_package import Package
 from asp_policy._documents.docx_styles import Styles, is_on, value
 from asp_policy._documents.lines import BULLET, could_be_heading
@@ -20,13 +20,14 @@ _UNREAD = {
     **dict.fromkeys(["chart", "relIds"], "a chart or a diagram"),
     **dict.fromkeys(["OLEObject", "altChunk", "subDoc"], "an embedded file"),
 }
+_TEXT = ("p", "t", "delText")
 _BOLD_HEADING = 10  # below every styled heading
 
 
 def docx_blocks(data: bytes, reading: Reading) -> list[Block]:
     package = Package(data, reading)
     reader = _Reader(Styles(package), reading)
-    blocks = list(reader.blocks(package.document))
+    blocks = [*reader.blocks(package.document), end_of_sections()]
     for kind in ("footnote", "endnote"):
         notes = {note.get("id"): note for part in package.parts(kind + "s") for note in part}
         for (cited_kind, name), mark in list(reader.marks.items()):
@@ -183,6 +184,3 @@ def _within(parent: Element, tags: tuple[str, ...]) -> Iterator[Element]:
 def _all_text(element: Element) -> str:
     parts = (" " if part.tag == "p" else part.text or "" for part in element.iter() if part.tag in _TEXT)
     return "".join(parts)
-
-
-_TEXT = ("p", "t", "delText")

@@ -88,7 +88,7 @@ def is_title(text: str) -> bool:
 def _cells(text: str) -> list[str]:
     if "|" in text:
         cells = text.removeprefix("|").removesuffix("|").split("|")
-    elif BULLET.match(text) or LABEL.match(text):
+    elif BULLET.match(text) or LABEL.match(text) or not re.search(r"\t|   ", text):
         return []
     else:
         cells = re.split(r"\t|(?<![.!? ]) {2,}", text)

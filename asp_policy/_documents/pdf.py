@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
 
-from asp_policy._documents.document import Block, Reading
+from asp_policy._documents.document import Block, Reading, end_of_sections
 from asp_policy._documents.lines import line_blocks
 from asp_policy._errors import PolicyError
 from asp_policy._extras import needs
@@ -29,16 +29,18 @@ with needs("documents"):
 
     from asp_policy._documents.pdf_glyphs import FIRST_UNNAMED, Gatherer, Page
     from asp_policy._documents.pdf_layout import lines_of
+    from asp_policy._documents.pdf_shapes import apply_shapes
 
 MAX_STREAM_BYTES = 256 * 2**20
 
 _OCR = "run text recognition (OCR) on it, or use the file that it was made from"
 _UNNAMED = re.compile(f"[{chr(FIRST_UNNAMED)}-{chr(FIRST_UNNAMED + 0xFFF0)}]")
+_LEFTWARD = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _PICTURE_SHARE = 0.04  # of a page: less is a logo
 _OUTLINED_CURVES = 500  # so many are letters drawn as shapes, or a diagram
 
 
-def pdf_blocks(data: bytes, reading: Reading) -> Iterator[Block]:
+def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
     for start in re.finditer(rb"(?<!end)stream\r?\n", data):
         _unpacks(data, start.end(), reading)
     try:
@@ -57,15 +59,18 @@ def pdf_blocks(data: bytes, reading: Reading) -> Iterator[Block]:
     if drawn and len(blank) == len(pages):
         raise reading.refusal("it is a scan, with pictures in place of text", _OCR, "document-scanned")
     pictured = [page.number for page in drawn if page.runs]
+    leftward = [page.number for page in pages if any(_LEFTWARD.search(run.text) for run in page.runs)]
     for code, numbers, message, advice in (
         ("damaged", damaged, "the file is damaged, and text may be missing from {}", "export it again"),
         ("scanned", blank, "no text was found on {}, which may be a scan", _OCR),
         ("picture", pictured, "any words in the pictures on {} are not read", _OCR),
+        ("order", leftward, "right-to-left text on {} may be read backward", "use a DOCX or HTML copy"),
     ):
         if numbers:
             reading.warn(f"document-{code}", message.format(_listed(numbers)), advice)
     _name_glyphs(pages, reading)
-    return line_blocks(lines_of(pages, reading), reading)
+    body, margins = lines_of(pages, reading)
+    return [*line_blocks(body, reading), end_of_sections(), *line_blocks(margins, reading)]
 
 
 def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[Page], list[int]]:
@@ -101,6 +106,7 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
             damaged.append(number)
         reading.left_out("hidden text", page.unseen, f"page {number}")
         reading.spend(sum(len(run.text) for run in page.runs))
+        apply_shapes(page, reading)
         pages.append(page)
         if reading.progress:
             reading.progress(number, len(sources))
@@ -191,7 +197,8 @@ def _name_glyphs(pages: list[Page], reading: Reading) -> None:
         names[ord(glyph)] = "•" if seen == {glyph} and _only_starts(glyph, pages) else "\ufffd"
         if most > 2 * second and most * 3 >= len(seen):
             names[ord(glyph)] = best
-    guessed, unread = set(), set()
+    guessed: set[int] = set()
+    unread: set[int] = set()
     for page in pages:
         for run in page.runs:
             for glyph in _UNNAMED.findall(run.text):

@@ -15,7 +15,8 @@ from asp_policy._documents.document import Reading
 
 # Each glyph that the file does not name stands as a private character, until its words show what it is.
 FIRST_UNNAMED = 0xF0000
-_WORD_GAP = 0.15  # this and the next in font sizes
+_WORD_GAP = 0.15  # this and the next two in font sizes
+_WIDE_GAP = 0.5
 _CELL_GAP = 1.2
 _INVISIBLE_MODES = (3, 7)
 _WHITE = (1, (1,), (1, 1, 1), (0, 0, 0, 0))
@@ -34,6 +35,7 @@ class Run:
     size: float
     bold: bool  # throughout
     font: str = ""  # if it has just one
+    gaps: list[tuple[int, float, float]] = field(default_factory=list)  # wide ones: offset, left, right
 
 
 @dataclass(slots=True)
@@ -45,6 +47,7 @@ class Page:
     unseen: str = ""  # text that is invisible, white on white, tiny or off the page
     pictured: float = 0  # the share of the page that pictures cover
     curves: int = 0
+    shapes: list[Box] = field(default_factory=list)  # the bounds of its rules, frames and dots
 
 
 class Gatherer(PDFTextDevice):
@@ -71,15 +74,18 @@ class Gatherer(PDFTextDevice):
         self.ctm = self._matrices.pop()
 
     def render_image(self, name: str, stream: Any) -> None:
-        left, bottom, right, top = self._cover([(0, 0), (1, 1)])
+        left, bottom, right, top = self._bounds([(0, 0), (1, 1)])
+        self._grounds.append((left, bottom, right, top))
         self.page.pictured += (right - left) * (top - bottom) / (self.page.width * self.page.height)
 
     def paint_path(self, graphicstate: Any, stroke: bool, fill: bool, evenodd: bool, path: Any) -> None:
         self._reading.budget.check()
         self.page.curves += sum(segment[0] == "c" for segment in path)
         points = [segment[-2:] for segment in path if len(segment) > 2]
-        if fill and points and graphicstate.ncolor not in _WHITE:
-            self._cover(points)
+        if points:
+            self.page.shapes.append(self._bounds(points))
+            if fill and graphicstate.ncolor not in _WHITE:
+                self._grounds.append(self.page.shapes[-1])
 
     def render_string(self, textstate: Any, seq: Any, ncs: Any, graphicstate: Any) -> None:
         self._reading.budget.check()
@@ -108,7 +114,7 @@ class Gatherer(PDFTextDevice):
             or (graphicstate.ncolor in _WHITE and ncs.name != "Separation" and not self._on_ground(x, y))
         ):
             self.page.unseen += text
-        elif (x, y, text) != self._last:  # drawn twice to look bold
+        elif not advance or (x, y, text) != self._last:  # else it is drawn twice, to look bold
             self._last = x, y, text
             scale = hypot(a, b) or 1
             # Along the baseline and across it, so that turned text reads like any other.
@@ -149,6 +155,8 @@ class Gatherer(PDFTextDevice):
             spaced = left - last.right > _WORD_GAP * em and not last.text.endswith(" ")
             if size > last.size and last.text.strip().isdigit() and last.y - y > 0.2 * em:  # a footnote
                 last.text, last.y = f"[^{last.text.strip()}] ", y
+            if left - last.right > _WIDE_GAP * em:
+                last.gaps.append((len(last.text), last.right, left))
             last.text += " " * spaced + text
             last.right, last.size = right, em
             last.font = last.font if font == last.font else ""
@@ -157,11 +165,10 @@ class Gatherer(PDFTextDevice):
             runs.append(Run(text, left, right, y, size, bold, font))
         self._raised = raised
 
-    def _cover(self, points: list[Any]) -> Box:
+    def _bounds(self, points: list[Any]) -> Box:
         assert self.ctm
         xs, ys = zip(*(apply_matrix_pt(self.ctm, point) for point in points), strict=True)
-        self._grounds.append((min(xs), min(ys), max(xs), max(ys)))
-        return self._grounds[-1]
+        return min(xs), min(ys), max(xs), max(ys)
 
     def _on_ground(self, x: float, y: float) -> bool:
         return any(x0 - 1 <= x <= x1 and y0 - 1 <= y <= y1 for x0, y0, x1, y1 in reversed(self._grounds))

@@ -16,7 +16,8 @@ _PAGE_NUMBER = re.compile(r"[-–\s]*(?:page |p\. ?)?#(?: ?(?:of|/) ?\d+)?[-–\
 _Row = list[Run]  # the runs on one baseline
 
 
-def lines_of(pages: list[Page], reading: Reading) -> list[Line]:
+def lines_of(pages: list[Page], reading: Reading) -> tuple[list[Line], list[Line]]:
+    """The body, and then the footnotes and running headers."""
     running = _take_running(pages, reading)
     sizes: Counter[int] = Counter()
     for run in (run for page in pages for run in page.runs):
@@ -38,7 +39,7 @@ def lines_of(pages: list[Page], reading: Reading) -> list[Line]:
         lines += layout.lines(page_rows[:end])
         columns = layout.columns
         notes += _Layout(page, body, spacing, []).lines(page_rows[end:], apart=True)
-    return lines + notes + running
+    return lines, notes + running
 
 
 def _take_running(pages: list[Page], reading: Reading) -> list[Line]:
@@ -162,12 +163,10 @@ class _Layout:
             elif not 0 < before.y - run.y < 1.15 * self._spacing:
                 break
             elif len(rows[at - 1]) > 1 or end > start + 1:
-                if run.left > first.right:
-                    end = at + 1
-                elif len(rows[at]) == 1 and run.text[0].islower() and run.right < rows[start][-1].left:
-                    end = at + 1
-                else:
+                wraps = len(rows[at]) == 1 and run.text[0].islower() and run.right < rows[start][-1].left
+                if run.left <= first.right and not wraps:
                     break
+                end = at + 1
             elif len(rows[at]) > 1 and (not self.columns or rows[at][1].y < first.y):
                 break
         return [run for row in rows[start:end] for run in row], end

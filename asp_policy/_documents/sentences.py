@@ -33,6 +33,8 @@ def sentences_of(blocks: Iterable[Block], reading: Reading) -> tuple[str, tuple[
     opening = False
     for block in blocks:
         text, starts, locations = _flattened(block, reading)
+        if block.kind == "heading" and not block.pieces:
+            headings, leads = [], []
         if not text:
             continue
         reading.spend(len(text))

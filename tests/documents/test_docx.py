@@ -80,6 +80,7 @@ def test_numbering(tmp_path):
 
 def test_notes_boxes_changes_and_hidden_text(tmp_path):
     box = f"<txbxContent>{paragraph('Boxed.')}</txbxContent>"
+    symbol = '<r><sym font="Symbol" char="F0B3"/></r>'
     content = docx(
         paragraph(
             "The cap is ",
@@ -95,7 +96,7 @@ def test_notes_boxes_changes_and_hidden_text(tmp_path):
             " today.",
             f"<r><AlternateContent><Choice>{box}</Choice><Fallback>{box}</Fallback></AlternateContent></r>",
         ),
-        f"<sdt><sdtContent>{paragraph('Age ', '<r><sym font=%r char=%r/></r>' % ('Symbol', 'F0B3'), ' 18.')}</sdtContent></sdt>",
+        f"<sdt><sdtContent>{paragraph('Age ', symbol, ' 18.')}</sdtContent></sdt>",
         paragraph("<r><drawing><blip/></drawing></r>"),
         footnotes=f'<footnote id="0"><p/></footnote><footnote id="7">{paragraph("Per day.")}</footnote>',
         comments=f"<comment>{paragraph('Too low?')}</comment>",

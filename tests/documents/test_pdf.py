@@ -86,7 +86,8 @@ def test_headings_lists_tables_and_footnotes(tmp_path):
         + paragraph(FILLER, "A trip needs:", top=670)
         + put("•", 642, 80) + put("a ticket, which is:", 642, 100)
         + put("•", 628, 110) + put("in economy.", 628, 130)
-        + "".join(put(name, 590, x, font="Bold") for name, x in (("Grade", 72), ("Home", 200), ("Abroad", 300)))
+        + put("Grade", 590, font="Bold") + put("Home", 590, 200, font="Bold")
+        + put("Abroad", 590, 300, font="Bold")
         + put("Junior", 570) + put("staff", 556) + put("50", 570, 200) + put("80", 570, 300)
         + put("Senior", 536) + put("90", 536, 300)
         + put("The cap is 50", 490) + put("1", 494, 138, size=7) + put("unless the", 490, 146)
@@ -105,6 +106,21 @@ def test_headings_lists_tables_and_footnotes(tmp_path):
         ("sentence", "The cap is 50[^1] unless the Director agrees."),
         ("sentence", "[^1] Per day."),
     ]
+    assert [s.section for s in document.sentences[-2:]] == ["Travel", ""]
+
+
+def test_drawn_bullets_and_rules(tmp_path):
+    page = put("Bring:", 700) + put("a pen", 686, 90) + put("a form", 672, 90)
+    page += "80 688 4 4 re f 80 674 4 4 re f 107 600 m 107 650 l S\n"
+    page += put("Grade", 635) + put("Cap", 635, 110) + put("Junior", 615) + put("50", 615, 110)
+    assert texts(read(tmp_path, "a.pdf", pdf(page))) == [
+        *("Bring:", "a pen", "a form", "Grade | Cap", "Grade: Junior; Cap: 50")
+    ]
+
+
+def test_a_font_without_widths_keeps_double_digits(tmp_path):
+    content = pdf(put("The fee is 100.", 700)).replace(b"Helvetica>", b"Unheardof>")
+    assert texts(read(tmp_path, "a.pdf", content)) == ["The fee is 100."]
 
 
 def test_two_columns(tmp_path):

@@ -131,10 +131,10 @@ def test_html(tmp_path):
     document = read(
         tmp_path,
         "a.html",
-        """<!doctype html><head><title>Tab</title><style>.x, #y {display: none} @media print {.z {display:none}}
+        """<!doctype html><head><title>Tab</title><style>.x,#y {display: none} @media print{.z{display:none}}
         </style><script>if (a < b) say("<p>Code.")</script></head>
-        <h1>Fees</h1><p hidden>One.<p class=z>Pay &lt; 50<sup>1</sup> in <b>f</b>ull.<span class="a x">Two.</span>
-        <p style="font-size: 0">Three.<p style="font-size:0.9em">Either:
+        <h1>Fees</h1><p hidden>One.<p class=z>Pay &lt; 50<sup>1</sup> in <b>f</b>ull.
+        <span class="a x">Two.</span><p style="font-size: 0">Three.<p style="font-size:0.9em">Either:
         <ol type=a><li>by card<ul><li>debit</ul><li id=y>Four.<li>in cash</ol>
         <table><tr><th rowspan=2>Grade<th colspan=2>Cap<tr><th>Home<th>Abroad
         <tr><td rowspan=2>A<td hidden>Five.<td>80<tr><td>60<td>90</table>
