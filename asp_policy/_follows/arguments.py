@@ -25,6 +25,9 @@ class Bare(str):
 
 class Arguments:
     def __init__(self, given: Mapping[Any, Any]) -> None:
+        for key, value in given.items():
+            if isinstance(value, Bare) and not value:  # to drop it would loosen the constraint
+                raise mistake(f"`{str(key)[:60]}` has no value", "give one, in quotes if it starts with #")
         self._given = {str(key): value for key, value in given.items() if not _is_null(value)}
         self._asked: list[str] = []
         self.read: dict[str, Any] = {}  # as plain data, for saving
@@ -50,6 +53,10 @@ class Arguments:
     def texts(self, name: str) -> list[str]:
         """A list, of which one item may stand without the brackets."""
         value = self._get(name)
+        if isinstance(value, Bare) and "," in value[1:]:
+            raise mistake(
+                f"`{name}` may be one item or several", "put a list in [brackets], or one item in quotes"
+            )
         if not isinstance(value, list | tuple):
             return [self.text(name)]
         if not value:
@@ -117,6 +124,8 @@ def listed(names: Collection[str]) -> str:
 
 
 def _is_null(value: object) -> bool:
+    if isinstance(value, float):  # a blank cell, in records that have been through a table
+        return math.isnan(value)
     return value is None or (isinstance(value, Bare) and value in ("", "~", "null", "Null", "NULL"))
 
 

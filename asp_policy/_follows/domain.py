@@ -120,7 +120,7 @@ def _presence(scope: Scope, condition: str) -> Iterator[_Demand]:
     """There is no fifth paragraph without five paragraphs, and no JSON path without JSON."""
     for depth, step in enumerate(scope):
         if step.unit in UNITS:
-            bound = Bound(UNITS[step.unit][1], abs(int(step.index or 1)))
+            bound = Bound(UNITS[step.unit][1], abs(int(step.which or 1)))
             yield _Demand(condition, _Site(scope[:depth]), Check((bound,)), True)
         elif step.unit == "json":
             yield _Demand(condition, _Site(scope[:depth]), Check((Bound(relations.FENCED_JSON),)), True)

@@ -84,7 +84,7 @@ def save_constraints(path: str, data: dict[str, Any]) -> None:
 
     def represent(dumper: Dumper, text: str) -> yaml.ScalarNode:
         """Only simple words go without quotes, as those read back the same whatever their key's type."""
-        simple = re.fullmatch(r"[A-Za-z][\w ,.-]*+", text, re.ASCII)
+        simple = re.fullmatch(r"[A-Za-z][\w .-]*+", text, re.ASCII)
         return dumper.represent_scalar("tag:yaml.org,2002:str", text, None if simple else '"')
 
     Dumper.add_representer(str, represent)

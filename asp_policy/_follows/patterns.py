@@ -43,7 +43,7 @@ def compiled(pattern: str) -> regex.Pattern[str]:
                 raise _refused(pattern, "its repeats are too large; count with `matches` instead")
         return regex.compile(pattern, regex.VERSION0)
     except (re.error, regex.error) as problem:
-        raise _refused(pattern, problem.msg) from None
+        raise _refused(pattern, str(problem).partition(" at position")[0]) from None
     except (RecursionError, OverflowError, ValueError):
         raise _refused(pattern, "it is too deeply nested, or its repeats are too large") from None
 

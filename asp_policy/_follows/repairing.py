@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from asp_policy._errors import LimitError, PolicyError, error
@@ -78,10 +79,9 @@ def _feedback(constraints: Constraints, inspection: Inspection, result: FollowsR
     if result.verdict is not Verdict.INVALID:
         return ""
     items = constraints._items
-    try:
-        positions = inspection.to_repair()
-    except LimitError:
-        positions = [at for at, item in enumerate(items) if item.id in result.broken]
+    positions = [at for at, item in enumerate(items) if item.id in result.broken]
+    with suppress(LimitError):
+        positions = sorted({*positions, *inspection.to_repair()})
     positions += [at for at, item in enumerate(items) if item.soft and inspection.outcomes[at].holds is False]
     lines = [_line(items[at], inspection.outcomes[at]) for at in positions]
     if formula := constraints._data.get("formula"):

@@ -43,31 +43,45 @@ def validator(schema_text: str) -> Any:
     if '"$schema": "' in json.dumps(schema):
         raise _refused("`$schema` may stand only at its top")
     registry = import_module("referencing").Registry()  # which holds nothing, and retrieves nothing
-    keywords = set(_inspected(schema))
+    keywords = set(_inspected(schema, _resolver(schema, draft)))
     if {"patternProperties", "unevaluatedProperties"} <= keywords:
         raise _refused("`unevaluatedProperties` is not supported together with `patternProperties`")
     return _limited(draft)(schema, registry=registry)
 
 
-def _inspected(node: Any) -> Iterator[str]:
+def _inspected(node: Any, resolver: Any) -> Iterator[str]:
     """The keywords that a schema uses. Its patterns and references are checked on the way."""
     if isinstance(node, list):
         for item in node:
-            yield from _inspected(item)
+            yield from _inspected(item, resolver)
     for keyword, value in node.items() if isinstance(node, dict) else ():
         yield keyword
         if keyword in ("$ref", "$dynamicRef", "$recursiveRef") and not str(value).startswith("#"):
             raise _refused(f"{excerpt(str(value))} lies outside it; copy that schema into `$defs`")
-        if keyword == "$ref" and any(part in _DATA for part in value.split("/")[1::2]):
-            raise _refused(f"{excerpt(value)} points at data, not at a schema")
+        if keyword == "$ref":
+            _check_target(value, resolver)
         if keyword == "pattern" and isinstance(value, str):
             patterns.compiled(value)
         if keyword in _BY_NAME and isinstance(value, dict):
             for name in value if keyword == "patternProperties" else ():
                 patterns.compiled(name)
-            yield from _inspected(list(value.values()))
+            yield from _inspected(list(value.values()), resolver)
         elif keyword not in _DATA:
-            yield from _inspected(value)
+            yield from _inspected(value, resolver)
+
+
+def _resolver(schema: Any, draft: Any) -> Any:
+    dialect = import_module("referencing.jsonschema").specification_with(draft.ID_OF(draft.META_SCHEMA))
+    return import_module("referencing").Registry().resolver_with_root(dialect.create_resource(schema))
+
+
+def _check_target(reference: str, resolver: Any) -> None:
+    try:
+        target = resolver.lookup(reference).contents
+    except (import_module("referencing.exceptions").Unresolvable, ValueError, TypeError):
+        target = None
+    if not isinstance(target, dict | bool):
+        raise _refused(f"{excerpt(reference)} leads nowhere")
 
 
 def _refused(cause: str) -> PolicyError:

@@ -24,7 +24,7 @@ class Step(NamedTuple):
     """One of `UNITS`, or `json` to read the text as JSON, or `member` to go into a JSON value."""
 
     unit: str
-    index: str | int | None = None  # a unit's counts from 1, or from -1 backwards; None is all of them
+    which: str | int | None = None  # a unit's counts from 1, or from -1 backwards; None is all of them
     quantifier: str | None = None  # `each` or `any`, where it selects all
 
 
@@ -74,9 +74,9 @@ class _Walk(NamedTuple):
     def visit(self, scope: Scope, part: Any, place: str, is_value: bool) -> Outcome:
         self.budget.check()
         if scope and scope[0].unit == "member":
-            members = json_values.children(part, scope[0].index)
+            members = json_values.children(part, scope[0].which)
             named = ((place + name, value) for name, value in members)
-            missing = f"there is no {place}{json_values.spelt(scope[0].index)}"
+            missing = f"there is no {place}{json_values.spelt(scope[0].which)}"
             return self._over(scope, named, True) or Outcome(False, missing, absent=True)
         text = json_values.Selected.of(part) if is_value else part
         prefix = f"{place}: " if place else ""
@@ -92,10 +92,10 @@ class _Walk(NamedTuple):
             except Unknown as reason:
                 return Outcome(None, f"{prefix}{reason}")
         split, count = UNITS[step.unit]
-        named = ((f"{outer}{step.unit} {at}", piece) for at, piece in _chosen(split(text), step.index))
+        named = ((f"{outer}{step.unit} {at}", piece) for at, piece in _chosen(split(text), step.which))
         if found := self._over(scope, named, False):
             return found
-        wanted = step.unit if step.index in (None, -1) else f"{step.unit} {step.index}"
+        wanted = step.unit if step.which in (None, -1) else f"{step.unit} {step.which}"
         has = count.read(text, self.budget).detail
         return Outcome(False, f"there is no {wanted}: {place or 'the response'} has {has}", absent=True)
 
