@@ -14,7 +14,7 @@ from asp_policy._errors import PolicyError
 from asp_policy._language.text import decode
 from asp_policy._limits import MAX_FACTS_BYTES
 
-BLOCK_BYTES = 4 * 2**20
+BLOCK_BYTES = 6 * 2**20
 SAMPLE_BYTES = 2**18  # what is guessed about a file rests on this much of it, whatever the size of a block
 
 # A zero stands in for what could not be decoded, so that its line can be told from the rest.

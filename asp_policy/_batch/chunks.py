@@ -17,7 +17,7 @@ class Chunk:
     cells: pl.DataFrame  # as they are carried through
     facts: pl.DataFrame  # PROBLEM, and a flat column for each input that is given, under the input's name
     share: float | None = None  # of the source that has been read, if its size is known
-    lines: pl.Series | None = None  # the cells as lines of CSV, if those can be written as they stand
+    lines: pl.Series | None = None  # lines of CSV, to be written as they stand in place of the cells
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,10 +40,6 @@ class Dialect:
             at = found.end()
         return None
 
-    def is_open(self, record: str) -> bool:
-        """Whether all that is wrong with a record is that its last cell's quote is not yet closed."""
-        return self.split(record + '"') is not None
-
 
 @dataclass(frozen=True)
 class Header:

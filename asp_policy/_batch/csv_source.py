@@ -16,22 +16,26 @@ from asp_policy._batch.naming import Names, unused
 from asp_policy._batch.spelling import spellings_shown
 
 _SAMPLE_ROWS = 1000
+_MOST_ROWS = 100_000  # in a chunk, however short they are
 _LONGEST_RECORD = 2**20  # of several lines; beyond that, a quote is taken to have been left open by mistake
 _BROKEN_QUOTE = 'the row has a quote that is not closed, or text after one (within quotes, write " as "")'
 _TOTAL = r"(?i)\s*(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\s*:?\s*"
 # A cell that needs no quotes, and that no spreadsheet takes for a formula.
 _HARMLESS = r'(?:[^,"=+@\-\s\x00＝＋－＠][^,"\x00]*|-[0-9]+(?:\.[0-9]+)?)?'
 
+_DTYPES: dict[str, type[pl.DataType]] = {"bool": pl.Boolean, "int": pl.Int64}
+
 _Row = list[str | None]  # its cells, and then its problem
 
 
-def csv_source(blocks: Blocks, names: Names, file: str) -> Source:
-    reader = _Reader(blocks, names, file)
+def csv_source(blocks: Blocks, names: Names, file: str, as_lines: bool) -> Source:
+    """`as_lines` says that a chunk's `lines` will be written in place of its cells."""
+    reader = _Reader(blocks, names, file, as_lines)
     return Source(reader.columns, reader.spellings, reader.chunks())
 
 
 class _Reader:
-    def __init__(self, blocks: Blocks, names: Names, file: str) -> None:
+    def __init__(self, blocks: Blocks, names: Names, file: str, as_lines: bool) -> None:
         self._blocks, self._names = blocks, names
         lines = blocks.sample.split("\n")
         self._header = header = find_header(lines, names, file)
@@ -58,6 +62,12 @@ class _Reader:
         self._keeps_empty_rows = by_program and has_blanks
         self._empty_rows = self._skipped_rows = 0
 
+        self._as_lines = as_lines and dialect.separator == "," and not dialect.padded
+        kinds = [
+            names.types[self._inputs[name]].kind if name in self._inputs else "" for name in self.columns
+        ]
+        self._dtypes: list[type[pl.DataType]] | None = [_DTYPES.get(kind, pl.String) for kind in kinds]
+
         mark = rf"\x{ord(dialect.separator):02x}"
         bare = rf'[^{mark}"\x00 ][^{mark}"\x00]*| +[^{mark}"\x00 ][^{mark}"\x00]*'
         cell = rf'(?:{bare}|"(?:[^"\x00]|"")*")?'
@@ -71,14 +81,16 @@ class _Reader:
         for block in self._blocks:
             # Polars would take some first bytes for the mark of a compressed file.
             lines = pl.read_lines(b"\n" + block).to_series()[1 + skip :]
-            chunk, held = self._chunk(pl.concat([held, lines]), is_last=False)
-            skip, last = 0, chunk.cells.row(-1) if chunk.cells.height else last
-            yield chunk
+            for start in range(0, len(lines) or 1, _MOST_ROWS):
+                whole = None if skip or len(held) or len(lines) > _MOST_ROWS else block
+                chunk, held = self._chunk(pl.concat([held, lines.slice(start, _MOST_ROWS)]), whole, False)
+                skip, last = 0, chunk.cells.row(-1) if chunk.cells.height else last
+                yield chunk
         if len(held):
-            yield self._chunk(held, is_last=True)[0]
+            yield self._chunk(held, None, is_last=True)[0]
         self._warn(last)
 
-    def _warn(self, last_row: tuple[str | None, ...] | None) -> None:
+    def _warn(self, last_row: tuple[object, ...] | None) -> None:
         if count := self._skipped_rows:
             self._names.warn("empty-rows", f"{count:,} empty row{'s were' if count > 1 else ' was'} skipped")
         if count := self._empty_rows:
@@ -87,15 +99,14 @@ class _Reader:
                 f"{count:,} empty row{'s were' if count > 1 else ' was'} judged, with every fact unknown",
                 "that is ambiguous in a file with empty cells and no ids; delete any that is no case",
             )
-        if last_row and re.fullmatch(_TOTAL, next(filter(None, last_row), "")):
+        if last_row and re.fullmatch(_TOTAL, str(next(filter(None, last_row), ""))):
             self._names.warn("total-row", "the last row looks like a total, but was judged as a case")
 
-    def _chunk(self, lines: pl.Series, is_last: bool) -> tuple[Chunk, pl.Series]:
+    def _chunk(self, lines: pl.Series, block: bytes | None, is_last: bool) -> tuple[Chunk, pl.Series]:
         """The rows in these lines, and the lines at their end that cannot be read without the next."""
         empty = lines.str.contains(self._empty)
-        plain = self._dialect.separator == "," and not self._dialect.padded
-        if plain and not empty.any() and _matches(lines, self._harmless).all():
-            return self._made(self._parsed(lines), nulls(len(lines)), lines), lines.clear()
+        if self._as_lines and not empty.any() and _matches(lines, self._harmless).all():
+            return self._made(self._typed(lines, block), nulls(len(lines)), lines), lines.clear()
 
         regular = _matches(lines, self._regular) & ~empty
         end = len(lines)
@@ -104,7 +115,8 @@ class _Reader:
             end = filled[-1] + 1 if len(filled) else 0
         rows, inside, end = self._irregular(lines, (~regular)[:end].arg_true(), empty, end, is_last)
         places = (regular.scatter(inside, False) if inside else regular)[:end].arg_true()
-        cells, problems = self._parsed(lines.gather(places)), nulls(len(places))
+        cells = self._parsed(lines.gather(places), block if len(places) == len(lines) else None)
+        problems = nulls(len(places))
         if rows:
             *columns, found = (pl.Series(part, dtype=pl.String) for part in zip(*rows.values(), strict=True))
             order = pl.concat([places, pl.Series(list(rows), dtype=places.dtype)]).arg_sort()
@@ -115,19 +127,31 @@ class _Reader:
     def _made(self, cells: pl.DataFrame, problems: pl.Series, lines: pl.Series | None = None) -> Chunk:
         return Chunk(cells, facts_of(cells, self._inputs, problems), self._blocks.share, lines)
 
-    def _parsed(self, lines: pl.Series) -> pl.DataFrame:
+    def _typed(self, lines: pl.Series, block: bytes | None) -> pl.DataFrame:
+        """Polars reads `TRUE` and `007` as we do, and refuses the chunk for any cell that is less plain."""
+        try:
+            return self._parsed(lines, block, self._dtypes)
+        except pl.exceptions.ComputeError:
+            self._dtypes = None
+            return self._parsed(lines, block)
+
+    def _parsed(
+        self, lines: pl.Series, block: bytes | None, dtypes: list[type[pl.DataType]] | None = None
+    ) -> pl.DataFrame:
+        """`block` is the same lines, if they are at hand in one piece."""
         if not len(lines):
             return pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
         separator = self._dialect.separator
-        header = separator.join(f"c{at}" for at in range(self._width))
-        text = pl.concat([pl.Series([header]), lines, pl.Series([""])]).str.join("\n").cast(pl.Binary).item()
+        schema = {f"c{at}": dtype for at, dtype in enumerate(dtypes or [pl.String] * self._width)}
+        rows = block or lines.str.join("\n").cast(pl.Binary).item() + b"\n"
+        text = f"{separator.join(schema)}\n".encode() + rows
         cells = pl.read_csv(
-            text, separator=separator, infer_schema=False, truncate_ragged_lines=True, null_values=""
+            text, separator=separator, schema=schema, truncate_ragged_lines=True, null_values=""
         )
         cells.columns = self.columns
         if self._dialect.padded:
             cells = pl.DataFrame([column.str.strip_chars_start(" ") for column in cells])
-        return cells.rechunk()
+        return cells
 
     def _irregular(
         self, series: pl.Series, places: pl.Series, empty: pl.Series, end: int, is_last: bool
@@ -169,7 +193,7 @@ class _Reader:
         """The cells of the record that starts here, and the line after it: None if the lines run out."""
         record, stop = lines[at], at + 1
         cells = self._dialect.split(record)
-        while cells is None and self._dialect.is_open(record) and len(record) < _LONGEST_RECORD:
+        while cells is None and self._is_open(record):
             size, start = len(record), stop
             while stop < len(lines) and size < _LONGEST_RECORD and '"' not in lines[stop].replace('""', ""):
                 size, stop = size + len(lines[stop]) + 1, stop + 1
@@ -184,6 +208,11 @@ class _Reader:
         if stop > at + 1 and not (cells and self._fits(cells) and self._may_span_lines(cells)):
             return None, at + 1
         return cells, stop
+
+    def _is_open(self, record: str) -> bool:
+        """Whether all that is wrong with a record is that its last cell's quote is not yet closed."""
+        cells = self._dialect.split(record + '"')
+        return cells is not None and len(cells) <= self._width
 
     def _fits(self, cells: list[str]) -> bool:
         spare = "".join(cells[self._width :])

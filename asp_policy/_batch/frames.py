@@ -25,11 +25,16 @@ _MOMENT = "%Y-%m-%dT%H:%M:%S%.f"
 
 
 def frame_source(
-    frame: pl.DataFrame | pl.LazyFrame, names: Names, what: str, objects: Iterable[str] = ()
+    frame: pl.DataFrame | pl.LazyFrame,
+    names: Names,
+    what: str,
+    objects: Iterable[str] = (),
+    counted: bool = False,
 ) -> Source:
-    """`objects` are the columns whose cells `as_json` has written."""
+    """`objects` are the columns whose cells `as_json` has written. `counted` says that counting rows is cheap."""
     try:
         schema = frame.collect_schema()
+        total = frame.lazy().select(pl.len()).collect().item() if counted else None
     except (pl.exceptions.PolarsError, OSError) as problem:
         raise _unreadable(what, problem) from None
     inputs = names.inputs_among(schema.names())
@@ -39,22 +44,23 @@ def frame_source(
     }
 
     def chunks() -> Iterator[Chunk]:
-        for cells, share in _slices(frame, what):
+        done = 0
+        for cells in _slices(frame, what):
+            done += cells.height
             flat = pl.DataFrame([_flat(cells[column]) for column in inputs])
-            yield Chunk(cells, facts_of(flat, inputs, nulls(cells.height)), share)
+            yield Chunk(cells, facts_of(flat, inputs, nulls(cells.height)), done / total if total else None)
 
     return Source(schema.names(), spellings, chunks())
 
 
-def _slices(frame: pl.DataFrame | pl.LazyFrame, what: str) -> Iterator[tuple[pl.DataFrame, float | None]]:
+def _slices(frame: pl.DataFrame | pl.LazyFrame, what: str) -> Iterator[pl.DataFrame]:
     if isinstance(frame, pl.DataFrame):
         for start in range(0, frame.height or 1, CHUNK_ROWS):
-            yield frame.slice(start, CHUNK_ROWS), min(1.0, (start + CHUNK_ROWS) / (frame.height or 1))
+            yield frame.slice(start, CHUNK_ROWS)
         return
     try:
-        yield pl.DataFrame(schema=frame.collect_schema()), None
-        for cells in frame.collect_batches(chunk_size=CHUNK_ROWS):
-            yield cells, None
+        yield pl.DataFrame(schema=frame.collect_schema())
+        yield from frame.collect_batches(chunk_size=CHUNK_ROWS)
     except (pl.exceptions.PolarsError, OSError) as problem:
         raise _unreadable(what, problem) from None
 

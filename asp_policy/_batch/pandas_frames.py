@@ -29,7 +29,9 @@ def from_pandas(frame: Any) -> tuple[pl.DataFrame, list[str]]:
 def _typed(column: Any) -> pl.Series | None:
     dtype, gaps = column.dtype, column.isna().to_numpy()
     if dtype.kind in "biuf":
-        values = pl.Series(column.to_numpy(getattr(dtype, "numpy_dtype", None), na_value=dtype.kind == "f"))
+        # With a copy, since `na_value` would write into the caller's frame.
+        plain, filler = getattr(dtype, "numpy_dtype", None), False if dtype.kind == "b" else 0
+        values = pl.Series(column.copy().to_numpy(plain, na_value=filler))
         return values.scatter(gaps.nonzero()[0], None) if gaps.any() else values
     if dtype.kind == "M" and hasattr(column.array, "tz"):
         if column.dt.tz is not None:

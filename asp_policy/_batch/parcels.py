@@ -43,7 +43,9 @@ def unpacked(parcel: Parcel) -> Judge:
             if hashlib.sha256(parcel.content).hexdigest() != parcel.digest:
                 raise error("worker", "the policy was damaged on its way to a worker")
             job, policies = pickle.loads(parcel.content)
-            loaded = [Policy._of(model, Budget(1e9, memory), compiled) for model, memory, compiled in policies]
+            loaded = [
+                Policy._of(model, Budget(1e9, memory), compiled) for model, memory, compiled in policies
+            ]
             while len(_judges) >= _MOST_KEPT:
                 del _judges[next(iter(_judges))]
             _judges[parcel.digest] = Judge(job, loaded)

@@ -47,7 +47,8 @@ def run(
     models = [policy._engine.model for policy in policies]
     names, tally = Names(models, ids), _Tally(job.compares)
     with ExitStack() as resources:
-        source, objects = _source(cases, names, resources)
+        as_lines = bool(output and output.lower().endswith(".csv")) and not job.compares
+        source, objects = _source(cases, names, resources, as_lines)
         judge = Judge(replace(job, spellings=source.spellings), policies)
         renamed = names.renamed(source.columns, [*[_ROW] * job.compares, *(c.name for c in judge.added)])
         writer = Writer(judge.added, source.is_json)
@@ -58,7 +59,7 @@ def run(
             if writer.is_typed:
                 answers = tables.typed(answers, judge.added)
             cells, lines = chunk.cells, chunk.lines
-            if objects:
+            if objects and output is not None:
                 cells = pl.DataFrame([tables.unquoted(c) if c.name in objects else c for c in cells])
             if renamed:
                 cells = pl.DataFrame(
@@ -97,10 +98,10 @@ def _is_pandas(cases: object) -> bool:
     return "pandas" in sys.modules and isinstance(cases, sys.modules["pandas"].DataFrame)
 
 
-def _source(cases: Any, names: Names, resources: ExitStack) -> tuple[Source, list[str]]:
+def _source(cases: Any, names: Names, resources: ExitStack, as_lines: bool) -> tuple[Source, list[str]]:
     """With the columns of a pandas frame that are now JSON text."""
     if isinstance(cases, str):
-        return open_source(cases, names, resources), []
+        return open_source(cases, names, resources, as_lines), []
     objects: list[str] = []
     if _is_pandas(cases):
         from asp_policy._batch.pandas_frames import from_pandas
@@ -110,7 +111,7 @@ def _source(cases: Any, names: Names, resources: ExitStack) -> tuple[Source, lis
         raise error(
             "usage", f"the cases must be a path, or a Polars or pandas frame, not {type(cases).__name__}"
         )
-    return frame_source(cases, names, "the frame", objects), objects
+    return frame_source(cases, names, "the frame", objects, isinstance(cases, pl.DataFrame)), objects
 
 
 def _like(cases: Any, frame: pl.DataFrame, added: list[str], renamed: Any, job: Job) -> Any:

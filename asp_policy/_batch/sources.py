@@ -23,14 +23,14 @@ _OTHER_FORMATS = {
 }
 
 
-def open_source(path: str, names: Names, resources: ExitStack) -> Source:
-    """`-` is standard input."""
+def open_source(path: str, names: Names, resources: ExitStack, as_lines: bool) -> Source:
+    """`-` is standard input. `as_lines` says that lines of CSV can be written as they stand."""
     file = "standard input" if path == "-" else path
     try:
         stream: BinaryIO = sys.stdin.buffer if path == "-" else resources.enter_context(open(path, "rb"))  # noqa: SIM115
         status = None if path == "-" else os.fstat(stream.fileno())
         size = status.st_size if status and stat.S_ISREG(status.st_mode) else None
-        source = _source(stream, file, size, names)
+        source = _source(stream, file, size, names, as_lines)
     except FileNotFoundError:
         raise error("file", f"cannot read `{file}`: there is no such file") from None
     except OSError as problem:
@@ -38,7 +38,7 @@ def open_source(path: str, names: Names, resources: ExitStack) -> Source:
     return replace(source, chunks=_guarded(source.chunks, file))
 
 
-def _source(stream: BinaryIO, file: str, size: int | None, names: Names) -> Source:
+def _source(stream: BinaryIO, file: str, size: int | None, names: Names, as_lines: bool) -> Source:
     head, extension = stream.read(SAMPLE_BYTES), os.path.splitext(file)[1].lower()
     if head.startswith(b"PAR1\x15") or extension == ".parquet":
         import polars as pl
@@ -48,7 +48,7 @@ def _source(stream: BinaryIO, file: str, size: int | None, names: Names) -> Sour
         if size is None:
             raise error("file", f"`{file}` is Parquet, which cannot be read from a pipe")
         scan = pl.scan_parquet(os.path.abspath(file), glob=False, hive_partitioning=False)
-        return frame_source(scan, names, f"`{file}` as Parquet")
+        return frame_source(scan, names, f"`{file}` as Parquet", counted=True)
     for mark, (kind, advice) in _OTHER_FORMATS.items():
         if head.startswith(mark):
             raise error(
@@ -66,7 +66,7 @@ def _source(stream: BinaryIO, file: str, size: int | None, names: Names) -> Sour
         return json_source(blocks, names, file)
     from asp_policy._batch.csv_source import csv_source
 
-    return csv_source(blocks, names, file)
+    return csv_source(blocks, names, file, as_lines)
 
 
 def _guarded(chunks: Iterator[Chunk], file: str) -> Iterator[Chunk]:

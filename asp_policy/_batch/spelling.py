@@ -21,6 +21,7 @@ _TRUE = "true yes y 1 wahr vrai verdadero vero verdadeiro waar sant sand tosi pr
 _FALSE = "false no n 0 falsch faux falso onwaar falskt falsk epätosi fałsz nepravda ложь"
 _BOOLS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
+_WHOLE = re.compile(r"[+-]?[0-9]{1,19}")
 _TWO_READINGS = re.compile(r"([^0-9.,]*[1-9][0-9]{0,2})([.,])([0-9]{3}[^0-9.,]*)")
 _DECIMAL_MARK = re.compile(r"[^.,]*(?:([.,])[0-9]{3})*([.,])[0-9]+[^0-9.,]*")
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})[./-]([0-9]{1,2})[./-]([0-9]{4})(?![0-9])(.*)")
@@ -71,6 +72,8 @@ def _from_text(cell: str, name: str, declared: Type, model: Model, spelling: Spe
         return None
     if kind == "bool":
         return _BOOLS.get(text.casefold(), text)
+    if kind == "int" and _WHOLE.fullmatch(text):
+        return int(text)
     if kind in ("int", "decimal"):
         return _number(text, name, spelling.mark) if spelling.mark else text
     if kind in ("date", "datetime"):
@@ -91,6 +94,8 @@ def _number(text: str, name: str, mark: str) -> str:
     if not (found := _TWO_READINGS.fullmatch(text)):
         return text
     before, separator, after = found.groups()
+    if mark == "?" and separator == ",":
+        return text  # which `FactReader` refuses too, unless a currency settles it
     if mark == "?":
         raise error(
             "bad-fact",
@@ -131,7 +136,7 @@ def spellings_shown(
     for name, own in numbers.items():
         # In a column that takes three places, another column's comma is too little to make 1.125 a thousand.
         marks = own or (every_mark if types[name].scale < 3 or "," not in every_mark else {".", ","})
-        doubt = "?" if marks or separator != "," else ""
+        doubt = "?" if marks or separator != "," or types[name].scale < 3 else ""
         spellings[name] = Spelling(mark=next(iter(marks)) if len(marks) == 1 else doubt)
     every_order = set().union(*dates.values())
     for name, found in dates.items():

@@ -85,7 +85,7 @@ class Vectors:
             found, places = self._each(only_where(cells, values.is_null()), spelling)
             others = pl.Series(found, dtype=values.dtype).gather(places)
             values = values.zip_with(values.is_not_null(), others)
-        self._scalars[cells.name] = values
+        self._scalars[cells.name] = values.rechunk()
 
     def _each(self, cells: pl.Series, spelling: Spelling) -> tuple[list[Value | None], pl.Series]:
         name, read, budget = cells.name, self._policy._reader.read, Budget(1e9)
@@ -120,11 +120,13 @@ def _plainly(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
         truth = cells == "true"
         plain = truth | (cells == "false")
         return truth if plain.all() else only_where(truth, plain)
-    values = _numbers(cells, declared, spelling)
+    values = _numbers(cells, declared, spelling).rechunk()
     low = 1 - NARROW if declared.low is None else max(min(declared.low, NARROW), 1 - NARROW)
     high = NARROW - 1 if declared.high is None else min(max(declared.high, -NARROW), NARROW - 1)
-    within = (values >= low) & (values <= high)
-    return values if within.all() else only_where(values, within)
+    ends: Any = values.min(), values.max()
+    if ends[0] is None or low <= ends[0] <= ends[1] <= high:
+        return values
+    return only_where(values, (values >= low) & (values <= high))
 
 
 def _numbers(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
@@ -132,7 +134,7 @@ def _numbers(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
     if cells.dtype == pl.Boolean or scale > 8 or spelling.form == "float32":
         return nulls(len(cells), pl.Int64)
     if kind == "int" and not cells.dtype.is_float():
-        return cells.cast(pl.Int64, strict=False)
+        return cells if cells.dtype == pl.Int64 else cells.cast(pl.Int64, strict=False)
     text = cells.cast(pl.String)
     if spelling.form != "text":
         text = text.str.strip_chars('"')

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -61,24 +60,18 @@ class _Text(Writer):
             return
         own = [tables.as_text(answers[name], declared) for name, declared, _ in self._added]
         own = [column if column.name == "verdict" else _safe(column) for column in own]
-        if lines is not None and self._separator == ",":  # several times as fast as writing each cell
+        if lines is not None:  # several times as fast as writing each cell
             self._put(_numbered([lines, *map(_quoted, own)]), as_they_are=True)
         else:
             self._put(_numbered([*(_safe(tables.flat(column)) for column in self._plain(cells)), *own]))
 
     def _put(self, frame: pl.DataFrame, as_they_are: bool = False) -> None:
-        # Through a buffer, so that a full disk is an OSError with its cause.
-        buffer = io.BytesIO()
         frame.write_csv(
-            buffer,
+            self._file,
             include_header=False,
             separator=self._separator or ",",
             quote_style="never" if as_they_are else "necessary",
         )
-        self._file.write(buffer.getbuffer())
-
-    def finish(self) -> None:
-        self._file.flush()
 
 
 def _numbered(columns: list[pl.Series]) -> pl.DataFrame:

@@ -1,0 +1,199 @@
+"""CSV as programs and spreadsheets write it, and rows that are broken."""
+
+import csv
+import io
+import random
+
+import pytest
+
+from asp_policy import Policy, PolicyError
+from tests.batch.helpers import HEADER, codes, column, judged
+
+ROWS = ["2500.50,false,false,12", "999.99,false,false,3", "12.00,true,true,", "1000.01,false,true,40"]
+CLEAN = "\n".join([HEADER, *ROWS, ""])
+EXPECTED = ["invalid", "valid", "open", "valid"]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+GOOD, BAD = ROWS[1], ROWS[0]
+
+SAVED = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": GERMAN,
+    "thousands": GERMAN.replace("2500,50", "2.500").replace("1000,01", "1.000,01 €"),
+    "quoted thousands": CLEAN.replace("2500.50", '"2,500"'),
+    "capitals": CLEAN.upper(),
+    "German booleans": GERMAN.replace("true", "WAHR").replace("false", "FALSCH"),
+    "words for names": CLEAN.replace("cost_eur", "Cost EUR "),
+    "titles": "Trips in March;;;\n;;;\n" + GERMAN,
+    "a title that names an input": "Report,international\n\n" + CLEAN,
+    "a hint": "sep=;\n" + GERMAN,
+    "empty rows": GERMAN.replace("\n", "\n;;;\n\n  \n"),
+    "padding": CLEAN + ",,,\n,,,\n",
+    "an empty last column": CLEAN.replace("\n", ",\n"),
+    "an empty first column": "\n".join("," + line for line in CLEAN.splitlines()),
+    "spaces": CLEAN.replace(",", ", "),
+    "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "Windows": "\ufeff" + CLEAN.replace("\n", "\r\n") + "\x1a",
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows-1252": CLEAN.replace("999.99", "999.99 €").encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_saved_forms_give_the_clean_result(tmp_path, content):
+    assert column(judged(tmp_path, content)[0]) == EXPECTED
+
+
+def test_skipped_lines_are_reported(tmp_path):
+    assert codes(judged(tmp_path, SAVED["titles"] + ";;;\n")[1]) == ["title-rows", "empty-rows"]
+    assert codes(judged(tmp_path, f"id,{HEADER}\n1,{GOOD}\nTotal,999.99,,,\n")[1]) == ["total-row"]
+
+
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("cell", ["2.500", "2,500"])
+def test_a_mark_that_nothing_settles_is_an_error(tmp_path, cell, separator):
+    lines = [HEADER.split(","), *([f'"{cost}"', "false", "false", "1"] for cost in (cell, "12"))]
+    rows, _ = judged(tmp_path, "\n".join(map(separator.join, lines)))
+    assert column(rows) == ["error", "valid"]
+    assert "thousands or decimals" in rows[0]["message"]
+
+
+def test_three_places_follow_the_columns_own_mark(tmp_path):
+    policy = Policy.parse("%@ input kg: decimal(3)\n%@ input n: int\n%@ output ok: bool\nok.")
+    rows, _ = judged(tmp_path, "kg;n\n1,125;1.000\n0,5;2\n1.125;1\n", policy, "kg = 1.125 and n = 1000")
+    assert column(rows) == ["valid", "invalid", "invalid"]
+
+
+def test_dates_follow_the_order_that_the_file_shows(tmp_path):
+    policy = Policy.parse("%@ input on: date\n%@ output ok: bool\nok.")
+    for other, verdicts in [
+        ("31/01/2026", ["valid", "invalid"]),
+        ("1/31/2026", ["invalid", "invalid"]),
+        ("2026-02-01", ["error", "valid"]),
+    ]:
+        assert (
+            column(judged(tmp_path, f"on\n01/02/2026\n{other}\n", policy, "on = 2026-02-01")[0]) == verdicts
+        )
+
+
+def test_a_row_of_blanks_is_a_case_where_programs_write_blanks(tmp_path):
+    rows, result = judged(tmp_path, f"{HEADER}\n,,,\n{ROWS[2]}\n{GOOD}\n,,,\n")
+    assert column(rows) == ["open", "open", "valid", "open"]
+    assert "2 empty rows were judged" in result.warnings[0].message
+    assert column(judged(tmp_path, f"{HEADER}\n{GOOD}\n,,,\n{BAD}\n")[0]) == ["valid", "invalid"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b"x,5,true", "has 3 cells, but the header has 5"),
+        (b"x,5,50,false,true,", "has 6 cells"),
+        (b'"x,5,false,true,7', "quote"),
+        (b'"x"y,5,false,true,7', "quote"),
+        (b'x,"5,false,true,7', "quote"),
+        (b"\xc3\x28\xff,5,false,true,7", "UTF-8"),
+        (b"x\0,5,false,true,7", "zero byte"),
+        (b"x,5,maybe,true,7", "`international`"),
+        (b"x,5.001,false,true,7", "3 decimal places"),
+        (b"x,5,false,true,601", "from 0 to 600"),
+        (b"x,NaN,false,true,7", "`cost_eur`"),
+    ],
+)
+def test_a_bad_row_spoils_only_itself(tmp_path, line, cause):
+    before, after = f"id,{HEADER}\né,{GOOD}\n", f'\nb,{BAD}\n"c, d",{GOOD}\n'
+    rows, result = judged(tmp_path, before.encode() + line + after.encode())
+    assert column(rows) == ["valid", "error", "invalid", "valid"]
+    assert cause in rows[1]["message"]
+    assert result.errors == ((2, rows[1]["message"]),)
+
+
+def test_a_line_that_is_too_long_spoils_only_itself(tmp_path, small_blocks, monkeypatch):
+    small_blocks(64)
+    monkeypatch.setattr("asp_policy._batch.blocks.MAX_FACTS_BYTES", 300)
+    rows, _ = judged(tmp_path, f"{HEADER}\n{GOOD}\n{'9' * 1000},false,false,1\n{BAD}\n")
+    assert column(rows) == ["valid", "error", "invalid"]
+
+
+@pytest.mark.parametrize("size", [7, 61, 2**20])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_whatever_the_csv_module_writes_comes_back_at_any_block_size(tmp_path, small_blocks, size, encoding):
+    small_blocks(size, sample=200)
+    rng = random.Random(size)
+    parts = ["007", "a", '"', ",", "\n", "é", ";", " ", "x^", "😀", f"\nb,{GOOD}\n"]
+    ids = ["0" + "".join(rng.choices(parts, k=rng.randrange(5))) for _ in range(25)]
+    text = io.StringIO()
+    lines = ([name, *ROWS[at % 4].split(",")] for at, name in enumerate(ids))
+    csv.writer(text).writerows([["id", *HEADER.split(",")], *lines])
+    rows, _ = judged(tmp_path, text.getvalue().encode(encoding))
+    assert column(rows, "id") == ids
+    assert column(rows) == (EXPECTED * 7)[:25]
+
+
+def test_cells_are_carried_as_they_were(tmp_path):
+    content = f"id,{HEADER}\n007,0999.90,FALSE,False,03\n123456789012345678901234567890,1e2,false,,1\n"
+    judged(tmp_path, content)
+    lines = (tmp_path / "out.csv").read_text().splitlines()
+    assert [line.removesuffix(",valid,") for line in lines[1:]] == content.splitlines()[1:]
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "+A1", "-2+cmd|' /C x'!A0", "@SUM(A1)", "\t=1", " =1", "＝1"])
+def test_text_does_not_become_a_formula(tmp_path, cell):
+    policy = Policy.parse("%@ input s: string\n%@ input n: int\n%@ output t: string\nt(S) :- s(S).")
+    rows, _ = judged(tmp_path, f"s,n,=id\n{cell},-5,-1.5\n", policy, "n < 0", outputs=True, ids=["=id"])
+    assert rows == [
+        {"s": f"'{cell}", "n": "-5", "'=id": "-1.5", "t": f"'{cell}"}
+        | {"verdict": "valid", "message": "", "unsettled": ""}
+    ]
+
+
+def test_sets_and_tables_in_cells(tmp_path):
+    policy = Policy.parse("""
+        %@ input extras: set(wifi, meal)
+        %@ input bags: table(kg: int 0..)
+        %@ output ok: bool
+        ok :- extras(wifi), #sum { K, R : bags(R, K) } < 20.
+    """)
+    lines = ['"wifi, Meal","[{""kg"": 5}]"', '"[""wifi""]",[]', "[],[]", "wifi,[{kg: 30}]", ",[]", "wifi,[{"]
+    rows, _ = judged(tmp_path, "\n".join(["extras,bags", *lines]), policy, "ok")
+    assert column(rows) == ["valid", "valid", "invalid", "invalid", "open", "error"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN.replace("manager_approved", "manager_aproved"), "did you mean `manager_approved`"),
+        (f"notes,{HEADER}\n", "--id"),
+        (f"trip_approved,{HEADER}\n", "is an output"),
+        (f"Cost EUR,{HEADER}\n", "two columns"),
+        ("\n".join(ROWS), "is not an input"),
+        (" \n", "is empty"),
+        (f"```csv\n{CLEAN}```\n", "code fence"),
+        (b"PK\x03\x04", "save it as CSV"),
+    ],
+)
+def test_a_file_that_is_not_understood_writes_nothing(tmp_path, content, cause):
+    with pytest.raises(PolicyError, match=cause):
+        judged(tmp_path, content)
+    assert [path.name for path in tmp_path.iterdir()] == ["cases.csv"]
+
+
+def test_a_pattern_carries_anything_but_a_misspelt_input(tmp_path):
+    assert column(judged(tmp_path, f"notes,{HEADER}\nx,{GOOD}\n", ids=["*"])[0], "notes") == ["x"]
+    with pytest.raises(PolicyError, match="did you mean `tenure_months`"):
+        judged(tmp_path, CLEAN.replace("months", "month"), ids=["*"])
+    with pytest.raises(PolicyError, match="no column `ref`"):
+        judged(tmp_path, CLEAN, ids=["ref"])
+
+
+def test_a_column_called_verdict_is_kept_under_another_name(tmp_path):
+    rows, result = judged(tmp_path, f"verdict,{HEADER}\nvalid,{BAD}\n", ids=["verdict"])
+    assert (rows[0]["input_verdict"], rows[0]["verdict"]) == ("valid", "invalid")
+    assert codes(result) == ["renamed-column"]
+
+
+def test_a_missing_column_is_unknown(tmp_path):
+    rows, result = judged(tmp_path, "cost_eur,manager_approved\n5,false\n5000,false\n")
+    assert column(rows) == ["open", "invalid"]
+    assert "`international`, `tenure_months`" in result.warnings[0].message
