@@ -44,7 +44,7 @@ def drawn(policy: Policy, format: str, trace: object, budget: Budget) -> str:
     if format not in ("mermaid", "dot", "svg"):
         raise error("usage", f'the format must be "mermaid", "dot" or "svg", not {format!r}')
     model = policy._engine.model
-    marks = None if trace is None else marks_of(trace, model, budget)
+    marks = None if trace is None else marks_of(trace, policy, budget)
     picture = paths(model, model.srg, marks, budget) if model.srg else dependencies(model, marks, budget)
     if format == "svg":
         return to_svg(picture, budget)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from asp_policy._errors import PolicyError, error
 from asp_policy._language.facts import FactReader
 from asp_policy._language.model import Facts, Model
 from asp_policy._limits import Budget
+from asp_policy._policy import Policy
 from asp_policy._queries.report import shown_value
 
 if TYPE_CHECKING:
@@ -25,8 +27,8 @@ class Marks:
     outputs: dict[str, Any]  # those that the trace's result settles
 
 
-def marks_of(source: object, model: Model, budget: Budget) -> Marks:
-    trace = _trace(source, budget)
+def marks_of(source: object, policy: Policy, budget: Budget) -> Marks:
+    trace, model = _trace(source, budget), policy._engine.model
     if trace.policy.get("digest") != model.digest:
         message = f"the trace was made with another policy than `{model.name}`, or another version of it"
         advice = "`asppolicy replay` says what differs, and resuming the interview brings it up to date"
@@ -35,6 +37,11 @@ def marks_of(source: object, model: Model, budget: Budget) -> Marks:
     values |= {entry.name: entry.value for entry in trace.asked}
     bools = {name for name, declared in model.inputs.items() if declared.type.kind == "bool"}
     truths = FactReader(model).read({name: values[name] for name in bools & values.keys()}, budget)
+    for name in sorted(bools.intersection(re.findall(r"[\w']+", trace.given or "")) - truths.keys()):
+        budget.check()
+        verdict = policy.verdict(name, truths, trace.given, max(budget.remaining(), 0.001))
+        if verdict in ("valid", "invalid"):
+            truths[name] = values[name] = verdict == "valid"
     answers = {name: shown(truths.get(name, value)) for name, value in values.items()}
     for cell in values:
         if "[" in cell:

@@ -11,6 +11,9 @@ from asp_policy._drawing.picture import INK, LOOKS, MARK, Picture
 _MEANINGFUL = re.compile(
     r"[^\w ,()?'/.…-]|(?<![^\W_])_|_(?![^\W_])|\.(?=\S)|(?<=\d)[.)](?= )|^\.|(?<!\w)-|(?<=direction) "
 )
+# Some versions act on these even as entities: a formula, a newline, an icon and their own placeholders.
+# A space of no width breaks each up.
+_READ_TWICE = re.compile(r"\$(?=\$)|\\(?=n)|:(?=fa-)|\ufb02(?=°)|¶(?=ß)")
 _LINES = {"flow": "-->", "unless": "-.->", "part": "-.->"}
 
 
@@ -40,5 +43,5 @@ def to_mermaid(picture: Picture) -> str:
 
 
 def _escaped(text: str) -> str:
-    apart = re.sub(r"\$(?=\$)", "$\u200b", text)  # `$$` opens a formula even as entities
+    apart = _READ_TWICE.sub("\\g<0>\u200b", text)
     return _MEANINGFUL.sub(lambda found: f"#{ord(found[0])};", apart)

@@ -15,6 +15,7 @@ from asp_policy._language.srg.graph import Expression, Graph, Path, Reference, b
 from asp_policy._language.srg.values import Values
 from asp_policy._limits import Budget
 
+_LONGEST_HEADING = 34
 _LONGEST_EXPRESSION = 160
 
 
@@ -26,9 +27,6 @@ class _Drawer:
     def __init__(self, name: str, graph: Graph, marks: Marks | None, budget: Budget) -> None:
         self._graph, self._marks, self._budget = graph, marks, budget
         self._values = Values(graph, marks.truths if marks else {})
-        # The solver may know that a path is taken where the answers do not show it, as through `given`.
-        taken = [path for path in graph.paths.values() if marks and path.rule in marks.fired]
-        self._implied = {str(step.expression): step.expected for path in taken for step in path.steps}
         self._picture = Picture(name)
         self._steps: dict[tuple[Arrow | None, str], int] = {}  # by the way in, and the expression
         self._tested: list[tuple[int, Expression]] = []
@@ -60,16 +58,13 @@ class _Drawer:
             if key not in self._steps:
                 self._steps[key] = self._after(way_in, self._box("step", step.expression, is_reached))
                 self._tested.append((self._steps[key], step.expression))
-            is_reached = is_reached and self._value(step.expression) is step.expected
+            is_reached = is_reached and self._values.of(step.expression) is step.expected
             kind, label = ("flow", "yes") if step.expected else ("unless", "no")
             way_in = Arrow(self._steps[key], -1, kind, label, is_reached)  # type: ignore[arg-type]
         about = texts(path.notes.label, None if path.steps else "in every case")
         return self._after(
             way_in, Box(path.notes.kind, path.name, about, "TAKEN" if is_reached else None, is_reached)
         )
-
-    def _value(self, expression: Expression) -> bool | None:
-        return self._implied.get(str(expression), self._values.of(expression))
 
     def _after(self, way_in: Arrow | None, box: Box) -> int:
         index = self._picture.add(box)
@@ -85,11 +80,13 @@ class _Drawer:
         elif name:
             define = self._graph.defines[name]
             box = Box(kind, name, texts(define.notes.label, brief(define.expression, _LONGEST_EXPRESSION)))
+        elif len(brief(expression)) <= _LONGEST_HEADING:
+            box = Box(kind, brief(expression))
         else:
             box = Box(kind, brief(expression, 0), texts(brief(expression, _LONGEST_EXPRESSION)))
         if self._marks is None or not is_reached:
             return box
-        value = self._value(expression)
+        value = self._values.of(expression)
         if value is None and name not in self._marks.answers:
             return box
         return replace(box, status=shown(value), marked=True)
@@ -117,7 +114,7 @@ class _Drawer:
         for name in dict.fromkeys(part.name for part in references(expression)):
             self._budget.check()
             source = self._condition(name)
-            is_known = boxes[source].marked and self._value(Reference(name)) is not None
+            is_known = boxes[source].marked and self._values.of(Reference(name)) is not None
             self._picture.arrows.append(Arrow(source, box, "part", marked=is_known and boxes[box].marked))
 
     def _condition(self, name: str) -> int:

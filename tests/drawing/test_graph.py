@@ -91,6 +91,11 @@ def test_text_stays_text(text):
     assert re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) == shown.replace("$$", "$\u200b$")
 
 
+def test_what_mermaid_would_read_twice_is_broken_up():
+    drawn = graph(parse(r'predicate a: "fa:fa-user C:\\new"'))
+    assert "fa#58;#8203;fa-user C#58;#92;#8203;new" in drawn
+
+
 def check_layout(svg):
     assert not re.search(r"<(script|style|a|image|use|foreignObject)\b| (id|style|href|on\w+)=", svg)
     left, top, width, height = map(float, ElementTree.fromstring(svg).get("viewBox").split())
@@ -174,8 +179,14 @@ def test_an_unanswered_step_marks_neither_arrow():
 
 def test_what_is_given_can_take_a_path():
     policy = parse(TREE)
-    interview = interviewed(policy, {"a": True}, given="b or c")
-    assert arrows(graph(policy, "dot", trace=interview), "penwidth") == ["a -> d", "d -> one", "one -> fine"]
+    interview = interviewed(policy, {"c": False}, given="a and (b or c)")
+    assert arrows(graph(policy, "dot", trace=interview), "penwidth") == [
+        "a -> d",
+        "b .. d",
+        "c .. d",
+        "d -> one",
+        "one -> fine",
+    ]
 
 
 def test_a_trace_marks_the_rules_that_apply():
