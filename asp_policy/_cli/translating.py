@@ -1,0 +1,62 @@
+"""`translate`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
+
+import click
+
+from asp_policy._cli.models import ModelOptions, model_options
+from asp_policy._cli.session import ONCE, Session, common_options, note
+from asp_policy._errors import error
+
+if TYPE_CHECKING:
+    from asp_policy._translate.results import TranslateResult
+
+
+@click.command()
+@click.argument("document", metavar="DOCUMENT")
+@click.option("--output", metavar="FOLDER", required=True, help="Where the policy and its files go.", **ONCE)
+@click.option("--name", metavar="NAME", help="The policy's name. By default, the document's.", **ONCE)
+@click.option("--drafts", metavar="N", default=3, show_default=True, help="Independent drafts to compare.")
+@click.option("--language", type=click.Choice(["lp", "srg"]), default="lp", show_default=True)
+@click.option("--quiet", is_flag=True, help="Show no progress.")
+@model_options
+@common_options
+def translate(
+    document: str,
+    output: str,
+    name: str | None,
+    drafts: int,
+    language: Literal["lp", "srg"],
+    quiet: bool,
+    model: ModelOptions,
+    **options: Any,
+) -> None:
+    """Draft a policy from a document, with questions for its owner.
+
+    DOCUMENT is Markdown, text, HTML, PDF or DOCX. Replies are recorded in the folder, so a run that is
+    interrupted resumes. The timeout is for each step of the solver, and not for the model.
+    """
+    session = Session(**options)
+
+    def query() -> TranslateResult:
+        from asp_policy._translate import api
+
+        return api.translate(
+            document,
+            output,
+            client=model.client(os.path.join(output, api.RECORDING)),
+            drafts=drafts,
+            name=name,
+            language=language,
+            progress=None if quiet else note,
+            timeout=options["timeout"],
+            memory_mb=options["memory"],
+        )
+
+    def cut_short(reason: str) -> NoReturn:
+        raise error("limit", f"{reason}, so no policy was written", advice="raise --timeout or --memory")
+
+    session.run(query, cut_short, lambda result: result.status)

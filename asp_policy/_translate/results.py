@@ -1,0 +1,99 @@
+"""What `translate` returns, and how it reads."""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from asp_policy._analysis.diff_results import DiffResult
+from asp_policy._analysis.prose import counted
+from asp_policy._llm.usage import Usage
+from asp_policy._queries.report import joined, listed, section
+from asp_policy._queries.results import FORMAT
+
+_VOTES = {
+    "unanimous": "All the drafts are proved to mean the same. The policy is {}.",
+    "majority": "The policy is {}, which a majority of the drafts is proved to agree with.",
+    "overruled": "The policy is {}: the owner's answers overrule the majority.",
+    "no-majority": "There is no majority among the drafts. The policy is {}, which fared best.",
+    "unproved": "No majority is proved, as a comparison was undecided. The policy is {}.",
+    "single": "Only one draft is sound, so there was no vote. The policy is {}.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TranslateResult:
+    """The answer to `translate`. It is no verdict, so it is never true: read `status` and `questions`."""
+
+    status: Literal["ok", "open"]
+    files: dict[str, str]  # the paths of the policy, cases, questions, provenance and review
+    vote: str
+    chosen: str
+    drafts: tuple[dict[str, Any], ...]
+    questions: tuple[dict[str, Any], ...] = ()  # those that are open
+    uncovered: tuple[dict[str, Any], ...] = ()
+    edited: dict[str, str] = field(default_factory=dict)  # files that were spared, and their new versions
+    diff: DiffResult | None = None  # from the last run's policy, if this one is another
+    notes: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        needs = [f"{counted(len(self.questions), 'question')} for the owner"] * bool(self.questions)
+        needs += [f"{counted(len(self.edited), 'edited file')} to merge"] * bool(self.edited)
+        rest = " and ".join(needs) or "nothing left to ask"
+        headline = f"{self.status}: {self.files['policy']} is drafted, with {rest}."
+        uncovered = [f"{item['location']}: {item['text']} ({item['reason']})" for item in self.uncovered]
+        edited = [f"{file} is kept; its new version is {other}" for file, other in self.edited.items()]
+        return joined(
+            [
+                [headline],
+                [_VOTES[self.vote].format(self.chosen), *(f"  {_draft(draft)}" for draft in self.drafts)],
+                section("Since the last run", str(self.diff).split("\n") if self.diff is not None else []),
+                section("Questions", [line for item in self.questions for line in _question(item)]),
+                section("Sentences with no rule", listed(uncovered)),
+                section("Edited files", edited),
+                section("Notes", list(self.notes)),
+                [f"To review it, open {self.files['review']}"] if "review" in self.files else [],
+                [f"{self.usage}."],
+            ]
+        ).replace("\n  \n", "\n\n")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "files": dict(self.files),
+            "vote": self.vote,
+            "chosen": self.chosen,
+            "drafts": deepcopy(list(self.drafts)),
+            "questions": deepcopy(list(self.questions)),
+            "uncovered": deepcopy(list(self.uncovered)),
+            "edited": dict(self.edited),
+            "diff": None if self.diff is None else self.diff.to_dict(),
+            "notes": list(self.notes),
+            "usage": self.usage.to_dict(),
+            "format": FORMAT,
+        }
+
+
+def _draft(draft: dict[str, Any]) -> str:
+    if not draft["survived"]:
+        return f"{draft['name']}: failed: {draft['reason']}"
+    parts = [f"passes {draft['cases_passed']} of {counted(draft['cases_run'], 'model-labelled case')}"]
+    parts += [f"means the same as {', '.join(draft['agrees_with'])}"] * bool(draft["agrees_with"])
+    parts += ["not every comparison with it was settled"] * (not draft["proved"])
+    parts += [counted(draft["repairs"], "repair")] * bool(draft["repairs"])
+    return f"{draft['name']}: {'; '.join(parts)}"
+
+
+def _question(question: dict[str, Any]) -> list[str]:
+    lines = [f"{question['id']}: {question['text']}"]
+    for option in question["options"]:
+        backing = "; ".join(filter(None, [", ".join(option["drafts"]), option["note"]]))
+        lines.append(f"    {option['label']}" + (f" ({backing})" if backing else ""))
+    if question["answer"] is not None:
+        lines.append(f"    The answer is `{question['answer']}`, which the policy does not yet follow.")
+    return lines

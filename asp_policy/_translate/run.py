@@ -1,0 +1,205 @@
+"""One run: from what the folder holds, through the steps, to the files."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from asp_policy._analysis.diff_results import DiffResult
+from asp_policy._documents.document import Document
+from asp_policy._errors import PolicyError
+from asp_policy._language.text import read_file
+from asp_policy._limits import MAX_POLICY_BYTES
+from asp_policy._review.dossier import relative
+from asp_policy._review.records import (
+    DocumentRecord,
+    Provenance,
+    Question,
+    provenance_text,
+    questions_text,
+    text_digest,
+)
+from asp_policy._review.schema import FORMAT, data_of
+from asp_policy._storage import write_file
+from asp_policy._translate import pipeline, records
+from asp_policy._translate.answers import Answers
+from asp_policy._translate.asking import Asker, unmerged
+from asp_policy._translate.checking import Survivor
+from asp_policy._translate.coverage import Uncovered, uncovered
+from asp_policy._translate.drafting import rule_listing
+from asp_policy._translate.findings import Findings
+from asp_policy._translate.folder import Folder, outline_of
+from asp_policy._translate.job import Job, cause_of
+from asp_policy._translate.owner import Owner
+from asp_policy._translate.results import TranslateResult
+from asp_policy._translate.reviewing import page_for, with_rulings
+from asp_policy._translate.revision import Revision
+from asp_policy._translate.state import Draft, State
+
+
+class Run:
+    def __init__(self, job: Job, document: Document, path: str, folder: Folder) -> None:
+        self._job, self._document, self._path, self._folder = job, document, path, folder
+        self._spent = job.client.usage  # before this run, if the client is shared
+        self._earlier = earlier = folder.read(job.budget())
+        self._state = earlier.state or State(job.language, untested=tuple(s.id for s in job.sentences.all))
+        self._revision: Revision | None = None
+        self._reviewed, questions = earlier.chosen, earlier.questions
+        if earlier.provenance:
+            self._revision = revision = Revision(earlier.provenance.sentences, job.sentences)
+            self._state = revision.applied(self._state)
+            self._reviewed = self._reviewed and revision.draft(self._reviewed)
+            questions = tuple(replace(q, sentences=revision.renamed(q.sentences)) for q in questions)
+        self._owner = Owner(job, questions, earlier.cases)
+        self._answers = Answers(job, self._owner, self._state.grounds, self._reviewed)
+
+    def finish(self, count: int) -> TranslateResult:
+        job, owner, revision = self._job, self._owner, self._revision
+        if revision:
+            job.tell(f"revised: {len(revision.gone)} sentences are gone, and {len(revision.new)} are new")
+        objections = owner.objections(self._reviewed)
+        state = pipeline.with_vocabulary(job, self._state, revision, objections)
+        state, survivors = pipeline.with_drafts(job, state, count, revision, owner, objections)
+        if revision:
+            unchanged = {q.id for q in self._earlier.questions if q.sentences and revision.keeps(q.sentences)}
+            self._answers.doubt_cases(survivors, unchanged)
+        findings = pipeline.examine(job, state, survivors, owner)
+        is_same = not revision and _rules(state.drafts) == _rules(self._state.drafts)
+        chosen = findings.best(owner, self._reviewed.name if self._reviewed and is_same else None)
+        left = uncovered(job, state.vocabulary, chosen.draft, [survivor.draft for survivor in survivors])
+        fresh = Asker(job, findings, chosen).questions(left, self._document.warnings)
+        if self._is_spared(chosen):
+            fresh.insert(0, unmerged(self._folder.policy, chosen))
+        redrafted = bool(objections) and _rules([chosen.draft]) != _rules([self._reviewed or chosen.draft])
+        text, questions = with_rulings(job, chosen, self._answers.merged(fresh, survivors, chosen, redrafted))
+        outline = outline_of(questions_text(questions))
+        findings = replace(
+            findings, state=replace(findings.state, grounds=self._answers.grounds, outline=outline)
+        )
+        self._add_notes(findings, chosen, questions)
+        changes = self._changes(chosen)
+        provenance = self._write(findings, chosen, text, questions, left)
+        return self._result(findings, chosen, provenance, questions, changes)
+
+    def _is_same_draft(self, chosen: Survivor) -> bool:
+        old, folder = self._earlier.chosen, self._folder
+        return old is not None and folder.digests.get(folder.draft(old)) == text_digest(chosen.text)
+
+    def _is_spared(self, chosen: Survivor) -> bool:
+        """Whether a user's edits keep a new policy from its place. `amend` has written any ruling into both."""
+        text, _ = with_rulings(self._job, chosen, list(self._owner.questions.values()))
+        if self._is_same_draft(chosen):
+            self._folder.has_no_news(self._folder.policy, text)
+        return self._folder.would_spare(self._folder.policy, text)
+
+    def _add_notes(self, findings: Findings, chosen: Survivor, questions: list[Question]) -> None:
+        notes, owner = self._job.notes, self._owner
+        if chosen.unfinished:
+            notes.append(f"Checks of `lint` that did not finish: {len(chosen.unfinished)}.")
+        if idle := sum(not (trial.passed or trial.failed) for trial in findings.trials[chosen.name]):
+            notes.append(f"Test cases that were left out, as they settle nothing: {idle}.")
+        for case in owner.failed_by(chosen.policy):
+            notes.append(
+                f"Even redrafted, the policy fails `{case.name}`: {owner.failure(chosen.policy, case)}."
+            )
+        if any(q.form == "value" and q.answer is not None and not owner.has_case_for(q) for q in questions):
+            notes.append("Some answers are not yet cases: give the questions to `asppolicy amend`.")
+
+    def _changes(self, chosen: Survivor) -> DiffResult | None:
+        """From the draft that the last run chose, so that a user's own edits are no part of it."""
+        if (old := self._earlier.chosen) is None:
+            return None
+        with suppress(PolicyError):
+            text = read_file(self._folder.at(self._folder.draft(old)), MAX_POLICY_BYTES)
+            if text == chosen.text and not self._revision:
+                return None
+            self._job.tell("comparing the policy with the last run's")
+            return self._job.parse(text).diff(chosen.policy, self._job.timeout)
+        self._job.notes.append("The last run's draft cannot be read, so there is no `diff` from it.")
+        return None
+
+    def _write(
+        self,
+        findings: Findings,
+        chosen: Survivor,
+        text: str,
+        questions: list[Question],
+        left: list[Uncovered],
+    ) -> Provenance:
+        job, folder, drafts = self._job, self._folder, findings.state.drafts
+        texts = {survivor.name: survivor.text for survivor in findings.survivors}
+        files = {folder.draft(d): texts.get(d.name) or _failure_text(d) for d in drafts}
+        files[folder.cases] = records.cases_text(job, findings, chosen, self._owner)
+        files[folder.questions] = questions_text(questions)
+        files[folder.policy] = text
+        if self._is_same_draft(chosen) and findings.state.examples == self._state.examples:
+            folder.has_no_news(folder.cases, files[folder.cases])
+        folder.adopt_questions(self._state.outline)
+        if tuple(questions) == self._earlier.questions:
+            folder.has_no_news(folder.questions, files[folder.questions])
+        if not folder.is_ours(folder.page):  # `review` may have written it anew, which is no edit
+            with suppress(PolicyError):
+                folder.adopt(folder.page, page_for(job, folder.at(folder.policy)))
+        folder.write(files)
+        folder.remove_drafts_but(files)
+        provenance = Provenance(
+            DocumentRecord(relative(self._path, folder.at(folder.policy)), self._document.digest),
+            job.client.model,
+            (job.client.usage - self._spent).to_dict(),
+            records.sentence_records(job, chosen.draft, left),
+            records.rule_records(findings, chosen.draft),
+            tuple(records.draft_record(findings, draft, folder.draft(draft), chosen) for draft in drafts),
+            files=folder.digests,
+            extra={"format": FORMAT, **data_of(findings.state)},
+        )
+        write_file(folder.at(folder.provenance), provenance_text(provenance))
+        try:
+            folder.write({folder.page: page_for(job, folder.at(folder.policy))})
+        except PolicyError as problem:  # such as from a policy that a user's edit has broken
+            job.notes.append(f"The review page could not be written: {cause_of(problem)}.")
+        write_file(folder.at(folder.provenance), provenance_text(replace(provenance, files=folder.digests)))
+        return provenance
+
+    def _result(
+        self,
+        findings: Findings,
+        chosen: Survivor,
+        provenance: Provenance,
+        questions: list[Question],
+        changes: DiffResult | None,
+    ) -> TranslateResult:
+        folder = self._folder
+        asked = [question for question in questions if self._answers.is_open(question, chosen)]
+        files = {"policy": folder.policy, "cases": folder.cases, "questions": folder.questions}
+        files |= {"provenance": folder.provenance, "review": folder.beside.get(folder.page, folder.page)}
+        if folder.policy not in folder.beside and not folder.is_ours(folder.policy):
+            self._job.notes.append(
+                f"{folder.policy} has been edited. It is kept, as its draft has not changed."
+            )
+        is_open = asked or folder.beside or self._owner.failed_by(chosen.policy)
+        return TranslateResult(
+            "open" if is_open else "ok",
+            {role: folder.at(file) for role, file in files.items() if os.path.exists(folder.at(file))},
+            findings.standing(chosen),
+            chosen.name,
+            tuple({k: v for k, v in data_of(draft).items() if k != "rules"} for draft in provenance.drafts),
+            tuple(map(data_of, asked)),
+            tuple(
+                {"sentence": s.id, "text": s.text, "location": s.location, "reason": s.why_uncovered}
+                for s in provenance.sentences
+                if s.why_uncovered
+            ),
+            {folder.at(file): folder.at(other) for file, other in folder.beside.items()},
+            changes,
+            tuple(self._job.notes),
+            self._job.client.usage - self._spent,
+        )
+
+
+def _rules(drafts: list[Draft] | tuple[Draft, ...]) -> list[object]:
+    return [draft.rules for draft in drafts if not draft.failure]
+
+
+def _failure_text(draft: Draft) -> str:
+    return f"This draft failed: {draft.failure}\n\n{rule_listing('rules', draft.rules)}\n"
