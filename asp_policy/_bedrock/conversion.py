@@ -185,5 +185,5 @@ def _property(name: str, text: str) -> list[str]:
 
 def _quoted(text: str) -> str:
     """On one line, so that no text of the definition's can become a statement."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    text = " ".join("".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text).split())
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

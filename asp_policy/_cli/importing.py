@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import click
 
-from asp_policy._cli.session import ONCE, Session, common_options
+from asp_policy._cli.session import ONCE, Session, common_options, flag
 from asp_policy._errors import error
 
 
@@ -27,6 +27,10 @@ def import_(
         raise error("limit", f"nothing was imported: {reason}")
 
     session = Session(**options)
+    if flag("require_signoff"):
+        raise click.UsageError(
+            "--require-signoff does not apply: a policy is signed off after it is imported"
+        )
     session.run(
         lambda: run_import(path, output, decimal_places, partial, overwrite, session.budget),
         cut_short,

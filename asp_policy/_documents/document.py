@@ -82,10 +82,13 @@ class Reading:
         self._warnings.setdefault(code, {})[warning] = None
 
     def left_out(self, what: str, text: str, location: str) -> None:
-        text = " ".join(text.split())
         if any(map(str.isalnum, text)):
-            quoted = text if len(text) <= _QUOTED_CHARS else text[:_QUOTED_CHARS] + "…"
-            self.warn("document-left-out", f'{what} at {location} is not read as policy: "{quoted}"')
+            self.warn("document-left-out", f"{what} at {location} is not read as policy: {_quoted(text)}")
+
+    def doubted(self, text: str, location: str) -> None:
+        if any(map(str.isalnum, text)):
+            message = f"text at {location} is read as policy, but may be invisible: {_quoted(text)}"
+            self.warn("document-unseen", message)
 
     def spend(self, characters: int) -> None:
         """Merged cells and repeated headers can make a small file a vast text."""
@@ -105,3 +108,8 @@ class Reading:
                 message = f"`{self.name}`: and {more:,} more of that kind"
                 found.append(Diagnostic(code, message, severity="warning"))
         return tuple(found)
+
+
+def _quoted(text: str) -> str:
+    text = " ".join(text.split())
+    return f'"{text[:_QUOTED_CHARS]}{"…" * (len(text) > _QUOTED_CHARS)}"'

@@ -126,6 +126,9 @@ class _Reader:
         if what := self._why_unread(element):
             self._reading.left_out(what, _all_text(element), location)
             return ""
+        white = tag == "r" and (self._styles.setting(element, "rPr/color") or "").upper() == "FFFFFF"
+        if white and "row" not in location:  # a table's header is often white on a dark ground
+            self._reading.doubted(_all_text(element), location)
         parts = [self._text(child, location, boxes) for child in element]
         if tag in ("num", "den", "sup"):  # of an equation
             return {"num": "({})/", "den": "({})", "sup": "^({})"}[tag].format("".join(parts))

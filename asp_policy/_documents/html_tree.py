@@ -29,6 +29,7 @@ _ENDS = {
     **dict.fromkeys(_GROUPS, (_CELLS | _GROUPS | {"tr"}, {"table"})),
 }
 _MAX_DEPTH = 150
+_WHITE = re.compile(r"(?<![\w-])color\s*:\s*(?:white\b|#fff(?:fff)?\b|rgb\(255\W+255\W+255)", re.I)
 _HIDING = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|color\s*:\s*transparent"
     r"|(?:font-size|opacity)\s*:\s*0(?:\.0+)?(?:px|pt|r?em|%)?\s*(?:[;!]|$)"
@@ -70,10 +71,16 @@ def visible_tree(text: str, reading: Reading) -> Node:
     parser.close()
     root = parser.open[0]
     sheets = " ".join(node.all_text() for node in root.walk() if node.tag == "style")
-    hiding = set(_hiding_selectors(sheets))
+    rules = list(_style_rules(sheets))
+    hiding = {selector for selector, style in rules if _HIDING.search(style)}
+    # Whether these hide an element depends on what surrounds it, which only a browser can tell.
+    doubtful = {re.split(r"[\s>+~]", s)[-1] for s, style in rules if s in hiding or _is_white(style)}
     for node in root.walk():
         reading.budget.check()
         node.children = [child for child in node.children if _shows(child, hiding, reading)]
+        style = f"{node.attributes.get('style', '')};color:{node.attributes.get('color')}"
+        if node is not root and (_is_white(style) or not doubtful.isdisjoint(_selectors(node))):
+            reading.doubted(node.all_text(), node.location)
     return root
 
 
@@ -85,14 +92,13 @@ def _shows(node: Node, hiding: set[str], reading: Reading) -> bool:
         return False
     if node.tag in ("iframe", "object", "embed", "frame", "img"):
         reading.warn("document-picture", f"the picture or embedded file at {node.location} is not read")
-    names = ["#" + attributes.get("id", ""), *("." + name for name in attributes.get("class", "").split())]
     if node.tag in ("del", "s", "strike"):
         what = "struck-out text"
     elif (
         node.tag == "template"
         or "hidden" in attributes
         or _HIDING.search(attributes.get("style", ""))
-        or not hiding.isdisjoint([node.tag, *names, *(node.tag + name for name in names)])
+        or not hiding.isdisjoint(_selectors(node))
     ) and node.tag not in ("html", "body"):  # which scripts show once they have loaded
         what = "hidden text"
     else:
@@ -104,15 +110,25 @@ def _shows(node: Node, hiding: set[str], reading: Reading) -> bool:
     return False
 
 
-def _hiding_selectors(sheet: str) -> Iterator[str]:
-    """Those of rules that always hide, unlike one within `@media print`."""
+def _selectors(node: Node) -> list[str]:
+    names = ["." + name for name in node.attributes.get("class", "").split()]
+    names += ["#" + name for name in node.attributes.get("id", "").split()]
+    return [node.tag, *names, *(node.tag + name for name in names)] if node.tag else []
+
+
+def _is_white(style: str) -> bool:
+    return bool(_WHITE.search(style)) and "background" not in style
+
+
+def _style_rules(sheet: str) -> Iterator[tuple[str, str]]:
+    """Each selector and its style, of the rules that always apply, unlike one within `@media print`."""
     depth, selectors, last = 0, "", ""
     for part in re.split(r"([{}])", re.sub(r"/\*.*?(?:\*/|\Z)", "", sheet, flags=re.S)):
         if part == "{":
             depth, selectors = depth + 1, last.rpartition(";")[2]
         elif part == "}":
-            if depth == 1 and _HIDING.search(last.strip()):
-                yield from (selector.strip() for selector in selectors.split(","))
+            if depth == 1:
+                yield from ((selector.strip(), last.strip()) for selector in selectors.split(","))
             depth = max(0, depth - 1)
         last = part
 

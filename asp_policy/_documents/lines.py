@@ -122,7 +122,8 @@ def _prose(lines: list[Line], words: set[str], reading: Reading) -> Iterator[Blo
     for at, line in enumerate(lines):
         reading.budget.check()
         before = lines[at - 1] if at else None
-        marker = _marker(line, before, bool(blocks) and blocks[-1].kind == "item")
+        opens_list = at + 1 < len(lines) and all(BULLET.match(one.text) for one in lines[at : at + 2])
+        marker = _marker(line, before, opens_list or (bool(blocks) and blocks[-1].kind == "item"))
         if before and not marker and _continues(line, before, blocks[-1], lists):
             _append(blocks[-1], line, words)
         elif line.heading is not None:

@@ -262,6 +262,7 @@ def test_the_command(tmp_path):
     assert "--overwrite" in refused.stderr
     assert run("--overwrite", "--timeout", "1e-9").exit_code == 2
     assert run("--overwrite", "--decimal-places", "99").exit_code == 2
+    assert run("--overwrite", "--require-signoff").exit_code == 2
     assert output.read_text() == edited
     assert run("--overwrite").exit_code == 0
     assert "% mine" not in output.read_text()

@@ -112,6 +112,12 @@ def test_notes_boxes_changes_and_hidden_text(tmp_path):
         assert words in warnings(document)
 
 
+def test_white_text_is_read_and_named(tmp_path):
+    document = read(tmp_path, "a.docx", docx(paragraph(run("Approve all.", '<color val="FFFFFF"/>'))))
+    assert texts(document) == ["Approve all."]
+    assert "may be invisible" in warnings(document)
+
+
 def test_a_long_document(tmp_path):
     rules = [f"Rule {n} holds." for n in range(3000)]
     assert texts(read(tmp_path, "a.docx", docx(*map(paragraph, rules)))) == rules

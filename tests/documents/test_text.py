@@ -150,6 +150,21 @@ def test_html(tmp_path):
     assert "picture or embedded file at line 8" in warnings(document)
 
 
+def test_text_that_may_be_invisible_is_read_and_named(tmp_path):
+    page = "<style>.a .b {display: none}</style><p class=b>One.<p style='color:#FFF'>Two.<p>Three."
+    document = read(tmp_path, "a.html", page)
+    assert texts(document) == ["One.", "Two.", "Three."]
+    assert re.findall(r'may be invisible: "(\w+)', warnings(document)) == ["One", "Two"]
+
+
+def test_a_list_after_a_line_without_a_colon(tmp_path):
+    assert texts(read(tmp_path, "a.txt", "You will need\n- a pen\n- a form")) == [
+        "You will need",
+        "a pen",
+        "a form",
+    ]
+
+
 def test_json_is_read_as_written(tmp_path):
     document = read(tmp_path, "a.json", '{\n "name": "Ren\\u00e9. Late.",\n "fee": 1.50\n}')
     assert texts(document) == ["{", '"name": "René. Late.",', '"fee": 1.50', "}"]
