@@ -143,7 +143,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _bound(text: str) -> int | str:
-    """SQLite finds a number in a column of text, but finds text among numbers only if the column has a type."""
+    """SQLite finds a number in a column of text, but text among numbers only if the column has a type."""
     return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else text
 
 

@@ -18,10 +18,10 @@ _MOST_VALUES = 600  # of one computed number
 Region = tuple[int, int]  # the least and the greatest of some values that the circuit cannot tell apart
 
 
-def regions_of(circuit: Circuit, nodes: Iterable[int]) -> dict[int, list[Region]]:
-    """For each variable among the nodes. One that has too many regions has an empty list."""
+def regions_of(circuit: Circuit, nodes: Iterable[int], roots: Iterable[int]) -> dict[int, list[Region]]:
+    """For each variable among the nodes, or none if it has too many. Every value of a root is told apart."""
     bounds: dict[int, set[int]] = {}
-    computed: set[int] = set()
+    computed = set(roots)
     for index in nodes:
         node = circuit.nodes[index]
         if node[0] in (FLAG, NUMBER):

@@ -71,7 +71,7 @@ class Table:
             report = [verdict == Verdict.VALID, verdict == Verdict.OPEN]
             if problem.rows:
                 pins = [circuit.is_set_to(*pair) for pair in point.items()]
-                report[1:] = [solver.exists([sign, *pins]) for sign in watch.signs]
+                report[1:] = [solver.exists([problem.world, sign, *pins]) for sign in watch.signs]
             possible |= 1 << cell
             for at, bit in enumerate(report):
                 planes[at] |= bit << cell

@@ -69,6 +69,7 @@ class _Planner:
         self._model = inquiry.model
         self._unavailable = unavailable
         self._weights = weights
+        self._verdict = Verdict.UNDECIDED
         self._tables: list[str] = []  # the omitted ones that matter, and can be asked for
 
     def cheapest_first(self, names: Iterable[str]) -> list[str]:
@@ -95,8 +96,8 @@ class _Planner:
             later.append(order)
             if chosen and not together:
                 break
-        if not chosen and self._tables:  # a stand-in for the rows can show that a table matters, but no more
-            return [name for name in self._missing() if name in self._tables][:1]
+        if self._tables and (table_first := self._table_before(chosen)):
+            chosen = [table_first]
         return chosen + list(
             islice((name for order in later for name in order if name not in chosen), speculate)
         )
@@ -107,7 +108,8 @@ class _Planner:
             return False  # each output's own test follows
         inquiry.view  # noqa: B018  # an obstacle to grounding is for the caller; one to solving may go away
         try:
-            return verdict_of(inquiry) != Verdict.OPEN
+            self._verdict = verdict_of(inquiry)
+            return self._verdict != Verdict.OPEN
         except Undecidable:
             return False
         except PolicyError as problem:
@@ -131,6 +133,17 @@ class _Planner:
             except Undecidable:
                 found.append(name)
         return found or omitted
+
+    def _table_before(self, chosen: list[str]) -> str | None:
+        """A stand-in for a table's rows gives only a rough picture, so the engine has the last word."""
+        if chosen and (chosen[0] in self._tables or self._cost(chosen[0]) < self._cost(self._tables[0])):
+            return None
+        if chosen and self._verdict == Verdict.OPEN:
+            return None
+        missing = self._missing()
+        if chosen and chosen[0] in missing:
+            return None
+        return next((name for name in missing if name in self._tables), None)
 
     def _missing(self) -> list[str]:
         """What the engine itself asks for, less what nobody knows."""
@@ -225,7 +238,7 @@ class _Planner:
             *(rest.roots if branching else [rest.world] if watch.numbers else []),
         ]
         nodes = circuit.cone(roots)
-        regions = regions_of(circuit, nodes)
+        regions = regions_of(circuit, nodes, watch.roots)
         askable = self._askable({circuit.nodes[node][1]: node for node in regions})
         if not askable:
             return Choice(iter(()))

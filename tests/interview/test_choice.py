@@ -114,6 +114,10 @@ def test_no_question_in_vain_and_no_early_stop_with_unknown_answers(seed, means)
             assert result.verdict == policy.verdict(claim, answers)
 
 
+def extents(result):
+    return {name: output | {"missing": None} for name, output in result.outputs.items()}
+
+
 def audit_rules(seed, make):
     """On a generated clingo policy, with any type, constraint, choice or fault. Counts the questions."""
     rng = random.Random(seed)
@@ -145,8 +149,7 @@ def audit_rules(seed, make):
         if claim and full.verdict in ("valid", "invalid"):
             assert result.result.verdict == full.verdict == oracle.verdict(replace(query, facts=facts)), seed
         elif not claim and full.status == "ok":
-            settled = {name: output for name, output in full.outputs.items() if output["settled"]}
-            assert settled == {name: result.result.outputs[name] for name in settled}, seed
+            assert extents(result.result) == extents(full), seed
             assert result.result.status == "ok", seed
     return count
 
@@ -219,6 +222,16 @@ def test_a_way_to_break_is_asked_about(means):
 def test_a_choice_of_the_policy_is_not_asked_about():
     policy = bools("{ ok } :- a. ok :- b, not a. { other } :- c.", "abc")
     assert asked(policy, {"a": True, "b": True, "c": True}) == (["a"], "open")
+
+
+def test_a_violation_that_a_choice_avoids_is_not_asked_about():
+    assert asked(bools("ok. { c }. :- c, a.", "a"), {"a": True}, None) == ([], "ok")
+
+
+@pytest.mark.parametrize("kind", ["int 0..3", "int", "string"])
+def test_an_input_that_an_output_repeats_is_asked_for(kind, means):
+    policy = lp("y(X) :- x(X).", f"y: {kind}", x=kind)
+    assert asked(policy, {"x": "two" if kind == "string" else 2}, None) == (["x"], "ok")
 
 
 def test_an_unknown_number_leaves_only_the_questions_that_can_outweigh_it():
