@@ -23,7 +23,7 @@ UNREADABLE = (
     "the row has a zero byte or bytes that are not UTF-8, or is longer than "
     f"{MAX_FACTS_BYTES // 2**20} MB (save the file as UTF-8)"
 )
-codecs.register_error("asppolicy.spoil", lambda problem: (SPOILT, problem.end))  # type: ignore[attr-defined]
+codecs.register_error("asppolicy.spoil", lambda problem: (SPOILT, problem.end))
 
 
 class Blocks:

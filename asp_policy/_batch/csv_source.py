@@ -142,7 +142,7 @@ class _Reader:
         if not len(lines):
             return pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
         separator = self._dialect.separator
-        schema = {f"c{at}": dtype for at, dtype in enumerate(dtypes or [pl.String] * self._width)}
+        schema = {f"c{at}": dtypes[at] if dtypes else pl.String for at in range(self._width)}
         rows = block or lines.str.join("\n").cast(pl.Binary).item() + b"\n"
         text = f"{separator.join(schema)}\n".encode() + rows
         cells = pl.read_csv(

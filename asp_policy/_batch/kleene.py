@@ -9,6 +9,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from typing import Any
 
 import polars as pl
 
@@ -121,7 +122,8 @@ def _type_for(size: int) -> type[pl.DataType]:
 
 
 def _size(values: pl.Series) -> int:
-    return max(abs(values.min() or 0), abs(values.max() or 0))  # type: ignore[arg-type]
+    ends: Any = values.min(), values.max()
+    return max(int(abs(end or 0)) for end in ends)
 
 
 def _below(values: pl.Series, limit: int) -> tuple[pl.Series, int]:

@@ -56,7 +56,7 @@ class Names:
             if not get_close_matches(fold(name[:200]), [fold(other) for other in absent], 1, 0.8):
                 return None
         what = "is an output, so it cannot be a fact" if name in self._outputs else "is not an input"
-        carry = "to carry it through, name it with --id (in Python, ids=)"
+        carry = "if it is only to be carried through, name it with --id (in Python, ids=)"
         near = None if name in self._outputs else nearest(name, self.types)
         advice = f"{near} Or, {carry}" if near else carry
         return Diagnostic("unknown-fact", f"the column `{shorten(name)}` {what}", advice=advice)
@@ -73,7 +73,11 @@ class Names:
                 message = f"two columns are called `{shorten(name)}`"
                 problems.append(Diagnostic("duplicate-key", message, advice="remove or rename one"))
             elif column not in inputs and column not in unnamed and (found := self.refusal(column, absent)):
-                problems.append(found)
+                # Where every input has its column, one more that is like none of them cannot be a slip.
+                if absent or column.strip() in self._outputs or nearest(column.strip(), self.types):
+                    problems.append(found)
+                else:
+                    self.warn("extra-column", f"{found.message}; it was carried through", found.advice)
             seen.add(name)
         folded = {fold(column) for column in columns}
         for name in self.ids:

@@ -38,10 +38,10 @@ def _typed(column: Any) -> pl.Series | None:
             return None  # each keeps its own offset
         moments = column.to_numpy()
         return pl.Series(moments.astype("datetime64[ms]") if column.dt.unit == "s" else moments)
-    values = [None if gap else value for value, gap in zip(column.tolist(), gaps.tolist(), strict=True)]
-    if set(map(type, values)) <= {str, type(None)}:
+    texts = [None if gap else value for value, gap in zip(column.tolist(), gaps.tolist(), strict=True)]
+    if set(map(type, texts)) <= {str, type(None)}:
         try:
-            return pl.Series(values, dtype=pl.String)
+            return pl.Series(texts, dtype=pl.String)
         except UnicodeEncodeError:
             return None
     return None

@@ -164,7 +164,8 @@ def test_sets_and_tables_in_cells(tmp_path):
     ("content", "cause"),
     [
         (CLEAN.replace("manager_approved", "manager_aproved"), "did you mean `manager_approved`"),
-        (f"notes,{HEADER}\n", "--id"),
+        ("notes,cost_eur\n", "--id"),
+        (f"{HEADER},tenure\n", "did you mean `tenure_months`"),
         (f"trip_approved,{HEADER}\n", "is an output"),
         (f"Cost EUR,{HEADER}\n", "two columns"),
         ("\n".join(ROWS), "is not an input"),
@@ -179,8 +180,13 @@ def test_a_file_that_is_not_understood_writes_nothing(tmp_path, content, cause):
     assert [path.name for path in tmp_path.iterdir()] == ["cases.csv"]
 
 
+def test_an_extra_column_is_carried_if_every_input_has_its_own(tmp_path):
+    rows, result = judged(tmp_path, f"{HEADER},Remarks\n{GOOD},checked\n")
+    assert (rows[0]["Remarks"], rows[0]["verdict"], codes(result)) == ("checked", "valid", ["extra-column"])
+
+
 def test_a_pattern_carries_anything_but_a_misspelt_input(tmp_path):
-    assert column(judged(tmp_path, f"notes,{HEADER}\nx,{GOOD}\n", ids=["*"])[0], "notes") == ["x"]
+    assert column(judged(tmp_path, "notes,cost_eur\nx,5\n", ids=["*"])[0], "notes") == ["x"]
     with pytest.raises(PolicyError, match="did you mean `tenure_months`"):
         judged(tmp_path, CLEAN.replace("months", "month"), ids=["*"])
     with pytest.raises(PolicyError, match="no column `ref`"):
