@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.lint_results import LintResult
+    from asp_policy._analysis.profile_results import ProfileResult
     from asp_policy._batch.api import BatchResult, batch
     from asp_policy._bedrock.api import ImportResult, import_bedrock
     from asp_policy._drawing.api import convert, graph
@@ -33,9 +34,10 @@ __all__ = [
     "AmendResult", "AnswerResult", "BatchResult", "CheckResult", "ConfigureResult", "Constraints",
     "DecideResult", "Diagnostic", "DiffResult", "FollowsResult", "ImportResult", "Interview",
     "InterviewResult", "LimitError", "LintResult", "ModelClient", "ModelError", "PlanResult", "Policy",
-    "PolicyError", "RepairResult", "ReplayResult", "SolveResult", "SuggestResult", "TestResult",
-    "TranslateResult", "Verdict", "VerifyResult", "amend", "answer", "batch", "convert", "follows", "graph",
-    "import_bedrock", "register_checker", "repair", "replay", "review", "sign_off", "translate", "verify",
+    "PolicyError", "ProfileResult", "RepairResult", "ReplayResult", "SolveResult", "SuggestResult",
+    "TestResult", "TranslateResult", "Verdict", "VerifyResult", "amend", "answer", "batch", "convert",
+    "follows", "graph", "import_bedrock", "register_checker", "repair", "replay", "review", "sign_off",
+    "translate", "verify",
 ]  # fmt: skip
 
 # Each is imported on first use, as pytest imports this package, for its plugin, wherever it is installed.
@@ -47,6 +49,7 @@ _HOMES = {
     "_analysis.cases.results": ["TestResult"],
     "_analysis.diff_results": ["DiffResult"],
     "_analysis.lint_results": ["LintResult"],
+    "_analysis.profile_results": ["ProfileResult"],
     "_llm.client": ["ModelClient"],
     "_llm.errors": ["ModelError"],
     "_translate.api": ["TranslateResult", "translate"],

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.problem import Question
+from asp_policy._engine.program import Program
 from asp_policy._errors import Diagnostic, LimitError, error, guarded
 from asp_policy._language.facts import FactReader
 from asp_policy._language.model import Facts, Model
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.lint_results import LintResult
+    from asp_policy._analysis.profile_results import ProfileResult
     from asp_policy._engine.compiled.entry import Entry
     from asp_policy._queries.solutions import (
         ConfigureResult,
@@ -101,10 +103,10 @@ class Policy:
         return cls._of(parse_model(text, budget, language=language), budget, compiled)
 
     @classmethod
-    def _of(cls, model: Model, budget: Budget, compiled: bool = True) -> Policy:
+    def _of(cls, model: Model | Program, budget: Budget, compiled: bool = True) -> Policy:
         policy = object.__new__(cls)
         policy._engine = Engine(model, budget, bool(compiled))
-        policy._reader = FactReader(model)
+        policy._reader = FactReader(policy._engine.model)
         policy._memory_mb = budget.memory_mb
         policy._entries = Entries(policy._engine)
         policy._entry_for = policy._entries.by_claim
@@ -319,6 +321,26 @@ class Policy:
 
         with self._budget(timeout) as budget:
             return generate_cases(self._engine, budget)
+
+    @guarded
+    def profile(
+        self,
+        claim: str | None = None,
+        facts: object = None,
+        given: str | None = None,
+        timeout: float | None = None,
+    ) -> ProfileResult:
+        """Says what each rule costs to ground, and which path the claim takes or, with none, `decide`."""
+        with self._budget(timeout) as budget:
+            return self._profile(claim, facts, given, budget)
+
+    def _profile(self, claim: str | None, facts: object, given: str | None, budget: Budget) -> ProfileResult:
+        from asp_policy._analysis.profile import profile
+        from asp_policy._analysis.profile_results import ProfileResult
+
+        outputs = tuple(self._engine.model.outputs) if claim is None else ()
+        inquiry = self._inquiry(question_for(self._engine, claim, given, outputs), facts, budget)
+        return profile(inquiry, ProfileResult(identity(self._engine.model), claim))
 
     # What they share
 

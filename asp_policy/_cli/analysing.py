@@ -1,4 +1,4 @@
-"""`lint` and `diff`."""
+"""`lint`, `diff` and `profile`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from asp_policy._analysis.diff_results import DiffResult
 from asp_policy._analysis.lint import lint as examine
 from asp_policy._analysis.lint import unchecked
 from asp_policy._analysis.lint_results import LintResult
-from asp_policy._cli.session import Session, common_options
+from asp_policy._analysis.profile_results import ProfileResult
+from asp_policy._cli.session import ONCE, Session, case_options, common_options
 
 
 @click.command()
@@ -38,4 +39,22 @@ def diff(old: str, new: str, **options: Any) -> None:
         lambda: compare(session.load(old)._engine, session.load(new)._engine, session.budget),
         lambda reason: DiffResult(None, session.identity(old), session.identity(new), reason=reason),
         lambda result: {True: "valid", False: "invalid", None: "undecided"}[result.equivalent],
+    )
+
+
+@click.command()
+@click.option("--claim", metavar="EXPR", help="The claim to follow. With none, `decide` is.", **ONCE)
+@case_options
+def profile(claim: str | None, path: str, **options: Any) -> None:
+    """Show what each rule costs to ground, and which path a query takes."""
+    session = Session(**options)
+
+    def query() -> ProfileResult:
+        policy = session.load(path)
+        return policy._profile(claim, session.facts(policy), session.given, session.budget)
+
+    session.run(
+        query,
+        lambda reason: ProfileResult(session.identity(path), claim, reasons=(reason,)),
+        lambda result: "ok" if result.finished else "undecided",
     )

@@ -13,7 +13,7 @@ _MODULES = {
     **dict.fromkeys(["check", "decide"], "judging"),
     **dict.fromkeys(["solve", "configure", "plan", "suggest"], "searching"),
     **dict.fromkeys(["test"], "testing"),
-    **dict.fromkeys(["lint", "diff"], "analysing"),
+    **dict.fromkeys(["lint", "diff", "profile"], "analysing"),
     **dict.fromkeys(["translate"], "translating"),
     **dict.fromkeys(["review", "amend", "signoff"], "reviewing"),
     **dict.fromkeys(["verify", "answer"], "verifying"),

@@ -12,10 +12,11 @@ from typing import Any, Protocol, TypeVar
 import click
 
 from asp_policy._errors import LimitError, PolicyError, error, internal_error
-from asp_policy._language.reader import load_model
+from asp_policy._language.reader import load_source, read_model
 from asp_policy._limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, budget_for
 from asp_policy._policy import Policy
 
+_WORTH_STORING = 5000  # characters; a shorter policy is read about as fast as it is fetched
 _ERROR = 2
 _EXIT_STATUS = {
     **dict.fromkeys(["valid", "ok", "optimal", "feasible"], 0),
@@ -124,7 +125,13 @@ class Session:
             raise click.UsageError(problem.diagnostics[0].message) from None
 
     def load(self, path: str, warn: bool = True) -> Policy:
-        model = load_model(path, self.budget)
+        source = load_source(path, self.budget)
+        program = None
+        if len(source.text) > _WORTH_STORING or "#include" in source.text:
+            from asp_policy._engine.stored import program_of
+
+            program = program_of(source, self.budget)
+        model = program.model if program else read_model(source, self.budget)
         self._digests[path] = {"name": model.name, "digest": model.digest}
         for warning in model.warnings if warn else ():
             note(f"{warning}\n")
@@ -132,7 +139,7 @@ class Session:
             from asp_policy._signoff import require_signoff
 
             require_signoff(model)
-        return Policy._of(model, self.budget, not flag("no_compile"))
+        return Policy._of(program or model, self.budget, not flag("no_compile"))
 
     def identity(self, path: str) -> dict[str, str | None]:
         """A policy's name and digest, as far as loading got."""

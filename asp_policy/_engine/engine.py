@@ -24,7 +24,7 @@ from asp_policy._language.model import Facts, Model, Value
 from asp_policy._language.syntax import Signature
 from asp_policy._limits import Budget, collector_paused
 
-_FEW_ROWS = 40  # tables up to this size are grounded once for each shape; larger ones with their cells
+FEW_ROWS = 40  # tables up to this size are grounded once for each shape; larger ones with their cells
 _CACHED_UNITS_PER_MB = 1500
 
 _T = TypeVar("_T")
@@ -54,11 +54,11 @@ class Posed(NamedTuple):
 
 
 class Engine:
-    def __init__(self, model: Model, budget: Budget, compiled: bool = False) -> None:
-        self.model = model
-        self.compiled = compiled  # whether queries may run as generated code
+    def __init__(self, policy: Model | Program, budget: Budget, compiled: bool = False) -> None:
         with collector_paused():
-            self.program = Program(model, budget)
+            self.program = policy if isinstance(policy, Program) else Program(policy, budget)
+        self.model = self.program.model
+        self.compiled = compiled  # whether queries may run as generated code
         self._cache = Cache(256, budget.memory_mb * _CACHED_UNITS_PER_MB)
 
     def view(self, question: Question, facts: Facts, budget: Budget) -> View:
@@ -100,7 +100,7 @@ class Engine:
         return posed  # type: ignore[no-any-return]
 
     def pose_for_any(self, question: Question, facts: Facts, budget: Budget, room: int) -> Posed | None:
-        """A problem that serves all facts whose tables are as long as these, or None if their values shape it."""
+        """A problem that serves all facts with tables as long as these. None if their values shape it."""
         first = self._first_setup(facts, True, False)
         limited = None if first == self._first_setup(facts, False, False) else room
         posed = self.pose(question, facts, budget, every_cell=True, room=limited)
@@ -110,7 +110,7 @@ class Engine:
         if not self.program.tables:
             return _ASIDE if aside else _GENERAL
         tables: list[tuple[str, Any]] = [(name, facts[name]) for name in self.program.tables if name in facts]
-        if not every_cell and sum(len(rows) for _, rows in tables) > _FEW_ROWS:
+        if not every_cell and sum(len(rows) for _, rows in tables) > FEW_ROWS:
             return Setup(tuple(tables), aside=aside)
         shapes = tuple((name, ((None,) * len(rows[0]),) * len(rows) if rows else ()) for name, rows in tables)
         return Setup(shapes, aside=aside, trial=any(rows for _, rows in tables))
@@ -201,10 +201,11 @@ class Engine:
             chosen = list(zip(setup.split, types, numbers, strict=True))
             case = circuit.all([circuit.is_set_to(circuit.slots[slot], number) for slot, _, number in chosen])
             values = {slot: decoded(kind, number) for slot, kind, number in chosen}
-            Grounder(self.program, grounding, unknown, counts, case).run(
-                fixed, values, setup.only, setup.costs
-            )
+            self._grounder(grounding, unknown, counts, case).run(fixed, values, setup.only, setup.costs)
         return grounding
+
+    def _grounder(self, grounding: Grounding, *arguments: Any) -> Grounder:
+        return Grounder(self.program, grounding, *arguments)
 
     def _sources(self, variables: dict[Slot, int]) -> list[tuple[int, Slot, dict[str, int] | None]]:
         """Each variable of an input, with the numbers of its members if it is an enum."""

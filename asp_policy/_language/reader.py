@@ -33,9 +33,17 @@ _SYMBOL_BYTES = 150
 
 
 def load_model(path: str | os.PathLike[str], budget: Budget) -> Model:
+    return read_model(load_source(path, budget), budget)
+
+
+def load_source(path: str | os.PathLike[str], budget: Budget) -> Source:
     file = os.fsdecode(path)
-    source = Source(file, read_file(file, MAX_POLICY_BYTES, budget))
-    name, extension = os.path.splitext(os.path.basename(file))
+    return Source(file, read_file(file, MAX_POLICY_BYTES, budget))
+
+
+def read_model(source: Source, budget: Budget) -> Model:
+    """`source` is that of a file on disk."""
+    name, extension = os.path.splitext(os.path.basename(source.file))
     if extension.lower() == ".srg":
         return _read_srg(source, name, budget)
     return _Reader(budget).read(source, name, on_disk=True)

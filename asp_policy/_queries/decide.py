@@ -22,7 +22,7 @@ def decide(inquiry: Inquiry, blank: DecideResult) -> DecideResult:
     """`blank` is the `undecided` result for this query."""
     outputs: dict[str, dict[str, Any]] = {}
     try:
-        if (settled := _by_code(inquiry)) is not None:
+        if (settled := settled_by_code(inquiry)) is not None:
             return DecideResult("ok", blank.given, blank.policy, settled)
         return _decide(inquiry, blank, outputs)
     except (Undecidable, LimitError, MemoryError) as obstacle:
@@ -34,7 +34,7 @@ def decide(inquiry: Inquiry, blank: DecideResult) -> DecideResult:
         return replace(blank, outputs=outputs, reason=reason, missing=missing)
 
 
-def _by_code(inquiry: Inquiry) -> dict[str, dict[str, Any]] | None:
+def settled_by_code(inquiry: Inquiry) -> dict[str, dict[str, Any]] | None:
     """The outputs, if the three-valued pass settles them all and no completion is broken."""
     if (code := code_of(inquiry)) is None:
         return None

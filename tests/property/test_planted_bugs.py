@@ -3,6 +3,7 @@
 import pytest
 
 from asp_policy._engine import view
+from asp_policy._engine.compiled import lanes, polarity, probe
 from asp_policy._queries import check, missing, outputs, shrinking, witnesses
 from tests.property.suites import run_policy
 
@@ -56,6 +57,25 @@ def asking_for_every_unknown(monkeypatch):
 def asking_for_one_unknown(monkeypatch):
     needed = check.missing_for_claim
     monkeypatch.setattr(check, "missing_for_claim", lambda *args: needed(*args)[:1])
+
+
+def pushing_the_wrong_way(monkeypatch):
+    monkeypatch.setattr(polarity, "_TURNED", (0, polarity.UP, polarity.DOWN, polarity.BOTH))
+
+
+def giving_up_as_no(monkeypatch):
+    monkeypatch.setattr(probe.Probe, "_search", lambda *_: False)
+
+
+def keeping_an_innocent_rule(monkeypatch):
+    monkeypatch.setattr(lanes.Lanes, "needed_alone", lambda self, points: {0})
+
+
+@pytest.mark.parametrize("plant", [pushing_the_wrong_way, giving_up_as_no, keeping_an_innocent_rule])
+def test_planted_bug_in_the_compiled_path_is_found(plant, monkeypatch):
+    plant(monkeypatch)
+    reports = (run_policy("compiled", f"{chunk}/{index}") for chunk in range(4) for index in range(10))
+    assert any("with the solver alone" in found for report in reports for found in report.disagreements)
 
 
 @pytest.mark.parametrize(

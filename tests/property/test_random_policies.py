@@ -18,6 +18,13 @@ def test_random_policies(suite, chunk):
     assert all(report.counts[f"check {verdict}"] for verdict in ("valid", "invalid", "open"))
 
 
+@pytest.mark.parametrize("chunk", range(4))
+def test_the_compiled_path_changes_no_result(chunk):
+    report = run_policies("compiled", [f"{chunk}/{index}" for index in range(10)])
+    assert not report.disagreements, "\n\n".join(report.disagreements[:3])
+    assert report.counts["verdicts by an entry"] and report.counts["verdicts by the three-valued pass"]
+
+
 @pytest.mark.parametrize("program", tricky_programs(), ids=lambda program: program[:40])
 def test_tricky_program(program):
     report = compare_program("tricky", program, worlds_of(program), random.Random(0))

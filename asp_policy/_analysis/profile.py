@@ -1,0 +1,170 @@
+"""`profile`: what each rule costs to ground, and which path a query takes."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+from asp_policy._analysis.profile_results import ProfileResult, RuleCost
+from asp_policy._engine.compiled.code import code_for, obstacle
+from asp_policy._engine.demands import Undecidable
+from asp_policy._engine.engine import FEW_ROWS, Engine, Posed
+from asp_policy._engine.grounder import Grounder
+from asp_policy._engine.grounding import Grounding, Heads
+from asp_policy._engine.inputs import fact_name
+from asp_policy._engine.nodes import BLOCK, CHOICE
+from asp_policy._engine.relations import Relation
+from asp_policy._errors import LimitError
+from asp_policy._language.clauses import Clause
+from asp_policy._language.syntax import Atom
+from asp_policy._queries.decide import decide, settled_by_code
+from asp_policy._queries.inquiry import Inquiry, describe_rule
+from asp_policy._queries.results import DecideResult
+from asp_policy._queries.shortcuts import compiled_verdict
+from asp_policy._queries.verdicts import verdict_of
+
+
+class _Tally:
+    """By rule, for the latest grounding."""
+
+    def __init__(self, grounding: Grounding) -> None:
+        self.grounding = grounding
+        self.seconds: dict[int | None, float] = defaultdict(float)
+        self.sizes: Counter[int | None] = Counter()
+        self.facts = 0
+        self.stopped_in: Clause | None = None
+
+
+class _TimedGrounder(Grounder):
+    tally: _Tally
+
+    def ground(self, heads: Heads, clause: Clause, news: tuple[Atom, Relation] | None = None) -> None:
+        tally, rule = self.tally, clause.statement.rule
+        started, size, atoms = perf_counter(), self._circuit.size, _atoms(heads, clause)
+        tally.stopped_in = clause
+        try:
+            super().ground(heads, clause, news)
+            tally.stopped_in = None
+        finally:
+            tally.seconds[rule] += perf_counter() - started
+            tally.sizes[rule] += self._circuit.size - size
+            tally.facts += _atoms(heads, clause) - atoms if rule is None else 0
+
+
+def _atoms(heads: Heads, clause: Clause) -> int:
+    return len(heads.found.get(clause.head.signature, ())) if clause.head else 0
+
+
+class _TimedEngine(Engine):
+    tally: _Tally | None = None
+
+    def _grounder(self, grounding: Grounding, *arguments: Any) -> Grounder:
+        if self.tally is None or self.tally.grounding is not grounding:
+            self.tally = _Tally(grounding)
+        grounder = _TimedGrounder(self.program, grounding, *arguments)
+        grounder.tally = self.tally
+        return grounder
+
+
+def profile(asked: Inquiry, blank: ProfileResult) -> ProfileResult:
+    """Grounds anew, so that the figures do not depend on earlier queries."""
+    engine = _TimedEngine(asked.engine.program, asked.budget, asked.engine.compiled)
+    inquiry = replace(asked, engine=engine)
+    started = perf_counter()
+    try:
+        posed = engine.pose(inquiry.question, inquiry.facts, inquiry.budget)
+    except (Undecidable, LimitError, MemoryError) as problem:
+        reason = inquiry.excuse(problem)[0]
+        if not isinstance(problem, Undecidable) and engine.tally and (clause := engine.tally.stopped_in):
+            reason += f" while grounding {describe_rule(engine.model, clause.statement.rule)}"
+        return replace(
+            blank, reasons=(reason,), rules=_costs(engine), ground_seconds=perf_counter() - started
+        )
+    result = replace(blank, rules=_costs(engine), ground_seconds=perf_counter() - started)
+    regrounding = tuple(_regrounding(inquiry, posed))
+    try:
+        result = _with_path(inquiry, posed, result)
+    except (Undecidable, LimitError, MemoryError) as problem:
+        result = replace(result, path="solver", reasons=(inquiry.excuse(problem)[0],))
+    return replace(result, reasons=result.reasons + regrounding)
+
+
+def _costs(engine: _TimedEngine) -> tuple[RuleCost, ...]:
+    if (tally := engine.tally) is None:
+        return ()
+    instances: Counter[int | None] = Counter({None: tally.facts})
+    for statement, count in tally.grounding.counts.items():
+        instances[statement.rule] += count
+    costs = [
+        RuleCost(rule.name, rule.span.line, instances[at], tally.sizes[at], tally.seconds[at])
+        for at, rule in enumerate(engine.model.rules)
+    ]
+    if None in tally.seconds:
+        costs.append(RuleCost(None, None, instances[None], tally.sizes[None], tally.seconds[None]))
+    return tuple(sorted(costs, key=lambda cost: (-cost.instances, -cost.size)))
+
+
+def _with_path(inquiry: Inquiry, posed: Posed, result: ProfileResult) -> ProfileResult:
+    """Asks until whatever is going to be compiled is, and times the last run."""
+    for _ in range(3):
+        run, started = replace(inquiry), perf_counter()
+        if inquiry.question.claim is not None:
+            verdict_of(run)
+        elif (decided := decide(run, DecideResult("undecided", None, {}))).status == "undecided":
+            return replace(result, path="solver", reasons=(decided.reason or "undecided",))
+        result = replace(result, finished=True, query_seconds=perf_counter() - started)
+        if perf_counter() - started > min(1, inquiry.budget.remaining() / 3):
+            break
+    run, problem = replace(inquiry), posed.problem
+    by_code = settled_by_code if inquiry.question.claim is None else compiled_verdict
+    if by_code(run) is not None or by_code(run) is not None:  # a slow query may have run only once
+        if len(run.view.values) == len(problem.variables):
+            reason = "the rules that it depends on are stratified, and every fact that they read is known"
+            return replace(result, path="straight-line", reasons=(reason,))
+        reason = "the rules that it depends on are stratified, and a few runs settle the unknowns"
+        return replace(result, path="three-valued", reasons=(reason,))
+    means = (
+        "clingo, kept warm" if problem.plain else "intervals, then clingo, with Z3 if numbers must be found"
+    )
+    return replace(result, path="solver", reasons=(_why_not_compiled(run), f"it uses {means}"))
+
+
+def _why_not_compiled(inquiry: Inquiry) -> str:
+    problem, model = inquiry.view.problem, inquiry.model
+    if not inquiry.engine.compiled:
+        return "compiling is switched off"
+    if (code := code_for(problem)) is not None:
+        if not code.is_linear(inquiry.view.values):
+            return "the rules multiply, divide or count months with unknown numbers on both sides"
+        return "the compiled code does not settle it with these facts"
+    nodes = [problem.circuit.nodes[node] for node in problem.nodes]
+    rules = {rule for node in nodes if node[0] == BLOCK and node[1].branches for rule in node[1].origins}
+    rules |= {rule for block in problem.risky for rule in problem.circuit.nodes[block][1].origins}
+    if any(node[0] == CHOICE for node in nodes):
+        needed = inquiry.engine.needed(inquiry.question.names)
+        choices = (c for c in inquiry.engine.program.clauses() if c.choice and c.heads[0].signature in needed)
+        rules |= {clause.statement.rule for clause in choices}
+    names = [f"`{model.rules[rule].name}`" for rule in sorted(rules - {None})]
+    where = (
+        f" (see {', '.join(names[:5])}{', ...' * (len(names) > 5)})" if names and not problem.vague else ""
+    )
+    return f"it cannot be compiled, as {obstacle(problem)}{where}"
+
+
+def _regrounding(inquiry: Inquiry, posed: Posed) -> Iterator[str]:
+    """What makes another case need a grounding of its own."""
+    for name, value in posed.fixed.items():
+        if not isinstance(value, tuple):
+            yield f"`{name}` shapes the ground program, which is built anew for each of its values"
+        elif any(cell is not None for row in value for cell in row):
+            yield (
+                f"the cells of `{name}` are grounded as constants, so other cells are grounded anew: "
+                f"the tables have more than {FEW_ROWS} rows, or the cells shape the program"
+            )
+        else:
+            yield f"the policy is grounded once for each number of rows in `{name}`"
+    for slot in posed.setup.split:
+        yield f"`{fact_name(inquiry.model, slot)}` is unknown, and each of its values is grounded"

@@ -1,0 +1,237 @@
+"""The compiled path: that it is taken, that it checks its input, and that it changes nothing."""
+
+import enum
+import json
+import random
+import re
+from collections import OrderedDict, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from asp_policy import Policy, PolicyError
+from asp_policy._engine.compiled import source
+from asp_policy._engine.search import Search
+from bench.workload import CLAIM, cases, expected_verdict, policy_text
+from tests.property.compiled import compiling_at_once
+
+RULES = Path(__file__).parents[2] / "rules"
+EVERY_TYPE = """
+%@ policy kinds
+%@   timezone "Europe/Berlin"
+%@ input flag: bool
+%@ input count: int -5..5
+%@ input price: decimal(2) 0..1000
+%@ input day: date
+%@ input moment: datetime
+%@ input tier: enum(gold, on_time)
+%@ input extras: set(wifi, meal)
+%@ input code: string
+%@ input other: string
+%@ input unread: int 0..9
+%@ input lines: table(amount: decimal(1) 0.., paid: bool)
+%@ output score: int
+part(1) :- flag.
+part(2) :- count(N), N / 2 < 0.
+part(4) :- price(P), P > 1999.
+part(8) :- day(D), @add_months(D, 1) > @date("2026-02-27").
+part(16) :- moment(M), M \\ 86400 > 30000.
+part(32) :- tier(on_time).
+part(64) :- extras(wifi).
+part(128) :- code(C), other(C).
+part(256) :- code("HAT").
+part(512) :- #sum { A,R : lines(R,A,false) } > 20.
+score(S) :- S = #sum { P : part(P) }.
+"""
+PLAIN = {
+    "flag": True, "count": -2, "price": "19.99", "day": "2026-01-31", "moment": "2026-01-31T09:00:00Z",
+    "tier": "gold", "extras": ["wifi"], "code": "a", "other": "a", "unread": 3,
+    "lines": [{"amount": 2.5, "paid": False}],
+}  # fmt: skip
+
+
+class Tier(enum.StrEnum):
+    ON_TIME = "on_time"
+
+
+ODD_VALUES = [
+    None, True, False, 0, 1, -1, -2, 6, 10, 20, 1001, 10**200, 1.0, 2.5, 19.99, 19.995, 20.01, -0.0, 1e9,
+    float("nan"), float("inf"), Decimal("20.00"), "", "1", "true", "19.99", "20.00", "20.0", ".20", "1.2.00",
+    "-1.00", "２０.００", "1_0.00", " 20.00", "20,00", "2026-01-27", "2026-02-30", "0001-01-01", "2026-W05-6",
+    "20260131", "2026-01-31T09:00:00", date(2026, 1, 28), datetime(2026, 1, 31, 9), "gold", "On Time",
+    Tier.ON_TIME, "HAT", "a\0", b"a", [], ["meal"], ["Wifi"], ["tea"], [None], [[]], ("wifi",), {"wifi"}, {},
+    {"wifi": 1}, [{"amount": 1, "paid": False}], [{"amount": 1}], [{"amount": 9, "paid": 0}],
+    [{"amount": 9, "payd": False}], [{"amount": 9, "paid": False, "more": 1}], [{"amount": "0.25", "paid": True}],
+]  # fmt: skip
+
+
+def both(text):
+    return Policy.parse(text), Policy.parse(text, compiled=False)
+
+
+def outcome(call, *arguments, **options):
+    try:
+        result = call(*arguments, **options)
+    except PolicyError as error:
+        return str(error)
+    return result.to_dict() if hasattr(result, "to_dict") else result
+
+
+@pytest.fixture
+def no_solver(monkeypatch):
+    def forbid():
+        monkeypatch.setattr(Search, "_run", lambda *_, **__: pytest.fail("the solver was asked"))
+
+    return forbid
+
+
+@pytest.fixture
+def generated(monkeypatch):
+    texts, build = [], source.Source.function
+    monkeypatch.setattr(source.Source, "function", lambda self: texts.extend(self._lines) or build(self))
+    return texts
+
+
+@pytest.fixture(scope="module")
+def warm():
+    on, off = both(EVERY_TYPE)
+    claims = [f"score >= {bound}" for bound in (735, 736, 737, 739)] + ["score = 731"]
+    for claim in claims * 2:
+        on.verdict(claim, PLAIN)
+    assert all(on._entry_for[claim][None](PLAIN) is not None for claim in claims)
+    return on, off, claims
+
+
+@pytest.mark.parametrize("name", PLAIN)
+def test_every_spelling_and_every_bad_fact_is_met_as_before(warm, name):
+    on, off, claims = warm
+    for value in ODD_VALUES:
+        facts = PLAIN | {name: value}
+        expected = [outcome(off.verdict, claim, facts) for claim in claims]
+        assert [outcome(on.verdict, claim, facts) for claim in claims] == expected, value
+
+
+def test_the_facts_as_a_whole_are_checked(warm):
+    on, off, claims = warm
+    renamed = {name.replace("unread", "unraed"): value for name, value in PLAIN.items()}
+    for facts in (
+        PLAIN | {"more": 1},
+        renamed,
+        defaultdict(int, renamed),
+        OrderedDict(PLAIN),
+        list(PLAIN),
+        None,
+    ):
+        assert outcome(on.verdict, claims[0], facts) == outcome(off.verdict, claims[0], facts)
+    for timeout in 0, -1, True, "1", float("nan"):
+        assert "timeout" in outcome(on.verdict, claims[0], PLAIN, timeout=timeout)
+    assert on.verdict(claims[0], PLAIN, "count > 0") == "inconsistent"
+    assert "claim" in outcome(on.verdict, [claims[0]], PLAIN)
+
+
+def test_no_text_of_a_user_becomes_code(generated):
+    text = """
+    %@ input import_os: string "'); raise SystemExit #"
+    %@ input lambda: enum(exec, eval)
+    %@ input globals: table(getattr: string, open: bool)
+    %@ output breakpoint: bool
+    breakpoint :- import_os("\\"); raise SystemExit #"), lambda(exec), globals(_,"{0}",true).
+    """
+    facts = {
+        "import_os": '"); raise SystemExit #',
+        "lambda": "exec",
+        "globals": [{"getattr": "{0}", "open": True}],
+    }
+    on, off = both(text)
+    for _ in range(3):
+        assert on.verdict("breakpoint", facts) == "valid"
+        assert on.check("breakpoint", facts) == off.check("breakpoint", facts)
+    words = set(re.findall(r"[A-Za-z]{2,}", "\n".join(generated)))
+    assert "facts" in words
+    assert not words & {"import", "os", "lambda", "exec", "globals", "getattr", "open", "breakpoint", "raise"}
+
+
+def test_generated_text_with_a_quote_is_refused():
+    code = source.Source()
+    code.add("return 'text'")
+    with pytest.raises(ValueError, match="character"):
+        code.function()
+
+
+def test_switched_off_nothing_is_generated(generated):
+    policy = Policy.parse(EVERY_TYPE, compiled=False)
+    for facts in [PLAIN, PLAIN | {"price": None}] * 2:
+        policy.verdict("score > 730", facts), policy.check("score > 0", facts), policy.decide(facts)
+    assert generated == []
+
+
+@pytest.mark.parametrize("size", [10, 150])
+def test_the_workload_needs_no_solver(size, no_solver):
+    on, off = both(policy_text(size))
+    explained = [off.check(CLAIM, facts) for facts in cases(0.0)[:8]]
+    no_solver()
+    with compiling_at_once():
+        for facts in cases(0.0) + cases(0.3):
+            assert on.verdict(CLAIM, facts) == expected_verdict(size, facts)
+        assert [on.check(CLAIM, facts) for facts in cases(0.0)[:8]] == explained
+        assert on.decide(cases(0.0)[0]).outputs["approved"]["value"] == (explained[0].verdict == "valid")
+
+
+@pytest.mark.parametrize(("name", "claim"), [("mortgage", "approved"), ("baggage", "total <= 2000")])
+def test_arithmetic_dates_and_tables_need_no_solver(name, claim, no_solver):
+    on, off = both((RULES / f"{name}.lp").read_text("utf-8"))
+    given = [json.loads((RULES / f"{name}.{kind}.json").read_text("utf-8")) for kind in ("valid", "invalid")]
+    expected = [(off.verdict(claim, facts), off.decide(facts)) for facts in given]
+    no_solver()
+    with compiling_at_once():
+        assert [(on.verdict(claim, facts), on.decide(facts)) for facts in given] == expected
+
+
+def test_a_long_table_is_compiled_once_its_length_recurs():
+    policy = Policy.parse(
+        "%@ input lines: table(amount: int 0..)\n%@ output ok: bool\nok :- #sum { A,R : lines(R,A) } <= 6000."
+    )
+    for amount in 100, 101, 99, 102:
+        facts = {"lines": [{"amount": amount}] * 60}
+        assert policy.verdict("ok", facts) == ("valid" if amount <= 100 else "invalid")
+    assert policy._entry_for["ok"][None](facts) == "invalid"
+
+
+def test_a_value_that_shapes_the_program_is_not_compiled_in():
+    policy = Policy.parse("%@ input n: int 0..\n%@ output ok: bool\np(1..N) :- n(N).\nok :- p(100).")
+    assert [policy.verdict("ok", {"n": n}) for n in (100, 100, 100, 99)] == ["valid"] * 3 + ["invalid"]
+
+
+def test_recursion_without_negation_is_compiled(no_solver):
+    names = [f"e{a}{b}" for a in range(4) for b in range(4) if a != b]
+    text = "".join(f"%@ input {name}: bool\n" for name in names) + "%@ output joined: bool\n"
+    text += "".join(f"edge({name[1]},{name[2]}) :- {name}.\n" for name in names)
+    on, off = both(text + "at(0). at(Y) :- at(X), edge(X,Y). joined :- at(3), not at(2).")
+    rng = random.Random(0)
+    given = [{name: rng.random() < 0.3 for name in names if rng.random() < known} for known in [1, 0.8] * 60]
+    expected = [off.verdict("joined", facts) for facts in given]
+    no_solver()
+    with compiling_at_once():
+        assert [on.verdict("joined", facts) for facts in given] == expected
+    assert set(expected) == {"valid", "invalid", "open"}
+
+
+def test_a_long_chain_of_exceptions_compiles():
+    text = "".join(f"%@ input c{n}: bool\n" for n in range(3)) + "%@ output p0: bool\np600 :- c0.\n"
+    policy = Policy.parse(text + "".join(f"p{n} :- c{n % 3}, not p{n + 1}.\n" for n in range(600)))
+    facts = {"c0": True, "c1": True, "c2": True}
+    assert [policy.verdict("p0", facts) for _ in range(3)] == ["valid"] * 3
+    assert policy._entry_for["p0"][None](facts) == "valid"
+
+
+def test_threads_that_compile_together_agree():
+    policy, given = Policy.parse(policy_text(30)), cases(0.0)[:60] + cases(0.3)[:60]
+    alone = Policy.parse(policy_text(30), compiled=False)
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda facts: policy.verdict(CLAIM, facts), given))
+        explained = list(pool.map(lambda facts: policy.check(CLAIM, facts), given[:24]))
+    assert found == [expected_verdict(30, facts) for facts in given]
+    assert explained == [alone.check(CLAIM, facts) for facts in given[:24]]
