@@ -12,7 +12,6 @@ import click
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.session import ONCE, Session, case_options, note
 from asp_policy._errors import PolicyError, printable
-from asp_policy._limits import Budget
 from asp_policy._policy import Policy
 from asp_policy._queries.results import Verdict
 
@@ -97,7 +96,7 @@ def _at_terminal() -> bool:
 
 
 def _prompter(policy: Policy) -> Callable[[str, str | None], str | None]:
-    from asp_policy._verify.answering import supplied_fact
+    from asp_policy._verify.premises import read_fact
 
     def ask(name: str, question: str | None) -> str | None:
         while True:
@@ -105,7 +104,7 @@ def _prompter(policy: Policy) -> Callable[[str, str | None], str | None]:
             if not (reply := sys.stdin.readline().strip()):
                 return None
             try:
-                policy._reader.read(supplied_fact(policy._engine.model, name, reply, {}), Budget())
+                read_fact(policy._engine.model, name, reply)
             except PolicyError as problem:
                 note(str(problem))
             else:

@@ -7,18 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from asp_policy._language.fact_files import Unquoted, interpret_value, parse_setting
-from asp_policy._language.model import Model
-from asp_policy._limits import Budget
+from asp_policy._language.model import Cell
+from asp_policy._language.values import write_value
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.prompts import prompt, quoted
 from asp_policy._llm.requests import Request
 from asp_policy._policy import Policy
-from asp_policy._queries.results import Missing, Verdict
+from asp_policy._queries.results import Verdict
 from asp_policy._queries.witnesses import write_facts
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.judging import RESTS_ON_DOUBT, judge
-from asp_policy._verify.premises import CELL, cell_type
+from asp_policy._verify.premises import CELL, cell_type, read_fact
 from asp_policy._verify.reading import Reading
 from asp_policy._verify.replies import Draft
 from asp_policy._verify.restating import restate
@@ -101,19 +100,20 @@ class Conversation:
             wanted = [item for item in result.missing if item.name not in self.asked]
             if not (self.ask and wanted and _needs_facts(result)):
                 return result
-            self._learn(wanted[0], self.ask(wanted[0].name, wanted[0].question), result.facts)
+            self._learn(wanted[0].name, self.ask(wanted[0].name, wanted[0].question))
 
-    def _learn(self, item: Missing, reply: object, facts: dict[str, Any]) -> None:
-        model = self.policy._engine.model
-        supplied = supplied_fact(model, item.name, reply, facts)
-        known = self.policy._reader.read(supplied, Budget())
-        written = write_facts(model, known)
-        if cell := CELL.fullmatch(item.name):
-            rows: Any = written[cell[1]]
-            self.asked[item.name] = rows[int(cell[2]) - 1].get(cell[3])
-        else:
-            self.asked[item.name] = written.get(item.name)
-        self.trusted = replace(self.trusted, facts=self.trusted.facts | known)
+    def _learn(self, name: str, reply: object) -> None:
+        model, trusted = self.policy._engine.model, self.trusted
+        value = read_fact(model, name, reply)
+        cell = CELL.fullmatch(name)
+        self.asked[name] = write_value(
+            cell_type(model, cell[1], cell[3]) if cell else model.inputs[name].type, value
+        )
+        # One cell is trusted alone: the rest of its table is still only what a model read.
+        if cell and isinstance(value, Cell):
+            self.trusted = replace(trusted, cells=(*trusted.cells, (name, value)))
+        elif value is not None:
+            self.trusted = replace(trusted, facts=trusted.facts | {name: value})
 
     def _feedback(self, result: VerifyResult) -> str:
         outputs = self.policy.decide(result.facts, result.given, self.timeout)
@@ -124,19 +124,6 @@ class Conversation:
             report=quoted("report", str(result)),
             outputs=quoted("outputs", f"Facts: {known}\n{outputs}"),
         )
-
-
-def supplied_fact(model: Model, name: str, reply: object, facts: dict[str, Any]) -> dict[str, object]:
-    """A reply as a fact; text is read as `--set` reads it. A cell comes with the rest of its table."""
-    if cell := CELL.fullmatch(name):
-        if isinstance(reply, str):
-            reply = interpret_value(Unquoted(reply.strip()), cell_type(model, cell[1], cell[3]), Budget())
-        rows = [dict(row) for row in facts.get(cell[1]) or [{}] * int(cell[2])]
-        rows[int(cell[2]) - 1][cell[3]] = reply
-        return {cell[1]: rows}
-    if isinstance(reply, str):
-        return dict([parse_setting(f"{name}={reply if reply.strip() else 'null'}", model)])
-    return {name: reply}
 
 
 def _needs_facts(result: VerifyResult) -> bool:

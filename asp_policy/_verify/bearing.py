@@ -25,7 +25,8 @@ Leaf: TypeAlias = Holds | HasValue | Compare
 Role: TypeAlias = Literal["premise", "condition", "conclusion"]
 
 _PENDING = re.compile(
-    r"\b(?:will|\w+'ll|would|going to|yet to|about to|plans? to)\b(?! be \w+ing)|\bneeds?\b(?! to)"
+    r"\b(?:will|\w+'ll|would|going to|yet to|about to|plans? to)\b(?! be (?:\w+ing|my|an?|the)\b)"
+    r"|\bneeds?\b(?! to)"
 )
 _IMPLIED = {"=": ("=", "<=", ">="), "<": ("<", "<=", "!="), ">": (">", ">=", "!=")}
 
@@ -78,10 +79,36 @@ class Bearing:
             return self._member(subject, member, not is_denial(leaf))
         if isinstance(leaf, Holds) and leaf.args:
             return self._row(subject, leaf)
-        terms = subject.own if subject.is_input else subject.terms
-        return self._sign(
-            subject, terms, self.evidence.mentions(self.stretch, terms), is_denial(leaf) == subject.inverted
-        )
+        wanted = is_denial(leaf) == subject.inverted
+        if subject.is_input:
+            return self._sign(subject, subject.own, self.evidence.mentions(self.stretch, subject.own), wanted)
+        return self._outcome(subject, wanted)
+
+    def _outcome(self, subject: Subject, wanted: bool) -> str | None:
+        """The `trip` of `trip_approved` names the outcome in `you can take the trip`, and not by itself."""
+        name = named(subject.name)
+        telling = named(words_of(subject.name)[-1]) | (subject.terms - self.evidence.vocabulary.input_terms)
+        places = [
+            place
+            for place in self.evidence.mentions(self.stretch, subject.terms)
+            if self.evidence.mentions([place], telling) or self._rules_on(place)
+        ]
+        if subject.denying and not self.evidence.mentions(places, name):
+            wanted = not wanted
+        return self._sign(subject, subject.terms, places, wanted)
+
+    def _rules_on(self, place: int) -> bool:
+        said = self.passage.said(self.passage.clauses([place])[0])
+        return not (words.VERDICT | {"get"}).isdisjoint(said) or any(map(words.is_negation, said))
+
+    def _ground(self, subject: Subject, places: list[int], wanted: bool) -> str | None:
+        """`You have no receipt` gives a reason. Only `the receipt is no problem` denies one."""
+        self.matched.update(places)
+        clause = self.passage.clauses(places)[0]
+        spoken = self.evidence.mentions(clause, subject.terms | words.terms(words.GROUNDS))
+        negations = self.passage.said(self.evidence.negations(clause))
+        denied = bool(spoken) and any(word in words.ABSENCES or word.endswith("n't") for word in negations)
+        return None if wanted != denied else "the words may say the opposite"
 
     def _mention(self, subject: Subject) -> str | None:
         found = self.evidence.mentions(self.stretch, subject.terms)
@@ -91,20 +118,18 @@ class Bearing:
     def _sign(self, subject: Subject, terms: frozenset[str], places: list[int], wanted: bool) -> str | None:
         if not places:
             return f"the words do not mention `{subject.name}`"
-        self.matched.update(places)
         if self.role == "premise" and any(self._unsure(place, subject) for place in places):
             return "the words do not state it as a fact"
-        if subject.unsigned:
-            return None
-        signs = [self._affirms(place, terms, subject) for place in places]
-        agreed = all if self.role == "premise" else any
-        return None if agreed(sign == wanted for sign in signs) else "the words may say the opposite"
+        # In an answer, a place that disagrees is left unmatched, for another claim to account for.
+        agreeing = [place for place in places if self._affirms(place, terms, subject) == wanted]
+        self.matched.update(agreeing or places)
+        borne = agreeing == places if self.role == "premise" else agreeing
+        return None if borne else "the words may say the opposite"
 
     def _affirms(self, place: int, terms: frozenset[str], subject: Subject) -> bool | None:
-        if self.role == "condition" and self.evidence.demands(place):
-            return (
-                False  # `it needs approval` says what follows without one, and nothing of what follows with
-            )
+        # `It needs approval` says what follows without one: not what follows with, nor that there is one.
+        if self.role != "premise" and subject.is_input and self.evidence.demands(place):
+            return False if self.role == "condition" else None
         return self.evidence.affirms(place, terms, subject)
 
     def _unsure(self, place: int, subject: Subject) -> bool:
@@ -114,15 +139,24 @@ class Bearing:
             said = self.passage.said(self.passage.clauses([clause.start - 1])[0])[-2:] + said
         if any(word in words.HEDGES and words.stem(word) not in subject.terms for word in said):
             return True
-        return subject.type.kind == "bool" and bool(_PENDING.search(" ".join(said)))
+        earlier = self.passage.clauses(n for n in self.passage.sentences(clause) if n < clause.start)
+        if any(self.passage.words[c[-1]].text.endswith(("not", "n't", "never")) for c in earlier):
+            return True  # `it has not, so far, been signed`
+        asks = said[0] in ("has", "have", "did") or (said[0] in ("is", "was") and place >= clause.stop - 2)
+        asks = asks and self.passage.words[place].sentence in self.passage.asking
+        return subject.type.kind == "bool" and bool(asks or _PENDING.search(" ".join(said)))
 
     def _member(self, subject: Subject, member: str, wanted: bool) -> str | None:
-        if words.ABSENCES.isdisjoint(words_of(member)) or (
-            named(member) and not self.evidence.mentions(self.stretch, subject.own)
+        if (
+            subject.grounds
+            or words.ABSENCES.isdisjoint(words_of(member))
+            or (named(member) and not self.evidence.mentions(self.stretch, subject.own))
         ):
             places = self.evidence.member_at(self.stretch, subject, member)
             if not places:
                 return f"the words do not mention `{member}`"
+            if subject.grounds:
+                return self._ground(subject, places, wanted)
             terms = frozenset(self.passage.stems(places))
             return self._sign(subject, terms, places, wanted)
         # `trip = none` is worded as a denial of the subject.
@@ -160,7 +194,7 @@ class Bearing:
         negated = bool(
             self.evidence.negations((n for c in self.passage.clauses(self.stretch) for n in c), subject)
         )
-        return None if negated == leaf.negated or subject.unsigned else "the words may say the opposite"
+        return None if negated == leaf.negated else "the words may say the opposite"
 
     def _number(self, subject: Subject, op: str, value: Fraction) -> str | None:
         found = [q for q in self.evidence.within(self.stretch) if self.evidence.value_of(q, subject) == value]
@@ -179,7 +213,7 @@ class Bearing:
         if self.evidence.within(self.stretch):
             return False
         if self.role == "conclusion" and "free" in self.passage.said(self.stretch):
-            self.matched.update(self.stretch)
+            self.matched.update(n for n in self.stretch if self.passage.words[n].text == "free")
             return (op == "=") != bool(self.evidence.negations(self.stretch))
         places = self.evidence.mentions(self.stretch, subject.own)
         return self._sign(subject, subject.own, places, op not in ("=", "<=")) is None
@@ -216,7 +250,14 @@ class Bearing:
     def _bound(self, quantity: Quantity, subject: Subject, op: str) -> str | None:
         stated = quantity.op
         (clause, *_) = self.passage.clauses(quantity.at)
-        lead = range(clause.start, quantity.at.start)
+        # In `no receipt for $30`, the negation stops short of the number.
+        turns = [
+            n for n in range(clause.start, quantity.at.start) if self.passage.words[n].text in ("for", "on")
+        ]
+        spent = turns and self.evidence.mentions(
+            range(clause.start, turns[-1]), self.evidence.rivals(subject)
+        )
+        lead = range(turns[-1] if spent else clause.start, quantity.at.start)
         # The negation of `no more than` is part of the bound.
         inner = re.search(r"\bnot? \w+ than\b", " ".join(self.passage.said(lead)))
         negated = len(self.evidence.negations(lead, subject)) > bool(inner)
@@ -232,6 +273,8 @@ class Bearing:
             fits = op == (OPPOSITE[stated] if turned else stated)
         elif negated:
             fits = op == OPPOSITE[stated]
+        elif not subject.is_input and "up to" in " ".join(self.passage.said(lead)):
+            fits = op == "="  # it promises that much, where a lower limit would satisfy `<=`
         else:  # to claim more than the words do cannot make them valid
             fits = op == stated or stated in _IMPLIED.get(op, ())
         return None if fits else "the words put the bound otherwise"

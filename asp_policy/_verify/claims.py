@@ -69,7 +69,9 @@ class Judge:
         possible = self._check(supposed, narrowed)
         if possible.verdict not in (Verdict.VALID, Verdict.OPEN):
             return (
-                replace(possible, verdict=Verdict.INCONSISTENT) if possible.verdict == "invalid" else possible
+                replace(possible, verdict=Verdict.INCONSISTENT)
+                if possible.verdict == Verdict.INVALID
+                else possible
             )
         check = self._check(f"({supposed}) implies ({conclusion.text})", narrowed)
         if check.verdict == Verdict.OPEN:

@@ -8,10 +8,12 @@ from asp_policy._language.model import NUMERIC, Facts
 from asp_policy._verify import words
 from asp_policy._verify.bearing import is_denial, leaves, name_of
 from asp_policy._verify.evidence import Evidence
-from asp_policy._verify.quantities import Quantity
+from asp_policy._verify.quantities import PERIODS, QUALIFIERS, UNITS, Quantity
 from asp_policy._verify.results import Doubt
 from asp_policy._verify.statements import Statement, asks_plainly, verdict_clauses
 from asp_policy._verify.vocabulary import named
+
+_ORDINARY = words.COMMON | words.VERDICT | words.ASIDES | {*UNITS, *PERIODS, *QUALIFIERS}
 
 
 def uncovered(answer: Evidence, statements: list[Statement], pleasantries: list[range]) -> set[int]:
@@ -89,7 +91,9 @@ def omissions(
                 yield Doubt("claim", message, statement.quote)
         for clause in passage.clauses(stretch):
             covering = [s for s in statements if any(set(part.at).intersection(clause) for part in s.parts)]
-            if problem := _left_out(answer, clause, covering, facts):
+            if problem := _left_out(answer, clause, covering, facts) or _foreign(
+                answer, question, clause, covering
+            ):
                 yield Doubt("claim", problem, passage.quote(clause))
         for clause in verdict_clauses(passage, statement.conclusion.at):
             covering = [s for s in statements if set(s.conclusion.at).intersection(clause)]
@@ -122,9 +126,9 @@ def _left_out(answer: Evidence, clause: range, covering: list[Statement], facts:
             continue
         if not subject.is_input:
             own = named(name)
-            said = own <= passage.stems(clause) and own & passage.stems(rest) and name not in words.GROUNDS
+            said = own <= passage.stems(clause) and own & passage.stems(rest) and not subject.grounds
         elif subject.type.kind == "bool":
-            terms = named(name) & subject.own
+            terms = subject.own - words.terms(words.COMMON)
             signs = [answer.affirms(n, terms, subject) for n in answer.mentions(rest, terms)]
             said = any(name not in facts or sign != (facts[name] != subject.inverted) for sign in signs)
         else:
@@ -136,6 +140,26 @@ def _left_out(answer: Evidence, clause: range, covering: list[Statement], facts:
             said = any(set(answer.member_at(clause, subject, m)) & set(rest) for m in others if m not in held)
         if said:
             return f"the words speak of `{name}`, and the logic does not"
+    return None
+
+
+def _foreign(answer: Evidence, question: Evidence, clause: range, covering: list[Statement]) -> str | None:
+    """Words from neither the policy nor the question, like those that end `approved with a free upgrade`."""
+    passage, vocabulary = answer.passage, answer.vocabulary
+    if is_courtesy(answer, clause) or any(statement.findings.unnamed for statement in covering):
+        return None
+    known = vocabulary.terms | question.passage.stems(range(len(question.passage.words)))
+    figures = {n for quantity in answer.within(clause) for n in quantity.at}
+    strange = [
+        word.text
+        for word in (passage.words[n] for n in clause if n not in figures)
+        if words.terms([word.text]) and word.text not in _ORDINARY and not words.is_negation(word.text)
+        if word.stem not in known and words.opposite(word.text) not in known
+    ]
+    # What only repeats a fact is never put to the policy, so there one such word is too many.
+    repeating = vocabulary.model.outputs and all(s.names <= vocabulary.model.inputs.keys() for s in covering)
+    if len(strange) > (not repeating):
+        return f"no claim accounts for “{' '.join(strange)}”"
     return None
 
 
@@ -159,12 +183,15 @@ def _unanswered(answer: Evidence, question: Evidence, clause: range, covering: l
     negative = bool(answer.negations(clause))
     plain = [leaf for leaf in said if subjects[name_of(leaf)].type.kind == "bool"]
     if not said or (
-        plain == said and not any(is_denial(p) == negative or subjects[name_of(p)].unsigned for p in said)
+        plain == said and not any(is_denial(p) == negative or subjects[name_of(p)].denying for p in said)
     ):
         return "no claim says what this replies to"
     numbers = [q for c in asked for q in question.within(c) if q.figure]
     used = {(q.value, q.moment) for statement in direct for q in statement.findings.used}
-    if wanted and all(subjects[name].type.kind in NUMERIC for name in wanted) and numbers and not negative:
-        if not any(q in borrowed or (q.value, q.moment) in used for q in numbers):
-            return "it agrees with a figure that no claim holds"
-    return None
+    figures = wanted and all(subjects[name].type.kind in NUMERIC for name in wanted)
+    held = any(q in borrowed or (q.value, q.moment) in used for q in numbers)
+    return (
+        "it agrees with a figure that no claim holds"
+        if figures and numbers and not (negative or held)
+        else None
+    )

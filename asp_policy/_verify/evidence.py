@@ -14,6 +14,8 @@ from asp_policy._verify.passages import Passage, words_of
 from asp_policy._verify.quantities import FACTORS, Quantity, quantities
 from asp_policy._verify.vocabulary import Subject, Vocabulary, named
 
+_LONGEST_CLAUSE = 100  # words
+
 
 class Evidence:
     """A passage, read with a policy's vocabulary."""
@@ -29,9 +31,11 @@ class Evidence:
         return [n for n in stretch if own[n].stem in terms or words.opposite(own[n].text) in terms]
 
     def affirms(self, position: int, terms: frozenset[str], subject: Subject) -> bool | None:
-        """Whether its clause affirms the word at a position or denies it. None if it negates twice."""
+        """Whether its clause affirms the word at a position or denies it. None if that is not plain."""
         passage = self.passage
         (clause,) = passage.clauses([position])
+        if len(clause) > _LONGEST_CLAUSE:
+            return None
         said = passage.said(clause)
         negations = [n for n in self.negations(clause, subject) if passage.words[n].text != "nor"]
         if len(negations) > 1:
@@ -40,10 +44,12 @@ class Evidence:
         if negations and {"or", "nor"}.isdisjoint(said):
             # In `not signed off for my trip abroad`, the negation is spent on the first thing that it meets.
             following = (passage.words[n].stem for n in range(negations[0] + 1, clause.stop))
-            rivals = self._rivals(subject)
+            rivals = self.rivals(subject)
             first = next((stem for stem in following if stem in rivals | terms | subject.terms), None)
             denied = first is None or first in terms | subject.terms
-        return (passage.words[position].stem in terms) != denied
+        # The `time` of `part-time` goes with the word before it.
+        pair = passage.said(range(max(clause.start, position - 1), position + 1))
+        return any(words.opposite(word) in terms for word in pair) == denied
 
     def demands(self, position: int) -> bool:
         """Whether the word is what is needed: the approval, in `trips abroad need approval`."""
@@ -78,7 +84,8 @@ class Evidence:
         own, name = self.passage.words, named(subject.name) if subject else frozenset()
         return [n for n in stretch if words.is_negation(own[n].text) and own[n].stem not in name]
 
-    def _rivals(self, subject: Subject) -> frozenset[str]:
+    def rivals(self, subject: Subject) -> frozenset[str]:
+        """The terms of the other inputs that a negation could be about."""
         others = [s for s in self.vocabulary.subjects.values() if s.type.kind == "bool" and s is not subject]
         return frozenset().union(*(other.own for other in others if other.is_input))
 

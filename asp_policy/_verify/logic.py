@@ -35,7 +35,7 @@ def fact_formula(name: str, value: object, declared: Type) -> Formula:
     if isinstance(value, bool):
         return Holds(name, negated=not value)
     assert isinstance(value, int | str)
-    return Compare(Reference(name), "=", (value,) if declared.kind == "enum" else value)  # type: ignore[arg-type]
+    return Compare(Reference(name), "=", (value,) if declared.kind == "enum" else value)
 
 
 def case_where(

@@ -14,7 +14,7 @@ from asp_policy._verify.words import AUXILIARIES, stem
 _WORD = re.compile(r"""\d+(?:[.,]\d+)*|[^\W\d_]+(?:'[^\W\d_]+)*|[^\w\s.,;:!?'"()\[\]*`#•…-]""")
 _NUMBERING = re.compile(r"^[ \t]*\d{1,2}[.)](?=[ \t]+[^\W\d])", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?…]\S*\s|\n\s*[\n*•#-]")
-_CLAUSE_END = re.compile(r"[,;:()\n]|\s-|-\s|--")
+_CLAUSE_END = re.compile(r"[,;:()]|\s-|-\s|--")
 _OPENERS = frozenset({
     "and", "but", "because", "since", "although", "though", "so", "while", "whereas", "which", "if", "unless",
     "until", "once", "when", "without", "provided", "assuming", "except", "then", "however",
@@ -66,7 +66,9 @@ class Passage:
             opens = opens or bool(
                 re.match(r"(?:only (?:if|when|once)|with no|as long as)\b", self._rest(match))
             )
-            clause += bool(ends or opens or _CLAUSE_END.search(gap))
+            # A line that goes on in lower case was only wrapped.
+            breaks = "\n" in gap and not text[match.start()].islower()
+            clause += bool(ends or opens or breaks or _CLAUSE_END.search(gap))
             self.words.append(Word(word, stem(word), match.start(), end := match.end(), clause, sentence))
             self._clauses[clause] = range(self._clauses.get(clause, [position])[0], position + 1)
         self.asking.update([sentence] if "?" in self.plain[end:] else [])

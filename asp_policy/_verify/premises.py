@@ -50,19 +50,28 @@ def fact_premise(model: Model, name: str, text: str) -> Premise | None:
             )
         rows = int(text.strip().replace("[]", "0"))
         return Premise(f"rows of {name} = {rows}", None, name, rows)
-    if cell := CELL.fullmatch(name):
-        kind = cell_type(model, cell[1], cell[3])
-        written = interpret_value(Unquoted(text.strip()), kind, Budget())
-        (row,) = FactReader(model).read({cell[1]: [{cell[3]: written}]}, Budget())[cell[1]]  # type: ignore[misc]
-        known = [value for value in row if value is not None]
-        return Premise(f"{name} = {show_value(kind, known[0])}", None, name, known[0]) if known else None
-    if declared is None:
-        FactReader(model).read({name: None}, Budget())  # which says what is wrong with the name
-    value = FactReader(model).read(dict([parse_setting(f"{name}={text}", model)]), Budget()).get(name)
-    if value is None:
+    if (value := read_fact(model, name, text)) is None:
         return None
+    if cell := CELL.fullmatch(name):
+        return Premise(fact_text(name, value, cell_type(model, cell[1], cell[3])), None, name, value)
     kind = model.inputs[name].type
     return Premise(fact_text(name, value, kind), fact_formula(name, value, kind), name, value)
+
+
+def read_fact(model: Model, name: str, value: object) -> Value | None:
+    """The value of an input or a cell. Text is read as `--set` reads it."""
+    reader, budget = FactReader(model), Budget()
+    if cell := CELL.fullmatch(name):
+        declared = cell_type(model, cell[1], cell[3])
+        if isinstance(value, str):
+            value = interpret_value(Unquoted(value.strip()), declared, budget)
+        rows = reader.read({cell[1]: [{cell[3]: value}]}, budget)[cell[1]]
+        assert isinstance(rows, tuple)
+        return next((known for known in rows[0] if known is not None), None)
+    reader.read({name: None}, budget)  # which refuses a name that is no input's
+    if isinstance(value, str):
+        _, value = parse_setting(f"{name}={value}", model)
+    return reader.read({name: value}, budget).get(name)
 
 
 def given_premise(model: Model, condition: str) -> Premise:

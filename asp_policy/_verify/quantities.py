@@ -20,6 +20,7 @@ UNITS: dict[str, frozenset[str]] = {
 PERIODS: dict[str, str] = {
     word: period for period, words in DATA["periods"].items() for word in words.split()
 }
+QUALIFIERS = frozenset(re.findall(r"[a-z]+", " ".join([*DATA["before"].values(), *DATA["after"].values()])))
 # Only these are exact: a month is no fixed number of days.
 FACTORS = {("year", "month"): Fraction(12), ("week", "day"): Fraction(7), ("hour", "minute"): Fraction(60)}
 FACTORS |= {(small, large): 1 / factor for (large, small), factor in FACTORS.items()}
@@ -53,8 +54,12 @@ _PERIOD = re.compile(
     rf"(?: gross| net)?(?:(?: an?| per| each| every| ?/) ?({'|'.join(PERIODS)})\b"
     r"| (\w+ly|each|apiece)\b| (per) )"
 )
-_BEFORE = [(op, re.compile(rf"(?<!\w)(?:{words})(?: the| an?)? ?$")) for op, words in DATA["before"].items()]
-_AFTER = [(op, re.compile(rf"[ -]?(?:{words})(?!\w)")) for op, words in DATA["after"].items()]
+_BEFORE: list[tuple[str, re.Pattern[str]]] = [
+    (op, re.compile(rf"(?<!\w)(?:{words})(?: the| an?)? ?$")) for op, words in DATA["before"].items()
+]
+_AFTER: list[tuple[str, re.Pattern[str]]] = [
+    (op, re.compile(rf"[ -]?(?:{words})(?!\w)")) for op, words in DATA["after"].items()
+]
 _RANGE = re.compile(r" ?(?:-|to|or|/) ?")
 
 

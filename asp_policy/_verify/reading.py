@@ -20,6 +20,7 @@ from asp_policy._verify.statements import Part, Statement
 
 _Parsed = TypeVar("_Parsed")
 _MOST_ITEMS = 200
+_MOST_PLACES = 10
 
 
 class Reading:
@@ -65,7 +66,12 @@ class Reading:
     def _premise(self, quote: str, parse: Callable[[], Premise | None]) -> None:
         if (premise := self._parsed(quote, parse)) is None:
             return
-        if places := self.question.passage.find(quote):
+        places = self.question.passage.find(quote)
+        if len(places) > _MOST_PLACES:
+            self.faults.append(
+                Doubt("quotation", "these words stand too often to be told apart", shorten(quote))
+            )
+        elif places:
             self.premises.append(
                 replace(premise, places=places, quote=self.question.passage.quote(places[0]))
             )
@@ -90,11 +96,7 @@ class Reading:
             if formula is None or not (found := self._places(item.quote)):
                 return
             near = min(found, key=lambda place: abs(place.start - at.start))
-            # A condition in another sentence does not govern this one.
-            apart = set(near).isdisjoint(self.answer.passage.sentences(at))
-            conditions.append(
-                Part(item.condition.strip(), formula, near, self._quote(near), item.asserted or apart)
-            )
+            conditions.append(Part(item.condition.strip(), formula, near, self._quote(near), item.asserted))
         statement = self._parsed(
             claim.quote,
             partial(statements.statement_of, self._model, claim.claim, at, self._quote(at), conditions),

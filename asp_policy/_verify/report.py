@@ -88,14 +88,14 @@ def _ambiguity(ambiguity: Ambiguity, readings: tuple[dict[str, Any], ...]) -> li
     parts = []
     for number in sorted(ambiguity.readings):
         reading = readings[number - 1]
-        if ambiguity.about == "question":
-            firm = [item for item in reading["facts"] + reading["given"] if not item["doubt"]]
-            lines = [f"{item['condition']}  {_quoted(item['quote'])}" for item in firm]
-        else:
-            lines = [
-                f"{_logic(item['claim'], [s['condition'] for s in item['suppositions']])}  {_quoted(item['quote'])}"
-                for item in reading["claims"]
-            ]
+        lines = []
+        for item in reading["claims"] if ambiguity.about == "answer" else ():
+            logic = _logic(item["claim"], [each["condition"] for each in item["suppositions"]])
+            lines.append(f"{logic}  {_quoted(item['quote'])}")
+        for item in reading["facts"] + reading["given"] if ambiguity.about == "question" else ():
+            lines.append(
+                f"{item['condition']}  {_quoted(item['quote'])}" + " (in doubt)" * bool(item["doubt"])
+            )
         parts.append(section(f"Reading {number}", listed(lines) or ["nothing"]))
     case = ", ".join(listed([f"{name} = {shown_value(value)}" for name, value in cells(ambiguity.case)]))
     first, second = ambiguity.readings

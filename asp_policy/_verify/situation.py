@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from asp_policy._engine.inputs import with_values
+from asp_policy._engine.nodes import Slot
 from asp_policy._language.claims import parse_claim
 from asp_policy._language.formula import All, Formula, names_in
 from asp_policy._language.model import Cell, Facts, Model, Row
@@ -19,6 +21,7 @@ from asp_policy._verify.results import Conflict
 class Situation:
     facts: Facts
     given: tuple[str, ...] = ()
+    cells: tuple[tuple[str, Cell], ...] = ()  # trusted, in a table that may not be
 
     def formulas(self, model: Model) -> list[Formula]:
         """All but the tables, which stay facts."""
@@ -99,9 +102,15 @@ def situation_of(model: Model, trusted: Situation, premises: list[Premise]) -> S
                     _row(model, premise.name, n + 1, cells) for n in range(premise.value)
                 )
     given = [premise.text for premise in premises if premise.name is None]
-    return Situation(facts | trusted.facts, tuple(dict.fromkeys([*trusted.given, *given])))
+    facts |= trusted.facts
+    for name, value in trusted.cells:
+        table, number, column = CELL.findall(name)[0]
+        position = list(dict(model.inputs[table].type.columns)).index(column)
+        if isinstance(rows := facts.get(table), tuple) and int(number) <= len(rows):
+            facts = with_values(facts, {Slot(table, (int(number) - 1, position)): value})
+    return Situation(facts, tuple(dict.fromkeys([*trusted.given, *given])))
 
 
-def _row(model: Model, table: str, number: int, cells: dict[str | None, object]) -> Row:
+def _row(model: Model, table: str, number: int, cells: Mapping[str | None, object]) -> Row:
     values = (cells.get(f"{table}[{number}].{column}") for column, _ in model.inputs[table].type.columns)
     return tuple(value if isinstance(value, Cell) else None for value in values)

@@ -94,11 +94,34 @@ def examine(statement: Statement, answer: Evidence, question: Evidence) -> None:
         if not (part.asserted or turned.doubts or turned.asserted):
             findings = turned
             break
+    for part in statement.conditions:
+        if not (
+            part.asserted
+            or part.text in findings.asserted
+            or _governs(answer.passage, part.at, conclusion.at)
+        ):
+            findings.doubts.append(f"`{part.text}` may be a condition of something else")
     statement.findings = findings
     statement.conditions = tuple(
         replace(part, asserted=part.asserted or part.text in findings.asserted)
         for part in statement.conditions
     )
+
+
+def _governs(passage: Passage, condition: range, conclusion: range) -> bool:
+    """It does not across sentences, nor in `you may book, and if it is signed it is approved`."""
+    if set(condition).isdisjoint(passage.sentences(conclusion)):
+        return False
+    start = passage.clauses(condition)[0].start
+    gap = (
+        range(conclusion.stop, start + 2)
+        if start >= conclusion.stop
+        else range(condition.stop, conclusion.start)
+    )
+    between = " ".join(passage.said(n for n in gap if n < len(passage.words)))
+    if start >= conclusion.stop and re.match(r"and (?:if|when|once|unless)\b", between):
+        return False
+    return not re.search(r"\b(?:but|however|though|although)\b(?! only)", between)
 
 
 def _conjuncts(formula: Formula) -> tuple[Formula, ...]:
@@ -152,7 +175,7 @@ def _findings(conditions: list[Part], conclusion: Part, answer: Evidence, questi
 
 def _is_outcome(leaf: Leaf, subject: Subject) -> bool:
     return (
-        isinstance(leaf, Holds) and subject.type.kind == "bool" and not (subject.is_input or subject.unsigned)
+        isinstance(leaf, Holds) and subject.type.kind == "bool" and not (subject.is_input or subject.denying)
     )
 
 
@@ -197,7 +220,7 @@ def _by_question(
                 return None
         if _is_outcome(asked, subject) and all(asks_plainly(question, clause) for clause in clauses):
             return "the words may say the opposite" if is_denial(asked) != subject.inverted else None
-    if subject.unsigned and member_of(leaf) and not is_denial(leaf) and words.GROUNDS & {subject.name}:
+    if subject.grounds and member_of(leaf) and not is_denial(leaf):
         found.unnamed += 1
         return None
     return doubt

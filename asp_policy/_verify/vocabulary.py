@@ -25,24 +25,29 @@ class Subject:
     units: frozenset[str]
     periods: frozenset[str]
     inverted: bool  # its name is a denial, as `no_receipt` is
-    unsigned: bool  # an output whose truth may be worded with a negation or without
+    denying: bool  # its text is a denial, as `The claim needs no approval` is
+    grounds: bool  # an output that lists what is wrong
 
 
 class Vocabulary:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.subjects: dict[str, Subject] = {}
+        outcomes = frozenset().union(*map(named, model.outputs))
         for group in model.inputs, model.outputs:
             names = Counter(term for name in group for term in named(name))
             texts = Counter(term for item in group.values() for term in _terms(item))
             for name, item in group.items():
                 own = {term for term in named(name) if names[term] == 1} or named(name)
-                own = own | {term for term in _terms(item) if texts[term] == 1}
+                # `Is it approved?` asks about an output, and does not state `manager_approved`.
+                own = (own - outcomes or own) if group is model.inputs else own
+                own = own | {term for term in _terms(item) if texts[term] == 1 and term not in named(name)}
                 self.subjects[name] = _subject(item, frozenset(own), group is model.inputs)
                 for column, cell in item.type.columns:
                     text = f"{item.text or ''} {item.context or ''}"
                     as_input = Declaration(column, cell, (), context=text)
                     self.subjects[f"{name}.{column}"] = _subject(as_input, named(column), True)
+        self.input_terms = frozenset().union(*(self.subjects[name].terms for name in model.inputs))
         members = [member for subject in self.subjects.values() for member in subject.type.members]
         self.terms = frozenset().union(*(s.terms for s in self.subjects.values()), *map(named, members))
 
@@ -90,7 +95,8 @@ def _subject(item: Declaration, own: frozenset[str], is_input: bool) -> Subject:
         frozenset().union(*(exact or loose)),
         frozenset(periods),
         inverted=not {"no", "not", "non", "without"}.isdisjoint(name),
-        unsigned=not is_input and (not words.GROUNDS.isdisjoint(name) or any(map(words.is_negation, text))),
+        denying=not is_input and item.type.kind == "bool" and any(map(words.is_negation, text)),
+        grounds=not is_input and item.type.kind == "set" and not words.GROUNDS.isdisjoint(name),
     )
 
 

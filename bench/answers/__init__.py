@@ -1,0 +1,1 @@
+"""Measures `verify` with a real model: run `python -m bench.answers --help`."""
