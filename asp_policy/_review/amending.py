@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from typing import Literal
 
 from asp_policy._analysis.cases.expected import same
 from asp_policy._analysis.cases.files import FORMAT, Case, beside, parse_cases
@@ -129,30 +130,38 @@ class Amendment:
             (new,) = parse_cases(
                 to_yaml({"format": FORMAT, "cases": [entry]}, inline=False), path, model, self._budget
             )
-            alike = [case for case in cases if self._asks_the_same(case, new)]
-            differing = [case for case in alike if not _expects_the_same(case, new)]
-            for case in differing:
-                if not case.confirmed and case.name != new.name:
+            is_written = False
+            for case in cases:
+                overlap = self._overlap(case, new)
+                if case.name == new.name:
+                    is_written = case.confirmed and overlap == "same" and _expects_the_same(case, new)
+                elif overlap and not case.confirmed and not _expects_the_same(case, new):
                     remove.append(case.name)
                     self._changes.append(f"the unconfirmed case `{case.name}` is overruled, and removed")
-            if not any(case.name == new.name and case.confirmed for case in alike if case not in differing):
+            if not is_written:
                 remove += [case.name for case in cases if case.name == new.name]
                 add.append(entry)
                 self._changes.append(f"the case `{new.name}` is written to {os.path.basename(path)}")
         self._edits.put(path, casefile.edited(self._edits.text(path), path, remove, add, self._budget))
 
-    def _asks_the_same(self, case: Case, owners: Case) -> bool:
+    def _overlap(self, case: Case, owners: Case) -> Literal["same", "narrower"] | None:
+        """What the owner settles on some facts also holds where more is known."""
+        wanted = owners.queries[0].expected["outputs"]
         if case.given or len(case.queries) != 1 or case.queries[0].command != "decide":
-            return False
-        if case.queries[0].expected.get("outputs", {}).keys() != owners.queries[0].expected["outputs"].keys():
-            return False
+            return None
+        if case.queries[0].expected.get("outputs", {}).keys() != wanted.keys():
+            return None
         reader = FactReader(self._engine.model)
         try:
-            return reader.read(case.facts, self._budget) == reader.read(owners.facts, self._budget)
+            known, settled = (reader.read(one.facts, self._budget) for one in (case, owners))
         except LimitError:
             raise
         except PolicyError:
-            return False
+            return None
+        if known == settled:
+            return "same"
+        is_settled = all(output["settled"] for output in wanted.values())
+        return "narrower" if is_settled and settled.items() <= known.items() else None
 
     # The policy
 
@@ -188,8 +197,8 @@ class Amendment:
             else:
                 context = with_ruling(declared.context, ruling, question.written)
             if context is not None and context != declared.context:
-                is_included = declared.span and model.digest == self._dossier.model.digest
-                file = declared.span.file if declared.span and is_included else self._file
+                is_draft = model.digest != self._dossier.model.digest  # and so has but one file
+                file = declared.span.file if declared.span and not is_draft else self._file
                 text = set_context(
                     self._edits.text(file), file, name, context, self._budget, is_srg=bool(model.srg)
                 )
@@ -225,7 +234,7 @@ class Amendment:
         edits.put(provenance_path(self._file), provenance_text(replace(provenance, files=files)))
 
     def _sign(self, signer: str, answers: Answers, is_changed: bool, is_barred: bool) -> None:
-        seen = answers.document and located(self._file, answers.document.path)
+        seen = located(self._file, answers.document.path) if answers.document else None
         document = signing.document_of(self._dossier, seen)
         if is_changed:
             cause = "the answers changed the policy; have the owner read and sign a new review page"

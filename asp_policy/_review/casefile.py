@@ -50,8 +50,9 @@ def edited(text: str, file: str, remove: Collection[str], add: list[dict[str, An
 
 def _nodes(text: str) -> tuple[Any, Any, Any]:
     """The document, the key `cases` and its value."""
-    root = yaml.compose(text, yaml.SafeLoader)
-    return root, *next((pair for pair in root.value if pair[0].value == "cases"), (None, None))
+    root: Any = yaml.compose(text, yaml.SafeLoader)
+    key, cases = next((pair for pair in root.value if pair[0].value == "cases"), (None, None))
+    return root, key, cases
 
 
 def _end_of(node: Any) -> int:

@@ -37,7 +37,9 @@ class Dossier:
         """The recorded questions, and one for each assumption that they leave out."""
         known = {name for found in self.questions if found.kind == "assumption" for name in found.rules}
         taken = {question.id for question in self.questions}
-        implied = (assumption_question(rule) for rule in self.model.rules if rule.kind == "assume")
+        # A model could hide cases from every verdict with a `domain`, so a drafted one is asked about too.
+        kinds = ("assume", "domain") if self.provenance else ("assume",)
+        implied = (assumption_question(rule) for rule in self.model.rules if rule.kind in kinds)
         return *self.questions, *(q for q in implied if q.rules[0] not in known and q.id not in taken)
 
     def translated_document(self) -> str | None:
@@ -45,12 +47,12 @@ class Dossier:
 
 
 def is_on_disk(model: Model) -> bool:
-    """A policy that was given as text goes by its name."""
-    return model.file != "policy" and os.path.isfile(model.file)
+    return os.path.isfile(model.file)
 
 
 def assumption_question(rule: Rule) -> Question:
-    text = f"The document does not state this. Is it what you intend? {rule.text or rule.name}"
+    opening = "Is this what you intend?" if rule.kind == "assume" else "Can such a case really never occur?"
+    text = f"{opening} {rule.text or rule.name}"
     return Question(question_id("assumption", rule.name), "assumption", text, rules=(rule.name,))
 
 

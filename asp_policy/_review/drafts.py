@@ -94,7 +94,7 @@ def questions_after(
 
 
 def _doubts(model: Model, provenance: Provenance) -> Iterator[Question]:
-    yield from (assumption_question(rule) for rule in model.rules if rule.kind == "assume")
+    yield from (assumption_question(rule) for rule in model.rules if rule.kind != "rule")
     code = {rule.name: rule.code for rule in model.rules}
     for rule in provenance.rules:
         if rule.judged == "mismatch":

@@ -26,6 +26,8 @@ def sign(engine: Engine, by: object, document: str | None, budget: Budget) -> Am
     model, signer, edits = engine.model, signer_of(by), Edits(budget)
     dossier = Dossier.read(model, budget)
     signoff = signoff_for(model, signer, document_of(dossier, document))
+    if document is None:
+        _refuse_revised(dossier, signoff, budget)
     cases = parse_cases(edits.original(beside(model.file)), beside(model.file), model, budget)
     if found := list(obstacles(dossier.questions, cases, engine, budget)):
         shown = [Diagnostic("signoff", f"cannot sign off: {cause}") for _, cause in found[:MAX_PROBLEMS]]
@@ -35,6 +37,22 @@ def sign(engine: Engine, by: object, document: str | None, budget: Budget) -> Am
     changes = record(model, signoff, edits)
     edits.commit()
     return AmendResult("ok", identity(model), changes, signed_by=signer, files=edits.paths)
+
+
+def _refuse_revised(dossier: Dossier, signoff: Signoff, budget: Budget) -> None:
+    """Whoever signs may not know that the rules were drafted from another version of the document."""
+    path, earlier = dossier.translated_document(), last_signoff(dossier.model)
+    if path is None or dossier.provenance is None:
+        return
+    drafted = dossier.provenance.document.digest
+    if signoff.document_digest in (drafted, earlier and earlier.document_digest):
+        return
+    from asp_policy._documents.reader import read_document
+
+    if read_document(path, budget).digest != drafted:
+        message = f"cannot sign off: `{path}` has changed since the rules were drafted"
+        advice = "run `translate` again; or, if the rules fit it as it is now, name it with `--document`"
+        raise error("signoff", message, advice=advice)
 
 
 def signer_of(by: object) -> str:

@@ -11,6 +11,8 @@ from asp_policy._review import records
 from asp_policy._review.records import Question, option_for
 from tests.review.conftest import ANSWERS, CASES, FACTS, QUESTIONS, RIGHT, WRONG
 
+CONTRARY = {"name": "mine", "facts": FACTS | {"cost": 5}, "outputs": {"approved": False}}
+
 
 def context_of(path, name):
     return Policy.load(path)._engine.model.inputs[name].context
@@ -81,28 +83,37 @@ def test_an_edited_policy_is_never_replaced(folder):
     [
         lambda f: f.edit("drafts/draft_2.lp", "M < 6", "M < 5"),
         lambda f: (f.path / "drafts/draft_2.lp").unlink(),
-        lambda f: f.edit("trips.cases.yaml", "outputs: {approved: false}", "outputs: {approved: false}\n"
-        "- name: mine\n  facts: {cost: 5, good_reason: true, abroad: true, months: 6}\n  outputs: {approved: false}"),
+        lambda f: f.edit("trips.cases.yaml", "cases:", f"cases:\n- {json.dumps(CONTRARY)}"),
     ],
-)  # fmt: skip
+)
 def test_a_draft_must_be_intact_and_pass_every_confirmed_case(folder, spoil):
     spoil(folder)
     assert "no stored draft passes" in str(amend(folder.policy, {"six": "yes"}))
     assert folder.policy.read_text() == WRONG
 
 
-def test_consent_does_not_pass_to_another_drafts_assumption(folder):
-    other = RIGHT.replace("C / 2", "C / 4")
+@pytest.mark.parametrize(
+    ("other", "rule"),
+    [
+        (RIGHT.replace("C / 2", "C / 4"), "closed_world"),
+        (RIGHT + "%@ domain young\n:- months(M), M > 500.\n", "young"),
+    ],
+)
+def test_another_drafts_assumptions_are_asked_about(folder, other, rule):
     (folder.path / "drafts/draft_2.lp").write_text(other)
     folder.edit("trips.provenance.json", records.text_digest(RIGHT), records.text_digest(other))
     saved = folder.saved()
-    assert amend(folder.policy, saved).open_questions == (records.question_id("assumption", "closed_world"),)
+    assert amend(folder.policy, saved).open_questions == (records.question_id("assumption", rule),)
     assert amend(folder.policy, saved).files == ()
     with pytest.raises(PolicyError, match="is open"):
         sign_off(folder.policy, by="owner_1")
 
 
-def test_the_owner_overrules_a_case_from_the_document(folder):
+@pytest.mark.parametrize("cost", ['"100.00"', "null"])
+def test_the_owner_overrules_a_case_from_the_document(folder, cost):
+    facts = FACTS | {"cost": json.loads(cost), "good_reason": True}
+    ask(folder.policy, Question("six", "case", "?", facts=facts, output="approved"))
+    folder.edit("trips.cases.yaml", "good_reason: false", "good_reason: true")
     folder.edit("trips.cases.yaml", "months: 5", "months: 6")
     assert amend(folder.policy, {"six": "yes"})
     assert [(case.name, bool(case)) for case in Policy.load(folder.policy).test().cases] == [

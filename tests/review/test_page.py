@@ -40,7 +40,7 @@ def test_a_translated_policy(folder):
         "If abroad is yes and months is at most 6 Then refused applies",
         "Exactly six months: yes or no?",
         "no as in draft 1 (in use) yes as in draft 2",
-        "Be nice to <img src=x> and to everyone else. Travel, line 7It is advice.",
+        "Be nice to <img src=x> and to everyone else. Travel, line 7 It is advice.",
         "2 questions to settle",
         "1 assumption to confirm",
         "Not signed off",
@@ -85,7 +85,7 @@ def test_stale_provenance_is_said_to_be(folder):
     text = text_of(folder.policy)
     assert "is stale: the document has changed" in text
     assert "first six months. No longer in the document" in text
-    assert "first nine months. Travel, line 5It was not in the document" in text
+    assert "first nine months. Travel, line 5 It was not in the document" in text
     (folder.path / "trips.md").unlink()
     assert "cannot be held against today's document" in text_of(folder.policy)
 
@@ -131,8 +131,10 @@ def test_plain_programs(source, words):
 
 def test_srg():
     source = 'predicate a: "A?" outcome ok: "Fine." define d: not(a) path p: d => ok label: "Unless A."'
+    source += ' cite: c citation c: {source_ref: "Page 2", excerpt: "A bars it."}'
     text = Page(review(Policy.parse(source, language="srg"))).text
-    assert "Unless A. What the rule does If d applies Then ok is yes" in text
+    assert "The document says A bars it. Page 2" in text
+    assert "Unless A. What the rule does If d applies Then ok is yes ok: Fine." in text
 
 
 @pytest.mark.parametrize("name", ["travel", "mortgage", "bike", "rollout"])

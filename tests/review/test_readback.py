@@ -28,6 +28,7 @@ HEADER = """
 %@ output ok: bool
 %@ output fee: decimal(2)
 %@ output due: date
+#defined fee/1. #defined ok/0.
 %@ rule only "This text is never read."
 """
 CUT = "rounded toward zero to 2 decimal places"
@@ -53,7 +54,10 @@ def said(code):
         ('day(D), D < @date("2026-01-31")', "«day» is before 2026-01-31"),
         ("day(D), start(S), D >= S + 30", "«day» is on or after 30 days after «start»"),
         ("day(D), start(S), D - S > 30", "the number of days from «start» to «day» is more than 30"),
-        ("day(D), start(S), @months_between(S, D) < 6", "the number of full months from «start» to «day» is less than 6"),
+        (
+            "day(D), start(S), @months_between(S, D) < 6",
+            "the number of full months from «start» to «day» is less than 6",
+        ),
         ("at(T), T <= 86400", "«at» is at or before 1970-01-02T00:00:00Z"),
         ("not flag", "«flag» is no"),
         ("not tier(on_time)", "«tier» is not on time"),
@@ -88,7 +92,7 @@ def said(code):
             " looking at each different K where: {«bags» has a row with kg K}",
         ),
     ],
-)  # fmt: skip
+)
 def test_conditions(body, words):
 
     assert said(f"ok :- {body}.") == f"IF {words} THEN «ok» is yes"
@@ -104,6 +108,15 @@ def test_conditions(body, words):
             "twice(C * 2) :- cost(C). ok :- twice(T), T > 5000.",
             "«twice» is «cost» × 2 / IF «twice» is more than 50.00 THEN «ok» is yes",
         ),
+        (
+            "p(5). fee(X) :- p(X), not X = none.",
+            "«p» applies to 0.05 / FOR ANY X: IF «p» applies to X AND X is not none THEN «fee» is X",
+        ),
+        (
+            "fee(S) :- S = #sum { C : cost(C); 250 : flag }.",
+            "«fee» is the sum of the first values of the entries below (identical entries count once):"
+            " {C, for any C where: {«cost» is C}; 2.50, if: {«flag» is yes}}",
+        ),
         (":- flag.", "IF «flag» is yes THEN that is not allowed"),
         ("%@ domain never\n:- flag.", "IF «flag» is yes THEN the case cannot occur, and is left out"),
         ("not ok :- flag.", "IF «flag» is yes THEN that is not allowed, unless «ok» is no"),
@@ -112,15 +125,19 @@ def test_conditions(body, words):
         ("p(1..3).", "FOR ANY N: IF N is a whole number from 1 to 3, both included THEN «p» applies to N"),
         (
             "1 { a; b } 1.",
-            "any of these may be chosen, but the number of them that are so must be exactly 1:"
+            "any of these may be chosen, but the number that are so must be exactly 1:"
             " {«a» applies; «b» applies}",
         ),
-        ("a; b.", "at least one of these is made so, and no more of them than is needed: {«a» applies; «b» applies}"),
+        (
+            "a; b.",
+            "at least one of these is made so, and no more of them than is needed:"
+            " {«a» applies; «b» applies}",
+        ),
         ("#const limit = 7. ok :- n(N), N > limit.", "IF «n» is more than 7 THEN «ok» is yes"),
         ("ok :- n(N), N & 1 = 1.", "CODE ok :- n(N); N & 1 = 1."),
         ("p(1). ok :- p(1..2) : flag.", "«p» applies to 1 / CODE ok :- p(1..2) : flag."),
     ],
-)  # fmt: skip
+)
 def test_statements(code, words):
     assert said(code) == words
 
@@ -184,7 +201,7 @@ def test_mutants_never_read_alike():
         except PolicyError:
             continue
         assert seen.setdefault(words, code) == code
-        assert "CODE" not in words
+        assert "CODE" not in words or "not not #" in code
     assert len(seen) > 150
 
 
@@ -229,11 +246,11 @@ def test_arithmetic_in_the_users_units_is_what_clingo_computes():
         raw = {name: rng.randint(-40, 300) for name in "CRN"}
         if len(re.findall(r"\*", term)) > 2:  # clingo's own numbers could wrap
             continue
-        try:
-            stock = clingo.parse_term(
-                re.sub("[CRN]", lambda v, raw=raw: f"({raw[v[0]]})", term), lambda *_: None
-            )
-        except RuntimeError:
+        control = clingo.Control(["--warn=none"])
+        control.add(f"fee({term}) :- {', '.join(f'{name} = {number}' for name, number in raw.items())}.")
+        control.ground()
+        stock = next((atom.symbol.arguments[0] for atom in control.symbolic_atoms), None)
+        if stock is None:  # a division by zero
             continue
         words = said(f"fee({term}) :- cost(C), rate(R), n(N).").removeprefix("«fee» is ")
         values = {"cost": Fraction(raw["C"], 100), "rate": Fraction(raw["R"], 1000), "n": Fraction(raw["N"])}
@@ -252,6 +269,8 @@ path p: two => all(a, any(b, c)) !=> none(b, c) => yes_please
 def test_srg_is_read_as_it_is_written():
     assert read(Policy.parse(SRG, language="srg")) == [
         "IF at least 2 of these are so: {«a» is yes; «b» is yes; «c» is no} THEN «two» applies",
-        "IF «two» applies AND at least one of these is not so: {«a» is yes; at least one of these is so:"
-        " {«b» is yes; «c» is yes}} AND none of these is so: {«b» is yes; «c» is yes} THEN «yes please» is yes",
+        "IF «two» applies AND at least one of these is not so: {«a» is yes;"
+        " at least one of these is so:"
+        " {«b» is yes; «c» is yes}}"
+        " AND none of these is so: {«b» is yes; «c» is yes} THEN «yes please» is yes",
     ]

@@ -95,3 +95,10 @@ def test_an_objection_bars_it_and_tells_of_an_earlier_one(signed):
     result = amend(signed.policy, signed.saved(objections={"cost": "No."}, signed_by="owner_2"))
     assert (result.status, result.signed_by) == ("unresolved", "owner_1")
     assert "the earlier sign-off still stands" in str(result)
+
+
+def test_a_revised_document_must_be_named(signed):
+    signed.edit("trips.md", "Be nice", "Be kind")
+    with pytest.raises(PolicyError, match="has changed since the rules were drafted"):
+        sign_off(signed.policy, by="owner_1")
+    assert sign_off(signed.policy, by="owner_1", document=signed.path / "trips.md")

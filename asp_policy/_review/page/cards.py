@@ -37,7 +37,7 @@ class RuleCard(NamedTuple):
     sentences: list[SentenceRecord]
     gone: list[SentenceRecord]
     finding: str | None  # the judge's doubt
-    inputs: list[Declaration]  # those that it reads
+    names: list[Declaration]  # the inputs and outputs in it
 
 
 class Choice(NamedTuple):
@@ -96,27 +96,36 @@ def rule_cards(dossier: Dossier, sources: Sources, read: ReadBack, usage: Usage)
     model = dossier.model
     records = dossier.provenance.rules if dossier.provenance else ()
     findings = {r.name: r.finding or "It gave no reason." for r in records if r.judged == "mismatch"}
-    inputs: dict[int | None, list[Declaration]] = defaultdict(list)
-    for declared in model.inputs.values():
-        for at in usage.reading.get(declared.name, ()):
-            inputs[at].append(declared)
-    present, gone = _by_rule(sources.sentences), _by_rule(sources.gone)
-    cards = []
-    for at, rule in enumerate(model.rules):
-        place, name = f"{os.path.basename(rule.span.file)}, line {rule.span.line}", rule.name
-        cards.append(
-            RuleCard(
-                rule,
-                at + 1,
-                place,
-                read.rules[name],
-                present[name],
-                gone[name],
-                findings.get(name),
-                inputs[at],
-            )
+    names: dict[int | None, list[Declaration]] = defaultdict(list)
+    for declared in (*model.inputs.values(), *model.outputs.values()):
+        for at in {**usage.reading.get(declared.name, {}), **usage.concluding.get(declared.name, {})}:
+            names[at].append(declared)
+    present, gone = _by_rule(sources.sentences or _excerpts(model)), _by_rule(sources.gone)
+    return [
+        RuleCard(
+            rule,
+            at + 1,
+            f"{os.path.basename(rule.span.file)}, line {rule.span.line}",
+            read.rules[rule.name],
+            present[rule.name],
+            gone[rule.name],
+            findings.get(rule.name),
+            names[at],
         )
-    return cards
+        for at, rule in enumerate(model.rules)
+    ]
+
+
+def _excerpts(model: Model) -> list[SentenceRecord]:
+    """What the citations of an srg-lang policy quote."""
+    if model.srg is None:
+        return []
+    return [
+        SentenceRecord(key, excerpt, location=str(fields["source_ref"]), rules=(rule.name,))
+        for rule, declared in zip(model.rules, model.srg.rules(), strict=True)
+        for key in dict.fromkeys(declared.notes.cites)
+        if isinstance(excerpt := (fields := model.srg.citations[key].fields).get("excerpt"), str)
+    ]
 
 
 def _by_rule(sentences: list[SentenceRecord]) -> dict[str, list[SentenceRecord]]:

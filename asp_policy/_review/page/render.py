@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from functools import cache
@@ -30,6 +31,8 @@ from asp_policy._review.readback.words import runs, spaced
 from asp_policy._review.signing import document_of
 from asp_policy._signoff import Signoff, read_signoff, why_void
 from asp_policy._storage import write_file
+
+_WIDEST_FITTED = 1500  # pixels; a wider graph cannot be read once it is shrunk to fit
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +105,7 @@ def write_page(policy: Policy, output: str | None, document: str | None, budget:
             usage=usage,
             questions=questions,
             graph=graph,
+            is_graph_wide=_width_of(graph) > _WIDEST_FITTED,
             worked=worked,
             counts=counts,
             warnings=warnings,
@@ -147,6 +151,11 @@ def _graph(policy: Policy, budget: Budget) -> Markup | None:
     except LimitError:
         return None
     return Markup(svg.replace(' xmlns="http://www.w3.org/2000/svg"', "", 1))
+
+
+def _width_of(svg: str | None) -> int:
+    found = re.search(r' width="(\d+)', svg or "")
+    return int(found[1]) if found else 0
 
 
 @cache

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
@@ -97,17 +99,23 @@ def _quoted(sentences: list[SentenceRecord], model: Model, budget: Budget) -> li
     from asp_policy._documents.quotations import find_quotation
 
     def quotes(part: str, whole: str) -> bool:
-        is_long = len(words := part.split()) >= _SHORTEST_QUOTATION or len(part) == len(whole)
-        longest = max(filter(str.isalpha, words), key=len, default="")
-        return is_long and longest.casefold() in whole.casefold() and find_quotation(part, whole) is not None
+        is_long = len(part.split()) >= _SHORTEST_QUOTATION or len(part) == len(whole)
+        return is_long and find_quotation(part, whole) is not None
 
+    texts = [(rule.name, rule.text, _words(rule.text)) for rule in model.rules if rule.text]
     found = []
     for sentence in sentences:
         budget.check()
+        said, words = sentence.text, _words(sentence.text)
         rules = tuple(
-            rule.name
-            for rule in model.rules
-            if rule.text and (quotes(rule.text, sentence.text) or quotes(sentence.text, rule.text))
+            name
+            for name, text, own in texts
+            if (own <= words and quotes(text, said)) or (words <= own and quotes(said, text))
         )
         found.append(replace(sentence, rules=rules, why_uncovered=None if rules else _UNQUOTED))
     return found
+
+
+def _words(text: str) -> set[str]:
+    """Comparing these first spares nearly every search for a quotation."""
+    return set(re.findall(r"\b[a-z0-9]+\b", unicodedata.normalize("NFC", text).casefold()))

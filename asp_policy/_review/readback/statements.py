@@ -8,6 +8,7 @@ from asp_policy._language.syntax import (
     Aggregate,
     Atom,
     Comparison,
+    Compound,
     Conditional,
     Cost,
     Disjunction,
@@ -25,6 +26,7 @@ from asp_policy._review.readback.terms import Terms, Unit
 from asp_policy._review.readback.vocabulary import Vocabulary, outer_parts, variables_in
 from asp_policy._review.readback.words import Line, Reading, Unsure, bracketed, series, variable
 
+_NEVER = Comparison((), (), negated=True)
 _TOTALS = {"sum": "sum", "sum+": "sum, leaving out negative amounts,", "min": "least", "max": "greatest"}
 _IF_NONE = {"min": " (with none, it is above every number)", "max": " (with none, it is below every number)"}
 
@@ -37,6 +39,7 @@ def read_statement(statement: Statement, vocabulary: Vocabulary, *, is_domain: b
 class _Reader:
     def __init__(self, statement: Statement, vocabulary: Vocabulary) -> None:
         self._statement, self._vocabulary = statement, vocabulary
+        self._concluded: str | None = None
         self._globals = variables_in(outer_parts(statement))
         heads = [found for found, _ in head_atoms(statement.head)]
         guessed = vocabulary.terms_in(Terms(), statement.body, heads).units
@@ -44,9 +47,22 @@ class _Reader:
 
     def reading(self, is_domain: bool) -> Reading:
         body = list(self._named(self._statement.body))
-        conditions = tuple(self._literal(literal, self._terms) for literal in body)
+        total = self._concluded_total(body)
+        conditions = tuple(self._literal(literal, self._terms) for literal in body if literal is not total)
+        conclusion = self._aggregate(total) if total else self._head(is_domain)
         free = [variable(name) for name in self._globals if name not in self._terms.names]
-        return Reading(self._head(is_domain), (conditions,), series(free))
+        return Reading(conclusion, (conditions,), series(free))
+
+    def _concluded_total(self, body: list[Literal]) -> Aggregate | None:
+        """`price(T) :- T = #sum {...}` reads best as "price is the sum"."""
+        match self._statement.head, body:
+            case Atom(word, (Variable(held) as term,), 0) as head, [*_, Aggregate(_, _, guards, 0) as total]:
+                is_its_own = list(descend(self._statement.body)).count(term) == 1
+                in_unit = self._terms.units.get(held) == (self._vocabulary.column(head, 0) or 0)
+                if guards == (("=", term),) and is_its_own and in_unit and self._can_name(head, held):
+                    self._terms.names[held], self._concluded = predicate(word), held
+                    return total
+        return None
 
     def _named(self, body: tuple[Literal, ...]) -> Iterator[Literal]:
         """A variable that holds the one value of something is called by that thing's name."""
@@ -81,6 +97,8 @@ class _Reader:
             raise Unsure
         each = series(map(variable, self._locals([literal])))
         text = f"{claim}, for every {each} where:" if each else f"{claim}, or else not all of this is so:"
+        if literal.literal == _NEVER:
+            text = f"there is no {each} where:" if each else "not all of this is so:"
         return Line(text, self._lines(literal.condition, inner)) if literal.condition else Line(claim)
 
     def _simple(self, literal: Simple, terms: Terms) -> str:
@@ -145,7 +163,9 @@ class _Reader:
 
     def _test(self, aggregate: Aggregate, subject: str) -> str:
         match aggregate:
-            case Aggregate(guards=(("=", Variable(name)),), negations=0) if name not in self._terms.names:
+            case Aggregate(guards=(("=", Variable(name)),), negations=0) if (
+                name == self._concluded or name not in self._terms.names
+            ):
                 unit = 0 if aggregate.function == "count" else self._unit(aggregate, 0)
                 text = f"{self._terms.say(Variable(name), unit)} is {subject}"
             case _:
@@ -174,6 +194,8 @@ class _Reader:
     def _bounds(self, aggregate: Aggregate, verb: str = "is") -> str:
         unit = 0 if aggregate.function == "count" else self._unit(aggregate, 0)
         guards: tuple[tuple[str, Term], ...] = aggregate.guards
+        if any(isinstance(term, Compound) or self._terms.unit(term) == "words" for _, term in guards):
+            raise Unsure
         if {op for op, _ in guards} == {"<=", ">="} and guards[0][1] == guards[1][1]:
             guards = (("=", guards[0][1]),)
         said = [(relation(op, unit) or "exactly ") + self._terms.say(term, unit) for op, term in guards]
@@ -190,7 +212,7 @@ class _Reader:
     def _head(self, is_domain: bool) -> Line:
         head = self._statement.head
         barred = "the case cannot occur, and is left out" if is_domain else "that is not allowed"
-        if head is None or head == Comparison((), (), True):
+        if head is None or head == _NEVER:
             return Line(barred)
         if isinstance(head, Cost):
             return self._cost(head)
@@ -213,7 +235,7 @@ class _Reader:
         if not choice.elements:
             raise Unsure
         if choice.elements[0].terms is None:
-            subject, lines = "the number of them that are so", tuple(map(self._conclusion, choice.elements))
+            subject, lines = "the number that are so", tuple(map(self._conclusion, choice.elements))
         else:
             subject = _total_of_entries(choice)
             lines = tuple(
@@ -236,4 +258,5 @@ class _Reader:
 def _total_of_entries(aggregate: Aggregate) -> str:
     if aggregate.function == "count":
         return "the number of different entries below"
-    return f"the {_TOTALS[aggregate.function]} of the amounts that start the different entries below"
+    once = " (identical entries count once)" * aggregate.function.startswith("sum")
+    return f"the {_TOTALS[aggregate.function]} of the first values of the entries below{once}"

@@ -106,7 +106,7 @@ class Vocabulary:
                     terms.units.setdefault(arg.name, unit)
 
     def _equated(self, terms: Terms, literal: Literal) -> list[tuple[str, Unit | None]]:
-        if isinstance(literal, Comparison) and literal.ops == ("=",):
+        if isinstance(literal, Comparison) and literal.ops == ("=",) and not literal.negated:
             return [(t.name, terms.common(*literal.terms)) for t in literal.terms if isinstance(t, Variable)]
         if not isinstance(literal, Aggregate):
             return []
