@@ -34,7 +34,13 @@ class Answers:
         """
         for case in self._owner.binding:
             fails = [self._owner.failure(survivor.policy, case) is not None for survivor in survivors]
-            if all(fails) or (any(fails) and case.question not in unchanged):
+            if case.question in unchanged:
+                is_doubted = all(fails)
+            else:  # of a case that a user wrote, it is not known which sentences it rests on
+                is_doubted = (
+                    any(fails) if case.question in self._owner.questions else 2 * sum(fails) >= len(fails)
+                )
+            if is_doubted:
                 self._owner.questions[case.question] = self._doubt(case, survivors)
                 self.grounds[case.question] = _REOPENED
 

@@ -13,6 +13,8 @@ from asp_policy._language.problems import short
 from asp_policy._language.syntax import Atom
 from asp_policy._policy import Policy
 from asp_policy._translate.job import Job
+from asp_policy._translate.running import outcome_of
+from asp_policy._translate.sampling import plain_value
 from asp_policy._translate.screening import screened_lp, screened_srg
 from asp_policy._translate.state import Draft, DraftRule, Vocabulary
 from asp_policy._translate.writing import Written, write_policy
@@ -104,6 +106,12 @@ class Checker:
             return Checked(errors=errors)
         warnings = tuple(_found(f, written) for f in findings if f.severity == "warning")
         unfinished = tuple(f.message for f in findings if f.code == UNCHECKED)
+        if unfinished:  # which is no fault, unless the draft cannot decide even a case that has every fact
+            case = {
+                name: plain_value(declared.type) for name, declared in policy._engine.model.inputs.items()
+            }
+            if (outcome := outcome_of(policy, case, self._job.timeout)).status == "undecided":
+                return Checked(errors=(Flaw(f"it cannot decide a plain case: {outcome.reason}"),))
         return Checked(written.text, policy, (), warnings, unfinished)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from asp_policy._llm.errors import ReplyError
 from asp_policy._policy import Policy
 from asp_policy._translate.job import Job, cause_of, in_halves, text_of
 from asp_policy._translate.replies import CasesReply, SettingReply
-from asp_policy._translate.running import key_of, outcome_of
+from asp_policy._translate.running import Outcome, key_of, outcomes_of
 from asp_policy._translate.sentences import Part, listing, one_line
 from asp_policy._translate.state import Example, Vocabulary
 from asp_policy._translate.vocabulary import describe
@@ -125,8 +125,11 @@ def distinct(examples: Iterable[Example]) -> tuple[Example, ...]:
     return tuple({key_of([key_of(e.facts), key_of(e.outputs)]): e for e in examples}.values())
 
 
-def try_example(policy: Policy, example: Example, timeout: float | None) -> Trial:
-    outcome = outcome_of(policy, example.facts, timeout)
+def try_examples(policy: Policy, examples: Sequence[Example], timeout: float | None) -> tuple[Trial, ...]:
+    return tuple(map(_trial, examples, outcomes_of(policy, (example.facts for example in examples), timeout)))
+
+
+def _trial(example: Example, outcome: Outcome) -> Trial:
     if outcome.status != "ok":
         return Trial(False, {}, refused=outcome.status != "undecided")
     settled = [name for name in example.outputs if outcome.outputs[name]["settled"]]

@@ -32,7 +32,7 @@ class Findings:
                 sum(d.output is None and d.values.get(name) == "broken" for d in self.vote.disagreements),
                 -len(self.vote.camp_of(name)),
                 self.vote.dissents(name),
-                sum(trial.failed for trial in self.trials[name]),
+                sum(trial.failed - trial.passed for trial in self.trials[name]),
                 sum(map(self.judge.doubts, survivor.draft.rules)),
                 len(survivor.warnings),
             )

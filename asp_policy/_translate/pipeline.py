@@ -8,7 +8,7 @@ from asp_policy._errors import Diagnostic, PolicyError
 from asp_policy._llm.prompts import quoted
 from asp_policy._translate import drafting, vocabulary
 from asp_policy._translate.checking import Flaw, Survivor
-from asp_policy._translate.examples import Examples, distinct, try_example
+from asp_policy._translate.examples import Examples, distinct, try_examples
 from asp_policy._translate.findings import Findings
 from asp_policy._translate.job import Job, text_of
 from asp_policy._translate.judging import Judge
@@ -76,7 +76,7 @@ def examine(job: Job, state: State, survivors: tuple[Survivor, ...], owner: Owne
     drawn, untested = examples.draw(state.untested)
     cases = distinct([*examples.still_fitting(state.examples), *drawn])
     job.tell(f"cases: running {len(cases)} on every draft")
-    trials = {s.name: tuple(try_example(s.policy, case, job.timeout) for case in cases) for s in survivors}
+    trials = {s.name: try_examples(s.policy, cases, job.timeout) for s in survivors}
     judge = Judge(job, state.vocabulary, state.judgements)
     judge.judge(rule for survivor in survivors for rule in survivor.draft.rules)
     state = replace(state, examples=cases, untested=tuple(untested), judgements=judge.judgements)

@@ -87,9 +87,9 @@ class Run:
         return old is not None and folder.digests.get(folder.draft(old)) == text_digest(chosen.text)
 
     def _is_spared(self, chosen: Survivor) -> bool:
-        """Whether a user's edits keep a new policy from its place. `amend` has written any ruling into both."""
+        """Whether a user's edits keep a new policy from its place."""
         text, _ = with_rulings(self._job, chosen, list(self._owner.questions.values()))
-        if self._is_same_draft(chosen):
+        if self._is_same_draft(chosen):  # so only rulings are new, and `amend` has written those
             self._folder.has_no_news(self._folder.policy, text)
         return self._folder.would_spare(self._folder.policy, text)
 

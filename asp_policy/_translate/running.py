@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,11 +15,18 @@ from asp_policy._queries.results import Verdict
 
 Facts = dict[str, Any]
 
+_MOST_STRIKES = 3
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
     status: Literal["ok", "impossible", "broken", "undecided"]
     outputs: dict[str, dict[str, Any]]  # as `decide` gives them
+    reason: str | None = None  # why it is undecided
+
+    @property
+    def hit_limit(self) -> bool:
+        return "limit" in (self.reason or "")
 
     def value(self, name: str) -> Any:
         return written(self.outputs[name])
@@ -34,8 +42,17 @@ def outcome_of(policy: Policy, facts: Facts, timeout: float | None) -> Outcome:
     if result.status == "ok":
         return Outcome("ok", result.outputs)
     if result.status == "undecided":
-        return Outcome("undecided", {})
+        return Outcome("undecided", {}, result.reason)
     return Outcome("impossible" if result.status == "inconsistent" else "broken", {})
+
+
+def outcomes_of(policy: Policy, cases: Iterable[Facts], timeout: float | None) -> Iterator[Outcome]:
+    """A draft that keeps reaching a limit is not run on the rest, each of which could take as long."""
+    strikes = 0
+    for facts in cases:
+        outcome = outcome_of(policy, facts, timeout) if strikes < _MOST_STRIKES else Outcome("undecided", {})
+        strikes += outcome.hit_limit
+        yield outcome
 
 
 def key_of(value: Any) -> str:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.job import Job
-from asp_policy._translate.running import Facts, Outcome, grounds_of, key_of, outcome_of
+from asp_policy._translate.running import Facts, grounds_of, key_of, outcomes_of
 from asp_policy._translate.sampling import SAMPLES, boundary_cases, sampled_cases
 
 Sides = tuple[tuple[str, ...], ...]
@@ -117,13 +117,11 @@ def vote(job: Job, survivors: Sequence[Survivor]) -> Vote:
     return Vote(names, tuple(unproved), _distinct(job, camps, splits))
 
 
-def _splits(job: Job, camps: list[list[Survivor]], cases: Iterable[Facts]) -> Iterator[Disagreement]:
-    for facts in cases:
-        outcomes: dict[str, Outcome] = {}
-        for camp in camps:
-            if (outcome := outcome_of(camp[0].policy, facts, job.timeout)).status != "undecided":
-                outcomes |= dict.fromkeys((survivor.name for survivor in camp), outcome)
-        outcomes = dict(sorted(outcomes.items()))
+def _splits(job: Job, camps: list[list[Survivor]], cases: Collection[Facts]) -> Iterator[Disagreement]:
+    runs = [outcomes_of(camp[0].policy, cases, job.timeout) for camp in camps]
+    for facts, *results in zip(cases, *runs, strict=True):
+        decided = (pair for pair in zip(camps, results, strict=True) if pair[1].status != "undecided")
+        outcomes = dict(sorted((survivor.name, outcome) for camp, outcome in decided for survivor in camp))
         found = [Disagreement(facts, None, {name: outcome.status for name, outcome in outcomes.items()})]
         sound = {name: outcome for name, outcome in outcomes.items() if outcome.status == "ok"}
         for output in camps[0][0].policy._engine.model.outputs:

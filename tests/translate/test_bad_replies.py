@@ -70,16 +70,13 @@ def test_a_safeguard_that_got_no_reply_is_a_question_until_it_gets_one(run, door
 
 def test_a_part_that_is_too_much_for_one_reply_is_halved(run, door):
     def script(call):
-        if fenced(call, "document") and call.task == "DraftReply":
-            asked = re.findall(r"^s\d+", fenced(call, "sentences"), re.MULTILINE)
-            rules = [rule for rule in door["rules"] if rule["sentences"] == asked]
-            return rules_reply(rules) if rules else Stop("max_tokens")
-        return replies(door)(call)
+        if call.task != "DraftReply":
+            return replies(door)(call)
+        asked = re.findall(r"^s\d+", fenced(call, "sentences"), re.MULTILINE)
+        rules = [rule for rule in door["rules"] if rule["sentences"] == asked]
+        return rules_reply(rules) if rules else Stop("max_tokens")
 
-    assert (
-        run(lambda call: replies(door)(call) if call.task == "JudgementReply" else script(call)).status
-        == "ok"
-    )
+    assert run(script).status == "ok"
 
 
 def test_a_model_with_a_small_context_gets_the_part_without_the_document(run, door):
@@ -112,6 +109,12 @@ def test_an_unsound_rule_goes_back_a_bounded_number_of_times(change, words, run,
     assert not run.out.exists()
 
 
+def test_a_draft_that_exhausts_the_engine_does_not_survive(run, door):
+    door["rules"][1]["code"] = "n(0). n(N + 1) :- n(N). admitted :- age(A), n(A)."
+    with pytest.raises(PolicyError, match="cannot decide a plain case"):
+        run(door, drafts=1, memory_mb=1)
+
+
 @pytest.mark.parametrize("emptied", ["entries", "rules"])
 def test_an_empty_reply_is_no_policy(emptied, run, door):
     with pytest.raises(PolicyError, match="no policy was written"):
@@ -121,7 +124,7 @@ def test_an_empty_reply_is_no_policy(emptied, run, door):
 def test_a_repair_that_breaks_a_sound_draft_is_not_taken(run, door):
     script = door | {
         "rules": door["rules"][:1],
-        "repairs": {1: [door["rules"][1] | {"code": "admitted :- ."[:-2]}]},
+        "repairs": {1: [door["rules"][1] | {"code": "admitted :-"}]},
     }
     result = run(script, drafts=1)
     assert result.drafts[0]["survived"] and [item["sentence"] for item in result.uncovered] == ["s2"]

@@ -90,9 +90,8 @@ def test_a_worked_example_replays_with_no_key(name, tmp_path):
 def test_agreement_with_nothing_to_ask(run, door):
     result = run(door | {"drafts": {2: guests("admitted :- age(A), 15 < A.")}})
     assert (result.status, result.vote, result.questions, bool(result)) == ("ok", "unanimous", (), False)
-    assert sorted(path.name for path in run.out.iterdir()) == [
-        "door.cases.yaml", "door.lp", "door.provenance.json", "door.questions.yaml", "door.review.html", "drafts",
-    ]  # fmt: skip
+    files = ["door.cases.yaml", "door.lp", "door.provenance.json", "door.questions.yaml", "door.review.html"]
+    assert sorted(path.name for path in run.out.iterdir()) == [*files, "drafts"]
 
 
 def test_a_second_difference_does_not_hide_behind_the_first(run, door):
@@ -193,6 +192,11 @@ def test_a_domain_and_a_range_are_put_to_the_owner(run, door):
         ("assumption", ["young"], None),
         ("assumption", [], "age"),
     ]
+
+
+def test_text_that_was_not_read_is_put_to_the_owner(run, door):
+    result = run(door, f"<p>{DOOR}</p><p hidden>Nobody may enter on Sundays.</p>", file="door.html")
+    assert kinds(result) == ["uncovered"] and "Sundays" in result.questions[0]["text"]
 
 
 def test_a_lint_warning_that_is_not_repaired_is_put_to_the_owner(run, door):
