@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 
 import pytest
 
@@ -42,7 +43,7 @@ RATIOS = [
         )
         for verdict in RESPONSES
     ),
-    *(Ratio(f"`follows`, 10 MB / 1 MB, {name}", (name, 10), (name, 1), 12) for name in UNITS),
+    *(Ratio(f"`follows`, CPU time for 10 MB / 1 MB, {name}", (name, 10), (name, 1)) for name in UNITS),
 ]
 
 
@@ -66,11 +67,13 @@ def test_follows_starts(verdict, time_process, tmp_path):  # noqa: F811
 
 @pytest.mark.parametrize("megabytes", [1, 10])
 @pytest.mark.parametrize("name", UNITS)
-def test_growth(name, megabytes, measure):
+def test_growth(name, megabytes, figures):
     constraints = Constraints.of(EVERY_KIND)
     follows(constraints, UNITS[name])
     response = UNITS[name] * (megabytes * 10**6 // len(UNITS[name].encode()))
-    assert measure((name, megabytes), lambda: follows(constraints, response, timeout=300), rounds=1)
+    start = time.process_time()  # one round is all there is time for, and this clock ignores other load
+    assert follows(constraints, response, timeout=300)
+    figures[name, megabytes] = time.process_time() - start
 
 
 def test_generated_benchmark(capsys):
