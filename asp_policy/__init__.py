@@ -12,17 +12,12 @@ if TYPE_CHECKING:
     from asp_policy._bedrock.api import ImportResult, import_bedrock
     from asp_policy._drawing.api import convert, graph
     from asp_policy._errors import Diagnostic, LimitError, PolicyError
-    from asp_policy._follows.api import (
-        Constraints,
-        FollowsResult,
-        RepairResult,
-        follows,
-        register_checker,
-        repair,
-    )
+    from asp_policy._follows.api import Constraints, FollowsResult, RepairResult, follows, register_checker, repair
+    from asp_policy._guard.api import Guard, Refusal, ToolCall
     from asp_policy._interview.api import Interview, InterviewResult, ReplayResult, replay
     from asp_policy._llm.client import ModelClient
     from asp_policy._llm.errors import ModelError
+    from asp_policy._log.api import Decision, DecisionLog, LogReplayResult
     from asp_policy._policy import Policy
     from asp_policy._queries.results import CheckResult, DecideResult, Verdict
     from asp_policy._queries.solutions import ConfigureResult, PlanResult, SolveResult, SuggestResult
@@ -32,12 +27,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AmendResult", "AnswerResult", "BatchResult", "CheckResult", "ConfigureResult", "Constraints",
-    "DecideResult", "Diagnostic", "DiffResult", "FollowsResult", "ImportResult", "Interview",
-    "InterviewResult", "LimitError", "LintResult", "ModelClient", "ModelError", "PlanResult", "Policy",
-    "PolicyError", "ProfileResult", "RepairResult", "ReplayResult", "SolveResult", "SuggestResult",
-    "TestResult", "TranslateResult", "Verdict", "VerifyResult", "amend", "answer", "batch", "convert",
-    "follows", "graph", "import_bedrock", "register_checker", "repair", "replay", "review", "sign_off",
-    "translate", "verify",
+    "DecideResult", "Decision", "DecisionLog", "Diagnostic", "DiffResult", "FollowsResult", "Guard",
+    "ImportResult", "Interview", "InterviewResult", "LimitError", "LintResult", "LogReplayResult",
+    "ModelClient", "ModelError", "PlanResult", "Policy", "PolicyError", "ProfileResult", "Refusal",
+    "RepairResult", "ReplayResult", "SolveResult", "SuggestResult", "TestResult", "ToolCall",
+    "TranslateResult", "Verdict", "VerifyResult", "amend", "answer", "batch", "convert", "follows", "graph",
+    "import_bedrock", "register_checker", "repair", "replay", "review", "sign_off", "translate", "verify",
 ]  # fmt: skip
 
 # Each is imported on first use, as pytest imports this package, for its plugin, wherever it is installed.
@@ -60,6 +55,8 @@ _HOMES = {
     "_interview.api": ["Interview", "InterviewResult", "ReplayResult", "replay"],
     "_follows.api": ["Constraints", "FollowsResult", "RepairResult", "follows", "register_checker", "repair"],
     "_batch.api": ["BatchResult", "batch"],
+    "_log.api": ["Decision", "DecisionLog", "LogReplayResult"],
+    "_guard.api": ["Guard", "Refusal", "ToolCall"],
 }
 
 

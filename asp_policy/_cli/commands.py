@@ -22,6 +22,7 @@ _MODULES = {
     **dict.fromkeys(["graph", "convert"], "drawing"),
     **dict.fromkeys(["follows"], "following"),
     **dict.fromkeys(["batch"], "batching"),
+    **dict.fromkeys(["log"], "logs"),
 }
 
 

@@ -1,0 +1,211 @@
+"""The public class."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from asp_policy._errors import PolicyError, error, guarded, nearest
+from asp_policy._guard.anthropic_loop import result_block, tool_uses
+from asp_policy._guard.attempts import Attempt, Settings, awaited
+from asp_policy._guard.conversations import ENTERED, Conversation, ToolCall
+from asp_policy._guard.refusals import Refusal
+from asp_policy._guard.tools import Arguments, Lookup, Tool, is_async, reader_of
+from asp_policy._log.api import DecisionLog
+from asp_policy._policy import Policy
+
+__all__ = ["Guard", "Refusal", "ToolCall"]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_REMEMBERED_CALLS = 10_000  # outside any conversation, where nothing else would end the history
+
+
+class Guard:
+    """Runs a tool only if its claim is `valid`. Otherwise the caller gets a `Refusal` as the tool's result.
+
+    `timeout` is for one decision, with its lookups. With `log_only` the verdict is logged and not enforced.
+    """
+
+    @guarded
+    def __init__(
+        self,
+        policy: Policy,
+        *,
+        log: DecisionLog | None = None,
+        log_only: bool = False,
+        timeout: float | None = None,
+    ) -> None:
+        if not isinstance(policy, Policy):
+            raise error("usage", f"a guard needs a Policy, not {type(policy).__name__}")
+        if not isinstance(log, DecisionLog | None):
+            raise error("usage", f"`log` must be a DecisionLog, not {type(log).__name__}")
+        if not isinstance(log_only, bool):  # "false", from a setting, would turn the guard off
+            raise error("usage", f"`log_only` must be True or False, not {log_only!r}")
+        if log_only and log is None:
+            raise error("usage", "`log_only` needs a `log`")
+        if log is not None:
+            log._expect(policy._engine.model)
+        self._settings = Settings(policy, log, log_only, policy._budget(timeout).seconds)
+        self._tools: dict[str, Tool] = {}
+        self._sole: Conversation | None = Conversation(self, {}, _REMEMBERED_CALLS)
+
+    # Naming the tools
+
+    @guarded
+    def tool(
+        self,
+        claim: str,
+        *,
+        arguments: Arguments = (),
+        lookup: Lookup | Iterable[Lookup] = (),
+        facts: Mapping[str, object] | None = None,
+        name: str | None = None,
+    ) -> Callable[[_Function], _Function]:
+        """A decorator, for a sync or an async function.
+
+        `arguments` says which of the agent's arguments are facts: names, a mapping from argument to input,
+        or a function of them all. `facts` and what each `lookup` returns are trusted, and win.
+        """
+        policy = self._settings.policy
+        if callable(claim):
+            raise error("usage", "`tool` needs a claim", advice='write `@guard.tool("claim")`')
+        policy._question(claim, None)
+        constants = self._checked(facts)
+        lookups = (lookup,) if callable(lookup) else tuple(lookup)
+        if not all(map(callable, lookups)):
+            raise error("usage", "a lookup must be a function")
+
+        @guarded
+        def decorate(function: _Function) -> _Function:
+            signature = inspect.signature(function)
+            stated = reader_of(arguments, signature, policy._engine.model)
+            tool = Tool(_name(function, name), function, signature, claim, stated, constants, lookups)
+            return cast(_Function, self._added(tool))
+
+        return decorate
+
+    @guarded
+    def allow(self, function: _Function, *, name: str | None = None) -> _Function:
+        """A decorator for a tool that needs no rule, such as a search. Its calls join the history."""
+        tool = Tool(_name(function, name), function, inspect.signature(function), None)
+        return cast(_Function, self._added(tool))
+
+    @guarded
+    def conversation(self, facts: Mapping[str, object] | None = None) -> Conversation:
+        """A history of its own, with trusted facts. From now on, a call outside of any is refused."""
+        conversation = Conversation(self, self._checked(facts))
+        self._sole = None
+        return conversation
+
+    # Calling them by name
+
+    def call(self, tool: str, arguments: Mapping[str, Any]) -> Any:
+        found = self._find(tool, arguments)
+        if isinstance(found, Tool) and is_async(found.function):
+            raise error("usage", f"`{tool}` is async, so it needs `acall` or `atool_results`")
+        return self._run(found, (), arguments) if isinstance(found, Tool) else found
+
+    async def acall(self, tool: str, arguments: Mapping[str, Any]) -> Any:
+        found = self._find(tool, arguments)
+        return await self._run_async(found, (), arguments) if isinstance(found, Tool) else found
+
+    def tool_results(self, message: object) -> list[dict[str, Any]]:
+        """Runs or refuses each `tool_use` of an Anthropic message, in order. Gives the next turn's content."""
+        blocks = []
+        for use in tool_uses(message):
+            try:
+                result = (
+                    self._refuse(use.name, use.problem) if use.problem else self.call(use.name, use.input)
+                )
+            except Exception as failure:
+                result = failure
+            blocks.append(result_block(use, result))
+        return blocks
+
+    async def atool_results(self, message: object) -> list[dict[str, Any]]:
+        blocks = []
+        for use in tool_uses(message):
+            try:
+                result = (
+                    self._refuse(use.name, use.problem)
+                    if use.problem
+                    else await self.acall(use.name, use.input)
+                )
+            except Exception as failure:
+                result = failure
+            blocks.append(result_block(use, result))
+        return blocks
+
+    def _checked(self, facts: Mapping[str, object] | None) -> dict[str, object]:
+        if not isinstance(facts, Mapping | None):
+            raise error("usage", f"`facts` must be a mapping, not {type(facts).__name__}")
+        policy = self._settings.policy
+        policy._reader.read(facts, policy._budget(None))
+        return dict(facts or {})
+
+    def _added(self, tool: Tool) -> Any:
+        if self._tools.setdefault(tool.name, tool) is not tool:
+            raise error(
+                "usage", f"the guard has a tool `{tool.name}` already", advice="give this one a `name`"
+            )
+
+        @wraps(tool.function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return self._run(tool, args, kwargs)
+
+        @wraps(tool.function)
+        async def call_async(*args: Any, **kwargs: Any) -> Any:
+            return await self._run_async(tool, args, kwargs)
+
+        return call_async if is_async(tool.function) else call
+
+    def _find(self, name: object, arguments: object) -> Tool | Refusal:
+        if not isinstance(name, str) or name not in self._tools:
+            advice = nearest(str(name), self._tools)
+            return self._refuse(name, error("no-rule", "no rule covers this tool", advice=advice))
+        if not isinstance(arguments, Mapping):
+            return self._refuse(name, error("arguments", "the arguments must map names to values"))
+        return self._tools[name]
+
+    def _refuse(self, name: object, problem: PolicyError) -> Refusal:
+        return self._settings.refuse(str(name), problem)
+
+    def _attempt(self, tool: Tool, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Attempt | Refusal:
+        conversation = next((c for c in reversed(ENTERED.get()) if c._guard is self), self._sole)
+        try:
+            if conversation is None:  # with an empty history in its place, a limit would start afresh
+                advice = "enter one in this thread, with `with conversation:`"
+                raise error("history", "the call is outside any conversation", advice=advice)
+            return Attempt(self._settings, tool, conversation, tool.bound(args, kwargs))
+        except PolicyError as problem:
+            return self._refuse(tool.name, problem)
+
+    def _run(self, tool: Tool, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        attempt = self._attempt(tool, args, kwargs)
+        if isinstance(attempt, Refusal):
+            return attempt
+        if (refused := attempt.decide()) is not None:
+            return refused
+        with attempt.running() as results:
+            results.append(tool.function(*args, **kwargs))
+        return results[0]
+
+    async def _run_async(self, tool: Tool, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        attempt = self._attempt(tool, args, kwargs)
+        if isinstance(attempt, Refusal):
+            return attempt
+        if (refused := await attempt.decide_async()) is not None:
+            return refused
+        with attempt.running() as results:
+            results.append(await awaited(tool.function(*args, **kwargs)))
+        return results[0]
+
+
+def _name(function: object, name: str | None) -> str:
+    chosen = name or getattr(function, "__name__", None)
+    if not isinstance(chosen, str):
+        raise error("usage", "this tool needs a `name`")
+    return chosen

@@ -1,0 +1,155 @@
+"""The log's SQLite file."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import fields
+from importlib.resources import files
+from pathlib import Path
+
+from asp_policy._errors import PolicyError, error
+from asp_policy._log.entries import FORMAT, Decision
+
+_APPLICATION = 0x41535050  # marks the file as ours
+_BUSY_SECONDS = 5
+_COLUMNS = [field.name for field in fields(Decision)]
+_JSON = ("facts", "request", "result", "redacted")
+_PAGE = 500
+
+
+class Database:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.name = os.fspath(path)
+        self._path = os.path.abspath(self.name)  # never `:memory:`, and unmoved by `chdir`
+        self._lock = threading.Lock()
+        self._writer: sqlite3.Connection | None = None
+        self._owner = (0, 0, 0)  # the process that opened it, and the file that it opened
+
+    def add(self, decisions: Sequence[Decision]) -> None:
+        """Returns only once they are on disk, in the file that has the log's name."""
+        rows = [[_stored(name, getattr(decision, name)) for name in _COLUMNS] for decision in decisions]
+        insert = f"INSERT INTO decisions ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+        with self._lock:
+            try:
+                writer = self._connected()
+                with writer:
+                    writer.execute("BEGIN IMMEDIATE")
+                    writer.executemany(insert, rows)
+                if self._identity() != self._owner:
+                    raise OSError("the file was moved or replaced")
+            except sqlite3.IntegrityError:
+                raise error("log", f"`{self.name}` has a decision with this id already") from None
+            except (sqlite3.Error, OSError, ValueError) as problem:
+                self._disconnect()
+                raise self._failure("write", problem) from None
+
+    def select(
+        self, where: Sequence[str], values: Sequence[object], newest_first: bool
+    ) -> Iterator[Decision]:
+        """Page by page, so that a slow reader holds up no writer. Later additions are not seen."""
+        try:
+            uri = f"{Path(self._path).as_uri()}?mode=ro"
+            with closing(sqlite3.connect(uri, timeout=_BUSY_SECONDS, uri=True)) as reader:
+                if self._is_new(reader):
+                    return
+                first, last = (
+                    0,
+                    reader.execute("SELECT coalesce(max(number), 0) FROM decisions").fetchone()[0],
+                )
+                query = (
+                    f"SELECT number, {', '.join(_COLUMNS)} FROM decisions"
+                    f" WHERE {' AND '.join(['number BETWEEN ? AND ?', *where])}"
+                    f" ORDER BY number {'DESC' if newest_first else ''} LIMIT {_PAGE}"
+                )
+                while rows := reader.execute(query, [first, last, *map(_text, values)]).fetchall():
+                    yield from (_decision(row[1:]) for row in rows)
+                    first, last = (first, rows[-1][0] - 1) if newest_first else (rows[-1][0] + 1, last)
+        except (sqlite3.Error, OSError, ValueError) as problem:
+            raise self._failure("read", problem) from None
+
+    def close(self) -> None:
+        with self._lock:
+            self._disconnect()
+
+    def _identity(self) -> tuple[int, int, int]:
+        status = os.stat(self._path)
+        return os.getpid(), status.st_dev, status.st_ino
+
+    def _connected(self) -> sqlite3.Connection:
+        if self._writer is not None and self._owner[0] == os.getpid():
+            if not os.access(self._path, os.W_OK):
+                raise OSError("the file is gone, or is read-only")
+            return self._writer
+        if self._writer is not None:  # closing a parent's connection would release its locks
+            _INHERITED.append(self._writer)
+            self._writer = None
+        with suppress(FileExistsError):  # facts are often personal, so a new log is its owner's alone
+            os.close(os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+        writer = sqlite3.connect(
+            self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            self._prepare(writer)
+        except BaseException:
+            writer.close()
+            raise
+        self._writer, self._owner = writer, self._identity()
+        return writer
+
+    def _prepare(self, writer: sqlite3.Connection) -> None:
+        writer.execute("PRAGMA synchronous = FULL")
+        with writer:
+            writer.execute("BEGIN IMMEDIATE")
+            if self._is_new(writer):
+                for statement in (files(__package__) / "schema.sql").read_text("utf-8").split(";"):
+                    writer.execute(statement)
+                writer.execute(f"PRAGMA application_id = {_APPLICATION}")
+                writer.execute(f"PRAGMA user_version = {FORMAT}")
+        with suppress(sqlite3.OperationalError):  # another process is doing the same; either mode is safe
+            writer.execute("PRAGMA journal_mode = WAL")
+
+    def _is_new(self, connection: sqlite3.Connection) -> bool:
+        application, version, tables = connection.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if application != _APPLICATION and (application or tables):
+            raise error("log", f"`{self.name}` is a database, but not a decision log")
+        if application and version > FORMAT:
+            message = f"`{self.name}` has format {version}, and this version reads only {FORMAT}"
+            raise error("format", message, advice="upgrade asppolicy")
+        return not application
+
+    def _disconnect(self) -> None:
+        if self._writer is not None and self._owner[0] == os.getpid():
+            with suppress(sqlite3.Error):
+                self._writer.close()
+            self._writer = None
+
+    def _failure(self, verb: str, problem: Exception) -> PolicyError:
+        cause = getattr(problem, "strerror", None) or str(problem)
+        if verb == "read" and not os.path.exists(self._path):
+            cause = "there is no such file"
+        return error("log", f"cannot {verb} the decision log `{self.name}`: {cause[:1].lower()}{cause[1:]}")
+
+
+_INHERITED: list[sqlite3.Connection] = []
+
+
+def _stored(name: str, value: object) -> object:
+    return json.dumps(value, allow_nan=False) if name in _JSON else _text(value)
+
+
+def _text(value: object) -> object:
+    return value.encode("utf-8", "backslashreplace").decode() if isinstance(value, str) else value
+
+
+def _decision(row: Sequence[str]) -> Decision:
+    data = {
+        name: json.loads(value) if name in _JSON else value for name, value in zip(_COLUMNS, row, strict=True)
+    }
+    return Decision(**data | {"redacted": tuple(data["redacted"])})

@@ -1,0 +1,167 @@
+"""Asks logged questions again, and says which answers change."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from asp_policy._errors import PolicyError, printable
+from asp_policy._log.entries import FORMAT, Decision
+from asp_policy._policy import Policy
+from asp_policy._queries.inquiry import identity
+from asp_policy._queries.report import shown_value
+
+_SHOWN = 50
+_CERTAIN = ("valid", "invalid", "inconsistent", "ok", "optimal", "infeasible")
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    id: str
+    time: str
+    claim: str | None
+    old: str
+    new: str | None  # None if it could not be asked again
+    detail: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LogReplayResult:
+    """The answer to `DecisionLog.replay`. It is true if some decisions were replayed, and all are the same."""
+
+    policy: dict[str, str | None]
+    same: int
+    changed: tuple[Change, ...]
+    unsure: tuple[Change, ...]  # the log does not hold enough to tell
+    skipped: int  # decisions that were no query of the policy, or that rest on a model
+    ignored_facts: tuple[str, ...]  # logged, but not inputs of this policy
+
+    def __bool__(self) -> bool:
+        return self.same > 0 and not self.changed and not self.unsure
+
+    def to_dict(self) -> dict[str, Any]:
+        data = {key: list(item) if isinstance(item, tuple) else item for key, item in asdict(self).items()}
+        return data | {"format": FORMAT}
+
+    def __str__(self) -> str:
+        total = self.same + len(self.changed) + len(self.unsure)
+        lines = [f"{total:,} replayed: {self.same:,} the same, {len(self.changed):,} changed"]
+        lines[0] += f", {len(self.unsure):,} unsure" * bool(self.unsure)
+        lines[0] += f"; {self.skipped:,} skipped" * bool(self.skipped)
+        moves = Counter((change.old, change.new) for change in self.changed)
+        lines += [f"  {old} -> {new}: {count:,}" for (old, new), count in moves.most_common()]
+        if self.ignored_facts:
+            lines += ["", f"Left out, as this policy has no such inputs: {', '.join(self.ignored_facts)}"]
+        for heading, changes in ("Changed:", self.changed), ("Unsure:", self.unsure):
+            lines += ["", heading] * bool(changes) + [_line(change) for change in changes[:_SHOWN]]
+            lines += [f"  and {len(changes) - _SHOWN:,} more; --json lists them all"] * (
+                len(changes) > _SHOWN
+            )
+        return "\n".join(map(printable, lines))
+
+
+def _line(change: Change) -> str:
+    parts = [
+        change.id,
+        change.claim,
+        f"{change.old} -> {change.new or '?'}",
+        change.detail and f"({change.detail})",
+    ]
+    return "  " + "  ".join(filter(None, parts))
+
+
+def replayed(decisions: Iterable[Decision], policy: Policy, timeout: float | None) -> LogReplayResult:
+    inputs = policy._engine.model.inputs
+    same = skipped = 0
+    changed, unsure = [], []
+    ignored: set[str] = set()
+    for decision in decisions:
+        if decision.method not in ("check", "decide", "solve"):
+            skipped += 1
+            continue
+        # A fact that was refused as undeclared must be refused again.
+        dropped = set() if decision.verdict == "error" else decision.facts.keys() - inputs.keys()
+        ignored |= dropped
+        facts = {name: value for name, value in decision.facts.items() if name not in dropped}
+        new, detail, sure = _again(decision, facts, policy, timeout)
+        change = Change(decision.id, decision.time, decision.claim, decision.verdict, new, detail)
+        if not sure:
+            unsure.append(change)
+        elif new != decision.verdict or (detail and new != "error"):
+            changed.append(change)
+        else:
+            same += 1
+    model = policy._engine.model
+    return LogReplayResult(
+        identity(model), same, tuple(changed), tuple(unsure), skipped, tuple(sorted(ignored))
+    )
+
+
+def _again(
+    decision: Decision, facts: dict[str, Any], policy: Policy, timeout: float | None
+) -> tuple[str | None, str | None, bool]:
+    """The verdict now, what else differs or why it is in doubt, and whether it can be relied on."""
+    lost = [key for key in ("(claim)", "(given)", "(goal)") if key in decision.redacted]
+    if lost:
+        return None, f"its {lost[0].strip('()')} is redacted", False
+    hidden = [name for name in decision.redacted if not name.startswith("(")]
+    try:
+        new, detail, settled = _ask(decision, facts, policy, timeout)
+    except PolicyError as problem:
+        return "error", problem.diagnostics[0].message, True
+    if hidden and not (settled and new in _CERTAIN):
+        return new, f"without {', '.join(hidden)}, which the log redacts", False
+    if new in ("undecided", "feasible") and new != decision.verdict:
+        return new, "the query did not finish", False
+    if (
+        decision.method == "decide"
+        and decision.redacted
+        and not detail
+        and (lacking := _unlogged(decision, policy))
+    ):
+        return new, f"the log redacts {', '.join(lacking)}", False
+    return new, detail, True
+
+
+def _unlogged(decision: Decision, policy: Policy) -> list[str]:
+    return [name for name in policy._engine.model.outputs if name not in decision.result.get("outputs", ())]
+
+
+def _ask(
+    decision: Decision, facts: dict[str, Any], policy: Policy, timeout: float | None
+) -> tuple[str, str | None, bool]:
+    request, old = decision.request, decision.result
+    given = request.get("given")
+    if decision.method == "check":
+        return policy.verdict(decision.claim, facts, given, timeout).value, None, True  # type: ignore[arg-type]
+    if decision.method == "solve":
+        vary = request.get("vary", ())
+        solved = policy.solve(facts, request.get("goal"), vary, given=given, timeout=timeout).to_dict()
+        before, after = (
+            [item.get("cost") for item in side.get("solutions", ())[:1]] for side in (old, solved)
+        )
+        differs = before and after and before[0] is not None and before != after
+        return solved["status"], f"cost {before[0]} -> {after[0]}" if differs else None, before != [None]
+    decided = policy.decide(facts, given, timeout)
+    pairs = {
+        name: (_value(output), _value(decided.outputs.get(name)))
+        for name, output in old.get("outputs", {}).items()
+    }
+    moves = [f"{name} {before} -> {after}" for name, (before, after) in pairs.items() if before != after]
+    settled = all(output["settled"] for output in decided.outputs.values())
+    return decided.status, "; ".join(moves) or None, settled
+
+
+def _value(output: dict[str, Any] | None) -> str:
+    if output is None:
+        return "absent"
+    value = output.get("value")
+    return (
+        "unsettled"
+        if not output["settled"]
+        else str(value)
+        if isinstance(value, list)
+        else shown_value(value)
+    )
