@@ -129,7 +129,7 @@ def _left_out(answer: Evidence, clause: range, covering: list[Statement], facts:
             said = own <= passage.stems(clause) and own & passage.stems(rest) and not subject.grounds
         elif subject.type.kind == "bool":
             terms = subject.own - words.terms(words.COMMON)
-            signs = [answer.affirms(n, terms, subject) for n in answer.mentions(rest, terms)]
+            signs = [_passing_sign(answer, n, terms, matched) for n in answer.mentions(rest, terms)]
             said = any(name not in facts or sign != (facts[name] != subject.inverted) for sign in signs)
         else:
             value = facts.get(name)
@@ -141,6 +141,13 @@ def _left_out(answer: Evidence, clause: range, covering: list[Statement], facts:
         if said:
             return f"the words speak of `{name}`, and the logic does not"
     return None
+
+
+def _passing_sign(answer: Evidence, place: int, terms: frozenset[str], matched: set[int]) -> bool:
+    """In `you cannot travel abroad`, the claim has used up the negation, and the trip is abroad."""
+    (clause,) = answer.passage.clauses([place])
+    start = max((n + 1 for n in range(clause.start, place) if n in matched), default=clause.start)
+    return (answer.passage.words[place].stem in terms) != bool(answer.negations(range(start, place)))
 
 
 def _foreign(answer: Evidence, question: Evidence, clause: range, covering: list[Statement]) -> str | None:
@@ -168,7 +175,7 @@ def _unanswered(answer: Evidence, question: Evidence, clause: range, covering: l
     passage, subjects = answer.passage, answer.vocabulary.subjects
     sentence = passage.clauses(passage.sentences(clause))
     hedged = any(
-        not words.CONDITIONS.isdisjoint(passage.said(c)[:2]) or "long" in passage.said(c) for c in sentence
+        not words.CONDITIONS.isdisjoint(passage.said(c)[:3]) or "long" in passage.said(c) for c in sentence
     )
     direct = [s for s in covering if hedged or all(part.asserted for part in s.conditions)]
     said = [leaf for statement in direct for leaf in leaves(statement.conclusion.formula)]

@@ -9,12 +9,12 @@ from asp_policy._errors import PolicyError, error
 from asp_policy._language.claims import parse_claim
 from asp_policy._language.fact_files import Unquoted, interpret_value, parse_setting
 from asp_policy._language.facts import FactReader, shorten
-from asp_policy._language.formula import All, Formula
+from asp_policy._language.formula import All, Formula, Holds
 from asp_policy._language.model import NUMERIC, Model, Type, Value
 from asp_policy._language.values import show_value
 from asp_policy._limits import Budget
 from asp_policy._verify import words
-from asp_policy._verify.bearing import Bearing, Leaf, is_denial, leaves, name_of
+from asp_policy._verify.bearing import Bearing, Leaf, is_denial, leaves, member_of, name_of
 from asp_policy._verify.evidence import Evidence, is_money, unit_factor
 from asp_policy._verify.logic import fact_formula
 from asp_policy._verify.quantities import Quantity
@@ -191,11 +191,31 @@ def _undercut(premise: Premise, question: Evidence, spare: list[Quantity]) -> st
                     return (
                         f"the question also says “{passage.quote(quantity.at)}”, which no fact accounts for"
                     )
-        elif subject.type.kind == "bool" and premise.table is None and is_denial(leaf) == subject.inverted:
-            elsewhere = question.mentions(range(len(passage.words)), subject.own)
-            if any(question.affirms(at, subject.own, subject) is False for at in elsewhere):
-                return "the question also denies it"
+        elif premise.table is None and _is_gainsaid(leaf, subject, question):
+            return "the question also says otherwise"
     return None
+
+
+def _is_gainsaid(leaf: Leaf, subject: Subject, question: Evidence) -> bool:
+    """As it is where the question tells of two trips, one of them abroad."""
+    passage = question.passage
+    whole = range(len(passage.words))
+    if subject.type.kind == "bool" and is_denial(leaf) == subject.inverted:
+        places = question.mentions(whole, subject.own)
+        return any(question.affirms(at, subject.own, subject) is False for at in places)
+    others: list[Leaf] = []
+    if subject.type.kind == "enum" and not is_denial(leaf):
+        members = (m for m in subject.type.members if m not in (member_of(leaf), "other"))
+        others = [Holds(subject.name, ((m,),)) for m in members if words.ABSENCES.isdisjoint(m.split("_"))]
+    for clause in passage.clauses(whole):
+        stems = passage.stems(clause)
+        # `I wrote to my manager` names too little of `manager_approved` to state it.
+        if subject.type.kind == "bool":
+            outright = named(subject.name) <= stems or len(subject.own & stems) > 1
+            others = [Holds(subject.name, negated=not is_denial(leaf))] * outright
+        if any(Bearing(question, clause, "premise").doubt(other, subject) is None for other in others):
+            return True
+    return False
 
 
 def _could_be(quantity: Quantity, subject: Subject, premise: Premise, question: Evidence) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 from asp_policy._language.model import Declaration, Model, Type
 from asp_policy._language.values import describe_type
@@ -63,6 +64,7 @@ class Vocabulary:
         return "\n".join(lines)
 
 
+@lru_cache(maxsize=4096)
 def named(name: str) -> frozenset[str]:
     return words.terms(_parts(name))
 

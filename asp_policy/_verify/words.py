@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Iterable
+from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -47,6 +48,7 @@ def _trimmed(word: str) -> str:
 _SYNONYMS = {_trimmed(word): _trimmed(line.split()[0]) for line in DATA["synonyms"] for word in line.split()}
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     trimmed = _trimmed(word)
     return _SYNONYMS.get(trimmed, trimmed)

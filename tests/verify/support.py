@@ -6,6 +6,7 @@ from asp_policy import Policy
 from bench.answers.dataset import RULES, restatement
 from bench.answers.misreadings import verified
 
+BOOK = [None, "booking_allowed"]
 CHEAP = "My domestic trip costs €640. Can I book?"
 CHEAP_FACTS = {"international": ["My domestic trip", False], "cost_eur": ["costs €640", 640]}
 DEAR = "My domestic trip costs €2,500. Can I book?"
@@ -23,3 +24,7 @@ def judged(question, stated, answer, *claims, on="travel", trusted=None, known=N
     """One reading, which stands for any number that agree."""
     reply = restatement(answer, claims, stated, **rest)
     return verified(policy(on) if isinstance(on, str) else on, question, answer, [reply], trusted, known)
+
+
+def messages(result):
+    return " ".join(doubt.message for doubt in result.doubts)
