@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
@@ -42,3 +43,9 @@ def distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     first = frame.with_row_index("#at").select(pl.col("#at").first().over(frame.columns)).to_series()
     is_first = first.is_first_distinct()
     return frame.filter(is_first), (is_first.cum_sum().gather(first) - 1)
+
+
+def matches(lines: pl.Series, pattern: str) -> pl.Series:
+    with suppress(pl.exceptions.ComputeError):  # the pattern for thousands of columns is too large
+        return lines.str.contains(pattern)
+    return lines.is_null()

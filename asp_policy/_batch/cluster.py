@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,6 +20,7 @@ from asp_policy._extras import needs
 
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKERS = 60.0
+_LOG = logging.getLogger("distributed.client")
 
 
 class Cluster:
@@ -44,12 +46,14 @@ class Cluster:
         self.size = 1
         self._counted = 0.0
         # Made by a task, and not scattered, so that Dask can make it again if its only holder dies.
-        self._shared = self._client.submit(type(self._parcel), *self._parcel, pure=False)
+        self._shared = self._submitted(type(self._parcel), *self._parcel)
+        if self._owned:
+            _LOG.addFilter(self._quiet)
 
     def submit(self, facts: pl.DataFrame) -> Callable[[], Timed]:
         if monotonic() > self._counted + 2:
             self._count_threads()
-        future = self._client.submit(answers_for, self._shared, to_bytes(facts), True, pure=False)
+        future = self._submitted(answers_for, self._shared, to_bytes(facts), True)
         self._futures.add(future)
         return partial(self._answered, future, facts)
 
@@ -59,6 +63,17 @@ class Cluster:
                 self._client.close(timeout=CONNECT_SECONDS)
             else:
                 self._client.cancel([*self._futures, self._shared])
+        _LOG.removeFilter(self._quiet)
+
+    def _quiet(self, record: logging.LogRecord) -> bool:
+        """Dask logs a traceback when it loses the scheduler, which our own error reports."""
+        return not record.exc_info
+
+    def _submitted(self, function: Callable[..., object], *arguments: object) -> Any:
+        try:
+            return self._client.submit(function, *arguments, pure=False)
+        except Exception as problem:
+            raise _lost(problem) from None
 
     def _count_threads(self) -> int:
         try:
@@ -99,4 +114,5 @@ class Cluster:
 
 def _lost(problem: Exception) -> PolicyError:
     advice = "the scheduler must keep running, and it and every worker need this version of asppolicy[dask]"
-    return error("scheduler", f"the Dask cluster failed: {type(problem).__name__}: {problem}", advice=advice)
+    cause = getattr(problem, "reason", None) or str(problem).partition("\n")[0] or type(problem).__name__
+    return error("scheduler", f"the Dask cluster failed: {cause}", advice=advice)

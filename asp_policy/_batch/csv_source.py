@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 
 import polars as pl
 
 from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
-from asp_policy._batch.chunks import Chunk, Source, facts_of, nulls
+from asp_policy._batch.chunks import Chunk, Source, facts_of, matches, nulls
 from asp_policy._batch.csv_layout import find_header
 from asp_policy._batch.naming import Names, unused
 from asp_policy._batch.spelling import spellings_shown
@@ -105,10 +104,10 @@ class _Reader:
     def _chunk(self, lines: pl.Series, block: bytes | None, is_last: bool) -> tuple[Chunk, pl.Series]:
         """The rows in these lines, and the lines at their end that cannot be read without the next."""
         empty = lines.str.contains(self._empty)
-        if self._as_lines and not empty.any() and _matches(lines, self._harmless).all():
+        if self._as_lines and not empty.any() and matches(lines, self._harmless).all():
             return self._made(self._typed(lines, block), nulls(len(lines)), lines), lines.clear()
 
-        regular = _matches(lines, self._regular) & ~empty
+        regular = matches(lines, self._regular) & ~empty
         end = len(lines)
         if not is_last:  # whether empty rows are padding depends on whether the file ends with them
             filled = (~empty).arg_true()
@@ -148,9 +147,9 @@ class _Reader:
         cells = pl.read_csv(
             text, separator=separator, schema=schema, truncate_ragged_lines=True, null_values=""
         )
-        cells.columns = self.columns
         if self._dialect.padded:
             cells = pl.DataFrame([column.str.strip_chars_start(" ") for column in cells])
+        cells.columns = self.columns
         return cells
 
     def _irregular(
@@ -239,9 +238,3 @@ class _Reader:
             cells, problem = [cell.replace(SPOILT, "\ufffd") for cell in cells], UNREADABLE
         cells += [""] * (self._width - len(cells))
         return [*(cell or None for cell in cells[: self._width]), problem]
-
-
-def _matches(lines: pl.Series, pattern: str) -> pl.Series:
-    with suppress(pl.exceptions.ComputeError):  # the pattern for thousands of columns is too large
-        return lines.str.contains(pattern)
-    return lines.is_null()

@@ -31,7 +31,7 @@ def frame_source(
     objects: Iterable[str] = (),
     counted: bool = False,
 ) -> Source:
-    """`objects` are the columns whose cells `as_json` has written. `counted` says that counting rows is cheap."""
+    """`objects` are the columns whose cells `as_json` has written. `counted`: its rows are cheap to count."""
     try:
         schema = frame.collect_schema()
         total = frame.lazy().select(pl.len()).collect().item() if counted else None

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
-from asp_policy._batch.chunks import Chunk, Source, facts_of
+from asp_policy._batch.chunks import Chunk, Source, facts_of, matches, nulls
 from asp_policy._batch.naming import Names
 from asp_policy._batch.results import one_line
 from asp_policy._batch.spelling import Spelling
@@ -23,6 +23,7 @@ from asp_policy._limits import Budget
 
 _SAMPLE_ROWS = 1000
 _ROWS_AT_ONCE = 10_000  # a line of `{}` is short, and its row of cells may be wide
+_PLAIN_VALUE = r'(?:true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|"[^",\\\x00-\x1f]*")'
 _WORDS = {True: "true", False: "false", None: "null"}
 
 
@@ -68,6 +69,28 @@ def _fields(line: str) -> dict[str, str]:
     raise not_a_mapping(parse_json(line, "the row", Budget()))
 
 
+class _Form:
+    """Lines as a program writes them: the same keys in one order, and no comma but between them."""
+
+    def __init__(self, keys: list[str], spaced: bool) -> None:
+        space = " " * spaced
+        self._keys = keys
+        self._starts = [
+            f"{space if at else '{'}{encode_basestring(key)}:{space}" for at, key in enumerate(keys)
+        ]
+        members = ",".join(pl.escape_regex(start) + _PLAIN_VALUE for start in self._starts)
+        self._pattern = rf"^{members}\}}$"
+
+    def columns(self, lines: list[str]) -> dict[str, pl.Series] | None:
+        """None unless every line has this form."""
+        if "," in "".join(self._keys) or not matches(pl.Series(lines), self._pattern).all():
+            return None
+        text = "".join([line[:-1] + "\n" for line in lines]).encode()
+        parts = pl.read_csv(text, has_header=False, quote_char=None, infer_schema=False)
+        named = zip(self._keys, self._starts, parts, strict=True)
+        return {key: part.str.slice(len(start)) for key, start, part in named}
+
+
 def json_source(blocks: Blocks, names: Names, file: str) -> Source:
     reader = _Reader(blocks, names, file)
     return Source(reader.columns, dict.fromkeys(names.types, Spelling("json")), reader.chunks(), is_json=True)
@@ -92,6 +115,9 @@ class _Reader:
         ids = [key for key in keys if key not in names.types and not names.refusal(key, self._absent)]
         self.columns = list(dict.fromkeys([*ids, *names.ids, *names.types]))
         self._known = frozenset(self.columns)
+        self._form = (
+            _Form(list(keys), '": ' in blocks.sample[:1000]) if keys and self._known >= keys.keys() else None
+        )
         self._refusal = lru_cache(1000)(self._why_not)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -101,6 +127,8 @@ class _Reader:
                 yield self._chunk(lines[start : start + _ROWS_AT_ONCE])
 
     def _chunk(self, lines: list[str]) -> Chunk:
+        if lines and self._form and (found := self._form.columns(lines)):
+            return self._made([found.get(key, nulls(len(lines))) for key in self.columns], nulls(len(lines)))
         rows, problems = [], []
         for line in lines:
             problem = None
@@ -112,9 +140,13 @@ class _Reader:
                 problem = self._refusal(next(key for key in fields if key not in self._known))
             rows.append(fields)
             problems.append(problem)
-        columns = [pl.Series(key, [row.get(key) for row in rows], pl.String) for key in self.columns]
-        cells, inputs = pl.DataFrame(columns), {name: name for name in self._names.types}
-        return Chunk(cells, facts_of(cells, inputs, pl.Series(problems, dtype=pl.String)), self._blocks.share)
+        columns = [pl.Series([row.get(key) for row in rows], dtype=pl.String) for key in self.columns]
+        return self._made(columns, pl.Series(problems, dtype=pl.String))
+
+    def _made(self, columns: list[pl.Series], problems: pl.Series) -> Chunk:
+        cells = pl.DataFrame(dict(zip(self.columns, columns, strict=True)))
+        facts = facts_of(cells, {name: name for name in self._names.types}, problems)
+        return Chunk(cells, facts, self._blocks.share)
 
     def _why_not(self, key: str) -> str:
         if found := self._names.refusal(key, self._absent):

@@ -11,8 +11,15 @@ from asp_policy._batch.frames import as_json
 from asp_policy._errors import error
 
 
+def index_names(frame: Any) -> list[str]:
+    """The levels of the index that are read as columns."""
+    return [name for name in frame.index.names if isinstance(name, str) and name not in frame.columns]
+
+
 def from_pandas(frame: Any) -> tuple[pl.DataFrame, list[str]]:
     """The frame, and the columns whose cells are now JSON text."""
+    if levels := index_names(frame):
+        frame = frame.reset_index(levels)
     names = [str(name) for name in frame.columns]
     if repeated := next((name for name in names if names.count(name) > 1), None):
         raise error("duplicate-key", f"two columns are called `{repeated}`", advice="remove or rename one")
@@ -23,7 +30,7 @@ def from_pandas(frame: Any) -> tuple[pl.DataFrame, list[str]]:
             column = pl.Series([as_json(value) for value in frame.iloc[:, at].tolist()], dtype=pl.String)
             objects.append(name)
         columns.append(column.alias(name))
-    return pl.DataFrame(columns, height=len(frame)), objects
+    return (pl.DataFrame(columns) if columns else pl.DataFrame(height=len(frame))), objects
 
 
 def _typed(column: Any) -> pl.Series | None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -46,7 +47,7 @@ class Processes:
         with self._lock:
             self._closed = True
             for child in self._children.values():
-                child.kill()
+                _kill(child)
         self._threads.shutdown(cancel_futures=True)
         for child in self._children.values():
             _bury(child)
@@ -106,7 +107,14 @@ def _start() -> subprocess.Popen[bytes]:
         raise error("worker", f"a worker process cannot be started: {problem.strerror}") from None
 
 
-def _bury(child: subprocess.Popen[bytes]) -> None:
+def _kill(child: subprocess.Popen[bytes]) -> None:
+    if sys.platform != "win32" and child.returncode is None:
+        with suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)  # with any Z3 that it has started
     child.kill()
+
+
+def _bury(child: subprocess.Popen[bytes]) -> None:
+    _kill(child)
     with suppress(OSError), child:  # which closes its pipes, and waits for it
         pass

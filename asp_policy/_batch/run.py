@@ -19,6 +19,7 @@ from asp_policy._batch.frames import frame_source
 from asp_policy._batch.job import Job
 from asp_policy._batch.judge import Judge
 from asp_policy._batch.naming import Names
+from asp_policy._batch.pandas_frames import from_pandas, index_names, with_columns
 from asp_policy._batch.pipeline import Pipeline
 from asp_policy._batch.results import ERROR, VERDICTS, BatchResult
 from asp_policy._batch.sources import open_source
@@ -45,6 +46,8 @@ def run(
     if output is not None:
         check_output(output, cases)
     models = [policy._engine.model for policy in policies]
+    if _is_pandas(cases):
+        ids = [*ids, *index_names(cases)]
     names, tally = Names(models, ids), _Tally(job.compares)
     with ExitStack() as resources:
         as_lines = bool(output and output.lower().endswith(".csv")) and not job.compares
@@ -104,8 +107,6 @@ def _source(cases: Any, names: Names, resources: ExitStack, as_lines: bool) -> t
         return open_source(cases, names, resources, as_lines), []
     objects: list[str] = []
     if _is_pandas(cases):
-        from asp_policy._batch.pandas_frames import from_pandas
-
         cases, objects = from_pandas(cases)
     elif not isinstance(cases, pl.DataFrame | pl.LazyFrame):
         raise error(
@@ -118,8 +119,6 @@ def _like(cases: Any, frame: pl.DataFrame, added: list[str], renamed: Any, job: 
     """The result in the kind of frame that the cases came in."""
     if not _is_pandas(cases):
         return frame.lazy() if isinstance(cases, pl.LazyFrame) else frame
-    from asp_policy._batch.pandas_frames import with_columns
-
     own = pl.DataFrame([frame[name] for name in added])
     if not job.compares:
         return with_columns(cases, own, renamed.items())

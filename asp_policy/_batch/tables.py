@@ -24,13 +24,14 @@ def neutralised(text: pl.Series) -> pl.Series:
     if not risky.any():
         return text
     risky &= ~text.str.contains(_NUMBER)
-    return ("'" + text).zip_with(risky.fill_null(False), text).alias(text.name)
+    return ("'" + text).zip_with(risky.fill_null(False), text)
 
 
 def unquoted(values: pl.Series) -> pl.Series:
     """JSON text as plain text: a string loses its quotes, and `null` is null."""
-    strings = only_where(values, values.str.starts_with('"')).str.json_decode(pl.String)
-    return strings.zip_with(strings.is_not_null(), only_where(values, values != "null"))
+    text = values.alias("")  # Polars would take a name such as `*` for a pattern
+    strings = only_where(text, text.str.starts_with('"')).str.json_decode(pl.String)
+    return strings.zip_with(strings.is_not_null(), only_where(text, text != "null")).alias(values.name)
 
 
 def flat(column: pl.Series) -> pl.Series:
@@ -38,7 +39,7 @@ def flat(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         return pl.Series(column.name, [_json_or_hex(value) for value in column.to_list()], pl.String)
     if column.dtype == pl.Duration:
-        return column.dt.to_string()
+        return column.alias("").dt.to_string().alias(column.name)
     return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
 
 

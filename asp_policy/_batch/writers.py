@@ -79,7 +79,7 @@ def _numbered(columns: list[pl.Series]) -> pl.DataFrame:
 
 
 def _safe(column: pl.Series) -> pl.Series:
-    return tables.neutralised(column) if column.dtype == pl.String else column
+    return tables.neutralised(column.alias("")) if column.dtype == pl.String else column
 
 
 def _quoted(text: pl.Series) -> pl.Series:

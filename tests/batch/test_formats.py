@@ -217,3 +217,35 @@ def test_the_mortgage_examples(tmp_path):
     cases = [json.loads((RULES / f"mortgage.{name}.json").read_text("utf-8")) for name in names] * 8
     content = "\n".join(map(json.dumps, cases))
     assert column(judged(tmp_path, content, policy, "approved", name="cases.jsonl")[0]) == names * 8
+
+
+@pytest.mark.parametrize("to", ["out.csv", "out.jsonl"])
+def test_any_column_is_carried(tmp_path, to):
+    cases = pl.DataFrame({"*": ["=1"], "^a$": [[1, 2]], "b": [b"\xff"], "n": [None], "cost_eur": [5]})
+    batch(TRAVEL, cases, CLAIM, ids=["*"], output=tmp_path / to)
+    found = [rows_of(tmp_path / to)[0][name] for name in cases.columns]
+    assert found == (["'=1", "[1, 2]", "ff", "", "5"] if to == "out.csv" else ["=1", [1, 2], "ff", None, 5])
+    assert judged(tmp_path, '{"*": "a"}', name="cases.jsonl", to=to, ids=["*"])[0][0]["*"] == "a"
+
+
+def test_a_named_pandas_index_is_read_as_a_column(tmp_path):
+    pd = pytest.importorskip("pandas")
+    cases = pd.DataFrame({"who": ["a"], "cost_eur": [5], "international": False}).set_index(
+        ["who", "cost_eur"]
+    )
+    batch(TRAVEL, cases, CLAIM, output=tmp_path / "out.csv")
+    assert [(row["who"], row["verdict"]) for row in rows_of(tmp_path / "out.csv")] == [("a", "valid")]
+    assert batch(TRAVEL, pd.DataFrame(index=[3, 4]), CLAIM)["verdict"].to_dict() == {3: "open", 4: "open"}
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+def test_lines_of_one_form_are_read_as_any_others(tmp_path, separators):
+    values = [("é: }", 1000.01), ("", None), (7, "-5"), (True, 0)]
+    cases = [{"é.id": name, "cost_eur": cost, "international": False} for name, cost in values]
+    lines = [json.dumps(case, separators=separators, ensure_ascii=False) for case in cases]
+    alike, mixed = (
+        judged(tmp_path, "\n".join(lines + more), name="cases.jsonl", to="out.jsonl", ids=["é.id"])[0]
+        for more in ([], ["{}"])
+    )
+    assert alike == mixed[:-1] and column(alike) == ["open", "open", "error", "valid"]
+    assert [{key: row[key] for key in cases[0]} for row in alike] == cases
