@@ -16,7 +16,7 @@ from asp_policy._engine.solver import Solver
 from asp_policy._engine.truth_tables import Axis, Grid, TruthTable
 from asp_policy._engine.twins import can_differ
 from asp_policy._engine.view import View
-from asp_policy._interview.optimum import Dimension, expected_costs
+from asp_policy._interview.optimum import Dimension, Task, expected_costs
 from asp_policy._interview.ranking import Leaf
 from asp_policy._limits import Budget
 from asp_policy._queries.results import Verdict
@@ -98,17 +98,15 @@ class Table:
         """How many sets of answers there are, partial ones included."""
         return prod(axis.size + 1 for axis in self._axes.values())
 
-    def best_first(self, leaves: Mapping[int, Leaf]) -> list[str]:
+    def best_first(self, leaves: Mapping[int, Leaf], budget: Budget) -> list[str] | None:
         names = list(self._axes)[::-1]
         dimensions = []
         for name in names:
             own = [leaves[variable] for variable in reversed(self._askable[name])]
             chances = tuple(map(prod, product(*(leaf.chances for leaf in own))))
             dimensions.append(Dimension(self._axes[name].stride, own[0].cost, chances))
-        costs = dict(
-            zip(names, expected_costs((self._possible, *self._planes), tuple(dimensions)), strict=True)
-        )
-        return sorted(self._axes, key=costs.__getitem__)
+        costs = expected_costs(Task((self._possible, *self._planes), tuple(dimensions), budget))
+        return None if costs is None else sorted(self._axes, key=lambda name: costs[names.index(name)])
 
     def independent(self, names: Sequence[str]) -> bool:
         """Whether each of these is still needed, whatever the values of the others."""

@@ -5,10 +5,16 @@ Each residual function is a node of one shared decision diagram, so equal ones a
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import repeat
 from math import inf
 from typing import NamedTuple
 
+from asp_policy._engine.demands import TooLarge
+from asp_policy._limits import Budget, collector_paused
+
+_MOST_NODES = 150_000
 _IMPOSSIBLE = 0  # the node of answers that `given` or a `domain` constraint rules out
 _MANY = -1
 _TIE = 1e-9
@@ -20,23 +26,38 @@ class Dimension(NamedTuple):
     chances: tuple[float, ...]  # of each answer that the policy can tell from the others
 
 
+@dataclass(frozen=True)
+class Task:
+    """The first plane says which cells can occur. The dimensions' strides go from long to short."""
+
+    planes: tuple[int, ...]
+    dimensions: tuple[Dimension, ...]
+    budget: Budget = field(compare=False)
+
+
 @lru_cache(maxsize=2048)
-def expected_costs(planes: tuple[int, ...], dimensions: tuple[Dimension, ...]) -> tuple[float, ...]:
+@collector_paused()
+def expected_costs(task: Task) -> tuple[float, ...] | None:
     """For each dimension, the least expected cost of learning every plane's bit if it is asked first.
 
-    The first plane says which cells can occur. The dimensions go from the longest stride to the shortest.
+    None if there are too many residual functions. That takes a table with next to no structure, in which
+    nearly every question is needed, whatever the order.
     """
-    diagram = _Diagram(dimensions)
-    branches = diagram.branches(diagram.build(planes, 0))
-    costs = [diagram.after(at, branches[at]) if at in branches else inf for at in range(len(dimensions))]
+    diagram, levels = _Diagram(task.dimensions, task.budget), range(len(task.dimensions))
+    try:
+        branches = diagram.branches(diagram.build(task.planes, 0))
+        costs = [diagram.after(level, branches[level]) if level in branches else inf for level in levels]
+    except TooLarge:
+        return None
     least = min(costs)
     return tuple(least if cost - least <= _TIE * least else cost for cost in costs)
 
 
 class _Diagram:
-    def __init__(self, dimensions: tuple[Dimension, ...]) -> None:
+    def __init__(self, dimensions: tuple[Dimension, ...], budget: Budget) -> None:
+        self._budget = budget
         self._dimensions = dimensions
-        self._numbers: dict[tuple[int, tuple[int, ...]], int] = {}
+        self._numbers: list[dict[tuple[int, ...], int]] = [{} for _ in dimensions]
         self._nodes: list[tuple[int, tuple[int, ...]]] = [(len(dimensions), ())]
         self._outcomes = [_IMPOSSIBLE]  # for each node, the one leaf that it can reach, or _MANY
         self._branches: dict[int, dict[int, tuple[int, ...]]] = {_IMPOSSIBLE: {}}
@@ -59,19 +80,24 @@ class _Diagram:
         return self._built[level, planes]
 
     def _add(self, level: int, below: tuple[int, ...], outcome: int) -> int:
+        if not len(self._nodes) & 1023:
+            self._budget.check()
+            if len(self._nodes) > _MOST_NODES:
+                raise TooLarge
         self._nodes.append((level, below))
         self._outcomes.append(outcome)
         self._costs.append(None if outcome == _MANY else 0.0)
         return len(self._nodes) - 1
 
     def _node(self, level: int, below: tuple[int, ...]) -> int:
-        if below.count(below[0]) == len(below):
-            return below[0]
-        node = self._numbers.get((level, below))
+        node = self._numbers[level].get(below)
         if node is None:
-            reached = {self._outcomes[child] for child in below if child != _IMPOSSIBLE}
-            node = self._add(level, below, reached.pop() if len(reached) == 1 else _MANY)
-            self._numbers[level, below] = node
+            if below.count(below[0]) == len(below):
+                node = below[0]
+            else:
+                reached = {self._outcomes[child] for child in below if child != _IMPOSSIBLE}
+                node = self._add(level, below, reached.pop() if len(reached) == 1 else _MANY)
+            self._numbers[level][below] = node
         return node
 
     def branches(self, node: int) -> dict[int, tuple[int, ...]]:
@@ -81,10 +107,10 @@ class _Diagram:
             level, below = self._nodes[node]
             inner = [(self.branches(child), child) for child in below]
             found = self._branches[node] = {level: below}
+            known = self._numbers[level].get
             for other in {other for theirs, _ in inner for other in theirs}:
-                size = len(self._dimensions[other].chances)
-                rows = [theirs.get(other) or (child,) * size for theirs, child in inner]
-                found[other] = tuple([self._node(level, column) for column in zip(*rows, strict=True)])
+                columns = zip(*[theirs.get(other) or repeat(child) for theirs, child in inner], strict=False)
+                found[other] = tuple([known(column) or self._node(level, column) for column in columns])
         return found
 
     def after(self, level: int, residues: tuple[int, ...]) -> float:

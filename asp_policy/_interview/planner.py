@@ -244,7 +244,7 @@ class _Planner:
             return Choice(iter(()))
         leaves = self._leaves(askable, regions)
         hidden = [node for node, leaf in leaves.items() if leaf.name is None]
-        dropping = sorted(askable, key=lambda name: -self._cost(name))
+        dropping = self._dispensable_first(askable)
         guides = sorted(set(watch.roots))
 
         table = None
@@ -266,8 +266,18 @@ class _Planner:
         if len(needed) < 2:
             return Choice(iter(needed))
         if table.states <= (_MOST_STATES_AMONG_MANY if large else _MOST_STATES):
-            return Choice(iter(table.best_first(leaves)), table)
+            with suppress(LimitError):
+                if best := table.best_first(leaves, budget):
+                    return Choice(iter(best), table)
         return Choice((name for name in ranked(circuit, nodes, guides, leaves) if name in needed), table)
+
+    def _dispensable_first(self, askable: Askable) -> list[str]:
+        """Of answers that a constraint ties together, the cheapest is kept, and then one that rules read."""
+        rest = self._inquiry.view.rest
+        if rest.admissible == TRUE:
+            return list(askable)
+        read = set(rest.circuit.cone([rest.claim, rest.violated, rest.faulty, *rest.output_roots]))
+        return sorted(askable, key=lambda name: (-self._cost(name), not read.isdisjoint(askable[name])))
 
     def _leaves(self, askable: Askable, regions: dict[int, list[Region]]) -> dict[int, Leaf]:
         """Every variable: those of each question side by side, and then those that nobody knows."""

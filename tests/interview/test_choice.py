@@ -202,6 +202,7 @@ def test_after_unknown_it_tries_another_way_and_no_hopeless_one(means):
 
 def test_a_domain_constraint_is_another_way(means):
     policy = bools("ok :- a.\n%@ domain same\n:- a, not b. :- b, not a.", "ab")
+    assert asked(policy, {"a": True, "b": True}) == (["a"], "valid")
     assert asked(policy, {"a": True, "b": True}, costs={"a": 5}) == (["b"], "valid")
     assert asked(policy, {"a": False}, costs={"a": 5}) == (["b", "a"], "invalid")
 
