@@ -1,4 +1,4 @@
-"""Reads `tool_use` blocks and writes `tool_result` blocks. It needs no SDK, and takes its objects or dicts."""
+"""Reads `tool_use` blocks and writes `tool_result` blocks. It takes the SDK's objects, or dicts."""
 
 from __future__ import annotations
 

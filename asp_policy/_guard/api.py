@@ -113,7 +113,7 @@ class Guard:
         return await self._run_async(found, (), arguments) if isinstance(found, Tool) else found
 
     def tool_results(self, message: object) -> list[dict[str, Any]]:
-        """Runs or refuses each `tool_use` of an Anthropic message, in order. Gives the next turn's content."""
+        """Runs or refuses each `tool_use` of an Anthropic message, in order. Gives their `tool_result`s."""
         blocks = []
         for use in tool_uses(message):
             try:

@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from dataclasses import fields
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from asp_policy._errors import PolicyError, error
 from asp_policy._log.entries import FORMAT, Decision
@@ -149,7 +150,8 @@ def _text(value: object) -> object:
 
 
 def _decision(row: Sequence[str]) -> Decision:
-    data = {
+    data: dict[str, Any] = {
         name: json.loads(value) if name in _JSON else value for name, value in zip(_COLUMNS, row, strict=True)
     }
-    return Decision(**data | {"redacted": tuple(data["redacted"])})
+    data["redacted"] = tuple(data["redacted"])
+    return Decision(**data)

@@ -96,7 +96,7 @@ def _verdict_in(result: Mapping[str, Any]) -> str:
 
 
 def _canonical(model: Model | None, facts: object) -> dict[str, Any]:
-    """As the engine read them, so that they can be read again. Facts that it refused are kept as they came."""
+    """As the engine read them, so that they can be read again. If it refused them, as they came."""
     if model is not None:
         try:
             return write_facts(model, _reader(model).read(facts, Budget()))

@@ -113,5 +113,5 @@ def _independent_outputs(model: Model, inputs: set[str]) -> set[str]:
         for name, output in model.outputs.items()
         if output.type.kind == "bool"
         or not hidden
-        or not (free or hidden.intersection(reachable(program.reads, set(output.predicates))))
+        or (not free and reachable(program.reads, output.predicates).isdisjoint(hidden))
     }

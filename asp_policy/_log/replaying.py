@@ -29,7 +29,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class LogReplayResult:
-    """The answer to `DecisionLog.replay`. It is true if some decisions were replayed, and all are the same."""
+    """The answer to `DecisionLog.replay`. It is true only if every replayed decision is the same."""
 
     policy: dict[str, str | None]
     same: int

@@ -1,0 +1,293 @@
+"""Only `valid` runs a tool."""
+
+import asyncio
+import inspect
+import json
+import pickle
+import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from asp_policy import DecisionLog, Guard, Policy, PolicyError, Refusal
+from tests.loopback import KEY, Raw
+
+POLICY = Policy.parse("""
+%@ policy refunds
+%@ input amount: decimal(2) 0.. "How much is to be refunded?"
+%@ input approved: bool "Has a manager approved it?"
+%@ input so_far: decimal(2) 0..
+%@ output may_refund: bool
+%@ rule large "A refund above 50 needs a manager's approval."
+stopped :- amount(A), A > 5000, not approved.
+%@ rule total "Refunds add up to 100 at most."
+stopped :- amount(A), so_far(S), A + S > 10000.
+%@ assume otherwise
+may_refund :- not stopped.
+""")
+
+
+def so_far(call):
+    return {"so_far": sum(past.arguments["amount"] for past in call.history if past.tool == "refund")}
+
+
+class Shop:
+    """One tool, as a sync or an async function."""
+
+    def __init__(self, is_async, lookup=(), guard=None, **options):
+        self.guard, self.paid = guard or Guard(POLICY), []
+
+        def refund(amount=70, **extra):
+            self.paid.append(amount)
+            return "done"
+
+        async def refund_async(amount=70, **extra):
+            return refund(amount)
+
+        options = {"arguments": ["amount"], "lookup": [so_far, *lookup], "name": "refund"} | options
+        self.tool = self.guard.tool("may_refund", **options)(refund_async if is_async else refund)
+
+    def __call__(self, *args, **kwargs):
+        result = self.tool(*args, **kwargs)
+        return asyncio.run(result) if inspect.isawaitable(result) else result
+
+
+@pytest.fixture(params=[False, True], ids=["sync", "async"])
+def shop(request):
+    return lambda *args, **options: Shop(request.param, *args, **options)
+
+
+@pytest.fixture
+def log(tmp_path):
+    with DecisionLog(tmp_path / "log.db") as log:
+        yield log
+
+
+def test_valid_runs_and_invalid_names_the_rule_and_the_values(shop):
+    refund = shop([lambda call: {"approved": False}])
+    assert refund(50) == "done"
+    refused = refund(amount=50.01)
+    assert isinstance(refused, Refusal) and not refused and refused.verdict == "invalid"
+    assert "amount = 50.01" in refused and "Refunds add up" in refused
+    assert refund.paid == [50]
+    assert pickle.loads(pickle.dumps(refused)).result == refused.result
+
+
+def test_open_asks_and_the_application_answers(shop):
+    refund = shop()
+    with refund.guard.conversation() as conversation:
+        refused = refund()  # with its default amount
+        assert refused.verdict == "open" and "Has a manager approved it?" in refused
+        conversation.facts["approved"] = True
+        assert refund() == "done"
+
+
+@pytest.mark.parametrize("trusted", [{"approved": False}, {"approved": None}])
+def test_the_agent_cannot_overwrite_a_trusted_fact(shop, trusted):
+    refund = shop([lambda call: trusted], arguments=["amount", "approved"])
+    assert not refund(70, approved=True) and refund.paid == []
+
+
+def test_the_agent_cannot_add_a_fact(shop):
+    refund = shop()
+    assert refund(70, approved=True, so_far=0).verdict == "open" and refund.paid == []
+
+
+def failing(call):
+    raise RuntimeError("password=secret")
+
+
+@pytest.mark.parametrize(
+    ("lookups", "amount", "words"),
+    [
+        ([failing], 1, "RuntimeError"),
+        ([lambda call: None], 1, "not a mapping"),
+        ([lambda call: {"aproved": True}], 1, "did you mean `approved`"),
+        ([lambda call: {"approved": True}, lambda call: {"approved": False}], 1, "disagree"),
+        ([], "a lot", "must be a number"),
+        ([], -1, "from 0.00 up"),
+        ([], float("nan"), "must be a number"),
+    ],
+)
+def test_an_error_refuses(shop, log, lookups, amount, words):
+    refund = shop(lookups, Guard(POLICY, log=log))
+    refused = refund(amount)
+    assert (refused.verdict, refund.paid) == ("error", []) and words in refused and "secret" not in refused
+    assert [(d.id, d.verdict) for d in log.search()] == [(refused.id, "error")]
+
+
+def test_a_timeout_refuses(shop):
+    refund = shop([lambda call: threading.Event().wait(0.1) or {}], Guard(POLICY, timeout=0.05))
+    assert "time limit" in refund(1) and refund.paid == []
+
+
+def test_an_async_lookup_is_awaited_or_cut_off():
+    async def approval(call):
+        await asyncio.sleep(3600 if call.arguments["amount"] == 1 else 0)
+        return {"approved": True}
+
+    assert Shop(True, [approval])(70) == "done"
+    assert "time limit" in Shop(True, [approval], Guard(POLICY, timeout=0.05))(1)
+    assert "needs an async tool" in Shop(False, [approval])(70)
+
+
+def test_an_undecided_or_inconsistent_verdict_refuses():
+    policy = Policy.parse("%@ input n: int\n%@ output ok: bool\nok. :- n(0). p(1..N) :- n(N). :- p(9000).")
+    tool = Guard(policy).tool("ok", arguments="n")(lambda n: "done")
+    assert [(tool(n) and "ran") or tool(n).verdict for n in (0, None)] == ["inconsistent", "undecided"]
+
+
+def test_a_tool_with_no_rule_is_refused(log):
+    guard = Shop(False, guard=Guard(POLICY, log=log, log_only=True)).guard
+    assert "no rule covers" in guard.call("refnud", {"amount": 1})
+    assert not guard.call(None, {}) and not guard.call("refund", [1])
+    assert [d.request["tool"] for d in log.search()] == ["refund", "None", "refnud"]
+
+
+def test_each_conversation_has_its_own_history(shop):
+    refund = shop()
+    first, second = refund.guard.conversation(), refund.guard.conversation()
+    with first:
+        assert refund(50) and refund(50) and not refund(1)
+        with second:
+            assert refund(1)
+        assert not refund(1)
+    assert [(past.arguments, past.state, past.result) for past in second.history] == [
+        ({"amount": 1}, "done", "done")
+    ]
+    assert "outside any conversation" in refund(1)
+    with second, ThreadPoolExecutor(1) as pool:
+        assert "outside any conversation" in pool.submit(refund, 1).result()
+
+
+def test_parallel_calls_cannot_share_one_allowance():
+    together = threading.Barrier(8, timeout=30)
+    waited = set()
+
+    def all_have_read(call):
+        if threading.get_ident() not in waited:
+            waited.add(threading.get_ident())
+            together.wait()
+        return {}
+
+    refund = Shop(False, [all_have_read])
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(refund, [40] * 8))
+    assert refund.paid == [40, 40]
+
+
+def test_parallel_tasks_cannot_either():
+    refund = Shop(True)
+
+    async def burst():
+        return await asyncio.gather(*(refund.tool(40) for _ in range(8)))
+
+    assert sum(map(bool, asyncio.run(burst()))) == 2 and refund.paid == [40, 40]
+
+
+def test_a_tool_that_fails_raises_and_still_counts():
+    guard = Guard(POLICY)
+
+    @guard.allow
+    def search(items):
+        items.clear()
+        raise KeyError
+
+    with guard.conversation() as conversation, pytest.raises(KeyError):
+        search([1])
+    assert [(past.arguments, past.state) for past in conversation.history] == [({"items": [1]}, "failed")]
+
+
+def test_a_forgotten_history_refuses(monkeypatch):
+    monkeypatch.setattr("asp_policy._guard.api._REMEMBERED_CALLS", 2)
+    refund = Shop(False)
+    assert [bool(refund(0)) for _ in range(4)] == [True, True, True, False]
+
+
+def test_the_decision_is_stored_before_the_tool_runs(log):
+    tool = Guard(POLICY, log=log).tool("may_refund", arguments=["amount"], facts={"so_far": 0})(
+        lambda amount: DecisionLog(log._database.name).search()
+    )
+    [stored] = tool(5)
+    assert (stored.verdict, stored.source, stored.facts) == (
+        "valid",
+        "guard",
+        {"amount": "5.00", "so_far": "0.00"},
+    )
+    assert stored.digest == POLICY.digest and stored.request["arguments"] == {"amount": 5}
+
+
+def test_log_only_runs_the_tool_and_logs_the_verdict(shop, log):
+    refund = shop(guard=Guard(POLICY, log=log, log_only=True))
+    assert refund(500) == "done"
+    assert [(d.verdict, d.request["enforced"]) for d in log.search()] == [("invalid", False)]
+
+
+@pytest.mark.parametrize("log_only", [False, True])
+@pytest.mark.parametrize("trouble", ["no folder", "deleted", "locked", "full", "not a database"])
+def test_with_the_log_unwritable_it_refuses(shop, tmp_path, monkeypatch, trouble, log_only):
+    monkeypatch.setattr("asp_policy._log.database._BUSY_SECONDS", 0.01)
+    path = tmp_path / ("absent/log.db" if trouble == "no folder" else "log.db")
+    log = DecisionLog(path)
+    refund = shop(guard=Guard(POLICY, log=log, log_only=log_only))
+    if trouble == "not a database":
+        path.write_text("notes " * 100)
+    elif trouble != "no folder":
+        log._store([])
+    if trouble == "deleted":
+        path.unlink()
+    elif trouble == "locked":
+        other = sqlite3.connect(path)
+        other.execute("BEGIN EXCLUSIVE")
+    elif trouble == "full":
+        log._database._writer.execute("PRAGMA max_page_count = 1")
+    with refund.guard.conversation() as conversation:
+        refused = refund(1, note="x" * 10_000)
+    assert "cannot write the decision log" in refused and refund.paid == [] and conversation.history == ()
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda guard: guard.tool("may_refnud"), "may_refund"),
+        (lambda guard: guard.tool(len), "needs a claim"),
+        (lambda guard: guard.tool("may_refund", arguments=["amount"])(lambda sum: 0), "no parameter"),
+        (lambda guard: guard.tool("may_refund", arguments={"sum": "amuont"})(lambda sum: 0), "`amount`"),
+        (lambda guard: guard.tool("may_refund", facts={"approved": "no"}), "true or false"),
+        (lambda guard: [guard.allow(lambda: 0), guard.allow(lambda: 0)], "already"),
+        (lambda guard: Guard(POLICY, log_only=True), "needs a `log`"),
+        (lambda guard: Guard(POLICY, log_only="false"), "True or False"),
+    ],
+)
+def test_a_mistake_in_setting_it_up_raises(make, words):
+    with pytest.raises(PolicyError, match=words):
+        make(Guard(POLICY))
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize(("stop_reason", "paid"), [("tool_use", [10]), ("max_tokens", [])])
+def test_the_anthropic_loop(scripted, is_async, stop_reason, paid):
+    import anthropic
+
+    calls = [("refund", {"amount": 10}), ("refund", {"amount": 95}), ("wipe", {}), ("search", {"q": 1})]
+    content = [{"type": "text", "text": "Certainly."}]
+    content += [
+        {"type": "tool_use", "id": f"t{n}", "name": name, "input": data}
+        for n, (name, data) in enumerate(calls)
+    ]
+    reply = {"type": "message", "role": "assistant", "content": content, "stop_reason": stop_reason}
+    server = scripted(lambda call: Raw(json.dumps(reply).encode()))
+    sdk = anthropic.Anthropic(api_key=KEY, base_url=server.url)
+    message = sdk.messages.create(
+        model="scripted", max_tokens=9, messages=[{"role": "user", "content": "Hi"}]
+    )
+    refund = Shop(is_async)
+    refund.guard.allow(lambda q: {"found": q}, name="search")
+    results = (
+        asyncio.run(refund.guard.atool_results(message)) if is_async else refund.guard.tool_results(message)
+    )
+    assert refund.paid == paid and [block["tool_use_id"] for block in results] == ["t0", "t1", "t2", "t3"]
+    assert [block.get("is_error", False) for block in results] == [not paid, True, True, not paid]
+    if paid:
+        assert "Refunds add up" in results[1]["content"] and results[3]["content"] == '{"found": 1}'
