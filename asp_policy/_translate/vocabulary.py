@@ -21,6 +21,14 @@ PART_SIZE = 24_000  # characters
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,79}")
 _TYPE = re.compile(r"[A-Za-z0-9_ (),:.+-]{1,20000}")
+_LACKS = {
+    "input": Diagnostic(
+        "vocabulary",
+        "there is no input, so every case would get the same result",
+        advice="each fact that a condition tests is an entry with the role `input`",
+    ),
+    "output": Diagnostic("vocabulary", "there is no output, so the policy would decide nothing"),
+}
 
 
 def settle(job: Job, vocabulary: Vocabulary, parts: Sequence[Part], occasion: str) -> Vocabulary:
@@ -28,7 +36,7 @@ def settle(job: Job, vocabulary: Vocabulary, parts: Sequence[Part], occasion: st
 
     def extend(part: Part) -> None:
         nonlocal vocabulary
-        vocabulary = _extended(job, vocabulary, part, occasion)
+        vocabulary = _extended(job, vocabulary, part, occasion, is_last=part[-1:] == parts[-1][-1:])
 
     for number, part in enumerate(parts, 1):
         job.tell(f"vocabulary: part {number} of {len(parts)}")
@@ -36,8 +44,6 @@ def settle(job: Job, vocabulary: Vocabulary, parts: Sequence[Part], occasion: st
             in_halves(part, extend)
         except ReplyError as problem:
             raise ReplyError(*problem.diagnostics, _failure("no vocabulary could be settled")) from None
-    if not any(entry.role == "output" for entry in vocabulary.entries):
-        raise PolicyError(_failure("the model found nothing that the document decides"))
     return vocabulary
 
 
@@ -55,7 +61,7 @@ def _failure(message: str) -> Diagnostic:
     return Diagnostic("no-vocabulary", f"{message}, so no policy was written")
 
 
-def _extended(job: Job, vocabulary: Vocabulary, part: Part, occasion: str) -> Vocabulary:
+def _extended(job: Job, vocabulary: Vocabulary, part: Part, occasion: str, *, is_last: bool) -> Vocabulary:
     text = text_of(
         "vocabulary",
         types=text_of(f"types_{job.language}"),
@@ -70,6 +76,9 @@ def _extended(job: Job, vocabulary: Vocabulary, part: Part, occasion: str) -> Vo
         reply = job.ask(VocabularyReply, text, turns)
         vague += [Vague(one_line(v.term), v.sentence.strip(), v.input.strip()) for v in reply.vague]
         problems = _merge(job, entries, reply)
+        if is_last and not problems:
+            roles = {entry.role for entry in entries.values()}
+            problems = [problem for role, problem in _LACKS.items() if role not in roles]
         if not problems:
             return Vocabulary(tuple(entries.values()), _real(job, vague, entries))
         if len(turns) == MOST_REPAIRS:

@@ -127,6 +127,34 @@ def test_a_deleted_sentence_takes_its_rule_with_it(run, door):
     assert verdict(run, {"member": False}) == "invalid" and result.diff.equivalent is False
 
 
+def test_a_case_whose_output_is_gone_is_retired_with_the_owners_consent(run, door):
+    (question,) = run(door | {"drafts": {2: OVER_16}}).questions
+    amend(run.out / "door.lp", {question["id"]: "yes"})
+    script = {
+        "remove": ["admitted", "member"],
+        "entries": [{"name": "fee", "role": "output", "type": "int", "text": "The fee."}],
+        "rules": [{"name": "fee", "sentences": ["s1"], "code": "fee(A) :- age(A)."}],
+        "cases": [{"name": "at 3", "sentences": ["s1"], "facts": {"age": 3}, "expect": {"fee": 3}}],
+    }
+    (retired,) = run(script, "The fee is the visitor's age.").questions
+    assert "admitted: true" in retired["text"] and Policy.load(run.out / "door.lp").test()
+    amend(run.out / "door.lp", {retired["id"]: "accept"})
+    assert run(script).status == "ok" and sign_off(run.out / "door.lp", by="owner_1").signed_by
+
+
+def test_the_assumptions_of_a_draft_that_amend_switches_to_are_asked_once(run, door):
+    limit = {"name": "old", "kind": "domain", "assumption": "Nobody is 200.", "code": ":- age(200)."}
+    script = door | {"drafts": {1: OVER_16, 2: OVER_16, 3: [limit]}}
+    (question,) = [item for item in run(script).questions if item["output"]]
+    amend(run.out / "door.lp", {question["id"]: "yes"})
+    with pytest.raises(PolicyError, match="`old`"):
+        sign_off(run.out / "door.lp", by="owner_1")
+    left = run(script).questions
+    assert [item["rules"] for item in left if item["kind"] == "assumption"] == [["old"]]
+    amend(run.out / "door.lp", {item["id"]: "accept" for item in left})
+    assert run(script).status == "ok"
+
+
 def test_consent_to_an_assumption_lapses_when_it_changes(run, door):
     babies = {
         "name": "babies",

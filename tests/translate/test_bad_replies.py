@@ -121,6 +121,12 @@ def test_an_empty_reply_is_no_policy(emptied, run, door):
         run(door | {emptied: []})
 
 
+def test_a_vocabulary_with_no_input_goes_back(run, door):
+    with pytest.raises(PolicyError, match="there is no input"):
+        run(door | {"entries": door["entries"][2:]})
+    assert [call.task for call in run.calls] == ["VocabularyReply"] * 4
+
+
 def test_a_repair_that_breaks_a_sound_draft_is_not_taken(run, door):
     script = door | {
         "rules": door["rules"][:1],
@@ -174,7 +180,7 @@ def test_srg_that_is_more_or_less_than_one_rule_is_refused(code):
 @pytest.mark.parametrize("kind", ['bool "x"\n%@ domain d', "bool context", "money", "int 5..1", "enum(a"])
 def test_a_bad_type_goes_back(kind, run, door):
     bad = door | {"entries": [door["entries"][0] | {"type": kind}, *door["entries"][1:]]}
-    result = run(lambda call: replies(door if "were refused" in call.text else bad)(call), drafts=1)
+    result = run(lambda call: replies(door if "was refused" in call.text else bad)(call), drafts=1)
     assert "entry `member`" in fenced(run.calls[1], "findings")
     assert Policy.load(result.files["policy"]).verdict("admitted", {"member": True}) == "valid"
 

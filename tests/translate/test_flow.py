@@ -194,6 +194,27 @@ def test_a_domain_and_a_range_are_put_to_the_owner(run, door):
     ]
 
 
+def test_a_word_document_is_translated_into_srg_with_its_assumption(scripted, tmp_path):
+    document = pytest.importorskip("docx").Document()
+    document.add_paragraph("A request with a fracture is reviewed.")
+    document.save(tmp_path / "Prior approval.docx")
+    script = example("physiotherapy") | {"drafts": {}, "skipped": [], "cases": []}
+    script["rules"] = [
+        {"name": "fracture", "sentences": ["s1"], "code": "unhealed_fracture => clinician_review"},
+        {
+            "name": "rest",
+            "kind": "assume",
+            "assumption": "Others pass.",
+            "code": "unhealed_fracture !=> approved",
+        },
+    ]
+    scripted(replies(script))
+    result = translate(tmp_path / "Prior approval.docx", tmp_path, drafts=1, language="srg")
+    cited = Policy.load(tmp_path / "Prior_approval.srg").check("approved", {"unhealed_fracture": False}).rules
+    assert [(rule.kind, rule.text) for rule in cited] == [("assume", "Others pass.")]
+    assert "assumption" in kinds(result) and (tmp_path / "recording.jsonl").exists()
+
+
 def test_text_that_was_not_read_is_put_to_the_owner(run, door):
     result = run(door, f"<p>{DOOR}</p><p hidden>Nobody may enter on Sundays.</p>", file="door.html")
     assert kinds(result) == ["uncovered"] and "Sundays" in result.questions[0]["text"]
