@@ -172,7 +172,10 @@ class _Planner:
         outputs = Outputs(self._model, rest)
         for name in outputs.rows:
             watch = Watch([], [])
-            for number in [] if self._is_fixed(outputs, name) else outputs.observed(name):
+            observed = outputs.observed(name)
+            if self._model.outputs[name].type.kind in ("enum", "string"):  # that it may have no value
+                observed.append(circuit.indicator(circuit.any(row.literal for row in outputs.rows[name])))
+            for number in [] if self._is_fixed(outputs, name) else observed:
                 if isinstance(number, int):
                     continue
                 if len(number.terms) == 1 and circuit.is_boolean(node := number.terms[0][1]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from asp_policy._errors import Diagnostic, error, guarded
@@ -73,7 +74,17 @@ class CaseRecord(BuiltIn):
                     raise
                 self._part_size = max(size * 3 // 5, _SHORTEST_PART)
             else:
-                return agreed(question, findings)
+                return self._located(agreed(question, findings))
+
+    def _located(self, answer: Answer) -> Answer:
+        """Notes the page or the line on which the sentence with the evidence starts."""
+        at = self._text.find(answer.evidence.partition(" | ")[0]) if answer.evidence else -1
+        end = 0
+        for sentence in self._document.sentences if self._document and at >= 0 else ():
+            end = self._text.find(sentence.text, end) + len(sentence.text)
+            if end > at:
+                return replace(answer, note=f"at {sentence.location}")
+        return answer
 
 
 def _parts(text: str, size: int) -> list[tuple[int, int]]:

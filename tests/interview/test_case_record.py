@@ -7,6 +7,7 @@ import pytest
 
 from asp_policy import Interview, ModelError, Policy
 from asp_policy.oracles import Answers, CaseRecord
+from tests.documents.test_pdf import paragraph, pdf
 from tests.interview.graphs import NO_DATA, REAL
 from tests.interview.test_oracles import one_input
 from tests.loopback import Status, Stop, Text
@@ -165,4 +166,15 @@ def test_no_passage_is_lost_between_parts(scripted, offset):
 def test_a_record_in_json(scripted, tmp_path):
     (path := tmp_path / "case.json").write_text(json.dumps({"habits": {"café": True}}, indent=1))
     server = scripted(lambda call: {"quotation": '"café": true', "answer": "yes"})
-    assert one_input("bool").run(CaseRecord(path, client=server.client())).asked[0].value is True
+    (entry,) = one_input("bool").run(CaseRecord(path, client=server.client())).asked
+    assert (entry.value, entry.note) == (True, "at line 3")
+
+
+def test_a_record_in_pdf(scripted, tmp_path):
+    pages = (
+        paragraph("The knee is swollen."),
+        paragraph("The patient smokes", "daily, and has done for years."),
+    )
+    (path := tmp_path / "case.pdf").write_bytes(pdf(*pages))
+    (entry,) = one_input("bool").run(CaseRecord(path, client=scripted(reader_of_little).client())).asked
+    assert (entry.value, entry.evidence, entry.note) == (True, "smokes daily", "at page 2")

@@ -200,6 +200,14 @@ def test_after_unknown_it_tries_another_way_and_no_hopeless_one(means):
     assert asked(bools("ok :- a, not b. ok :- not a, b.", "ab"), {"b": True}) == (["a"], "open")
 
 
+def test_after_unknown_it_goes_on_while_an_output_can_be_narrowed(means):
+    policy = bools("x(p) :- a. x(q) :- not a, b. x(q) :- not a, c.", "abc", "x: enum(p, q)")
+    result = Interview(policy, facts={"b": False}).run(Answers({"c": True}))
+    assert result.result.outputs["x"]["possible"] == ["p", "q"]
+    policy = bools("x(p) :- a, b. x(q) :- a, not b. x(q) :- not a, c.", "abc", "x: enum(p, q)")
+    assert Interview(policy).run(Answers({"c": True})).result.outputs["x"]["possible"] == ["p", "q"]
+
+
 def test_a_domain_constraint_is_another_way(means):
     policy = bools("ok :- a.\n%@ domain same\n:- a, not b. :- b, not a.", "ab")
     assert asked(policy, {"a": True, "b": True}) == (["a"], "valid")
