@@ -23,6 +23,16 @@ _MODULES = {
     **dict.fromkeys(["follows"], "following"),
     **dict.fromkeys(["batch"], "batching"),
     **dict.fromkeys(["log"], "logs"),
+    **dict.fromkeys(["init", "completion"], "starting"),
+}
+_SECTIONS = {
+    "Start": ["init", "completion"],
+    "Judge cases": ["check", "decide", "interview", "replay", "batch"],
+    "Find cases": ["solve", "configure", "plan", "suggest"],
+    "Judge prose": ["verify", "answer", "follows"],
+    "Make a policy": ["translate", "import", "convert", "review", "amend", "signoff"],
+    "Examine a policy": ["test", "lint", "diff", "graph", "profile"],
+    "Run in production": ["serve", "mcp", "log"],
 }
 
 
@@ -35,7 +45,15 @@ class _Commands(click.Group):
             return None
         module = import_module(f"asp_policy._cli.{_MODULES[name]}")
         command: click.Command = getattr(module, f"{name}_" if iskeyword(name) else name)
+        if context.resilient_parsing:
+            import_module("asp_policy._cli.completing").add_completions(command)
         return command
+
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            commands = [(name, self.get_command(context, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:10}", c.get_short_help_str(200)) for name, c in commands if c])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -79,8 +79,8 @@ def entry_for(
     claim = asked.pop("claim") if isinstance(asked.get("claim"), str) else None
     name, digest = (model.name, model.digest) if model else (None, None)
     return Decision(
-        id or os.urandom(12).hex(), timestamp(datetime.now(UTC)), source, method, name, digest, claim, verdict,
-        facts, asked, result, hidden,
+        id or os.urandom(12).hex(), timestamp(datetime.now(UTC)), source, method, name, digest, claim,
+        verdict, facts, asked, result, hidden,
     )  # fmt: skip
 
 

@@ -4,9 +4,10 @@ import enum
 import json
 import random
 import re
+from calendar import monthrange
 from collections import OrderedDict, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -235,3 +236,18 @@ def test_threads_that_compile_together_agree():
         explained = list(pool.map(lambda facts: policy.check(CLAIM, facts), given[:24]))
     assert found == [expected_verdict(30, facts) for facts in given]
     assert explained == [alone.check(CLAIM, facts) for facts in given[:24]]
+
+
+@pytest.mark.parametrize(("function", "days"), [("months", 30), ("years", 365)])
+@pytest.mark.parametrize("count", [0, 1, 2, 4, 18])
+def test_a_bound_on_months_or_years_is_exact_around_every_month_end(function, days, count):
+    policy = Policy.parse(
+        "%@ input a: date\n%@ input b: date\n%@ output ok: bool\n"
+        f"ok :- a(A), b(B), @{function}_between(A,B) >= {count}."
+    )
+    for start in (date(2023, 1, 1) + timedelta(n) for n in range(731)):
+        if start.day in (1, 28, 29, 30, 31):
+            year, month = divmod(12 * start.year + start.month - 1 + count * round(days / 30), 12)
+            due = date(year, month + 1, min(start.day, monthrange(year, month + 1)[1]))
+            found = [policy.verdict("ok", {"a": start, "b": due + timedelta(n)}) for n in (-1, 0)]
+            assert found == ["invalid", "valid"], start

@@ -16,13 +16,27 @@ from asp_policy._engine.circuit import Circuit
 from asp_policy._engine.compiled.runtime import LeastModel, greatest, greatest_at_least, greatest_at_most
 from asp_policy._engine.compiled.source import Source
 from asp_policy._engine.intervals import call_bounds, call_value
-from asp_policy._engine.nodes import AND, AT_MOST, BLOCK, CALL, FLAG, MAX, MEMBER, NUMBER, SUM, WHEN, Node
+from asp_policy._engine.nodes import (
+    AND,
+    AT_MOST,
+    BLOCK,
+    CALL,
+    FLAG,
+    MAX,
+    MEMBER,
+    NUMBER,
+    SUM,
+    WHEN,
+    Node,
+    children,
+)
 from asp_policy._language.symbols import ARITHMETIC
 from asp_policy._limits import Budget
 
 _Parts: TypeAlias = list[str | int]  # text, and the keys whose expressions go between it
 
 _DEEPEST = 20  # brackets; Python's parser has a limit
+_DAYS_IN = {"@months_between": (28, 31), "@years_between": (365, 366)}
 
 
 class Writer:
@@ -34,6 +48,7 @@ class Writer:
         self._source = source
         self._budget = budget
         self._exact = exact
+        self._costly: set[int] | None = None
 
     def write(self, keys: Sequence[int]) -> list[str]:
         """An expression for each key. What they share is added to the source, as assignments."""
@@ -100,8 +115,10 @@ class Writer:
         node, sign = self._nodes[abs(key)], 1 if key > 0 else -1
         kind, source = node[0], self._source
         if kind == AND:
-            parts = [self._part(sign * literal) for literal in node[1]]
+            parts = [self._part(sign * literal) for literal in sorted(node[1], key=self._is_costly)]
             return _between(" and " if key > 0 else " or ", parts) or [str(key > 0)]
+        if kind == AT_MOST and self._exact and (counted := self._count_at_most(*node[1:])):
+            return counted
         if kind == AT_MOST:
             return [*self._number(-sign * node[1]), "<=" if key > 0 else ">", source.number(node[2])]
         if kind == SUM:
@@ -133,6 +150,25 @@ class Writer:
         model = LeastModel(node[1])
         truths = map(self._part if key > 0 else self._possibly, model.literals)
         return [f"{source.constant(model)}([", *_between(",", truths), "])"]
+
+    def _is_costly(self, literal: int) -> bool:
+        """Whether it calls a function. That goes last, where `and` may spare it."""
+        if self._costly is None:
+            self._costly = costly = set()
+            for index, node in enumerate(self._nodes if self._circuit.origins else ()):
+                if node[0] == CALL or not costly.isdisjoint(children(node)):
+                    costly.add(index)
+        return abs(literal) in self._costly
+
+    def _count_at_most(self, operand: int, bound: int) -> _Parts | None:
+        """The days between two dates mostly settle a bound on the months or years, with no calendar."""
+        kind, *call = self._nodes[operand]
+        if kind != CALL or call[0] not in _DAYS_IN or bound < 0:
+            return None
+        days = [*self._number(call[2]), "-", *self._number(call[1])]
+        fewest, most = (self._source.number(length * (bound + 1)) for length in _DAYS_IN[call[0]])
+        limit = self._source.number(bound)
+        return [*days, f"<{fewest} or ", *days, f"<{most} and ", operand, f"<={limit}"]
 
     def _maximum(self, cases: Sequence[tuple[int, int]], sign: int) -> _Parts:
         if all(literal == 1 for literal, _ in cases):
