@@ -2,6 +2,7 @@
 
 import pytest
 
+from bench.racing import raced
 from bench.report import table
 
 FIGURES = pytest.StashKey[dict]()
@@ -26,6 +27,18 @@ def measure(benchmark, figures):
         if benchmark.stats is not None:
             figures[key] = benchmark.stats.stats.min / queries
         return result
+
+    return run
+
+
+@pytest.fixture
+def race(figures):
+    """Records each contender's time under (group, its name), and returns its answers. See `raced`."""
+
+    def run(group, contenders, rounds, **options):
+        seconds, answers = raced(contenders, rounds, **options)
+        figures.update({(group, name): each for name, each in seconds.items()})
+        return answers
 
     return run
 

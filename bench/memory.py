@@ -9,6 +9,7 @@ import pytest
 
 from asp_policy import Policy
 from bench import ledger, workload
+from bench.processes import status_bytes
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="memory is read from /proc")
 
@@ -16,11 +17,6 @@ needs_proc = pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="
 def in_fresh_process(function, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
-
-
-def status_bytes(field):
-    lines = Path("/proc/self/status").read_text("utf-8").splitlines()
-    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(f"{field}:"))
 
 
 def table_peak(query, rows):

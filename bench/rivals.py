@@ -3,27 +3,14 @@
 from itertools import pairwise
 from pathlib import Path
 
-import clingo
 import z3
 
+from bench.stock import VERDICTS, clingo_verdict
 from bench.workload import AMOUNTS, BOOLEANS, HIGHEST, flag_literals, refusals
-
-VERDICTS = {(True, False): "valid", (False, True): "invalid", (True, True): "open"}
 
 
 def z3_verdict(solver, claim):
     return VERDICTS[solver.check(claim) == z3.sat, solver.check(z3.Not(claim)) == z3.sat]
-
-
-def clingo_verdict(program, claim):
-    control = clingo.Control(["--warn=none"])
-    control.add(program)
-    control.ground([("base", [])])
-    atom = control.symbolic_atoms[clingo.Function(claim)]
-    if atom is None or atom.literal == 0:
-        return "invalid"
-    holds, fails = (control.solve([literal]).satisfiable for literal in (atom.literal, -atom.literal))
-    return VERDICTS[holds, fails]
 
 
 class Regrounding:

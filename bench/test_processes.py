@@ -1,19 +1,15 @@
 """`asppolicy check` as a whole process, beside a process that only imports what it stands on."""
 
 import json
-import os
-import shutil
 import subprocess
 import sys
-import sysconfig
 from functools import partial
-from pathlib import Path
 
 import pytest
 
+from bench.processes import ASPPOLICY, ROOT, keeping_bytecode
 from bench.report import Ratio
 
-ROOT = Path(__file__).parent.parent
 EXIT_STATUS = {"valid": 0, "invalid": 1, "open": 3, "inconsistent": 4}
 BASELINES = {"travel": ("clingo, click", 4), "mortgage": ("clingo, click, z3", 5)}
 
@@ -39,9 +35,7 @@ RATIOS = [
 
 @pytest.fixture
 def time_process(measure, tmp_path_factory):
-    # An installed package has its bytecode compiled. Here the warm-up round does that, for both sides.
-    environment = os.environ | {"PYTHONPYCACHEPREFIX": str(tmp_path_factory.getbasetemp() / "bytecode")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    environment = keeping_bytecode(tmp_path_factory.getbasetemp())
 
     def run(key, command):
         process = partial(subprocess.run, command, env=environment, capture_output=True, check=False)
@@ -61,7 +55,7 @@ def test_check(policy, name, time_process, tmp_path):
     case = CASES[policy][name]
     facts = tmp_path / "facts.json"
     facts.write_text(json.dumps(case["facts"]), "utf-8")
-    command = [shutil.which("asppolicy", path=sysconfig.get_path("scripts")), "check"]
+    command = [ASPPOLICY, "check"]
     command += [ROOT / "rules" / f"{policy}.lp", "--claim", case["claim"], "--facts", facts]
     process = time_process((f"{policy} process", name), command)
     assert process.returncode == EXIT_STATUS[case["verdict"]], process.stderr

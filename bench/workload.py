@@ -59,6 +59,18 @@ def cases(unknown):
     return [draw_case(rng, unknown) for _ in range(200)]
 
 
+def distinct_rounds(draw, sizes):
+    """Lists of cases, of these sizes. No case comes twice, so that no cache of answers could help."""
+    rng, seen, rounds = random.Random(2), set(), []
+    for size in sizes:
+        rounds.append([])
+        while len(rounds[-1]) < size:
+            if (text := repr(case := draw(rng))) not in seen:
+                seen.add(text)
+                rounds[-1].append(case)
+    return rounds
+
+
 def flag_literals(refusal):
     return [name if value else f"not {name}" for name, value in refusal.flags]
 

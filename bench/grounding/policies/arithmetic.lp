@@ -1,0 +1,1 @@
+ok :- debt(D), income(I), D * 100 <= I * 43.

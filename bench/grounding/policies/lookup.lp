@@ -1,0 +1,2 @@
+fee(P) :- origin(A), price(A,P).
+ok :- fee(P), P < 50.

@@ -1,0 +1,2 @@
+same :- origin(A), target(A).
+ok :- not same.

@@ -1,0 +1,1 @@
+ok :- #count { R : lines(R,_,_,true) } <= 1.

@@ -1,0 +1,1 @@
+ok :- origin(A), target(B), A != B.
