@@ -65,7 +65,8 @@ ODD_VALUES = [
     "20260131", "2026-01-31T09:00:00", date(2026, 1, 28), datetime(2026, 1, 31, 9), "gold", "On Time",
     Tier.ON_TIME, "HAT", "a\0", b"a", [], ["meal"], ["Wifi"], ["tea"], [None], [[]], ("wifi",), {"wifi"}, {},
     {"wifi": 1}, [{"amount": 1, "paid": False}], [{"amount": 1}], [{"amount": 9, "paid": 0}],
-    [{"amount": 9, "payd": False}], [{"amount": 9, "paid": False, "more": 1}], [{"amount": "0.25", "paid": True}],
+    [{"amount": 9, "payd": False}], [{"amount": 9, "paid": False, "more": 1}],
+    [{"amount": "0.25", "paid": True}],
 ]  # fmt: skip
 
 
