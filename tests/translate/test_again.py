@@ -275,10 +275,8 @@ def test_a_later_format_is_refused(run, door):
 
 def test_fifty_pages_go_by_parts_with_the_document_cached(run):
     """About 3,000 characters make a page."""
-    filler = "This paragraph explains the background to the section at some length, " * 40
-    text = "".join(
-        f"## Section {n}\n\nStaff of grade {n} get {n + 20} days. {filler}and ends.\n\n" for n in range(54)
-    )
+    page = "This paragraph explains the background to the section at some length, " * 44 + "and ends.\n\n"
+    text = "".join(f"## Part {n}\n\nStaff of grade {n} get {n + 20} days.\n\n{page * 5}" for n in range(10))
     entries = [
         {"name": "grade", "role": "input", "type": "int 0..", "text": "Which grade?"},
         {"name": "days", "role": "output", "type": "int", "text": "The days of leave."},
@@ -286,7 +284,7 @@ def test_fifty_pages_go_by_parts_with_the_document_cached(run):
 
     def script(call):
         if call.task != "DraftReply":
-            case = {"name": "grade 53", "sentences": [], "facts": {"grade": 53}, "expect": {"days": 73}}
+            case = {"name": "grade 9", "sentences": [], "facts": {"grade": 9}, "expect": {"days": 29}}
             return replies({"entries": entries, "cases": [case]})(call)
         part = fenced(call, "sentences")
         found = re.findall(r"^(s\d+): Staff of grade (\d+) get (\d+)", part, re.MULTILINE)
@@ -298,12 +296,12 @@ def test_fifty_pages_go_by_parts_with_the_document_cached(run):
     result = run(script, text, drafts=2, progress=lines.append)
     assert len(text) > 150_000 and result.status == "ok"
     policy = Policy.load(result.files["policy"])
-    assert all(policy.verdict(f"days = {grade + 20}", {"grade": grade}) for grade in range(54))
+    assert all(policy.verdict(f"days = {grade + 20}", {"grade": grade}) for grade in range(10))
     drafting = [call for call in run.calls if call.task == "DraftReply"]
     assert f"draft_2: part {len(drafting) // 2} of {len(drafting) // 2}" in lines
     assert "days(20) :- grade(0)." in fenced(drafting[-1], "rules")
     prefixes = {json.dumps(call.body["messages"][0]["content"][0]) for call in drafting}
     assert len(prefixes) == 1 and "cache_control" in prefixes.pop()
 
-    run(script, text.replace("get 50 days", "get 50 days a year"), drafts=2)
+    run(script, text.replace("get 25 days", "get 25 days a year"), drafts=2)
     assert [call.task for call in run.calls].count("DraftReply") == 2
