@@ -22,6 +22,7 @@ _MODULES = {
     **dict.fromkeys(["graph", "convert"], "drawing"),
     **dict.fromkeys(["follows"], "following"),
     **dict.fromkeys(["batch"], "batching"),
+    **dict.fromkeys(["serve"], "serving"),
     **dict.fromkeys(["log"], "logs"),
     **dict.fromkeys(["init", "completion"], "starting"),
 }

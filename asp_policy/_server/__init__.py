@@ -1,0 +1,1 @@
+"""The HTTP service. Its interface is the command `serve`."""

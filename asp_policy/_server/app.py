@@ -1,0 +1,94 @@
+"""The routes."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from importlib.resources import files
+
+from fastapi import FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+
+from asp_policy._language.facts import shorten
+from asp_policy._queries.results import FORMAT
+from asp_policy._server.access import Access
+from asp_policy._server.describing import description, summary
+from asp_policy._server.gate import HEADERS, Gate, Query
+from asp_policy._server.openapi import POLICY_METHODS, document
+from asp_policy._server.replies import Refusal, encoded, refused
+from asp_policy._server.service import Service
+
+_HEADERS = {name.decode(): value.decode() for name, value in HEADERS}
+_PAGE_HEADERS = _HEADERS | {
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'",
+    "referrer-policy": "same-origin",
+}
+_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+
+
+def create_app(service: Service, access: Access) -> FastAPI:
+    # FastAPI's own schema and pages are off: the first cannot follow a reload, and the others use a CDN.
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    for method in POLICY_METHODS:
+        app.router.routes.append(
+            Route(f"/v1/policies/{{name}}/{method}", Query(service, method), methods=["POST"])
+        )
+    app.router.routes.append(Route("/v1/follows", Query(service, "follows"), methods=["POST"]))
+
+    @app.get("/v1/policies")
+    async def policies() -> Response:
+        listed = [summary(served.version.model) for served in service.policies.values()]
+        return _json({"policies": listed, "format": FORMAT})
+
+    @app.get("/v1/policies/{name}")
+    def describe(name: str) -> Response:
+        return _json(description(service.version(name).model))
+
+    @app.get("/openapi.json")
+    def openapi() -> Response:
+        return _json(
+            document([served.version.model for served in service.policies.values()], access.has_token)
+        )
+
+    @app.get("/health")
+    async def health(request: Request) -> Response:
+        report = service.health()
+        stranger = access.refusal(request.scope["headers"]) is not None
+        return _json({key: report[key] for key in ("status", "format")} if stranger else report)
+
+    @app.get("/metrics")
+    async def metrics() -> Response:
+        return Response(generate_latest(service.metrics.registry), 200, _HEADERS, CONTENT_TYPE_LATEST)
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, problem: HTTPException) -> Response:
+        status, path = problem.status_code, shorten(request.scope["path"])
+        code, message = "not-found", f"there is nothing at `{path}`"
+        if status == 405:
+            code, message = "bad-method", f"`{path}` does not take {request.method}"
+        service.metrics.errors.labels(status).inc()
+        reply = refused(Refusal(status, code, message, "`GET /openapi.json` describes the service"))
+        return Response(reply.body, status, {**_HEADERS, **(problem.headers or {})}, "application/json")
+
+    public = {"/health"}  # the page is too: it holds nothing of any policy, and asks for the token
+    for file in files(__package__).joinpath("page").iterdir():
+        if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+            path = "/" if file.name == "index.html" else f"/page/{file.name}"
+            app.add_route(path, _static(file.read_bytes(), media_type))
+            public.add(path)
+    app.add_middleware(Gate, service=service, access=access, public=public)
+    return app
+
+
+def _json(data: object) -> Response:
+    return Response(encoded(data), 200, _HEADERS, "application/json")
+
+
+def _static(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:
+    async def page(request: Request) -> Response:
+        return Response(content, 200, _PAGE_HEADERS, media_type)
+
+    return page

@@ -1,0 +1,78 @@
+"""uvicorn's HTTP connection, with the limits on a request's head that it lacks, and our shape of error."""
+
+from __future__ import annotations
+
+import asyncio
+from http import HTTPStatus
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from asp_policy._server.replies import Refusal, refused
+from asp_policy._server.settings import SENDING_SECONDS
+
+KEEP_ALIVE_SECONDS = 75  # longer than proxies and clients keep a connection, so that they close it first
+_LARGEST_HEAD = 64 * 1024
+
+
+class Connection(HttpToolsProtocol):
+    _between = True  # the last request has been read, and the next one's head has not
+    _head_bytes = 0
+    _clock: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._await_head(KEEP_ALIVE_SECONDS)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_clock()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        if self._between:
+            self._head_bytes += len(data)
+        super().data_received(data)
+        if self._head_bytes > _LARGEST_HEAD:
+            self._refuse(Refusal(431, "too-large", f"the headers are larger than {_LARGEST_HEAD:,} bytes"))
+        elif self._head_bytes == len(data):
+            self._await_head(SENDING_SECONDS)
+
+    def on_headers_complete(self) -> None:
+        self._between, self._head_bytes = False, 0
+        self._stop_clock()
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._between = True
+        super().on_message_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(Refusal(400, "bad-request", "this is not an HTTP request"))
+
+    def _await_head(self, seconds: float) -> None:
+        self._stop_clock()
+        self._clock = self.loop.call_later(seconds, self._give_up)
+
+    def _give_up(self) -> None:
+        if self.cycle is not None and not self.cycle.response_complete:
+            self._await_head(SENDING_SECONDS)
+        elif self._head_bytes:
+            self._refuse(Refusal(408, "timeout", f"the headers did not arrive within {SENDING_SECONDS:g} s"))
+        else:
+            self.transport.close()
+
+    def _stop_clock(self) -> None:
+        if self._clock is not None:
+            self._clock.cancel()
+            self._clock = None
+
+    def _refuse(self, refusal: Refusal) -> None:
+        if not self.transport.is_closing():
+            body = refused(refusal).body
+            head = [
+                f"HTTP/1.1 {refusal.status} {HTTPStatus(refusal.status).phrase}",
+                "content-type: application/json",
+                f"content-length: {len(body)}",
+                "connection: close",
+            ]
+            self.transport.write("\r\n".join([*head, "", ""]).encode() + body)
+            self.transport.close()

@@ -1,0 +1,99 @@
+"""What every request passes first, and the queries' endpoint. Both are plain ASGI, for speed."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Collection
+from time import monotonic
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from asp_policy._errors import PolicyError, internal_error
+from asp_policy._server.access import Access
+from asp_policy._server.replies import Headers, Refusal, Reply, refused
+from asp_policy._server.service import Service
+from asp_policy._server.settings import SENDING_SECONDS
+
+HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+_JSON = [(b"content-type", b"application/json"), *HEADERS]
+_BY_STATUS = {
+    401: [(b"www-authenticate", b"Bearer")],
+    408: [(b"connection", b"close")],
+    503: [(b"retry-after", b"1")],
+}
+
+
+async def send_reply(service: Service, send: Send, reply: Reply, headers: Headers = ()) -> None:
+    if reply.status != 200:
+        service.metrics.errors.labels(reply.status).inc()
+        headers = [*headers, *_BY_STATUS.get(reply.status, ())]
+    headers = [*_JSON, (b"content-length", b"%d" % len(reply.body)), *headers]
+    await send({"type": "http.response.start", "status": reply.status, "headers": headers})
+    await send({"type": "http.response.body", "body": reply.body})
+
+
+class Gate:
+    """Keeps out those who may not enter, and turns whatever is raised within into an error's reply."""
+
+    def __init__(self, app: ASGIApp, service: Service, access: Access, public: Collection[str]) -> None:
+        self._app, self._service, self._access, self._public = app, service, access, public
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            refusal = self._access.refusal(scope["headers"])
+            if refusal is not None and not (self._access.has_token and scope["path"] in self._public):
+                raise refusal
+            await self._app(scope, receive, send)
+        except Exception as failure:
+            problem = failure if isinstance(failure, PolicyError) else internal_error(failure)
+            await send_reply(self._service, send, refused(problem))
+
+
+class Query:
+    def __init__(self, service: Service, method: str) -> None:
+        self._service, self._method = service, method
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        service, arrived = self._service, monotonic()
+        name = scope["path_params"].get("name")
+        if name is not None:
+            service.version(name)  # before the body is read
+        if scope["query_string"]:
+            raise Refusal(
+                400, "bad-request", "a query takes no parameters in its URL", "put them in the body"
+            )
+        body = await _body(scope["headers"], receive, service.settings.max_body)
+        version = None if name is None else service.version(name)
+        reply = await service.answer(self._method, version, body)
+        headers = [] if version is None else [(b"x-policy-digest", version.model.digest.encode())]
+        if reply.entry is not None:
+            headers.append((b"x-decision-id", reply.entry.id.encode()))
+        if reply.status == 200:
+            service.metrics.decided(name or "", self._method, reply.outcome, monotonic() - arrived)
+        await send_reply(service, send, reply, headers)
+
+
+async def _body(headers: Headers, receive: Receive, limit: int) -> bytes:
+    for name, value in headers:
+        if name == b"content-length" and int(value) > limit:
+            raise _too_large(limit)
+        if name == b"content-encoding" and value.lower() != b"identity":
+            raise Refusal(415, "bad-request", "the body must not be compressed")
+    body = bytearray()
+    try:
+        async with asyncio.timeout(SENDING_SECONDS):
+            while True:
+                message = await receive()
+                if message["type"] != "http.request":
+                    raise Refusal(400, "bad-request", "the connection closed before the body ended")
+                body += message.get("body", b"")
+                if len(body) > limit:
+                    raise _too_large(limit)
+                if not message.get("more_body"):
+                    return bytes(body)
+    except TimeoutError:
+        raise Refusal(408, "timeout", f"the body did not arrive within {SENDING_SECONDS:g} s") from None
+
+
+def _too_large(limit: int) -> Refusal:
+    return Refusal(413, "too-large", f"the body is too large: the limit is {limit:,} bytes")

@@ -1,0 +1,122 @@
+"""The OpenAPI document: the fixed part, and a typed path for each policy and query."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote
+
+import yaml
+
+from asp_policy._language.json_schema import facts_schema
+from asp_policy._language.model import Model
+from asp_policy._server.bodies import KEYS
+from asp_policy._server.describing import simple_claims
+
+Schema = dict[str, Any]
+
+_SUMMARIES = {
+    "check": "Say whether a claim is valid, invalid or open, and why",
+    "decide": "Work out every output, as far as the facts settle it",
+    "solve": "Find optimal worlds in which the goal holds",
+    "interview": "Give the next questions, and the result of the answers so far",
+    "verify": "Judge an answer in prose, which a language model restates for the solver",
+    "follows": "Say whether a response obeys an instruction",
+}
+POLICY_METHODS = tuple(method for method in KEYS if method != "follows")
+
+
+@cache
+def _fixed() -> str:
+    return json.dumps(yaml.safe_load(files(__package__).joinpath("openapi.yaml").read_text("utf-8")))
+
+
+def document(models: Sequence[Model], has_token: bool) -> Schema:
+    whole: Schema = json.loads(_fixed())
+    whole["info"]["version"] = version("asppolicy")
+    paths, schemas = whole["paths"], whole["components"]["schemas"]
+    paths["/v1/follows"] = {"post": _operation("follows", "follows", {})}
+    for model in models:
+        label = re.sub(r"[^A-Za-z0-9_]", lambda found: f"-{ord(found[0]):x}-", model.name)
+        schemas[f"{label}_facts"] = facts_schema(model)
+        path = f"/v1/policies/{quote(model.name, safe='')}"
+        described = {"operationId": f"{label}_describe", "summary": "Describe the policy"}
+        paths[path] = {"get": {**described, "tags": [model.name], "responses": _responses("Description")}}
+        parts = _parts(model, f"{label}_facts")
+        for method in POLICY_METHODS:
+            operation = _operation(f"{label}_{method}", method, parts)
+            paths[f"{path}/{method}"] = {"post": {**operation, "tags": [model.name]}}
+    for operations in paths.values():
+        for operation in operations.values():
+            operation["responses"] |= {
+                kind: {"$ref": "#/components/responses/Error"} for kind in ("4XX", "5XX")
+            }
+    if has_token:
+        whole["security"] = [{"token": []}]
+        paths["/health"]["get"]["security"] = [{}, {"token": []}]
+    return whole
+
+
+def _parts(model: Model, facts: str) -> dict[str, Schema]:
+    """What a policy adds to the schema of each key."""
+    claims = {"examples": simple_claims(model)[:3]} if simple_claims(model) else {}
+    name = {"type": "string", "description": "An input, or a cell such as `expenses[2].amount`."}
+    answer = {
+        "type": "object",
+        "properties": {"name": name, "value": {}},
+        "required": ["name", "value"],
+        "additionalProperties": False,
+    }
+    return {
+        "facts": {"anyOf": [_reference(facts), {"type": "null"}]},
+        "claim": claims,
+        "goal": claims,
+        "vary": {"items": name},
+        "limit": {"minimum": 0},
+        "readings": {"minimum": 1},
+        "answers": {"items": answer},
+    }
+
+
+def _operation(name: str, method: str, parts: dict[str, Schema]) -> Schema:
+    keys = KEYS[method]
+    properties: dict[str, Schema] = {}
+    for key, (kind, meaning, required) in keys.items():
+        typed = {} if key == "facts" else {"type": kind if required else [kind, "null"]}
+        properties[key] = {**typed, "description": meaning, **parts.get(key, {})}
+    properties["timeout"]["exclusiveMinimum"] = 0
+    body = {
+        "type": "object",
+        "properties": properties,
+        "required": [key for key in keys if keys[key].required],
+        "additionalProperties": False,
+    }
+    responses = _responses(f"{method.capitalize()}Result")
+    responses["200"]["headers"] = {
+        "X-Policy-Digest": {"description": "Of the policy that answered.", "schema": {"type": "string"}},
+        "X-Decision-Id": {
+            "description": "In the decision log, if there is one.",
+            "schema": {"type": "string"},
+        },
+    }
+    return {
+        "operationId": name,
+        "summary": _SUMMARIES[method],
+        "requestBody": {"required": True, "content": {"application/json": {"schema": body}}},
+        "responses": responses,
+    }
+
+
+def _responses(schema: str) -> Schema:
+    return {
+        "200": {"description": "The result.", "content": {"application/json": {"schema": _reference(schema)}}}
+    }
+
+
+def _reference(schema: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{schema}"}

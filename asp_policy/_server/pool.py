@@ -1,0 +1,241 @@
+"""Shares tasks among worker processes, so that a slow one holds up no other.
+
+A task that has run for `_PATIENCE` is slow, and another worker is started in its place. Once `max_slow` run,
+a further one that is in the way is stopped, and starts again when one of those has finished.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
+
+from asp_policy._errors import Diagnostic, LimitError, PolicyError, error
+from asp_policy._limits import Budget
+from asp_policy._server.metrics import Metrics
+from asp_policy._server.processes import Process
+from asp_policy._server.settings import Settings
+from asp_policy._server.wire import DEADLINE, DONE
+
+_TICK = 0.05
+_PATIENCE = 0.25
+_GRACE = 1.0  # for a query to stop by itself, and say what it has found
+_SHORTEST_WAIT = 10.0  # before a task that has found no worker is refused
+_RESPITE = 0.5  # after a worker that could not start
+
+
+class Killed(LimitError):
+    """The task's worker was killed, at its deadline or as the server stopped."""
+
+
+@dataclass(slots=True, eq=False)
+class _Task:
+    method: str
+    name: str | None
+    parcel: bytes | None
+    argument: object
+    result: asyncio.Future[Any]
+    since: float  # when it began to wait, or to run
+    seconds: float = 0.0
+    allowance: float = _GRACE
+    slow: bool = False
+    retried: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Pool:
+    """`quick` workers are always kept for tasks that are not slow. With none, each task gets a slow one."""
+
+    settings: Settings
+    metrics: Metrics
+    quick: int
+    max_slow: int
+    seconds: float  # the limit on one task
+    may_wait: bool = False  # for a model
+    idle_seconds: float = 10.0  # after which a worker beyond the quick ones ends
+    _starting: set[Process] = field(default_factory=set)
+    _idle: dict[Process, float] = field(default_factory=dict)
+    _busy: dict[Process, _Task] = field(default_factory=dict)
+    _waiting: deque[_Task] = field(default_factory=deque)
+    _waiting_slow: deque[_Task] = field(default_factory=deque)
+    _retries: list[_Task] = field(default_factory=list)
+    _chores: set[asyncio.Task[None]] = field(default_factory=set)
+    _timer: asyncio.TimerHandle | None = None
+    _slow: int = 0  # of the busy
+    _newest_first: bool = False
+    _start_after: float = 0.0
+    _closed: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self._idle) + len(self._busy)
+
+    @property
+    def tasks(self) -> int:
+        return len(self._busy) + len(self._waiting) + len(self._waiting_slow) + len(self._retries)
+
+    async def start(self) -> None:
+        self._tick()
+        while self._starting:
+            await asyncio.sleep(0.01)
+        if self.size < self.quick:
+            raise error("worker", "a worker process cannot be started")
+
+    def run(
+        self, method: str, name: str | None, parcel: bytes | None, argument: object
+    ) -> asyncio.Future[Any]:
+        """The worker is sent `parcel`, the content of the policy `name`, unless it holds just that."""
+        if self._closed:
+            raise _stopping()
+        if self.tasks >= self.settings.max_requests:
+            message = f"the server has {self.settings.max_requests} requests under way, which is its limit"
+            raise error("overloaded", message, advice="try again shortly")
+        result = asyncio.get_running_loop().create_future()
+        task = _Task(method, name, parcel, argument, result, monotonic(), slow=not self.quick)
+        (self._waiting_slow if task.slow else self._waiting).append(task)
+        self._assign()
+        if self._timer is None:
+            self._tick()
+        return result
+
+    def close(self) -> None:
+        self._closed = True
+        for task in self._busy.values():
+            _fail(task, Killed(Diagnostic("limit", "the server is stopping")))
+        for task in *self._waiting, *self._waiting_slow, *self._retries:
+            _fail(task, _stopping())
+        for process in *self._starting, *self._idle, *self._busy:
+            process.kill()
+        for held in self._starting, self._idle, self._busy, self._waiting, self._waiting_slow, self._retries:
+            held.clear()
+
+    def _assign(self) -> None:
+        while self._idle and (task := self._next()):
+            if task.result.done():
+                continue
+            process = self._idle.popitem()[0]
+            self._busy[process] = task
+            self._slow += task.slow
+            task.since, task.seconds, task.allowance = monotonic(), self.seconds, _GRACE
+            parcel = None
+            if task.name is not None and task.parcel and process.holds.get(task.name) is not task.parcel:
+                parcel = process.holds[task.name] = task.parcel
+                task.allowance += len(parcel) / 200_000  # for loading it, at a low rate in bytes a second
+            process.send((task.method, task.name, parcel, task.argument))
+
+    def _next(self) -> _Task | None:
+        if self._waiting_slow and self._slow < self.max_slow:
+            return self._waiting_slow.popleft()
+        if not self._waiting:
+            return None
+        # While some are slow, so may all those ahead be. Taking from both ends starves neither.
+        self._newest_first = self._slow > 0 and not self._newest_first
+        return self._waiting.pop() if self._newest_first else self._waiting.popleft()
+
+    def _heard(self, process: Process, kind: int, value: Any) -> None:
+        if kind == DEADLINE:
+            self._busy[process].seconds = value
+            return
+        if kind == DONE:
+            task = self._release(process)
+            if not task.result.done():
+                task.result.set_result(value)
+        else:
+            self._starting.remove(process)
+        self._idle[process] = monotonic()
+        self._assign()
+
+    def _ended(self, process: Process) -> None:
+        self.metrics.workers_lost.labels("died").inc()
+        self._idle.pop(process, None)
+        if process in self._starting:
+            self._starting.remove(process)
+            self._start_after = monotonic() + _RESPITE
+        elif process in self._busy:
+            task = self._release(process)
+            if task.retried:
+                message = "two workers died with this request, perhaps for lack of memory"
+                _fail(task, error("worker", message))
+            else:
+                task.retried = True
+                self._retries.append(task)
+        self._tick_later()  # not now: others may have died with it, and not have been noticed
+
+    def _release(self, process: Process) -> _Task:
+        task = self._busy.pop(process)
+        self._slow -= task.slow
+        return task
+
+    def _tick_later(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(_TICK, self._tick)
+
+    def _tick(self) -> None:
+        self._timer = None
+        if self._closed:
+            return
+        now = monotonic()
+        while self._retries:
+            task = self._retries.pop()
+            task.since = now
+            (self._waiting_slow if task.slow else self._waiting).appendleft(task)
+        self._watch_the_running(now)
+        self._refuse_the_overdue(now)
+        self._assign()
+        self._resize(now)
+        if self.tasks or self.size != self.quick:
+            self._tick_later()
+
+    def _watch_the_running(self, now: float) -> None:
+        for process, task in list(self._busy.items()):
+            if now > task.since + task.seconds + task.allowance:
+                self._stop(process, "deadline")
+                _fail(task, Killed(*Budget(task.seconds).out_of_time().diagnostics))
+            elif task.slow or now < task.since + _PATIENCE:
+                continue
+            elif self._slow < self.max_slow:
+                task.slow = True
+                self._slow += 1
+            elif self._waiting and not self._starting:
+                self._stop(process, "postponed")
+                task.slow, task.since = True, now
+                self._waiting_slow.append(task)
+
+    def _stop(self, process: Process, cause: str) -> None:
+        self._release(process)
+        process.kill()
+        self.metrics.workers_lost.labels(cause).inc()
+
+    def _refuse_the_overdue(self, now: float) -> None:
+        longest = max(self.seconds, _SHORTEST_WAIT)
+        for queue in self._waiting, self._waiting_slow:
+            while queue and now > queue[0].since + longest:
+                message = f"no worker became free within {longest:g} s"
+                _fail(queue.popleft(), error("overloaded", message, advice="try again shortly"))
+
+    def _resize(self, now: float) -> None:
+        needed = self.quick + min(self.max_slow, self._slow + len(self._waiting_slow))
+        for process, since in list(self._idle.items()):
+            if self.size > needed and now > since + self.idle_seconds:
+                del self._idle[process]
+                process.kill()
+        if not (self._waiting or self._waiting_slow or self._slow >= self.size):
+            needed = self.quick  # a worker that is not slow is left, and nobody waits for it
+        for _ in range(needed - self.size - len(self._starting) if now >= self._start_after else 0):
+            process = Process(self._heard, self._ended)
+            self._starting.add(process)
+            chore = asyncio.create_task(process.start(self.settings, self.may_wait))
+            self._chores.add(chore)
+            chore.add_done_callback(self._chores.discard)
+
+
+def _fail(task: _Task, problem: PolicyError) -> None:
+    if not task.result.done():
+        task.result.set_exception(problem)
+
+
+def _stopping() -> PolicyError:
+    return error("stopping", "the server is stopping")

@@ -1,0 +1,149 @@
+"""A policy in service, and its replacement when the files change."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import pickle
+from collections.abc import Callable
+from time import monotonic
+from typing import NamedTuple
+
+from asp_policy._errors import Diagnostic, PolicyError, error, internal_error, printable
+from asp_policy._language.model import Model
+from asp_policy._language.text import read_file
+from asp_policy._limits import MAX_POLICY_BYTES
+from asp_policy._log.redaction import redactable
+from asp_policy._server.loading import Loaded, attempt_load
+from asp_policy._server.metrics import Metrics
+from asp_policy._server.pool import Pool
+from asp_policy._server.settings import Settings
+from asp_policy._server.stamps import Stamps, being_written, stamps_of
+from asp_policy._server.worker import LOAD
+
+_POLL = 0.1
+_STILL = 0.5  # seconds without a change, before files are read
+_STILL_IF_CUT = 4.0  # for a file that has only lost its end, as a half-written one has
+_RETRY = 5.0  # after a load that failed through no fault of the files
+
+
+class Version(NamedTuple):
+    """A request takes one of these as it arrives, and is answered from that alone."""
+
+    model: Model
+    parcel: bytes
+    texts: dict[str, str]
+
+
+class Served:
+    def __init__(self, path: str, settings: Settings, metrics: Metrics, tell: Callable[[str], None]) -> None:
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise error("file", f"cannot serve `{path}`: it is not a file")
+        self.path, self._settings, self._metrics, self._tell = path, settings, metrics, tell
+        self.problems: tuple[Diagnostic, ...] = ()  # why the files on disk are not in service
+        loaded = attempt_load(path, settings)
+        self.version = _version_of(loaded, None)
+        self.name = self.version.model.name
+        self._paths = loaded.paths
+        self._show()
+        for warning in self.version.model.warnings:
+            tell(f"{warning}\n")
+
+    async def watch(self, loader: Pool) -> None:
+        # The first stamps were not taken before the first load, so its texts are compared once.
+        seen = await asyncio.to_thread(stamps_of, self._paths)
+        unchanged = await asyncio.to_thread(_still_there, self.version.texts)
+        due = None if unchanged else monotonic()
+        changed_at = monotonic()
+        while True:
+            await asyncio.sleep(_POLL)
+            stamps = await asyncio.to_thread(stamps_of, self._paths)
+            if stamps != seen:
+                seen, changed_at = stamps, monotonic()
+                due = changed_at + _STILL
+            elif due is not None and monotonic() >= due:
+                try:
+                    due = await self._reload(loader, seen, changed_at)
+                except Exception as failure:
+                    self._refuse(failure if isinstance(failure, PolicyError) else internal_error(failure))
+                    due = monotonic() + _RETRY
+
+    async def _reload(self, loader: Pool, seen: Stamps, changed_at: float) -> float | None:
+        """Says when to try again, if the files may not be whole yet."""
+        if await asyncio.to_thread(any, map(being_written, seen)):
+            return monotonic()
+        loaded: Loaded = await loader.run(LOAD, None, None, self.path)
+        self._paths = loaded.paths
+        if await asyncio.to_thread(stamps_of, loaded.paths) != seen:
+            return monotonic()
+        if any(problem.code == "limit" for problem in loaded.problems):
+            raise PolicyError(*loaded.problems)
+        try:
+            version = await asyncio.to_thread(_version_of, loaded, self.version)
+            _keep_redacting(self._settings.redact, self.version.model, version.model)
+        except PolicyError as problem:
+            self._refuse(problem)
+            return None
+        if _cut(self.version, version) and monotonic() < changed_at + _STILL_IF_CUT:
+            return changed_at + _STILL_IF_CUT
+        self._adopt(version)
+        return None
+
+    def _adopt(self, version: Version) -> None:
+        old, new = self.version.model.digest, version.model.digest
+        if new != old or self.problems:
+            self._metrics.reloads.labels(self.name, "ok").inc()
+            self._tell(printable(f"Reloaded {self.name}: {new}"))
+        if new != old:
+            self._metrics.digests.remove(self.name, old)
+            self.version = version
+            for warning in version.model.warnings:
+                self._tell(f"{warning}\n")
+        self.problems = ()
+        self._show()
+
+    def _refuse(self, problem: PolicyError) -> None:
+        self.problems = problem.diagnostics
+        self._metrics.reloads.labels(self.name, "failed").inc()
+        self._show()
+        kept = printable(f"Not reloaded: {self.name} stays at {self.version.model.digest}")
+        self._tell(f"{kept}\n{problem}\n")
+
+    def _show(self) -> None:
+        self._metrics.stale.labels(self.name).set(bool(self.problems))
+        self._metrics.digests.labels(self.name, self.version.model.digest).set(1)
+
+
+def _version_of(loaded: Loaded, old: Version | None) -> Version:
+    if loaded.problems:
+        raise PolicyError(*loaded.problems)
+    model: Model = pickle.loads(loaded.parcel)
+    for path, text in loaded.texts.items():
+        was_full = old is not None and old.texts.get(path, "").strip()
+        if not text.strip() and (was_full or path == model.file):
+            raise error("empty", f"`{path}` is empty", advice="was it saved?")
+    if old is not None and model.name != old.model.name:
+        message = f"the policy `{old.model.name}` is now called `{model.name}`"
+        raise error("renamed", message, advice="its name is its address, so restart the server to change it")
+    if old is not None and old.model.statements and not model.statements:
+        raise error("empty", f"`{model.file}` has no rules left", advice="was all of it saved?")
+    return Version(model, loaded.parcel, loaded.texts)
+
+
+def _keep_redacting(names: tuple[str, ...], old: Model, new: Model) -> None:
+    """An input that has been renamed would have its values logged."""
+    if lost := [name for name in names if name in redactable(old) and name not in redactable(new)]:
+        message = f"`{lost[0]}` is redacted in the log, but is no longer an input"
+        raise error("redacted", message, advice="restart the server, with --redact as it should be now")
+
+
+def _cut(old: Version, new: Version) -> bool:
+    pairs = [(old.texts.get(path, "").rstrip(), text.rstrip()) for path, text in new.texts.items()]
+    return any(len(now) < len(before) and before.startswith(now) for before, now in pairs)
+
+
+def _still_there(texts: dict[str, str]) -> bool:
+    try:
+        return all(read_file(path, MAX_POLICY_BYTES) == text for path, text in texts.items())
+    except PolicyError:
+        return False

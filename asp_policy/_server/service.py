@@ -1,0 +1,104 @@
+"""The service apart from HTTP: the policies, the workers and the log."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from asp_policy._errors import PolicyError, error, nearest
+from asp_policy._language.facts import shorten
+from asp_policy._queries.results import FORMAT
+from asp_policy._server.metrics import Metrics
+from asp_policy._server.pool import Killed, Pool
+from asp_policy._server.queries import cut_short
+from asp_policy._server.records import Recorder
+from asp_policy._server.reloading import Served, Version
+from asp_policy._server.replies import Refusal, Reply
+from asp_policy._server.settings import Settings
+
+
+class Service:
+    """`tell` gets what the operator should read."""
+
+    def __init__(self, paths: Sequence[str], settings: Settings, tell: Callable[[str], None]) -> None:
+        self.settings, self.tell = settings, tell
+        self.metrics = metrics = Metrics()
+        self.policies: dict[str, Served] = {}
+        for path in paths:
+            served = Served(path, settings, metrics, tell)
+            if (first := self.policies.setdefault(served.name, served)) is not served:
+                message = f"`{first.path}` and `{path}` are both called `{served.name}`"
+                raise error("usage", message, advice="give each a name of its own: `%@ policy NAME`")
+        models = [served.version.model for served in self.policies.values()]
+        self._recorder = (
+            Recorder(settings.log, settings.redact, models, metrics, tell) if settings.log else None
+        )
+        timeout, slow = settings.timeout, settings.max_slow
+        self._solving = Pool(settings, metrics, settings.workers, slow, timeout)
+        self._asking = Pool(
+            settings, metrics, 0, slow, timeout + settings.model_timeout, may_wait=True, idle_seconds=300
+        )
+        self._loading = Pool(settings, metrics, 0, len(paths), timeout, idle_seconds=0)
+        self._watchers: list[asyncio.Task[None]] = []
+        metrics.workers.set_function(lambda: self._solving.size + self._asking.size)
+        metrics.under_way.set_function(lambda: self._solving.tasks + self._asking.tasks)
+
+    async def start(self) -> None:
+        await self._solving.start()
+        self._watchers = [asyncio.create_task(one.watch(self._loading)) for one in self.policies.values()]
+
+    def stop(self) -> None:
+        """A query that is running is answered `undecided`, and one that is waiting is refused."""
+        for watcher in self._watchers:
+            watcher.cancel()
+        for pool in self._solving, self._asking, self._loading:
+            pool.close()
+
+    def close(self) -> None:
+        if self._recorder:
+            self._recorder.close()
+
+    def version(self, name: str) -> Version:
+        if name not in self.policies:
+            advice = nearest(name, self.policies) or "`GET /v1/policies` lists them"
+            raise Refusal(404, "not-found", f"there is no policy called `{shorten(name)}`", advice)
+        return self.policies[name].version
+
+    async def answer(self, method: str, version: Version | None, body: bytes) -> Reply:
+        model, parcel = (version.model, version.parcel) if version else (None, None)
+        name = model.name if model else None
+        try:
+            result = await self._solving.run(method, name, parcel, body)
+            reply = Reply(*(result or await self._asking.run(method, name, parcel, body)))
+        except Killed as killed:
+            reason = killed.diagnostics[0].message
+            reply = await asyncio.to_thread(cut_short, self.settings, method, model, body, reason)
+        if self._recorder and reply.entry is not None:
+            try:
+                await self._recorder.store(reply.entry)
+            except PolicyError as problem:
+                message = (
+                    f"the decision is withheld, since it was not stored: {problem.diagnostics[0].message}"
+                )
+                raise Refusal(503, "log", message) from None
+        return reply
+
+    def health(self) -> dict[str, Any]:
+        policies = [
+            {
+                "name": name,
+                "digest": served.version.model.digest,
+                "reload_errors": [problem.to_dict() for problem in served.problems],
+            }
+            for name, served in self.policies.items()
+        ]
+        log = self._recorder.problems if self._recorder else ()
+        well = self._solving.size and not log and not any(one.problems for one in self.policies.values())
+        return {
+            "status": "ok" if well else "degraded",
+            "policies": policies,
+            "log_errors": [problem.to_dict() for problem in log],
+            "workers": self._solving.size + self._asking.size,
+            "format": FORMAT,
+        }
