@@ -19,7 +19,7 @@ from asp_policy._engine.nodes import Linear
 from asp_policy._engine.problem import Problem, Question
 from asp_policy._engine.relations import Row, Text, Value
 from asp_policy._engine.terms import symbolic_nodes
-from asp_policy._errors import LimitError
+from asp_policy._errors import LimitError, PolicyError
 from asp_policy._language.model import Facts, Type
 from asp_policy._policy import Policy
 from asp_policy._queries.inquiry import question_for
@@ -75,10 +75,10 @@ class ColumnPath:
         try:
             with self._policy._budget(self._seconds) as budget:
                 problem = self._policy._engine.pose(question, facts, budget).problem
-        except Undecidable:
-            return None
         except (LimitError, MemoryError):
             self._gave_up = True
+            return None
+        except (Undecidable, PolicyError):  # the row path says what is wrong, for the rows that it concerns
             return None
         many = any(row.many for rows in problem.rows.values() for row in rows)
         return None if problem.risky or problem.vague or many else _Prepared(problem)

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import polars as pl
@@ -61,20 +62,13 @@ def run(
         for chunk, answers in pipeline.answered(source.chunks):
             if writer.is_typed:
                 answers = tables.typed(answers, judge.added)
-            cells, lines = chunk.cells, chunk.lines
+            cells = chunk.cells
             if objects and output is not None:
                 cells = pl.DataFrame([tables.unquoted(c) if c.name in objects else c for c in cells])
             if renamed:
-                cells = pl.DataFrame(
-                    [column.alias(renamed.get(column.name, column.name)) for column in cells]
-                )
-            if job.compares:
-                listed = (answers["verdict"] != answers["old_verdict"]) | (answers["verdict"] == ERROR)
-                numbers = (listed.arg_true().cast(pl.Int64) + tally.rows + 1).alias(_ROW)
-                cells = pl.DataFrame([numbers, *(column.filter(listed) for column in cells)])
-                writer.write(cells, answers.filter(listed), None)
-            else:
-                writer.write(cells, answers, lines)
+                cells = pl.DataFrame({renamed.get(column.name, column.name): column for column in cells})
+            shown = _changed(cells, answers, tally.rows) if job.compares else (cells, answers)
+            writer.write(*shown, chunk.lines)
             tally.add(answers)
     if output is None:
         for warning in names.warnings:
@@ -89,12 +83,17 @@ def run(
         output=output,
         rows=tally.rows,
         verdicts={verdict: tally.verdicts[verdict] for verdict in VERDICTS},
-        changes=tuple(
-            (old, new, n) for old in VERDICTS for new in VERDICTS if (n := tally.changes[old, new])
-        ),
+        changes=tuple((*pair, n) for pair in product(VERDICTS, VERDICTS) if (n := tally.changes[pair])),
         errors=tuple(tally.errors),
         warnings=tuple(names.warnings),
     )
+
+
+def _changed(cells: pl.DataFrame, answers: pl.DataFrame, before: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows whose verdict changes, or is an error, with their numbers. `before` rows came earlier."""
+    listed = (answers["verdict"] != answers["old_verdict"]) | (answers["verdict"] == ERROR)
+    numbers = (listed.arg_true().cast(pl.Int64) + before + 1).alias(_ROW)
+    return pl.DataFrame([numbers, *(column.filter(listed) for column in cells)]), answers.filter(listed)
 
 
 def _is_pandas(cases: object) -> bool:

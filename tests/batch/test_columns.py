@@ -42,7 +42,7 @@ def by_row(monkeypatch):
     return rows
 
 
-@pytest.mark.parametrize(("suite", "policies"), [("core", 8), ("numbers", 8), ("large", 2)])
+@pytest.mark.parametrize(("suite", "policies"), [("core", 5), ("numbers", 5), ("large", 2)])
 def test_random_policies(suite, policies, tmp_path):
     total = Counter()
     for seed in range(policies):

@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -166,3 +167,11 @@ def test_a_cluster_without_workers_is_an_error(monkeypatch):
         pytest.raises(PolicyError, match="no workers"),
     ):
         batch(TRAVEL, cases, CLAIM, scheduler=cluster.scheduler_address)
+
+
+def test_a_scheduler_that_does_not_answer_is_an_error(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("asp_policy._batch.cluster.CONNECT_SECONDS", 0.3)
+    with socket.socket() as silent, pytest.raises(PolicyError, match="cannot reach the Dask scheduler"):
+        silent.bind(("127.0.0.1", 0))
+        batch(TRAVEL, pl.DataFrame(), CLAIM, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
