@@ -75,7 +75,7 @@ class _Narrator:
             and slot.name != SOME_ROW
             and slot_type(inquiry.model, slot).kind != "string"
         }
-        if inquiry.engine.compiled and is_due(posed.problem, "narration"):
+        if inquiry.engine.compiled and is_due(posed.problem, "narration", inquiry.budget):
             from asp_policy._engine.compiled.sweep import sweep_for
 
             if sweep := sweep_for(posed.problem.memo, circuit, range(2, len(circuit.nodes)), inquiry.budget):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from asp_policy._engine.demands import Undecidable
 from asp_policy._engine.engine import Engine
 from asp_policy._engine.problem import Problem
 from asp_policy._errors import LimitError
+from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import Inquiry
 from asp_policy._queries.results import Verdict
 
@@ -19,16 +21,26 @@ if TYPE_CHECKING:
 # Compiling costs some tens of queries, so a question that is asked once is not worth it.
 ASKED_BEFORE_COMPILING = 1
 
+_SECONDS_PER_NODE = 2e-4  # several times what it takes
+_SECONDS_PER_CELL = 1e-3
 _MOST_ENTRIES = 500
 _MOST_CELLS = 5000  # of the facts that one entry reads
 _ROOM = 400_000  # for grounding a long table's cells as variables
 
 
-def is_due(problem: Problem, use: str = "verdict") -> bool:
+def is_due(problem: Problem, use: str, budget: Budget, at_once: bool = False) -> bool:
     """Counts one use of a problem, and says whether it is time to compile for that."""
     count: int = problem.memo.get(("asked", use), 0)
-    problem.memo["asked", use] = count + 1
-    return count >= ASKED_BEFORE_COMPILING
+    if count > ASKED_BEFORE_COMPILING:
+        return True
+    due = (at_once or count == ASKED_BEFORE_COMPILING) and _can_spare(problem, budget)
+    problem.memo["asked", use] = ASKED_BEFORE_COMPILING + 1 if due else min(count + 1, ASKED_BEFORE_COMPILING)
+    return due
+
+
+def _can_spare(problem: Problem, budget: Budget) -> bool:
+    """Compiling must not use up the time of a query that the solver would have answered."""
+    return budget.remaining() > len(problem.nodes) * _SECONDS_PER_NODE
 
 
 def code_of(inquiry: Inquiry) -> Code | None:
@@ -39,7 +51,7 @@ def code_of(inquiry: Inquiry) -> Code | None:
         return None
     # Arithmetic on unknowns is due at once: without Z3, the solver would not give the same answer.
     urgent = not problem.plain and len(view.values) < len(problem.variables)
-    if not (is_due(problem) or urgent):
+    if not is_due(problem, "verdict", inquiry.budget, urgent):
         return None
     code: Code | None = problem.memo.get("code")
     if "code" not in problem.memo:
@@ -87,14 +99,13 @@ class Entries:
         self._asked[claim, given, shape] += 1
         if self._asked[claim, given, shape] != ASKED_BEFORE_COMPILING + 1:
             return
-        if len(facts) + sum(len(rows) * len(rows[0]) for rows in tables if rows) > _MOST_CELLS:
-            return
-        try:
-            self._add(claim, given, shape, inquiry)
-        except LimitError:
-            del self._asked[claim, given, shape]
-        except Undecidable:
-            pass
+        cells = len(facts) + sum(len(rows) * len(rows[0]) for rows in tables if rows)
+        budget = inquiry.budget
+        if not _can_spare(inquiry.view.problem, budget) or budget.remaining() < cells * _SECONDS_PER_CELL:
+            self._asked[claim, given, shape] -= 1
+        elif cells <= _MOST_CELLS:
+            with suppress(LimitError, Undecidable):
+                self._add(claim, given, shape, inquiry)
 
     def _add(self, claim: str, given: str | None, shape: tuple[int, ...], inquiry: Inquiry) -> None:
         from asp_policy._engine.compiled.code import code_for

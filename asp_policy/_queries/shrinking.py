@@ -47,7 +47,7 @@ def shrink(
     if not premises:
         return Shrunk()
     # A first time is worth compiling only where the trials are many.
-    if compiled and (len(premises) > _MANY or is_due(view.problem, "trials")):
+    if compiled and is_due(view.problem, "trials", view.budget, at_once=len(premises) > _MANY):
         from asp_policy._queries.quick_shrinking import quickly_shrunk
 
         if (shrunk := quickly_shrunk(view, refuters, premises)) is not None:

@@ -252,3 +252,13 @@ def test_a_bound_on_months_or_years_is_exact_around_every_month_end(function, da
             due = date(year, month + 1, min(start.day, monthrange(year, month + 1)[1]))
             found = [policy.verdict("ok", {"a": start, "b": due + timedelta(n)}) for n in (-1, 0)]
             assert found == ["invalid", "valid"], start
+
+
+def test_a_query_with_little_time_does_not_pay_for_compiling(generated, monkeypatch):
+    monkeypatch.setattr("asp_policy._queries.shortcuts._SECONDS_PER_NODE", 1)
+    policy, facts = Policy.parse(policy_text(10)), cases(0.0)[0]
+    for _ in range(3):
+        assert policy.verdict(CLAIM, facts, timeout=20) == policy.check(CLAIM, facts, timeout=20).verdict
+    assert generated == []
+    assert policy.verdict(CLAIM, facts, timeout=1000) == expected_verdict(10, facts)
+    assert policy._entry_for[CLAIM][None](facts) == expected_verdict(10, facts)

@@ -96,7 +96,8 @@ class Code:
         if literal not in self._tests:
             with collector_paused():
                 source = ranged_source(self.variables)
-                [text] = Writer(self.circuit, source, budget, exact=False).write([literal])
+                # Not on the query's budget: one that is too short would leave it unwritten every time.
+                [text] = Writer(self.circuit, source, Budget(), exact=False).write([literal])
                 source.add(f"if {text}: return True", "return False")
                 self._tests[literal] = source.function()
         return self._tests[literal]
