@@ -13,8 +13,7 @@ import polars as pl
 
 from asp_policy._batch.judge import Judge
 from asp_policy._batch.parcels import answers_for, from_bytes, packed, to_bytes
-from asp_policy._batch.pipeline import Timed
-from asp_policy._batch.processes import KILLS_WORKERS
+from asp_policy._batch.pipeline import KILLS_WORKERS, Timed, in_halves
 from asp_policy._errors import PolicyError, error
 from asp_policy._extras import needs
 
@@ -87,11 +86,7 @@ class Cluster:
         try:
             answers, seconds = self._awaited(future)
         except self._dask.KilledWorker:
-            if facts.height == 1:
-                return self._judge.failed(KILLS_WORKERS), 1.0
-            half = facts.height // 2
-            first, second = self.submit(facts[:half])(), self.submit(facts[half:])()
-            return pl.concat([first[0], second[0]]), first[1] + second[1]
+            return in_halves(self, facts) if facts.height > 1 else (self._judge.failed(KILLS_WORKERS), 1.0)
         except PolicyError:
             raise
         except Exception as problem:

@@ -19,6 +19,7 @@ _FIRST_PIECE = 8  # rows; later pieces are sized by how long the last one took
 _PIECE_SECONDS = 0.25
 _WORTH_WORKERS = 3.0  # seconds of work in sight, to repay their start
 _MOST_CHUNKS = 4  # that wait for answers, and one more for every few workers
+KILLS_WORKERS = "each worker that was given this row died, perhaps for lack of memory"
 
 Timed = tuple[pl.DataFrame, float]  # a piece's answers, and the seconds that they took
 
@@ -30,6 +31,12 @@ class Workers(Protocol):
         """Starts on a piece. The function waits for its answers."""
 
     def close(self) -> None: ...
+
+
+def in_halves(workers: Workers, facts: pl.DataFrame) -> Timed:
+    halves = [workers.submit(half) for half in (facts[: facts.height // 2], facts[facts.height // 2 :])]
+    first, second = (half() for half in halves)
+    return pl.concat([first[0], second[0]]), first[1] + second[1]
 
 
 @dataclass

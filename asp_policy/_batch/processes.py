@@ -12,19 +12,19 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from asp_policy._batch.judge import Judge
 from asp_policy._batch.parcels import from_bytes, packed, to_bytes
-from asp_policy._batch.pipeline import Timed
+from asp_policy._batch.pipeline import KILLS_WORKERS, Timed, in_halves
 from asp_policy._errors import PolicyError, error
 
 _TRIES = 3
-KILLS_WORKERS = "each worker that was given this row died, perhaps for lack of memory"
 
 
 class _Died(Exception):
@@ -40,28 +40,32 @@ class Processes:
         self._lock = threading.Lock()
         self._closed = False
 
-    def submit(self, facts: pl.DataFrame) -> Callable[[], Timed]:
-        return self._threads.submit(self._answered, facts).result
+    def submit(self, facts: pl.DataFrame, tries: int = 1) -> Callable[[], Timed]:
+        # The threads get only bytes: Polars can deadlock if one thread writes a frame that another looks at.
+        return partial(self._answered, self._threads.submit(self._attempt, to_bytes(facts)), facts, tries)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            for child in self._children.values():
-                _kill(child)
+            children = list(self._children.values())  # an interrupt can leave a thread that none waits for
+        for child in children:
+            _kill(child)
         self._threads.shutdown(cancel_futures=True)
-        for child in self._children.values():
+        for child in children:
             _bury(child)
 
-    def _answered(self, facts: pl.DataFrame) -> Timed:
+    def _attempt(self, facts: bytes) -> tuple[bytes, float]:
+        reply: tuple[bytes, float] = self._ask(self._child(), facts)
+        return reply
+
+    def _answered(self, future: Future[tuple[bytes, float]], facts: pl.DataFrame, tries: int) -> Timed:
         """A piece that kills its worker is halved, until the row that does it is found."""
-        for _ in range(1 if facts.height > 1 else _TRIES):
-            with suppress(_Died):
-                answers, seconds = self._ask(self._child(), to_bytes(facts))
-                return from_bytes(answers), seconds
-        if facts.height == 1:
-            return self._judge.failed(KILLS_WORKERS), 1.0
-        first, second = map(self._answered, (facts[: facts.height // 2], facts[facts.height // 2 :]))
-        return pl.concat([first[0], second[0]]), first[1] + second[1]
+        with suppress(_Died):
+            answers, seconds = future.result()
+            return from_bytes(answers), seconds
+        if facts.height > 1:
+            return in_halves(self, facts)
+        return self.submit(facts, tries + 1)() if tries < _TRIES else (self._judge.failed(KILLS_WORKERS), 1.0)
 
     def _child(self) -> subprocess.Popen[bytes]:
         if child := self._children.get(threading.get_ident()):
