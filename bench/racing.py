@@ -11,8 +11,9 @@ def cpu_seconds():
         return time.perf_counter()
     import resource
 
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    # Under a limit on CPU time, as in the grounding study, `process_time` would move in whole ticks.
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
 def raced(contenders, rounds, most=None):

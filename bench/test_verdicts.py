@@ -66,7 +66,7 @@ def round_sizes(peer, size):
 
 @pytest.mark.parametrize(("peer", "facts", "size"), [race[:3] for race in RACES])
 def test_verdict(peer, facts, size, race):
-    rounds = distinct_rounds(partial(draw_case, unknown=UNKNOWN[facts]), round_sizes(peer, size))
+    rounds = distinct_rounds(partial(draw_case, unknown=UNKNOWN[facts]), round_sizes(peer, size), peer)
     # The time of regrounding hardly depends on the case.
     most = {"regrounding": {1_000: 5, 10_000: 1}.get(size)}
     contenders = PEERS[peer](size) | {"asppolicy": partial(loaded(size).verdict, CLAIM)}

@@ -59,9 +59,9 @@ def cases(unknown):
     return [draw_case(rng, unknown) for _ in range(200)]
 
 
-def distinct_rounds(draw, sizes):
+def distinct_rounds(draw, sizes, seed=2):
     """Lists of cases, of these sizes. No case comes twice, so that no cache of answers could help."""
-    rng, seen, rounds = random.Random(2), set(), []
+    rng, seen, rounds = random.Random(seed), set(), []
     for size in sizes:
         rounds.append([])
         while len(rounds[-1]) < size:

@@ -150,7 +150,7 @@ SERIES = {
     ),
     "total": Series("rows", "a sum", tables("total"), (10, 30, 100, 1000, 10_000, 50_000), 12),
     "row_pairs": Series("rows", "pairs of rows", tables("row_pairs"), (10, 100, 200, 400, 1000, 10_000)),
-    "row_count": Series("rows", "a count instead", tables("row_count"), (10, 100, 1000, 10_000)),
+    "row_count": Series("rows", "a count instead", tables("row_count"), (10, 100, 1000, 10_000, 30_000)),
     "join": Series("joins", "a join", joins(join_rule), (1, 2, 3, 4, 5, 6)),
     "count": Series("joins", "a count instead", joins(count_rule), (1, 2, 4, 6)),
 }

@@ -1,6 +1,7 @@
 """Fills the page's template. A sentence whose figure has moved out of its bounds stops that."""
 
 import math
+import textwrap
 from functools import partial
 from pathlib import Path
 
@@ -78,6 +79,14 @@ def render(points, machine):
         keep_trailing_newline=True,
     )
     environment.filters.update(within=within, tenths=tenths, digits=digits, show=show, stopped=stopped, at=at)
-    return environment.get_template("page.md.jinja").render(
+    page = environment.get_template("page.md.jinja").render(
         curve=curve, table=partial(table, points), policies=dimensions, machine=machine
     )
+    return "\n\n".join(map(_wrapped, page.split("\n\n"))).rstrip() + "\n"
+
+
+def _wrapped(block):
+    """Figures are shorter than the expressions that they replace, which leaves prose ragged."""
+    if block.startswith(("<", "#", "|", "!", "```")):
+        return block
+    return textwrap.fill(block, 116, break_long_words=False, break_on_hyphens=False)

@@ -59,11 +59,11 @@ class Curve:
         return [max(point[metric], FLOORS[metric]) for point in self.finished]
 
     def growth(self, metric):
-        """The exponent k of size^k or, if `exponential`, the base b of b^size. None for a single point."""
-        sizes = [point["size"] for point in self.finished][-FITTED:]
-        if len(sizes) < 2:
+        """The exponent k of size^k or, if `exponential`, the base b of b^size. None with too few readings."""
+        points = [point for point in self.finished if point[metric] >= FLOORS[metric]][-FITTED:]
+        if len(points) < 2:
             return None
-        logs = [math.log(value) for value in self.values(metric)][-FITTED:]
+        sizes, logs = [point["size"] for point in points], [math.log(point[metric]) for point in points]
         if self.exponential:
             return math.exp(linear_regression(sizes, logs).slope)
         return linear_regression([math.log(size) for size in sizes], logs).slope
