@@ -23,6 +23,7 @@ _MODULES = {
     **dict.fromkeys(["follows"], "following"),
     **dict.fromkeys(["batch"], "batching"),
     **dict.fromkeys(["serve"], "serving"),
+    **dict.fromkeys(["mcp"], "mcp_serving"),
     **dict.fromkeys(["log"], "logs"),
     **dict.fromkeys(["init", "completion"], "starting"),
 }

@@ -1,0 +1,1 @@
+"""Offers policies to an agent as tools, over the Model Context Protocol."""

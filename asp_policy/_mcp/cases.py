@@ -1,0 +1,43 @@
+"""Runs cases that are given as text, all within the time of one call."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from asp_policy._analysis.cases.coverage import Coverage
+from asp_policy._analysis.cases.files import parse_cases
+from asp_policy._analysis.cases.judging import Trial
+from asp_policy._analysis.cases.results import TestResult
+from asp_policy._errors import LimitError
+from asp_policy._language.text import normalise
+from asp_policy._mcp.clock import Clock
+from asp_policy._policy import Policy
+from asp_policy._queries.inquiry import identity
+
+_COVERAGE_SHARE = 1 / 6  # of the time, at most, for one step of it
+
+
+def run_text(policy: Policy, text: str, clock: Clock) -> TestResult:
+    model = policy._engine.model
+    result = TestResult(identity(model), None)
+    try:
+        cases = parse_cases(normalise(text), "cases", model, clock.budget())
+        coverage = Coverage(model, clock.budget())
+    except LimitError as limit:
+        return replace(result, reason=limit.diagnostics[0].message, empty="undecided")
+    if not cases:
+        return replace(result, reason="the text has no cases")
+    outcomes, judged = [], []
+    for case in cases:
+        with clock.budget() as budget:
+            trial = Trial(policy._engine, case, budget)
+            outcomes.append(outcome := trial.run(policy._reader))
+        if trial.facts is not None and outcome.outcome in ("passed", "failed") and not case.error:
+            judged.append((trial.facts, case.given))
+    # Coverage decides no case, so it gets only the time that is left.
+    for facts, given in judged:
+        with clock.budget(clock.seconds * _COVERAGE_SHARE) as budget:
+            coverage.add(facts, given, budget)
+    with clock.budget(clock.seconds * _COVERAGE_SHARE) as budget:
+        rules = coverage.rules(budget)
+    return replace(result, cases=tuple(outcomes), coverage=rules, uncounted=coverage.uncounted)
