@@ -9,14 +9,15 @@ _create_app = app.create_app
 
 
 def _with_baseline(*arguments):
-    made = _create_app(*arguments)
+    gate = _create_app(*arguments)
+    made = gate.app
 
     @made.post("/parse")
     async def parse(request: Request):
         return {"keys": len(await request.json())}
 
     made.router.routes.insert(0, made.router.routes.pop())  # so that it pays for no other route's match
-    return made
+    return gate
 
 
 if __name__ == "__main__":

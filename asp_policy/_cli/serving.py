@@ -35,7 +35,9 @@ _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "show_default": True}
 )
 @click.option("--log", metavar="FILE", help="Store each decision there before it is sent.", **ONCE)
 @click.option("--redact", metavar="NAME", multiple=True, help="Keep this input's values out of the log.")
-@click.option("--workers", metavar="N", help="Processes for queries.  [default: the cores, 2 to 4]", **_COUNT)
+@click.option(
+    "--workers", metavar="N", help="Processes for queries.  [default: the cores plus 2, up to 6]", **_COUNT
+)
 @click.option("--max-slow", metavar="N", default=8, help="Further processes, for slow queries.", **_COUNT)
 @click.option("--max-requests", metavar="N", default=512, help="Queries under way; more get a 503.", **_COUNT)
 @click.option("--max-body", metavar="BYTES", default=2**20, help="A larger body gets a 413.", **_COUNT)
@@ -83,7 +85,8 @@ def _serve(
     if has_model:
         model.client()  # a mistake in its flags shows now, and not at the first request
     settings = Settings(
-        workers=workers or min(max(os.cpu_count() or 2, 2), 4),
+        workers=workers
+        or min(os.cpu_count() or 2, 4) + 2,  # more than the cores, since each waits between tasks
         timeout=budget.seconds,
         memory_mb=budget.memory_mb,
         compiled=not flag("no_compile"),

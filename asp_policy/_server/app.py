@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.resources import files
 
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
-from starlette.routing import Route
 
+from asp_policy._errors import PolicyError, internal_error
 from asp_policy._language.facts import shorten
 from asp_policy._queries.results import FORMAT
 from asp_policy._server.access import Access
 from asp_policy._server.describing import description, summary
-from asp_policy._server.gate import HEADERS, Gate, Query
-from asp_policy._server.openapi import POLICY_METHODS, document
+from asp_policy._server.gate import HEADERS, Gate
+from asp_policy._server.openapi import document
 from asp_policy._server.replies import Refusal, encoded, refused
 from asp_policy._server.service import Service
 
@@ -29,14 +29,16 @@ _PAGE_HEADERS = _HEADERS | {
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-def create_app(service: Service, access: Access) -> FastAPI:
+def create_app(service: Service, access: Access) -> Gate:
     # FastAPI's own schema and pages are off: the first cannot follow a reload, and the others use a CDN.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    for method in POLICY_METHODS:
-        app.router.routes.append(
-            Route(f"/v1/policies/{{name}}/{method}", Query(service, method), methods=["POST"])
-        )
-    app.router.routes.append(Route("/v1/follows", Query(service, "follows"), methods=["POST"]))
+
+    @app.post("/v1/follows")
+    @app.post("/v1/policies/{name}/{method}")
+    async def unknown_query(request: Request) -> Response:
+        """The gate has taken every query that exists."""
+        service.version(request.path_params["name"])
+        raise HTTPException(404)
 
     @app.get("/v1/policies")
     async def policies() -> Response:
@@ -69,9 +71,13 @@ def create_app(service: Service, access: Access) -> FastAPI:
         code, message = "not-found", f"there is nothing at `{path}`"
         if status == 405:
             code, message = "bad-method", f"`{path}` does not take {request.method}"
-        service.metrics.errors.labels(status).inc()
-        reply = refused(Refusal(status, code, message, "`GET /openapi.json` describes the service"))
-        return Response(reply.body, status, {**_HEADERS, **(problem.headers or {})}, "application/json")
+        refusal = Refusal(status, code, message, "`GET /openapi.json` describes the service")
+        return _error(service, refusal, problem.headers or {})
+
+    @app.exception_handler(PolicyError)
+    @app.exception_handler(Exception)
+    async def failed(request: Request, problem: Exception) -> Response:
+        return _error(service, problem if isinstance(problem, PolicyError) else internal_error(problem), {})
 
     public = {"/health"}  # the page is too: it holds nothing of any policy, and asks for the token
     for file in files(__package__).joinpath("page").iterdir():
@@ -79,12 +85,17 @@ def create_app(service: Service, access: Access) -> FastAPI:
             path = "/" if file.name == "index.html" else f"/page/{file.name}"
             app.add_route(path, _static(file.read_bytes(), media_type))
             public.add(path)
-    app.add_middleware(Gate, service=service, access=access, public=public)
-    return app
+    return Gate(app, service, access, public)
 
 
 def _json(data: object) -> Response:
     return Response(encoded(data), 200, _HEADERS, "application/json")
+
+
+def _error(service: Service, problem: PolicyError, headers: Mapping[str, str]) -> Response:
+    reply = refused(problem)
+    service.metrics.errors.labels(reply.status).inc()
+    return Response(reply.body, reply.status, {**_HEADERS, **headers}, "application/json")
 
 
 def _static(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:

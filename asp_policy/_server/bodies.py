@@ -70,6 +70,7 @@ KEYS: dict[str, dict[str, Key]] = {
         **_TIME,
     },
 }
+POLICY_METHODS = tuple(method for method in KEYS if method != "follows")
 _REQUIRED = {method: [name for name, key in keys.items() if key.required] for method, keys in KEYS.items()}
 
 

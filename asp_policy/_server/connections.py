@@ -35,6 +35,8 @@ class Connection(HttpToolsProtocol):
             self._refuse(Refusal(431, "too-large", f"the headers are larger than {_LARGEST_HEAD:,} bytes"))
         elif self._head_bytes == len(data):
             self._await_head(SENDING_SECONDS)
+        elif self._clock is None and self.cycle is not None and self.cycle.response_complete:
+            self._await_head(KEEP_ALIVE_SECONDS)  # this is the rest of a body that was refused
 
     def on_headers_complete(self) -> None:
         self._between, self._head_bytes = False, 0

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Collection
+from contextlib import suppress
 from time import monotonic
 
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi import FastAPI
+from starlette.types import Receive, Scope, Send
 
 from asp_policy._errors import PolicyError, internal_error
 from asp_policy._server.access import Access
+from asp_policy._server.bodies import POLICY_METHODS
 from asp_policy._server.replies import Headers, Refusal, Reply, refused
 from asp_policy._server.service import Service
 from asp_policy._server.settings import SENDING_SECONDS
@@ -33,31 +36,41 @@ async def send_reply(service: Service, send: Send, reply: Reply, headers: Header
 
 
 class Gate:
-    """Keeps out those who may not enter, and turns whatever is raised within into an error's reply."""
+    """Keeps out those who may not enter.
 
-    def __init__(self, app: ASGIApp, service: Service, access: Access, public: Collection[str]) -> None:
-        self._app, self._service, self._access, self._public = app, service, access, public
+    A query goes straight to its endpoint, since the framework's layers would take longer than it does.
+    """
+
+    def __init__(self, app: FastAPI, service: Service, access: Access, public: Collection[str]) -> None:
+        self.app, self._service, self._access, self._public = app, service, access, public
+        self._queries = {
+            f"/v1/policies/{name}/{method}": Query(service, method, name)
+            for name in service.policies
+            for method in POLICY_METHODS
+        }
+        self._queries["/v1/follows"] = Query(service, "follows", None)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             refusal = self._access.refusal(scope["headers"])
             if refusal is not None and not (self._access.has_token and scope["path"] in self._public):
                 raise refusal
-            await self._app(scope, receive, send)
+            query = self._queries.get(scope["path"]) if scope["method"] == "POST" else None
+            if query is not None:
+                return await query(scope, receive, send)
         except Exception as failure:
             problem = failure if isinstance(failure, PolicyError) else internal_error(failure)
-            await send_reply(self._service, send, refused(problem))
+            return await send_reply(self._service, send, refused(problem))
+        with suppress(Exception):  # the framework raises again what it has already answered
+            await self.app(scope, receive, send)
 
 
 class Query:
-    def __init__(self, service: Service, method: str) -> None:
-        self._service, self._method = service, method
+    def __init__(self, service: Service, method: str, name: str | None) -> None:
+        self._service, self._method, self._name = service, method, name
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        service, arrived = self._service, monotonic()
-        name = scope["path_params"].get("name")
-        if name is not None:
-            service.version(name)  # before the body is read
+        service, name, arrived = self._service, self._name, monotonic()
         if scope["query_string"]:
             raise Refusal(
                 400, "bad-request", "a query takes no parameters in its URL", "put them in the body"

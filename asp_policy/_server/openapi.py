@@ -15,7 +15,7 @@ import yaml
 
 from asp_policy._language.json_schema import facts_schema
 from asp_policy._language.model import Model
-from asp_policy._server.bodies import KEYS
+from asp_policy._server.bodies import KEYS, POLICY_METHODS
 from asp_policy._server.describing import simple_claims
 
 Schema = dict[str, Any]
@@ -28,7 +28,6 @@ _SUMMARIES = {
     "verify": "Judge an answer in prose, which a language model restates for the solver",
     "follows": "Say whether a response obeys an instruction",
 }
-POLICY_METHODS = tuple(method for method in KEYS if method != "follows")
 
 
 @cache

@@ -21,6 +21,7 @@ from asp_policy._server.wire import DEADLINE, DONE
 
 _TICK = 0.05
 _PATIENCE = 0.25
+_WORK, _LONGEST_PATIENCE = 0.1, 2.0  # seconds of the CPU, or else of the clock, that no quick task takes
 _GRACE = 1.0  # for a query to stop by itself, and say what it has found
 _SHORTEST_WAIT = 10.0  # before a task that has found no worker is refused
 _RESPITE = 0.5  # after a worker that could not start
@@ -40,6 +41,7 @@ class _Task:
     since: float  # when it began to wait, or to run
     seconds: float = 0.0
     allowance: float = _GRACE
+    cpu_before: float | None = None  # its worker's, soon after it began
     slow: bool = False
     retried: bool = False
 
@@ -119,7 +121,7 @@ class Pool:
             self._busy[process] = task
             self._slow += task.slow
             task.since, task.seconds, task.allowance = monotonic(), self.seconds, _GRACE
-            parcel = None
+            task.cpu_before = parcel = None
             if task.name is not None and task.parcel and process.holds.get(task.name) is not task.parcel:
                 parcel = process.holds[task.name] = task.parcel
                 task.allowance += len(parcel) / 200_000  # for loading it, at a low rate in bytes a second
@@ -191,6 +193,8 @@ class Pool:
 
     def _watch_the_running(self, now: float) -> None:
         for process, task in list(self._busy.items()):
+            if task.cpu_before is None and self._slow:
+                task.cpu_before = process.cpu_seconds()
             if now > task.since + task.seconds + task.allowance:
                 self._stop(process, "deadline")
                 _fail(task, Killed(*Budget(task.seconds).out_of_time().diagnostics))
@@ -199,7 +203,7 @@ class Pool:
             elif self._slow < self.max_slow:
                 task.slow = True
                 self._slow += 1
-            elif self._waiting and not self._starting:
+            elif self._waiting and not self._starting and _surely_slow(task, process, now):
                 self._stop(process, "postponed")
                 task.slow, task.since = True, now
                 self._waiting_slow.append(task)
@@ -230,6 +234,12 @@ class Pool:
             chore = asyncio.create_task(process.start(self.settings, self.may_wait))
             self._chores.add(chore)
             chore.add_done_callback(self._chores.discard)
+
+
+def _surely_slow(task: _Task, process: Process, now: float) -> bool:
+    """Beside many slow tasks, a quick one takes long by the clock too."""
+    worked = task.cpu_before is not None and process.cpu_seconds() > task.cpu_before + _WORK
+    return worked or now > task.since + _LONGEST_PATIENCE
 
 
 def _fail(task: _Task, problem: PolicyError) -> None:

@@ -23,7 +23,10 @@ _PRELOADED = [
     "asp_policy._queries.check",
     "asp_policy._queries.decide",
     "asp_policy._queries.solve",
+    "asp_policy._engine.compiled.code",
+    "asp_policy._engine.compiled.probe",
     "clingo",
+    "lark",
     "z3",
 ]
 
@@ -65,6 +68,15 @@ class Process(asyncio.Protocol):
         assert self._transport is not None
         if not self._transport.is_closing():  # or `ended` is about to be called
             self._transport.write(framed(message))
+
+    def cpu_seconds(self) -> float:
+        """Used so far, or 0 where the system does not tell."""
+        try:
+            with open(f"/proc/{self._child.pid}/stat", "rb") as status:
+                user, system = status.read().rpartition(b")")[2].split()[11:13]
+        except (OSError, ValueError):
+            return 0.0
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def kill(self) -> None:
         if not self._killed and self._child is not None and self._child.pid:

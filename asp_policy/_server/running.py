@@ -9,7 +9,7 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from asp_policy._server.connections import KEEP_ALIVE_SECONDS, Connection
 from asp_policy._server.service import Service
@@ -39,7 +39,7 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run(app: FastAPI, service: Service, listener: socket.socket, ready: Callable[[], None]) -> None:
+def run(app: ASGIApp, service: Service, listener: socket.socket, ready: Callable[[], None]) -> None:
     config = uvicorn.Config(
         app,
         http=Connection,

@@ -1,6 +1,7 @@
 """The pool's rules, with stand-ins for the processes."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -17,6 +18,7 @@ class StandIn:
 
     def __init__(self, heard, ended):
         self.holds, self._heard, self._ended = {}, heard, ended
+        self._starved = False
 
     async def start(self, settings, may_wait):
         self._heard(self, READY, None)
@@ -24,6 +26,7 @@ class StandIn:
     def send(self, message):
         *_, parcel, script = message
         soon = asyncio.get_running_loop().call_soon
+        self._starved = script[0] == "starve"
         match script.pop(0):
             case "answer":
                 soon(self._heard, self, DONE, parcel or "held")
@@ -31,6 +34,9 @@ class StandIn:
                 soon(self._ended, self)
             case "hang briefly":
                 soon(self._heard, self, DEADLINE, 0.01)
+
+    def cpu_seconds(self):
+        return 0 if self._starved else 100 * time.monotonic()
 
     def kill(self):
         pass
@@ -91,6 +97,21 @@ def test_a_postponed_task_runs_again_when_there_is_room(run):
         assert not second.done() and pool.size <= 2
         pool._heard(process, DONE, "late")
         assert await first == "late" and await second
+
+    run(scenario)
+
+
+def test_a_task_that_only_waits_for_the_cpu_is_not_postponed(run, monkeypatch):
+    monkeypatch.setattr(pool_module, "_LONGEST_PATIENCE", 600)
+
+    async def scenario(ask, pool):
+        ask("hang")
+        starved = ask("starve")
+        while len(pool._busy) < 2:
+            await asyncio.sleep(0.001)
+        ask("answer")
+        await asyncio.sleep(0.05)
+        assert starved in [task.result for task in pool._busy.values()]
 
     run(scenario)
 
