@@ -126,15 +126,17 @@ class Inspection:
         def ids(explained: Verdict) -> tuple[str, ...]:
             return tuple(self._items[at].id for at in reasons.positions) if verdict is explained else ()
 
+        # No check can show that a model read the instruction rightly, so its split is a judgement too.
+        split_by = self._constraints._data.get("split_by")
         return FollowsResult(
             verdict,
-            proved,
+            proved and split_by is None,
             tuple(self._findings()),
             broken=ids(Verdict.INVALID),
             clash=ids(Verdict.INCONSISTENT),
             missing=ids(Verdict.OPEN),
             minimal=reasons.minimal,
-            split_by=self._constraints._data.get("split_by"),
+            split_by=split_by,
             reason=reason,
         )
 

@@ -35,7 +35,7 @@ class FollowsResult:
     """The answer to `follows`. It is true only if the verdict is `valid`."""
 
     verdict: Verdict
-    proved: bool = True  # false if the verdict rests on a model's judgement
+    proved: bool = True  # false if the verdict rests on a model: the judge, or the split
     constraints: tuple[Finding, ...] = ()
     broken: tuple[str, ...] = ()  # the fewest that make it `invalid`
     clash: tuple[str, ...] = ()  # the fewest that make it `inconsistent`
@@ -66,9 +66,8 @@ class FollowsResult:
                 lines.append(f'           from "{found.quote}"')
             if found.fallback:
                 lines.append(f"           left to the judge: {found.fallback}")
-        notes = [] if self.proved else ["The verdict rests on a model's judgement."]
-        if self.split_by:
-            notes.append(f"The constraints were drawn from the instruction by {self.split_by}.")
+        split = f": {self.split_by} drew the constraints from the instruction" if self.split_by else ""
+        notes = [] if self.proved else [f"The verdict rests on a model's judgement{split}."]
         return "\n".join(map(printable, [*lines, *[""] * bool(notes), *notes]))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -26,6 +26,11 @@ _NOT_ARGUMENTS = ("id", "check", "scope", "soft", "summary", "quote", "fallback"
 # Words that demand nothing by themselves, and those that a formula stands for.
 _JOINING = r"and|also|please|then|the|a|an|it|your|response|answer|must|should"
 _LOGICAL = r"or|either|if|when|otherwise|else|unless"
+_HEDGE = (
+    r"ideally|preferably|optionally|optional|(?:I|we)(?: would|['’]d)? prefer|try to|feel free to|bonus"
+    r"|(?:if|where|when|wherever) (?:possible|you (?:can|like|want|wish))|would be (?:nice|good|great)"
+)
+_CLAUSE_END = r"[.!?;](?!\S)|[\r\n。！？；]"
 
 
 class Checker(Reply):
@@ -82,7 +87,7 @@ def _ask_for_split(instruction: str, client: ModelClient) -> Split:
     """A bad formula or an invented quotation has no safe stand-in, so it ends in an error."""
     request = _request(Split, quoted("instruction", instruction), 4000)
     for _ in range(1 + _REPAIRS):
-        reply: Split = client._ask(request)
+        reply = _hardened(instruction, client._ask(request))
         if not (faults := "; ".join(_faults(instruction, reply))):
             return reply
         request = replace(
@@ -90,6 +95,29 @@ def _ask_for_split(instruction: str, client: ModelClient) -> Split:
         )
     advice = "write the constraints in a file, or try another model"
     raise reply_error("model-reply", f"the model could not split the instruction: {faults}", advice)
+
+
+def _hardened(instruction: str, reply: Split) -> Split:
+    """A constraint stays soft only if the instruction hedges it: in its quote, or right beside that."""
+    spans = _spans(instruction, reply)
+    parts = []
+    for part, (start, end) in zip(reply.constraints, spans, strict=True):
+        if part.soft:
+            others = [span for span in spans if span != (start, end)]
+            left = max((min(last, start) for first, last in others if first < start), default=0)
+            right = min((max(first, end) for first, last in others if last > end), default=len(instruction))
+            before = re.split(_CLAUSE_END, instruction[left:start])[-1]
+            after = re.split(_CLAUSE_END, instruction[end - 1 : right])[0][1:]
+            if right < len(instruction) and end + len(after) == right:
+                after = ""  # "No commas, and ideally a rhyme": the hedge belongs to the next one
+            hedged = re.search(rf"(?i)\b(?:{_HEDGE})\b", before + instruction[start:end] + after)
+            part = part.model_copy(update={"soft": hedged is not None})
+        parts.append(part)
+    return reply.model_copy(update={"constraints": parts})
+
+
+def _spans(instruction: str, reply: Split) -> list[tuple[int, int]]:
+    return [find_quotation(part.quote, instruction) or (0, 0) for part in reply.constraints]
 
 
 def _faults(instruction: str, reply: Split) -> Iterator[str]:
@@ -163,13 +191,10 @@ def _said(problem: PolicyError) -> str:
 
 def _unquoted(instruction: str, reply: Split) -> Iterator[str]:
     """The stretches that no constraint quotes, and that may demand something."""
-    spans: Sequence[tuple[int, int]] = sorted(
-        find_quotation(part.quote, instruction) or (0, 0) for part in reply.constraints
-    )
     has_logic = re.search(r"(?i)\b(?:or|implies|iff)\b", reply.formula)
-    idle = f"{_JOINING}|{_LOGICAL}" if has_logic else _JOINING
+    idle = f"{_HEDGE}|{_JOINING}" + (f"|{_LOGICAL}" if has_logic else "")
     covered = 0
-    for start, end in [*spans, (len(instruction), 0)]:
+    for start, end in [*sorted(_spans(instruction, reply)), (len(instruction), 0)]:
         stretch = instruction[covered:start]
         if re.search(r"[^\s\"'“”‘’.,;:!?()*•。、，；：–—-]", re.sub(rf"(?i)\b(?:{idle})\b", "", stretch)):
             yield stretch.strip(" \t\r\n.,;:")
