@@ -72,9 +72,7 @@ def _json_schema(given: Arguments) -> Check:
     from asp_policy._follows import schemas
 
     schemas.validator(schema := json.dumps(given.data("schema")))
-    fence = given.flag("allow_fence")
-    is_json = Bound(Feature(json_values.read_json, (fence,)))  # said apart, for finding clashes
-    return Check((is_json, Bound(Feature(schemas.read_schema, (schema, fence)))))
+    return Check((Bound(Feature(schemas.read_schema, (schema, given.flag("allow_fence")))),))
 
 
 LIBRARY: dict[str, _Builder] = {

@@ -122,7 +122,7 @@ def _presence(scope: Scope, condition: str) -> Iterator[_Demand]:
         if step.unit in UNITS:
             bound = Bound(UNITS[step.unit][1], abs(int(step.which or 1)))
             yield _Demand(condition, _Site(scope[:depth]), Check((bound,)), True)
-        elif step.unit == "json":
+        elif step.unit == "json" and all(outer.unit in UNITS for outer in scope[:depth]):
             yield _Demand(condition, _Site(scope[:depth]), Check((Bound(relations.FENCED_JSON),)), True)
         if step.quantifier:
             return

@@ -27,7 +27,11 @@ from asp_policy._follows.measures import (
 from asp_policy._limits import Budget
 
 WORDS = Count("word{s}", prose.letter_runs)
-SENTENCES = Count("sentence{s}", lambda text: sum(1 for _ in prose.punctuated(text)))
+_STOP = r"""([.!?]++)(?:["')\]}]*+(?=\s++(\S)|\s*+\Z)|(?=[)";}\]*:@'({\[][^\s.!?]*+(?!\S)))|[.!?]++"""
+_ABBREVIATION = (
+    r"(?i)inc|ltd|co|corp|jr|sr|st|ph\.d|jan|feb|aug|sept|oct|nov|dec"
+    r"|(?!(?:p\.)+s|i\.e|e\.g)(?:[a-z]\.)*[a-z]"
+)
 _ANSWERS = ("My answer is yes.", "My answer is no.", "My answer is maybe.")
 
 
@@ -43,6 +47,28 @@ def _exactly(measure: Measure, number: int) -> Bound:
 
 def _language(code: str) -> Bound:
     return Bound(Feature(languages.read_language, (languages.language_code(code), True)))
+
+
+def _sentences(text: str) -> int:
+    """Close to NLTK's count, which IFEval uses: only . ! and ? end one, and `P.S.` or `etc.` does too."""
+    ends = [0, *(stop.end() for stop in re.finditer(_STOP, text) if _ends(stop))]
+    return len(ends) - (text[ends[-1] :].strip() in ("", '"'))
+
+
+def _ends(stop: re.Match[str]) -> bool:
+    mark, following = stop[1], stop[2]
+    if mark is None or mark[-1] != ".":
+        return mark is not None
+    word = prose.word_before(stop)
+    if mark != "." or word.lower() in prose.TITLES or re.fullmatch(_ABBREVIATION, word):
+        return following is not None and prose.opens_sentence(stop.string, stop.start(2))
+    return not (word.isdigit() and (following or "").islower())
+
+
+def _json(text: str, budget: Budget) -> Reading:
+    """Either half of a code fence may stand without the other."""
+    bare = re.sub(r"\A```(?:json|Json|JSON)?", "", text.strip()).removesuffix("```")
+    return json_values.read_json(bare, budget, False)
 
 
 def _not_blank(text: str, budget: Budget) -> Reading:
@@ -69,13 +95,16 @@ def _two_responses(text: str, budget: Budget) -> Reading:
 
 
 def _blocks(text: str) -> list[str]:
-    return [block for block in prose.plain_newlines(text).split("\n\n") if block.strip()]
+    return [block.strip() for block in prose.plain_newlines(text).split("\n\n")]
 
 
 def first_word(text: str, budget: Budget, paragraph: int, wanted: str) -> Reading:
+    """A blank block is not counted as a paragraph, and yet takes a number."""
     blocks = _blocks(text)
-    if paragraph > len(blocks):
+    if paragraph > sum(map(bool, blocks)):
         return Reading(0, f"there is no paragraph {paragraph}")
+    if not blocks[paragraph - 1]:
+        return Reading(0, f"paragraph {paragraph} is blank: one empty line divides paragraphs")
     word = re.split(r"""[.,?!'"]""", blocks[paragraph - 1].split(None, 1)[0].lstrip("'\""), maxsplit=1)[0]
     found = f"paragraph {paragraph} starts with {excerpt(word)}"
     return Reading(1, found) if word.lower() == wanted else Reading(0, f"{found}, not {excerpt(wanted)}")
@@ -110,7 +139,8 @@ def _quoted(given: Arguments) -> list[Bound]:
 
 
 DIVIDED = Count("paragraph{s} divided by ***", lambda text: sum(map(bool, _divided(text, "***"))))
-BLOCKS = Count("paragraph{s}", lambda text: len(_blocks(text)))
+BLOCKS = Count("paragraph{s}", lambda text: sum(map(bool, _blocks(text))))
+SENTENCES = Count("sentence{s}", _sentences)
 _MARKED_LINES = Count("bullet{s}", _marked_lines)
 
 TYPES: dict[str, Callable[[Arguments], list[Bound]]] = {
@@ -130,7 +160,7 @@ TYPES: dict[str, Callable[[Arguments], list[Bound]]] = {
     "detectable_format:constrained_response": lambda given: [
         Bound(Occurrences(answer, case_sensitive=True)) for answer in _ANSWERS
     ],
-    "detectable_format:json_format": lambda given: [Bound(Feature(json_values.read_json, (True,)))],
+    "detectable_format:json_format": lambda given: [Bound(Feature(_json))],
     "detectable_format:multiple_sections": lambda given: [
         Bound(
             Feature(_sections, (given.text("section_spliter").strip(),), True), given.number("num_sections")

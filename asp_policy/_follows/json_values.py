@@ -19,6 +19,15 @@ class NotJson(Exception):
     pass
 
 
+class _Fraction(float):
+    """Keeps its spelling, so that a text checker sees `1.50` and not `1.5`."""
+
+    __slots__ = ("spelling",)
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
 class Selected(str):
     """What a path selects. Text checkers see a string's own text, and any other value as JSON."""
 
@@ -26,7 +35,8 @@ class Selected(str):
 
     @classmethod
     def of(cls, value: Any) -> Selected:
-        selected = cls(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        text = value.spelling if isinstance(value, _Fraction) else value
+        selected = cls(text if isinstance(text, str) else json.dumps(value, ensure_ascii=False))
         selected.value = value
         return selected
 
@@ -40,7 +50,10 @@ def parse(text: str, allow_fence: bool, one_reading: bool = True) -> Any:
         text = text[7 if text[3:7].lower() == "json" else 3 : -3].strip()
     try:
         return json.loads(
-            text, parse_constant=_no_constant, object_pairs_hook=_object if one_reading else None
+            text,
+            parse_float=_Fraction,
+            parse_constant=_no_constant,
+            object_pairs_hook=_object if one_reading else None,
         )
     except json.JSONDecodeError as problem:
         if text.startswith("```") and not allow_fence:
@@ -63,8 +76,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def read_json(text: str, budget: Budget, allow_fence: bool) -> Reading:
+    """Of what a path selects, it reads the text: a string passes only if it holds JSON."""
     try:
-        parse(text, allow_fence, one_reading=False)
+        parse(str(text), allow_fence, one_reading=False)
     except NotJson as problem:
         return Reading(0, str(problem))
     return Reading(1, "is JSON")

@@ -37,6 +37,8 @@ def compiled(pattern: str) -> regex.Pattern[str]:
     if re.search(r"(?<!\\)(?:\\\\)*+\(\?(?:[a-zA-Z]*x|#)", pattern):
         raise _refused(pattern, "the flag x and comments are not supported")
     plain = re.sub(_EXTENSION, lambda part: r"\w" if part[1] else "(?P<" if part[2] else part[0], pattern)
+    if re.search(r"(?<!\\)(?:\\\\)*+\{[\d<=]*+[deis][\ddeis<=,+]*+[}:]", plain):
+        raise _refused(pattern, r"its braces would ask for an inexact match; write \{ for a brace")
     try:
         with warnings.catch_warnings(action="ignore"):
             if _size(import_module("re._parser").parse(plain)) > _LARGEST:

@@ -20,15 +20,16 @@ _LINE = r"\S[^\r\n]*+"
 _PARAGRAPH = rf"{_LINE}(?:(?:\r\n?|\n)[^\S\r\n]*+{_LINE})*+"
 _BULLET = r"(?<![^\r\n])[ \t]*+[-*+•‣◦][ \t]++(?![-* \t]*+(?:[\r\n]|\Z))(\S[^\r\n]*+)"
 _MARKED_LINE = r"(?<![^\r\n])[ \t]*+(?:(#{1,6})|[-*+•‣◦]|\d{1,3}[.)])[ \t]++([^\r\n]*+)"
-_STOP = r"""([.!?…।॥؟۔։።]++)["'”’»)\]}*_]*+(?=\s++(\S)|\s*+\Z)|[。！？]++[」』”’）]*+|[.!?…।॥؟۔։።]++"""
+_STOP = (
+    r"([.!?…।॥؟۔։።\u037e]++|;(?<=[\u0386-\u03ce];))"  # a Greek question ends in a semicolon
+    r"""["'”’»)\]}*_]*+(?=\s++(\S)|\s*+\Z)|[。！？]++[」』”’）]*+|[.!?…।॥؟۔։።\u037e]++"""
+)
 _BEFORE_STOP = r"[\w.]*+\Z"
-_TITLES = frozenset(
-    ["mr", "mrs", "ms", "dr", "prof", "st", "mt", "vs", "gen", "col", "lt", "sgt", "capt", "rev"]
-)
+TITLES = frozenset(["mr", "mrs", "ms", "dr", "prof", "mt", "vs", "gen", "col", "lt", "sgt", "capt", "rev"])
 _ABBREVIATIONS = frozenset(
-    "etc inc ltd co corp jr sr dept approx fig ave ft jan feb aug sept oct nov dec ph.d".split()  # noqa: SIM905
+    "etc inc ltd co corp jr sr st dept approx fig ave ft jan feb aug sept oct nov dec ph.d".split()  # noqa: SIM905
 )
-_STARTER = r"(?:The|This|That|These|It|He|She|They|We|I|But|However|In|If|When|There)\s"
+_STARTER = r"(?:The|This|That|These|It|He|She|They|We|I|But|However|In|If|When|There|You|So|To)[\s,'’]"
 
 
 def words(text: str) -> int:
@@ -40,12 +41,17 @@ def words(text: str) -> int:
 
 def letter_runs(text: str) -> int:
     """Words as IFEval counts them: `don't` and `well-known` are two each."""
-    return count(r"\w++" if text.isascii() else rf"\w[\w{_marks()}]*+", text)
+    return count(_letter_run(text), text)
+
+
+def _letter_run(text: str) -> str:
+    return r"\w++" if text.isascii() else rf"\w[\w{_marks()}]*+"
 
 
 def capital_words(text: str) -> int:
     """A hyphenated word is one; the two halves of a contraction are two."""
-    return sum(match[0].isupper() for match in re.finditer(r"\w++(?:[-./]\w++)*+", text))
+    run = _letter_run(text)
+    return sum(match[0].isupper() for match in re.finditer(rf"{run}(?:[-./]{run})*+", text))
 
 
 def placeholders(text: str) -> int:
@@ -76,14 +82,14 @@ def sentences(text: str) -> Iterator[str]:
     for paragraph in paragraphs(text):
         start = 0
         for marked in re.finditer(_MARKED_LINE, paragraph):
-            yield from punctuated(paragraph[start : marked.start()])
+            yield from _punctuated(paragraph[start : marked.start()])
             if marked[1]:
-                yield from punctuated(marked[2])
+                yield from _punctuated(marked[2])
             start = marked.end() if marked[1] else marked.start(2)
-        yield from punctuated(paragraph[start:])
+        yield from _punctuated(paragraph[start:])
 
 
-def punctuated(text: str) -> Iterator[str]:
+def _punctuated(text: str) -> Iterator[str]:
     """Sentences by their punctuation alone."""
     start = 0
     for end in chain((stop.end() for stop in re.finditer(_STOP, text) if _ends(stop)), [len(text)]):
@@ -100,13 +106,23 @@ def _ends(stop: re.Match[str]) -> bool:
         return True
     if mark != ".":
         return following.isupper() if mark[-1] in ".…" else not (stop[0] != mark and following.islower())
-    before = re.search(_BEFORE_STOP, stop.string[max(0, stop.start() - 10) : stop.start()])
-    word = before[0] if before else ""
-    if word.lower() in _TITLES or (len(word) == 1 and word.isupper() and word != "I"):
+    word = word_before(stop)
+    if word.lower() in TITLES:
         return False
-    if word.lower() in _ABBREVIATIONS or re.fullmatch(r"(?:[A-Za-z]\.)+[A-Za-z]", word):
-        return re.compile(_STARTER).match(stop.string, stop.start(2)) is not None
+    initial = len(word) == 1 and word.isupper() and word != "I"
+    if initial or word.lower() in _ABBREVIATIONS or re.fullmatch(r"(?:[A-Za-z]\.)+[A-Za-z]", word):
+        return opens_sentence(stop.string, stop.start(2))
     return not ((word.isdigit() or len(word) == 1) and following.islower())
+
+
+def word_before(stop: re.Match[str]) -> str:
+    before = re.search(_BEFORE_STOP, stop.string[max(0, stop.start() - 10) : stop.start()])
+    return before[0] if before else ""
+
+
+def opens_sentence(text: str, at: int) -> bool:
+    """Whether a word stands there that shows an abbreviation to have ended its sentence."""
+    return re.compile(_STARTER).match(text, at) is not None
 
 
 def has_letters(text: str) -> bool:
@@ -124,7 +140,7 @@ def plain_newlines(text: str) -> str:
 def comparable(text: str, case_sensitive: bool) -> str:
     """The form in which phrases are compared: it does not matter how an accent or a newline is encoded."""
     text = plain_newlines(text)
-    if not text.isascii():
+    if not unicodedata.is_normalized("NFC", text):
         # In pieces, as normalising a long run of accents takes quadratic time.
         pieces = re.findall(rf"(?s).{{1,200}}[{_marks()}\u1160-\u11ff]{{0,30}}", text)
         text = "".join(unicodedata.normalize("NFC", piece) for piece in pieces)

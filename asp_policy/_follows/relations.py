@@ -14,7 +14,7 @@ _NEVER_MORE_THAN: dict[Measure, tuple[Measure, ...]] = {
     measures.PARAGRAPHS: (measures.CHARACTERS, measures.LINES),
     measures.BULLETS: (measures.CHARACTERS, measures.LINES),
     ifeval.WORDS: (measures.CHARACTERS,),
-    ifeval.SENTENCES: (measures.CHARACTERS, ifeval.WORDS),
+    ifeval.SENTENCES: (measures.CHARACTERS,),
     Feature(json_values.read_json, (False,)): (FENCED_JSON,),
 }
 

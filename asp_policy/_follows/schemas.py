@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import math
+import re
 from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from fractions import Fraction
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -19,6 +22,11 @@ _BUDGET: ContextVar[Budget] = ContextVar("budget")
 _DATA = ("const", "enum", "default", "examples")
 _BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies")
 _LONGEST_MESSAGE = 200
+_ANCHOR = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]])*+\]|(\$)"  # escapes and classes are matched only to be skipped
+_FINDERS = {
+    "unevaluatedItems": ("find_evaluated_item_indexes_by_schema", list),
+    "unevaluatedProperties": ("find_evaluated_property_keys_by_schema", dict),
+}
 
 
 def _library() -> Any:
@@ -102,12 +110,28 @@ def _limited(draft: Any) -> Any:
         "patternProperties": _pattern_properties,
         "additionalProperties": _additional_properties,
         "uniqueItems": _unique_items,
+        "multipleOf": _multiple_of,
     }
-    return _library().validators.extend(draft, {name: timed(keyword) for name, keyword in keywords.items()})
+    for name in _FINDERS.keys() & keywords.keys():
+        finder, kind = _FINDERS[name]
+        find = getattr(import_module(keywords[name].__module__), finder)
+        keywords[name] = partial(_unevaluated, find, kind)
+    # Those finders follow references without a keyword, but ask of each schema whether it is a boolean.
+    types = draft.TYPE_CHECKER.redefine("boolean", timed(lambda checker, value: isinstance(value, bool)))
+    timed_keywords = {name: timed(keyword) for name, keyword in keywords.items()}
+    return _library().validators.extend(draft, timed_keywords, type_checker=types)
 
 
 def _matches(pattern: str, text: str) -> bool:
-    return patterns.find(pattern, text, _BUDGET.get()) is not None
+    return patterns.find(_anchored(pattern), text, _BUDGET.get()) is not None
+
+
+@lru_cache(256)
+def _anchored(pattern: str) -> str:
+    """In JSON Schema `$` is the very end, where Python's also matches before a last newline."""
+    if re.search(r"\(\?[a-z]*m", pattern):
+        return pattern
+    return re.sub(_ANCHOR, lambda part: r"\Z" if part[1] else part[0], pattern)
 
 
 def _pattern(checker: Any, pattern: str, value: Any, schema: Any) -> Iterator[Any]:
@@ -134,6 +158,30 @@ def _additional_properties(checker: Any, part: Any, value: Any, schema: Any) -> 
             yield from checker.descend(value[key], part, path=key)
 
 
+def _unevaluated(
+    find: Callable[..., Any], kind: type, checker: Any, part: Any, value: Any, schema: Any
+) -> Iterator[Any]:
+    """The library looks each member up in a list, which takes quadratic time."""
+    container: Any = value if isinstance(value, kind) else ()
+    evaluated = set(find(checker, container, schema)) if container else ()
+    for key in container if kind is dict else range(len(container)):
+        if key in evaluated:
+            continue
+        if part is False:
+            yield _library().ValidationError(f"{json_values.spelt(key)} is not allowed")
+        else:
+            yield from checker.descend(value[key], part, path=key)
+
+
+def _multiple_of(checker: Any, step: float, value: Any, schema: Any) -> Iterator[Any]:
+    """In decimals: the library divides floats, by which 19.99 is no multiple of 0.01."""
+    if checker.is_type(value, "number"):
+        if not math.isfinite(value):
+            raise OverflowError
+        if Fraction(repr(value)) % Fraction(repr(step)):
+            yield _library().ValidationError(f"{value} is not a multiple of {step}")
+
+
 def _unique_items(checker: Any, unique: bool, value: Any, schema: Any) -> Iterator[Any]:
     """The library compares objects in pairs, which takes quadratic time."""
     if unique and isinstance(value, list) and len(set(map(_hashable, value))) < len(value):
@@ -145,7 +193,9 @@ def _hashable(value: Any) -> Hashable:
         return frozenset((key, _hashable(item)) for key, item in value.items())
     if isinstance(value, list):
         return ("list", *map(_hashable, value))
-    return (isinstance(value, bool), value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return repr(value)  # and not the number itself, as numbers with one hash are easy to write
 
 
 def read_schema(text: str, budget: Budget, schema_text: str, allow_fence: bool) -> Reading:

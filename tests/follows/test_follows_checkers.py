@@ -25,6 +25,9 @@ def found(response, **entry):
         ("sentences", "1. Mix it.\n2. Bake it.", 2),
         ("sentences", "船走了。真的吗？是", 3),
         ("sentences", "नाव गई। वह आई।", 2),
+        ("sentences", "Τι κάνεις; Καλά. Fine; thanks.", 3),
+        ("sentences", "We chose plan B. It's on Main St. The rest is in St. Ives.", 3),
+        ("capital_words", "E\u0301cole E\u0301TE\u0301S", 1),
         ("paragraphs", LETTER, 5),
         ("paragraphs", "\n\na\n \t\nb\nc\n\n\n", 2),
         ("lines", LETTER, 7),
@@ -79,6 +82,15 @@ def test_counts(check, text, number, newline):
         ('{"a": "x", "a": 1}', {"check": "json_schema", "schema": {"type": "object"}}, None),
         ('{"a": "1"}', {"scope": "$.a", "check": "json_schema", "schema": {"type": "integer"}}, False),
         ('{"a b": [1, "x\\u0079"]}', {"scope": '$["a b"][-1]', "check": "one_of", "options": "xy"}, True),
+        ('{"a": "hello"}', {"scope": "$.a", "check": "json"}, False),
+        ('{"a": "[1]"}', {"scope": "$.a", "check": "json"}, True),
+        ('{"a": "hello"}', {"scope": "$.a", "check": "json_schema", "schema": {"type": "string"}}, True),
+        ('{"a": 1.50}', {"scope": "$.a", "check": "one_of", "options": "1.50"}, True),
+        ("19.99", {"check": "json_schema", "schema": {"multipleOf": 0.01}}, True),
+        ("19.991", {"check": "json_schema", "schema": {"multipleOf": 0.01}}, False),
+        ("1e999", {"check": "json_schema", "schema": {"multipleOf": 3}}, None),
+        ('"abc\\n"', {"check": "json_schema", "schema": {"pattern": "^[a-z]+$"}}, False),
+        ('"$$"', {"check": "json_schema", "schema": {"pattern": r"^[$]\$$"}}, True),
         ('{"": 1}', {"scope": '$[""]', "check": "one_of", "options": "1"}, True),
         (LETTER, {"scope": ["paragraph 2", "sentence -2"], "check": "ends_with", "text": "OK?"}, True),
         (LETTER, {"scope": "each bullet", "check": "words", "exactly": 2}, False),
@@ -108,6 +120,9 @@ def test_the_start_of_a_long_text_does_not_decide_its_language():
         {"patternProperties": {"^x": {"type": "integer"}}, "additionalProperties": False},
         {"properties": {"pattern": {"pattern": "^a+$"}}, "additionalProperties": {"type": "integer"}},
         {"uniqueItems": True},
+        {"allOf": [{"properties": {"x1": {}}}], "unevaluatedProperties": {"type": "string"}},
+        {"prefixItems": [{}], "unevaluatedItems": False, "unevaluatedProperties": False},
+        {"$schema": "https://json-schema.org/draft/2019-09/schema", "unevaluatedItems": {"type": "integer"}},
         {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#"}, "pattern": "b"},
         {"$defs": {"n": {"type": "integer"}}, "items": {"$ref": "#/$defs/n"}},
     ],
@@ -123,6 +138,7 @@ def test_our_schema_keywords_agree_with_the_library(schema):
 
 RUNAWAY = "^(a|aa)+$"
 STUCK = "a" * 80 + "!"
+FORKS = {f"d{at}": dict.fromkeys(["$ref", "$dynamicRef"], f"#/$defs/d{at + 1}") for at in range(60)}
 
 
 @pytest.mark.parametrize(
@@ -134,13 +150,20 @@ STUCK = "a" * 80 + "!"
         (
             {
                 "check": "json_schema",
+                "schema": {"unevaluatedItems": False, "$ref": "#/$defs/d0", "$defs": FORKS | {"d60": {}}},
+            },
+            "[1]",
+        ),
+        (
+            {
+                "check": "json_schema",
                 "schema": {"additionalProperties": False, "patternProperties": {RUNAWAY: {}}},
             },
             json.dumps({STUCK: 1}),
         ),
     ],
 )
-def test_a_runaway_pattern_is_unknown(entry, response):
+def test_a_runaway_pattern_or_schema_is_unknown(entry, response):
     constraints = Constraints.of({"constraints": [entry], "formula": "not c1"})
     follows(constraints, "warm")
     result = follows(constraints, response, timeout=0.3)
@@ -156,6 +179,8 @@ def test_a_runaway_pattern_is_unknown(entry, response):
         ({"check": "pattern", "pattern": "x|(?=(a{999}){999})"}, "too large"),
         ({"check": "pattern", "pattern": "(?x)a{9 999 999}"}, "flag x"),
         ({"check": "pattern", "pattern": "(" * 2000 + ")" * 2000}, "nested"),
+        ({"check": "pattern", "pattern": "(?:cat){e<=1}"}, "inexact match"),
+        ({"check": "pattern", "pattern": "Dear {s}"}, "inexact match"),
         ({"check": "pattern", "pattern": "(a"}, "missing )"),
         ({"check": "json_schema", "schema": {"pattern": "a{99999999}"}}, "too large"),
         ({"check": "json_schema", "schema": {"items": {"$ref": "other.json"}}}, "lies outside"),

@@ -25,6 +25,7 @@ CASES = [
     ("detectable_content:postscript", {"postscript_marker": "P.P.S"}, "P.P.S. b", "P.S. b"),
     ("detectable_format:constrained_response", {}, "Well. My answer is no.", "my answer is no."),
     ("detectable_format:json_format", {}, "```JSON\n[1]\n```", "Here: [1]"),
+    ("detectable_format:json_format", {}, "```json\n[1]", "```js\n[1]\n```"),
     (
         "detectable_format:multiple_sections",
         {"section_spliter": "Day", "num_sections": 2},
@@ -49,6 +50,7 @@ CASES = [
         {"num_paragraphs": 2, "nth_paragraph": 2, "first_word": "then"},
         'a\n\n"Then, b',
         "a\n\nThence",
+        "a\n\n\n\nThen",
         "a\n\nThen\n\nc",
         "Then",
     ),
@@ -81,6 +83,24 @@ def test_each_type(case):
             follows(constraints, text.replace("\n", newline)).verdict for text in (good, *bad, "", " \n")
         ]
         assert verdicts == ["valid", *["invalid"] * (len(bad) + 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("Goodbye.\n\nP.S. Bring a coat.", 3),
+        ('"Why me?" he asked.', 2),
+        ('{"a": "It rains.", "b": "It pours.", "c": 1}', 3),
+        ("Bring keys (and pens etc.). Leave at 9 a.m. with Dr. Lee and J.K. Smith.", 2),
+        ('"\nIt is 3.5 km... or so.\n"', 1),
+        ("1. Mix it.\n2. Bake it. 🎂", 5),
+        ("नाव गई। वह आई।", 1),
+    ],
+)
+def test_sentences_are_counted_as_by_nltk(text, number):
+    arguments = [{"relation": "at least", "num_sentences": least} for least in (number, number + 1)]
+    record = {"instruction_id_list": ["length_constraints:number_sentences"] * 2, "kwargs": arguments}
+    assert [it.holds for it in follows(Constraints.of(record), text).constraints] == [True, False]
 
 
 def test_every_type_has_a_case():

@@ -180,6 +180,12 @@ def test_what_only_looks_like_a_clash(entries, response):
     assert repair(constraints, lambda previous: response).response == response
 
 
+def test_a_path_into_a_string_is_no_clash_with_its_not_being_json():
+    not_json = {"check": "json", "allow_fence": True, "scope": "$.a"}
+    constraints = of(not_json, words(["$.a", "$"], exactly=1), formula="not c1")
+    assert repair(constraints, lambda previous: '{"a": "hello"}')
+
+
 ATOMS = [*'aAbßé猫。  ,\n"_0İ', "ab", "SS", "e\u0301", ". ", "\n\n", "\n- "]
 SCOPES = [
     None,
