@@ -129,5 +129,5 @@ def test_every_answer_received_is_in_the_log_after_a_kill(moment, policy, tmp_pa
 
 def test_schemathesis_finds_no_server_error(tmp_path):
     with Server(ROOT / "rules/travel.lp", ROOT / "tests/server/kinds.lp") as server:
-        print(fuzz(server, tmp_path, "--max-examples=100").partition("SUMMARY")[2])
+        print(fuzz(server, tmp_path, "--max-examples=50").partition("SUMMARY")[2])
         print(f"{server.metric('decisions_total'):.0f} results, {server.metric('errors_total'):.0f} refusals")

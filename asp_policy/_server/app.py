@@ -55,7 +55,7 @@ def create_app(service: Service, access: Access) -> Gate:
             document([served.version.model for served in service.policies.values()], access.has_token)
         )
 
-    @app.get("/health")
+    @app.api_route("/health", methods=["GET", "HEAD"])
     async def health(request: Request) -> Response:
         report = service.health()
         stranger = access.refusal(request.scope["headers"]) is not None
