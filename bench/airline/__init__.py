@@ -1,0 +1,1 @@
+"""Replays the recorded runs of tau-bench's airline tasks through the guard."""
