@@ -60,6 +60,12 @@ def test_lint_test_and_diff(agent):
     assert agent.call("diff", old="travel", new="draft:policy")["equivalent"] is True
 
 
+def test_text_from_a_windows_file(agent):
+    text, cases = ("\ufeff" + each.replace("\n", "\r\n") for each in (TRAVEL_TEXT, TRAVEL_CASES))
+    assert agent.call("load_draft", text=text)["digest"] == TRAVEL.digest
+    assert agent.call("test", policy="draft:policy", cases=cases)["status"] == "passed"
+
+
 def test_an_srg_draft(agent):
     agent.call("load_draft", text=(RULES / "prior_auth.srg").read_text("utf-8"), language="srg")
     cases = (RULES / "prior_auth.cases.yaml").read_text("utf-8")

@@ -10,8 +10,10 @@ import pytest
 from asp_policy import Policy
 from asp_policy._mcp.catalogue import TOOLS
 from asp_policy._mcp.tools import Call
+from bench.answers.dataset import restatement
 from tests.loopback import Status
 from tests.mcp_server.support import RULES, TRAVEL, connected
+from tests.verify.support import CHEAP, CHEAP_FACTS
 
 # Fifteen pigeons do not fit in fourteen holes, which takes a solver hours to find out.
 PIGEONS = """
@@ -117,6 +119,14 @@ def test_follows(agent):
     assert agent.call("follows", response="Now three words", constraints=SHORT)["verdict"] == "invalid"
     polite = {"constraints": [{"check": "judge", "criterion": "It is polite."}]}
     assert agent.call("follows", response="Hello", constraints=polite)["verdict"] == "open"
+
+
+def test_verify_with_scripted_readings(scripted):
+    server = scripted(lambda call: restatement("Yes.", [[None, "booking_allowed"]], CHEAP_FACTS))
+    with connected(TRAVEL, client=server.client) as agent:
+        assert agent.call("verify", question=CHEAP, answer="Yes.", readings=1)["verdict"] == "valid"
+        trusted = {"cost_eur": 2500, "manager_approved": False}
+        assert agent.call("verify", question=CHEAP, answer="Yes.", facts=trusted)["verdict"] != "valid"
 
 
 def test_a_model_s_failure_is_an_error(scripted):
