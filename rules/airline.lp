@@ -184,6 +184,7 @@ broken(on_file) :- action(book; change_flights; change_bags), payments(_, _, not
 
 %@ rule payment_mix "A booking takes up to three gift cards, but no second credit card and no second certificate."
 %@   source "Book flight, item 3"
+% One card on two rows is one card, so the `keyless-sum` that lint finds here is meant.
 broken(payment_mix) :- action(book), most(Kind, Most), #count { Id : payments(_, Id, Kind, _, _) } > Most.
 
 %@ assume exact_total "A booking's payments add up to its price."
