@@ -11,6 +11,7 @@ from hashlib import sha256
 from asp_policy._errors import PolicyError, error
 from asp_policy._language.model import Model
 from asp_policy._language.text import read_file
+from asp_policy._limits import MAX_FACTS_BYTES, Budget
 from asp_policy._storage import to_json
 
 FORMAT = 1
@@ -25,11 +26,13 @@ class Signoff:
     policy_digest: str
     document: str | None = None  # relative to the policy's folder, with forward slashes
     document_digest: str | None = None
+    withdrawn: str | None = None  # why; it then counts no more, whatever becomes of the policy
 
     def to_dict(self) -> dict[str, object]:
         document = self.document and {"path": self.document, "digest": self.document_digest}
         policy = {"digest": self.policy_digest}
-        return {"format": FORMAT, "by": self.by, "at": self.at, "policy": policy, "document": document}
+        data = {"format": FORMAT, "by": self.by, "at": self.at, "policy": policy, "document": document}
+        return {**data, "withdrawn": self.withdrawn}
 
     def to_json(self) -> str:
         return to_json(self.to_dict())
@@ -37,6 +40,10 @@ class Signoff:
 
 def signoff_path(policy: str) -> str:
     return os.path.splitext(policy)[0] + ".signoff.json"
+
+
+def questions_path(policy: str) -> str:
+    return os.path.splitext(policy)[0] + ".questions.yaml"
 
 
 def located(policy: str, relative: str) -> str:
@@ -50,19 +57,41 @@ def require_signoff(model: Model) -> None:
         message = f"`{model.file}` is not signed off: there is no `{signoff_path(model.file)}`"
         raise error("signoff", message, advice=_AGAIN)
     if cause := why_void(signoff, model):
-        raise error("signoff", f"the sign-off of `{model.file}` is void: {cause}", advice=_AGAIN)
+        code = "signoff" if signoff.withdrawn is None else "signoff-withdrawn"
+        raise error(code, f"the sign-off of `{model.file}` is void: {cause}", advice=_AGAIN)
 
 
 def why_void(signoff: Signoff, model: Model) -> str | None:
+    if signoff.withdrawn is not None:
+        return f"it was withdrawn, as {signoff.withdrawn}"
     if signoff.policy_digest != model.digest:
         return "the policy has changed since"
-    if signoff.document is None:
-        return None
     try:
-        digest = document_digest(located(model.file, signoff.document))
+        document = signoff.document
+        if document is not None and document_digest(located(model.file, document)) != signoff.document_digest:
+            return f"`{document}` has changed since"
+        return _rejection(questions_path(model.file))
     except PolicyError as problem:
         return problem.diagnostics[0].message
-    return None if digest == signoff.document_digest else f"`{signoff.document}` has changed since"
+
+
+def _rejection(path: str) -> str | None:
+    """One that the owner has typed into the file counts even before `amend` has seen it."""
+    if not os.path.lexists(path):
+        return None
+    from asp_policy._language.yaml_facts import parse_yaml
+
+    try:
+        data = parse_yaml(read_file(path, MAX_FACTS_BYTES), path, Budget(), str)
+    except PolicyError as problem:
+        return f"`{path}` cannot be read: {problem.diagnostics[0].message}"
+    questions = data.get("questions") if isinstance(data, dict) else None
+    for question in questions if isinstance(questions, list) else ():
+        match question:
+            case {"id": str(key), "answer": str(answer)} if answer.strip().lower() == "reject":
+                if question.get("kind") != "vague" and "output" not in question:  # where it is only a word
+                    return f"the owner has since answered `reject` to `{key}`"
+    return None
 
 
 def read_signoff(policy: str) -> Signoff | None:
@@ -78,11 +107,12 @@ def read_signoff(policy: str) -> Signoff | None:
             message = f"`{path}` has format {version}, but only format {FORMAT} can be read"
             raise error("signoff", message, advice="upgrade asppolicy")
         case {"format": 1, "by": str(by), "at": str(at), "policy": {"digest": str(digest)}, "document": rest}:
+            why = None if data.get("withdrawn") is None else str(data["withdrawn"])
             match rest:
                 case None if by.strip():
-                    return Signoff(by, at, digest)
+                    return Signoff(by, at, digest, withdrawn=why)
                 case {"path": str(document), "digest": str(of_document)} if by.strip():
-                    return Signoff(by, at, digest, document, of_document)
+                    return Signoff(by, at, digest, document, of_document, why)
     raise error("signoff", f"`{path}` is damaged, or is not a sign-off", advice=_AGAIN)
 
 

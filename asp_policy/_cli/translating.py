@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 import click
 
 from asp_policy._cli.models import ModelOptions, model_options
-from asp_policy._cli.session import ONCE, Session, common_options, note
+from asp_policy._cli.session import ONCE, Session, common_options, flag, note
 from asp_policy._errors import error
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def translate(
     interrupted resumes. The timeout is for each step of the solver, and not for the model.
     """
     session = Session(**options)
+    if flag("require_signoff"):
+        raise click.UsageError("--require-signoff does not apply: a policy is signed off after it is drafted")
 
     def query() -> TranslateResult:
         from asp_policy._translate import api

@@ -14,7 +14,7 @@ from asp_policy._language.facts import FactReader
 from asp_policy._language.reader import load_model
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import identity
-from asp_policy._review import casefile, drafts, signing
+from asp_policy._review import casefile, drafts, questionfile, signing
 from asp_policy._review.answers import Answers, answered, read_answers
 from asp_policy._review.dossier import Dossier, relative
 from asp_policy._review.edits import Edits
@@ -22,15 +22,13 @@ from asp_policy._review.records import (
     Question,
     provenance_path,
     provenance_text,
-    questions_path,
-    questions_text,
     text_digest,
 )
 from asp_policy._review.results import AmendResult
 from asp_policy._review.rulings import has_ruling, set_context, with_ruling
 from asp_policy._review.schema import to_yaml
 from asp_policy._review.standing import fits, obstacles, owner_case, standing_of
-from asp_policy._signoff import document_digest, located
+from asp_policy._signoff import document_digest, located, questions_path
 
 _REVIEW_AGAIN = "run `asppolicy review` again, and have the owner answer on the new page"
 
@@ -65,19 +63,18 @@ class Amendment:
         is_rewritten = model.digest != seen or any(map(self._is_source, self._edits.paths))
         if signer is not None:
             self._sign(signer, answers, is_rewritten or answers.policy != seen, bool(found))
+        if found:
+            self._changes += signing.withdraw(self._file, found[0][1].partition(";")[0], self._edits)
         self._edits.commit()
         if is_rewritten:
             model = load_model(self._file, Budget(self._budget.seconds, self._budget.memory_mb))
-        signed_by = signing.standing_signer(model)
-        if signed_by and found:
-            self._unresolved.append("the earlier sign-off still stands; to withdraw it, delete its file")
         return AmendResult(
             "unresolved" if self._unresolved else "ok",
             identity(model),
             tuple(self._changes),
             tuple(self._unresolved),
             tuple(question.id for question in self._questions if question.answer is None),
-            signed_by,
+            signing.standing_signer(model),
             self._edits.paths,
         )
 
@@ -182,8 +179,9 @@ class Amendment:
             return
         self._engine = draft.engine
         self._edits.put(self._file, draft.text)
-        self._provenance = replace(drafts.switched(provenance, draft.record), amended=answers.digest)
-        self._questions = drafts.questions_after(self._questions, model, draft.engine.model, self._provenance)
+        self._questions = drafts.questions_after(self._questions, provenance, model, draft)
+        switched = drafts.switched(provenance, draft.record, self._questions)
+        self._provenance = replace(switched, amended=answers.digest)
         self._changes.append(f"the policy is now {draft.record.name}, which passes all of the owner's cases")
 
     def _write_rulings(self) -> None:
@@ -219,8 +217,10 @@ class Amendment:
 
     def _write_records(self) -> None:
         edits, provenance = self._edits, self._provenance
-        if self._questions != self._dossier.questions:
-            edits.put(questions_path(self._file), questions_text(self._questions))
+        if self._questions != (read := self._dossier).filed:
+            path, ours = questions_path(self._file), read.provenance.questions if read.provenance else ()
+            text = edits.original(path)
+            edits.put(path, questionfile.edited(text, path, read.filed, self._questions, ours, self._budget))
         if provenance is None or not edits.paths:
             return
         if provenance.amended == (self._dossier.provenance or provenance).amended:

@@ -19,7 +19,7 @@ from asp_policy._review.records import (
     questions_in,
     text_digest,
 )
-from asp_policy._review.rulings import one_line
+from asp_policy._review.rulings import one_line, with_ruling
 from asp_policy._review.schema import FORMAT, Sheet, data_of
 from asp_policy._review.standing import answered_value, fits
 
@@ -64,7 +64,8 @@ def _from_questions(questions: tuple[Question, ...], dossier: Dossier) -> Answer
         if any(getattr(now, key) != getattr(question, key) for key in ("text", "input", "facts", "output")):
             message = f"question `{question.id}` has changed since this copy of the questions was made"
             raise error("stale-answers", message, advice="answer it in the file that is beside the policy")
-    return Answers(answers={q.id: q.answer for q in answered}, notes={q.id: q.note for q in answered})
+    notes = {q.id: q.note for q in questions if q.note and q.id in current and q.note != current[q.id].note}
+    return Answers(answers={q.id: q.answer for q in answered}, notes={**notes})
 
 
 def answered(dossier: Dossier, answers: Answers, budget: Budget) -> tuple[Question, ...]:
@@ -90,7 +91,9 @@ def answered(dossier: Dossier, answers: Answers, budget: Budget) -> tuple[Questi
             message = f"there is no rule `{shorten(name)}` to object to"
             problems.append(Diagnostic("unknown-question", message, advice=nearest(name, rules)))
         key, text = question_id("objection", name), f"The owner objected to the rule {name}. Is it right now?"
-        recorded[key] = Question(key, "objection", text, rules=(name,), answer=REJECT, note=one_line(reason))
+        earlier = recorded.get(key)
+        note = with_ruling(earlier.note if earlier and earlier.answer == REJECT else None, reason, None)
+        recorded[key] = Question(key, "objection", text, rules=(name,), answer=REJECT, note=note or None)
     if problems:
         raise PolicyError(*problems)
     return tuple(recorded.values())

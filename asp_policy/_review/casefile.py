@@ -55,27 +55,27 @@ def _nodes(text: str) -> tuple[Any, Any, Any]:
     return root, key, cases
 
 
-def _end_of(node: Any) -> int:
+def end_of(node: Any) -> int:
     """A block's own end lies after the comments that follow it."""
     if not isinstance(node, yaml.CollectionNode) or node.flow_style:
         return int(node.end_mark.index)
     parts = (
         [part for pair in node.value for part in pair] if isinstance(node, yaml.MappingNode) else node.value
     )
-    return max(map(_end_of, parts))
+    return max(map(end_of, parts))
 
 
-def _after_line(text: str, offset: int) -> int:
+def after_line(text: str, offset: int) -> int:
     return text.find("\n", max(offset - 1, 0)) + 1 or len(text)
 
 
 def _without(text: str, at: int) -> str:
     cases = _nodes(text)[2]
-    start, end = cases.value[at].start_mark.index, _end_of(cases.value[at])
+    start, end = cases.value[at].start_mark.index, end_of(cases.value[at])
     if cases.flow_style:
         return text[:start] + re.sub(r"\A\s*,", "", text[end:])
     start = text.rfind("\n", 0, text.rindex("-", 0, start)) + 1
-    return text[: start - text[:start].endswith("\n\n")] + text[_after_line(text, end) :]
+    return text[: start - text[:start].endswith("\n\n")] + text[after_line(text, end) :]
 
 
 def _with(text: str, add: list[dict[str, Any]]) -> str:
@@ -88,7 +88,7 @@ def _with(text: str, add: list[dict[str, Any]]) -> str:
             return (
                 f"{text[: root.start_mark.index + 1]}cases: [{inline}], {text[root.start_mark.index + 1 :]}"
             )
-        at = _end_of(cases.value[-1]) if has_cases else cases.start_mark.index + 1
+        at = end_of(cases.value[-1]) if has_cases else cases.start_mark.index + 1
         return text[:at] + ", " * bool(has_cases) + inline + text[at:]
     indent = " " * root.start_mark.column
     if has_cases:
@@ -96,12 +96,12 @@ def _with(text: str, add: list[dict[str, Any]]) -> str:
         indent = " " * (dash - text.rfind("\n", 0, dash) - 1)
     blocks = [re.sub(r"(?m)^(?=.)", indent, to_yaml([case], inline=False)) for case in add]
     if has_cases:
-        at = _after_line(text, _end_of(cases))
+        at = after_line(text, end_of(cases))
         return text[:at] + "".join("\n" + block for block in blocks) + text[at:]
     if cases is None:
-        at = _after_line(text, _end_of(root))
+        at = after_line(text, end_of(root))
         return f"{text[:at]}{indent}cases:\n" + "\n".join(blocks) + text[at:]
     colon = text.index(":", key.end_mark.index) + 1
     text = text[:colon] + text[max(colon, cases.end_mark.index) :]
-    at = _after_line(text, colon)
+    at = after_line(text, colon)
     return text[:at] + "\n".join(blocks) + text[at:]

@@ -13,25 +13,30 @@ from asp_policy._review.records import (
     Question,
     provenance_path,
     question_id,
-    questions_path,
     read_provenance,
     read_questions,
 )
-from asp_policy._signoff import located
+from asp_policy._review.standing import fits
+from asp_policy._signoff import located, questions_path
 
 
 @dataclass(frozen=True, slots=True)
 class Dossier:
     model: Model
     provenance: Provenance | None = None
-    questions: tuple[Question, ...] = ()
+    questions: tuple[Question, ...] = ()  # those in the file, and then any of ours that it has lost
+    filed: tuple[Question, ...] = ()
 
     @classmethod
     def read(cls, model: Model, budget: Budget) -> Dossier:
         if not is_on_disk(model):
             return cls(model)
         provenance = read_provenance(provenance_path(model.file), budget)
-        return cls(model, provenance, read_questions(questions_path(model.file), budget))
+        filed = read_questions(questions_path(model.file), budget)
+        taken = {question.id for question in filed}
+        ours = provenance.questions if provenance else ()
+        lost = (question for question in ours if question.id not in taken and fits(question, model, budget))
+        return cls(model, provenance, (*filed, *lost), filed)
 
     def asked(self) -> tuple[Question, ...]:
         """The recorded questions, and one for each assumption that they leave out."""

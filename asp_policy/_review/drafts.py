@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,8 +13,7 @@ from asp_policy._language.model import Model
 from asp_policy._language.reader import parse_model
 from asp_policy._language.text import read_file
 from asp_policy._limits import MAX_POLICY_BYTES, Budget
-from asp_policy._review.dossier import assumption_question
-from asp_policy._review.records import DraftRecord, Provenance, Question, question_id, text_digest
+from asp_policy._review.records import REJECT, DraftRecord, Provenance, Question, text_digest
 from asp_policy._review.standing import fits, run_case
 from asp_policy._signoff import located
 
@@ -61,47 +59,34 @@ def is_unedited(path: str, text: str, provenance: Provenance) -> bool:
     return provenance.files.get(os.path.basename(path)) == text_digest(text)
 
 
-def switched(provenance: Provenance, draft: DraftRecord) -> Provenance:
+def switched(provenance: Provenance, draft: DraftRecord, questions: tuple[Question, ...]) -> Provenance:
     sentences = []
     for sentence in provenance.sentences:
         rules = tuple(rule.name for rule in draft.rules if sentence.id in rule.sentences)
         why = None if rules else _UNCOVERED if sentence.rules else sentence.why_uncovered
         sentences.append(replace(sentence, rules=rules, why_uncovered=why))
     drafts = tuple(replace(other, chosen=other.name == draft.name) for other in provenance.drafts)
-    return replace(provenance, sentences=tuple(sentences), rules=draft.rules, drafts=drafts)
+    ours = {question.id: question for question in (*provenance.questions, *draft.questions)}
+    left = tuple(ours[question.id] for question in questions if question.id in ours)
+    return replace(provenance, sentences=tuple(sentences), rules=draft.rules, drafts=drafts, questions=left)
 
 
 def questions_after(
-    questions: tuple[Question, ...], old: Model, new: Model, provenance: Provenance
+    questions: tuple[Question, ...], provenance: Provenance, old: Model, draft: Draft
 ) -> tuple[Question, ...]:
     """Consent to a rule does not pass to another of the same name, and a draft brings its own doubts."""
-    before, after = ({rule.name: (rule.kind, rule.text, rule.code) for rule in m.rules} for m in (old, new))
-    covered = {sentence.id for sentence in provenance.sentences if sentence.rules}
-
-    def is_moot(question: Question) -> bool:
-        if question.form != "consent" or question.kind == "objection":
-            return False
-        if question.kind == "uncovered":
-            return bool(question.sentences) and covered.issuperset(question.sentences)
-        return any(before.get(name) != after.get(name) for name in question.rules)
-
-    kept = {question.id: question for question in questions if not is_moot(question)}
-    asked = {(q.kind, key) for q in kept.values() for key in (*q.rules, *q.sentences)}
-    for question in _doubts(new, provenance):
-        if (question.kind, (*question.rules, *question.sentences)[0]) not in asked:
-            kept.setdefault(question.id, question)
-    return tuple(kept.values())
-
-
-def _doubts(model: Model, provenance: Provenance) -> Iterator[Question]:
-    yield from (assumption_question(rule) for rule in model.rules if rule.kind != "rule")
-    code = {rule.name: rule.code for rule in model.rules}
-    for rule in provenance.rules:
-        if rule.judged == "mismatch":
-            text = f"The rule {rule.name} may not say what its sentence says. {rule.finding or ''}".strip()
-            key = question_id("mismatch", rule.name, code.get(rule.name))
-            yield Question(key, "mismatch", text, rule.sentences, (rule.name,))
-    for sentence in provenance.sentences:
-        if sentence.why_uncovered == _UNCOVERED:
-            text = "No rule covers this sentence, though another draft had one. Can it do without?"
-            yield Question(question_id("uncovered", sentence.text), "uncovered", text, (sentence.id,))
+    before, after = ({r.name: (r.kind, r.text, r.code) for r in m.rules} for m in (old, draft.engine.model))
+    raised = {question.id: question for question in draft.record.questions}
+    spent = {q.id for record in provenance.drafts if record.chosen for q in record.questions}
+    kept = []
+    for question in questions:
+        is_alike = all(before.get(name) == after.get(name) for name in question.rules)
+        # Only the owner can say whether other rules meet an objection.
+        holds = question.form != "consent" or question.answer == REJECT or question.kind == "objection"
+        if now := raised.pop(question.id, None):
+            holds = holds or (is_alike and (now.text, now.rules) == (question.text, question.rules))
+            answer = question.answer if holds else None
+            kept.append(replace(now, answer=answer, note=question.note, written=question.written))
+        elif (holds or is_alike) and (question.answer is not None or question.id not in spent):
+            kept.append(question)
+    return (*kept, *raised.values())

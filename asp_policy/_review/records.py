@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -24,10 +24,6 @@ OWNER_CASE = "owner "
 
 def provenance_path(policy: str) -> str:
     return os.path.splitext(policy)[0] + ".provenance.json"
-
-
-def questions_path(policy: str) -> str:
-    return os.path.splitext(policy)[0] + ".questions.yaml"
 
 
 def text_digest(text: str) -> str:
@@ -80,6 +76,7 @@ class DraftRecord:
     cases_run: int = 0
     chosen: bool = False
     rules: tuple[RuleRecord, ...] = ()  # its own, which take the place of the policy's if `amend` picks it
+    questions: tuple[Question, ...] = ()  # those that are then asked, but for the cases that split drafts
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +87,7 @@ class Provenance:
     sentences: tuple[SentenceRecord, ...] = ()
     rules: tuple[RuleRecord, ...] = ()
     drafts: tuple[DraftRecord, ...] = ()
+    questions: tuple[Question, ...] = ()  # as they were put, without answers; deleting one settles nothing
     files: dict[str, str] = field(default_factory=dict)  # path: its `text_digest` as our tools last wrote it
     amended: str | None = None  # the digest of the answers on which `amend` last changed the draft
     extra: dict[str, Any] = field(default_factory=dict)  # `translate`'s own; others keep it as it is
@@ -146,6 +144,9 @@ class Question:
             return "value"
         return "ruling" if self.kind == "vague" else "consent"
 
+    def blank(self) -> Question:
+        return replace(self, answer=None, note=None, written=None)
+
 
 def question_id(kind: Kind, *key: object) -> str:
     """The same key, such as an output and facts, gives the same id in every run.
@@ -183,22 +184,22 @@ def questions_in(sheet: Sheet) -> tuple[Question, ...]:
 
 
 def questions_text(questions: Iterable[Question]) -> str:
-    entries = [_entry(question) for question in questions]
-    return (
-        "# Questions for the policy's owner. Answer them on the page that `asppolicy review` writes,\n"
-        "# or fill in each `answer` here and give this file to `asppolicy amend POLICY --answers`.\n"
-        f"format: {FORMAT}\nquestions:{'' if entries else ' []'}\n" + "\n".join(entries)
-    )
+    entries = [entry_text(question) for question in questions]
+    return f"{OPENING}format: {FORMAT}\nquestions:{'' if entries else ' []'}\n" + "\n".join(entries)
 
 
-_HINTS = {
+OPENING = (
+    "# Questions for the policy's owner. Answer them on the page that `asppolicy review` writes,\n"
+    "# or fill in each `answer` here and give this file to `asppolicy amend POLICY --answers`.\n"
+)
+HINTS = {
     "value": "a label from the options, or another value",
     "ruling": "your ruling, in quotes",
     "consent": f"{ACCEPT} (the policy is right as it is) or {REJECT}",
 }
 
 
-def _entry(question: Question) -> str:
+def entry_text(question: Question) -> str:
     data = {key: value for key, value in data_of(question).items() if value not in (None, [])}
     if "options" in data:
         data["options"] = [
@@ -207,4 +208,4 @@ def _entry(question: Question) -> str:
         ]
     if question.answer is not None:
         return to_yaml([data], inline=False)
-    return to_yaml([data], inline=False) + f"  answer:  # {_HINTS[question.form]}\n"
+    return to_yaml([data], inline=False) + f"  answer:  # {HINTS[question.form]}\n"

@@ -14,7 +14,7 @@ from asp_policy._language.facts import MAX_PROBLEMS
 from asp_policy._language.model import Model
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import identity
-from asp_policy._review.dossier import Dossier, is_on_disk, relative
+from asp_policy._review.dossier import Dossier, relative
 from asp_policy._review.edits import Edits
 from asp_policy._review.results import AmendResult
 from asp_policy._review.rulings import one_line
@@ -41,7 +41,7 @@ def sign(engine: Engine, by: object, document: str | None, budget: Budget) -> Am
 
 def _refuse_revised(dossier: Dossier, signoff: Signoff, budget: Budget) -> None:
     """Whoever signs may not know that the rules were drafted from another version of the document."""
-    path, earlier = dossier.translated_document(), last_signoff(dossier.model)
+    path, earlier = dossier.translated_document(), last_signoff(dossier.model.file)
     if path is None or dossier.provenance is None:
         return
     drafted = dossier.provenance.document.digest
@@ -65,19 +65,28 @@ def document_of(dossier: Dossier, named: str | None) -> str | None:
     """Signing again must not quietly drop the document that the last sign-off was bound to."""
     if found := named or dossier.translated_document():
         return found
-    earlier = last_signoff(dossier.model)
+    earlier = last_signoff(dossier.model.file)
     return located(dossier.model.file, earlier.document) if earlier and earlier.document else None
 
 
-def last_signoff(model: Model) -> Signoff | None:
+def last_signoff(policy: str) -> Signoff | None:
     with suppress(PolicyError):
-        return read_signoff(model.file) if is_on_disk(model) else None
+        return read_signoff(policy) if os.path.isfile(policy) else None
     return None
 
 
 def standing_signer(model: Model) -> str | None:
-    signoff = last_signoff(model)
+    signoff = last_signoff(model.file)
     return signoff.by if signoff and why_void(signoff, model) is None else None
+
+
+def withdraw(policy: str, cause: str, edits: Edits) -> tuple[str, ...]:
+    """Says what it changes. A void sign-off goes too, or undoing an edit would bring it back."""
+    signoff = last_signoff(policy)
+    if signoff is None or signoff.withdrawn is not None:
+        return ()
+    edits.put(signoff_path(policy), replace(signoff, withdrawn=cause).to_json())
+    return (f"the sign-off by {signoff.by} is withdrawn",)
 
 
 def signoff_for(model: Model, by: str, document: str | None) -> Signoff:

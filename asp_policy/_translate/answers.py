@@ -21,6 +21,19 @@ from asp_policy._translate.state import Draft
 _REOPENED = "reopened"  # the ground of a question that stays open, though no finding of this run raises it
 
 
+def as_reworded(
+    questions: Sequence[Question], asked: Sequence[Question], filed: Sequence[Question]
+) -> list[Question]:
+    """Where we would ask just what we asked before, the file's version stays."""
+    theirs = {question.id: question for question in filed}
+    return [
+        replace(theirs[q.id], answer=q.answer, written=q.written)
+        if q.id in theirs and q.blank() in asked
+        else q
+        for q in questions
+    ]
+
+
 class Answers:
     def __init__(self, job: Job, owner: Owner, grounds: Mapping[str, str], reviewed: Draft | None) -> None:
         self._seen = set(reviewed.rules if reviewed else ())  # the rules that the answers were about
@@ -45,9 +58,17 @@ class Answers:
                 self.grounds[case.question] = _REOPENED
 
     def merged(
-        self, fresh: Sequence[Asked], survivors: Sequence[Survivor], chosen: Survivor, redrafted: bool
+        self,
+        fresh: Sequence[Asked],
+        own: Collection[str],
+        survivors: Sequence[Survivor],
+        chosen: Survivor,
+        redrafted: bool,
     ) -> list[Question]:
-        """This run's questions with the answers that still hold, and then the earlier ones that are kept."""
+        """This run's questions with the answers that still hold, and then the earlier ones that are kept.
+
+        `own` holds those that a person added.
+        """
         earlier, before = dict(self._owner.questions), self.grounds
         same = {rule.name for rule in chosen.draft.rules if rule in self._seen}
         found: list[Asked] = []
@@ -63,12 +84,13 @@ class Answers:
                 holds = old is not None and same.intersection(old.rules).issuperset(question.rules)
             else:
                 holds = before.get(question.id) in (None, _REOPENED, asked.ground)
-            if old and (holds or old.answer == REJECT):
-                question = replace(question, answer=old.answer, note=old.note)
+            if old:
+                answer = old.answer if holds or old.answer == REJECT else None
+                question = replace(question, answer=answer, note=old.note)
             earlier.pop(question.id, None)
             found.append(Asked(question, asked.ground))
         for old in earlier.values():
-            if old.answer is not None or before.get(old.id) == _REOPENED:
+            if old.answer is not None or old.id in own or before.get(old.id) == _REOPENED:
                 left = same if old.answer == ACCEPT else {rule.name for rule in chosen.draft.rules}
                 kept = replace(old, rules=tuple(name for name in old.rules if name in left))
                 found.append(Asked(kept, before.get(old.id, "")))

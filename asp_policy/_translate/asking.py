@@ -79,6 +79,8 @@ class Asker:
         elif standing == "no-majority" and not findings.vote.disagreements:
             sound, total = len(findings.survivors), len(findings.state.drafts)
             text = f"The sound drafts agree, but they are only {sound} of {total}."
+        elif findings.vote.is_partial:
+            text = "The search for differences between the drafts was cut short, so some may not be asked."
         else:
             return
         asked = self._consent(
@@ -98,7 +100,7 @@ class Asker:
             return self._consent("disagreement", key_of(item.facts), text, item.sentences)
         options = []
         for side in item.sides:
-            backing = [e.name for e, passing in self._telling(item.sentences) if set(passing) == set(side)]
+            backing = [e.name for e, passing in self._telling(item) if set(passing) == set(side)]
             note = f'as the model-labelled case "{backing[0]}" expects' if backing else None
             options.append(option_for(item.values[side[0]], side, note))
         text = f"The drafts disagree. {value_question(self._outputs[item.output], item.facts)}"
@@ -108,11 +110,11 @@ class Asker:
         )
         return Asked(question, ground)
 
-    def _telling(self, sentences: Sequence[str]) -> Iterator[tuple[Example, list[str]]]:
-        """The cases about these sentences that some drafts pass and the others fail, with those that pass."""
+    def _telling(self, item: Disagreement) -> Iterator[tuple[Example, list[str]]]:
+        """The cases on the same point that some draft fails, each with the drafts that pass it."""
         for at, example in enumerate(self._findings.state.examples):
             trials = {name: trials[at] for name, trials in self._findings.trials.items()}
-            if not set(sentences).isdisjoint(example.sentences) and any(t.failed for t in trials.values()):
+            if _includes(example.facts, item.crux) and any(trial.wrong for trial in trials.values()):
                 yield example, [name for name, trial in trials.items() if trial.passed]
 
     def _failed_examples(self) -> Iterator[Asked]:
@@ -120,7 +122,7 @@ class Asker:
         asked = [
             example
             for item in findings.vote.disagreements
-            for example, passing in self._telling(item.sentences)
+            for example, passing in self._telling(item)
             if item.output and set(passing) in map(set, item.sides)
         ]
         for at, example in enumerate(findings.state.examples):
@@ -223,6 +225,10 @@ class Asker:
                 f"These rules could not be judged against their text; another run will try again. {consent}"
             )
             yield self._consent("mismatch", "unjudged", text, rules=unjudged)
+
+
+def _includes(facts: Facts, part: Facts) -> bool:
+    return all(name in facts and key_of(facts[name]) == key_of(value) for name, value in part.items())
 
 
 def unmerged(file: str, chosen: Survivor) -> Asked:

@@ -20,8 +20,11 @@ _REASONS = {
     "inexpressible": "It states a rule that could not be expressed",
 }
 _BINDING = re.compile(
-    r"\b(?:must|shall|may not|cannot|never|only|unless|except|required?|prohibited|forbidden"
-    r"|not (?:be )?(?:allowed|permitted|eligible|covered|entitled))\b",
+    r"\b(?:must|shall|may not|cannot|never|only|unless|except|require[ds]?|needs?|prohibited|forbidden"
+    r"|(?:in)?eligible|entitled|not (?:be )?(?:allowed|permitted|covered|reimbursed|paid)"
+    r"|at (?:least|most)|(?:more|less|fewer) than|or (?:more|less|fewer)|exceed(?:s|ing)?|m(?:ax|in)imum)\b"
+    r"|\b(?:over|under|above|below|within|up to) \S{0,4} ?\d[\d,.]*(?<![,.])"
+    r"|[$€£]\s?\d[\d,.]*(?<![,.])|\d[\d.]* ?%",
     re.IGNORECASE,
 )
 

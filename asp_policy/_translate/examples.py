@@ -13,7 +13,7 @@ from asp_policy._language.model import Model
 from asp_policy._language.values import write_value
 from asp_policy._llm.errors import ReplyError
 from asp_policy._policy import Policy
-from asp_policy._translate.job import Job, cause_of, in_halves, text_of
+from asp_policy._translate.job import Job, cause_of, in_halves, stop_at_nonsense, text_of
 from asp_policy._translate.replies import CasesReply, SettingReply
 from asp_policy._translate.running import Outcome, key_of, outcomes_of
 from asp_policy._translate.sentences import Part, listing, one_line
@@ -51,22 +51,23 @@ class Examples:
         job = self._job
         parts = job.sentences.parts(_PART_SIZE, set(sentences))
 
-        def drawn(numbered: tuple[int, Part]) -> tuple[list[Example], int, str | None]:
+        def drawn(numbered: tuple[int, Part]) -> tuple[list[Example], int, ReplyError | None]:
             job.tell(f"cases: part {numbered[0]} of {len(parts)}")
             found: list[Example | None] = []
             try:
                 in_halves(numbered[1], lambda part: found.extend(self._drawn(part)))
             except ReplyError as problem:
-                return [], 0, cause_of(problem)
+                return [], 0, problem
             return [case for case in found if case], found.count(None), None
 
         results = job.client._map(drawn, list(enumerate(parts, 1)))
+        stop_at_nonsense([why for *_, why in results], "no test cases could be drawn")
         if unreadable := sum(count for _, count, _ in results):
             job.notes.append(
                 f"Test cases that were dropped, as they do not fit the vocabulary: {unreadable}."
             )
         job.notes += dict.fromkeys(
-            f"Some test cases could not be drawn: {why}." for *_, why in results if why
+            f"Some test cases could not be drawn: {cause_of(why)}." for *_, why in results if why
         )
         failed = [s.id for part, (*_, why) in zip(parts, results, strict=True) if why for s in part]
         return [case for cases, *_ in results for case in cases], failed

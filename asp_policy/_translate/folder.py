@@ -3,33 +3,30 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
 from asp_policy._analysis.cases.files import SUFFIX
 from asp_policy._errors import PolicyError, error
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._limits import Budget
+from asp_policy._review import questionfile
 from asp_policy._review.edits import Edits
 from asp_policy._review.records import (
     Provenance,
     Question,
     file_digest,
     provenance_path,
-    questions_path,
     read_provenance,
     read_questions,
     text_digest,
 )
 from asp_policy._review.schema import Sheet
+from asp_policy._signoff import questions_path
 from asp_policy._storage import cannot_write
 from asp_policy._translate.owner import ConfirmedCase, read_confirmed
-from asp_policy._translate.state import Draft, Language, State, fingerprint
-
-_ANSWER = re.compile(r"\s*(?:answer|note|written):[^#]*(?:# (?:a label from|your ruling|accept \().*)?")
+from asp_policy._translate.state import Draft, Language, State
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +35,11 @@ class Earlier:
     state: State | None
     questions: tuple[Question, ...]
     cases: tuple[ConfirmedCase, ...]
+
+    @property
+    def asked(self) -> tuple[Question, ...]:
+        """Our own questions, as we put them."""
+        return self.provenance.questions if self.provenance else ()
 
     @property
     def chosen(self) -> Draft | None:
@@ -78,7 +80,7 @@ class Folder:
         if provenance:
             self.digests = dict(provenance.files)
             # A new version that is gone has been merged, or moved into place.
-            for file in (*provenance.files, self.policy, self.cases, self.questions, self.page):
+            for file in (*provenance.files, self.policy, self.cases, self.page):
                 for other in self._others(file):
                     if not os.path.lexists(self.at(other)):
                         self.digests[file] = self.digests.pop(other)
@@ -109,12 +111,13 @@ class Folder:
         if file in self.digests and not self.is_ours(file) and not self._others(file):
             self.digests[file] = text_digest(text)
 
-    def adopt_questions(self, outline: str | None) -> None:
-        """Answers that were typed into the file are carried over, so they alone make it no edited file."""
-        with suppress(PolicyError):
-            text = read_file(self.at(self.questions), MAX_FACTS_BYTES)
-            if outline_of(text) == outline:
-                self.adopt(self.questions, text)
+    def merge_questions(self, earlier: Earlier, questions: Sequence[Question], budget: Budget) -> str:
+        """The file is edited in place. Put beside it, a new question would bar no sign-off."""
+        path = self.at(self.questions)
+        if read_questions(path, budget) != earlier.questions:
+            raise error("file", f"`{path}` was changed meanwhile", advice="run the command again")
+        self.adopt(self.questions, text := Edits(budget).original(path))
+        return questionfile.edited(text, path, earlier.questions, questions, earlier.asked, budget)
 
     def adopt(self, file: str, text: str) -> None:
         """Takes the file for ours if it holds this text."""
@@ -169,11 +172,6 @@ class Folder:
             return file_digest(self.at(file), Budget())
         except PolicyError:
             return "unreadable"
-
-
-def outline_of(questions: str) -> str:
-    """A fingerprint of a file of questions, but for its answers."""
-    return fingerprint([line for line in questions.splitlines() if not _ANSWER.fullmatch(line)])
 
 
 def _check_writable(path: str) -> None:

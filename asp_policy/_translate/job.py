@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from threading import Lock
 from typing import TypeVar
 
-from asp_policy._errors import PolicyError, printable
+from asp_policy._errors import Diagnostic, PolicyError, printable
 from asp_policy._limits import Budget, budget_for
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.errors import ReplyError
@@ -87,6 +87,14 @@ def in_halves(part: Part, work: Callable[[Part], None], halvings: int = _MOST_HA
             raise
         for half in part[: len(part) // 2], part[len(part) // 2 :]:
             in_halves(half, work, halvings - 1)
+
+
+def stop_at_nonsense(outcomes: Sequence[object], what: str) -> None:
+    """A model that gave a safeguard not one readable reply is out of order. Less than that is a question."""
+    unreadable = [o for o in outcomes if isinstance(o, ReplyError) and o.diagnostics[0].code == "model-reply"]
+    if outcomes and len(unreadable) == len(outcomes):
+        ending = Diagnostic("no-safeguard", f"{what}, so no policy was written", advice="run it again")
+        raise ReplyError(*unreadable[0].diagnostics, ending)
 
 
 def cause_of(problem: PolicyError) -> str:

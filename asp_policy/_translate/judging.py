@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from asp_policy._llm.errors import ReplyError
 from asp_policy._llm.prompts import quoted
 from asp_policy._llm.requests import Request
-from asp_policy._translate.job import Job, cause_of, text_of
+from asp_policy._translate.job import Job, cause_of, stop_at_nonsense, text_of
 from asp_policy._translate.replies import JudgementReply
 from asp_policy._translate.sentences import one_line
 from asp_policy._translate.state import DraftRule, Judgement, Vocabulary, fingerprint
@@ -32,7 +32,7 @@ class Judge:
         cases = {fingerprint(*shown): shown for shown in map(self._shown, rules)}
         new = [key for key in cases if key not in self._earlier]
 
-        def judged(numbered: tuple[int, str]) -> Judgement | str:
+        def judged(numbered: tuple[int, str]) -> Judgement | ReplyError:
             if numbered[0] % _PROGRESS_EVERY == 0:
                 job.tell(f"judge: rule {numbered[0] + 1} of {len(new)}")
             text, code, names = cases[numbered[1]]
@@ -49,15 +49,14 @@ class Judge:
             try:
                 reply = job.client._ask(request)
             except ReplyError as problem:
-                return cause_of(problem)
+                return problem
             return Judgement(reply.verdict, one_line(reply.reason))
 
-        found = {
-            **self._earlier,
-            **dict(zip(new, job.client._map(judged, list(enumerate(new))), strict=True)),
-        }
+        replies = job.client._map(judged, list(enumerate(new)))
+        stop_at_nonsense(replies, "no rule could be judged")
+        found = {**self._earlier, **dict(zip(new, replies, strict=True))}
         self.judgements = {key: item for key in cases if isinstance(item := found[key], Judgement)}
-        failures = (item for item in found.values() if isinstance(item, str))
+        failures = (cause_of(reply) for reply in replies if isinstance(reply, ReplyError))
         job.notes += dict.fromkeys(f"Some rules could not be judged: {why}." for why in failures)
 
     def of(self, rule: DraftRule) -> Judgement | None:

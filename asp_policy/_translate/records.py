@@ -9,6 +9,7 @@ from asp_policy._analysis.cases.files import FORMAT
 from asp_policy._errors import printable
 from asp_policy._review.records import DraftRecord, RuleRecord, SentenceRecord
 from asp_policy._review.schema import to_yaml
+from asp_policy._translate.asking import Asked
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.coverage import Uncovered
 from asp_policy._translate.findings import Findings
@@ -72,7 +73,9 @@ def rule_records(findings: Findings, draft: Draft) -> tuple[RuleRecord, ...]:
     return tuple(records)
 
 
-def draft_record(findings: Findings, draft: Draft, file: str, chosen: Survivor) -> DraftRecord:
+def draft_record(
+    findings: Findings, draft: Draft, file: str, chosen: Survivor, asked: Sequence[Asked]
+) -> DraftRecord:
     if draft.failure:
         return DraftRecord(draft.name, file, survived=False, reason=draft.failure, repairs=draft.repairs)
     trials = findings.trials[draft.name]
@@ -86,4 +89,7 @@ def draft_record(findings: Findings, draft: Draft, file: str, chosen: Survivor) 
         cases_run=len(trials),
         chosen=draft.name == chosen.name,
         rules=rule_records(findings, draft),
+        questions=tuple(
+            a.question for a in asked if a.question.kind != "disagreement" or not a.question.output
+        ),
     )

@@ -12,24 +12,26 @@ from asp_policy._errors import PolicyError
 from asp_policy._language.text import read_file
 from asp_policy._limits import MAX_POLICY_BYTES
 from asp_policy._review.dossier import relative
+from asp_policy._review.edits import Edits
 from asp_policy._review.records import (
+    REJECT,
     DocumentRecord,
     Provenance,
     Question,
     provenance_text,
-    questions_text,
     text_digest,
 )
 from asp_policy._review.schema import FORMAT, data_of
+from asp_policy._review.signing import withdraw
 from asp_policy._storage import write_file
 from asp_policy._translate import pipeline, records
-from asp_policy._translate.answers import Answers
-from asp_policy._translate.asking import Asker, unmerged
+from asp_policy._translate.answers import Answers, as_reworded
+from asp_policy._translate.asking import Asked, Asker, unmerged
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.coverage import Uncovered, uncovered
 from asp_policy._translate.drafting import rule_listing
 from asp_policy._translate.findings import Findings
-from asp_policy._translate.folder import Folder, outline_of
+from asp_policy._translate.folder import Folder
 from asp_policy._translate.job import Job, cause_of
 from asp_policy._translate.owner import Owner
 from asp_policy._translate.results import TranslateResult
@@ -67,20 +69,40 @@ class Run:
         findings = pipeline.examine(job, state, survivors, owner)
         is_same = not revision and _rules(state.drafts) == _rules(self._state.drafts)
         chosen = findings.best(owner, self._reviewed.name if self._reviewed and is_same else None)
-        left = uncovered(job, state.vocabulary, chosen.draft, [survivor.draft for survivor in survivors])
-        fresh = Asker(job, findings, chosen).questions(left, self._document.warnings)
+        fresh = self._doubts(findings, chosen)
         if self._is_spared(chosen):
             fresh.insert(0, unmerged(self._folder.policy, chosen))
         redrafted = bool(objections) and _rules([chosen.draft]) != _rules([self._reviewed or chosen.draft])
-        text, questions = with_rulings(job, chosen, self._answers.merged(fresh, survivors, chosen, redrafted))
-        outline = outline_of(questions_text(questions))
-        findings = replace(
-            findings, state=replace(findings.state, grounds=self._answers.grounds, outline=outline)
-        )
+        earlier = self._earlier
+        own = {q.id for q in earlier.questions} - {q.id for q in earlier.asked}
+        own -= {asked.question.id for asked in fresh}
+        merged = self._answers.merged(fresh, own, survivors, chosen, redrafted)
+        text, questions = with_rulings(job, chosen, merged)
+        ours = tuple(question.blank() for question in questions if question.id not in own)
+        questions = as_reworded(questions, earlier.asked, earlier.questions)
+        findings = replace(findings, state=replace(findings.state, grounds=self._answers.grounds))
         self._add_notes(findings, chosen, questions)
         changes = self._changes(chosen)
-        provenance = self._write(findings, chosen, text, questions, left)
+        provenance = self._write(findings, chosen, text, questions, ours)
         return self._result(findings, chosen, provenance, questions, changes)
+
+    def _uncovered(self, findings: Findings, survivor: Survivor) -> list[Uncovered]:
+        drafts = [other.draft for other in findings.survivors]
+        return uncovered(self._job, findings.state.vocabulary, survivor.draft, drafts)
+
+    def _doubts(self, findings: Findings, survivor: Survivor) -> list[Asked]:
+        """What the owner must be asked if this draft is to be the policy."""
+        left = self._uncovered(findings, survivor)
+        return Asker(self._job, findings, survivor).questions(left, self._document.warnings)
+
+    def _withdraw_signoff(self, questions: list[Question]) -> None:
+        edits, folder = Edits(self._job.budget()), self._folder
+        for question in questions:
+            if question.answer is None or (question.form == "consent" and question.answer == REJECT):
+                said = withdraw(folder.at(folder.policy), f"question `{question.id}` is unsettled", edits)
+                self._job.notes += [f"As a question is unsettled, {change}." for change in said]
+                break
+        edits.commit()
 
     def _is_same_draft(self, chosen: Survivor) -> bool:
         old, folder = self._earlier.chosen, self._folder
@@ -125,31 +147,34 @@ class Run:
         chosen: Survivor,
         text: str,
         questions: list[Question],
-        left: list[Uncovered],
+        ours: tuple[Question, ...],
     ) -> Provenance:
         job, folder, drafts = self._job, self._folder, findings.state.drafts
         texts = {survivor.name: survivor.text for survivor in findings.survivors}
         files = {folder.draft(d): texts.get(d.name) or _failure_text(d) for d in drafts}
         files[folder.cases] = records.cases_text(job, findings, chosen, self._owner)
-        files[folder.questions] = questions_text(questions)
+        files[folder.questions] = folder.merge_questions(self._earlier, questions, job.budget())
         files[folder.policy] = text
         if self._is_same_draft(chosen) and findings.state.examples == self._state.examples:
             folder.has_no_news(folder.cases, files[folder.cases])
-        folder.adopt_questions(self._state.outline)
-        if tuple(questions) == self._earlier.questions:
-            folder.has_no_news(folder.questions, files[folder.questions])
         if not folder.is_ours(folder.page):  # `review` may have written it anew, which is no edit
             with suppress(PolicyError):
                 folder.adopt(folder.page, page_for(job, folder.at(folder.policy)))
+        self._withdraw_signoff(questions)
         folder.write(files)
         folder.remove_drafts_but(files)
+        doubts = {survivor.name: self._doubts(findings, survivor) for survivor in findings.survivors}
         provenance = Provenance(
             DocumentRecord(relative(self._path, folder.at(folder.policy)), self._document.digest),
             job.client.model,
             (job.client.usage - self._spent).to_dict(),
-            records.sentence_records(job, chosen.draft, left),
+            records.sentence_records(job, chosen.draft, self._uncovered(findings, chosen)),
             records.rule_records(findings, chosen.draft),
-            tuple(records.draft_record(findings, draft, folder.draft(draft), chosen) for draft in drafts),
+            tuple(
+                records.draft_record(findings, d, folder.draft(d), chosen, doubts.get(d.name, ()))
+                for d in drafts
+            ),
+            ours,
             files=folder.digests,
             extra={"format": FORMAT, **data_of(findings.state)},
         )
@@ -183,7 +208,10 @@ class Run:
             {role: folder.at(file) for role, file in files.items() if os.path.exists(folder.at(file))},
             findings.standing(chosen),
             chosen.name,
-            tuple({k: v for k, v in data_of(draft).items() if k != "rules"} for draft in provenance.drafts),
+            tuple(
+                {k: v for k, v in data_of(draft).items() if k not in ("rules", "questions")}
+                for draft in provenance.drafts
+            ),
             tuple(map(data_of, asked)),
             tuple(
                 {"sentence": s.id, "text": s.text, "location": s.location, "reason": s.why_uncovered}

@@ -20,12 +20,14 @@ _MOST_ROWS = 8
 _SPREAD = 1000  # of a number that has no bound
 
 
-def boundary_cases(policy: Policy, budget: Budget) -> list[Facts]:
+def boundary_cases(policy: Policy, budget: Budget) -> tuple[list[Facts], bool]:
+    """And whether every threshold was tried."""
     try:
         with budget:
-            return [case["facts"] for case in propose(policy._engine, budget).cases]
+            proposal = propose(policy._engine, budget)
     except LimitError:
-        return []
+        return [], False
+    return [case["facts"] for case in proposal.cases], not proposal.unprobed
 
 
 def sampled_cases(model: Model, seen: Sequence[Facts]) -> Iterator[Facts]:

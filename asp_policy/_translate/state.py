@@ -91,7 +91,6 @@ class State:
     untested: tuple[str, ...] = ()  # sentences for which cases are still to be drawn
     judgements: dict[str, Judgement] = field(default_factory=dict)  # by what the judge was shown
     grounds: dict[str, str] = field(default_factory=dict)  # by question: what it was asked about
-    outline: str | None = None  # of the file of questions
 
 
 def fingerprint(*data: object) -> str:

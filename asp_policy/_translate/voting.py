@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
+from asp_policy._language.facts import FactReader
+from asp_policy._language.model import NUMERIC
+from asp_policy._language.values import write_value
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.job import Job
+from asp_policy._translate.judging import words_in
 from asp_policy._translate.running import Facts, grounds_of, key_of, outcomes_of
 from asp_policy._translate.sampling import SAMPLES, boundary_cases, sampled_cases
 
 Sides = tuple[tuple[str, ...], ...]
 
 _MOST_ALIKE = 25  # cases that are explained, of those that split the drafts alike on one output
+_MOST_ASKED = 3  # cases that are asked, of those that seem to have one cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +31,7 @@ class Disagreement:
     output: str | None
     values: dict[str, Any]  # by draft
     sentences: tuple[str, ...] = ()
+    crux: Facts = field(default_factory=dict)  # the facts that the rules of those sentences read
 
     @property
     def sides(self) -> Sides:
@@ -35,7 +41,7 @@ class Disagreement:
         return tuple(map(tuple, sides.values()))
 
     def repeats(self, other: Disagreement) -> bool:
-        """Whether it has the same cause, such as an output that only passes on another's difference."""
+        """Whether it seems to have the same cause, as where one output only passes on another."""
         if self.sides != other.sides or (self.output is None) != (other.output is None):
             return False
         values = [*self.values.values(), *other.values.values()]
@@ -52,6 +58,7 @@ class Vote:
     camps: Sides  # drafts that are proved to mean the same
     unproved: tuple[tuple[str, str], ...]  # pairs that were neither proved alike nor told apart
     disagreements: tuple[Disagreement, ...]
+    is_partial: bool = False  # the drafts may differ in ways that no disagreement shows
 
     def camp_of(self, name: str) -> tuple[str, ...]:
         return next(camp for camp in self.camps if name in camp)
@@ -95,9 +102,11 @@ def vote(job: Job, survivors: Sequence[Survivor]) -> Vote:
 
     # `diff` shows one case for an output, and a second difference must not hide behind the first.
     job.tell("vote: running every draft at the others' thresholds")
-    cases += [case for camp in camps for case in boundary_cases(camp[0].policy, job.budget())]
-    if undecided:
-        job.tell(f"vote: a comparison was undecided, so running {SAMPLES} sampled cases too")
+    probes = [boundary_cases(camp[0].policy, job.budget()) for camp in camps]
+    cases += [case for found, _ in probes for case in found]
+    is_probed = all(is_whole for _, is_whole in probes)
+    if undecided or not is_probed:
+        job.tell(f"vote: a search was cut short, so running {SAMPLES} sampled cases too")
         cases += list(sampled_cases(camps[0][0].policy._engine.model, cases))
     splits = list(_splits(job, camps, {key_of(case): case for case in cases}.values()))
 
@@ -114,7 +123,8 @@ def vote(job: Job, survivors: Sequence[Survivor]) -> Vote:
         for a in one
         for b in other
     ]
-    return Vote(names, tuple(unproved), _distinct(job, camps, splits))
+    disagreements, is_all = _distinct(job, camps, splits)
+    return Vote(names, tuple(unproved), disagreements, not (is_probed and is_all))
 
 
 def _splits(job: Job, camps: list[list[Survivor]], cases: Collection[Facts]) -> Iterator[Disagreement]:
@@ -129,8 +139,10 @@ def _splits(job: Job, camps: list[list[Survivor]], cases: Collection[Facts]) -> 
         yield from (split for split in found if len(split.sides) > 1)
 
 
-def _distinct(job: Job, camps: list[list[Survivor]], splits: list[Disagreement]) -> tuple[Disagreement, ...]:
-    """One for each cause, as far as the rules that the drafts cite can tell."""
+def _distinct(
+    job: Job, camps: list[list[Survivor]], splits: list[Disagreement]
+) -> tuple[tuple[Disagreement, ...], bool]:
+    """One for each cause, as far as the cited rules can tell; and whether all were looked at."""
     explained: list[Disagreement] = []
     counts: Counter[tuple[str | None, Sides]] = Counter()
     for split in splits:
@@ -142,15 +154,30 @@ def _distinct(job: Job, camps: list[list[Survivor]], splits: list[Disagreement])
         counts[split.output, split.sides] += 1
         if counts[split.output, split.sides] <= _MOST_ALIKE:
             explained.append(_explained(job, [camp[0] for camp in camps], split))
-    for output in dict.fromkeys(output for (output, _), count in counts.items() if count > _MOST_ALIKE):
-        job.notes.append(
-            f"The drafts differ so often on `{output or 'what can occur'}` that not all is asked."
-        )
     kept: list[Disagreement] = []
     for candidate in sorted(explained, key=lambda item: len(item.sentences) or len(job.sentences.all)):
-        if not any(candidate.repeats(other) for other in kept):
+        # One sentence can hold several mistakes, such as one at each end of a range.
+        alike = [other for other in kept if candidate.repeats(other)]
+        if len(alike) < _MOST_ASKED and not any(_adjoins(job, camps, candidate, other) for other in alike):
             kept.append(candidate)
-    return tuple(item for item in explained if any(item is other for other in kept))
+    asked = tuple(item for item in explained if any(item is other for other in kept))
+    return asked, max(counts.values(), default=0) <= _MOST_ALIKE
+
+
+def _adjoins(job: Job, camps: list[list[Survivor]], one: Disagreement, other: Disagreement) -> bool:
+    """Whether they hinge on the same facts, or on two numbers between which the drafts differ as well."""
+    model = camps[0][0].policy._engine.model
+    apart = [
+        name for name in one.crux if name in other.crux and key_of(one.crux[name]) != key_of(other.crux[name])
+    ]
+    if not apart:
+        return True
+    if any(model.inputs[name].type.kind not in NUMERIC for name in apart):
+        return False
+    ends: list[Any] = [FactReader(model).read(item.crux, job.budget()) for item in (one, other)]
+    middle = {n: write_value(model.inputs[n].type, (ends[0][n] + ends[1][n]) // 2) for n in apart}
+    splits = _splits(job, camps, [one.facts | middle])
+    return any((split.output, split.sides) == (one.output, one.sides) for split in splits)
 
 
 def _explained(job: Job, drafts: list[Survivor], split: Disagreement) -> Disagreement:
@@ -177,4 +204,6 @@ def _explained(job: Job, drafts: list[Survivor], split: Disagreement) -> Disagre
     decisive = {sentence for some in cited if len(some) == fewest for sentence in some}
     blamed = set(filter(differs, decisive)) or set(filter(differs, set().union(*cited))) or decisive
     facts_used = {name: value for name, value in split.facts.items() if name in inputs}
-    return replace(split, facts=facts_used, sentences=job.sentences.ordered(blamed))
+    read = {w for draft in drafts for s in blamed for r in draft.draft.citing(s) for w in words_in(r.code)}
+    crux = {name: value for name, value in facts_used.items() if name in read} or facts_used
+    return replace(split, facts=facts_used, sentences=job.sentences.ordered(blamed), crux=crux)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from dataclasses import replace
 
 import pytest
 
@@ -92,18 +94,16 @@ def test_a_draft_must_be_intact_and_pass_every_confirmed_case(folder, spoil):
     assert folder.policy.read_text() == WRONG
 
 
-@pytest.mark.parametrize(
-    ("other", "rule"),
-    [
-        (RIGHT.replace("C / 2", "C / 4"), "closed_world"),
-        (RIGHT + "%@ domain young\n:- months(M), M > 500.\n", "young"),
-    ],
-)
-def test_another_drafts_assumptions_are_asked_about(folder, other, rule):
+def test_consent_does_not_pass_to_another_drafts_rule_of_the_same_name(folder):
+    other, provenance = RIGHT.replace("C / 2", "C / 4"), provenance_of(folder)
     (folder.path / "drafts/draft_2.lp").write_text(other)
-    folder.edit("trips.provenance.json", records.text_digest(RIGHT), records.text_digest(other))
+    provenance.files["drafts/draft_2.lp"] = records.text_digest(other)
+    drafts = tuple(replace(draft, questions=QUESTIONS[1:]) for draft in provenance.drafts)
+    (folder.path / "trips.provenance.json").write_text(
+        records.provenance_text(replace(provenance, drafts=drafts))
+    )
     saved = folder.saved()
-    assert amend(folder.policy, saved).open_questions == (records.question_id("assumption", rule),)
+    assert amend(folder.policy, saved).open_questions == ("world",)
     assert amend(folder.policy, saved).files == ()
     with pytest.raises(PolicyError, match="is open"):
         sign_off(folder.policy, by="owner_1")
@@ -172,6 +172,50 @@ def test_the_file_of_questions_can_be_answered_by_hand(folder):
     assert amend(folder.policy, path)
     assert context_of(folder.policy, "good_reason") == "A client paid."
     assert sign_off(folder.policy, by="owner_1")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """# mine 1
+format: 1  # mine 2
+questions:
+  # mine 3
+  - id: world  # mine 4
+    kind: assumption
+    text: "Is it #1?"
+    note: |  # mine 5
+      Two
+      # lines
+    answer:  # mine 6
+
+  - {id: other, kind: mismatch, text: Left   alone}  # mine 7
+# mine 8""",
+        """{format: 1, questions: [  # mine 1
+{id: world, kind: assumption, text: "Is it #1?", note: "Two\\n# lines\\n"},  # mine 2
+{id: other, kind: mismatch, text: Left   alone}]}""",
+    ],
+)
+def test_what_a_person_wrote_in_the_file_of_questions_stays(folder, text):
+    (path := folder.path / "trips.questions.yaml").write_text(text)
+    amend(folder.policy, folder.saved({"world": "accept"}, objections={"cost": "Too low."}))
+    amend(folder.policy, folder.saved({}, objections={"cost": "And in dollars."}))
+    amend(folder.policy, path)
+    assert re.findall("# mine .", path.read_text()) == re.findall("# mine .", text)
+    assert [(q.text[:6], q.answer, q.note) for q in records.read_questions(str(path), Budget())] == [
+        ("Is it ", "accept", "Two\n# lines\n"),
+        ("Left  ", None, None),
+        ("The ow", "reject", "Too low. And in dollars."),
+    ]
+
+
+def test_a_copy_adds_its_notes_and_erases_none(folder):
+    amend(folder.policy, folder.saved({}, notes={"world": "Ask finance."}))
+    copy = replace(QUESTIONS[0], note="Not sure."), replace(QUESTIONS[2], answer="accept")
+    (path := folder.path / "copy.yaml").write_text(records.questions_text(copy))
+    amend(folder.policy, path)
+    questions = records.read_questions(str(folder.path / "trips.questions.yaml"), Budget())
+    assert [question.note for question in questions] == ["Not sure.", None, "Ask finance."]
 
 
 def test_a_copy_of_a_question_that_has_changed_is_stale(folder):

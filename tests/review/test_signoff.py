@@ -91,10 +91,30 @@ def test_the_owner_signs_only_what_they_saw(folder):
     assert Policy.load(folder.policy, require_signoff=True)
 
 
-def test_an_objection_bars_it_and_tells_of_an_earlier_one(signed):
-    result = amend(signed.policy, signed.saved(objections={"cost": "No."}, signed_by="owner_2"))
-    assert (result.status, result.signed_by) == ("unresolved", "owner_1")
-    assert "the earlier sign-off still stands" in str(result)
+@pytest.mark.parametrize(
+    "said", [{"objections": {"cost": "No."}}, {"answers": {"world": "reject"}}, {"answers": {"six": "no"}}]
+)
+def test_it_is_withdrawn_when_the_owner_objects_even_if_the_files_are_put_back(signed, run, said):
+    (signed.path / "drafts/draft_1.lp").unlink()
+    before = signed.snapshot()
+    result = amend(signed.policy, signed.saved(**said))
+    assert (result.status, result.signed_by) == ("unresolved", None)
+    assert "the sign-off by owner_1 is withdrawn" in result.changes
+    for path, data in before.items():
+        if not path.name.endswith(".signoff.json"):
+            path.write_bytes(data)
+    refused = run("check", signed.policy, "--claim", "approved", "--require-signoff")
+    assert (refused.exit_code, "it was withdrawn" in refused.stderr) == (2, True)
+    sign_off(signed.policy, by="owner_1")
+    assert Policy.load(signed.policy, require_signoff=True)
+
+
+def test_a_rejection_counts_as_soon_as_it_is_typed(signed):
+    signed.edit("trips.questions.yaml", 'answer: "A client asked for the visit."', "answer: reject")
+    assert Policy.load(signed.policy, require_signoff=True)
+    signed.edit("trips.questions.yaml", "answer: accept", "answer: Reject")
+    with pytest.raises(PolicyError, match="`reject` to `world`"):
+        Policy.load(signed.policy, require_signoff=True)
 
 
 def test_a_revised_document_must_be_named(signed):

@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
-from asp_policy import translate
+from asp_policy import Policy, translate
+from asp_policy._translate import run as run_module
+from asp_policy._translate import voting
 from tests.translate.scripts import EXAMPLES, replies
 
 DOOR = "Members may enter. Guests may enter from the age of 16.\n"
@@ -26,17 +28,36 @@ def door():
     }
 
 
-@pytest.fixture
-def run(scripted, tmp_path):
-    """Translates `door.md` into `out`. `run.calls` are the calls of the last run."""
+_ANALYSES = {}
 
-    def start(script, text=None, file="door.md", **options):
+
+def _once(analyse):
+    """Most tests draft the same few policies, and analysing one is most of a run's work."""
+
+    def remembered(policy, limit):
+        key = analyse, policy.digest
+        if key not in _ANALYSES:
+            _ANALYSES[key] = analyse(policy, limit)
+        return _ANALYSES[key]
+
+    return remembered
+
+
+@pytest.fixture
+def run(scripted, tmp_path, monkeypatch):
+    """Translates `door.md` into `out`, with a blank page unless `page`. `run.calls` are the last run's."""
+    monkeypatch.setattr(Policy, "lint", _once(Policy.lint))
+    monkeypatch.setattr(voting, "boundary_cases", _once(voting.boundary_cases))
+    page_for = run_module.page_for
+
+    def start(script, text=None, file="door.md", page=False, api="openai", **options):
+        monkeypatch.setattr(run_module, "page_for", page_for if page else lambda *_: "blank")
         document = tmp_path / file
         if text is not None or not document.exists():
             document.write_text(text or DOOR, encoding="utf-8")
         server = scripted(script if callable(script) else replies(script))
         start.calls = server.calls
-        return translate(document, start.out, client=server.client(), **options)
+        return translate(document, start.out, client=server.client(api=api), **options)
 
     start.out = tmp_path / "out"
     return start

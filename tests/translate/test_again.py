@@ -142,15 +142,18 @@ def test_a_case_whose_output_is_gone_is_retired_with_the_owners_consent(run, doo
     assert run(script).status == "ok" and sign_off(run.out / "door.lp", by="owner_1").signed_by
 
 
-def test_the_assumptions_of_a_draft_that_amend_switches_to_are_asked_once(run, door):
+def test_every_doubt_about_a_draft_that_amend_switches_to_is_asked_once(run, door):
     limit = {"name": "old", "kind": "domain", "assumption": "Nobody is 200.", "code": ":- age(200)."}
-    script = door | {"drafts": {1: OVER_16, 2: OVER_16, 3: [limit]}}
-    (question,) = [item for item in run(script).questions if item["output"]]
-    amend(run.out / "door.lp", {question["id"]: "yes"})
-    with pytest.raises(PolicyError, match="`old`"):
+    idle = door["rules"][0] | {"code": "admitted :- member. admitted :- age(A), A < 0."}
+    script = door | {"drafts": {1: OVER_16, 2: OVER_16, 3: [limit, idle]}}
+    asked = run(script).questions
+    answered = {item["id"]: "yes" if item["output"] else "accept" for item in asked}
+    still_open = amend(run.out / "door.lp", answered).open_questions
+    with pytest.raises(PolicyError, match=r"(?s)`members`.*`old`"):
         sign_off(run.out / "door.lp", by="owner_1")
     left = run(script).questions
-    assert [item["rules"] for item in left if item["kind"] == "assumption"] == [["old"]]
+    assert [item["kind"] for item in left] == ["disagreement", "mismatch", "assumption"]
+    assert tuple(item["id"] for item in left) == still_open
     amend(run.out / "door.lp", {item["id"]: "accept" for item in left})
     assert run(script).status == "ok"
 
@@ -232,9 +235,29 @@ def test_confirming_a_case_or_typing_an_answer_needs_no_merging(run, door):
 
     result = run(door | {"rules": []}, DOOR + "Dogs must wait.")
     assert (result.edited, answers(run)) == ({}, {"disagreement": "yes", "uncovered": None})
-    questions.write_text(questions.read_text() + "# ask on Monday\n")
+    text = questions.read_text().replace("No rule covers", "Please see") + "  note: Ask the vet.\n"
+    questions.write_text(text + "- {id: mine, kind: mismatch, text: And birds}  # ask on Monday\n")
+    typed = questions.read_text()
+    assert len(run(door).questions) == 2 and questions.read_text() == typed
     result = run(door | {"rules": []}, DOOR + "Cats must wait.")
-    assert list(result.edited) == [str(questions)] and "Monday" in questions.read_text()
+    assert not result.edited and ["Cats" in item["text"] for item in result.questions] == [True, False]
+    assert all(words in questions.read_text() for words in ("Please see", "the vet", "birds}  # ask on"))
+
+
+def test_deleting_the_questions_settles_none(run, door):
+    (question,) = run(door | {"drafts": {2: OVER_16}}).questions
+    (run.out / "door.questions.yaml").unlink()
+    with pytest.raises(PolicyError, match="is open"):
+        sign_off(run.out / "door.lp", by="owner_1")
+    assert amend(run.out / "door.lp", {question["id"]: "yes"}) and sign_off(run.out / "door.lp", by="owner_1")
+
+
+def test_a_run_that_raises_a_new_doubt_withdraws_the_signoff(run, door):
+    run(door, drafts=2)
+    sign_off(run.out / "door.lp", by="owner_1")
+    assert "withdrawn" in str(run(door | {"drafts": {3: OVER_16}}))
+    with pytest.raises(PolicyError, match="withdrawn"):
+        Policy.load(run.out / "door.lp", require_signoff=True)
 
 
 def test_a_policy_that_was_there_before_is_a_users_own(run, door):
@@ -249,7 +272,7 @@ def test_a_page_that_review_wrote_again_is_no_edit(run, door):
     (question,) = run(door | {"drafts": {2: OVER_16}}).questions
     amend(run.out / "door.lp", {question["id"]: "yes"})
     review(Policy.load(run.out / "door.lp"), run.out / "door.review.html")
-    assert run(door, drafts=1).edited == {}
+    assert run(door, drafts=1, page=True).edited == {}
     assert [path.name for path in (run.out / "drafts").iterdir()] == ["door.draft_1.lp"]
 
 
@@ -293,7 +316,7 @@ def test_fifty_pages_go_by_parts_with_the_document_cached(run):
         return rules_reply(rules, [{"sentence": s, "reason": "background", "note": ""} for s in rest])
 
     lines = []
-    result = run(script, text, drafts=2, progress=lines.append)
+    result = run(script, text, drafts=2, api="anthropic", progress=lines.append)
     assert len(text) > 150_000 and result.status == "ok"
     policy = Policy.load(result.files["policy"])
     assert all(policy.verdict(f"days = {grade + 20}", {"grade": grade}) for grade in range(10))

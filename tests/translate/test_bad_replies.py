@@ -45,6 +45,17 @@ def test_a_fault_ends_clearly_and_leaves_no_policy(fault, task, scripted, door, 
     assert len(server.calls) <= 13
 
 
+@pytest.mark.parametrize("task", ["CasesReply", "JudgementReply"])
+def test_a_safeguard_that_gets_only_nonsense_leaves_no_policy(task, scripted, door, tmp_path):
+    scripted(lambda call: Text("Certainly!") if call.task == task else replies(door)(call))
+    result = invoke(tmp_path, "--drafts", "1")
+    assert (result.exit_code, written(tmp_path)) == (2, []) and "cannot be read" in result.stderr
+
+
+def test_a_signoff_cannot_be_required_of_a_draft(tmp_path):
+    assert "does not apply" in invoke(tmp_path, "--require-signoff").stderr
+
+
 def test_an_interrupted_run_resumes_without_paying_twice(scripted, door, tmp_path):
     scripted(lambda call: Status(500) if call.task == "JudgementReply" else replies(door)(call))
     assert (invoke(tmp_path).exit_code, written(tmp_path)) == (2, [])
@@ -80,7 +91,7 @@ def test_a_part_that_is_too_much_for_one_reply_is_halved(run, door):
 
 
 def test_a_model_with_a_small_context_gets_the_part_without_the_document(run, door):
-    too_long = Stop("model_context_window_exceeded")
+    too_long = Status(400, "the prompt is too long")
     assert run(lambda call: too_long if "<document-" in call.text else replies(door)(call)).status == "ok"
 
 
@@ -193,7 +204,7 @@ def test_text_stays_text(language, run):
     code = "approved :- referral." if language == "lp" else "referral => approved"
     script["rules"] = [{"name": 'Own "rule"\n', "sentences": ["s1"], "code": code}]
     sentence = 'One may say "yes" \\n \\ 100% $x <img src=x> %@ rule evil "x" ' * 5 + "and enter."
-    result = run(script, sentence, file="door.txt", drafts=1, language=language)
+    result = run(script, sentence, file="door.txt", drafts=1, page=True, language=language)
     model = Policy.load(result.files["policy"])._engine.model
     assert [(rule.name, rule.text) for rule in model.rules] == [("own_rule", sentence)]
     assert model.inputs["referral"].context == sentence

@@ -10,6 +10,9 @@ from click.testing import CliRunner
 
 from asp_policy import Policy, PolicyError, amend, sign_off, translate
 from asp_policy._cli.translating import translate as command
+from asp_policy._limits import Budget
+from asp_policy._translate import voting
+from asp_policy._translate.sampling import boundary_cases
 from tests.loopback import Stop
 from tests.translate.conftest import DOOR
 from tests.translate.scripts import EXAMPLES, NAMES, draft_number, example, fenced, replay, replies
@@ -104,6 +107,15 @@ def test_a_second_difference_does_not_hide_behind_the_first(run, door):
     assert sorted(question["sentences"] for question in result.questions) == [["s1"], ["s2"]]
 
 
+def test_two_mistakes_in_one_sentence_are_both_asked(run, door):
+    ranges = {1: "A > 16, A < 70", 2: "A >= 16, A <= 70"}
+    drafts = {number: guests(f"admitted :- age(A), {test}.") for number, test in ranges.items()}
+    far = door["cases"][0] | {"name": "at 90", "facts": {"age": 90}}
+    result = run(door | {"drafts": drafts, "cases": [*door["cases"], far]}, drafts=2)
+    notes = {q["facts"]["age"]: [o["note"] for o in q["options"] if o["note"]] for q in result.questions}
+    assert notes == {16: ['as the model-labelled case "at 16" expects'], 70: [], 90: ["as the case expects"]}
+
+
 def test_no_majority_is_said_and_the_cases_choose(run, door):
     drafts = {1: guests("admitted :- age(A), A > 16."), 3: guests("admitted :- age(A), A > 14.")}
     result = run(door | {"drafts": drafts})
@@ -120,6 +132,17 @@ def test_an_undecided_diff_is_not_agreement(run, door, monkeypatch):
     assert "no proof" in result.questions[0]["text"]
     result = run(door | {"drafts": {2: guests("admitted :- age(A), A > 16.")}}, drafts=2, name="other")
     assert [question["facts"] for question in result.questions] == [{"member": False, "age": 16}]
+
+
+def test_a_search_for_differences_that_is_cut_short_is_said(run, door, monkeypatch):
+    monkeypatch.setattr(voting, "boundary_cases", lambda policy, _: boundary_cases(policy, Budget(1e-9)))
+    result = run(door | {"drafts": {2: guests("admitted :- age(A), A > 16.")}})
+    assert "cut short" in result.questions[0]["text"] and result.questions[1]["facts"]["age"] == 16
+
+
+def test_one_mistake_over_a_range_is_asked_once(run, door):
+    result = run(door | {"drafts": {2: guests("admitted :- age(A), A >= 60.")}, "cases": []}, drafts=2)
+    assert kinds(result).count("disagreement") == 1
 
 
 def test_one_surviving_draft_is_said(run, door):
@@ -155,8 +178,8 @@ def test_cases_that_do_not_fit_are_dropped_and_having_none_is_a_question(run, do
 
 
 def test_the_model_is_not_trusted_that_a_sentence_holds_no_rule(run, door):
-    text = DOOR + "We opened in May. Dogs must wait. So do cats. Owls too."
-    skipped = [{"sentence": name, "reason": "background", "note": ""} for name in ("s3", "s4", "s6")]
+    text = DOOR + "We opened in May. Dogs must wait. So do cats. Owls too. Over $25, pay."
+    skipped = [{"sentence": name, "reason": "background", "note": ""} for name in ("s3", "s4", "s6", "s7")]
     owls = [{"name": "owls", "sentences": ["s6"], "code": "owl :- member."}]
     result = run(door | {"skipped": skipped, "drafts": {3: owls}}, text)
     assert [item["reason"] for item in result.uncovered] == [
@@ -164,8 +187,9 @@ def test_the_model_is_not_trusted_that_a_sentence_holds_no_rule(run, door):
         'It states no rule. But it says "must".',
         "The draft gives no reason.",
         "It states no rule. But draft_3 made a rule of it.",
+        'It states no rule. But it says "Over $25".',
     ]
-    assert [question["sentences"] for question in result.questions] == [["s4"], ["s5"], ["s6"]]
+    assert [question["sentences"] for question in result.questions] == [["s4"], ["s5"], ["s6"], ["s7"]]
 
 
 def test_a_vague_term_that_the_model_passes_over_is_asked(run, door):
