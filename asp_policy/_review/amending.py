@@ -236,10 +236,13 @@ class Amendment:
     def _sign(self, signer: str, answers: Answers, is_changed: bool, is_barred: bool) -> None:
         seen = located(self._file, answers.document.path) if answers.document else None
         document = signing.document_of(self._dossier, seen)
+        earlier = signing.last_signoff(self._file)
         if is_changed:
             cause = "the answers changed the policy; have the owner read and sign a new review page"
         elif is_barred:
             cause = "not every question and case is settled"
+        elif earlier and earlier.withdrawn is not None and answers.last_signed != earlier.at:
+            cause = f"the page is older than a sign-off that has been withdrawn; {_REVIEW_AGAIN}"
         elif document and not seen:
             cause = f"the owner was not shown `{document}`; {_REVIEW_AGAIN}"
         else:

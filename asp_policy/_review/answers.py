@@ -36,6 +36,7 @@ class Answers:
     notes: dict[str, str | None] = field(default_factory=dict)  # likewise
     objections: dict[str, str] = field(default_factory=dict)  # by the name of the rule
     signed_by: str | None = None
+    last_signed: str | None = None  # the time of the sign-off that the page showed
 
     @property
     def digest(self) -> str:

@@ -93,5 +93,5 @@ def _in_place(
             block = indented([*inside, *remains, *(entry_text(now).split("\n")[:-1] if now else ())])
         blocks[question.id] = (text[at:start] + block).lstrip("\n")
         at = end
-    ordered = [blocks.pop(q.id, None) or indented(entry_text(q).split("\n")[:-1]) for q in new]
+    ordered = [blocks.pop(q.id, "") or indented(entry_text(q).split("\n")[:-1]) for q in new]
     return text[:top] + "\n".join(filter(None, [*ordered, *blocks.values()])) + text[at:]

@@ -103,7 +103,9 @@ class Asker:
             backing = [e.name for e, passing in self._telling(item) if set(passing) == set(side)]
             note = f'as the model-labelled case "{backing[0]}" expects' if backing else None
             options.append(option_for(item.values[side[0]], side, note))
-        text = f"The drafts disagree. {value_question(self._outputs[item.output], item.facts)}"
+        # A long case is cut short in the text, so what it hinges on goes first.
+        shown = item.crux | item.facts if len(item.facts) > _MOST_FACTS else item.facts
+        text = f"The drafts disagree. {value_question(self._outputs[item.output], shown)}"
         name = question_id("disagreement", item.output, item.facts)
         question = Question(
             name, "disagreement", text, item.sentences, rules, None, item.facts, item.output, tuple(options)

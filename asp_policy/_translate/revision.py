@@ -30,7 +30,8 @@ class Revision:
             around = [*old[max(0, start - 1) : start], *old[end : end + 1]]
             self.changed.update(self.renamed(s.id for s in around if s.section in sections))
         # A sentence that now stands under another heading may mean something else.
-        moved = (s for s in old if s.id in self._ids and _topic(s) != _topic(sentences[self._ids[s.id]]))
+        was, now = _topics(old), _topics(new)
+        moved = (s for s in old if s.id in self._ids and was[s.id] != now[self._ids[s.id]])
         self.changed.update(self.renamed(sentence.id for sentence in moved))
         passages = (part for part in sentences.passages() if any(s.id in self.changed for s in part))
         self.redone = {sentence.id for part in passages for sentence in part}
@@ -82,7 +83,8 @@ class Revision:
         return replace(draft, rules=tuple(rules), skipped=tuple(skipped))
 
 
-def _topic(sentence: SentenceRecord) -> list[str]:
-    """Its headings, but for the title and their numbers, which change with every version."""
-    headings = (sentence.section or "").split(" > ")
-    return [heading.lstrip("0123456789.) ") for heading in headings[1:] or headings]
+def _topics(sentences: Sequence[SentenceRecord]) -> dict[str, list[str]]:
+    """Each one's headings, but for the title and their numbers, which change with every version."""
+    paths = {sentence.id: (sentence.section or "").split(" > ") for sentence in sentences}
+    start = int(len({path[0] for path in paths.values()} - {""}) == 1)
+    return {key: [h.lstrip("0123456789.) ") for h in path[start:] or path] for key, path in paths.items()}

@@ -79,7 +79,9 @@ def listing(label: str, part: Iterable[SentenceRecord]) -> str:
 
 def one_line(text: str) -> str:
     """Text with no line break or control character, which could end an annotation or steer a terminal."""
-    return " ".join("".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text).split())
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
+    return " ".join(text.split())
 
 
 def size_of(part: Iterable[SentenceRecord]) -> int:

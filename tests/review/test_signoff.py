@@ -1,11 +1,12 @@
 """A sign-off is refused while anything is in doubt, and any edit voids it."""
 
 import json
+import re
 import shutil
 
 import pytest
 
-from asp_policy import Policy, PolicyError, amend, sign_off
+from asp_policy import Policy, PolicyError, amend, review, sign_off
 from tests.review.conftest import ANSWERS
 
 
@@ -107,6 +108,15 @@ def test_it_is_withdrawn_when_the_owner_objects_even_if_the_files_are_put_back(s
     assert (refused.exit_code, "it was withdrawn" in refused.stderr) == (2, True)
     sign_off(signed.policy, by="owner_1")
     assert Policy.load(signed.policy, require_signoff=True)
+
+
+def test_the_answers_that_signed_cannot_undo_a_withdrawal(folder):
+    amend(folder.policy, ANSWERS)
+    assert amend(folder.policy, saved := folder.saved(signed_by="owner_1")).signed_by
+    amend(folder.policy, {"world": "reject"})
+    assert "the page is older" in str(result := amend(folder.policy, saved)) and not result.signed_by
+    shown = re.search('data-last-signed="(.*?)"', review(Policy.load(folder.policy)))[1]
+    assert amend(folder.policy, folder.saved(signed_by="owner_1", last_signed=shown)).signed_by
 
 
 def test_a_rejection_counts_as_soon_as_it_is_typed(signed):

@@ -121,6 +121,14 @@ def test_an_answer_that_a_revision_outdates_is_asked_again_and_bends_no_draft(ru
     assert run(revised).status == "ok" and Policy.load(run.out / "door.lp").test()
 
 
+def test_all_that_stands_under_a_changed_heading_is_redone(run, door):
+    text = f"# Weekdays\n\n## Entry\n\n{DOOR}\n# Contact\n"
+    door["rules"] = [rule | {"sentences": [f"s{at}"]} for at, rule in enumerate(door["rules"], 3)]
+    run(door, text, drafts=1)
+    run(door, text.replace("Weekdays", "Sundays"), drafts=1)
+    assert ["Members" in fenced(c, "sentences") for c in run.calls if c.task == "DraftReply"] == [True]
+
+
 def test_a_deleted_sentence_takes_its_rule_with_it(run, door):
     run(door)
     result = run({"remove": ["age"]}, "Members may enter.")

@@ -30,6 +30,7 @@ function gathered() {
     notes: Object.fromEntries(notes),
     objections: filled(objections),
     signed_by: byId("signing").checked ? byId("signer").value.trim() : null,
+    last_signed: page.lastSigned,
   };
 }
 
