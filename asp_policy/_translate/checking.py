@@ -12,6 +12,7 @@ from asp_policy._language.model import Model
 from asp_policy._language.problems import short
 from asp_policy._language.syntax import Atom
 from asp_policy._policy import Policy
+from asp_policy._translate.coverage import may_state_a_rule
 from asp_policy._translate.job import Job
 from asp_policy._translate.running import outcome_of
 from asp_policy._translate.sampling import plain_value
@@ -83,7 +84,7 @@ class Checker:
         job = self._job
         if unknown := [name for name in rule.sentences if name not in job.sentences]:
             raise error("drafted-rule", f"the document has no sentence `{short(unknown[0])}`")
-        if rule.kind == "rule" and all(job.sentences[name].kind == "heading" for name in rule.sentences):
+        if rule.kind == "rule" and not any(may_state_a_rule(job.sentences[name]) for name in rule.sentences):
             advice = "give the ids of its sentences, or make it an `assume`"
             raise error("drafted-rule", "it cites no sentence that could state it", advice=advice)
         if rule.kind != "rule" and not rule.assumption:

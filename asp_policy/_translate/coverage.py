@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from asp_policy._review.records import SentenceRecord
 from asp_policy._translate.job import Job
 from asp_policy._translate.judging import words_in
 from asp_policy._translate.state import Draft, Vague, Vocabulary
@@ -19,12 +20,17 @@ _REASONS = {
     "repeat": "Another rule says the same",
     "inexpressible": "It states a rule that could not be expressed",
 }
+# These mark a rule even in a heading, which a line in bold or in capitals may have been taken for.
 _BINDING = re.compile(
-    r"\b(?:must|shall|may not|cannot|never|only|unless|except|require[ds]?|needs?|prohibited|forbidden"
-    r"|(?:in)?eligible|entitled|not (?:be )?(?:allowed|permitted|covered|reimbursed|paid)"
-    r"|at (?:least|most)|(?:more|less|fewer) than|or (?:more|less|fewer)|exceed(?:s|ing)?|m(?:ax|in)imum)\b"
-    r"|\b(?:over|under|above|below|within|up to) \S{0,4} ?\d[\d,.]*(?<![,.])"
-    r"|[$€£]\s?\d[\d,.]*(?<![,.])|\d[\d.]* ?%",
+    r"\b(?:must|shall|may not|cannot|never|prohibited|forbidden"
+    r"|not (?:be )?(?:allowed|permitted|eligible|covered|entitled|reimbursed|paid))\b"
+    r"|(?:\b(?:over|under|above|below|after|within|up to|than|at least|at most) \S{0,4} ?|[$€£]\s?)"
+    r"\d(?:[\d,.]*\d)?|\b\d[\d.]{0,9} ?%",
+    re.IGNORECASE,
+)
+_CONDITIONAL = re.compile(
+    r"\b(?:only|unless|except|require[ds]?|needs?|(?:in)?eligible|entitled"
+    r"|at (?:least|most)|(?:more|less|fewer) than|or (?:more|less|fewer)|exceed(?:s|ing)?|m(?:ax|in)imum)\b",
     re.IGNORECASE,
 )
 
@@ -36,12 +42,16 @@ class Uncovered:
     doubtful: bool  # it may hold a rule that the policy lacks
 
 
+def may_state_a_rule(sentence: SentenceRecord) -> bool:
+    return sentence.kind != "heading" or _BINDING.search(sentence.text) is not None
+
+
 def uncovered(job: Job, vocabulary: Vocabulary, chosen: Draft, others: Sequence[Draft]) -> list[Uncovered]:
     """The model's word that a sentence holds no rule is not taken against another draft, or its wording."""
     skips = {skip.sentence: skip for skip in chosen.skipped}
     found = []
     for sentence in job.sentences.all:
-        if sentence.kind == "heading" or chosen.citing(sentence.id):
+        if not may_state_a_rule(sentence) or chosen.citing(sentence.id):
             continue
         skip = skips.get(sentence.id)
         defined = [f"`{entry.name}`" for entry in vocabulary.entries if sentence.id in entry.defined_by]
@@ -54,7 +64,7 @@ def uncovered(job: Job, vocabulary: Vocabulary, chosen: Draft, others: Sequence[
             reason = "The draft gives no reason."
         if drafts := [draft.name for draft in others if draft.citing(sentence.id)]:
             reason, doubtful = f"{reason} But {' and '.join(drafts)} made a rule of it.", True
-        elif not doubtful and (word := _BINDING.search(sentence.text)):
+        elif not doubtful and (word := _BINDING.search(sentence.text) or _CONDITIONAL.search(sentence.text)):
             reason, doubtful = f'{reason} But it says "{word[0]}".', True
         found.append(Uncovered(sentence.id, reason, doubtful))
     return found

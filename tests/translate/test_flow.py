@@ -192,6 +192,14 @@ def test_the_model_is_not_trusted_that_a_sentence_holds_no_rule(run, door):
     assert [question["sentences"] for question in result.questions] == [["s4"], ["s5"], ["s6"], ["s7"]]
 
 
+def test_a_rule_that_looks_like_a_heading_is_not_passed_over(run, door):
+    text = DOOR + "\n## Required reading\n\n## NO ENTRY UNDER 3\n"
+    assert [question["sentences"] for question in run(door, text).questions] == [["s4"]]
+    door["rules"][0]["code"] = "admitted :- member, not baby."
+    door["rules"].append({"name": "babies", "sentences": ["s4"], "code": "baby :- age(A), A < 3."})
+    assert run(door, name="cited").status == "ok"
+
+
 def test_a_vague_term_that_the_model_passes_over_is_asked(run, door):
     door["entries"][0]["text"] = "Is the visitor a member in good standing?"
     result = run(
