@@ -34,7 +34,7 @@ def tool_uses(message: object) -> list[ToolUse]:
 def result_block(use: ToolUse, result: object) -> dict[str, Any]:
     block: dict[str, Any] = {"type": "tool_result", "tool_use_id": use.id}
     if isinstance(result, Refusal):
-        return block | {"content": str.__str__(result), "is_error": True}
+        return block | {"content": result, "is_error": True}
     if isinstance(result, Exception):
         return block | {"content": f"{type(result).__name__}: {result}", "is_error": True}
     if isinstance(result, str):

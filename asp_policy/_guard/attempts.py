@@ -5,11 +5,12 @@ from __future__ import annotations
 import asyncio
 import inspect
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from asp_policy._errors import PolicyError, error
+from asp_policy._guard.blame import against_all_facts
 from asp_policy._guard.conversations import Conversation, PastCall, ToolCall, copied
 from asp_policy._guard.refusals import Refusal, refusal
 from asp_policy._guard.tools import Tool
@@ -112,7 +113,7 @@ class Attempt:
                 self._conversation._withdraw(self._number)
             self._refusal = refusal(tool.name, unwritten)
         else:
-            self._refusal = refusal(tool.name, outcome, id) if self._number is None else None
+            self._refusal = self._refused(facts, outcome, id) if self._number is None else None
         return True
 
     def _judged(
@@ -125,12 +126,27 @@ class Attempt:
             self._budget.check()
         except Exception as failure:
             return None, _as_error(failure, "finding the facts")
+        policy = self._settings.policy
         try:
-            return facts, self._settings.policy.check(
-                claim, facts, timeout=max(self._budget.remaining(), 1e-9)
-            )
+            if self._settings.log is None and (
+                verdict := policy.verdict(claim, facts, None, self._seconds())
+            ):
+                return facts, CheckResult(verdict, claim, None, {})  # nobody would read its explanation
+            return facts, policy.check(claim, facts, timeout=self._seconds())
         except PolicyError as problem:
             return facts, problem
+
+    def _seconds(self) -> float:
+        return max(self._budget.remaining(), 1e-9)
+
+    def _refused(self, facts: object, outcome: CheckResult | PolicyError, id: str | None) -> Refusal:
+        told = outcome
+        if isinstance(outcome, CheckResult):
+            with suppress(Exception):  # the call is refused either way
+                told = against_all_facts(self._settings.policy, outcome, facts, self._seconds())
+        refused = refusal(self._tool.name, told, id)
+        refused.result = outcome if isinstance(outcome, CheckResult) else None
+        return refused
 
 
 async def awaited(value: Any) -> Any:

@@ -82,6 +82,7 @@ class ToolCall:
     def __init__(self, tool: str, arguments: Mapping[str, Any], conversation: Conversation) -> None:
         self.tool = tool
         self.arguments: dict[str, Any] = copied(dict(arguments))
+        self.facts = dict(conversation.facts)
         self._conversation = conversation
         self._seen: tuple[int, tuple[PastCall, ...]] | None = None
 

@@ -49,7 +49,12 @@ class Tool:
                     known[name] = value
                 elif value is not None and value != known[name]:
                     raise error("lookup", f"two trusted sources disagree about `{name}`")
-        return {**_mapping(self.stated(copied(arguments)), "the `arguments` function"), **known}
+        try:
+            stated = self.stated(copied(arguments))
+        except (LookupError, ValueError, TypeError) as problem:
+            message = f"the arguments could not be read: {type(problem).__name__}: {str(problem)[:200]}"
+            raise error("arguments", message) from problem
+        return {**_mapping(stated, "the `arguments` function"), **known}
 
 
 def is_async(function: object) -> bool:

@@ -39,7 +39,10 @@ class CitedRule:
     file: str | None = None  # if it is not the policy's main file
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value is not None or key == "text"}
+        # By hand, here and below: `asdict` takes half as long as a whole check.
+        always = {"name": self.name, "kind": self.kind, "text": self.text, "line": self.line}
+        others = ("source", self.source), ("file", self.file)
+        return always | {key: value for key, value in others if value is not None}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,8 @@ class Step:
     defeated_by: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"details": list(self.details), "defeated_by": list(self.defeated_by)}
+        details, defeated_by = list(self.details), list(self.defeated_by)
+        return {"rule": self.rule, "role": self.role, "details": details, "defeated_by": defeated_by}
 
 
 @dataclass(frozen=True, slots=True)

@@ -291,3 +291,30 @@ def test_the_anthropic_loop(scripted, is_async, stop_reason, paid):
     assert [block.get("is_error", False) for block in results] == [not paid, True, True, not paid]
     if paid:
         assert "Refunds add up" in results[1]["content"] and results[3]["content"] == '{"found": 1}'
+
+
+def test_a_refusal_cites_only_what_the_call_breaks():
+    policy = Policy.parse("""
+    %@ input asked: bool
+    %@ input delayed: bool
+    %@ input moved: bool
+    %@ output ok: bool
+    %@ rule on_request
+    stopped :- not asked.
+    %@ rule move_first
+    stopped :- asked, delayed, not moved.
+    ok :- not stopped.
+    """)
+    facts = {"asked": True, "delayed": True, "moved": False}
+    refused = Guard(policy).tool("ok", facts=facts)(lambda: "done")()
+    assert "on_request" in str(refused.result)
+    assert "move_first" in refused and "moved = false" in refused and "on_request" not in refused
+
+
+def test_a_lookup_sees_the_conversation_and_a_bad_argument_is_named():
+    refund = Shop(
+        False, [lambda call: {"approved": call.facts["approved"]}], arguments=lambda a: {"amount": a["sum"]}
+    )
+    with refund.guard.conversation({"approved": True}):
+        assert "arguments could not be read: KeyError: 'sum'" in refund(1)
+        assert refund(1, sum=70) == "done"

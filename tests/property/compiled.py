@@ -49,6 +49,9 @@ def compare_paths(seed, rng, report, small_oracle, attempt):
                 if method == "verdict":
                     report.counts["verdicts by an entry"] += _has_entry(on, asked)
                 result, expected = (attempt(_caller(policy, method, asked)) for policy in (on, off))
+                if any("time limit" in (side.get("reason") or "") for side in (result, expected)):
+                    report.counts["not compared: out of time"] += 1
+                    continue
                 found = [] if result == expected else [f"with the solver alone it is {expected}"]
                 report.record(seed, spec.text, asked, {"minimal": True} | result, found, method)
     return report

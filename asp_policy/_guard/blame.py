@@ -1,0 +1,37 @@
+"""The rules that a call itself breaks.
+
+An explanation drops facts first, and then cites rules for every way to fill them in. An agent that is shown
+those would try to satisfy a rule that its call already meets.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from asp_policy._engine.program import predicates_read
+from asp_policy._policy import Policy
+from asp_policy._queries.check import cited_rule
+from asp_policy._queries.cited_rules import cited_rules
+from asp_policy._queries.narration import narrate
+from asp_policy._queries.results import CheckResult, Verdict
+from asp_policy._queries.witnesses import write_facts
+
+
+def against_all_facts(policy: Policy, result: CheckResult, facts: object, seconds: float) -> CheckResult:
+    """The result, citing the fewest rules that refuse these very facts, and the facts that those read."""
+    if result.verdict != Verdict.INVALID or all(step.role != "constrains" for step in result.steps):
+        return result
+    model = policy._engine.model
+    with policy._budget(seconds) as budget:
+        inquiry = policy._inquiry(policy._question(result.claim, None), facts, budget)
+        rules, minimal = cited_rules(inquiry, result.verdict)
+        if not (minimal and rules):
+            return result
+        clauses = (clause for clause in policy._engine.program.clauses() if clause.statement.rule in rules)
+        read = {name for clause in clauses for name, _ in predicates_read(clause)}
+        return replace(
+            result,
+            facts=write_facts(model, {name: value for name, value in inquiry.facts.items() if name in read}),
+            rules=tuple(cited_rule(model, model.rules[rule]) for rule in rules),
+            steps=narrate(inquiry, rules),
+        )
