@@ -46,8 +46,8 @@ def travel():
 def test_the_public_names():
     public = {name for name in dir(asp_policy) if not name.startswith("_")}
     assert public == {getattr(asp_policy, name).__name__ for name in asp_policy.__all__}
-    manual = "".join(page.read_text("utf-8") for page in (RULES.parent / "docs").glob("*.md"))
-    assert [name for name in public if f"`{name}`" not in manual and f"`{name}(" not in manual] == []
+    page = (RULES.parent / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in public if f"`{name}`" not in page] == []
 
 
 def test_every_key_is_documented_and_is_an_attribute(travel):
