@@ -21,9 +21,8 @@ from typing import Any
 import clingo
 
 from asp_policy._engine.program import Program
-from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.files import Files, Included
-from asp_policy._language.problems import Problems
+from asp_policy._errors import PolicyError
+from asp_policy._language.files import survey
 from asp_policy._language.reader import read_model
 from asp_policy._language.source import Source
 from asp_policy._limits import Budget, collector_paused
@@ -66,30 +65,15 @@ def _folder() -> str | None:
 
 def _path_for(source: Source, budget: Budget) -> str | None:
     try:
-        folder = _folder()
-        key = repr((_version(), budget.memory_mb, _contents(source, budget))) if folder else ""
-    except LimitError:
-        raise
-    except (OSError, ValueError, PolicyError):
+        if (folder := _folder()) is None:
+            return None
+        files = survey(source, budget)
+        # The files' names count too, since diagnostics quote them.
+        contents = [(path, sha256(text.encode()).hexdigest()) for path, text in files.texts.items()]
+        key = repr((_version(), budget.memory_mb, contents))
+    except (OSError, ValueError):
         return None
-    return folder and os.path.join(folder, sha256(key.encode()).hexdigest() + _SUFFIX)
-
-
-def _contents(source: Source, budget: Budget) -> tuple[list[str], str]:
-    """The files' names, which diagnostics quote, and the digest of their texts."""
-    if "#include" not in source.text or source.file.lower().endswith(".srg"):
-        return [source.file], sha256(source.text.encode()).hexdigest()
-    problems = Problems(budget)
-    files = Files(source, problems, on_disk=True)
-    pending = [files.items()]
-    while pending:
-        item = next(pending[-1], None)
-        if item is None:
-            pending.pop()
-        elif isinstance(item, Included):
-            pending.append(item.items)
-    problems.raise_errors()
-    return problems.files, files.digest()
+    return os.path.join(folder, sha256(key.encode()).hexdigest() + _SUFFIX) if files.whole else None
 
 
 def _version() -> list[object]:

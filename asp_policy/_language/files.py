@@ -14,7 +14,7 @@ from asp_policy._language.fill import unquote
 from asp_policy._language.problems import Problems, short
 from asp_policy._language.source import STRING, Broken, Code, Note, Source, scan
 from asp_policy._language.text import read_file, too_large
-from asp_policy._limits import MAX_POLICY_BYTES
+from asp_policy._limits import MAX_POLICY_BYTES, Budget
 
 MAX_INCLUDE_DEPTH = 50
 
@@ -39,6 +39,7 @@ class Files:
         self._folder = real and os.path.dirname(real)
         self._seen = {real}
         self._sources: list[Source] = []
+        self._sought: list[str] = []
         self._room = MAX_POLICY_BYTES
 
     def items(self) -> Iterator[Item]:
@@ -98,6 +99,7 @@ class Files:
         name = unquote(written)
         # A backslash separates folders on every system, so that a policy reads alike on all of them.
         path = os.path.join(_folder_of(span.file), name.replace("\\", "/"))
+        self._sought.append(path)
         real = os.path.realpath(path)
         if not real.startswith(os.path.join(self._folder, "")) and real != self._folder:
             advice = "move the file into the policy's folder, or a folder below it"
@@ -114,6 +116,34 @@ class Files:
         if os.path.realpath(os.path.normpath(path)) == real:
             path = os.path.normpath(path)
         return Source(path, read_file(path, MAX_POLICY_BYTES, self._problems.budget))
+
+
+class Survey(NamedTuple):
+    texts: dict[str, str]  # of the main file and those included, by path, in the order of reading
+    sought: list[str]  # every path that an `#include` names, even if nothing is there
+    whole: bool  # nothing went wrong
+
+
+def survey(main: Source, budget: Budget) -> Survey:
+    """The files of a policy on disk, without parsing its rules. Faults are left for the reader to report."""
+    if "#include" not in main.text or main.file.lower().endswith(".srg"):
+        return Survey({main.file: main.text}, [], True)
+    problems = Problems(budget)
+    files = Files(main, problems, on_disk=True)
+    pending, whole = [files.items()], True
+    try:
+        while pending:
+            item = next(pending[-1], None)
+            if item is None:
+                pending.pop()
+            elif isinstance(item, Included):
+                pending.append(item.items)
+        problems.raise_errors()
+    except LimitError:
+        raise
+    except PolicyError:
+        whole = False
+    return Survey({source.file: source.text for source in files._sources}, files._sought, whole)
 
 
 def _folder_of(file: str) -> str:

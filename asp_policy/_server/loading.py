@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from asp_policy import _signoff
-from asp_policy._errors import Diagnostic, PolicyError, Span, guarded
-from asp_policy._language.files import Files, Included, _folder_of
-from asp_policy._language.fill import unquote
-from asp_policy._language.problems import Problems
+from asp_policy._errors import Diagnostic, PolicyError, guarded
+from asp_policy._language.files import survey
 from asp_policy._language.reader import load_source, read_model
-from asp_policy._language.source import Source
 from asp_policy._limits import Budget
 from asp_policy._policy import Policy
 from asp_policy._server.settings import Settings
@@ -27,30 +23,6 @@ class Loaded:
     texts: dict[str, str] = field(default_factory=dict)  # of the policy's own files, by path
     parcel: bytes = b""
     problems: tuple[Diagnostic, ...] = ()
-
-
-class _NotedFiles(Files):
-    def __init__(self, main: Source, budget: Budget, loaded: Loaded) -> None:
-        super().__init__(main, Problems(budget), on_disk=True)
-        self._loaded = loaded
-
-    def _open(self, written: str, span: Span, depth: int) -> Source | None:
-        if written.startswith('"'):
-            self._loaded.paths.append(
-                os.path.join(_folder_of(span.file), unquote(written).replace("\\", "/"))
-            )
-        if source := super()._open(written, span, depth):
-            self._loaded.texts[source.file] = source.text
-        return source
-
-    def follow(self) -> None:
-        pending = [self.items()]
-        while pending:
-            item = next(pending[-1], None)
-            if item is None:
-                pending.pop()
-            elif isinstance(item, Included):
-                pending.append(item.items)
 
 
 def attempt_load(path: str, settings: Settings) -> Loaded:
@@ -68,10 +40,9 @@ def _load(path: str, settings: Settings, loaded: Loaded) -> None:
         if settings.require_signoff:
             loaded.paths += _signoff_paths(path)
         source = load_source(path, budget)
-        loaded.texts[path] = source.text
-        if "#include" in source.text and not path.lower().endswith(".srg"):
-            with suppress(PolicyError):  # reading the model reports it
-                _NotedFiles(source, budget, loaded).follow()
+        files = survey(source, budget)
+        loaded.texts = files.texts
+        loaded.paths += files.sought
         model = read_model(source, budget)
         if settings.require_signoff:
             _signoff.require_signoff(model)
