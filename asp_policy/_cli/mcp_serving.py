@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import signal
-import sys
 
 import click
 
 from asp_policy._cli.models import ModelOptions, model_options
-from asp_policy._cli.session import Session, common_options, flag, note
-from asp_policy._errors import PolicyError, guarded
+from asp_policy._cli.serving import query_settings, run_service
+from asp_policy._cli.session import Session, common_options
 from asp_policy._extras import needs
 from asp_policy._policy import Policy
 
@@ -23,35 +22,16 @@ def mcp(paths: tuple[str, ...], model: ModelOptions, timeout: float, memory: int
 
     --timeout and --token-budget are for each call. With no POLICY, the agent can still work on drafts.
     """
-    try:
-        _serve(paths, model, timeout, memory)
-    except PolicyError as problem:
-        note(str(problem))
-        sys.exit(2)
-    except KeyboardInterrupt:
-        note("error: interrupted")
-        sys.exit(2)
+    run_service(lambda: _serve(paths, model, timeout, memory))
 
 
-@guarded
 def _serve(paths: tuple[str, ...], model: ModelOptions, timeout: float, memory: int) -> None:
-    limits = Session(timeout, memory, False).budget
+    settings = query_settings(model, timeout, memory)
     policies = [_load(path, Session(timeout, memory, False)) for path in paths]
     with needs("mcp"):
         from asp_policy._mcp.server import Service
         from asp_policy._mcp.shelf import Shelf
-        from asp_policy._mcp.tools import Settings
 
-    has_model = model.configured or model.replay
-    if has_model:
-        model.client()  # a mistake in its flags shows now, and not at the first call
-    settings = Settings(
-        timeout=limits.seconds,
-        memory_mb=limits.memory_mb,
-        compiled=not flag("no_compile"),
-        require_signoff=flag("require_signoff"),
-        client=model.client if has_model else None,
-    )
     service = Service(Shelf(policies), settings)
     # There is nothing to save, and an orderly end would wait for the next line of input.
     before = signal.signal(signal.SIGINT, signal.SIG_DFL)

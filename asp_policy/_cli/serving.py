@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,6 +15,9 @@ from asp_policy._cli.session import ONCE, Session, common_options, flag, note
 from asp_policy._errors import PolicyError, guarded, printable
 from asp_policy._extras import needs
 from asp_policy._queries.results import FORMAT
+
+if TYPE_CHECKING:
+    from asp_policy._service.settings import QuerySettings
 
 _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "show_default": True}
 
@@ -50,8 +54,12 @@ def serve(**options: Any) -> None:
     """
     if options["redact"] and options["log"] is None:
         raise click.UsageError("--redact needs --log")
+    run_service(lambda: _serve(**options))
+
+
+def run_service(service: Callable[[], None]) -> None:
     try:
-        _serve(**options)
+        guarded(service)()
     except PolicyError as problem:
         note(str(problem))
         sys.exit(2)
@@ -60,7 +68,22 @@ def serve(**options: Any) -> None:
         sys.exit(2)
 
 
-@guarded
+def query_settings(model: ModelOptions, timeout: float, memory: int) -> QuerySettings:
+    from asp_policy._service.settings import QuerySettings
+
+    limits = Session(timeout, memory, False).budget
+    has_model = model.configured or model.replay
+    if has_model:
+        model.client()  # a mistake in its flags shows now, and not at the first query
+    return QuerySettings(
+        timeout=limits.seconds,
+        memory_mb=limits.memory_mb,
+        compiled=not flag("no_compile"),
+        require_signoff=flag("require_signoff"),
+        client=model.client if has_model else None,
+    )
+
+
 def _serve(
     paths: tuple[str, ...],
     host: str,
@@ -73,7 +96,6 @@ def _serve(
     as_json: bool,
     **others: Any,
 ) -> None:
-    budget = Session(timeout, memory, as_json).budget
     with needs("server"):
         from asp_policy._server import app, running
         from asp_policy._server.access import Access, listen, read_token
@@ -81,20 +103,10 @@ def _serve(
         from asp_policy._server.settings import Settings
 
     token = read_token(token_file)
-    has_model = model.configured or model.replay
-    if has_model:
-        model.client()  # a mistake in its flags shows now, and not at the first request
-    settings = Settings(
-        workers=workers
-        or min(os.cpu_count() or 2, 4) + 2,  # more than the cores, since each waits between tasks
-        timeout=budget.seconds,
-        memory_mb=budget.memory_mb,
-        compiled=not flag("no_compile"),
-        require_signoff=flag("require_signoff"),
-        client=model.client if has_model else None,
-        model_timeout=model.model_timeout,
-        **others,
-    )
+    # More than the cores, since each worker waits between tasks.
+    workers = workers or min(os.cpu_count() or 2, 4) + 2
+    shared = vars(query_settings(model, timeout, memory))
+    settings = Settings(workers=workers, model_timeout=model.model_timeout, **shared, **others)
     with listen(host, port, token) as listener:
         service = Service(paths, settings, note)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import os
 import sys
 import threading
@@ -15,22 +14,25 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent
 
-from asp_policy._errors import PolicyError, error, guarded
+from asp_policy._errors import PolicyError, error, guarded, nearest
+from asp_policy._language.facts import shorten
 from asp_policy._limits import Budget
-from asp_policy._mcp.catalogue import INSTRUCTIONS, TOOLS, checked
+from asp_policy._mcp.catalogue import INSTRUCTIONS, tools_for
 from asp_policy._mcp.clock import Clock
 from asp_policy._mcp.shelf import Shelf
-from asp_policy._mcp.tools import Call, Reply, Settings
+from asp_policy._mcp.tools import Call, Reply
 from asp_policy._mcp.wire import SealingReader, unsealed
-from asp_policy._queries.results import FORMAT
+from asp_policy._service.arguments import bad_request, checked
+from asp_policy._service.errors import error_data
+from asp_policy._service.settings import READING_SECONDS, QuerySettings
 
 MOST_AT_ONCE = 64
-_READING_SECONDS = 10.0
 
 
 class Service:
-    def __init__(self, shelf: Shelf, settings: Settings) -> None:
+    def __init__(self, shelf: Shelf, settings: QuerySettings) -> None:
         self._shelf, self._settings = shelf, settings
+        self._tools = tools_for([policy.name for policy in shelf.policies()])
         self._running: set[Clock] = set()
         self._lock = threading.Lock()
         self.server: Server[Any] = Server(
@@ -54,35 +56,38 @@ class Service:
             os._exit(0)
 
     async def _list_tools(self, context: object, params: object) -> ListToolsResult:
-        return ListToolsResult(tools=list(TOOLS.values()))
+        return ListToolsResult(tools=list(self._tools.values()))
 
     async def _call_tool(self, context: object, params: CallToolRequestParams) -> CallToolResult:
         try:
-            arguments = await _in_thread(_arguments, params)
-            seconds = float(min(arguments.pop("timeout", math.inf), self._settings.timeout))
+            arguments = await _in_thread(self._arguments, params)
+            seconds = self._settings.seconds_for(arguments)
             clock = Clock(seconds, self._settings.memory_mb, each_step=params.name == "verify")
             try:
                 return await _in_thread(self._run, params.name, arguments, clock)  # type: ignore[no-any-return]
             finally:
                 clock.stop()  # which ends the work, if the client has cancelled the call
         except PolicyError as problem:
-            first, diagnostics = problem.diagnostics[0], [one.to_dict() for one in problem.diagnostics]
-            described = {"code": first.code, "message": first.message, "diagnostics": diagnostics}
-            return _result(Reply({"error": described, "format": FORMAT}, str(problem)), is_error=True)
+            return _result(Reply(error_data(problem), str(problem)), is_error=True)
+
+    def _arguments(self, params: CallToolRequestParams) -> dict[str, Any]:
+        tool = params.name
+        if tool not in self._tools:
+            raise bad_request(f"there is no tool `{shorten(tool)}`", nearest(tool, self._tools))
+        arguments = unsealed(params.arguments, Budget(READING_SECONDS))
+        return checked(tool, self._tools[tool].input_schema, arguments)
 
     def _run(self, tool: str, arguments: dict[str, Any], clock: Clock) -> CallToolResult:
         with self._lock:
             if len(self._running) >= MOST_AT_ONCE:
-                raise error("busy", f"{MOST_AT_ONCE} calls are under way", advice="try again when one ends")
+                raise error(
+                    "overloaded", f"{MOST_AT_ONCE} calls are under way", advice="try again when one ends"
+                )
             self._running.add(clock)
         try:
-            return _result(getattr(Call(self._shelf, self._settings, clock), tool)(**arguments))
+            return _result(Call(self._shelf, self._settings, clock)(tool, arguments))
         finally:
             self._running.discard(clock)
-
-
-def _arguments(params: CallToolRequestParams) -> dict[str, Any]:
-    return checked(params.name, unsealed(params.arguments, Budget(_READING_SECONDS)))
 
 
 async def _in_thread(function: Any, *arguments: object) -> Any:
@@ -96,6 +101,7 @@ async def _in_thread(function: Any, *arguments: object) -> Any:
 def _result(reply: Reply, is_error: bool = False) -> CallToolResult:
     # Half of a surrogate pair, quoted back, would end the SDK's writer and with it the session.
     data, text = json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
-    return CallToolResult(
-        content=[TextContent(type="text", text=text)], structured_content=data, is_error=is_error
-    )
+    # The protocol asks for the JSON as text too, since many clients read nothing else.
+    texts = json.dumps(data, ensure_ascii=False), text
+    content: list[Any] = [TextContent(type="text", text=each) for each in texts]
+    return CallToolResult(content=content, structured_content=data, is_error=is_error)

@@ -11,8 +11,8 @@ from asp_policy._errors import Diagnostic, PolicyError, error, nearest
 from asp_policy._language.facts import shorten
 from asp_policy._language.reader import parse_model
 from asp_policy._limits import Budget
-from asp_policy._mcp.catalogue import listed
 from asp_policy._policy import Policy
+from asp_policy._service.arguments import listed
 
 DRAFT = "draft:"
 MOST_DRAFTS = 16
@@ -41,14 +41,13 @@ class Shelf:
 
     def find(self, name: str | None) -> Policy:
         """No name means the one policy in force, and never a draft."""
+        if name is None:
+            (only,) = self._in_force.values()  # or the tool's schema requires a name
+            return only
         known = self._in_force | self._drafts
-        if name is None and len(self._in_force) == 1:
-            return next(iter(self._in_force.values()))
         if name in known:
             return known[name]
         advice = f"the names are {listed(known)}" if known else "load a draft with `load_draft`"
-        if name is None:
-            raise error("usage", "the policy must be named", advice=advice)
         # A slip in the name of a policy in force must not be steered to a draft.
         like = nearest(name, self._drafts if name.startswith(DRAFT) else self._in_force)
         raise error("unknown-policy", f"there is no policy `{shorten(name)}`", advice=like or advice)

@@ -11,13 +11,12 @@ from starlette.exceptions import HTTPException
 
 from asp_policy._errors import PolicyError, internal_error
 from asp_policy._language.facts import shorten
-from asp_policy._queries.results import FORMAT
 from asp_policy._server.access import Access
-from asp_policy._server.describing import description, summary
 from asp_policy._server.gate import HEADERS, Gate
 from asp_policy._server.openapi import document
 from asp_policy._server.replies import Refusal, encoded, refused
 from asp_policy._server.service import Service
+from asp_policy._service.describing import description, listing, summary
 
 _HEADERS = {name.decode(): value.decode() for name, value in HEADERS}
 _PAGE_HEADERS = _HEADERS | {
@@ -42,8 +41,7 @@ def create_app(service: Service, access: Access) -> Gate:
 
     @app.get("/v1/policies")
     async def policies() -> Response:
-        listed = [summary(served.version.model) for served in service.policies.values()]
-        return _json({"policies": listed, "format": FORMAT})
+        return _json(listing(summary(served.version.model) for served in service.policies.values()))
 
     @app.get("/v1/policies/{name}")
     def describe(name: str) -> Response:

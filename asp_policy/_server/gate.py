@@ -12,10 +12,10 @@ from starlette.types import Receive, Scope, Send
 
 from asp_policy._errors import PolicyError, internal_error
 from asp_policy._server.access import Access
-from asp_policy._server.bodies import POLICY_METHODS
 from asp_policy._server.replies import Headers, Refusal, Reply, refused
 from asp_policy._server.service import Service
 from asp_policy._server.settings import SENDING_SECONDS
+from asp_policy._service.arguments import POLICY_QUERIES
 
 HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 _JSON = [(b"content-type", b"application/json"), *HEADERS]
@@ -46,7 +46,7 @@ class Gate:
         self._queries = {
             f"/v1/policies/{name}/{method}": Query(service, method, name)
             for name in service.policies
-            for method in POLICY_METHODS
+            for method in POLICY_QUERIES
         }
         self._queries["/v1/follows"] = Query(service, "follows", None)
 

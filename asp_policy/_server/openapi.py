@@ -8,17 +8,14 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
-from typing import Any
 from urllib.parse import quote
 
 import yaml
 
 from asp_policy._language.json_schema import facts_schema
 from asp_policy._language.model import Model
-from asp_policy._server.bodies import KEYS, POLICY_METHODS
-from asp_policy._server.describing import simple_claims
-
-Schema = dict[str, Any]
+from asp_policy._service.arguments import POLICY_QUERIES, QUERIES, Schema
+from asp_policy._service.describing import simple_claims
 
 _SUMMARIES = {
     "check": "Say whether a claim is valid, invalid or open, and why",
@@ -47,7 +44,7 @@ def document(models: Sequence[Model], has_token: bool) -> Schema:
         described = {"operationId": f"{label}_describe", "summary": "Describe the policy"}
         paths[path] = {"get": {**described, "tags": [model.name], "responses": _responses("Description")}}
         parts = _parts(model, f"{label}_facts")
-        for method in POLICY_METHODS:
+        for method in POLICY_QUERIES:
             operation = _operation(f"{label}_{method}", method, parts)
             paths[f"{path}/{method}"] = {"post": {**operation, "tags": [model.name]}}
     for operations in paths.values():
@@ -64,37 +61,17 @@ def document(models: Sequence[Model], has_token: bool) -> Schema:
 def _parts(model: Model, facts: str) -> dict[str, Schema]:
     """What a policy adds to the schema of each key."""
     claims = {"examples": simple_claims(model)[:3]} if simple_claims(model) else {}
-    name = {"type": "string", "description": "An input, or a cell such as `expenses[2].amount`."}
-    answer = {
-        "type": "object",
-        "properties": {"name": name, "value": {}},
-        "required": ["name", "value"],
-        "additionalProperties": False,
-    }
-    return {
-        "facts": {"anyOf": [_reference(facts), {"type": "null"}]},
-        "claim": claims,
-        "goal": claims,
-        "vary": {"items": name},
-        "limit": {"minimum": 0},
-        "readings": {"minimum": 1},
-        "answers": {"items": answer},
-    }
+    return {"facts": {"anyOf": [_reference(facts), {"type": "null"}]}, "claim": claims, "goal": claims}
 
 
 def _operation(name: str, method: str, parts: dict[str, Schema]) -> Schema:
-    keys = KEYS[method]
-    properties: dict[str, Schema] = {}
-    for key, (kind, meaning, required) in keys.items():
-        typed = {} if key == "facts" else {"type": kind if required else [kind, "null"]}
-        properties[key] = {**typed, "description": meaning, **parts.get(key, {})}
-    properties["timeout"]["exclusiveMinimum"] = 0
-    body = {
-        "type": "object",
-        "properties": properties,
-        "required": [key for key in keys if keys[key].required],
-        "additionalProperties": False,
-    }
+    body = QUERIES[method] | {"properties": {}}
+    for key, schema in QUERIES[method]["properties"].items():
+        body["properties"][key] = schema = schema | parts.get(key, {})
+        if key == "facts":
+            del schema["type"]
+        elif key not in body["required"]:
+            schema["type"] = [schema["type"], "null"]
     responses = _responses(f"{method.capitalize()}Result")
     responses["200"]["headers"] = {
         "X-Policy-Digest": {"description": "Of the policy that answered.", "schema": {"type": "string"}},

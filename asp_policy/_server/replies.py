@@ -1,4 +1,4 @@
-"""A reply, and the one shape of an error. No error has a key that a result has, but for `format`."""
+"""A reply, and the status of an error."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from asp_policy._errors import Diagnostic, PolicyError
-from asp_policy._queries.results import FORMAT
+from asp_policy._service.errors import error_data
 
 if TYPE_CHECKING:
     from asp_policy._log.entries import Entry
@@ -16,9 +16,9 @@ Headers = Sequence[tuple[bytes, bytes]]
 
 # By a diagnostic's code. Any other means that the engine refused what the request holds.
 _STATUS = {
-    **dict.fromkeys(["bad-request"], 400),
+    "bad-request": 400,
     **dict.fromkeys(["no-model", "not-installed"], 409),
-    **dict.fromkeys(["internal"], 500),
+    "internal": 500,
     **dict.fromkeys(["overloaded", "worker", "stopping", "limit"], 503),
 }
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
@@ -49,6 +49,4 @@ def refused(problem: PolicyError) -> Reply:
         status = problem.status
     else:
         status = 502 if first.code.startswith("model-") else _STATUS.get(first.code, 422)
-    diagnostics = [diagnostic.to_dict() for diagnostic in problem.diagnostics]
-    described = {"code": first.code, "message": first.message, "diagnostics": diagnostics}
-    return Reply(status, encoded({"error": described, "format": FORMAT}))
+    return Reply(status, encoded(error_data(problem)))

@@ -5,12 +5,14 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
 from asp_policy import Policy
+from asp_policy._mcp.catalogue import tools_for
 from asp_policy._mcp.server import Service
 from asp_policy._mcp.shelf import Shelf
-from asp_policy._mcp.tools import Settings
+from asp_policy._service.settings import QuerySettings
 
 RULES = Path(__file__).parents[2] / "rules"
 TRAVEL = Policy.load(RULES / "travel.lp")
+TOOLS = tools_for([TRAVEL.name])
 TRAVEL_TEXT = (RULES / "travel.lp").read_text("utf-8")
 
 
@@ -28,18 +30,18 @@ class Agent:
 
     def call(self, tool, /, **arguments):
         reply = self.reply(tool, **arguments)
-        assert not reply.is_error, reply.content[0].text
+        assert not reply.is_error, reply.content[1].text
         return reply.structured_content
 
     def refusal(self, tool, /, **arguments):
         reply = self.reply(tool, **arguments)
-        assert reply.is_error, reply.content[0].text
+        assert reply.is_error, reply.content[1].text
         assert reply.structured_content["error"]["code"] != "internal"
-        return reply.content[0].text
+        return reply.content[1].text
 
 
 @contextmanager
 def connected(*policies, **settings):
-    client = Client(Service(Shelf(policies), Settings(**settings)).server)
+    client = Client(Service(Shelf(policies), QuerySettings(**settings)).server)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Agent(portal, client)

@@ -7,9 +7,8 @@ import sys
 import pytest
 
 from asp_policy import Policy, PolicyError
-from asp_policy._mcp.catalogue import TOOLS
 from asp_policy._mcp.shelf import LONGEST_DRAFT, MOST_DRAFTS, Shelf
-from tests.mcp_server.support import RULES, TRAVEL, TRAVEL_TEXT, connected
+from tests.mcp_server.support import RULES, TOOLS, TRAVEL, TRAVEL_TEXT, connected
 
 LENIENT = TRAVEL_TEXT.replace("1000 * 100", "2000 * 100")
 COSTLY = {"cost_eur": 1500, "international": False, "manager_approved": False}
@@ -30,14 +29,14 @@ def test_a_draft_cannot_replace_or_pass_for_a_policy_in_force(agent):
     reply = agent.reply("check", policy="draft:travel", claim="trip_approved", facts=COSTLY)
     result = reply.structured_content
     assert (result["verdict"], result["policy"]["name"], result["draft"]) == ("valid", "draft:travel", True)
-    assert reply.content[0].text.startswith("This is about `draft:travel`, which is not in force.")
-    assert [one["draft"] for one in agent.call("list_policies")["policies"]] == [False, True]
+    assert reply.content[1].text.startswith("This is about `draft:travel`, which is not in force.")
+    assert [one.get("draft") for one in agent.call("list_policies")["policies"]] == [None, True]
 
 
 def test_a_lone_draft_is_not_the_default():
     with connected() as agent:
         agent.call("load_draft", text=LENIENT)
-        assert "must be named" in agent.refusal("decide")
+        assert "needs `policy`" in agent.refusal("decide")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no file has such a name")

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 
 from asp_policy import Interview, Policy
 from asp_policy._cli import main
-from asp_policy._mcp.tools import Settings
+from asp_policy._service.settings import QuerySettings
 
 RULES = Path(__file__).parents[2] / "rules"
 TRAVEL = str(RULES / "travel.lp")
@@ -23,7 +23,7 @@ import os
 from asp_policy import Policy
 from asp_policy._cli import main
 decide = Policy.decide
-def noisy(policy):
+def noisy(policy, **options):
     print("noise", flush=True)
     os.write(1, b"more noise")
     return decide(policy)
@@ -42,9 +42,9 @@ def test_the_sdk_s_client_drives_a_whole_interview():
                 reply = await client.call_tool("interview", {"claim": "trip_approved", "answers": answers})
                 step = reply.structured_content
                 if step["finished"]:
-                    return step, reply.content[0].text
+                    return step, reply.content[1].text
                 question = step["questions"][0]
-                assert question["text"] in reply.content[0].text
+                assert question["text"] in reply.content[1].text
                 assert step["result"]["verdict"] == "open"
                 answers.append({"name": question["name"], "value": TRUTH[question["name"]]})
 
@@ -109,4 +109,4 @@ def test_the_flags_reach_the_tools(monkeypatch):
     flags = ["--require-signoff", "--no-compile", "--timeout", "3", "--memory", "99"]
     assert CliRunner().invoke(main, ["mcp", *flags]).exit_code == 0
     [settings] = started
-    assert settings == Settings(timeout=3, memory_mb=99, compiled=False, require_signoff=True)
+    assert settings == QuerySettings(timeout=3, memory_mb=99, compiled=False, require_signoff=True)

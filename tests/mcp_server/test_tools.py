@@ -8,8 +8,8 @@ import jsonschema
 import pytest
 
 from asp_policy import Policy
-from asp_policy._mcp.catalogue import TOOLS
 from asp_policy._mcp.tools import Call
+from asp_policy._service.arguments import QUERIES
 from bench.answers.dataset import restatement
 from tests.loopback import Status
 from tests.mcp_server.support import RULES, TRAVEL, connected
@@ -34,15 +34,16 @@ def agent():
 
 def test_every_tool_is_described_and_documented(agent):
     tools = agent.portal.call(agent.client.list_tools).tools
-    assert {tool.name for tool in tools} == {name for name in vars(Call) if not name.startswith("_")}
+    assert {tool.name for tool in tools} == {name for name in vars(Call) if name[0] != "_"} | set(QUERIES)
     page = (RULES.parent / "docs" / "mcp.md").read_text("utf-8")
     for tool in tools:
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
         assert tool.annotations.read_only_hint == (tool.name != "load_draft")
         assert tool.annotations.open_world_hint == (tool.name in ("verify", "follows"))
         [row] = [line for line in page.splitlines() if line.startswith(f"| `{tool.name}` |")]
-        arguments = set(TOOLS[tool.name].input_schema["properties"]) - {"timeout"}
-        inspect.signature(getattr(Call, tool.name)).bind(None, **dict.fromkeys(arguments))
+        arguments = set(tool.input_schema["properties"]) - {"timeout"}
+        if tool.name not in QUERIES:
+            inspect.signature(getattr(Call, tool.name)).bind(None, **dict.fromkeys(arguments))
         assert [name for name in arguments if f"`{name}`" not in row] == []
 
 
@@ -53,7 +54,8 @@ def test_check_and_decide_answer_as_the_library_does(agent, verdict):
         agent.reply("check", claim="trip_approved", facts=facts),
         TRAVEL.check("trip_approved", facts),
     )
-    assert (reply.structured_content, reply.content[0].text) == (expected.to_dict(), str(expected))
+    assert (reply.structured_content, reply.content[1].text) == (expected.to_dict(), str(expected))
+    assert json.loads(reply.content[0].text) == expected.to_dict()
     assert (expected.verdict, reply.is_error) == (verdict, False)
     assert agent.call("decide", policy="travel", facts=facts, given=None) == TRAVEL.decide(facts).to_dict()
 
@@ -68,12 +70,18 @@ def test_solve(agent):
 def test_several_policies_are_listed_described_and_must_be_named():
     with connected(TRAVEL, Policy.load(RULES / "mortgage.lp")) as agent:
         assert [one["name"] for one in agent.call("list_policies")["policies"]] == ["travel", "mortgage"]
+        tools = {tool.name: tool.input_schema for tool in agent.portal.call(agent.client.list_tools).tools}
+        assert (tools["check"]["required"], tools["diff"]["required"]) == (
+            ["policy", "claim"],
+            ["old", "new"],
+        )
+        assert tools["check"]["properties"]["policy"]["examples"] == ["travel", "mortgage"]
         assert "`travel`, `mortgage`" in agent.refusal("decide")
         assert "did you mean `mortgage`" in agent.refusal("decide", policy="morgage")
         reply = agent.reply("describe", policy="mortgage")
     schema = reply.structured_content["facts_schema"]
     jsonschema.validate(json.loads((RULES / "mortgage.valid.json").read_text("utf-8")), schema)
-    assert [name for name in schema["properties"] if f"  {name} (" not in reply.content[0].text] == []
+    assert [name for name in schema["properties"] if f"  {name} (" not in reply.content[1].text] == []
 
 
 @pytest.mark.parametrize(
@@ -147,7 +155,7 @@ def test_a_call_cannot_lengthen_the_time_limit(tool):
 
 
 def test_a_slow_query_holds_up_no_other_and_can_be_cancelled(monkeypatch):
-    started, ended, check = threading.Event(), threading.Event(), Call.check
+    started, ended, check = threading.Event(), threading.Event(), Policy.check
 
     def watched(self, **arguments):
         started.set()
@@ -156,7 +164,7 @@ def test_a_slow_query_holds_up_no_other_and_can_be_cancelled(monkeypatch):
         finally:
             ended.set()
 
-    monkeypatch.setattr(Call, "check", watched)
+    monkeypatch.setattr(Policy, "check", watched)
     with connected(TRAVEL, Policy.parse(PIGEONS), timeout=120) as agent:
         slow = agent.start("check", policy="policy", claim="not full")
         assert started.wait(30)

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from asp_policy import Interview, Policy
 from asp_policy._cli import main
 from bench.load import drive, expected, trips
+from tests.mcp_server.support import connected
 from tests.server.harness import CHECK, ROOT
 
 KINDS = "/v1/policies/kinds"
@@ -67,6 +68,25 @@ def test_an_interview_asks_what_the_library_asks(server):
     assert (step["finished"], step["result"]["verdict"]) == (True, "open")
 
 
+@pytest.mark.parametrize(
+    ("tool", "body"),
+    [
+        ("describe", None),
+        ("check", {"claim": "allowed", "facts": {"extras": ["meal"]}}),
+        ("check", {"claim": "allowed", "givne": "member"}),
+        ("decide", {"facts": {"count": -1}}),
+        ("solve", {"goal": "allowed", "vary": ["extras"], "facts": {"items": [], "count": 1}}),
+        ("interview", {"claim": "allowed", "answers": [{"name": "items", "value": [{"paid": True}]}]}),
+        ("verify", {"question": "May I?", "answer": "Yes."}),
+    ],
+)
+def test_mcp_gives_the_same_results_and_errors(server, tool, body):
+    served = server.post(f"{KINDS}/{tool}", body) if body else server.get(KINDS)
+    with connected(Policy.load(ROOT / "tests/server/kinds.lp")) as agent:
+        reply = agent.reply(tool, **body or {})
+    assert (reply.structured_content, reply.is_error) == (served.data, served.status != 200)
+
+
 def test_follows_needs_no_model_for_code_checks(server):
     constraints = {"constraints": [{"id": "short", "check": "words", "at_most": 2}]}
     for response, verdict in ("two words", "valid"), ("now three words", "invalid"):
@@ -109,7 +129,7 @@ def test_numbers_do_not_pass_through_a_float(server):
         ('{"claim": "trip_approved", "facts": {"cost_eur": 1, "cost_eur": 2}}', 400, "duplicate"),
         ('{"claim": "trip_approved", "facts": {"cost_eur": NaN}}', 400, "NaN"),
         ('{"claim": "trip_approved", "timeout": -Infinity}', 400, "Infinity"),
-        ('{"claim": "trip_approved", "timeout": 0}', 400, "positive"),
+        ('{"claim": "trip_approved", "timeout": 0}', 400, "more than 0"),
         ('{"claim": "trip_approved", "timeout": true}', 400, "must be a number"),
         ('{"claim": "\\ud800"}', 400, "surrogate"),
         ('{"claim": "trip_approved", "facts": {"\\udfff": 1}}', 400, "surrogate"),
@@ -134,7 +154,7 @@ def test_a_bad_body_is_refused(server, body, status, words):
     ("path", "body", "status"),
     [
         ("/v1/policies/travel/solve", {"vary": [1]}, 400),
-        ("/v1/policies/travel/solve", {"limit": -1}, 422),
+        ("/v1/policies/travel/solve", {"limit": -1}, 400),
         ("/v1/policies/travel/decide", {"claim": "trip_approved"}, 400),
         ("/v1/policies/travel/interview", {"answers": [{"name": "cost_eur"}]}, 400),
         ("/v1/policies/travel/interview", {"answers": [{"name": "cost_eur", "value": 1}] * 2}, 422),

@@ -1,7 +1,8 @@
-"""A policy as data, for clients that build a form from it."""
+"""A policy as data, for a client that is about to give it facts."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from asp_policy._language.json_schema import facts_schema
@@ -13,6 +14,10 @@ from asp_policy._queries.results import FORMAT
 
 def summary(model: Model) -> dict[str, Any]:
     return {"name": model.name, "digest": model.digest, "title": model.title}
+
+
+def listing(summaries: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    return {"policies": list(summaries), "format": FORMAT}
 
 
 def description(model: Model) -> dict[str, Any]:
@@ -51,7 +56,16 @@ def _typed(name: str, declared: Type) -> dict[str, Any]:
     return {
         "name": name,
         "kind": declared.kind,
-        "expects": describe_type(declared),
+        "expects": _expects(declared),
         "members": list(declared.members),
         "columns": [_typed(*column) for column in declared.columns],
     }
+
+
+def _expects(declared: Type) -> str:
+    """In full, as `describe_type` is for messages, and cuts a long list short."""
+    if declared.members:
+        return f"{'one' if declared.kind == 'enum' else 'a list of any'} of {', '.join(declared.members)}"
+    if declared.columns:
+        return "a list of rows with " + "; ".join(f"{name}: {_expects(of)}" for name, of in declared.columns)
+    return describe_type(declared)
