@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 from http import HTTPStatus
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from asp_policy._server.replies import Refusal, refused
 from asp_policy._server.settings import SENDING_SECONDS
 
 KEEP_ALIVE_SECONDS = 75  # longer than proxies and clients keep a connection, so that they close it first
+IS_GONE = "asppolicy.is_gone"  # in a request's scope: a function that says whether its client has left
 _LARGEST_HEAD = 64 * 1024
 
 
@@ -30,7 +32,7 @@ class Connection(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         if self._between:
             self._head_bytes += len(data)
-        super().data_received(data)
+        self._feed(data)
         if self._head_bytes > _LARGEST_HEAD:
             self._refuse(Refusal(431, "too-large", f"the headers are larger than {_LARGEST_HEAD:,} bytes"))
         elif self._head_bytes == len(data):
@@ -38,17 +40,35 @@ class Connection(HttpToolsProtocol):
         elif self._clock is None and self.cycle is not None and self.cycle.response_complete:
             self._await_head(KEEP_ALIVE_SECONDS)  # this is the rest of a body that was refused
 
+    def _feed(self, data: bytes) -> None:
+        """Java's client and `curl --http2` offer an upgrade, at which the parser would skip the body."""
+        self._unset_keepalive_if_required()
+        while data:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserError:
+                return self._refuse(Refusal(400, "bad-request", "this is not an HTTP request"))
+            except httptools.HttpParserUpgrade as offer:
+                method, version = self.parser.get_method(), self.parser.get_http_version().encode()
+                if method == b"CONNECT":
+                    return self._refuse(Refusal(400, "bad-request", "this server is not a proxy"))
+                lines = [name + b": " + value for name, value in self.headers if name != b"upgrade"]
+                head = [b"%b %b HTTP/%b" % (method, self.url, version), *lines, b""]
+                data = b"\r\n".join([*head, data[offer.args[0] :]])
+                self.parser = httptools.HttpRequestParser(self)
+
     def on_headers_complete(self) -> None:
-        self._between, self._head_bytes = False, 0
-        self._stop_clock()
-        super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            self._between, self._head_bytes = False, 0
+            self._stop_clock()
+            self.scope[IS_GONE] = self.transport.is_closing  # type: ignore[literal-required]
+            super().on_headers_complete()
 
     def on_message_complete(self) -> None:
-        self._between = True
-        super().on_message_complete()
-
-    def send_400_response(self, msg: str) -> None:
-        self._refuse(Refusal(400, "bad-request", "this is not an HTTP request"))
+        if not self.parser.should_upgrade():
+            self._between = True
+            super().on_message_complete()
 
     def _await_head(self, seconds: float) -> None:
         self._stop_clock()

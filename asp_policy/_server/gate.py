@@ -12,13 +12,15 @@ from starlette.types import Receive, Scope, Send
 
 from asp_policy._errors import PolicyError, internal_error
 from asp_policy._server.access import Access
+from asp_policy._server.connections import IS_GONE
 from asp_policy._server.replies import Headers, Refusal, Reply, refused
 from asp_policy._server.service import Service
 from asp_policy._server.settings import SENDING_SECONDS
-from asp_policy._service.arguments import POLICY_QUERIES
+from asp_policy._service.arguments import POLICY_QUERIES, bad_request
 
 HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 _JSON = [(b"content-type", b"application/json"), *HEADERS]
+_LINGERING_SECONDS = 5.0
 _BY_STATUS = {
     401: [(b"www-authenticate", b"Bearer")],
     408: [(b"connection", b"close")],
@@ -26,13 +28,23 @@ _BY_STATUS = {
 }
 
 
-async def send_reply(service: Service, send: Send, reply: Reply, headers: Headers = ()) -> None:
+async def send_reply(
+    service: Service, send: Send, reply: Reply, headers: Headers = (), unread: Receive | None = None
+) -> None:
+    """`unread` gives the rest of a body that was refused."""
     if reply.status != 200:
         service.metrics.errors.labels(reply.status).inc()
         headers = [*headers, *_BY_STATUS.get(reply.status, ())]
     headers = [*_JSON, (b"content-length", b"%d" % len(reply.body)), *headers]
     await send({"type": "http.response.start", "status": reply.status, "headers": headers})
-    await send({"type": "http.response.body", "body": reply.body})
+    await send({"type": "http.response.body", "body": reply.body, "more_body": unread is not None})
+    if unread is not None:
+        # To close on a client that is still sending would reset the connection, and it would not see why.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LINGERING_SECONDS):
+                while (await unread()).get("more_body"):
+                    pass
+        await send({"type": "http.response.body"})
 
 
 class Gate:
@@ -51,16 +63,22 @@ class Gate:
         self._queries["/v1/follows"] = Query(service, "follows", None)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unread: Receive | None = receive
         try:
             refusal = self._access.refusal(scope["headers"])
             if refusal is not None and not (self._access.has_token and scope["path"] in self._public):
                 raise refusal
             query = self._queries.get(scope["path"]) if scope["method"] == "POST" else None
             if query is not None:
-                return await query(scope, receive, send)
+                arrived, body = monotonic(), _Body(receive)
+                try:
+                    await body.read(scope, self._service.settings.max_body)
+                finally:
+                    unread = receive if body.more else None
+                return await query(scope, send, bytes(body.content), arrived)
         except Exception as failure:
             problem = failure if isinstance(failure, PolicyError) else internal_error(failure)
-            return await send_reply(self._service, send, refused(problem))
+            return await send_reply(self._service, send, refused(problem), unread=unread)
         with suppress(Exception):  # the framework raises again what it has already answered
             await self.app(scope, receive, send)
 
@@ -69,15 +87,12 @@ class Query:
     def __init__(self, service: Service, method: str, name: str | None) -> None:
         self._service, self._method, self._name = service, method, name
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        service, name, arrived = self._service, self._name, monotonic()
+    async def __call__(self, scope: Scope, send: Send, body: bytes, arrived: float) -> None:
+        service, name = self._service, self._name
         if scope["query_string"]:
-            raise Refusal(
-                400, "bad-request", "a query takes no parameters in its URL", "put them in the body"
-            )
-        body = await _body(scope["headers"], receive, service.settings.max_body)
+            raise bad_request("a query takes no parameters in its URL", "put them in the body")
         version = None if name is None else service.version(name)
-        reply = await service.answer(self._method, version, body)
+        reply = await service.answer(self._method, version, body, scope[IS_GONE])
         headers = [] if version is None else [(b"x-policy-digest", version.model.digest.encode())]
         if reply.entry is not None:
             headers.append((b"x-decision-id", reply.entry.id.encode()))
@@ -86,26 +101,30 @@ class Query:
         await send_reply(service, send, reply, headers)
 
 
-async def _body(headers: Headers, receive: Receive, limit: int) -> bytes:
-    for name, value in headers:
-        if name == b"content-length" and int(value) > limit:
-            raise _too_large(limit)
-        if name == b"content-encoding" and value.lower() != b"identity":
-            raise Refusal(415, "bad-request", "the body must not be compressed")
-    body = bytearray()
-    try:
-        async with asyncio.timeout(SENDING_SECONDS):
-            while True:
-                message = await receive()
-                if message["type"] != "http.request":
-                    raise Refusal(400, "bad-request", "the connection closed before the body ended")
-                body += message.get("body", b"")
-                if len(body) > limit:
-                    raise _too_large(limit)
-                if not message.get("more_body"):
-                    return bytes(body)
-    except TimeoutError:
-        raise Refusal(408, "timeout", f"the body did not arrive within {SENDING_SECONDS:g} s") from None
+class _Body:
+    def __init__(self, receive: Receive) -> None:
+        self._receive = receive
+        self.content, self.more = bytearray(), True
+
+    async def read(self, scope: Scope, limit: int) -> None:
+        for name, value in scope["headers"]:
+            if name == b"content-length" and int(value) > limit:
+                raise _too_large(limit)
+            if name == b"content-encoding" and value.lower() != b"identity":
+                raise Refusal(415, "bad-request", "the body must not be compressed")
+        try:
+            async with asyncio.timeout(SENDING_SECONDS):
+                while self.more:
+                    message = await self._receive()
+                    self.more = message.get("more_body", False)
+                    if message["type"] != "http.request":
+                        raise bad_request("the connection closed before the body ended")
+                    self.content += message.get("body", b"")
+                    if len(self.content) > limit:
+                        raise _too_large(limit)
+        except TimeoutError:
+            self.more = False
+            raise Refusal(408, "timeout", f"the body did not arrive within {SENDING_SECONDS:g} s") from None
 
 
 def _too_large(limit: int) -> Refusal:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
@@ -37,6 +38,7 @@ class _Task:
     name: str | None
     parcel: bytes | None
     argument: object
+    is_gone: Callable[[], bool]  # its client
     result: asyncio.Future[Any]
     since: float  # when it began to wait, or to run
     seconds: float = 0.0
@@ -86,7 +88,12 @@ class Pool:
             raise error("worker", "a worker process cannot be started")
 
     def run(
-        self, method: str, name: str | None, parcel: bytes | None, argument: object
+        self,
+        method: str,
+        name: str | None,
+        parcel: bytes | None,
+        argument: object,
+        is_gone: Callable[[], bool] = lambda: False,
     ) -> asyncio.Future[Any]:
         """The worker is sent `parcel`, the content of the policy `name`, unless it holds just that."""
         if self._closed:
@@ -95,7 +102,7 @@ class Pool:
             message = f"the server has {self.settings.max_requests} requests under way, which is its limit"
             raise error("overloaded", message, advice="try again shortly")
         result = asyncio.get_running_loop().create_future()
-        task = _Task(method, name, parcel, argument, result, monotonic(), slow=not self.quick)
+        task = _Task(method, name, parcel, argument, is_gone, result, monotonic(), slow=not self.quick)
         (self._waiting_slow if task.slow else self._waiting).append(task)
         self._assign()
         if self._timer is None:
@@ -184,12 +191,24 @@ class Pool:
             task = self._retries.pop()
             task.since = now
             (self._waiting_slow if task.slow else self._waiting).appendleft(task)
+        self._drop_the_abandoned(now)
         self._watch_the_running(now)
         self._refuse_the_overdue(now)
         self._assign()
         self._resize(now)
         if self.tasks or self.size != self.quick:
             self._tick_later()
+
+    def _drop_the_abandoned(self, now: float) -> None:
+        """A client that gives up and asks again would otherwise fill every place with its old queries."""
+        for process, task in list(self._busy.items()):
+            if now > task.since + _PATIENCE and task.is_gone():
+                self._stop(process, "abandoned")
+                _fail(task, _abandoned())
+        for queue in self._waiting, self._waiting_slow:
+            for task in [task for task in queue if task.is_gone()]:
+                queue.remove(task)
+                _fail(task, _abandoned())
 
     def _watch_the_running(self, now: float) -> None:
         for process, task in list(self._busy.items()):
@@ -245,6 +264,10 @@ def _surely_slow(task: _Task, process: Process, now: float) -> bool:
 def _fail(task: _Task, problem: PolicyError) -> None:
     if not task.result.done():
         task.result.set_exception(problem)
+
+
+def _abandoned() -> PolicyError:
+    return error("bad-request", "the connection closed before the answer")
 
 
 def _stopping() -> PolicyError:

@@ -65,12 +65,14 @@ class Service:
             raise Refusal(404, "not-found", f"there is no policy called `{shorten(name)}`", advice)
         return self.policies[name].version
 
-    async def answer(self, method: str, version: Version | None, body: bytes) -> Reply:
+    async def answer(
+        self, method: str, version: Version | None, body: bytes, is_gone: Callable[[], bool]
+    ) -> Reply:
         model, parcel = (version.model, version.parcel) if version else (None, None)
         name = model.name if model else None
         try:
-            result = await self._solving.run(method, name, parcel, body)
-            reply = Reply(*(result or await self._asking.run(method, name, parcel, body)))
+            result = await self._solving.run(method, name, parcel, body, is_gone)
+            reply = Reply(*(result or await self._asking.run(method, name, parcel, body, is_gone)))
         except Killed as killed:
             reason = killed.diagnostics[0].message
             reply = await asyncio.to_thread(cut_short, self.settings, method, model, body, reason)

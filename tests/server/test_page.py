@@ -88,7 +88,7 @@ def test_every_kind_of_input(server, tab):
     assert all(request.url.startswith(f"{server.url}/") for request in requests)
 
 
-def test_a_token_a_late_reply_a_reload_and_a_server_that_has_gone(policy, tab):
+def test_a_token_a_query_that_is_overtaken_a_reload_and_a_server_that_has_gone(policy, tab):
     with Server(policy, token="token_1") as server:
         tab.goto(server.url)
         for token in "wrong", "token_1":
@@ -105,11 +105,8 @@ def test_a_token_a_late_reply_a_reload_and_a_server_that_has_gone(policy, tab):
         while not held:
             tab.wait_for_timeout(20)
         assert tab.get_attribute("#banner", "data-state") == "pending"
-        tab.fill("[name=cost_eur]", "2000")
-        assert state(tab) == "invalid"
-        with tab.expect_request_finished(lambda request: request == held[0].request):
-            held[0].continue_()
-        tab.wait_for_timeout(100)
+        with tab.expect_event("requestfailed", lambda request: request == held[0].request):
+            tab.fill("[name=cost_eur]", "2000")
         assert state(tab) == "invalid"
 
         tab.fill("[name=cost_eur]", "700")

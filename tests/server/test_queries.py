@@ -2,7 +2,8 @@
 
 import json
 import socket
-from http.client import HTTPResponse
+from contextlib import closing
+from http.client import HTTPConnection, HTTPResponse
 
 import jsonschema
 import pytest
@@ -183,6 +184,23 @@ def test_a_bad_head_is_refused_in_the_same_shape(server, sent, status):
         response = HTTPResponse(connection)
         response.begin()
         assert (response.status, set(json.load(response))) == (status, {"error", "format"})
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_an_offer_of_http_2_is_declined_and_the_body_is_read(server, chunked):
+    """Java's client makes one by default."""
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAEAAEAA"}
+    body = json.dumps({"claim": "trip_approved"}).encode()
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=120)) as connection:
+        for headers in offer, offer, {}:
+            connection.request("POST", CHECK, [body[:9], body[9:]] if chunked else body, headers)
+            assert json.load(connection.getresponse())["verdict"] == "open"
+
+
+@pytest.mark.parametrize(("headers", "status"), [({}, 413), ({"Origin": "null"}, 403)])
+def test_a_client_that_is_still_sending_learns_why_it_is_refused(server, headers, status):
+    """urllib asks for the connection to be closed, and reads nothing until it has sent everything."""
+    assert_error(server.post(CHECK, b" " * 30_000_000, headers | {"Connection": "close"}), status)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Runaway queries, and workers that freeze or die. Order is asserted, and never time."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
 import pytest
 
@@ -20,6 +22,14 @@ def threads():
 
 def test_more_runaways_than_workers_hold_up_no_quick_query_and_end_with_the_server(threads):
     with Server(*POLICIES, "--workers", 1, "--max-slow", 1, "--max-requests", 4, "--timeout", 600) as server:
+        impatient = [HTTPConnection("127.0.0.1", server.port) for _ in range(3)]
+        for connection in impatient:
+            connection.request("POST", PIGEONS, json.dumps(RUNAWAY))
+        until(lambda: server.metric("queries_under_way") == 3)
+        for connection in impatient:
+            connection.close()
+        until(lambda: server.metric("queries_under_way") == 0)
+
         runaways = [threads.submit(server.post, PIGEONS, RUNAWAY) for _ in range(3)]
         until(lambda: server.metric("queries_under_way") == 3)
         for _ in range(3):

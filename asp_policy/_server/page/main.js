@@ -12,17 +12,18 @@ let token = null; // kept in memory alone
 let policy = null;
 let fields = [];
 let turn = 0; // counts changes; a reply to an earlier one is dropped
+let asking = null; // aborts the query under way, which the server then drops
 let failed = false; // through no fault of the form, so it is worth asking again
 
 // A whole number beyond 2^53 would be shown rounded.
 const exactly = (_, value, context) =>
   typeof value === "number" && !Number.isSafeInteger(value) ? (context?.source ?? `about ${value}`) : value;
 
-async function call(path, body) {
+async function call(path, body, signal) {
   const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(body && { "Content-Type": "application/json" }) };
   let response, data;
   try {
-    response = await fetch(path, { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body) });
+    response = await fetch(path, { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal });
     data = JSON.parse(await response.text(), exactly);
   } catch {
     throw { status: 503, diagnostics: [{ message: "The server does not answer." }] };
@@ -48,6 +49,7 @@ function fail(problem) {
 
 function changed() {
   const mine = ++turn;
+  asking?.abort();
   failed = false;
   showPending();
   setTimeout(() => mine === turn && ask(mine), PAUSE_MS);
@@ -57,8 +59,9 @@ async function ask(mine) {
   const claim = byId("claim").value.trim();
   const facts = Object.fromEntries(fields.map((one) => [one.declared.name, one.read()]));
   const body = { ...(claim && { claim }), facts, given: byId("given").value.trim() || null, timeout: TIMEOUT };
+  asking = new AbortController();
   try {
-    const result = await call(`${pathOf(policy.name)}/${claim ? "check" : "decide"}`, body);
+    const result = await call(`${pathOf(policy.name)}/${claim ? "check" : "decide"}`, body, asking.signal);
     if (mine !== turn) return;
     if (result.policy.digest === policy.digest) showResult(result);
     else await open(policy.name);
