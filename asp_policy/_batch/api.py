@@ -8,7 +8,7 @@ from typing import Any
 
 from asp_policy._batch.job import Job
 from asp_policy._batch.results import BatchResult
-from asp_policy._errors import error, guarded
+from asp_policy._errors import error, guarded, internal_error
 from asp_policy._extras import needs
 from asp_policy._limits import budget_for
 from asp_policy._policy import Policy
@@ -65,7 +65,12 @@ def batch(
         claim, given, seconds, {}, bool(outputs), bool(explain), bool(missing or explain), bool(against)
     )
     with needs("batch"):
+        from polars.exceptions import PanicException
+
         from asp_policy._batch.run import run
 
     path = None if output is None else os.fsdecode(output)
-    return run(policies, cases, job, path, ids, workers, scheduler, progress or (lambda rows, share: None))
+    try:
+        return run(policies, cases, job, path, ids, workers, scheduler, progress or (lambda *_: None))
+    except PanicException as failure:  # which is no `Exception`
+        raise internal_error(failure) from failure

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from asp_policy._batch.naming import Names
-from asp_policy._errors import error
+from asp_policy._errors import error, nearest
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 100
 _QUOTED = r'"(?:[^"]++|"")*+"'
+_DECIMAL_COMMA = re.compile(r'[^",]*[0-9],[0-9][^",]*')
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,17 @@ def find_header(lines: list[str], names: Names, file: str) -> Header:
     best: tuple[tuple[int, int, int], Header] | None = None
     for separator in hint[1] if hint else _SEPARATORS:
         dialect = Dialect(separator)
+        widest = 0  # of the lines so far that look like a header: what follows and is no wider is a row
         for start in range(bool(hint), min(len(lines), _MOST_TITLE_LINES)):
             record, end = lines[start], start + 1
             while (cells := dialect.split(record)) is None and end < min(len(lines), start + 20):
                 record, end = f"{record}\n{lines[end]}", end + 1
-            if not cells or not any(cell.strip() for cell in cells):
+            filled = [cell.strip() for cell in cells or () if cell.strip()]
+            if not cells or len(filled) <= widest:
                 continue
             known = len({name for cell in cells if (name := names.input_for(cell))})
+            if known or (not start and any(_is_misspelt(cell, names) for cell in filled[:20])):
+                widest = len(filled)
             if (score := (known, -start, len(cells))) > (best[0] if best else (-1, 0, 0)):
                 padded = len(cells) > 1 and record.count(f"{separator} ") >= len(cells) - 1
                 best = score, Header(Dialect(separator, padded), cells, start, end)
@@ -70,7 +75,19 @@ def find_header(lines: list[str], names: Names, file: str) -> Header:
     if best is None:
         raise error("bad-facts", f"`{file}` has no header", advice="its first row must name the inputs")
     header = best[1]
+    # A single column shows no separator, so a spreadsheet's decimal commas stand there without quotes.
+    only = names.input_for(header.cells[0]) if len(header.cells) == 1 and not hint else None
+    if (
+        only
+        and names.types[only].kind == "decimal"
+        and any(map(_DECIMAL_COMMA.fullmatch, lines[header.end :]))
+    ):
+        header = replace(header, dialect=Dialect(";"))
     if titles := sum(bool(line.strip(f" {_SEPARATORS}")) for line in lines[bool(hint) : header.start]):
         message = f"the header is on line {header.start + 1}; {titles} line{'s' * (titles > 1)} above it"
         names.warn("title-rows", f"{message} {'were' if titles > 1 else 'was'} skipped")
     return header
+
+
+def _is_misspelt(cell: str, names: Names) -> bool:
+    return cell.isidentifier() and nearest(cell, names.types) is not None

@@ -20,7 +20,7 @@ _LONGEST_RECORD = 2**20  # of several lines; beyond that, a quote is taken to ha
 _BROKEN_QUOTE = 'the row has a quote that is not closed, or text after one (within quotes, write " as "")'
 _TOTAL = r"(?i)\s*(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\s*:?\s*"
 # A cell that needs no quotes, and that no spreadsheet takes for a formula.
-_HARMLESS = r'(?:[^,"=+@\-\s\x00＝＋－＠][^,"\x00]*|-[0-9]+(?:\.[0-9]+)?)?'
+_HARMLESS = r'(?:[^,;"=+@\-\s\x00＝＋－＠][^,;"\x00]*|-[0-9]+(?:\.[0-9]+)?)?'
 
 _DTYPES: dict[str, type[pl.DataType]] = {"bool": pl.Boolean, "int": pl.Int64}
 
@@ -55,10 +55,9 @@ class _Reader:
         }
         self.spellings = spellings_shown(sample, names.types, dialect.separator)
 
-        # Spreadsheets save an empty row as bare separators, and programs so write a case with no facts.
-        by_program = dialect.separator == "," and not header.start and len(self._inputs) == self._width
-        has_blanks = self._width == 1 or not rows or any("" in row[: self._width] for row in rows)
-        self._keeps_empty_rows = by_program and has_blanks
+        # Programs write a case with no facts as spreadsheets save an empty row. In doubt, no row is lost.
+        by_spreadsheet = header.start or (dialect.separator == ";" and self._width > 1)
+        self._keeps_empty_rows = not by_spreadsheet
         self._empty_rows = self._skipped_rows = 0
 
         self._as_lines = as_lines and dialect.separator == "," and not dialect.padded
@@ -96,7 +95,7 @@ class _Reader:
             self._names.warn(
                 "empty-rows",
                 f"{count:,} empty row{'s were' if count > 1 else ' was'} judged, with every fact unknown",
-                "that is ambiguous in a file with empty cells and no ids; delete any that is no case",
+                "an empty row is ambiguous, since it may be a case with no facts; delete any that is not",
             )
         if last_row and re.fullmatch(_TOTAL, str(next(filter(None, last_row), ""))):
             self._names.warn("total-row", "the last row looks like a total, but was judged as a case")
@@ -108,11 +107,7 @@ class _Reader:
             return self._made(self._typed(lines, block), nulls(len(lines)), lines), lines.clear()
 
         regular = matches(lines, self._regular) & ~empty
-        end = len(lines)
-        if not is_last:  # whether empty rows are padding depends on whether the file ends with them
-            filled = (~empty).arg_true()
-            end = filled[-1] + 1 if len(filled) else 0
-        rows, inside, end = self._irregular(lines, (~regular)[:end].arg_true(), empty, end, is_last)
+        rows, inside, end = self._irregular(lines, (~regular).arg_true(), empty, is_last)
         places = (regular.scatter(inside, False) if inside else regular)[:end].arg_true()
         cells = self._parsed(lines.gather(places), block if len(places) == len(lines) else None)
         problems = nulls(len(places))
@@ -153,20 +148,19 @@ class _Reader:
         return cells
 
     def _irregular(
-        self, series: pl.Series, places: pl.Series, empty: pl.Series, end: int, is_last: bool
+        self, series: pl.Series, places: pl.Series, empty: pl.Series, is_last: bool
     ) -> tuple[dict[int, _Row], list[int], int]:
         """The rows that start at these places, the lines that continue them, and where reading must stop."""
         rows: dict[int, _Row] = {}
         inside: list[int] = []
         if not len(places):
-            return rows, inside, end
+            return rows, inside, len(series)
         lines, is_empty = series.to_list(), empty.to_list()
-        padding = self._padding(lines, is_empty) if is_last else len(lines)
         for at in places.to_list():
             if inside and at <= inside[-1]:
                 continue
             if is_empty[at] and (cells := self._dialect.split(lines[at])) and not "".join(cells).strip():
-                if self._keeps_empty_rows and len(cells) >= self._width and at < padding:
+                if self._keeps_empty_rows and len(cells) >= self._width:
                     self._empty_rows += 1
                     rows[at] = [None] * (self._width + 1)
                 else:
@@ -176,17 +170,8 @@ class _Reader:
             if stop is None and not is_last:
                 return rows, inside, at
             inside += range(at + 1, stop or 0)
-            end = max(end, stop or 0)
             rows[at] = self._row(cells, lines[at])
-        return rows, inside, end
-
-    def _padding(self, lines: list[str], is_empty: list[bool]) -> int:
-        """Where the empty rows at the end of the file start, if there are several."""
-        start = len(lines)
-        while start and is_empty[start - 1]:
-            start -= 1
-        written = [at for at in range(start, len(lines)) if lines[at].strip()]
-        return written[0] + 1 if len(written) == 1 else start
+        return rows, inside, len(series)
 
     def _record(self, lines: list[str], at: int) -> tuple[list[str] | None, int | None]:
         """The cells of the record that starts here, and the line after it: None if the lines run out."""

@@ -15,13 +15,16 @@ from typing import Any
 import polars as pl
 
 from asp_policy._batch.chunks import Chunk, Source, facts_of, nulls
+from asp_policy._batch.kleene import only_where
 from asp_policy._batch.naming import Names
-from asp_policy._batch.spelling import Spelling
+from asp_policy._batch.spelling import UNFIT, Spelling
 from asp_policy._errors import error
 from asp_policy._limits import MAX_DIGITS
 
 CHUNK_ROWS = 50_000
 _MOMENT = "%Y-%m-%dT%H:%M:%S%.f"
+_FARTHEST_DAY = 90_000_000  # from 1970; Polars panics on writing one much beyond
+_TICKS_A_DAY = {"ms": 864 * 10**5, "us": 864 * 10**8, "ns": 864 * 10**11}
 
 
 def frame_source(
@@ -84,25 +87,44 @@ def _flat(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if _holds_objects(dtype):
         return pl.Series(column.name, [as_json(value) for value in column.to_list()], pl.String)
-    if isinstance(dtype, pl.Datetime):
-        return column.dt.to_string(_MOMENT + "%:z" * bool(dtype.time_zone))
+    if dtype in (pl.Date, pl.Datetime):
+        return moments_as_text(column)
     if dtype.is_float():
         return column.cast(pl.Float64).fill_nan(None)
     return column if dtype == pl.Boolean or dtype.is_integer() else column.cast(pl.String)
 
 
-def as_json(value: object) -> str | None:
-    """A Python object as JSON text; None for any of the ways in which frames mark a gap."""
+def beyond_calendar(column: pl.Series) -> pl.Series:
+    """Among dates or datetimes. Databases export an endless date as the greatest number that fits."""
+    ticks = _TICKS_A_DAY[column.dtype.time_unit] if isinstance(column.dtype, pl.Datetime) else 1
+    days = column.alias("").to_physical().cast(pl.Int64) // ticks
+    return (days.abs() > _FARTHEST_DAY).fill_null(False)
+
+
+def moments_as_text(column: pl.Series) -> pl.Series:
+    dtype, far = column.dtype, beyond_calendar(column)
+    form = _MOMENT + "%:z" * bool(dtype.time_zone) if isinstance(dtype, pl.Datetime) else "%Y-%m-%d"
+    text = only_where(column.alias(""), ~far).dt.to_string(form)
+    if far.any():
+        text = text.zip_with(~far, column.alias("").to_physical().cast(pl.String) + " (beyond the calendar)")
+    return text.alias(column.name)
+
+
+def as_json(value: object, carried: bool = False) -> str | None:
+    """A Python object as JSON text; None for any of the ways in which frames mark a gap.
+
+    What JSON cannot hold becomes text if it is only `carried` through, and otherwise what no input takes.
+    """
     try:
-        plain = _plain(value)
+        plain = _plain(value, carried)
     except RecursionError:
-        plain = "a value that is nested too deep"
+        plain = {UNFIT: "a value that is nested too deep"}
     return None if plain is None else json.dumps(plain)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, carried: bool) -> Any:
     if isinstance(value, Enum):
-        return _plain(value.value)
+        return _plain(value.value, carried)
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, bool | str):
@@ -114,16 +136,20 @@ def _plain(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _plain(item, carried) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_plain(item, carried) for item in value]
     if isinstance(value, set | frozenset):
-        return sorted(map(_plain, value), key=str)
+        return sorted((_plain(item, carried) for item in value), key=str)
     with suppress(TypeError):
         number = operator.index(value)
         return number if abs(number) < 10 ** (2 * MAX_DIGITS) else math.inf
-    if getattr(getattr(value, "dtype", None), "kind", None) == "M" and not value.shape:  # NumPy's dates
-        return None if str(value) == "NaT" else str(value)
-    if hasattr(value, "tolist"):
-        return _plain(value.tolist())
-    return {type(value).__name__: repr(value)[:60]}  # which no type of input takes
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if kind in ("M", "m") and not value.shape:  # NumPy's dates and durations, which `tolist` makes numbers
+        if str(value) == "NaT" or kind == "M":
+            return None if str(value) == "NaT" else str(value)
+    elif hasattr(value, "tolist") and type(listed := value.tolist()) is not type(value):
+        return _plain(listed, carried)
+    if carried:
+        return value.hex() if isinstance(value, bytes) else str(value)
+    return {UNFIT: f"a value of the type {type(value).__name__}"}

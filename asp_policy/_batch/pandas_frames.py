@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import polars as pl
@@ -16,7 +16,7 @@ def index_names(frame: Any) -> list[str]:
     return [name for name in frame.index.names if isinstance(name, str) and name not in frame.columns]
 
 
-def from_pandas(frame: Any) -> tuple[pl.DataFrame, list[str]]:
+def from_pandas(frame: Any, is_input: Callable[[str], object]) -> tuple[pl.DataFrame, list[str]]:
     """The frame, and the columns whose cells are now JSON text."""
     if levels := index_names(frame):
         frame = frame.reset_index(levels)
@@ -27,7 +27,8 @@ def from_pandas(frame: Any) -> tuple[pl.DataFrame, list[str]]:
     for at, name in enumerate(names):
         column = _typed(frame.iloc[:, at])
         if column is None:
-            column = pl.Series([as_json(value) for value in frame.iloc[:, at].tolist()], dtype=pl.String)
+            carried, values = not is_input(name), frame.iloc[:, at].tolist()
+            column = pl.Series([as_json(value, carried) for value in values], dtype=pl.String)
             objects.append(name)
         columns.append(column.alias(name))
     return (pl.DataFrame(columns) if columns else pl.DataFrame(height=len(frame))), objects

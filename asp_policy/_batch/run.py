@@ -106,7 +106,7 @@ def _source(cases: Any, names: Names, resources: ExitStack, as_lines: bool) -> t
         return open_source(cases, names, resources, as_lines), []
     objects: list[str] = []
     if _is_pandas(cases):
-        cases, objects = from_pandas(cases)
+        cases, objects = from_pandas(cases, names.input_for)
     elif not isinstance(cases, pl.DataFrame | pl.LazyFrame):
         raise error(
             "usage", f"the cases must be a path, or a Polars or pandas frame, not {type(cases).__name__}"

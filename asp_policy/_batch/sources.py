@@ -55,12 +55,13 @@ def _source(stream: BinaryIO, file: str, size: int | None, names: Names, as_line
                 "file", f"`{file}` is {kind}; a batch takes CSV, JSON Lines or Parquet", advice=advice
             )
     blocks = Blocks(stream, head, size)
-    if not blocks.sample.strip():
+    is_json = extension in (".jsonl", ".ndjson", ".json")
+    if not (is_json or blocks.sample.strip()):  # JSON Lines has no header, so it may have no line
         raise error("bad-facts", f"`{file}` is empty")
     if blocks.sample.lstrip().startswith("```"):
         message = f"`{file}` is wrapped in a Markdown code fence"
         raise error("syntax", message, advice="remove the lines of backticks")
-    if extension in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*["}]', blocks.sample):
+    if is_json or re.match(r'\s*\{\s*["}]', blocks.sample):
         from asp_policy._batch.json_source import json_source
 
         return json_source(blocks, names, file)

@@ -6,6 +6,7 @@ import json
 import math
 import re
 import struct
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -17,9 +18,11 @@ from asp_policy._language.model import Model, Type
 from asp_policy._limits import Budget
 
 # As people type them, and as spreadsheets in other languages save them.
-_TRUE = "true yes y 1 wahr vrai verdadero vero verdadeiro waar sant sand tosi prawda pravda истина"
-_FALSE = "false no n 0 falsch faux falso onwaar falskt falsk epätosi fałsz nepravda ложь"
+_TRUE = "true t yes y 1 wahr vrai verdadero vero verdadeiro waar sant sand tosi prawda pravda истина"
+_FALSE = "false f no n 0 falsch faux falso onwaar falskt falsk epätosi fałsz nepravda ложь"
 _BOOLS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+
+UNFIT = "#unfit"  # the key of a JSON object that says what a cell is, in place of its value
 
 _WHOLE = re.compile(r"[+-]?[0-9]{1,19}")
 _TWO_READINGS = re.compile(r"([^0-9.,]*[1-9][0-9]{0,2})([.,])([0-9]{3}[^0-9.,]*)")
@@ -44,6 +47,8 @@ def fact(cell: Any, name: str, model: Model, spelling: Spelling) -> object:
         return _json_value(cell, name)
     if spelling.form == "objects":
         cell = json.loads(cell)
+        if type(cell) is dict and UNFIT in cell:
+            raise error("bad-fact", f"`{name}` is {cell[UNFIT]}, which no input takes")
     if type(cell) is str:
         return _from_text(cell, name, declared, model, spelling)
     if type(cell) is float:
@@ -132,11 +137,17 @@ def spellings_shown(
     numbers = {name: _marks(sample[name]) for name in sample if types[name].kind in ("int", "decimal")}
     dates = {name: _orders(sample[name]) for name in sample if types[name].kind in ("date", "datetime")}
     spellings = dict.fromkeys(sample, Spelling())
-    every_mark = set().union(*numbers.values())
+    shown = sum(numbers.values(), Counter[str]())
     for name, own in numbers.items():
+        scale = types[name].scale
         # In a column that takes three places, another column's comma is too little to make 1.125 a thousand.
-        marks = own or (every_mark if types[name].scale < 3 or "," not in every_mark else {".", ","})
-        doubt = "?" if marks or separator != "," or types[name].scale < 3 else ""
+        marks = set(own or (shown if scale < 3 or "," not in shown else ".,"))
+        if separator == "," and "," in marks:
+            # Among commas as separators a decimal one is rare, and a stray one must not change other rows.
+            points = sum("." in cell and "," not in cell for cell in sample[name])
+            if points >= shown[","]:
+                marks = marks | {"."} if points == shown[","] else set(own) - {","}
+        doubt = "?" if marks or separator != "," or scale < 3 else ""
         spellings[name] = Spelling(mark=next(iter(marks)) if len(marks) == 1 else doubt)
     every_order = set().union(*dates.values())
     for name, found in dates.items():
@@ -145,13 +156,13 @@ def spellings_shown(
     return spellings
 
 
-def _marks(cells: Iterable[str]) -> set[str]:
-    marks = set()
+def _marks(cells: Iterable[str]) -> Counter[str]:
+    marks = Counter[str]()
     for cell in cells:
         if ("." in cell or "," in cell) and not _TWO_READINGS.fullmatch(cell):
             found = _DECIMAL_MARK.fullmatch(cell)
             if found and found[1] != found[2]:
-                marks.add(found[2])
+                marks[found[2]] += 1
     return marks
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from asp_policy._batch.frames import as_json
+from asp_policy._batch.frames import as_json, beyond_calendar, moments_as_text
 from asp_policy._batch.job import NAMES, Added
 from asp_policy._batch.kleene import only_where
 from asp_policy._batch.results import ERROR
@@ -15,11 +15,14 @@ from asp_policy._language.model import Type
 
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+@\-＝＋－＠])"
 _NUMBER = r"^\s*[+-]?[€$£]?[.,]?[0-9][0-9.,'\s]*(?:[eE][+-]?[0-9]+)?[€$£%]?\s*$"
+# Where the separator is a semicolon, a spreadsheet starts a new cell at each one, whatever the quotes.
+_AFTER_SEMICOLON = r";([=@]|[+-][^;]*[(|!])"
 _WIDEST_DECIMAL = 38
 
 
 def neutralised(text: pl.Series) -> pl.Series:
     """An apostrophe keeps a spreadsheet from running a cell. A number with a sign needs none."""
+    text = text.str.replace_all(_AFTER_SEMICOLON, ";'${1}")
     risky = text.str.contains(_FORMULA)
     if not risky.any():
         return text
@@ -38,13 +41,15 @@ def flat(column: pl.Series) -> pl.Series:
     """A carried column in a type that CSV and JSON can hold."""
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         return pl.Series(column.name, [_json_or_hex(value) for value in column.to_list()], pl.String)
+    if column.dtype in (pl.Date, pl.Datetime) and beyond_calendar(column).any():
+        return moments_as_text(column)
     if column.dtype == pl.Duration:
         return column.alias("").dt.to_string().alias(column.name)
     return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum, pl.Null) else column
 
 
 def _json_or_hex(value: object) -> str | None:
-    return value.hex() if isinstance(value, bytes) else as_json(value)
+    return value.hex() if isinstance(value, bytes) else as_json(value, carried=True)
 
 
 def as_text(values: pl.Series, declared: Type | None) -> pl.Series:
@@ -70,6 +75,8 @@ def json_lines(
     for column in cells:
         if is_json and column.dtype == pl.String:
             parts.append(member(column.name, pl.lit(column)))
+        elif column.dtype.is_nested() and "Binary" in str(column.dtype):  # which Polars cannot write
+            parts.append(member(column.name, pl.lit(flat(column).fill_null("null"))))
         else:
             parts.append(encoded([column if column.dtype.is_nested() else flat(column)]))
     for name, declared, _ in added:

@@ -47,15 +47,17 @@ class _Progress:
 
 @contextmanager
 def _ending_tidily() -> Iterator[None]:
-    """`kill` then does what Ctrl-C does, which removes the unfinished file."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """`kill`, or closing the terminal, then does what Ctrl-C does, which removes the unfinished file."""
+    is_main = threading.current_thread() is threading.main_thread()
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
+    taken = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]  # not under `nohup`
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @click.command()

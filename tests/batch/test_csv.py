@@ -22,13 +22,15 @@ SAVED = {
     "thousands": GERMAN.replace("2500,50", "2.500").replace("1000,01", "1.000,01 €"),
     "quoted thousands": CLEAN.replace("2500.50", '"2,500"'),
     "capitals": CLEAN.upper(),
+    "a database's booleans": CLEAN.replace("true", "t").replace("false", "f"),
     "German booleans": GERMAN.replace("true", "WAHR").replace("false", "FALSCH"),
     "words for names": CLEAN.replace("cost_eur", "Cost EUR "),
     "titles": "Trips in March;;;\n;;;\n" + GERMAN,
     "a title that names an input": "Report,international\n\n" + CLEAN,
     "a hint": "sep=;\n" + GERMAN,
     "empty rows": GERMAN.replace("\n", "\n;;;\n\n  \n"),
-    "padding": CLEAN + ",,,\n,,,\n",
+    "padding": "Trips,,,\n" + CLEAN + ",,,\n,,,\n",
+    "blank lines": CLEAN.replace("\n", "\n\n"),
     "an empty last column": CLEAN.replace("\n", ",\n"),
     "an empty first column": "\n".join("," + line for line in CLEAN.splitlines()),
     "spaces": CLEAN.replace(",", ", "),
@@ -78,11 +80,48 @@ def test_dates_follow_the_order_that_the_file_shows(tmp_path):
         )
 
 
-def test_a_row_of_blanks_is_a_case_where_programs_write_blanks(tmp_path):
-    rows, result = judged(tmp_path, f"{HEADER}\n,,,\n{ROWS[2]}\n{GOOD}\n,,,\n")
-    assert column(rows) == ["open", "open", "valid", "open"]
-    assert "2 empty rows were judged" in result.warnings[0].message
-    assert column(judged(tmp_path, f"{HEADER}\n{GOOD}\n,,,\n{BAD}\n")[0]) == ["valid", "invalid"]
+@pytest.mark.parametrize("size", [5, 2**20])
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("header", [HEADER, f"{HEADER},id"])
+def test_a_row_of_blanks_is_a_case_that_keeps_its_place(tmp_path, small_blocks, header, separator, size):
+    small_blocks(size, sample=80)
+    blank, tail = "," * header.count(","), ",7" * header.endswith("id")
+    content = "\n".join([header, blank, GOOD + tail, blank, BAD + tail, blank, blank, ""])
+    rows, result = judged(tmp_path, content.replace(",", separator))
+    assert column(rows) == ["open", "valid", "open", "invalid", "open", "open"]
+    assert "4 empty rows were judged" in result.warnings[0].message
+
+
+@pytest.mark.parametrize("blank", ["", '""'])
+@pytest.mark.parametrize("cost", ["999.99", "999,99"])
+def test_a_single_column(tmp_path, blank, cost):
+    lines = ["cost_eur", blank, cost, blank, "2500", blank, blank]
+    rows, _ = judged(tmp_path, "\r\n".join([*lines, ""]), claim="cost_eur = 999.99")
+    assert column(rows) == ["open", "valid", "open", "invalid", "open", "open"]
+
+
+def test_a_row_whose_cells_name_inputs_is_not_the_header(tmp_path):
+    policy = Policy.parse("%@ input payment: enum(cash, card)\n%@ input card: bool")
+    rows, _ = judged(tmp_path, "id,payment\n1,cash\npayment,card\n3,cash\n", policy, "payment = cash")
+    assert column(rows) == ["valid", "invalid", "valid"]
+    with pytest.raises(PolicyError, match="did you mean `payment`"):
+        judged(tmp_path, "paymnt\ncash\ncard\ntrue\n", policy, "card")
+
+
+@pytest.mark.parametrize(
+    ("places", "cells", "expected"),
+    [
+        (3, ["1.125", "2.250", "1,5"], "valid valid valid"),
+        (3, ["1.125", "0.5", "lots,5"], "valid valid error"),
+        (3, ["1.125", "1,5"], "error valid"),
+        (2, ["1.500", "2.250", "1,5"], "error error valid"),
+        (2, ["1.500", "2,25", "1,5"], "invalid valid valid"),
+    ],
+)
+def test_a_stray_decimal_comma_multiplies_no_other_row(tmp_path, places, cells, expected):
+    policy = Policy.parse(f"%@ input kg: decimal({places})")
+    rows, _ = judged(tmp_path, "id,kg\n" + "".join(f'1,"{cell}"\n' for cell in cells), policy, "kg < 3")
+    assert column(rows) == expected.split()
 
 
 @pytest.mark.parametrize(
@@ -146,6 +185,11 @@ def test_text_does_not_become_a_formula(tmp_path, cell):
         {"s": f"'{cell}", "n": "-5", "'=id": "-1.5", "t": f"'{cell}"}
         | {"verdict": "valid", "message": "", "unsettled": ""}
     ]
+
+
+def test_text_is_no_formula_where_semicolons_separate_cells(tmp_path):
+    rows, _ = judged(tmp_path, "id,cost_eur\na;=1;@b;-2+f(3),5\n1;-2;c,5\n")
+    assert column(rows, "id") == ["a;'=1;'@b;'-2+f(3)", "1;-2;c"]
 
 
 def test_sets_and_tables_in_cells(tmp_path):

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from uuid import UUID
 
 import polars as pl
 import pytest
@@ -40,7 +41,7 @@ ECHO = Policy.parse("""
 @pytest.mark.parametrize("kind", ["csv", "ndjson", "parquet"])
 def test_every_format_to_every_other(tmp_path, kind, to):
     cases, output = tmp_path / f"cases [1].{kind}", tmp_path / f"out.{to}"
-    for frame in [FRAME] if kind == "ndjson" else [FRAME, FRAME.clear()]:
+    for frame in FRAME, FRAME.clear():
         getattr(frame, f"write_{kind}")(cases)
         batch(TRAVEL, cases, CLAIM, output=output)
         rows = pl.read_parquet(output).to_dicts() if to == "parquet" else rows_of(output)
@@ -145,6 +146,29 @@ def test_a_nanosecond_is_not_dropped():
     moments = pl.Series([0, 1]).cast(pl.Datetime("ns", "Europe/Berlin"))
     result = batch(ECHO, pl.DataFrame({"at": moments}), "at = 1970-01-01T00:00:00Z")
     assert result["verdict"].to_list() == ["valid", "error"]
+
+
+@pytest.mark.parametrize("to", ["out.csv", "out.jsonl", "out.parquet"])
+@pytest.mark.parametrize(
+    ("name", "dtype", "far"), [("on", pl.Date, 2**31 - 1), ("at", pl.Datetime("us", "UTC"), 2**63 - 1)]
+)
+def test_an_endless_date_spoils_only_its_row(tmp_path, name, dtype, far, to):
+    cases = pl.DataFrame({name: pl.Series([0, far, None, -far]).cast(dtype), "id": [[b"a"]] * 4})
+    claim = "on = 1970-01-01" if name == "on" else "at = 1970-01-01T00:00:00Z"
+    result = batch(ECHO, cases, claim, output=tmp_path / to)
+    assert (result.verdicts["valid"], result.verdicts["open"]) == (1, 1)
+    assert [row for row, message in result.errors if "beyond the calendar" in message] == [2, 4]
+
+
+def test_other_objects_are_carried_as_text_but_are_no_facts(tmp_path):
+    pd, np = pytest.importorskip("pandas"), pytest.importorskip("numpy")
+    cases = pd.DataFrame({"id": UUID(int=1), "d": pd.Series([np.timedelta64(1, "ns"), 1], dtype=object)})
+    batch(ECHO, cases, "d = 1", output=tmp_path / "out.csv")
+    rows = rows_of(tmp_path / "out.csv")
+    assert [(row["id"], row["verdict"]) for row in rows] == [
+        (str(UUID(int=1)), v) for v in ("error", "valid")
+    ]
+    assert "timedelta64" in rows[0]["message"]
 
 
 def test_pandas_keeps_its_index_and_its_gaps_are_unknown():

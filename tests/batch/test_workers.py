@@ -92,7 +92,7 @@ def test_any_policy_reaches_a_worker(text, language, claim, monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
 def test_an_ended_batch_leaves_the_old_file_and_no_process(tmp_path, name):
     rows = "".join(f"{cost},true,,3\n" for cost in range(50_000))
     (tmp_path / "cases.csv").write_text(f"{HEADER}\n{rows}")
@@ -108,6 +108,8 @@ def test_an_ended_batch_leaves_the_old_file_and_no_process(tmp_path, name):
         CLAIM,
     ]
     command += ["--output", "out.csv", "--explain", "--workers", "2"]
+    if signal.getsignal(getattr(signal, name)) == signal.SIG_IGN:
+        pytest.skip("the signal is ignored here, as under nohup")
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
         while len(children := workers_of(process.pid)) < 2:
             assert process.poll() is None
@@ -120,7 +122,7 @@ def test_an_ended_batch_leaves_the_old_file_and_no_process(tmp_path, name):
             break
         time.sleep(0.05)
     assert not alive and (tmp_path / "out.csv").read_text() == "old"
-    if name == "SIGTERM":
+    if name != "SIGKILL":
         assert (process.returncode, message) == (2, b"error: interrupted\n")
         assert sorted(os.listdir(tmp_path)) == ["cases.csv", "out.csv"]
 
