@@ -25,6 +25,7 @@ _SECONDS_PER_NODE = 2e-4  # several times what it takes
 _SECONDS_PER_CELL = 1e-3
 _MOST_ENTRIES = 500
 _MOST_CELLS = 5000  # of the facts that one entry reads
+_MOST_SIZE = 300_000  # nodes and cells in all the entries; once it is reached, no more are added
 _ROOM = 400_000  # for grounding a long table's cells as variables
 
 
@@ -85,6 +86,7 @@ class Entries:
         self._engine = engine
         self._shapes: dict[tuple[str, str | None], dict[tuple[int, ...], Entry]] = {}
         self._asked: Counter[tuple[str, str | None, tuple[int, ...]]] = Counter()
+        self._size = 0
 
     def consider(self, claim: str, given: str | None, inquiry: Inquiry) -> None:
         """Takes note of a query that came by the general path."""
@@ -94,7 +96,7 @@ class Entries:
         tables: list[Any] = [facts[name] for name in engine.program.tables]
         shape = tuple(map(len, tables))
         if len(self._asked) > _MOST_ENTRIES:
-            self._asked, self._shapes = Counter(), {}
+            self._asked, self._shapes, self._size = Counter(), {}, 0
             self.by_claim.clear()
         self._asked[claim, given, shape] += 1
         if self._asked[claim, given, shape] != ASKED_BEFORE_COMPILING + 1:
@@ -103,11 +105,13 @@ class Entries:
         budget = inquiry.budget
         if not _can_spare(inquiry.view.problem, budget) or budget.remaining() < cells * _SECONDS_PER_CELL:
             self._asked[claim, given, shape] -= 1
-        elif cells <= _MOST_CELLS:
+        elif cells <= _MOST_CELLS and self._size < _MOST_SIZE:
             with suppress(LimitError, Undecidable):
-                self._add(claim, given, shape, inquiry)
+                self._add(claim, given, shape, cells, inquiry)
 
-    def _add(self, claim: str, given: str | None, shape: tuple[int, ...], inquiry: Inquiry) -> None:
+    def _add(
+        self, claim: str, given: str | None, shape: tuple[int, ...], cells: int, inquiry: Inquiry
+    ) -> None:
         from asp_policy._engine.compiled.code import code_for
         from asp_policy._engine.compiled.entry import by_shape, entry_for
 
@@ -118,6 +122,7 @@ class Entries:
             return
         lengths = dict(zip(tables, shape, strict=True))
         entry = entry_for(engine.model, posed.problem, lengths, (Verdict.VALID, Verdict.INVALID), budget)
+        self._size += len(posed.problem.nodes) + cells
         if tables:
             shapes = self._shapes.setdefault((claim, given), {})
             shapes[shape] = entry

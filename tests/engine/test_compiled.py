@@ -202,6 +202,14 @@ def test_a_long_table_is_compiled_once_its_length_recurs():
     assert policy._entry_for["ok"][None](facts) == "invalid"
 
 
+def test_the_code_that_is_kept_has_a_bound(monkeypatch):
+    monkeypatch.setattr("asp_policy._queries.shortcuts._MOST_SIZE", 100)
+    policy = Policy.parse("%@ input n: int")
+    for bound in range(100):
+        assert {policy.verdict(f"n < {bound}", {"n": 50}) == "valid" for _ in range(3)} == {bound > 50}
+    assert 0 < len(policy._entry_for) < 50
+
+
 def test_a_value_that_shapes_the_program_is_not_compiled_in():
     policy = Policy.parse("%@ input n: int 0..\n%@ output ok: bool\np(1..N) :- n(N).\nok :- p(100).")
     assert [policy.verdict("ok", {"n": n}) for n in (100, 100, 100, 99)] == ["valid"] * 3 + ["invalid"]
