@@ -93,6 +93,8 @@ def interview(
             timeout=options["timeout"],
             **steering,
         )
+        if trace is not None and (count := len(going._sheet.entries)):
+            note(f"Going on from {printable(trace)}, which has {count} answer{'s' * (count > 1)}.\n")
         _amend(going, change, retry_unknown)
         try:
             return going.run(chain + [oracles.Terminal()] * ask)
@@ -116,7 +118,7 @@ def interview(
 def replay(path: str, trace: str, **options: Any) -> None:
     """Work out an interview's result again from its trace, and say what differs.
 
-    The exit status is that of the result as it is now.
+    The exit status is 0 if the trace is reproduced, whatever its verdict, and 1 if anything differs.
     """
     from asp_policy._interview import api
     from asp_policy._interview.results import status_of
@@ -128,11 +130,12 @@ def replay(path: str, trace: str, **options: Any) -> None:
             _cut_short(session, path, None, reason), False, (f"nothing was compared: {reason}",)
         )
 
-    session.run(
-        lambda: api.replay(session.load(path), trace, timeout=options["timeout"]),
-        cut_short,
-        lambda result: status_of(result.interview.result),
-    )
+    def outcome(result: ReplayResult) -> str:
+        if not result.differences:
+            return "valid"
+        return "undecided" if status_of(result.interview.result) == "undecided" else "invalid"
+
+    session.run(lambda: api.replay(session.load(path), trace, timeout=options["timeout"]), cut_short, outcome)
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from asp_policy._errors import PolicyError, error
 from asp_policy._interview.questions import Answer, Question
+from asp_policy._interview.trace import Entry
 from asp_policy._language.model import Model
 
 Oracle: TypeAlias = Callable[[Question], Any]
@@ -25,6 +27,23 @@ class BuiltIn:
 
     def _prepare(self, model: Model) -> None:
         """Refuses what cannot work with this policy, before any question is asked."""
+
+    def _backs(self, question: Question, entry: Entry) -> bool | None:
+        """Whether it still bears out a recorded answer; None if that is not its own, or it cannot tell."""
+        return None
+
+
+class Lookup(BuiltIn, ABC):
+    """An oracle that costs next to nothing to ask again."""
+
+    @abstractmethod
+    def __call__(self, question: Question) -> Answer: ...
+
+    def _backs(self, question: Question, entry: Entry) -> bool | None:
+        if entry.source != self._source:
+            return None
+        read = question._inside.read
+        return read(consult([self], question).value) == read(entry.value)
 
 
 class GoBack(Exception):

@@ -29,7 +29,7 @@ from asp_policy._interview.planner import next_questions
 from asp_policy._interview.questions import Answer, Inside, Place, Question, place_of
 from asp_policy._interview.reasons import fired_rules, why_asked
 from asp_policy._interview.results import InterviewResult
-from asp_policy._interview.resuming import refuse_another_policy, resumed
+from asp_policy._interview.resuming import refuse_another_case, refuse_another_policy, resumed
 from asp_policy._interview.trace import Trace
 from asp_policy._interview.trace_file import TraceFile
 from asp_policy._interview.weights import Weights
@@ -80,6 +80,7 @@ class Interview:
             refuse_another_policy(recorded, model)
         self._begin(policy, wanted, recorded, timeout)
         self._file: TraceFile | None = file
+        self._inherited = list(self._sheet.entries)  # until the caller shows that it knows of them
         if recorded is None:
             self._store()  # which finds out, before any question, whether it can be written
 
@@ -104,7 +105,9 @@ class Interview:
         """Goes on from a trace, which must exist, and keeps it up to date."""
         if not os.path.exists((file := TraceFile(trace)).path):
             raise error("file", f"cannot read `{file.name}`: there is no such file")
-        return cls(policy, trace=trace, timeout=timeout)
+        interview = cls(policy, trace=trace, timeout=timeout)
+        interview._inherited = []
+        return interview
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
@@ -139,12 +142,14 @@ class Interview:
         """Replaces an earlier answer. The others stand, and are not asked again."""
         with self._changing():
             self._sheet.change(*_arguments(question, value))
+            self._inherited = []
 
     @guarded
     def forget(self, question: Question | str) -> None:
         """Takes an answer back, so that the question is asked again if it matters."""
         with self._changing():
             self._sheet.forget(_arguments(question, None)[0])
+            self._inherited = []
 
     @guarded
     def result(self) -> InterviewResult:
@@ -181,7 +186,7 @@ class Interview:
     @guarded
     def run(self, oracles: Oracles) -> InterviewResult:
         """Puts each question to the oracles in their order, until one knows. Put the cheapest first."""
-        chain = chain_of(oracles, self._model)
+        chain = self._chain(oracles)
         with suppress(Pause):
             while questions := self._next(together=False):
                 try:
@@ -202,7 +207,7 @@ class Interview:
                     await asyncio.to_thread(self._go_back, wish.oracle)
 
         try:
-            chain = chain_of(oracles, self._model)
+            chain = self._chain(oracles)
             together = not any(isinstance(oracle, BuiltIn) and oracle._personal for oracle in chain)
             turns = asyncio.Semaphore(_MOST_AT_ONCE)
             with suppress(Pause):
@@ -216,6 +221,12 @@ class Interview:
             raise
         except Exception as failure:
             raise internal_error(failure) from failure
+
+    def _chain(self, oracles: Oracles) -> list[Oracle]:
+        chain, unknown = chain_of(oracles, self._model), self._sheet.unavailable
+        refuse_another_case((self._question(name) for name in self._inherited if name not in unknown), chain)
+        self._inherited = []
+        return chain
 
     def _go_back(self, oracle: Oracle) -> None:
         """An answer stands until its replacement is given, so that leaving now loses nothing."""
@@ -287,11 +298,13 @@ class Interview:
             return tuple(cited_rule(self._model, rule) for rule in fired_rules(inquiry))
 
     def _trace(self) -> Trace:
-        result = self._result
+        result, sheet = self._result, self._sheet
         return replace(
             self._setup,
-            asked=tuple(self._sheet.entries.values()),
-            withdrawn=self._sheet.withdrawn,
+            policy_context=self._model.context,
+            members={key: some for name in sheet.entries for key, some in sheet.members(name).items()},
+            asked=tuple(sheet.entries.values()),
+            withdrawn=sheet.withdrawn,
             fired=tuple(rule.name for rule in (self._fired() if result is None else result.fired)),
             result=result.result.to_dict() if result is not None and result.finished else None,
         )

@@ -33,14 +33,15 @@ def replay(policy: Policy, trace: str | os.PathLike[str], *, timeout: float | No
     interview._begin(policy, Trace(identity(policy._engine.model)), recorded, timeout)
     to_ask = tuple(Missing(q.name, q.text) for q in interview.questions(speculate=_MOST_TO_ASK))
     result = interview.result()
+    same_policy = recorded.policy["digest"] == policy.digest
     differences = [
-        *_changes(recorded, result),
+        *_changes(recorded, result, same_policy),
         *(w.message for w in interview.warnings if w.code == OUTDATED),
     ]
-    return ReplayResult(result, recorded.policy["digest"] == policy.digest, tuple(differences), to_ask)
+    return ReplayResult(result, same_policy, tuple(differences), to_ask)
 
 
-def _changes(recorded: Trace, now: InterviewResult) -> Iterator[str]:
+def _changes(recorded: Trace, now: InterviewResult, same_policy: bool) -> Iterator[str]:
     if recorded.result is not None:
         old, new = _findings(recorded.result), _findings(now.result.to_dict())
         for what in old | new:
@@ -48,6 +49,8 @@ def _changes(recorded: Trace, now: InterviewResult) -> Iterator[str]:
                 yield f"{what} was {_shown(old.get(what))}, and is now {_shown(new.get(what))}"
         if not now.finished:
             yield "the interview was over, and now there is more to ask"
+    elif now.finished and not same_policy:
+        yield "the trace has no result, and now nothing is left to ask"
     fired = [rule.name for rule in now.fired]
     yield from (f"`{name}` no longer fires" for name in recorded.fired if name not in fired)
     yield from (f"`{name}` now fires" for name in fired if name not in recorded.fired)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from asp_policy._errors import Diagnostic, PolicyError, error
+from asp_policy._interview.consulting import BuiltIn, Oracle
+from asp_policy._interview.questions import Question
 from asp_policy._interview.sheet import Sheet
 from asp_policy._interview.trace import Entry, Trace
 from asp_policy._interview.weights import Weights
@@ -44,7 +46,7 @@ def resumed(
     )
     sheet = Sheet(policy, known, recorded.withdrawn + gone)
     outdated = [f"the fact `{name}` no longer counts: {cause}" for name, cause in unfit.items()]
-    outdated += sheet.take_up(recorded.asked)
+    outdated += sheet.take_up(recorded)
     if outdated and recorded.policy["digest"] == policy.digest:
         raise error("bad-trace", f"the trace is damaged, for the policy is the same and yet {outdated[0]}")
     warnings = [Diagnostic(OUTDATED, message, severity="warning") for message in outdated]
@@ -78,6 +80,21 @@ def refuse_another_policy(recorded: Trace, model: Model) -> None:
             f"the trace is of another policy, `{recorded.policy['name']}`: this one has none of its questions"
         )
         raise error("other-trace", message, advice="name a new file for the trace")
+
+
+def refuse_another_case(answered: Iterable[Question], chain: Sequence[Oracle]) -> None:
+    """A trace left over from one case would otherwise pass its result on to the next."""
+    for question in answered:
+        entry = question._inside.standing
+        assert entry is not None
+        backing = [oracle._backs(question, entry) for oracle in chain if isinstance(oracle, BuiltIn)]
+        if False in backing and True not in backing:
+            message = (
+                f"the trace may be of another case: its answer to `{entry.name}` is from `{entry.source}`, "
+                "which no longer bears it out"
+            )
+            advice = "name a new file for the trace, or go on with --change or --retry-unknown"
+            raise error("other-trace", message, advice=f"{advice} (in Python, `Interview.resume`)")
 
 
 def _fitting(

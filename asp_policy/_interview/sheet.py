@@ -8,7 +8,7 @@ from asp_policy._engine.inputs import with_values
 from asp_policy._engine.nodes import Slot
 from asp_policy._errors import PolicyError, error, nearest
 from asp_policy._interview.questions import Answer, Place, place_of
-from asp_policy._interview.trace import Entry
+from asp_policy._interview.trace import Entry, Trace
 from asp_policy._language.model import Facts
 from asp_policy._language.values import write_value
 from asp_policy._policy import Policy
@@ -37,6 +37,14 @@ class Sheet:
             text += f" (row {place.cell[0] + 1}, {declared.type.columns[place.cell[1]][0]})"
         return text, declared.context
 
+    def members(self, name: str) -> dict[str, list[str]]:
+        """What a question offers to choose from. A table's columns are named as in `debts.kind`."""
+        place = place_of(self._model, name)
+        columns = self._model.inputs[place.input].type.columns
+        asked = [columns[place.cell[1]]] if place.cell else columns
+        types = {f"{place.input}.{column}": kind for column, kind in asked} or {name: place.type}
+        return {key: list(kind.members) for key, kind in types.items() if kind.members}
+
     def add(self, name: str, answer: Answer) -> None:
         place = place_of(self._model, name)
         if name in self.entries:
@@ -63,13 +71,12 @@ class Sheet:
         self.change(name, Answer(None, note="taken back"))
         del self.entries[name]
 
-    def take_up(self, entries: tuple[Entry, ...]) -> list[str]:
+    def take_up(self, trace: Trace) -> list[str]:
         """Adds the answers of a trace. Says which no longer answer a question of this policy, and why."""
         outdated = []
-        for entry in entries:
+        for entry in trace.asked:
             try:
-                if self.wording(place_of(self._model, entry.name)) != (entry.question, entry.context):
-                    raise error("bad-trace", "its question, or the question's context, is worded differently")
+                self._refuse_another_question(entry, trace)
                 answer = Answer(entry.value, evidence=entry.evidence, source=entry.source, note=entry.note)
                 self.add(entry.name, answer)
             except PolicyError as problem:
@@ -77,6 +84,16 @@ class Sheet:
                 outdated.append(f"the answer to `{entry.name}` no longer counts: {cause}")
                 self.withdrawn += (replace(entry, note=f"no longer counts: {cause}"),)
         return outdated
+
+    def _refuse_another_question(self, entry: Entry, trace: Trace) -> None:
+        if self.wording(place_of(self._model, entry.name)) != (entry.question, entry.context):
+            raise error("bad-trace", "its question, or the question's context, is worded differently")
+        if self._model.context != trace.policy_context:
+            raise error("bad-trace", "the policy's context, which goes with every question, is different")
+        for key, members in self.members(entry.name).items():
+            # Whoever answered could not have chosen a new member, so its absence is no "no".
+            if new := [member for member in members if member not in trace.members.get(key, members)]:
+                raise error("bad-trace", f"`{new[0]}` was not among the choices when it was asked")
 
     def _standing(self, name: str) -> tuple[Entry, Place]:
         place = place_of(self._model, name)

@@ -39,6 +39,8 @@ class Trace:
     complete: bool = False
     costs: dict[str, Any] = field(default_factory=dict)
     likelihoods: dict[str, Any] = field(default_factory=dict)
+    policy_context: str | None = None  # with `members`, what the questions were asked under
+    members: dict[str, list[str]] = field(default_factory=dict)  # of each enum and set, input or column
     asked: tuple[Entry, ...] = ()
     withdrawn: tuple[Entry, ...] = ()  # answers that were changed, taken back, or outdated by a new policy
     fired: tuple[str, ...] = ()  # the rules, paths and defines that surely apply
@@ -58,8 +60,8 @@ class Trace:
 
 
 _TRACE_FIELDS: dict[str, type | UnionType] = {
-    **dict.fromkeys(["policy", "facts", "costs", "likelihoods"], dict),
-    **dict.fromkeys(["claim", "given"], str | None),
+    **dict.fromkeys(["policy", "facts", "costs", "likelihoods", "members"], dict),
+    **dict.fromkeys(["claim", "given", "policy_context"], str | None),
     **dict.fromkeys(["asked", "withdrawn", "fired", "superseded"], list),
     "complete": bool,
     "result": dict | None,
@@ -98,6 +100,7 @@ def parse_trace(text: str, file: str, budget: Budget) -> Trace:
         raise error("bad-trace", f"the trace `{file}` is damaged: it answers one question twice")
     if not all(isinstance(name, str) for name in parts["fired"]):
         raise _damaged(file, "fired")
+    _checked(parts["members"], dict.fromkeys(parts["members"], list), file, "members.")
     parts["fired"] = tuple(parts["fired"])
     return Trace(**parts)
 

@@ -6,14 +6,14 @@ import os
 from collections.abc import Mapping
 
 from asp_policy._errors import error, guarded
-from asp_policy._interview.consulting import BuiltIn
+from asp_policy._interview.consulting import Lookup
 from asp_policy._interview.questions import Answer, Question, place_of
 from asp_policy._language.fact_files import interpret_value, load_facts
 from asp_policy._language.model import Model
 from asp_policy._limits import Budget
 
 
-class Answers(BuiltIn):
+class Answers(Lookup):
     """Facts, each of which is read only when it is asked for. What they leave out is unknown.
 
     A cell is taken from its table, or from a key of its own such as `expenses[2].amount`.

@@ -27,6 +27,8 @@ from asp_policy._llm.requests import Request
 _MOST_EARLIER = 5
 _SHORTEST_QUOTATION = 4  # letters and digits: "a" and "no" stand in any record
 _SHRUGS = ("", "unknown", "null", "n/a", "not stated", "not specified")
+_LONGEST_SURROUNDINGS = 200  # characters on either side of a quotation
+_SENTENCE_BREAK = re.compile(r"(?:\n|(?<=[.!?])\s)(?![a-z])|\n(?=\w+:)")
 _WORD = re.compile(r"[^\W_]{5,}")
 
 
@@ -70,7 +72,35 @@ _FORMS: dict[str, tuple[type[YesOrNo | OneValue | Members | Rows], str, int]] = 
 def read_part(
     client: ModelClient, question: Question, earlier: Sequence[Entry], record: str, part: tuple[int, int]
 ) -> Answer:
-    request = _request(question, earlier, record[slice(*part)], whole=part == (0, len(record)))
+    """A real passage may be about something else, so it must give the same answer when it is read alone."""
+    text = record[slice(*part)]
+    answer = _read(client, question, earlier, text, whole=text == record)
+    if answer.evidence is None or question.kind == "table":  # a row says little without its table's heading
+        return answer
+    passage = _sentences_around(answer.evidence, text)
+    if passage == text.strip():
+        return answer
+    alone = _read(client, question, (), passage, whole=True)
+    if question._inside.read(alone.value) == question._inside.read(answer.value):
+        return answer
+    claimed = f'the model answered {shorten(spelt(answer.value))} with "{answer.evidence}"'
+    return Answer(None, note=f"{claimed}, but {shorten(spelt(alone.value))} from that passage alone")
+
+
+def _sentences_around(quotation: str, text: str) -> str:
+    """Whole sentences, as "smokes daily" may have been cut from "She denies that she smokes daily"."""
+    start = text.index(quotation)
+    end = start + len(quotation)
+    first, last = max(start - _LONGEST_SURROUNDINGS, 0), end + _LONGEST_SURROUNDINGS
+    before = [found.end() for found in _SENTENCE_BREAK.finditer(text, first, end) if found.end() <= start]
+    after = _SENTENCE_BREAK.search(text, end, last)
+    return text[before[-1] if before else first : after.start() if after else last].strip()
+
+
+def _read(
+    client: ModelClient, question: Question, earlier: Sequence[Entry], record: str, whole: bool
+) -> Answer:
+    request = _request(question, earlier, record, whole)
     for _ in range(2):
         reply = client._ask(request)
         if reply.answer is None or _is_shrug(reply.answer, question._inside.place.type):
@@ -146,11 +176,9 @@ def _related(question: Question, earlier: Sequence[Entry]) -> list[Entry]:
         return set(_WORD.findall(" ".join(filter(None, texts)).casefold()))
 
     own = words(question.text, question.context)
-    shared = {entry.name: len(own & words(entry.question)) for entry in earlier if entry.value is not None}
-    closest = sorted((name for name in shared if shared[name]), key=lambda name: -shared[name])[
-        :_MOST_EARLIER
-    ]
-    return [entry for entry in earlier if entry.name in closest]
+    related = [entry for entry in earlier if entry.value is not None and own & words(entry.question)]
+    # Not in the order of their arrival, which varies in `arun`, and would defeat a recording.
+    return sorted(related, key=lambda entry: (-len(own & words(entry.question)), entry.name))[:_MOST_EARLIER]
 
 
 def _is_shrug(answer: object, declared: Type) -> bool:

@@ -9,18 +9,21 @@ from typing import TYPE_CHECKING
 from asp_policy._errors import Diagnostic, error, guarded
 from asp_policy._interview.consulting import BuiltIn
 from asp_policy._interview.questions import Answer, Question
+from asp_policy._interview.trace import Entry
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient
 
 _SHORTEST_PART = 500
+_SOURCE = "model "
 
 
 class CaseRecord(BuiltIn):
     """The record is the file at `path` (text, Markdown, JSON, HTML, DOCX or PDF), or else `text`.
 
-    An answer counts only with a quotation that stands in the record. A record of more than `part_size`
-    characters is read in parts, which are shortened whenever the model finds one too long.
+    An answer counts only with a quotation that stands in the record, and that gives the same answer when
+    it is read alone. A record of more than `part_size` characters is read in parts, which are shortened
+    whenever the model finds one too long.
     """
 
     @guarded
@@ -49,7 +52,7 @@ class CaseRecord(BuiltIn):
             raise error("usage", "the case record is empty")
         self._client = client or ModelClient()
         self._part_size = part_size
-        self._source = f"model {self._client.model}"
+        self._source = _SOURCE + self._client.model
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
@@ -75,6 +78,11 @@ class CaseRecord(BuiltIn):
                 self._part_size = max(size * 3 // 5, _SHORTEST_PART)
             else:
                 return self._located(agreed(question, findings))
+
+    def _backs(self, question: Question, entry: Entry) -> bool | None:
+        if not (entry.evidence and (entry.source or "").startswith(_SOURCE)):
+            return None
+        return all(passage in self._text for passage in entry.evidence.split(" | "))
 
     def _located(self, answer: Answer) -> Answer:
         """Notes the page or the line on which the sentence with the evidence starts."""

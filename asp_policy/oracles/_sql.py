@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from time import monotonic
 from typing import Any
 
 from asp_policy._errors import PolicyError, error, guarded
-from asp_policy._interview.consulting import BuiltIn
+from asp_policy._interview.consulting import Lookup
 from asp_policy._interview.questions import Answer, Question, place_of
 from asp_policy._language.fact_files import Unquoted, interpret_value
 from asp_policy._language.json_facts import parse_json
@@ -18,9 +18,11 @@ from asp_policy._limits import DEFAULT_TIMEOUT, Budget
 
 _MOST_ROWS = 1_000_000
 _STEPS_BETWEEN_CHECKS = 100_000  # of SQLite's virtual machine
+_TRUTHS: dict[object, bool] = {0: False, "0": False, "f": False, 1: True, "1": True, "t": True}
+_FLOAT_NOISE = 1e-6  # of a number's last place
 
 
-class SQL(BuiltIn):
+class SQL(Lookup):
     """`database` is the path of a SQLite file, which is only read, or any DB-API connection.
 
     `queries` maps inputs to queries, and `parameters` are bound to each, in the driver's own style
@@ -100,7 +102,7 @@ def _value(question: Question, columns: list[str], rows: list[tuple[Any, ...]]) 
     if (
         question.kind in ("set", "table")
         and (len(rows), len(columns)) == (1, 1)
-        and columns[0] not in dict(declared.columns)
+        and _column(columns[0], declared) not in dict(declared.columns)
     ):
         if first is None or isinstance(first, list):
             return first
@@ -109,6 +111,7 @@ def _value(question: Question, columns: list[str], rows: list[tuple[Any, ...]]) 
             assert isinstance(items, list)
             return [_row(item, declared) if isinstance(item, dict) else item for item in items]
     if question.kind == "table":
+        columns = [_column(name, declared) for name in columns]
         if len(set(columns)) < len(columns):
             raise _failed(question, "gives two columns of one name")
         return [_row(dict(zip(columns, row, strict=True)), declared) for row in rows]
@@ -122,18 +125,29 @@ def _value(question: Question, columns: list[str], rows: list[tuple[Any, ...]]) 
     return values[0]
 
 
+def _column(name: str, declared: Type) -> str:
+    """SQL ignores the letter case of a name, and some databases change it."""
+    alike = [column for column, _ in declared.columns if column.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
 def _row(cells: dict[str, object], declared: Type) -> dict[str, object]:
     kinds = dict(declared.columns)
     return {name: _cell(cell, kinds.get(name)) for name, cell in cells.items()}
 
 
 def _cell(value: object, declared: Type | None) -> object:
-    """Few databases have booleans."""
-    if declared is None or declared.kind != "bool":
+    """Few databases have booleans, and SQLite has no decimals: it sums 0.1 and 0.2 to 0.30000000000000004."""
+    if declared is None:
         return value
-    if isinstance(value, str):
-        return interpret_value(Unquoted(value), declared, Budget())
-    return bool(value) if value in (0, 1) else value
+    if declared.kind in ("int", "decimal") and isinstance(value, float):
+        rounded = round(value, declared.scale)
+        return rounded if abs(value - rounded) * 10**declared.scale < _FLOAT_NOISE else value
+    if declared.kind != "bool":
+        return value
+    if isinstance(value, Hashable) and value in _TRUTHS:
+        return _TRUTHS[value]
+    return interpret_value(Unquoted(value), declared, Budget()) if isinstance(value, str) else value
 
 
 def _failed(question: Question, cause: str) -> PolicyError:

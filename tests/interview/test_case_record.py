@@ -1,12 +1,14 @@
 """The model oracle, against scripted replies."""
 
+import asyncio
 import json
 import re
+import threading
 
 import pytest
 
-from asp_policy import Interview, ModelError, Policy
-from asp_policy.oracles import Answers, CaseRecord
+from asp_policy import Interview, ModelClient, ModelError, Policy, PolicyError
+from asp_policy.oracles import Answer, Answers, CaseRecord
 from tests.documents.test_pdf import paragraph, pdf
 from tests.interview.graphs import NO_DATA, REAL
 from tests.interview.test_oracles import one_input
@@ -41,9 +43,10 @@ def requests(scripted, policy, quotation, **record):
 
 def test_the_model_sees_no_rule_or_outcome_nor_anything_that_depends_on_them(scripted):
     first = requests(scripted, Policy.parse(QUESTIONS + SECRETS, language="srg"), "smokes daily", text=RECORD)
-    assert len(first) == 3 and not any("secret" in body.lower() for body in first)
-    assert all("A review of knee surgery." in body and "two operations" in body for body in first)
-    assert "Vaping does not count." in first[1]
+    assert len(first) == 6 and not any("secret" in body.lower() for body in first)
+    assert all("A review of knee surgery." in body for body in first)
+    assert ["two operations" in body for body in first] == [True, False] * 3
+    assert "Vaping does not count." in first[2] and "Vaping does not count." in first[3]
     other = QUESTIONS + 'outcome o: "Other"\npath p: none(insured, exactly(1, smoker, heavy)) !=> o'
     assert requests(scripted, Policy.parse(other, language="srg"), "smokes daily", text=RECORD) == first
 
@@ -58,8 +61,10 @@ def test_the_model_sees_nothing_of_a_clingo_policy_but_its_questions(scripted):
 %@   context "SECRET context"
 secret_outcome :- smoker.
 """)
-    (body,) = requests(scripted, policy, "smokes daily", text=RECORD)
-    assert "Does the patient smoke?" in body and "secret" not in body.lower()
+    bodies = requests(scripted, policy, "smokes daily", text=RECORD)
+    assert ["Does the patient smoke?" in body and "secret" not in body.lower() for body in bodies] == [
+        True
+    ] * 2
 
 
 @pytest.mark.skipif(not REAL.exists(), reason=NO_DATA)
@@ -70,7 +75,7 @@ def test_the_model_sees_no_rule_or_outcome_of_the_real_policy(scripted):
     hidden = [*graph.defines, *graph.paths, *graph.outcomes, *(node.text for node in graph.outcomes.values())]
     hidden += [define.notes.label for define in graph.defines.values()]
     seen = "\n".join(bodies).replace(graph.context, "")
-    assert len(bodies) == 8 and [word for word in hidden if re.search(rf"\b{word}\b", seen)] == []
+    assert len(bodies) == 16 and [word for word in hidden if re.search(rf"\b{word}\b", seen)] == []
 
 
 def test_it_is_reminded_only_of_its_own_related_answers_and_the_record_is_cached(scripted):
@@ -78,11 +83,12 @@ def test_it_is_reminded_only_of_its_own_related_answers_and_the_record_is_cached
     server = scripted(lambda call: {"quotation": "smokes daily", "answer": "yes"})
     reader = CaseRecord(text=record, client=server.client())
     Interview(policy, complete=True).run(reader)
-    assert "Does the patient smoke? YES" in server.calls[2].text and "insurance" not in server.calls[2].text
-    blocks = [call.body["messages"][0]["content"][0] for call in server.calls]
+    assert "Does the patient smoke? YES" in server.calls[4].text and "insurance" not in server.calls[4].text
+    assert "YES" not in server.calls[5].text
+    blocks = [call.body["messages"][0]["content"][0] for call in server.calls[::2]]
     assert record in blocks[0]["text"] and "cache_control" in blocks[0] and blocks == blocks[:1] * 3
     Interview(policy, complete=True).run([Answers({"smoker": True}), reader])
-    assert "YES" not in server.calls[-1].text
+    assert "YES" not in server.calls[-2].text
 
 
 @pytest.mark.parametrize("answer", ["yes", "no"])
@@ -92,6 +98,67 @@ def test_it_is_reminded_only_of_its_own_related_answers_and_the_record_is_cached
 def test_an_answer_without_a_quotation_from_the_record_is_unknown(scripted, answer, quotation):
     entry = read(scripted(lambda call: {"quotation": quotation, "answer": answer}), "bool")
     assert (entry.value, entry.evidence) == (None, None) and entry.note.startswith("the model answered")
+
+
+@pytest.mark.parametrize(
+    ("second", "said"), [(SILENT, "UNKNOWN"), ({"quotation": "two operations", "answer": "no"}, "NO")]
+)
+def test_a_real_passage_must_give_the_same_answer_when_read_alone(scripted, second, said):
+    first = {"quotation": "two operations", "answer": "yes"}
+    entry = read(scripted(lambda call: first if "smokes" in call.text else second), "bool")
+    assert (entry.value, entry.evidence) == (None, None)
+    assert entry.note == f'the model answered YES with "two operations", but {said} from that passage alone'
+
+
+@pytest.mark.parametrize(
+    ("before", "sentence", "after"),
+    [
+        ("Seen today. ", "She denies that she smokes daily or at all.", " Next visit in May."),
+        ("Seen today.\n", "She denies that she\nsmokes daily\nor at all.", "\nNext visit in May."),
+        ("name: x\n", "denies: smokes daily", "\nweight: 70"),
+        ("Seen today. ", "Smokes daily.", " Next visit in May."),
+        ("x" * 300, "y" * 199 + " smokes daily " + "y" * 199, "x" * 300),
+    ],
+)
+def test_the_second_reading_is_of_the_whole_sentence_and_no_more(scripted, before, sentence, after):
+    server = scripted(lambda call: {"quotation": "smokes daily", "answer": "yes"})
+    assert read(server, "bool", before + sentence + after).value is True
+    assert f">\n{sentence}\n<" in server.calls[1].text
+
+
+def test_arun_reads_for_several_questions_at_once_and_its_recording_replays(scripted, tmp_path):
+    policy = Policy.parse(
+        "".join(f'predicate {name}: "Does the patient have {name}?"\n' for name in ("gout", "acne", "flu"))
+        + 'outcome o: "O"\npath p: exactly(1, gout, acne) !=> flu => o',
+        language="srg",
+    )
+    both = threading.Barrier(2, timeout=20)
+
+    def script(call):
+        if "two operations" in call.text and "flu?" not in call.text:
+            both.wait()
+        return {"quotation": "smokes daily", "answer": "yes"}
+
+    recording = tmp_path / "replies.jsonl"
+    reader = CaseRecord(text=RECORD, client=scripted(script).client(recording=recording))
+    result = asyncio.run(Interview(policy, "o", complete=True).arun(reader))
+    assert result and len(result.asked) == 3
+    reader = CaseRecord(text=RECORD, client=ModelClient(recording=recording, replay=True))
+    for order in ("gout", "acne"), ("acne", "gout"):
+        interview = Interview(policy, "o")
+        for name in order:
+            interview.answer(name, Answer(True, source="model scripted"))
+        assert asyncio.run(interview.arun(reader))
+
+
+def test_a_trace_is_not_carried_over_to_another_record(scripted, tmp_path):
+    client = scripted(lambda call: {"quotation": "smokes daily", "answer": "yes"}).client()
+    policy, path = Policy.parse(QUESTIONS + SECRETS, language="srg"), tmp_path / "trace.json"
+    own, other = (CaseRecord(text=text, client=client) for text in (RECORD, "He has never smoked."))
+    assert Interview(policy, "SECRET_outcome", trace=path).run(own)
+    with pytest.raises(PolicyError, match="may be of another case"):
+        Interview(policy, trace=path).run(other)
+    assert Interview(policy, trace=path).run([other, own]) and Interview.resume(policy, path).run(other)
 
 
 ROW = {

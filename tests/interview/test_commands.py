@@ -80,13 +80,37 @@ def test_a_trace_is_resumed_changed_and_replayed():
     assert run(*again, input="2500\n?\n").exit_code == 3
     assert run(*again, "--retry-unknown", input="no\n").exit_code == 1
     replayed = run("replay", POLICY, "t.json")
-    assert replayed.exit_code == 1 and replayed.stdout.endswith("the trace is reproduced.\n")
+    assert replayed.exit_code == 0 and replayed.stdout.endswith("the trace is reproduced.\n")
     Path("new.lp").write_text(Path(POLICY).read_text().replace("1000 * 100", "3000 * 100"))
     replayed = run("replay", "new.lp", "t.json", "--json")
-    assert replayed.exit_code == 0
+    assert replayed.exit_code == 1
     assert "the verdict was invalid, and is now valid" in json.loads(replayed.stdout)["differences"]
     assert run(*again, "--change", "manager_approved=yes").exit_code == 0
     assert "warning: the policy has changed" in run("interview", "new.lp", "--trace", "t.json").stderr
+
+
+@pytest.mark.parametrize("signed", [False, None])
+def test_a_trace_left_over_from_another_case_does_not_lend_it_its_verdict(signed):
+    command = [*CLAIM, "--answers", "case.json", "--trace", "t.json"]
+    Path("case.json").write_text(json.dumps(CASE | {"manager_approved": True}))
+    assert run(*command).exit_code == 0
+    again = run(*command)
+    assert again.exit_code == 0 and "Going on from t.json, which has 3 answers" in again.stderr
+    Path("case.json").write_text(json.dumps(CASE | {"manager_approved": signed}))
+    before, refused = Path("t.json").read_text(), run(*command)
+    assert refused.exit_code == 2 and "its answer to `manager_approved`" in refused.stderr
+    assert Path("t.json").read_text() == before
+    assert run(*command, "--change", "manager_approved=no").exit_code == 1
+
+
+def test_a_trace_is_not_carried_over_to_another_row_of_the_database():
+    with closing(sqlite3.connect("hr.db")) as connection, connection:
+        connection.execute("CREATE TABLE trips AS SELECT 1 AS id, 1 AS signed UNION SELECT 2, 0")
+    Path("queries.yaml").write_text("manager_approved: SELECT signed FROM trips WHERE id = :id\n")
+    flags = "--answers case.json --database hr.db --queries queries.yaml --trace t.json"
+    command = [*CLAIM, *flags.split()]
+    Path("case.json").write_text(json.dumps(CASE | {"manager_approved": None}))
+    assert [run(*command, "--bind", f"id={key}").exit_code for key in (1, 1, 2)] == [0, 0, 2]
 
 
 @pytest.mark.parametrize(

@@ -265,6 +265,45 @@ def test_replay_drops_what_no_longer_fits_the_policy(path):
     ]
 
 
+CHOICES = """
+%@ policy choices
+%@   context "Only the last year counts."
+%@ input ills: set(gout, flu)
+%@ input job: enum(clerk, other)
+%@ input trips: table(kind: enum(rail, other), days: int)
+%@ output ok: bool
+ok :- not ills(_), job(other), trips(_, other, D), D < 9.
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "dropped"),
+    [
+        ("last year", "last five years", ["ills", "job", "trips", "trips[1].days"]),
+        ("gout, flu", "gout, flu, acne", ["ills"]),
+        ("clerk, other", "clerk, diver, other", ["job"]),
+        ("rail, other", "rail, air, other", ["trips", "trips[1].days"]),
+        ("gout, flu", "flu", []),
+        ("clerk, other", "other, clerk", []),
+    ],
+)
+def test_an_answer_does_not_outlive_its_context_or_its_choices(old, new, dropped, path):
+    facts = {"ills": [], "job": "other", "trips": [{"kind": "other"}], "trips[1].days": 2}
+    assert Interview(Policy.parse(CHOICES), "ok", trace=path).run(Answers(facts))
+    changed = Policy.parse(CHOICES.replace(old, new))
+    again = replay(changed, path)
+    assert sorted(facts.keys() - {entry.name for entry in again.interview.asked}) == dropped
+    assert bool(again) == (not dropped)
+    assert Interview.resume(changed, path).run(Answers(facts)) and not replay(changed, path).differences
+
+
+def test_replay_does_not_call_a_result_reproduced_that_was_never_recorded(path):
+    Interview(PAIRS, "x", trace=path).answer("a", False)
+    assert not replay(PAIRS, path).differences
+    changed = Policy.parse("%@ input a: bool\n%@ output x: bool\nx.")
+    assert replay(changed, path).differences == ("the trace has no result, and now nothing is left to ask",)
+
+
 def test_a_fault_is_an_error_that_keeps_the_answers(path):
     policy = Policy.parse("%@ input n: int 0..9\n%@ output share: int\nshare(100 / N) :- n(N).")
     interview = Interview(policy, trace=path)
