@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from asp_policy import _signoff
 from asp_policy._errors import error
 from asp_policy._mcp.clock import Clock
 from asp_policy._mcp.describing import description_text, headline
@@ -74,9 +75,11 @@ class Call:
 
     def _to_judge(self, name: str | None) -> Policy:
         policy = self._find(name)
-        if self._settings.require_signoff and is_draft(policy):
-            message = f"`{policy.name}` is not signed off, and this server judges only by policies that are"
-            raise error("signoff", message, advice="try a draft with `lint`, `test` and `diff`")
+        if self._settings.require_signoff:
+            if is_draft(policy):
+                message = f"`{policy.name}` is not signed off, and only policies that are can judge here"
+                raise error("signoff", message, advice="try a draft with `lint`, `test` and `diff`")
+            _signoff.require_signoff(policy._engine.model)  # it may have been withdrawn since the start
         return policy
 
 

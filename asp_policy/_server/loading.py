@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import pickle
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from asp_policy import _signoff
 from asp_policy._errors import Diagnostic, PolicyError, guarded
 from asp_policy._language.files import survey
+from asp_policy._language.model import Model
 from asp_policy._language.reader import load_source, read_model
 from asp_policy._limits import Budget
 from asp_policy._policy import Policy
@@ -51,9 +52,18 @@ def _load(path: str, settings: Settings, loaded: Loaded) -> None:
 
 
 def _signoff_paths(path: str) -> list[str]:
-    paths = [_signoff.signoff_path(path)]
+    paths = [_signoff.signoff_path(path), _signoff.questions_path(path)]
     with suppress(PolicyError):  # requiring it reports that
         signoff = _signoff.read_signoff(path)
         if signoff is not None and signoff.document is not None:
             paths.append(_signoff.located(path, signoff.document))
     return paths
+
+
+def objection_to(model: Model) -> str | None:
+    """Why the owner no longer stands by this version. A change to the files since is no objection."""
+    with suppress(PolicyError):  # the reload reports a damaged record
+        signoff = _signoff.read_signoff(model.file)
+        if signoff is not None and signoff.policy_digest == model.digest:
+            return _signoff.why_void(replace(signoff, document=None), model)
+    return None

@@ -65,7 +65,7 @@ def _parts(model: Model, facts: str) -> dict[str, Schema]:
 
 
 def _operation(name: str, method: str, parts: dict[str, Schema]) -> Schema:
-    body = QUERIES[method] | {"properties": {}}
+    body: Schema = QUERIES[method] | {"properties": {}}
     for key, schema in QUERIES[method]["properties"].items():
         body["properties"][key] = schema = schema | parts.get(key, {})
         if key == "facts":

@@ -13,8 +13,8 @@ from asp_policy._errors import Diagnostic, PolicyError, error, internal_error, p
 from asp_policy._language.model import Model
 from asp_policy._language.text import read_file
 from asp_policy._limits import MAX_POLICY_BYTES
-from asp_policy._log.redaction import redactable
-from asp_policy._server.loading import Loaded, attempt_load
+from asp_policy._log.redaction import check_names
+from asp_policy._server.loading import Loaded, attempt_load, objection_to
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Pool
 from asp_policy._server.settings import Settings
@@ -41,6 +41,7 @@ class Served:
             raise error("file", f"cannot serve `{path}`: it is not a file")
         self.path, self._settings, self._metrics, self._tell = path, settings, metrics, tell
         self.problems: tuple[Diagnostic, ...] = ()  # why the files on disk are not in service
+        self.objection: str | None = None  # which suspends it, until a version that is signed off loads
         loaded = attempt_load(path, settings)
         self.version = _version_of(loaded, None)
         self.name = self.version.model.name
@@ -72,6 +73,8 @@ class Served:
         """Says when to try again, if the files may not be whole yet."""
         if await asyncio.to_thread(any, map(being_written, seen)):
             return monotonic()
+        if self._settings.require_signoff and self.objection is None:
+            self.objection = await asyncio.to_thread(objection_to, self.version.model)
         loaded: Loaded = await loader.run(LOAD, None, None, self.path)
         self._paths = loaded.paths
         if await asyncio.to_thread(stamps_of, loaded.paths) != seen:
@@ -99,14 +102,15 @@ class Served:
             self.version = version
             for warning in version.model.warnings:
                 self._tell(f"{warning}\n")
-        self.problems = ()
+        self.problems, self.objection = (), None
         self._show()
 
     def _refuse(self, problem: PolicyError) -> None:
         self.problems = problem.diagnostics
         self._metrics.reloads.labels(self.name, "failed").inc()
         self._show()
-        kept = printable(f"Not reloaded: {self.name} stays at {self.version.model.digest}")
+        state = "is out of service" if self.objection else f"stays at {self.version.model.digest}"
+        kept = printable(f"Not reloaded: {self.name} {state}")
         self._tell(f"{kept}\n{problem}\n")
 
     def _show(self) -> None:
@@ -132,9 +136,18 @@ def _version_of(loaded: Loaded, old: Version | None) -> Version:
 
 def _keep_redacting(names: tuple[str, ...], old: Model, new: Model) -> None:
     """An input that has been renamed would have its values logged."""
-    if lost := [name for name in names if name in redactable(old) and name not in redactable(new)]:
-        message = f"`{lost[0]}` is redacted in the log, but is no longer an input"
-        raise error("redacted", message, advice="restart the server, with --redact as it should be now")
+    for name in names:
+        if _can_redact(name, old) and not _can_redact(name, new):
+            message = f"`{name}` is redacted in the log, but is no longer an input"
+            raise error("redacted", message, advice="restart the server, with --redact as it should be now")
+
+
+def _can_redact(name: str, model: Model) -> bool:
+    try:
+        check_names([name], [model])
+    except PolicyError:
+        return False
+    return True
 
 
 def _cut(old: Version, new: Version) -> bool:

@@ -63,7 +63,10 @@ class Service:
         if name not in self.policies:
             advice = nearest(name, self.policies) or "`GET /v1/policies` lists them"
             raise Refusal(404, "not-found", f"there is no policy called `{shorten(name)}`", advice)
-        return self.policies[name].version
+        served = self.policies[name]
+        if served.objection:
+            raise Refusal(503, "signoff", f"the sign-off of `{name}` is void: {served.objection}")
+        return served.version
 
     async def answer(
         self, method: str, version: Version | None, body: bytes, is_gone: Callable[[], bool]

@@ -42,10 +42,18 @@ def checked(name: str, schema: Schema, arguments: dict[str, Any]) -> dict[str, A
     """The arguments, without those that are null. To ignore a misspelt one would change the question."""
     known = schema["properties"]
     stated = {key: value for key, value in arguments.items() if value is not None or key not in known}
+    for key, value in stated.items():
+        if type(value) is Decimal and known.get(key, {}).get("type") == "integer":
+            stated[key] = _whole(value)
     _check(stated, schema, f"`{name}`")
     if name == "follows" and ("constraints" in stated) == ("instruction" in stated):
         raise bad_request("`follows` needs either `constraints` or `instruction`")
     return stated
+
+
+def _whole(number: Decimal) -> int | Decimal:
+    """To JSON Schema 2.0 is an integer, and some clients write every number so."""
+    return int(number) if number.adjusted() < 18 and number == number.to_integral_value() else number
 
 
 def _check(value: Any, schema: Schema, label: str) -> None:

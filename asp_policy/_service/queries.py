@@ -28,7 +28,7 @@ class Result(Protocol):
 
 def result_of(method: str, policy: Policy | None, request: Request, settings: QuerySettings) -> Result:
     """Only `follows` has no policy."""
-    options = request | {"timeout": settings.seconds_for(request)}
+    options: Request = request | {"timeout": settings.seconds_for(request)}
     try:
         if policy is None:
             return _follows(settings, **options)

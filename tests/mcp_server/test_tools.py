@@ -64,6 +64,7 @@ def test_solve(agent):
     case = {"facts": {"cost_eur": 2000, "international": False}, "goal": "trip_approved", "limit": 0}
     result = agent.call("solve", vary=["manager_approved"], **case)
     assert result == TRAVEL.solve(vary=["manager_approved"], **case).to_dict()
+    assert result == agent.call("solve", vary=["manager_approved"], **case | {"limit": 0.0})
     assert result["solutions"][0]["facts"]["manager_approved"] is True
 
 
@@ -98,6 +99,7 @@ def test_several_policies_are_listed_described_and_must_be_named():
         ("decide", {"timeout": True}, "must be a number"),
         ("decide", {"timeout": 0}, "more than 0"),
         ("solve", {"vary": [1]}, "an entry of `vary` must be a string"),
+        ("solve", {"limit": 1.5}, "a whole number"),
         ("solve", {"limit": -1}, "at least 0"),
         ("list_policies", {"policy": "travel"}, "it takes nothing"),
         ("interview", {"answers": [{"name": "international"}]}, "needs `value`"),

@@ -2,17 +2,18 @@
 
 import asyncio
 import sys
+from dataclasses import replace
 from time import monotonic
 
 import pytest
 
-from asp_policy import Policy
+from asp_policy import Policy, PolicyError
 from asp_policy._server.loading import attempt_load
-from asp_policy._server.metrics import Metrics
-from asp_policy._server.reloading import Served
+from asp_policy._server.service import Service
 from asp_policy._server.settings import Settings
 from asp_policy._server.stamps import stamps_of
 from asp_policy._signoff import Signoff, document_digest
+from tests.mcp_server.support import connected
 from tests.server.harness import BROKEN, CHECK, STRICTER, TRAVEL, Server, is_gone, until
 
 CUT = TRAVEL.partition("%@ rule booking")[0]
@@ -21,7 +22,8 @@ CUT = TRAVEL.partition("%@ rule booking")[0]
 class Watched:
     def __init__(self, path, **options):
         self.settings = Settings(workers=1, max_slow=1, max_requests=1, max_body=1, **options)
-        self.served = Served(str(path), self.settings, Metrics(), lambda text: None)
+        self.service = Service([str(path)], self.settings, lambda text: None)
+        self.served = self.service.policies["travel"]
         self.first = self.digest
         self.meanwhile = lambda: None
 
@@ -110,11 +112,38 @@ def test_a_change_waits_for_its_signoff(policy):
 
     sign()
     watched = Watched(policy, require_signoff=True)
-    assert set(watched.served._paths) == {str(policy), str(record), str(document)}
+    assert set(watched.served._paths) >= {str(policy), str(record), str(document)}
     policy.write_text(STRICTER)
     assert watched.settled() and (watched.digest, watched.codes) == (watched.first, ["signoff"])
+    document.write_text("Costly trips need approval.")
+    assert watched.settled() and watched.service.version("travel").model.digest == watched.first
     sign()
     assert watched.settled() and (watched.digest, watched.codes) == (Policy.load(policy).digest, [])
+
+
+@pytest.mark.parametrize("how", ["withdrawn", "rejected"])
+def test_a_version_that_its_owner_objects_to_answers_no_more(policy, how):
+    record, questions = policy.with_name("travel.signoff.json"), policy.with_name("travel.questions.yaml")
+    signoff = Signoff("owner_1", "2026-01-31T09:00:00Z", Policy.load(policy).digest)
+    record.write_text(signoff.to_json())
+    watched = Watched(policy, require_signoff=True)
+    assert str(questions) in watched.served._paths
+    with connected(Policy.load(policy), require_signoff=True) as agent:
+        assert agent.call("decide")["status"] == "ok"
+        if how == "withdrawn":
+            record.write_text(replace(signoff, withdrawn="the owner objected").to_json())
+        else:
+            questions.write_text("questions: [{id: closed_world, answer: reject}]")
+        assert "is void" in agent.refusal("decide")
+    for change in lambda: policy.write_text(BROKEN), record.unlink:
+        change()
+        assert watched.settled()
+        with pytest.raises(PolicyError, match="is void"):
+            watched.service.version("travel")
+    questions.unlink(missing_ok=True)
+    policy.write_text(TRAVEL)
+    record.write_text(signoff.to_json())
+    assert watched.settled() and watched.service.version("travel").model.digest == watched.first
 
 
 def test_new_workers_answer_from_the_version_in_service_while_the_file_is_broken(policy):

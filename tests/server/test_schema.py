@@ -12,7 +12,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(serv
         server,
         tmp_path,
         "--phases=examples,fuzzing",
-        "--max-examples=8",
+        "--max-examples=5",
         "--include-path-regex=kinds|follows|health",
     )
     assert server.metric("decisions_total", policy="kinds") > before

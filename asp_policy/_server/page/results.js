@@ -108,7 +108,8 @@ function extent(output) {
 function decided(result) {
   const outputs = Object.entries(result.outputs).map(([name, output]) =>
     output.settled ? fact([name, output.value]) : [code(name), ": not settled", faint(extent(output))]);
-  return [questions(result.missing, "Next question"), section("Outputs", outputs)];
+  const [next, others] = questions(result.missing, "Next question");
+  return [next, section("Outputs", outputs), others];
 }
 
 function show(state, headline, meaning, parts = []) {
