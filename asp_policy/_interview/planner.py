@@ -50,8 +50,8 @@ def next_questions(
     except Undecidable as obstacle:
         names = [item.name for item in inquiry.excuse(obstacle)[1]]
     except (LimitError, MemoryError):
-        names = blanks(inquiry)  # each answer makes the problem smaller
-    return planner.cheapest_first(names)[: 1 + speculate]
+        names = []
+    return planner.way_out(names)[: 1 + speculate]
 
 
 def blanks(inquiry: Inquiry) -> list[str]:
@@ -74,6 +74,10 @@ class _Planner:
 
     def cheapest_first(self, names: Iterable[str]) -> list[str]:
         return sorted((name for name in names if name not in self._unavailable), key=self._cost)
+
+    def way_out(self, names: Iterable[str]) -> list[str]:
+        """If nobody knows what an undecided result asks for, another answer may still settle it."""
+        return self.cheapest_first(names) or self.cheapest_first(blanks(self._inquiry))
 
     def _cost(self, name: str) -> float:
         place = place_of(self._model, name)
@@ -160,7 +164,7 @@ class _Planner:
             raise
         names = [item.name for item in result.missing]
         undecided = (result.verdict if isinstance(result, CheckResult) else result.status) == "undecided"
-        return self.cheapest_first(names or (blanks(inquiry) if undecided else []))
+        return self.way_out(names) if undecided else self.cheapest_first(names)
 
     # What is watched
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from asp_policy._errors import Diagnostic, PolicyError, error
-from asp_policy._interview.consulting import BuiltIn, Oracle
+from asp_policy._interview.consulting import BuiltIn
 from asp_policy._interview.questions import Question
 from asp_policy._interview.sheet import Sheet
 from asp_policy._interview.trace import Entry, Trace
@@ -82,12 +82,13 @@ def refuse_another_policy(recorded: Trace, model: Model) -> None:
         raise error("other-trace", message, advice="name a new file for the trace")
 
 
-def refuse_another_case(answered: Iterable[Question], chain: Sequence[Oracle]) -> None:
+def refuse_another_case(answered: Iterable[Question], chain: Sequence[object]) -> None:
     """A trace left over from one case would otherwise pass its result on to the next."""
+    built_in = [oracle for oracle in chain if isinstance(oracle, BuiltIn)]
     for question in answered:
         entry = question._inside.standing
         assert entry is not None
-        backing = [oracle._backs(question, entry) for oracle in chain if isinstance(oracle, BuiltIn)]
+        backing = [oracle._backs(question, entry) for oracle in built_in]
         if False in backing and True not in backing:
             message = (
                 f"the trace may be of another case: its answer to `{entry.name}` is from `{entry.source}`, "

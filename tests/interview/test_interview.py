@@ -304,6 +304,17 @@ def test_replay_does_not_call_a_result_reproduced_that_was_never_recorded(path):
     assert replay(changed, path).differences == ("the trace has no result, and now nothing is left to ask",)
 
 
+@pytest.mark.parametrize("claim", ["ok", None])
+@pytest.mark.parametrize("choice", ["", "{ bad } :- a, not b."])
+def test_a_table_that_nobody_knows_does_not_end_the_interview(claim, choice):
+    policy = Policy.parse(
+        "%@ input a: bool\n%@ input b: bool\n%@ input t: table(n: int 0..3)\n%@ output ok: bool\n"
+        f"ok :- not bad. bad :- #sum {{ N, R : t(R, N) }} > 3, a. bad :- a, b. {choice}"
+    )
+    result = Interview(policy, claim).run(Answers({"a": False, "b": True})).result
+    assert result if claim else result.outputs["ok"] == {"settled": True, "value": True}
+
+
 def test_a_fault_is_an_error_that_keeps_the_answers(path):
     policy = Policy.parse("%@ input n: int 0..9\n%@ output share: int\nshare(100 / N) :- n(N).")
     interview = Interview(policy, trace=path)
