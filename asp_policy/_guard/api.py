@@ -9,10 +9,11 @@ from typing import Any, TypeVar, cast
 
 from asp_policy._errors import PolicyError, error, guarded, nearest
 from asp_policy._guard.anthropic_loop import result_block, tool_uses
-from asp_policy._guard.attempts import Attempt, Settings, awaited
+from asp_policy._guard.attempts import Attempt, Settings
 from asp_policy._guard.conversations import ENTERED, Conversation, ToolCall
+from asp_policy._guard.lookups import LOOKING_FOR, awaited
 from asp_policy._guard.refusals import Refusal
-from asp_policy._guard.tools import Arguments, Lookup, Tool, is_async, reader_of
+from asp_policy._guard.tools import Arguments, Lookup, Tool, is_async, reader_of, signature_of
 from asp_policy._log.api import DecisionLog
 from asp_policy._policy import Policy
 
@@ -26,7 +27,8 @@ _REMEMBERED_CALLS = 10_000  # outside any conversation, where nothing else would
 class Guard:
     """Runs a tool only if its claim is `valid`. Otherwise the caller gets a `Refusal` as the tool's result.
 
-    `timeout` is for one decision, with its lookups. With `log_only` the verdict is logged and not enforced.
+    `timeout` is for one decision, with its lookups. If it is given, sync lookups run in other threads.
+    With `log_only` the verdict is logged and not enforced.
     """
 
     @guarded
@@ -48,7 +50,7 @@ class Guard:
             raise error("usage", "`log_only` needs a `log`")
         if log is not None:
             log._expect(policy._engine.model)
-        self._settings = Settings(policy, log, log_only, policy._budget(timeout).seconds)
+        self._settings = Settings(policy, log, log_only, policy._budget(timeout).seconds, timeout is not None)
         self._tools: dict[str, Tool] = {}
         self._sole: Conversation | None = Conversation(self, {}, _REMEMBERED_CALLS)
 
@@ -80,7 +82,7 @@ class Guard:
 
         @guarded
         def decorate(function: _Function) -> _Function:
-            signature = inspect.signature(function)
+            signature = signature_of(function)
             stated = reader_of(arguments, signature, policy._engine.model)
             tool = Tool(_name(function, name), function, signature, claim, stated, constants, lookups)
             return cast(_Function, self._added(tool))
@@ -90,7 +92,7 @@ class Guard:
     @guarded
     def allow(self, function: _Function, *, name: str | None = None) -> _Function:
         """A decorator for a tool that needs no rule, such as a search. Its calls join the history."""
-        tool = Tool(_name(function, name), function, inspect.signature(function), None)
+        tool = Tool(_name(function, name), function, signature_of(function), None)
         return cast(_Function, self._added(tool))
 
     @guarded
@@ -106,11 +108,11 @@ class Guard:
         found = self._find(tool, arguments)
         if isinstance(found, Tool) and is_async(found.function):
             raise error("usage", f"`{tool}` is async, so it needs `acall` or `atool_results`")
-        return self._run(found, (), arguments) if isinstance(found, Tool) else found
+        return self._run(found, (), {**arguments}) if isinstance(found, Tool) else found
 
     async def acall(self, tool: str, arguments: Mapping[str, Any]) -> Any:
         found = self._find(tool, arguments)
-        return await self._run_async(found, (), arguments) if isinstance(found, Tool) else found
+        return await self._run_async(found, (), {**arguments}) if isinstance(found, Tool) else found
 
     def tool_results(self, message: object) -> list[dict[str, Any]]:
         """Runs or refuses each `tool_use` of an Anthropic message, in order. Gives their `tool_result`s."""
@@ -168,6 +170,8 @@ class Guard:
             return self._refuse(name, error("no-rule", "no rule covers this tool", advice=advice))
         if not isinstance(arguments, Mapping):
             return self._refuse(name, error("arguments", "the arguments must map names to values"))
+        if fixed := sorted(self._tools[name].fixed().intersection(arguments)):
+            return self._refuse(name, error("arguments", f"`{fixed[0]}` cannot be given as an argument"))
         return self._tools[name]
 
     def _refuse(self, name: object, problem: PolicyError) -> Refusal:
@@ -183,17 +187,31 @@ class Guard:
         except PolicyError as problem:
             return self._refuse(tool.name, problem)
 
+    def _is_for_a_lookup(self, tool: Tool) -> bool:
+        """Such a call is not the agent's, so it must not join the history that it is judged on."""
+        if LOOKING_FOR.get() is self and tool.claim is not None:
+            raise error("lookup", f"a lookup cannot call `{tool.name}`, which is under a rule")
+        return LOOKING_FOR.get() is self
+
     def _run(self, tool: Tool, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        if self._is_for_a_lookup(tool):
+            return tool.function(*args, **kwargs)
         attempt = self._attempt(tool, args, kwargs)
         if isinstance(attempt, Refusal):
             return attempt
         if (refused := attempt.decide()) is not None:
             return refused
         with attempt.running() as results:
-            results.append(tool.function(*args, **kwargs))
+            result = tool.function(*args, **kwargs)
+            if inspect.iscoroutine(result):  # it would count as done, and may never be run
+                result.close()
+                raise error("usage", f"`{tool.name}` gave a coroutine, so it must be an `async def`")
+            results.append(result)
         return results[0]
 
     async def _run_async(self, tool: Tool, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        if self._is_for_a_lookup(tool):
+            return await awaited(tool.function(*args, **kwargs))
         attempt = self._attempt(tool, args, kwargs)
         if isinstance(attempt, Refusal):
             return attempt

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 from asp_policy._errors import PolicyError, error
 from asp_policy._guard.blame import against_all_facts
 from asp_policy._guard.conversations import Conversation, PastCall, ToolCall, copied
+from asp_policy._guard.lookups import look_up, look_up_async
 from asp_policy._guard.refusals import Refusal, refusal
 from asp_policy._guard.tools import Tool
 from asp_policy._limits import Budget
@@ -26,6 +26,7 @@ class Settings:
     log: DecisionLog | None
     log_only: bool
     seconds: float
+    lookups_apart: bool
 
     def refuse(self, tool: str, problem: PolicyError) -> Refusal:
         """For a call that cannot run in any mode."""
@@ -51,34 +52,30 @@ class Attempt:
         self._settings = settings
         self._tool = tool
         self._conversation = conversation
-        self._arguments = arguments
+        self._given = arguments  # which the tool gets, and which its caller can still change
+        self._arguments = copied(arguments)
         self._budget = Budget(settings.seconds)
         self._number: int | None = None  # in the history, once it is admitted
         self._refusal: Refusal | None = None
+        self._abandoned = False
 
     def decide(self) -> Refusal | None:
         """None lets the tool run."""
-        while True:
-            call = ToolCall(self._tool.name, self._arguments, self._conversation)
-            try:
-                found: list[object] | Exception = [_now(lookup(call)) for lookup in self._tool.lookups]
-            except Exception as failure:
-                found = failure
-            if self._settle(call, found):
-                return self._refusal
+        with self._withdrawn_if_stopped():
+            while True:
+                call = ToolCall(self._tool.name, self._arguments, self._conversation)
+                found = look_up(self._tool.lookups, call, self._budget, self._settings.lookups_apart)
+                if self._settle(call, found):
+                    return self._last_look()
 
     async def decide_async(self) -> Refusal | None:
-        while True:
-            call = ToolCall(self._tool.name, self._arguments, self._conversation)
-            try:
-                async with asyncio.timeout(self._budget.remaining()):
-                    found: list[object] | Exception = [
-                        await awaited(each(call)) for each in self._tool.lookups
-                    ]
-            except Exception as failure:
-                found = failure if self._budget.remaining() > 0 else self._budget.out_of_time()
-            if await asyncio.to_thread(self._settle, call, found):
-                return self._refusal
+        lookups, apart = self._tool.lookups, self._settings.lookups_apart
+        with self._withdrawn_if_stopped():
+            while True:
+                call = ToolCall(self._tool.name, self._arguments, self._conversation)
+                found = await look_up_async(lookups, call, self._budget, apart)
+                if await asyncio.to_thread(self._settle, call, found):
+                    return self._last_look()
 
     @contextmanager
     def running(self) -> Iterator[list[Any]]:
@@ -90,18 +87,42 @@ class Attempt:
         finally:
             self._conversation._finish(self._number, "done" if results else "failed", *results or [None])
 
+    @contextmanager
+    def _withdrawn_if_stopped(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self._abandoned = True  # a thread may still be judging it
+            self._withdraw()
+            raise
+
+    def _withdraw(self) -> None:
+        if self._number is not None:
+            self._conversation._withdraw(self._number)
+
+    def _last_look(self) -> Refusal | None:
+        enforced = self._tool.claim is not None and not self._settings.log_only
+        if self._refusal is None and enforced and self._given != self._arguments:
+            self._withdraw()
+            problem = error("arguments", "the arguments were changed while the call was being judged")
+            return self._settings.refuse(self._tool.name, problem)
+        return self._refusal
+
+    def _admit(self, seen: int | None) -> None:
+        self._number = self._conversation._admit(PastCall(self._tool.name, copied(self._arguments)), seen)
+        if self._abandoned:
+            self._withdraw()
+
     def _settle(self, call: ToolCall, found: list[object] | Exception) -> bool:
         """False if the history moved on meanwhile, so that the call must be judged again."""
         tool, settings = self._tool, self._settings
-        past = PastCall(tool.name, copied(self._arguments))
         if tool.claim is None:
-            self._number = self._conversation._admit(past, None)
+            self._admit(None)
             return True
-        facts, outcome = self._judged(tool.claim, found)
+        facts, outcome = self._judged(tool.claim, call, found)
         is_result = isinstance(outcome, CheckResult)
         if settings.log_only or (is_result and outcome):
-            seen = call._seen[0] if call._seen and is_result else None
-            self._number = self._conversation._admit(past, seen)
+            self._admit(call._seen[0] if call._seen and is_result else None)
             if self._number is None:
                 return False
         request = {"claim": tool.claim, "facts": facts, "tool": tool.name, "arguments": self._arguments}
@@ -109,32 +130,35 @@ class Attempt:
             method = "refuse" if facts is None else "check"
             id = settings.record(method, request | {"enforced": not settings.log_only}, outcome)
         except PolicyError as unwritten:
-            if self._number is not None:
-                self._conversation._withdraw(self._number)
+            self._withdraw()
             self._refusal = refusal(tool.name, unwritten)
         else:
             self._refusal = self._refused(facts, outcome, id) if self._number is None else None
         return True
 
     def _judged(
-        self, claim: str, found: list[object] | Exception
+        self, claim: str, call: ToolCall, found: list[object] | Exception
     ) -> tuple[Mapping[str, object] | None, CheckResult | PolicyError]:
+        policy = self._settings.policy
         try:
             if isinstance(found, Exception):
                 raise found
-            facts = self._tool.facts_of(self._arguments, [dict(self._conversation.facts), *found])
+            facts, overruled = self._tool.facts_of(self._arguments, [call._facts, *found], policy)
             self._budget.check()
         except Exception as failure:
             return None, _as_error(failure, "finding the facts")
-        policy = self._settings.policy
         try:
             if self._settings.log is None and (
                 verdict := policy.verdict(claim, facts, None, self._seconds())
             ):
-                return facts, CheckResult(verdict, claim, None, {})  # nobody would read its explanation
-            return facts, policy.check(claim, facts, timeout=self._seconds())
+                result = CheckResult(verdict, claim, None, {})  # nobody would read its explanation
+            else:
+                result = policy.check(claim, facts, timeout=self._seconds())
         except PolicyError as problem:
             return facts, problem
+        if result and overruled:  # the tool would act on a value that was not judged
+            return None, error("arguments", f"the arguments contradict what is known of `{overruled[0]}`")
+        return facts, result
 
     def _seconds(self) -> float:
         return max(self._budget.remaining(), 1e-9)
@@ -147,17 +171,6 @@ class Attempt:
         refused = refusal(self._tool.name, told, id)
         refused.result = outcome if isinstance(outcome, CheckResult) else None
         return refused
-
-
-async def awaited(value: Any) -> Any:
-    return await value if inspect.isawaitable(value) else value
-
-
-def _now(value: Any) -> Any:
-    if inspect.iscoroutine(value):
-        value.close()
-        raise error("lookup", "an async lookup needs an async tool, or `acall`")
-    return value
 
 
 def _as_error(failure: Exception, doing: str) -> PolicyError:

@@ -82,7 +82,8 @@ class ToolCall:
     def __init__(self, tool: str, arguments: Mapping[str, Any], conversation: Conversation) -> None:
         self.tool = tool
         self.arguments: dict[str, Any] = copied(dict(arguments))
-        self.facts = dict(conversation.facts)
+        self._facts = dict(conversation.facts)  # the call is judged on those that its lookups saw
+        self.facts = dict(self._facts)
         self._conversation = conversation
         self._seen: tuple[int, tuple[PastCall, ...]] | None = None
 
@@ -94,10 +95,11 @@ class ToolCall:
         return self._seen[1]
 
 
-def copied(value: Any, depth: int = 0) -> Any:
+def copied(value: Any, within: tuple[int, ...] = ()) -> Any:
     """Copies plain containers, so that a tool that changes its arguments does not rewrite the past."""
-    if depth < 50 and type(value) is dict:
-        return {key: copied(item, depth + 1) for key, item in value.items()}
-    if depth < 50 and type(value) in (list, tuple, set):
-        return type(value)(copied(item, depth + 1) for item in value)
-    return value
+    if type(value) not in (dict, list, tuple, set) or id(value) in within or len(within) == 50:
+        return value
+    within = (*within, id(value))
+    if type(value) is dict:
+        return {key: copied(item, within) for key, item in value.items()}
+    return type(value)(copied(item, within) for item in value)

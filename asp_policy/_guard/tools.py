@@ -5,12 +5,15 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 from asp_policy._errors import PolicyError, error, nearest
 from asp_policy._guard.conversations import ToolCall, copied
+from asp_policy._guard.spellings import check_spelling
 from asp_policy._language.facts import undeclared
 from asp_policy._language.model import Model
+from asp_policy._policy import Policy
 
 Lookup: TypeAlias = Callable[[ToolCall], Any]  # gives a mapping of facts, or an awaitable of one
 Arguments: TypeAlias = Iterable[str] | Mapping[str, str] | Callable[[dict[str, Any]], Mapping[str, object]]
@@ -40,21 +43,50 @@ class Tool:
                 named = rest | named
         return named
 
-    def facts_of(self, arguments: dict[str, Any], trusted: Iterable[object]) -> dict[str, object]:
-        """A trusted fact wins over the agent's, even if it is None. Trusted sources must agree."""
+    def fixed(self) -> set[str]:
+        """The parameters that are the application's to fill, though a name could reach them."""
+        bound = self.function.keywords if isinstance(self.function, partial) else ()
+        return {*bound, *{"self", "cls"}.intersection(list(self.signature.parameters)[:1])}
+
+    def facts_of(
+        self, arguments: dict[str, Any], trusted: Iterable[object], policy: Policy
+    ) -> tuple[dict[str, object], list[str]]:
+        """The facts, in which a trusted one wins even if it is None; and where the arguments differ."""
+
+        def read(facts: Mapping[str, object]) -> object:
+            return policy._reader.read(facts, policy._budget(None))
+
+        def differ(name: str, one: object, other: object) -> bool:
+            return one is not None and other is not None and read({name: one}) != read({name: other})
+
         known: dict[str, object] = {}
         for source in self.facts or {}, *trusted:
             for name, value in _mapping(source, "a lookup").items():
-                if known.get(name) is None:
-                    known[name] = value
-                elif value is not None and value != known[name]:
+                if differ(name, known.get(name), value):
                     raise error("lookup", f"two trusted sources disagree about `{name}`")
+                if known.get(name) is None:
+                    known[name] = copied(value)
         try:
-            stated = self.stated(copied(arguments))
+            stated = _mapping(self.stated(copied(arguments)), "the `arguments` function")
         except (LookupError, ValueError, TypeError) as problem:
             message = f"the arguments could not be read: {type(problem).__name__}: {str(problem)[:200]}"
             raise error("arguments", message) from problem
-        return {**_mapping(stated, "the `arguments` function"), **known}
+        read(stated)
+        for name, value in stated.items():
+            check_spelling(name, value, policy._engine.model.inputs[name].type)
+        return {**stated, **known}, [name for name in stated if differ(name, stated[name], known.get(name))]
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        advice = "return a list; a generator would run later than its call is judged"
+        raise error("usage", "a generator cannot be a tool", advice=advice)
+    try:
+        return inspect.signature(function)
+    except (TypeError, ValueError):
+        advice = "put the guard's decorator directly above `def`, below any other"
+        message = f"a tool must be a function, not {type(function).__name__}"
+        raise error("usage", message, advice=advice) from None
 
 
 def is_async(function: object) -> bool:
@@ -78,7 +110,15 @@ def reader_of(
             raise PolicyError(undeclared(name, model))
     if len(set(inputs.values())) < len(inputs):
         raise error("usage", "two arguments are mapped to one input")
-    return lambda given: {name: given.get(argument) for argument, name in inputs.items()}
+    numbers = [p.name for p in signature.parameters.values() if p.annotation in (int, float, "int", "float")]
+
+    def stated(given: dict[str, Any]) -> dict[str, object]:
+        for argument in numbers:
+            if argument in inputs and isinstance(given.get(argument), str):
+                raise error("arguments", f"`{argument}` must be a number, without quotes")
+        return {name: given.get(argument) for argument, name in inputs.items()}
+
+    return stated
 
 
 def _mapping(value: object, source: str) -> Mapping[str, object]:

@@ -1,6 +1,7 @@
 """Only `valid` runs a tool."""
 
 import asyncio
+import functools
 import inspect
 import json
 import pickle
@@ -117,9 +118,16 @@ def test_an_error_refuses(shop, log, lookups, amount, words):
     assert [(d.id, d.verdict) for d in log.search()] == [(refused.id, "error")]
 
 
-def test_a_timeout_refuses(shop):
-    refund = shop([lambda call: threading.Event().wait(0.1) or {}], Guard(POLICY, timeout=0.05))
-    assert "time limit" in refund(1) and refund.paid == []
+def test_a_lookup_that_hangs_is_left_behind(shop):
+    release, ended = threading.Event(), []
+    refund = shop([lambda call: ended.append(release.wait(20))], Guard(POLICY, timeout=0.05))
+    assert "time limit" in refund(1) and refund.paid == ended == []
+    release.set()
+
+
+def test_with_no_timeout_a_lookup_stays_in_the_caller_s_thread(shop):
+    database = sqlite3.connect(":memory:")
+    assert shop([lambda call: {"approved": database.execute("SELECT 1").fetchone() == (1,)}])(70) == "done"
 
 
 def test_an_async_lookup_is_awaited_or_cut_off():
@@ -256,6 +264,8 @@ def test_with_the_log_unwritable_it_refuses(shop, tmp_path, monkeypatch, trouble
         (lambda guard: guard.tool("may_refund", arguments={"sum": "amuont"})(lambda sum: 0), "`amount`"),
         (lambda guard: guard.tool("may_refund", facts={"approved": "no"}), "true or false"),
         (lambda guard: [guard.allow(lambda: 0), guard.allow(lambda: 0)], "already"),
+        (lambda guard: guard.allow(lambda: (yield)), "generator"),
+        (lambda guard: guard.tool("may_refund")(classmethod(len)), "directly above"),
         (lambda guard: Guard(POLICY, log_only=True), "needs a `log`"),
         (lambda guard: Guard(POLICY, log_only="false"), "True or False"),
     ],
@@ -318,3 +328,133 @@ def test_a_lookup_sees_the_conversation_and_a_bad_argument_is_named():
     with refund.guard.conversation({"approved": True}):
         assert "arguments could not be read: KeyError: 'sum'" in refund(1)
         assert refund(1, sum=70) == "done"
+
+
+def test_the_tool_never_gets_a_value_that_a_trusted_fact_overruled(shop):
+    refund = shop(facts={"amount": "5.00"})
+    assert "contradict what is known of `amount`" in refund(9999)
+    assert refund(5) == "done" and refund.paid == [5]
+
+
+def test_trusted_sources_agree_if_they_read_the_same(shop):
+    assert shop([lambda call: {"so_far": "0.00"}])(1) == "done"
+
+
+@pytest.mark.parametrize(
+    ("kind", "exact", "loose"),
+    [
+        ("enum(read_only, write)", "read_only", "Read Only"),
+        ("set(read_only, write)", ["write"], ["WRITE"]),
+        ("int", 3, "3"),
+        ("decimal(2)", "1000.50", "1.000,50"),
+        ("table(mode: enum(read_only, write))", [{"mode": "write"}], [{"mode": " write"}]),
+    ],
+)
+@pytest.mark.parametrize("arguments", ["x", dict])
+def test_an_argument_that_the_tool_may_read_otherwise_is_refused(kind, exact, loose, arguments):
+    policy = Policy.parse(f"%@ input x: {kind}\n%@ output ok: bool\nok.")
+    tool = Guard(policy).tool("ok", arguments=arguments)(lambda x: "done")
+    assert policy.verdict("ok", {"x": loose}) and "must be written" in tool(loose) and tool(exact) == "done"
+
+
+def test_a_parameter_that_wants_a_number_gets_no_text():
+    @Guard(POLICY).tool("may_refund", arguments="amount", facts={"so_far": 0})
+    def cents(amount: float):
+        return amount * 100
+
+    assert "without quotes" in cents("5") and cents(5) == 500
+
+
+def test_arguments_that_change_while_they_are_judged_are_refused():
+    guard, amounts = Guard(POLICY), [5]
+
+    @guard.tool("may_refund", arguments=lambda a: {"amount": sum(a["amounts"])}, facts={"so_far": 0})
+    async def refund(amounts):
+        return sum(amounts)
+
+    async def race():
+        task = asyncio.create_task(refund(amounts))
+        await asyncio.sleep(0)
+        amounts.append(9999)
+        return await task
+
+    with guard.conversation() as conversation:
+        assert "were changed" in asyncio.run(race()) and conversation.history == ()
+
+
+def test_a_call_that_is_cancelled_before_it_runs_is_not_in_the_history():
+    judging, cancelled = threading.Event(), threading.Event()
+    refund = Shop(True, arguments=lambda a: judging.set() or (cancelled.wait(20) and {"amount": 1}))
+
+    async def cancel():
+        task = asyncio.create_task(refund.tool(1))
+        await asyncio.to_thread(judging.wait, 20)
+        task.cancel()
+        await asyncio.wait([task])
+        cancelled.set()
+
+    with refund.guard.conversation() as conversation:
+        asyncio.run(cancel())
+    assert refund.paid == [] and conversation.history == ()
+
+
+@pytest.mark.parametrize("timeout", [None, 20])
+def test_a_lookup_s_own_calls_are_not_the_agent_s(shop, timeout):
+    guard = Guard(POLICY, timeout=timeout)
+    approval = guard.allow(lambda: {"approved": True}, name="approval")
+    ruled = guard.tool("may_refund", name="ruled")(lambda: {})
+    refund = shop([lambda call: ruled() if call.arguments["amount"] == 1 else approval()], guard)
+    with guard.conversation() as conversation:
+        assert refund(70) == "done" and "cannot call `ruled`" in refund(1)
+    assert [past.tool for past in conversation.history] == ["refund"]
+
+
+def test_the_agent_cannot_replace_what_the_application_has_bound():
+    guard = Guard(POLICY)
+    guard.allow(functools.partial(lambda q, account: account, account="mine"), name="search")
+    guard.allow(lambda self: "done", name="method")
+    assert guard.call("search", {"q": 1}) == "mine"
+    assert "cannot be given" in guard.call("search", {"q": 1, "account": "theirs"})
+    assert "cannot be given" in guard.call("method", {"self": 1})
+
+
+def test_a_coroutine_that_nobody_awaits_does_not_count_as_done():
+    guard = Guard(POLICY)
+    with guard.conversation() as conversation, pytest.raises(PolicyError, match="async def"):
+        guard.allow(lambda: asyncio.sleep(0))()
+    assert [past.state for past in conversation.history] == ["failed"]
+
+
+def test_values_that_hold_themselves(log):
+    tree = {}
+    tree["children"] = [{"parent": tree}, {"parent": tree}, {"parent": tree}]
+    tool = Guard(POLICY, log=log).tool("may_refund", facts={"amount": 1, "so_far": 0})(lambda tree: tree)
+    assert tool(tree) is tree
+
+
+def test_the_sdk_s_tool_runner(scripted):
+    import anthropic
+
+    guard, paid = Guard(POLICY), []
+
+    @anthropic.beta_tool
+    @guard.tool("may_refund", arguments=["amount"], lookup=so_far)
+    def refund(amount: float) -> str:
+        """Refunds."""
+        paid.append(amount)
+        return "done"
+
+    uses = [{"type": "tool_use", "id": f"t{n}", "name": "refund", "input": {"amount": n}} for n in (5, 500)]
+    replies = iter([(uses, "tool_use"), ([], "end_turn")])
+
+    def script(call):
+        content, reason = next(replies)
+        reply = {"id": "m", "type": "message", "role": "assistant", "content": content, "stop_reason": reason}
+        return Raw(json.dumps(reply | {"usage": {"input_tokens": 1, "output_tokens": 1}}).encode())
+
+    server = scripted(script)
+    anthropic.Anthropic(api_key=KEY, base_url=server.url).beta.messages.tool_runner(
+        model="scripted", max_tokens=9, tools=[refund], messages=[{"role": "user", "content": "Hi"}]
+    ).until_done()
+    ran, refused = server.calls[1].body["messages"][-1]["content"]
+    assert paid == [5] and ran["content"] == "done" and "Refunds add up" in refused["content"]
