@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from asp_policy._cli.session import ONCE, Session, common_options
+from asp_policy._cli.session import ONCE, Session, common_options, flag
 from asp_policy._errors import error, printable
 
 if TYPE_CHECKING:
     from asp_policy._log.api import Decision, LogReplayResult
 
+_LISTED = 50
 _FILTERS = {
     "id": ("ID", "One decision, shown in full."),
     "name": ("NAME", "The policy's name."),
@@ -55,10 +56,10 @@ def _filters(command: Any) -> Any:
 @click.argument("path", metavar="LOG")
 @_filters
 @click.option("--fact", "facts", metavar="NAME=VALUE", multiple=True, help="A fact that it had.")
-@click.option("--limit", metavar="N", type=click.IntRange(0), default=50, show_default=True, help="0 is all.")
+@click.option("--limit", metavar="N", type=click.IntRange(0), help=f"0 is all.  [default: {_LISTED}]")
 @click.option("--replay", metavar="POLICY", help="Ask this policy again, and list what changes.", **ONCE)
 @common_options
-def log(path: str, facts: tuple[str, ...], limit: int, replay: str | None, **options: Any) -> None:
+def log(path: str, facts: tuple[str, ...], limit: int | None, replay: str | None, **options: Any) -> None:
     """Search a decision log, or replay it against a policy."""
     from asp_policy._log.api import DecisionLog
 
@@ -66,13 +67,22 @@ def log(path: str, facts: tuple[str, ...], limit: int, replay: str | None, **opt
     if any("=" not in fact for fact in facts):
         raise click.BadParameter("write it as NAME=VALUE", param_hint="--fact")
     where["facts"] = dict(fact.split("=", 1) for fact in facts)
+    if len(where["facts"]) < len(facts):
+        raise click.BadParameter("each name can be given only once", param_hint="--fact")
+    if replay is None and flag("require_signoff"):
+        raise click.UsageError("--require-signoff needs --replay")
+    if replay is not None and limit is not None:
+        raise click.UsageError(
+            "--replay takes every decision that matches; narrow it with --since, not --limit"
+        )
+    most = _LISTED if limit is None else limit
     session = Session(**options)
 
     def query() -> _Found | LogReplayResult:
         if replay is not None:
             return DecisionLog(path).replay(session.load(replay), timeout=session.budget.seconds, **where)
-        found = DecisionLog(path).search(limit=limit and limit + 1, **where)
-        return _Found(found[: limit or None], 0 < limit < len(found), where["id"] is not None)
+        found = DecisionLog(path).search(limit=most and most + 1, **where)
+        return _Found(found[: most or None], 0 < most < len(found), where["id"] is not None)
 
     def cut_short(reason: str) -> NoReturn:
         raise error("limit", f"the policy could not be loaded: {reason}")

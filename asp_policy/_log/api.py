@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from datetime import date
-from difflib import get_close_matches
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,7 +13,7 @@ from asp_policy._errors import PolicyError, error, guarded
 from asp_policy._language.model import Model
 from asp_policy._log.database import Database
 from asp_policy._log.entries import Decision, entry_for
-from asp_policy._log.redaction import check_names, redactable
+from asp_policy._log.redaction import check_names
 from asp_policy._log.replaying import LogReplayResult, replayed
 from asp_policy._log.searching import Filter
 from asp_policy._policy import Policy
@@ -42,8 +41,6 @@ class DecisionLog:
         if not all(isinstance(name, str) and name for name in self._redact):
             raise error("usage", "`redact` must hold the names of inputs")
         self._database = Database(path)
-        self._unmet = set(self._redact)  # names that no policy has had yet
-        self._digests: set[str] = set()
 
     def __enter__(self) -> DecisionLog:
         return self
@@ -161,14 +158,7 @@ class DecisionLog:
         return result
 
     def _expect(self, model: Model) -> None:
-        """One log may serve several policies, so only a name that is nearly an input is surely a slip."""
-        if model.digest not in self._digests:
-            known = {name.casefold(): name for name in redactable(model)}
-            self._unmet = unmet = self._unmet.difference(known.values())
-            check_names(
-                [name for name in unmet if get_close_matches(name.casefold(), known, 1, 0.8)], [model]
-            )
-            self._digests.add(model.digest)
+        check_names(sorted(self._redact), [model])
 
     def _record(
         self,

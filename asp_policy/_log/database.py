@@ -29,7 +29,8 @@ class Database:
         self._path = os.path.abspath(self.name)  # never `:memory:`, and unmoved by `chdir`
         self._lock = threading.Lock()
         self._writer: sqlite3.Connection | None = None
-        self._owner = (0, 0, 0)  # the process that opened it, and the file that it opened
+        self._owner = 0  # the process that opened it
+        self._files: dict[str, os.stat_result] = {}  # that it opened
 
     def add(self, decisions: Sequence[Decision]) -> None:
         """Returns only once they are on disk, in the file that has the log's name."""
@@ -41,8 +42,8 @@ class Database:
                 with writer:
                     writer.execute("BEGIN IMMEDIATE")
                     writer.executemany(insert, rows)
-                if self._identity() != self._owner:
-                    raise OSError("the file was moved or replaced")
+                if self._has_moved():
+                    raise OSError("the file, or its -wal, was moved or replaced")
             except sqlite3.IntegrityError:
                 raise error("log", f"`{self.name}` has a decision with this id already") from None
             except (sqlite3.Error, OSError, ValueError) as problem:
@@ -54,8 +55,7 @@ class Database:
     ) -> Iterator[Decision]:
         """Page by page, so that a slow reader holds up no writer. Later additions are not seen."""
         try:
-            uri = f"{Path(self._path).as_uri()}?mode=ro"
-            with closing(sqlite3.connect(uri, timeout=_BUSY_SECONDS, uri=True)) as reader:
+            with closing(sqlite3.connect(self._reading_uri(), timeout=_BUSY_SECONDS, uri=True)) as reader:
                 if self._is_new(reader):
                     return
                 first, last = (
@@ -77,12 +77,24 @@ class Database:
         with self._lock:
             self._disconnect()
 
-    def _identity(self) -> tuple[int, int, int]:
-        status = os.stat(self._path)
-        return os.getpid(), status.st_dev, status.st_ino
+    def _wal(self) -> str:
+        return os.path.realpath(self._path) + "-wal"
+
+    def _reading_uri(self) -> str:
+        """Otherwise SQLite makes side files, which fails on read-only media and can lock the owner out."""
+        at_rest = not os.path.exists(self._wal()) and not (
+            os.access(self._path, os.W_OK) and os.access(os.path.dirname(self._wal()), os.W_OK)
+        )
+        return f"{Path(self._path).as_uri()}?mode=ro{'&immutable=1' * at_rest}"
+
+    def _has_moved(self) -> bool:
+        try:
+            return not all(os.path.samestat(os.stat(path), opened) for path, opened in self._files.items())
+        except OSError:
+            return True
 
     def _connected(self) -> sqlite3.Connection:
-        if self._writer is not None and self._owner[0] == os.getpid():
+        if self._writer is not None and self._owner == os.getpid():
             if not os.access(self._path, os.W_OK):
                 raise OSError("the file is gone, or is read-only")
             return self._writer
@@ -96,10 +108,11 @@ class Database:
         )
         try:
             self._prepare(writer)
+            self._files = {path: os.stat(path) for path in (self._path, self._wal()) if os.path.exists(path)}
         except BaseException:
             writer.close()
             raise
-        self._writer, self._owner = writer, self._identity()
+        self._writer, self._owner = writer, os.getpid()
         return writer
 
     def _prepare(self, writer: sqlite3.Connection) -> None:
@@ -113,6 +126,7 @@ class Database:
                 writer.execute(f"PRAGMA user_version = {FORMAT}")
         with suppress(sqlite3.OperationalError):  # another process is doing the same; either mode is safe
             writer.execute("PRAGMA journal_mode = WAL")
+        self._is_new(writer)  # a read opens the -wal
 
     def _is_new(self, connection: sqlite3.Connection) -> bool:
         application, version, tables = connection.execute(
@@ -126,7 +140,10 @@ class Database:
         return not application
 
     def _disconnect(self) -> None:
-        if self._writer is not None and self._owner[0] == os.getpid():
+        if self._writer is not None and self._owner == os.getpid():
+            with suppress(sqlite3.Error):
+                if self._has_moved():  # SQLite would leave the latest decisions behind in the -wal
+                    self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             with suppress(sqlite3.Error):
                 self._writer.close()
             self._writer = None

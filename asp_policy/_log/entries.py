@@ -111,10 +111,10 @@ def _reader(model: Model) -> FactReader:
     return FactReader(model)
 
 
-def plain(value: object, depth: int = 0) -> Any:
+def plain(value: object, within: tuple[int, ...] = ()) -> Any:
     """JSON data. An object that has no such form is shown by its type alone."""
     if isinstance(value, Enum):
-        return plain(value.value, depth + 1)
+        return plain(value.value, within)
     if value is None or isinstance(value, bool | str):
         return value
     if isinstance(value, int):
@@ -123,8 +123,10 @@ def plain(value: object, depth: int = 0) -> Any:
         return value if math.isfinite(value) else str(value)
     if isinstance(value, Decimal | date):
         return str(value)
-    if depth < _DEEPEST and isinstance(value, Mapping):
-        return {str(key): plain(item, depth + 1) for key, item in value.items()}
-    if depth < _DEEPEST and isinstance(value, list | tuple | set | frozenset):
-        return [plain(item, depth + 1) for item in value]
+    if len(within) < _DEEPEST and id(value) not in within:
+        within = (*within, id(value))
+        if isinstance(value, Mapping):
+            return {str(key): plain(item, within) for key, item in value.items()}
+        if isinstance(value, list | tuple | set | frozenset):
+            return [plain(item, within) for item in value]
     return f"<{type(value).__name__}>"

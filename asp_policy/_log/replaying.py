@@ -9,6 +9,7 @@ from typing import Any
 
 from asp_policy._errors import PolicyError, printable
 from asp_policy._log.entries import FORMAT, Decision
+from asp_policy._log.redaction import fingerprint
 from asp_policy._policy import Policy
 from asp_policy._queries.inquiry import identity
 from asp_policy._queries.report import shown_value
@@ -103,30 +104,42 @@ def _again(
     decision: Decision, facts: dict[str, Any], policy: Policy, timeout: float | None
 ) -> tuple[str | None, str | None, bool]:
     """The verdict now, what else differs or why it is in doubt, and whether it can be relied on."""
-    lost = [key for key in ("(claim)", "(given)", "(goal)") if key in decision.redacted]
-    if lost:
-        return None, f"its {lost[0].strip('()')} is redacted", False
-    hidden = [name for name in decision.redacted if not name.startswith("(")]
+    model = policy._engine.model
+    needed = ["claim", "given", "goal", *["facts"] * (decision.verdict == "error")]
+    if lost := [part for part in needed if f"({part})" in decision.redacted]:
+        return None, f"the log redacts its {lost[0]}", False
+    hidden = [name for name in decision.redacted if name in model.inputs]
     try:
         new, detail, settled = _ask(decision, facts, policy, timeout)
     except PolicyError as problem:
         return "error", problem.diagnostics[0].message, True
-    if hidden and not (settled and new in _CERTAIN):
+    if hidden and not (settled and new in _CERTAIN and _accepts(policy, hidden, decision, new)):
         return new, f"without {', '.join(hidden)}, which the log redacts", False
-    if new in ("undecided", "feasible") and new != decision.verdict:
+    is_same_policy = decision.digest == model.digest
+    if decision.verdict == "error" and is_same_policy:
+        return new, "the log does not hold what caused the error", False
+    if new in ("undecided", "feasible") and not (new == decision.verdict and is_same_policy):
         return new, "the query did not finish", False
-    if (
-        decision.method == "decide"
-        and decision.redacted
-        and not detail
-        and (lacking := _unlogged(decision, policy))
-    ):
-        return new, f"the log redacts {', '.join(lacking)}", False
+    if not detail and new == decision.verdict and "(outputs)" in decision.redacted:
+        lacking = [name for name in model.outputs if name not in decision.result["outputs"]]
+        return new, f"the log redacts {', '.join(lacking) or 'an output'}", False
     return new, detail, True
 
 
-def _unlogged(decision: Decision, policy: Policy) -> list[str]:
-    return [name for name in policy._engine.model.outputs if name not in decision.result.get("outputs", ())]
+def _accepts(policy: Policy, hidden: list[str], decision: Decision, new: str) -> bool:
+    """A verdict without a fact speaks only of the values that its type and the constraints admit."""
+    model = policy._engine.model
+    if decision.verdict == "error":
+        return False
+    if decision.digest == model.digest:
+        return True
+    types = decision.request.get("types", {})
+    if any(types.get(name) != fingerprint(model.inputs[name].type) for name in hidden):
+        return False
+    if new in ("valid", "ok") and all(rule.kind != "domain" for rule in model.rules):
+        return True
+    constrained = policy._engine.program.needed_for(())
+    return not any(model.inputs[name].predicates[0] in constrained for name in hidden)
 
 
 def _ask(
@@ -155,13 +168,7 @@ def _ask(
 
 
 def _value(output: dict[str, Any] | None) -> str:
-    if output is None:
-        return "absent"
-    value = output.get("value")
-    return (
-        "unsettled"
-        if not output["settled"]
-        else str(value)
-        if isinstance(value, list)
-        else shown_value(value)
-    )
+    """In brackets, a word cannot be taken for an enum's member."""
+    if output is None or not output["settled"]:
+        return "(absent)" if output is None else "(unsettled)"
+    return str(output["value"]) if isinstance(output["value"], list) else shown_value(output["value"])

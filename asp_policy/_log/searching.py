@@ -16,6 +16,7 @@ VERDICTS = (
     "valid", "invalid", "open", "inconsistent", "undecided", "error",
     "ok", "conditional", "optimal", "feasible", "infeasible", "unbounded", "incomplete",
 )  # fmt: skip
+SOURCES = ("library", "guard", "server")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,8 @@ class Filter:
     def apply(self, database: Database, newest_first: bool) -> Iterator[Decision]:
         if self.verdict not in (None, *VERDICTS):
             raise error("usage", f"no decision has the verdict {self.verdict!r}", advice=", ".join(VERDICTS))
+        if self.source not in (None, *SOURCES):
+            raise error("usage", f"no decision has the source {self.source!r}", advice=", ".join(SOURCES))
         tests = {
             "id = ?": self.id,
             "policy = ?": self.name,

@@ -1,6 +1,7 @@
 """The decision log: what it stores, what it hides, and what a replay finds."""
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -78,7 +79,8 @@ def test_search(log, where, found):
 
 
 @pytest.mark.parametrize(
-    "where", [{"verdict": "vaild"}, {"since": "yesterday"}, {"polcy": "travel"}, {"limit": -1}]
+    "where",
+    [{"verdict": "vaild"}, {"since": "yesterday"}, {"polcy": "travel"}, {"limit": -1}, {"source": "gaurd"}],
 )
 def test_a_bad_search_is_not_an_empty_one(log, where):
     with pytest.raises(PolicyError):
@@ -158,7 +160,7 @@ def test_a_redacted_value_is_nowhere_in_the_file(path):
                 log.check(MORTGAGE, "approved", facts | bad)
         [decided] = log.search(id="decided")
         stored = json.dumps([decision.to_dict() for decision in log.search()])
-    assert decided.redacted == ("monthly_income", "debts") and decided.facts["debts"] == [
+    assert decided.redacted == ("monthly_income", "debts", "(outputs)") and decided.facts["debts"] == [
         {"kind": "car", "cleared": False}
     ]
     assert {"approved", "fee"} <= decided.result["outputs"].keys()
@@ -175,9 +177,9 @@ def test_a_replay_is_unsure_where_a_redacted_fact_matters(path):
     assert (result.same, result.changed, ids(result.unsure)) == (1, (), ["matters", "given"]) and not result
 
 
-@pytest.mark.parametrize("name", ["cost_eru", "Cost_EUR"])
+@pytest.mark.parametrize("name", ["cost_eru", "Cost_EUR", "price"])
 def test_a_misspelt_redaction_is_refused(path, name):
-    with pytest.raises(PolicyError, match="did you mean `cost_eur`"):
+    with pytest.raises(PolicyError, match="cannot be redacted"):
         DecisionLog(path, redact=[name]).check(TRAVEL, CLAIM, trip(1))
     assert not path.exists()
 
@@ -230,5 +232,83 @@ def test_the_command(log, path, tmp_path):
     (tmp_path / "new.lp").write_text(TEXT.replace("1000 * 100", "500 * 100"))
     status, text = run(path, "--replay", tmp_path / "new.lp")
     assert status == 1 and "valid -> invalid: 1" in text
+    for ignored in ["--require-signoff"], ["--replay", RULES / "travel.lp", "--limit", 1], ["--fact=a=1"] * 2:
+        assert run(path, *ignored)[0] == 2
     status, text = run(tmp_path / "absent.db")
     assert status == 2 and "no such file" in text and not (tmp_path / "absent.db").exists()
+
+
+LOAN = """
+%@ input pay: int 0..99999
+%@ input loan: int 0..99999
+%@ output ok: bool
+%@ output twice: int
+ok :- loan(L), L < 50000.
+twice(L * 2) :- loan(L).
+"""
+
+
+def test_a_redacted_value_does_not_show_through_an_input_that_is_tied_to_it(path):
+    policy, log = Policy.parse(LOAN), DecisionLog(path, redact="pay")
+    assert "62674" in str(log.solve(policy, {"pay": 31337}, "loan = pay", ["loan"]))
+    assert "62674" in str(log.decide(policy, {"pay": 31337}, "loan = pay"))
+    log.decide(policy, {"pay": 31337, "loan": 4})
+    results = [decision.result | {"policy": None} for decision in log.search()]
+    assert results[0]["outputs"]["twice"]["value"] == 8
+    assert "31337" not in str(results) and "62674" not in str(results)
+
+
+@pytest.mark.parametrize(
+    ("loan", "new", "is_same"),
+    [
+        (4, LOAN + "% a comment", True),
+        (4, LOAN.replace("pay: int 0..99999", "pay: int 0..100"), False),
+        (4, LOAN + "%@ domain capped\n:- pay(P), P > 100.", False),
+        (60000, LOAN + ":- pay(P), P > 100.", False),
+    ],
+)
+def test_a_replay_is_unsure_if_the_new_policy_may_not_admit_a_redacted_value(path, loan, new, is_same):
+    log, facts = DecisionLog(path, redact="pay"), {"pay": 31337, "loan": loan}
+    old = log.check(Policy.parse(LOAN), "ok", facts).verdict
+    assert bool(log.replay(Policy.parse(new))) == is_same
+    try:
+        assert (Policy.parse(new).verdict("ok", facts) == old) == is_same
+    except PolicyError:
+        assert not is_same
+
+
+def test_a_replay_is_unsure_of_outputs_that_were_left_out(path):
+    text = "%@ input pay: int\n%@ output fee: int\nfee(1) :- pay(_)."
+    log = DecisionLog(path, redact="pay")
+    log.decide(Policy.parse(text), {})
+    assert log.replay(Policy.parse(text.replace("(1)", "(2)"))).unsure[0].detail == "the log redacts fee"
+
+
+@pytest.mark.parametrize(("redact", "facts"), [("pay", {"pay": "x"}), ("pay", {"pya": 1}), ((), [1])])
+def test_an_error_whose_cause_is_not_in_the_log_has_not_changed(path, redact, facts):
+    log, policy = DecisionLog(path, redact=redact), Policy.parse(LOAN)
+    with pytest.raises(PolicyError):
+        log.decide(policy, facts)
+    assert len(log.replay(policy).unsure) == 1
+
+
+def test_a_log_that_is_moved_while_in_use_keeps_its_decisions(log, path):
+    moved = path.rename(path.with_name("old.db"))
+    with pytest.raises(PolicyError, match="gone"):
+        log.check(TRAVEL, CLAIM, trip(1))
+    log.check(TRAVEL, CLAIM, trip(2), id="new")
+    assert len(DecisionLog(moved).search()) == 4 and ids(log.search()) == ["new"]
+
+
+def test_no_decision_goes_to_a_wal_that_has_been_deleted(log, path):
+    os.remove(f"{path}-wal")
+    with pytest.raises(PolicyError, match="-wal"):
+        log.check(TRAVEL, CLAIM, trip(1))
+    log.check(TRAVEL, CLAIM, trip(2), id="new")
+    assert {"new", "100", "700", "2500", "None"} <= set(ids(log.search()))
+
+
+def test_a_read_only_log_is_read_without_making_files(log, path, monkeypatch):
+    log.close()
+    monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not bind root
+    assert len(log.search()) == 4 and list(path.parent.iterdir()) == [path]
