@@ -1,6 +1,8 @@
 """`init`, the list of commands, and completion."""
 
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -56,14 +58,30 @@ def test_help_lists_every_command_once():
         (f"check {TRAVEL} --fa", ["plain,--facts"]),
         (f"check {TRAVEL} --claim tr", ["plain,trip_approved"]),
         (f"decide {TRAVEL} --json --set co", ["plain,cost_eur="]),
+        (f"check {TRAVEL} --set cost_eur=", []),
+        ("check ~/travel.lp --claim tr", ["plain,trip_approved"]),
         ("check absent.lp --claim tr", []),
     ],
 )
 def test_completion(line, offers):
-    words = {"COMP_WORDS": f"asppolicy {line}", "COMP_CWORD": str(len(line.split()))}
+    words = {
+        "HOME": str(TRAVEL.parent),
+        "COMP_WORDS": f"asppolicy {line}",
+        "COMP_CWORD": str(len(line.split())),
+    }
     assert run(env={"_ASPPOLICY_COMPLETE": "bash_complete", **words}).stdout.split() == offers
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_the_script_for_a_shell(shell):
     assert f"_ASPPOLICY_COMPLETE={shell}_complete" in run("completion", shell).stdout
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="bash is not installed")
+def test_bash_keeps_a_name_and_its_value_together():
+    stubs = """compopt() { echo "$2"; }; env() { echo $1 $2 >&2; echo plain,cost_eur=; }
+    COMP_WORDS=(asppolicy check --set a = 1 --set co); COMP_CWORD=7"""
+    script = f'{run("completion", "bash").stdout}{stubs}; _asppolicy_completion; echo "$COMPREPLY"'
+    bash = subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=True)
+    assert bash.stderr == "COMP_WORDS=asppolicy check --set a=1 --set co COMP_CWORD=5\n"
+    assert bash.stdout.split() == ["nospace", "cost_eur="]

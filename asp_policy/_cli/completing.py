@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,8 +32,10 @@ def _from_policy(names: Callable[[Model], list[str]]) -> Callable[..., list[str]
         # With an option still lacking its value, click leaves the arguments unassigned.
         path = context.params.get("path") or next(iter(context.args), None)
         with suppress(PolicyError):
-            offers = names(load_model(path, Budget(_SECONDS))) if isinstance(path, str) else []
-            return [offer for offer in offers if offer.startswith(typed)]
+            offers = (
+                names(load_model(os.path.expanduser(path), Budget(_SECONDS))) if isinstance(path, str) else []
+            )
+            return [offer for offer in offers if offer.startswith(typed) and "=" not in typed]
         return []
 
     return complete

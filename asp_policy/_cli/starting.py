@@ -83,6 +83,9 @@ def completion(context: click.Context, shell: str) -> None:
     bash, zsh:  eval "$(asppolicy completion bash)"
     fish:       asppolicy completion fish | source
     """
+    if shell == "bash":  # click's own script trips over `name=value`
+        click.echo((files(__package__) / "completion.bash").read_text("utf-8"), nl=False)
+        return
     from click.shell_completion import get_completion_class
 
     kind = get_completion_class(shell)
