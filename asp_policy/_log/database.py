@@ -152,6 +152,8 @@ class Database:
         cause = getattr(problem, "strerror", None) or str(problem)
         if verb == "read" and not os.path.exists(self._path):
             cause = "there is no such file"
+        elif os.path.isdir(self._path):
+            cause = "it is a folder"
         return error("log", f"cannot {verb} the decision log `{self.name}`: {cause[:1].lower()}{cause[1:]}")
 
 

@@ -234,6 +234,7 @@ def test_the_command(log, path, tmp_path):
     assert status == 1 and "valid -> invalid: 1" in text
     for ignored in ["--require-signoff"], ["--replay", RULES / "travel.lp", "--limit", 1], ["--fact=a=1"] * 2:
         assert run(path, *ignored)[0] == 2
+    assert "it is a folder" in run(tmp_path)[1]
     status, text = run(tmp_path / "absent.db")
     assert status == 2 and "no such file" in text and not (tmp_path / "absent.db").exists()
 
