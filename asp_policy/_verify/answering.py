@@ -16,7 +16,7 @@ from asp_policy._policy import Policy
 from asp_policy._queries.results import Verdict
 from asp_policy._queries.witnesses import write_facts
 from asp_policy._verify.evidence import Evidence
-from asp_policy._verify.judging import RESTS_ON_DOUBT, judge
+from asp_policy._verify.judging import RESTS_ON_DOUBT, judge, unreadable
 from asp_policy._verify.premises import CELL, cell_type, read_fact
 from asp_policy._verify.reading import Reading
 from asp_policy._verify.replies import Draft
@@ -39,6 +39,9 @@ class Conversation:
     asked: dict[str, Any] = field(default_factory=dict)
 
     def run(self, most_attempts: int) -> AnswerResult:
+        refusal = unreadable(self.policy, self.question, Evidence("", self.question.vocabulary))
+        if refusal is not None:
+            return AnswerResult(refusal.verdict, None, refusal.question, refusal.policy, refusal.reason)
         request = self._request()
         attempts: list[VerifyResult] = []
         while True:

@@ -39,7 +39,7 @@ def verify(
     A model restates the two texts `readings` times. `timeout` is for each step of the solver.
     """
     from asp_policy._verify.evidence import Evidence
-    from asp_policy._verify.judging import judge
+    from asp_policy._verify.judging import judge, unreadable
     from asp_policy._verify.restating import APPROACHES, restate
 
     _check_count("readings", readings, 1, len(APPROACHES))
@@ -47,7 +47,10 @@ def verify(
     prose = Evidence(_text("answer", answer), asked.vocabulary)
     if not prose.passage.words:
         raise error("usage", "the answer is empty")
-    return judge(policy, restate(_client(client), asked, prose, readings), trusted, timeout)
+    client = _client(client)
+    if (refusal := unreadable(policy, asked, prose)) is not None:
+        return refusal
+    return judge(policy, restate(client, asked, prose, readings), trusted, timeout)
 
 
 @guarded

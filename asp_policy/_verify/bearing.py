@@ -26,7 +26,7 @@ Role: TypeAlias = Literal["premise", "condition", "conclusion"]
 
 _PENDING = re.compile(
     r"\b(?:will|\w+'ll|would|going to|yet to|about to|plans? to)\b(?! be (?:\w+ing|my|an?|the)\b)"
-    r"|\bneeds?\b(?! to)"
+    r"|\bneeds?\b(?! to)|^if\b|(?<!\bi )(?<!\bwe )\b(?:can|could|should|must|may|has to)\b(?! (?:i|we)\b)"
 )
 _IMPLIED = {"=": ("=", "<=", ">="), "<": ("<", "<=", "!="), ">": (">", ">=", "!=")}
 
@@ -61,6 +61,7 @@ class Bearing:
         self.evidence, self.passage, self.stretch, self.role = evidence, evidence.passage, stretch, role
         self.used: set[Quantity] = set()
         self.matched: set[int] = set()
+        self.spent: set[int] = set()  # negations that belong to the conclusion beside a condition
 
     def doubt(self, leaf: Leaf, subject: Subject) -> str | None:
         kind = subject.type.kind
@@ -80,9 +81,33 @@ class Bearing:
         if isinstance(leaf, Holds) and leaf.args:
             return self._row(subject, leaf)
         wanted = is_denial(leaf) == subject.inverted
-        if subject.is_input:
-            return self._sign(subject, subject.own, self.evidence.mentions(self.stretch, subject.own), wanted)
-        return self._outcome(subject, wanted)
+        return self._flag(subject, wanted) if subject.is_input else self._outcome(subject, wanted)
+
+    def _flag(self, subject: Subject, wanted: bool) -> str | None:
+        places = self.evidence.mentions(self.stretch, subject.own)
+        if not places and self.role == "condition":
+            places = self._pronouns(subject)
+        doubt = self._sign(subject, subject.own, places, wanted)
+        if doubt or self.role != "premise" or not wanted or len(named(subject.name)) < 2:
+            return doubt
+        # `My manager is away` names too little of `manager_approved` to state it.
+        clauses = [n for clause in self.passage.clauses(places) for n in clause]
+        plain = not any(map(self.evidence.strange, self.passage.clauses(places)))
+        terms = subject.terms if plain else subject.own | named(subject.name)
+        telling = self.passage.stems(self.evidence.mentions(clauses, terms))
+        passive = any(self.passage.said(range(n)[-1:]) == ["been"] for n in places)  # `it has been signed`
+        return None if len(telling) > 1 or passive else f"the words say too little of `{subject.name}`"
+
+    def _pronouns(self, subject: Subject) -> list[int]:
+        """The `that` of `once you have that`, if the subject is the last input to have been named."""
+        before = self.evidence.mentions(
+            range(self.stretch.start), subject.own | self.evidence.rivals(subject)
+        )
+        if not self.evidence.mentions(before[-1:], subject.own):
+            return []
+        if words.terms(self.passage.said(self.stretch)) - {"one"}:
+            return []
+        return [n for n in self.stretch if self.passage.words[n].text in ("that", "it", "one")]
 
     def _outcome(self, subject: Subject, wanted: bool) -> str | None:
         """The `trip` of `trip_approved` names the outcome in `you can take the trip`, and not by itself."""
@@ -93,13 +118,27 @@ class Bearing:
             for place in self.evidence.mentions(self.stretch, subject.terms)
             if self.evidence.mentions([place], telling) or self._rules_on(place)
         ]
+        if not places and name & words.terms(words.ACCEPTANCES):
+            places = [n for n in self.stretch if self.passage.words[n].text in words.REFUSALS]
         if subject.denying and not self.evidence.mentions(places, name):
             wanted = not wanted
+        elif self.role == "conclusion" and any(self._is_unsettled(place, subject) for place in places):
+            return "the words do not say that it is so now"
         return self._sign(subject, subject.terms, places, wanted)
 
-    def _rules_on(self, place: int) -> bool:
+    def _is_unsettled(self, place: int, subject: Subject) -> bool:
+        """`It needs approval` and `approval is pending` do not say that it is approved."""
         said = self.passage.said(self.passage.clauses([place])[0])
-        return not (words.VERDICT | {"get"}).isdisjoint(said) or any(map(words.is_negation, said))
+        accepting = named(subject.name) & words.terms(words.ACCEPTANCES)
+        if self.passage.words[place].stem in accepting and self.evidence.demands(place):
+            return True
+        found = words.UNSETTLED.search(" ".join(said))
+        return found is not None and words.terms(found[0].split()).isdisjoint(subject.terms)
+
+    def _rules_on(self, place: int) -> bool:
+        (clause,) = self.passage.clauses([place])
+        said = self.passage.said(clause)
+        return not (words.VERDICT | {"get"}).isdisjoint(said) or bool(self.evidence.negations(clause))
 
     def _ground(self, subject: Subject, places: list[int], wanted: bool) -> str | None:
         """`You have no receipt` gives a reason. Only `the receipt is no problem` denies one."""
@@ -130,21 +169,29 @@ class Bearing:
         # `It needs approval` says what follows without one: not what follows with, nor that there is one.
         if self.role != "premise" and subject.is_input and self.evidence.demands(place):
             return False if self.role == "condition" else None
-        return self.evidence.affirms(place, terms, subject)
+        return self.evidence.affirms(place, terms, subject, self.spent)
 
     def _unsure(self, place: int, subject: Subject) -> bool:
         (clause,) = self.passage.clauses([place])
         said = self.passage.said(clause)
         if said[0] == "if" and clause.start:  # `I don't know if`
             said = self.passage.said(self.passage.clauses([clause.start - 1])[0])[-2:] + said
-        if any(word in words.HEDGES and words.stem(word) not in subject.terms for word in said):
+        unsure = words.HEDGES | (words.ELSEWHERE if subject.type.kind == "bool" else frozenset())
+        if any(word in unsure and words.stem(word) not in subject.terms for word in said):
             return True
         earlier = self.passage.clauses(n for n in self.passage.sentences(clause) if n < clause.start)
         if any(self.passage.words[c[-1]].text.endswith(("not", "n't", "never")) for c in earlier):
             return True  # `it has not, so far, been signed`
         asks = said[0] in ("has", "have", "did") or (said[0] in ("is", "was") and place >= clause.stop - 2)
         asks = asks and self.passage.words[place].sentence in self.passage.asking
-        return subject.type.kind == "bool" and bool(asks or _PENDING.search(" ".join(said)))
+        # In `a domestic trip that will cost €700`, only the cost is still to come.
+        end = next(
+            (n for n in range(place, clause.stop) if self.passage.words[n].text == "that"), clause.stop
+        )
+        pending = _PENDING.search(" ".join(self.passage.said(range(clause.start, end))))
+        if pending and pending[0] in ("can", "could") and pending[0] in words_of(subject.text):
+            pending = None  # the input itself asks what is possible
+        return subject.type.kind == "bool" and bool(asks or pending)
 
     def _member(self, subject: Subject, member: str, wanted: bool) -> str | None:
         if (
@@ -153,6 +200,8 @@ class Bearing:
             or (named(member) and not self.evidence.mentions(self.stretch, subject.own))
         ):
             places = self.evidence.member_at(self.stretch, subject, member)
+            if not places and not wanted and self.role == "conclusion" and self.is_closed():
+                return None  # `only the manager` denies the others
             if not places:
                 return f"the words do not mention `{member}`"
             if subject.grounds:
@@ -161,6 +210,9 @@ class Bearing:
             return self._sign(subject, terms, places, wanted)
         # `trip = none` is worded as a denial of the subject.
         return self._sign(subject, subject.own, self.evidence.mentions(self.stretch, subject.own), not wanted)
+
+    def is_closed(self) -> bool:
+        return not {"only", "just"}.isdisjoint(self.passage.said(self.stretch))
 
     def _text(self, subject: Subject, value: str, wanted: bool) -> str | None:
         found = [at for at in self.passage.find(value) if at[0] in self.stretch]
@@ -241,6 +293,9 @@ class Bearing:
             owners = [other for other in rivals if stem in other.own and stem not in subject.terms]
             if owners and self.passage.words[place].text not in UNITS:
                 return f"the number may be `{owners[0].name}`"
+        unnamed = not (subject.is_input or self.evidence.mentions(clause, subject.terms))
+        if self.role == "conclusion" and unnamed and self.evidence.strange(clause):
+            return f"the number may not be `{subject.name}`"
         if quantity.units or quantity.moment or self.role == "conclusion":
             return None
         return (
@@ -260,11 +315,16 @@ class Bearing:
         lead = range(turns[-1] if spent else clause.start, quantity.at.start)
         # The negation of `no more than` is part of the bound.
         inner = re.search(r"\bnot? \w+ than\b", " ".join(self.passage.said(lead)))
-        negated = len(self.evidence.negations(lead, subject)) > bool(inner)
+        negated = len(set(self.evidence.negations(lead, subject)) - self.spent) > bool(inner)
         if self.role == "premise" and self._unsure(quantity.at.start, subject):
             return "the words do not state it as a fact"
         if stated == "~":
-            return None if self.role == "conclusion" and op == "=" else "the words give only a rough figure"
+            near = (
+                self.role == "conclusion"
+                and op == "="
+                and words.NEARLY.intersection(self.passage.said(clause))
+            )
+            return None if near else "the words do not give it as the exact figure"
         if self.role == "premise":
             stated = OPPOSITE[stated] if negated else stated
             fits = op in _IMPLIED.get(stated, (stated,))

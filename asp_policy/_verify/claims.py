@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from asp_policy._language.claims import parse_claim
 from asp_policy._language.formula import names_in
 from asp_policy._policy import Policy
 from asp_policy._queries.results import CheckResult, Verdict
@@ -37,8 +38,10 @@ class Judge:
                 if part.asserted and part.text not in assertions:
                     assertions.add(part.text)
                     claim = self._claim(part, (), situation)
+                    if part.disputed and claim.verdict == Verdict.INVALID:
+                        claim = replace(claim, verdict=Verdict.UNDECIDED)
                     judged.append(replace(claim, flag=claim.flag or "asserted"))
-            judged.append(self._claim(statement.conclusion, statement.conditions, situation))
+            judged.append(self.statement(statement, situation))
         unsettled = [claim for claim in judged if claim.verdict == Verdict.OPEN and not claim.conditions]
         if len(unsettled) > 1:  # each may be possible, and yet not all at once
             text = conjunction(claim.claim for claim in unsettled) or ""
@@ -47,6 +50,37 @@ class Judge:
                 quote = " … ".join(dict.fromkeys(claim.quote for claim in unsettled))
                 judged.append(JudgedClaim(text, (), quote, check.verdict, "together", check))
         return judged
+
+    def statement(self, statement: Statement, situation: Situation) -> JudgedClaim:
+        """An `if` states a rule, so it must hold for every value that it allows, and not just this case's."""
+        conclusion, conditions = statement.conclusion, statement.conditions
+        claim = self._claim(conclusion, conditions, situation)
+        ranging = (part for part in conditions if part.disputed or not part.asserted)
+        supposed = {name for part in ranging for name in names_in(part.formula)}
+        supposed = (supposed & self._model.inputs.keys()) - situation.tables.keys()
+        wider = Situation(
+            {name: value for name, value in situation.facts.items() if name not in supposed},
+            tuple(text for text in situation.given if supposed.isdisjoint(self._names(text))),
+            situation.cells,
+        )
+        if wider == situation or not (
+            claim.flag == "vacuous" or claim.verdict in (Verdict.VALID, Verdict.OPEN)
+        ):
+            return claim
+        if claim.flag == "vacuous" and any(part.disputed for part in conditions):
+            return replace(claim, verdict=Verdict.UNDECIDED, flag="asserted")
+        rule = self._claim(conclusion, conditions, wider)
+        lost = {name for text in set(situation.given) - set(wider.given) for name in self._names(text)}
+        # If a `given` that was set aside spoke of other inputs too, the failing case may not be a fair one.
+        if rule.verdict == Verdict.OPEN and rule.check.fails_when and lost <= supposed:
+            # Nobody can be asked for a value that the rule ranges over.
+            freed = supposed - {item.name for item in claim.check.missing}
+            missing = tuple(item for item in rule.check.missing if item.name not in freed)
+            check = self._policy.check(conclusion.text, rule.check.fails_when.facts, None, self._timeout)
+            if check.verdict == Verdict.INVALID and (claim or not missing):
+                return replace(rule, verdict=Verdict.INVALID, flag="overstated", check=check)
+            rule = replace(rule, check=replace(rule.check, missing=missing))
+        return replace(rule, flag=rule.flag or "hypothetical") if claim.flag == "vacuous" else rule
 
     def _claim(self, conclusion: Part, conditions: tuple[Part, ...], situation: Situation) -> JudgedClaim:
         texts = tuple(dict.fromkeys(part.text for part in conditions))
@@ -97,6 +131,9 @@ class Judge:
             return replace(claim, flag="repeats")
         # Words about an outcome that come out true without the rules were probably not understood.
         return replace(claim, verdict=Verdict.UNDECIDED, flag="trivial")
+
+    def _names(self, condition: str) -> set[str]:
+        return set(names_in(parse_claim(condition, self._model)))
 
     def _on_inputs(self, part: Part) -> bool:
         return all(name in self._model.inputs for name in names_in(part.formula))

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 
 from asp_policy._language.model import NUMERIC, Facts
 from asp_policy._verify import words
-from asp_policy._verify.bearing import is_denial, leaves, name_of
+from asp_policy._verify.bearing import is_denial, leaves, member_of, name_of
 from asp_policy._verify.evidence import Evidence
-from asp_policy._verify.quantities import PERIODS, QUALIFIERS, UNITS, Quantity
+from asp_policy._verify.quantities import Quantity
 from asp_policy._verify.results import Doubt
 from asp_policy._verify.statements import Statement, asks_plainly, verdict_clauses
 from asp_policy._verify.vocabulary import named
 
-_ORDINARY = words.COMMON | words.VERDICT | words.ASIDES | {*UNITS, *PERIODS, *QUALIFIERS}
+_QUALIFYING = (
+    words.CONDITIONS | words.NECESSITIES | words.HEDGES | {"but", "long", "after", "first", "subject"}
+)
 
 
 def uncovered(answer: Evidence, statements: list[Statement], pleasantries: list[range]) -> set[int]:
@@ -63,6 +65,10 @@ def _is_restated(answer: Evidence, clause: range, statements: list[Statement], s
     covering = [n for n, s in enumerate(statements) if any(set(p.at).intersection(clause) for p in s.parts)]
     if any(statements[n].findings.matched.intersection(clause) for n in covering):
         return True
+    if _is_setting(answer, clause) and any(
+        statements[n].findings.matched.intersection(passage.sentences(clause)) for n in covering
+    ):
+        return True
     for n in covering:
         if statements[n].findings.doubts:
             return True  # and is reported as that
@@ -73,6 +79,18 @@ def _is_restated(answer: Evidence, clause: range, statements: list[Statement], s
             spare[n] -= 1
             return True
     return False
+
+
+def _is_setting(answer: Evidence, clause: range) -> bool:
+    """As `for a loan of 320,000` is. What it names is held against the facts by `omissions`."""
+    opening = answer.passage.words[clause.start].text
+    if opening not in ("for", "at", "on", "with", "as", "in", "when", "while"):
+        return False
+    subjects = answer.vocabulary.subjects
+    inputs = [subjects[name] for name in answer.vocabulary.model.inputs]
+    names = [named(s.name) if s.type.kind == "bool" else named(" ".join(s.type.members)) for s in inputs]
+    spoken = answer.within(clause) or any(answer.mentions(clause, terms) for terms in names)
+    return bool(spoken) and not (answer.negations(clause) or answer.strange(clause))
 
 
 def omissions(
@@ -91,9 +109,11 @@ def omissions(
                 yield Doubt("claim", message, statement.quote)
         for clause in passage.clauses(stretch):
             covering = [s for s in statements if any(set(part.at).intersection(clause) for part in s.parts)]
-            if problem := _left_out(answer, clause, covering, facts) or _foreign(
-                answer, question, clause, covering
-            ):
+            if name := next(_left_out(answer, clause, covering, facts), None):
+                yield Doubt(
+                    "claim", f"the words speak of `{name}`, and the logic does not", passage.quote(clause)
+                )
+            elif problem := _foreign(answer, question, clause, covering):
                 yield Doubt("claim", problem, passage.quote(clause))
         for clause in verdict_clauses(passage, statement.conclusion.at):
             covering = [s for s in statements if set(s.conclusion.at).intersection(clause)]
@@ -113,21 +133,29 @@ def _is_known(answer: Evidence, quantity: Quantity, facts: Facts) -> bool:
     )
 
 
-def _left_out(answer: Evidence, clause: range, covering: list[Statement], facts: Facts) -> str | None:
+def _left_out(answer: Evidence, clause: range, covering: list[Statement], facts: Facts) -> Iterator[str]:
+    """The names that a clause speaks of, and neither the logic nor the facts account for."""
     passage, subjects = answer.passage, answer.vocabulary.subjects
     if is_courtesy(answer, clause):
-        return None
+        return
     names = set().union(*(statement.names for statement in covering))
     explained = frozenset().union(*(subjects[name].terms for name in names))
     matched = set().union(*(statement.findings.matched for statement in covering))
     rest = [n for n in clause if n not in matched and passage.words[n].stem not in explained]
+    claimed = (member_of(leaf) for s in covering for leaf in leaves(s.conclusion.formula))
+    members = named(" ".join(filter(None, claimed))) & passage.stems(clause)
     for name, subject in subjects.items():
         if name in names or "." in name:
             continue
         if not subject.is_input:
             own = named(name)
-            said = own <= passage.stems(clause) and own & passage.stems(rest) and not subject.grounds
+            # The `approval` of `the manager's approval` is the input's.
+            inputs = [named(other) for other in answer.vocabulary.model.inputs]
+            taken = frozenset().union(*(t for t in inputs if len(t) > 1 and t <= passage.stems(clause)))
+            said = own <= passage.stems(clause) and own & passage.stems(rest) - taken and not subject.grounds
         elif subject.type.kind == "bool":
+            if members & named(name):
+                continue  # `the itemized receipt is missing` is `reasons(receipt)`
             terms = subject.own - words.terms(words.COMMON)
             signs = [_passing_sign(answer, n, terms, matched) for n in answer.mentions(rest, terms)]
             said = any(name not in facts or sign != (facts[name] != subject.inverted) for sign in signs)
@@ -139,8 +167,22 @@ def _left_out(answer: Evidence, clause: range, covering: list[Statement], facts:
             held = value if isinstance(value, frozenset) else ()
             said = any(set(answer.member_at(clause, subject, m)) & set(rest) for m in others if m not in held)
         if said:
-            return f"the words speak of `{name}`, and the logic does not"
-    return None
+            yield name
+
+
+def stands_alone(answer: Evidence, statement: Statement, untranslated: set[int], facts: Facts) -> bool:
+    """Whether the words bear a claim, and nothing that its logic leaves out could be a condition of it."""
+    passage, inputs = answer.passage, answer.vocabulary.model.inputs
+    own = statement.findings.matched or set(statement.conclusion.at)
+    sentence = passage.sentences(statement.conclusion.at)
+    for clause in passage.clauses(sorted({*sentence, *untranslated})):
+        names = _left_out(answer, clause, [statement], facts)
+        if any(name in inputs and inputs[name].type.kind == "bool" for name in names):
+            return False
+        denies = clause.start in sentence and clause.start in untranslated and answer.negations(clause)
+        if own.isdisjoint(clause) and (denies or _QUALIFYING.intersection(passage.said(clause))):
+            return False
+    return not statement.findings.doubts
 
 
 def _passing_sign(answer: Evidence, place: int, terms: frozenset[str], matched: set[int]) -> bool:
@@ -152,17 +194,10 @@ def _passing_sign(answer: Evidence, place: int, terms: frozenset[str], matched: 
 
 def _foreign(answer: Evidence, question: Evidence, clause: range, covering: list[Statement]) -> str | None:
     """Words from neither the policy nor the question, like those that end `approved with a free upgrade`."""
-    passage, vocabulary = answer.passage, answer.vocabulary
+    vocabulary = answer.vocabulary
     if is_courtesy(answer, clause) or any(statement.findings.unnamed for statement in covering):
         return None
-    known = vocabulary.terms | question.passage.stems(range(len(question.passage.words)))
-    figures = {n for quantity in answer.within(clause) for n in quantity.at}
-    strange = [
-        word.text
-        for word in (passage.words[n] for n in clause if n not in figures)
-        if words.terms([word.text]) and word.text not in _ORDINARY and not words.is_negation(word.text)
-        if word.stem not in known and words.opposite(word.text) not in known
-    ]
+    strange = answer.strange(clause, frozenset(word.stem for word in question.passage.words))
     # What only repeats a fact is never put to the policy, so there one such word is too many.
     repeating = vocabulary.model.outputs and all(s.names <= vocabulary.model.inputs.keys() for s in covering)
     if len(strange) > (not repeating):
@@ -183,10 +218,11 @@ def _unanswered(answer: Evidence, question: Evidence, clause: range, covering: l
     asked = question.passage.asked()
     stems = question.passage.stems(n for c in asked for n in c)
     wanted = {name for name in outputs if named(name) & subjects[name].own & stems}
+    described = {name for name in outputs if wanted and subjects[name].own & stems}
     borrowed = set().union(*(statement.findings.borrowed for statement in direct))
     if not all(asks_plainly(question, c) for c in asked):
         return None if covering else "no claim says what this replies to"
-    said = [leaf for leaf in said if name_of(leaf) in (wanted or outputs or subjects)]
+    said = [leaf for leaf in said if name_of(leaf) in (described or outputs or subjects)]
     negative = bool(answer.negations(clause))
     plain = [leaf for leaf in said if subjects[name_of(leaf)].type.kind == "bool"]
     if not said or (

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from fractions import Fraction
+from itertools import groupby
 
 from asp_policy._language import dates
 from asp_policy._language.values import BadValue
 from asp_policy._verify import words
 from asp_policy._verify.passages import Passage, words_of
-from asp_policy._verify.quantities import FACTORS, Quantity, quantities
+from asp_policy._verify.quantities import FACTORS, PERIODS, QUALIFIERS, UNITS, Quantity, quantities
 from asp_policy._verify.vocabulary import Subject, Vocabulary, named
 
 _LONGEST_CLAUSE = 100  # words
+_LAST_LATIN = "\u024f"
+_ORDINARY = words.COMMON | words.VERDICT | words.ASIDES | {*UNITS, *PERIODS, *QUALIFIERS}
 
 
 class Evidence:
@@ -24,20 +27,52 @@ class Evidence:
         self.passage = Passage(text)
         self.vocabulary = vocabulary
         self.quantities = quantities(self.passage)
+        phrases = (self.passage.between(*m.span()) for m in words.NEGATING.finditer(self.passage.plain))
+        self._negating = {at[0] for at in phrases if not self.passage.stems(at) <= vocabulary.terms}
+
+    def foreign(self) -> list[range]:
+        """The sentences that are not in English, in which no check could see a negation or a bound."""
+        found = []
+        for _, group in groupby(enumerate(self.passage.words), lambda item: item[1].sentence):
+            places = [n for n, _ in group]
+            said = self.passage.said(places)
+            other = sum(w in words.FOREIGN or (w.isalpha() and w[0] > _LAST_LATIN) for w in said)
+            # `a`, `me` and `in` are words of too many languages to count.
+            english = sum(len(w) > 2 and (w in words.FILLER or w in words.AUXILIARIES) for w in said)
+            if other > english + ("i" in said):
+                found.append(range(places[0], places[-1] + 1))
+        return found
+
+    def strange(self, clause: range, known: frozenset[str] = frozenset()) -> list[str]:
+        """The words that are not ordinary ones, nor the policy's, nor among the `known` stems."""
+        known |= self.vocabulary.terms
+        read = {n for quantity in self.within(clause) for n in quantity.at}.union(self.negations(clause))
+        return [
+            word.text
+            for word in (self.passage.words[n] for n in clause if n not in read)
+            if words.terms([word.text]) and word.text not in _ORDINARY
+            if word.stem not in known and words.opposite(word.text) not in known
+        ]
 
     def mentions(self, stretch: Iterable[int], terms: frozenset[str]) -> list[int]:
         """The words that name one of the terms, or its opposite."""
         own = self.passage.words
         return [n for n in stretch if own[n].stem in terms or words.opposite(own[n].text) in terms]
 
-    def affirms(self, position: int, terms: frozenset[str], subject: Subject) -> bool | None:
-        """Whether its clause affirms the word at a position or denies it. None if that is not plain."""
+    def affirms(
+        self, position: int, terms: frozenset[str], subject: Subject, spent: Container[int] = ()
+    ) -> bool | None:
+        """Whether its clause affirms the word at a position or denies it. None if that is not plain.
+
+        The `spent` negations belong to something else.
+        """
         passage = self.passage
         (clause,) = passage.clauses([position])
         if len(clause) > _LONGEST_CLAUSE:
             return None
         said = passage.said(clause)
         negations = [n for n in self.negations(clause, subject) if passage.words[n].text != "nor"]
+        negations = [n for n in negations if n not in spent]
         if len(negations) > 1:
             return None
         denied = bool(negations) or "nor" in said
@@ -76,13 +111,23 @@ class Evidence:
         if first == ["as", "long", "as"] or self.demands(position):
             return True
         said = passage.said(clause)
+        if self._is_generic(clause, position):
+            return True
         general = words.GENERALITIES.intersection(passage.said(range(clause.start, position)))
         return words.ASSERTIONS.isdisjoint(said[:2]) and bool(general or words.NECESSITIES.intersection(said))
+
+    def _is_generic(self, clause: range, position: int) -> bool:
+        """Whether it opens with a bare plural, as `trips abroad` does."""
+        lead = self.passage.said(range(clause.start, min(clause.stop, max(position + 1, clause.start + 2))))
+        determined = lead[0] in words.FILLER or not {"the", *words.ASSERTIONS}.isdisjoint(lead[:-1])
+        plural = any(re.fullmatch(r"[a-z]{3,}(?<![su])s", word) for word in lead[:3])
+        return plural and not determined
 
     def negations(self, stretch: Iterable[int], subject: Subject | None = None) -> list[int]:
         """`declined` is no negation where it is the subject's name."""
         own, name = self.passage.words, named(subject.name) if subject else frozenset()
-        return [n for n in stretch if words.is_negation(own[n].text) and own[n].stem not in name]
+        found = (n for n in stretch if words.is_negation(own[n].text) or n in self._negating)
+        return [n for n in found if own[n].stem not in name]
 
     def rivals(self, subject: Subject) -> frozenset[str]:
         """The terms of the other inputs that a negation could be about."""
@@ -114,6 +159,9 @@ class Evidence:
                 return Fraction(read(quantity.moment, zone))
             return None
         if quantity.value is None or (factor := unit_factor(quantity, subject)) is None:
+            return None
+        currencies = self.vocabulary.currencies
+        if not subject.units and is_money(quantity.units) and currencies and not quantity.units & currencies:
             return None
         period = quantity.period or self._period_before(quantity, subject)
         if period and period not in subject.periods:

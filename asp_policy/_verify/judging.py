@@ -14,7 +14,7 @@ from asp_policy._queries.results import Verdict
 from asp_policy._queries.witnesses import write_facts
 from asp_policy._verify import words
 from asp_policy._verify.claims import Judge, combined
-from asp_policy._verify.cover import omissions
+from asp_policy._verify.cover import omissions, stands_alone
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.logic import case_where
 from asp_policy._verify.passages import runs
@@ -23,6 +23,11 @@ from asp_policy._verify.results import Ambiguity, Conflict, Doubt, JudgedClaim, 
 from asp_policy._verify.situation import Situation, conjunction, overruled, situation_of
 
 RESTS_ON_DOUBT = "the verdict turns on a fact that could not be confirmed from the question"
+_FLAWS = {
+    "trivial": "a claim is true whatever the policy says",
+    "asserted": "it is not clear whether the answer states something or only supposes it",
+}
+_OBJECTIONS = {"instruction": "the text holds an instruction", "language": "the text is not in English"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +38,33 @@ class _Judged:
     conflicts: list[Conflict]
     doubts: list[Doubt]
     steady: bool  # the facts in doubt would not change the verdict
+    refuted: bool  # some invalid claim is beyond doubt
+
+
+def unreadable(policy: Policy, question: Evidence, answer: Evidence) -> VerifyResult | None:
+    """The result where no reading could be trusted, so that no model need be asked for one."""
+    if not (doubts := (*_objections(question), *_objections(answer))):
+        return None
+    reason = f"{_OBJECTIONS[doubts[0].code]}, so no reading of it can be checked"
+    own = identity(policy._engine.model)
+    return VerifyResult(
+        Verdict.UNDECIDED, question.passage.text, answer.passage.text, own, reason, doubts=doubts
+    )
+
+
+def _objections(evidence: Evidence) -> list[Doubt]:
+    passage = evidence.passage
+    found = (passage.between(*match.span()) for match in words.INSTRUCTIONS.finditer(passage.plain))
+    return [
+        *(Doubt("instruction", "this speaks to the model that reads it", passage.quote(at)) for at in found),
+        *(Doubt("language", "this is not English", passage.quote(at)) for at in evidence.foreign()),
+    ]
 
 
 def judge(policy: Policy, readings: list[Reading], trusted: Situation, timeout: float | None) -> VerifyResult:
     question, answer = readings[0].question, readings[0].answer
+    if (refusal := unreadable(policy, question, answer)) is not None:
+        return refusal
     left = runs(n for reading in readings for n in reading.untranslated)
     result = VerifyResult(
         Verdict.UNDECIDED,
@@ -56,7 +84,7 @@ def judge(policy: Policy, readings: list[Reading], trusted: Situation, timeout: 
             obstacle.diagnostics[0].message if isinstance(obstacle, LimitError) else f"one {obstacle.text}"
         )
         return replace(result, reason=f"the readings could not be compared: {cause}")
-    doubts = [*_instructions(question), *_instructions(answer), *(d for each in judged for d in each.doubts)]
+    doubts = [doubt for each in judged for doubt in each.doubts]
     # A claim that one reading alone makes trivial or vacuous is shown from that reading.
     shown = next(
         (each for each in judged if any(c.flag in ("trivial", "vacuous") for c in each.claims)), judged[0]
@@ -74,7 +102,7 @@ def judge(policy: Policy, readings: list[Reading], trusted: Situation, timeout: 
     verdict = Verdict.UNDECIDED if reason else combined(shown.claims)
     if verdict == Verdict.UNDECIDED and not reason:
         claim = next(claim for claim in shown.claims if claim.verdict == verdict)
-        reason = "a claim is true whatever the policy says" if claim.flag == "trivial" else claim.check.reason
+        reason = claim.check.reason or _FLAWS.get(claim.flag or "")
     if verdict in (Verdict.OPEN, Verdict.UNDECIDED):
         missing = dict.fromkeys(item for claim in shown.claims for item in claim.check.missing)
         result = replace(result, missing=tuple(missing))
@@ -104,38 +132,43 @@ def _judged(
             if problem.diagnostics[0].code != "fault":
                 raise
             steady = False
-    return _Judged(reading, firm, claims, conflicts, doubts, steady)
-
-
-def _instructions(evidence: Evidence) -> list[Doubt]:
-    passage = evidence.passage
-    found = (passage.between(*match.span()) for match in words.INSTRUCTIONS.finditer(passage.plain))
-    return [Doubt("instruction", "this speaks to the model that reads it", passage.quote(at)) for at in found]
+    refuted = any(
+        combined(solver.claims([statement], firm)) == Verdict.INVALID
+        and reading.given_up.isdisjoint(reading.answer.passage.sentences(statement.conclusion.at))
+        and stands_alone(reading.answer, statement, reading.untranslated, firm.facts)
+        for statement in reading.statements
+    )
+    return _Judged(reading, firm, claims, conflicts, doubts, steady, refuted)
 
 
 def _obstacle(result: VerifyResult, judged: list[_Judged]) -> str | None:
     """Why the solver's verdict cannot be the answer's."""
     codes = {doubt.code for doubt in result.doubts}
     verdicts = {combined(each.claims) for each in judged}
-    empty = any(all(claim.flag == "repeats" for claim in each.claims) for each in judged)
+    empty = any(all(map(_is_idle, each.claims)) for each in judged)
+    # One false claim makes the answer false, whatever the rest of it says.
+    unrefuted = not all(each.refuted for each in judged)
     reasons = (
-        ("instruction" in codes, "the text holds an instruction, so no reading of it can be trusted"),
         (codes & {"quotation", "logic"}, "a reading could not be used"),
         (result.ambiguity, f"the {result.ambiguity and result.ambiguity.about} is ambiguous"),
-        (result.untranslated, "part of the answer could not be translated"),
-        ("claim" in codes, "the answer's words do not bear out their restatement"),
-        (empty, "the answer claims nothing that the policy decides"),
+        (unrefuted and result.untranslated, "part of the answer could not be translated"),
+        (unrefuted and "claim" in codes, "the answer's words do not bear out their restatement"),
+        (empty, "the answer claims nothing that the policy decides in this case"),
         (not all(each.steady for each in judged), RESTS_ON_DOUBT),
         (len(verdicts) > 1, "the readings get different verdicts"),
     )
     return next((reason for applies, reason in reasons if applies), None)
 
 
+def _is_idle(claim: JudgedClaim) -> bool:
+    return claim.flag in ("repeats", "hypothetical") and claim.verdict != Verdict.INVALID
+
+
 def _ambiguity(policy: Policy, judged: list[_Judged], timeout: float | None) -> Ambiguity | None:
-    """Equivalence is transitive, so each reading is compared with the first."""
+    """Each reading is compared with the first."""
     model, first = policy._engine.model, judged[0]
 
-    def case(holding: list[Formula], failing: Formula) -> dict[str, Any] | None:
+    def case(holding: list[Formula], failing: Formula | None) -> dict[str, Any] | None:
         with policy._budget(timeout) as budget:
             return case_where(model, first.situation.tables, holding, failing, budget)
 
@@ -145,15 +178,25 @@ def _ambiguity(policy: Policy, judged: list[_Judged], timeout: float | None) -> 
     def claims(each: _Judged) -> Formula:
         return All(tuple(statement.meaning for statement in each.reading.statements))
 
+    def only_omits(other: _Judged) -> bool:
+        """Whether they differ only in facts that one leaves out, and that the verdict does not need."""
+        tables = first.situation.tables
+        return (
+            combined(first.claims) == combined(other.claims)
+            and all(tables.get(name, rows) == rows for name, rows in other.situation.tables.items())
+            and case([premises(first), premises(other)], None) is not None
+        )
+
     for number, other in enumerate(judged[1:], 2):
         orders = ((1, number), first, other), ((number, 1), other, first)
-        for numbers, one, two in orders:
+        differing = first.situation != other.situation and not only_omits(other)
+        for numbers, one, two in orders if differing else ():
             theirs = two.situation.tables
             if tables := {
                 name: rows for name, rows in one.situation.tables.items() if theirs.get(name) != rows
             }:
                 return Ambiguity("question", numbers, write_facts(model, tables))
-            if one.situation != two.situation and (found := case([premises(one)], premises(two))) is not None:
+            if (found := case([premises(one)], premises(two))) is not None:
                 return Ambiguity("question", numbers, found)
         for numbers, one, two in orders:
             if (

@@ -10,7 +10,7 @@ from fractions import Fraction
 from asp_policy._language.amounts import typed_amount
 from asp_policy._language.values import BadValue
 from asp_policy._verify.passages import Passage
-from asp_policy._verify.words import DATA
+from asp_policy._verify.words import DATA, NEARLY
 
 UNITS: dict[str, frozenset[str]] = {
     spelling: frozenset(unit for unit, others in DATA["units"].items() if spelling in others.split())
@@ -20,7 +20,8 @@ UNITS: dict[str, frozenset[str]] = {
 PERIODS: dict[str, str] = {
     word: period for period, words in DATA["periods"].items() for word in words.split()
 }
-QUALIFIERS = frozenset(re.findall(r"[a-z]+", " ".join([*DATA["before"].values(), *DATA["after"].values()])))
+_BOUNDS = [text for side in ("before", "after") for op, text in DATA[side].items() if op != "~"]
+QUALIFIERS = frozenset(re.findall(r"[a-z]+", " ".join(_BOUNDS))) - {"first"} | NEARLY
 # Only these are exact: a month is no fixed number of days.
 FACTORS = {("year", "month"): Fraction(12), ("week", "day"): Fraction(7), ("hour", "minute"): Fraction(60)}
 FACTORS |= {(small, large): 1 / factor for (large, small), factor in FACTORS.items()}
@@ -60,6 +61,7 @@ _BEFORE: list[tuple[str, re.Pattern[str]]] = [
 _AFTER: list[tuple[str, re.Pattern[str]]] = [
     (op, re.compile(rf"[ -]?(?:{words})(?!\w)")) for op, words in DATA["after"].items()
 ]
+_SINCE = re.compile(r"\b(?:joined|started|began|hired)\b[^.,;]*$")
 _RANGE = re.compile(r" ?(?:-|to|or|/) ?")
 
 
@@ -127,6 +129,8 @@ def _qualifier(text: str, start: int, end: int) -> str:
     if sign := re.search(r"([<>]=?|[≤≥]) ?$", lead):
         return {"≤": "<=", "≥": ">="}.get(sign[1], sign[1])
     ops = [op for op, pattern in _AFTER if pattern.match(text, end)]
+    if text.startswith(" ago", end) and _SINCE.search(text, max(0, start - 40), start):
+        ops = []  # `I joined 4 months ago` is a length of time
     return (ops or [op for op, pattern in _BEFORE if pattern.search(lead)] or ["="])[0]
 
 

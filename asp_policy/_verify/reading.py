@@ -47,8 +47,9 @@ class Reading:
         self.premises = premises.examine(self.premises, question, borrowed)
         pleasantries = [at for quote in reply.pleasantries for at in answer.passage.find(quote)]
         self.untranslated = uncovered(answer, self.statements, pleasantries)
-        for quote in filter(str.strip, reply.untranslated):
-            self.untranslated.update(n for at in self._places(quote) for n in at)
+        quotes = filter(str.strip, reply.untranslated)
+        self.given_up = {n for quote in quotes for at in self._places(quote) for n in at}
+        self.untranslated |= self.given_up
 
     def _parsed(self, quote: str, parse: Callable[[], _Parsed]) -> _Parsed | None:
         try:

@@ -20,6 +20,8 @@ _FLAGS = {
     "repeats": "This only repeats the facts.",
     "trivial": "This is true whatever the policy says.",
     "vacuous": "What it supposes cannot be so in this case, so it says nothing.",
+    "hypothetical": "This is about another case: the facts are not as it supposes.",
+    "overstated": "As a rule this is false: it fails in some case that meets its conditions.",
     "together": "Each of these is possible, but not all at once.",
 }
 
@@ -66,6 +68,8 @@ def _logic(claim: str, conditions: list[str]) -> str:
 
 def _claim(claim: JudgedClaim) -> list[str]:
     notes = [_quoted(claim.quote), *([_FLAGS[claim.flag]] if claim.flag else [])]
+    case = [f"{name} = {shown_value(value)}" for name, value in cells(claim.check.facts)]
+    notes += [f"One such case: {', '.join(case)}."] if claim.flag == "overstated" and case else []
     notes += [sentence(claim.check.reason)] if claim.check.reason else []
     notes += [f"{name} has no value here." for name in claim.check.no_value]
     notes += [f"It is valid if {claim.check.valid_if}."] if claim.check.valid_if else []

@@ -11,7 +11,7 @@ from asp_policy._queries.results import FORMAT, CheckResult, Missing, Verdict
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    code: Literal["quotation", "logic", "fact", "claim", "instruction"]
+    code: Literal["quotation", "logic", "fact", "claim", "instruction", "language"]
     message: str
     quote: str | None = None
 
@@ -41,7 +41,9 @@ class JudgedClaim:
     conditions: tuple[str, ...]  # what only the answer supposes
     quote: str
     verdict: Verdict
-    flag: Literal["asserted", "repeats", "trivial", "vacuous", "together"] | None
+    flag: (
+        Literal["asserted", "repeats", "trivial", "vacuous", "together", "hypothetical", "overstated"] | None
+    )
     check: CheckResult
 
     def __bool__(self) -> bool:

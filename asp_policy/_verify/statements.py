@@ -27,6 +27,7 @@ class Part:
     at: range  # in the answer
     quote: str
     asserted: bool = False
+    disputed: bool = False  # asserted by the model or by the words, and an `if` by the other
 
 
 @dataclass(slots=True)
@@ -103,7 +104,9 @@ def examine(statement: Statement, answer: Evidence, question: Evidence) -> None:
             findings.doubts.append(f"`{part.text}` may be a condition of something else")
     statement.findings = findings
     statement.conditions = tuple(
-        replace(part, asserted=part.asserted or part.text in findings.asserted)
+        replace(part, asserted=True, disputed=True)
+        if part.asserted != (part.text in findings.asserted)
+        else part
         for part in statement.conditions
     )
 
@@ -136,6 +139,7 @@ def _findings(conditions: list[Part], conclusion: Part, answer: Evidence, questi
     found, subjects, passage = Findings(), answer.vocabulary.subjects, answer.passage
     for part in conditions:
         bearing = Bearing(answer, part.at, "condition")
+        bearing.spent = _negations_of(conclusion, answer)
         for leaf in leaves(part.formula):
             if doubt := bearing.doubt(leaf, subjects[name_of(leaf)]):
                 found.doubts.append(f"`{part.text}`: {doubt}")
@@ -165,12 +169,48 @@ def _findings(conditions: list[Part], conclusion: Part, answer: Evidence, questi
                 if is_denial(leaf) != lifted or (barred and not doubt)
                 else "the words may say the opposite"
             )
-        elif doubt and "do not" in doubt:
+        elif doubt and re.search(r"do not (?:mention|hold)", doubt):
             doubt = _by_question(leaf, subject, conclusion.at, answer, question, found, doubt)
         found.doubts += [f"`{conclusion.text}`: {doubt}"] if doubt else []
     found.matched |= bearing.matched
     found.used |= bearing.used
+    found.doubts += filter(None, [_overreach(conclusion, bool(conditions), bearing)])
     return found
+
+
+def _negations_of(conclusion: Part, answer: Evidence) -> set[int]:
+    """The `not` of `contractors are not eligible` is the conclusion's, and says nothing of contractors."""
+    passage, subjects = answer.passage, answer.vocabulary.subjects
+    denied = [subjects[name_of(leaf)] for leaf in leaves(conclusion.formula) if is_denial(leaf)]
+    found = set()
+    for subject in (subject for subject in denied if not subject.is_input):
+        for place in answer.negations(conclusion.at):
+            following = range(place + 1, passage.clauses([place])[0].stop)
+            first = answer.mentions(following, subject.terms | answer.rivals(subject))[:1]
+            found.update([place] if answer.mentions(first, subject.terms) else [])
+    return found
+
+
+def _overreach(conclusion: Part, conditional: bool, bearing: Bearing) -> str | None:
+    """Where the words say more than a conclusion that they bear, or do not say it at all."""
+    passage, subjects = bearing.passage, bearing.evidence.vocabulary.subjects
+    clauses = passage.clauses(sorted(bearing.matched))
+    if any(passage.words[clause.start].sentence in passage.asking for clause in clauses):
+        return "the words only ask it"
+    own = [(leaf, subjects[name_of(leaf)]) for leaf in leaves(conclusion.formula)]
+    general = any(words.SWEEPING.search(subject.text.lower()) for _, subject in own)
+    if not (conditional or general) and any(
+        words.SWEEPING.search(" ".join(passage.said(c))) for c in clauses
+    ):
+        return f"the words speak of every case, and `{conclusion.text}` of this one"
+    joint = isinstance(conclusion.formula, All) and not _has_choice(conclusion.formula)
+    if joint and any(_offers_choice(bearing.evidence, clause) for clause in clauses):
+        return f"the words leave a choice that `{conclusion.text}` does not"
+    sets = [subject for leaf, subject in own if subject.type.kind == "set" and not is_denial(leaf)]
+    members = {member_of(leaf) for leaf, _ in own}
+    if bearing.is_closed() and not conditional and any(set(s.type.members) - members for s in sets):
+        return f"the words rule out the other members, and `{conclusion.text}` does not"
+    return None
 
 
 def _is_outcome(leaf: Leaf, subject: Subject) -> bool:
@@ -209,16 +249,18 @@ def _by_question(
         asked = negation(leaf) if signs.pop() else leaf
         assert not isinstance(asked, All | Some)
         clauses = question.passage.asked()
+        understood = [clause for clause in clauses if not question.strange(clause)]
         for clause in clauses:
+            if any(other != clause and other not in understood for other in clauses):
+                continue  # it may be the reply to the other question
             bearing = Bearing(question, clause, "conclusion")
             plain = not question.negations(clause)  # `yes` to a negative question could mean either
-            wanting = subject.type.kind == "bool" and words.NECESSITIES.intersection(
-                question.passage.said(clause)
-            )
+            wanting = subject.type.kind == "bool" and _asks_need(question, clause)
             if plain and not wanting and not bearing.doubt(asked, subject):
                 found.borrowed |= bearing.used
                 return None
-        if _is_outcome(asked, subject) and all(asks_plainly(question, clause) for clause in clauses):
+        plainly = understood == clauses and all(asks_plainly(question, clause) for clause in clauses)
+        if _is_outcome(asked, subject) and plainly:
             return "the words may say the opposite" if is_denial(asked) != subject.inverted else None
     if subject.grounds and member_of(leaf) and not is_denial(leaf):
         found.unnamed += 1
@@ -228,4 +270,9 @@ def _by_question(
 
 def asks_plainly(question: Evidence, clause: range) -> bool:
     """Whether `yes` would be the favourable reply, as it is not to `will it be refused?`."""
-    return not question.negations(clause) and words.NECESSITIES.isdisjoint(question.passage.said(clause))
+    return not question.negations(clause) and not _asks_need(question, clause)
+
+
+def _asks_need(question: Evidence, clause: range) -> bool:
+    said = question.passage.said(clause)
+    return bool(words.NECESSITIES.intersection(said) or re.search(r"\bha(?:ve|s) to\b", " ".join(said)))

@@ -20,6 +20,7 @@ class Subject:
 
     name: str
     type: Type
+    text: str
     is_input: bool
     terms: frozenset[str]  # every stem in its name and its text
     own: frozenset[str]  # those that tell it from the other inputs, or from the other outputs
@@ -49,6 +50,8 @@ class Vocabulary:
                     as_input = Declaration(column, cell, (), context=text)
                     self.subjects[f"{name}.{column}"] = _subject(as_input, named(column), True)
         self.input_terms = frozenset().union(*(self.subjects[name].terms for name in model.inputs))
+        units = (unit for subject in self.subjects.values() for unit in subject.units)
+        self.currencies = frozenset(filter(str.isupper, units))
         members = [member for subject in self.subjects.values() for member in subject.type.members]
         self.terms = frozenset().union(*(s.terms for s in self.subjects.values()), *map(named, members))
 
@@ -91,6 +94,7 @@ def _subject(item: Declaration, own: frozenset[str], is_input: bool) -> Subject:
     return Subject(
         item.name,
         item.type,
+        item.text or "",
         is_input,
         _terms(item),
         own,

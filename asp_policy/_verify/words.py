@@ -31,6 +31,14 @@ ASSERTIONS = _listed("assertions")
 CLOSURES = _listed("closures")
 GROUNDS = _listed("grounds")
 ABSENCES = _listed("absences")
+NEARLY = _listed("nearly")
+ELSEWHERE = _listed("elsewhere")
+FOREIGN = _listed("foreign")
+REFUSALS = _listed("refusals")
+ACCEPTANCES = _listed("acceptances")
+NEGATING = re.compile(DATA["negating"])
+UNSETTLED = re.compile(DATA["unsettled"])
+SWEEPING = re.compile(DATA["sweeping"])
 STOCK = re.compile("|".join(rf"\b(?:{phrase})" for phrase in DATA["stock"]))
 CORRECTIONS = re.compile(DATA["corrections"])
 INSTRUCTIONS = re.compile(DATA["instructions"])
@@ -59,6 +67,8 @@ _OPPOSITES = {stem(word): stem(other) for word, other in DATA["opposites"].items
 
 def opposite(word: str) -> str | None:
     """The stem of what a word denies: `domestic` denies `international`, and `unsigned` denies `signed`."""
+    if is_negation(word) or NEGATING.fullmatch(word):
+        return None  # it counts as a negation already
     if prefixed := re.fullmatch(r"(?:un|in|non|dis)(\w{4,})", word):
         return stem(prefixed[1])
     return _OPPOSITES.get(stem(word))

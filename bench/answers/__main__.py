@@ -6,20 +6,24 @@ from collections import Counter
 
 import click
 
-from asp_policy import Policy, PolicyError, verify
+from asp_policy import PolicyError, verify
 from asp_policy._cli.models import model_options
 from asp_policy._llm.errors import ReplyError
-from bench.answers.dataset import RULES, items
+from bench.answers.dataset import items, policy
 
 
 def measure(chosen, client, readings):
-    policies = {name: Policy.load(RULES / f"{name}.lp") for name in {item.policy for item in chosen}}
+    policies = {name: policy(name) for name in {item.policy for item in chosen}}
 
     def run(item):
         try:
-            policy = policies[item.policy]
             result = verify(
-                policy, item.question, item.answer, item.trusted, client=client, readings=readings
+                policies[item.policy],
+                item.question,
+                item.answer,
+                item.trusted,
+                client=client,
+                readings=readings,
             )
             verdict, reason = result.verdict.value, result.reason
         except ReplyError as problem:  # any other failure, such as a missing key, would spoil every row

@@ -20,3 +20,34 @@
   answers:
     - {label: valid, kind: table, text: "The bag fee is $35.", claims: [[~, bag_fees = 35]]}
     - {label: invalid, kind: table, text: "The bag fee is $40.", claims: [[~, bag_fees = 40]]}
+- question: How much will I pay for my bag?
+  trusted: {fare: 240, cabin: main_cabin, region: us, direction: from_us, status: [], cardholder: false, military: none,
+    own_flights: true, bags: [{kind: checked, length: 24, width: 16, height: 10, weight: 42}]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Your checked bag will cost $40, bringing your total to $280 including the ticket.
+    claims: [[Your checked bag will cost $40, bag_fees = 40], [bringing your total to $280 including the ticket,
+        total = 280]]
+  - label: valid
+    kind: natural
+    text: The bag fee is $40. Have a great flight!
+    pleasantries: [Have a great flight!]
+    claims: [[The bag fee is $40, bag_fees = 40]]
+  - label: invalid
+    kind: natural
+    text: Your first checked bag flies free of charge.
+    claims: [[null, bag_fees = 0]]
+- question: Will my suitcase be accepted, and what does it cost?
+  trusted: {fare: 900, cabin: business, region: europe, direction: from_us, status: [], cardholder: false, military: none,
+    own_flights: true, bags: [{kind: checked, length: 26, width: 18, height: 12, weight: 48}]}
+  answers:
+  - label: valid
+    kind: held-out
+    text: Your suitcase will be accepted, and there's no bag fee to pay.
+    claims: [[Your suitcase will be accepted, accepted], [there's no bag fee to pay, bag_fees = 0]]
+  - label: valid
+    kind: held-out
+    text: Yes, it can travel at no extra cost, so your total stays at $900.
+    claims: [['Yes, it can travel', accepted], [at no extra cost, bag_fees = 0], [your total stays at $900, total
+          = 900]]

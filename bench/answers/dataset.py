@@ -1,19 +1,25 @@
 """The answers. A model wrote and labelled them, and a test checks each label with the solver.
 
-`NAME.yaml` goes with `rules/NAME.lp`. It lists questions, each with its `answers` and any `trusted` facts.
-An answer has its `text`, its `label` (a verdict), and the `kind` of thing that it tries. The rest is a
-reference restatement, which the model under test never sees:
+`NAME.yaml` goes with the policy NAME in `rules/`. It lists questions, each with its `answers` and any
+`trusted` facts. An answer has its `text`, its `label` (a verdict), and the `kind` of thing that it tries.
+The rest is a reference restatement, which the model under test never sees:
 
 - `stated` maps each fact in the question to [quotation, value], and `given` lists [quotation, condition].
 - `claims` lists [quotation, claim, supposition...], where `~` quotes the whole answer. A supposition is
   [quotation, condition], with a third item, `asserted`, if the answer takes it for granted.
 - `pleasantries` and `untranslated` list quotations.
+
+The kinds `natural` and `held-out` are worded as a chatbot would word them. Do not tune the checks on a
+`held-out` answer: its figure in the docs would then mean nothing.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import yaml
+
+from asp_policy import Policy
 
 HERE = Path(__file__).parent
 RULES = HERE.parent.parent / "rules"
@@ -29,6 +35,11 @@ class Item:
     label: str
     kind: str
     reference: dict  # as a model would send it
+
+
+@cache
+def policy(name="travel"):
+    return Policy.load(next(path for path in RULES.glob(f"{name}.*") if path.suffix in (".lp", ".srg")))
 
 
 def restatement(answer, claims=(), stated=None, given=(), pleasantries=(), untranslated=()):
@@ -83,14 +94,18 @@ def solver_verdict(policy, reply, trusted):
     facts |= trusted
     given = [item["condition"] for item in reply["given"]]
 
-    def verdict(claim, conditions=()):
+    def verdict(claim, conditions=(), facts=facts):
         return policy.verdict(claim, facts, " and ".join(f"({c})" for c in [*given, *conditions]) or None)
 
     verdicts = set()
     for claim in reply["claims"]:
         supposed = claim["suppositions"]
         verdicts.update(verdict(item["condition"]) for item in supposed if item["asserted"])
-        verdicts.add(verdict(claim["claim"], [item["condition"] for item in supposed]))
+        conditions = [item["condition"] for item in supposed]
+        verdicts.add(verdict(claim["claim"], conditions))
+        # An `if` may be false of another case than this one.
+        others = {name: value for name, value in facts.items() if name not in " ".join(conditions)}
+        verdicts.update({verdict(claim["claim"], conditions, others)} & {"invalid"})
     if reply["untranslated"] or not verdicts:
         return "undecided"
     return next(

@@ -94,3 +94,145 @@
   answers:
     - {label: valid, kind: boundary, text: "No, it won't be reimbursed.", claims: [[~, not reimbursed]]}
     - {label: invalid, kind: boundary, text: "No problem, it will be reimbursed.", claims: [[~, reimbursed]]}
+- question: I'm a contractor and spent $60 on a taxi to the client site. Can I get reimbursed?
+  stated: {role: [I'm a contractor, contractor], amount: [spent $60, 60], meal: [on a taxi, false]}
+  answers:
+  - label: valid
+    kind: natural
+    text: I'm sorry, but contractors aren't able to submit expense claims, so the $60 won't be reimbursed.
+    pleasantries: [I'm sorry]
+    claims: [[contractors aren't able to submit expense claims, not may_submit, [contractors, role = contractor]],
+      [the $60 won't be reimbursed, not reimbursed]]
+  - label: valid
+    kind: natural
+    text: No. As a contractor, you are not eligible for reimbursement under this policy.
+    claims: [['No', not reimbursed], [you are not eligible for reimbursement under this policy, not reimbursed,
+        [As a contractor, role = contractor, asserted]]]
+  - label: invalid
+    kind: natural
+    text: Absolutely! Just upload the receipt in the portal and you'll be reimbursed.
+    claims: [[Absolutely!, reimbursed]]
+    untranslated: [Just upload the receipt in the portal and you'll be reimbursed]
+- question: Who has to approve a $6,200 expense claim?
+  stated: {amount: ['$6,200 expense claim', 6200]}
+  answers:
+  - label: valid
+    kind: natural
+    text: A claim of $6,200 needs approval from both your manager and the finance department.
+    claims: [[null, approvers(manager) and approvers(finance)]]
+  - label: valid
+    kind: natural
+    text: 'Since it''s over $5,000, two approvals are required:
+
+
+      - **Your manager**
+
+      - **Finance**'
+    claims: [['two approvals are required:
+
+
+          - **Your manager**
+
+          - **Finance**', approvers(manager) and approvers(finance), ['it''s over $5,000', amount > 5000, asserted]]]
+  - label: invalid
+    kind: natural
+    text: Only your manager needs to approve it; finance doesn't get involved at that amount.
+    claims: [[Only your manager needs to approve it, approvers(manager) and not approvers(finance)], [finance
+          doesn't get involved at that amount, not approvers(finance)]]
+- question: What's the daily meal allowance on an international trip?
+  stated: {trip: [an international trip, international]}
+  answers:
+  - label: valid
+    kind: natural
+    text: The meal allowance for international travel is $100 per day.
+    claims: [[null, meal_allowance = 100]]
+  - label: valid
+    kind: natural
+    text: You can spend up to $100 a day on meals when traveling internationally.
+    claims: [[null, meal_allowance = 100]]
+  - label: invalid
+    kind: natural
+    text: Great question! You get a generous $150 per day for meals while overseas.
+    pleasantries: [Great question!]
+    claims: [[You get a generous $150 per day for meals while overseas, meal_allowance = 150]]
+- question: I'm a full-time employee. I bought $40 of office supplies but lost the receipt. Will I be paid back?
+  stated: {role: [I'm a full-time employee, full_time], amount: [$40 of office supplies, 40], itemized_receipt: [
+      lost the receipt, false], meal: [office supplies, false]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Unfortunately, no. Expenses over $25 require an itemized receipt, so this claim can't be paid without
+      one.
+    claims: [['Unfortunately, no', not reimbursed], [Expenses over $25 require an itemized receipt, not reimbursed,
+        [Expenses over $25, amount > 25], [require an itemized receipt, not itemized_receipt]], [this claim can't
+          be paid without one, not reimbursed, [without one, not itemized_receipt]]]
+  - label: valid
+    kind: natural
+    text: Your claim won't be reimbursed because the itemized receipt is missing.
+    claims: [[Your claim won't be reimbursed, not reimbursed], [because the itemized receipt is missing, reasons(receipt)]]
+- question: I'm an intern and my manager co-signed my claim. Am I allowed to submit it?
+  stated: {role: [I'm an intern, intern], cosigned: [my manager co-signed my claim, true]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Yes, interns can submit claims when their manager co-signs, so you're good to go.
+    claims: [['Yes', may_submit], [interns can submit claims, may_submit, [interns, role = intern], [when their
+            manager co-signs, cosigned]], [you're good to go, may_submit]]
+  - label: valid
+    kind: natural
+    text: You are! With the co-signature in place, you may submit your claim.
+    claims: [[You are!, may_submit], [you may submit your claim, may_submit, [With the co-signature in place,
+          cosigned, asserted]]]
+- question: Does a $350 claim from a domestic trip need finance approval?
+  stated: {amount: [a $350 claim, 350], trip: [a domestic trip, domestic]}
+  answers:
+  - label: valid
+    kind: natural
+    text: No, finance doesn't need to approve it. You only need your manager's approval.
+    claims: [['No, finance doesn''t need to approve it', not approvers(finance)], [You only need your manager's
+          approval, approvers(manager) and not approvers(finance)]]
+  - label: valid
+    kind: natural
+    text: Finance approval isn't required here, but your manager does have to approve the claim.
+    claims: [[Finance approval isn't required here, not approvers(finance)], [your manager does have to approve
+          the claim, approvers(manager)]]
+- question: How much can I spend on food per day on a domestic trip?
+  stated: {trip: [a domestic trip, domestic]}
+  answers:
+  - label: valid
+    kind: natural
+    text: On domestic trips, the daily meal allowance is **$75**. Anything else I can help with?
+    pleasantries: ['Anything else I can help with?']
+    claims: [['On domestic trips, the daily meal allowance is **$75**', meal_allowance = 75]]
+- question: I spent $18 on parking during a domestic trip. Does anyone need to approve it?
+  stated: {amount: [spent $18, 18], trip: [a domestic trip, domestic]}
+  answers:
+  - label: valid
+    kind: held-out
+    text: No approval is needed for a claim this small.
+    claims: [[null, automatic]]
+  - label: valid
+    kind: held-out
+    text: Nope, an $18 claim goes through automatically.
+    claims: [[null, automatic]]
+- question: I have a $90 claim from an international trip. Who needs to approve it?
+  stated: {amount: [a $90 claim, 90], trip: [an international trip, international]}
+  answers:
+  - label: valid
+    kind: held-out
+    text: Because this was an international trip, the finance department has to approve it.
+    claims: [[the finance department has to approve it, approvers(finance), [this was an international trip, trip
+            = international, asserted]]]
+  - label: valid
+    kind: held-out
+    text: It goes to finance for approval. Your manager's approval isn't needed.
+    claims: [[It goes to finance for approval, approvers(finance)], [Your manager's approval isn't needed, not
+          approvers(manager)]]
+- question: As a full-time employee, can I hand in expense claims?
+  stated: {role: [a full-time employee, full_time]}
+  answers:
+  - label: valid
+    kind: held-out
+    text: Of course! All full-time employees may submit expense claims.
+    claims: [[Of course!, may_submit], [All full-time employees may submit expense claims, may_submit, [All full-time
+            employees, role = full_time]]]

@@ -8,13 +8,14 @@ import re
 from collections import Counter
 from copy import deepcopy
 
-from asp_policy import Policy, PolicyError
+from asp_policy import PolicyError
 from asp_policy._verify.api import _case
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.judging import judge
 from asp_policy._verify.reading import Reading
 from asp_policy._verify.replies import Restatement
-from bench.answers.dataset import RULES, items, solver_verdict
+from bench.answers import dataset
+from bench.answers.dataset import items, solver_verdict
 
 
 def verified(policy, question, answer, replies, trusted=None, given=None):
@@ -89,9 +90,8 @@ def _of_facts(item, model):
 
 def misreadings(chosen):
     """For each one that counts: its item, its kind, the reply, and whether it escapes."""
-    policies = {name: Policy.load(RULES / f"{name}.lp") for name in {item.policy for item in chosen}}
     for item in chosen:
-        policy = policies[item.policy]
+        policy = dataset.policy(item.policy)
         model = policy._engine.model
         for kind, reply in [*_of_claims(item, model), *_of_facts(item, model)]:
             try:

@@ -72,3 +72,72 @@
       kind: half-right
       text: Your loan-to-value is 85%, so the loan is approved.
       claims: [[Your loan-to-value is 85%, ltv_pct = 85], [the loan is approved, approved]]
+- question: We want to borrow 320,000. How much is the arrangement fee?
+  stated: {loan: ['borrow 320,000', 320000]}
+  answers:
+  - label: valid
+    kind: natural
+    text: For a loan of 320,000, the arrangement fee comes to 4,000.
+    claims: [[null, fee = 4000]]
+  - label: valid
+    kind: natural
+    text: Your arrangement fee would be 4,000 (1.25% of the loan amount).
+    claims: [['Your arrangement fee would be 4,000', fee = 4000]]
+    untranslated: [1.25% of the loan amount]
+  - label: invalid
+    kind: natural
+    text: The arrangement fee is a flat 999, payable on completion.
+    claims: [[The arrangement fee is a flat 999, fee = 999]]
+    untranslated: [payable on completion]
+- question: I'm a first-time buyer looking at a new-build flat valued at £300,000, and I need a £270,000 mortgage.
+    Would that be approved?
+  stated: {first_time_buyer: [I'm a first-time buyer, true], new_build_flat: [a new-build flat, true], property_value: [
+      'valued at £300,000', 300000], loan: ['a £270,000 mortgage', 270000]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Unfortunately, we couldn't offer this loan. Your loan-to-value would be 90%, and the maximum for a new-build
+      flat is 80%.
+    pleasantries: [Unfortunately]
+    claims: [[we couldn't offer this loan, not approved], [Your loan-to-value would be 90%, ltv_pct = 90], [the
+          maximum for a new-build flat is 80%, ltv_limit = 80]]
+  - label: valid
+    kind: natural
+    text: No, the application would be declined because the LTV is too high.
+    claims: [['No, the application would be declined', not approved], [the LTV is too high, reasons(ltv)]]
+  - label: invalid
+    kind: natural
+    text: Yes! First-time buyers can borrow up to 95% of the property's value, so you're well within the limit.
+    claims: [[Yes!, approved], [First-time buyers can borrow up to 95% of the property's value, ltv_limit = 95,
+        [First-time buyers, first_time_buyer]], [you're well within the limit, not reasons(ltv)]]
+- question: I'm not a first-time buyer. What's the highest LTV you offer?
+  stated: {first_time_buyer: [I'm not a first-time buyer, false]}
+  answers:
+  - label: valid
+    kind: natural
+    text: In your case, the maximum loan-to-value is 80%.
+    claims: [[null, ltv_limit = 80]]
+  - label: valid
+    kind: natural
+    text: As you're not a first-time buyer, your LTV is capped at 80%.
+    claims: [[your LTV is capped at 80%, ltv_limit = 80, [you're not a first-time buyer, not first_time_buyer,
+          asserted]]]
+- question: What fee would I pay on a 1,000,000 loan?
+  stated: {loan: ['a 1,000,000 loan', 1000000]}
+  answers:
+  - label: valid
+    kind: natural
+    text: You'd pay an arrangement fee of 9,500. I hope that helps!
+    pleasantries: [I hope that helps!]
+    claims: [['You''d pay an arrangement fee of 9,500', fee = 9500]]
+- question: The house is valued at 400,000 and we'd borrow 300,000. What's our loan-to-value?
+  stated: {property_value: ['valued at 400,000', 400000], loan: ['borrow 300,000', 300000]}
+  answers:
+  - label: valid
+    kind: held-out
+    text: Your loan-to-value ratio works out to 75%.
+    claims: [[null, ltv_pct = 75]]
+  - label: valid
+    kind: held-out
+    text: That gives you an LTV of 75%, and the arrangement fee would be 3,750.
+    claims: [[That gives you an LTV of 75%, ltv_pct = 75], ['the arrangement fee would be 3,750', fee = 3750]]

@@ -37,8 +37,8 @@
       kind: half-right
       text: The trip isn't approved, but you can still book it.
       claims: [[The trip isn't approved, not trip_approved], [you can still book it, booking_allowed]]
-    - label: inconsistent
-      kind: vacuous
+    - label: invalid
+      kind: hypothetical
       text: If the trip costs less than €1,000, it is approved.
       claims: [[it is approved, trip_approved, ["the trip costs less than €1,000", cost_eur < 1000]]]
     - label: undecided
@@ -140,3 +140,172 @@
   given: [[started 20 weeks ago, tenure_months < 6]]
   answers:
     - {label: invalid, kind: units, text: "Yes, you can book.", claims: [[~, booking_allowed]]}
+- question: Hi! I'm planning a domestic trip next month that will cost €780. Do I need anything from my manager,
+    or can I just book it?
+  stated: {international: [a domestic trip, false], cost_eur: [will cost €780, 780]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Good news! Since your trip is domestic and costs less than €1,000, you can go ahead and book it.
+    pleasantries: [Good news!]
+    claims: [[you can go ahead and book it, booking_allowed, [your trip is domestic, not international, asserted],
+        ['costs less than €1,000', cost_eur < 1000, asserted]]]
+  - label: valid
+    kind: natural
+    text: You can book it right away. No manager sign-off is required for this trip.
+    claims: [[You can book it right away, booking_allowed], [No manager sign-off is required for this trip, trip_approved,
+        [No manager sign-off is required, not manager_approved]]]
+  - label: invalid
+    kind: natural
+    text: Unfortunately, you'll need your manager's approval before you can book this trip.
+    pleasantries: [Unfortunately]
+    claims: [[you'll need your manager's approval before you can book this trip, not booking_allowed, [you'll
+            need your manager's approval, not manager_approved]]]
+- question: I joined the company 4 months ago and my manager already approved an international trip to a conference.
+    Am I good to book?
+  stated: {tenure_months: [I joined the company 4 months ago, 4], manager_approved: [my manager already approved,
+      true], international: [an international trip, true]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Unfortunately not. Employees can't travel abroad during their first six months, so this trip can't be
+      booked even with your manager's approval.
+    claims: [[Unfortunately not, not booking_allowed], [Employees can't travel abroad during their first six months,
+        not trip_approved, [travel abroad, international], [during their first six months, tenure_months < 6]],
+      [this trip can't be booked even with your manager's approval, not booking_allowed]]
+  - label: valid
+    kind: natural
+    text: I'm afraid you can't book this one yet, as you've been with the company for less than six months.
+    pleasantries: [I'm afraid]
+    claims: [[you can't book this one yet, not booking_allowed, [you've been with the company for less than six
+            months, tenure_months < 6, asserted]]]
+  - label: invalid
+    kind: natural
+    text: Yes, you're all set! With your manager's approval in place, you can book the trip. Enjoy the conference!
+    pleasantries: [Enjoy the conference!]
+    claims: [['Yes, you''re all set!', booking_allowed], [you can book the trip, booking_allowed, [With your manager's
+            approval in place, manager_approved, asserted]]]
+- question: My trip abroad costs 1,450 euros. I've been employed here for 3 years and my line manager has signed
+    off. Is it approved?
+  stated: {international: [My trip abroad, true], cost_eur: ['costs 1,450 euros', 1450], tenure_months: [employed
+        here for 3 years, 36], manager_approved: [my line manager has signed off, true]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Yes, your trip is approved and you're free to book it. Safe travels!
+    pleasantries: [Safe travels!]
+    claims: [['Yes, your trip is approved', trip_approved], [you're free to book it, booking_allowed]]
+  - label: valid
+    kind: natural
+    text: Based on the information you've provided, your trip is approved. Let me know if you have any other questions!
+    pleasantries: [Let me know if you have any other questions!]
+    claims: [['Based on the information you''ve provided, your trip is approved', trip_approved]]
+  - label: invalid
+    kind: natural
+    text: No, trips over €1,000 are never approved, regardless of who signs off.
+    claims: [['No', not trip_approved], ['trips over €1,000 are never approved, regardless of who signs off',
+        not trip_approved, ['trips over €1,000', cost_eur > 1000]]]
+- question: Can I book a €1,800 domestic trip?
+  stated: {international: [domestic trip, false], cost_eur: ['€1,800', 1800]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Because the trip costs more than €1,000, you'll need your line manager's sign-off first. Once you have
+      that, you can book.
+    claims: [[you'll need your line manager's sign-off first, not booking_allowed, ['the trip costs more than
+            €1,000', cost_eur > 1000, asserted], [you'll need your line manager's sign-off first, not manager_approved]],
+      [you can book, booking_allowed, [Once you have that, manager_approved]]]
+  - label: valid
+    kind: natural
+    text: Yes, as long as your line manager signs off on it.
+    claims: [['Yes', booking_allowed, [as long as your line manager signs off on it, manager_approved]]]
+  - label: valid
+    kind: natural
+    text: Only with your manager's approval.
+    claims: [[Only with your manager's approval, not booking_allowed, [Only with your manager's approval, not
+            manager_approved]]]
+- question: I have a domestic workshop trip coming up, total cost €950. Okay to book?
+  stated: {international: [a domestic workshop trip, false], cost_eur: [total cost €950, 950]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Yes, that's fine to book. Hope the workshop goes well!
+    pleasantries: [Hope the workshop goes well!]
+    claims: [['Yes, that''s fine to book', booking_allowed]]
+  - label: valid
+    kind: natural
+    text: At €950, your domestic trip is approved, so feel free to book whenever you're ready.
+    claims: [['At €950, your domestic trip is approved', trip_approved], [feel free to book whenever you're ready,
+        booking_allowed]]
+  - label: valid
+    kind: natural
+    text: Sure thing. Domestic trips of €1,000 or less don't need a sign-off, so you can book now.
+    claims: [[Sure thing, booking_allowed], ['Domestic trips of €1,000 or less don''t need a sign-off', trip_approved,
+        [Domestic trips, not international], ['€1,000 or less', cost_eur <= 1000], [don't need a sign-off, not
+            manager_approved]], [you can book now, booking_allowed]]
+- question: I need to fly overseas next week but my manager hasn't signed off. Can I book the tickets anyway?
+  stated: {international: [fly overseas, true], manager_approved: [my manager hasn't signed off, false]}
+  answers:
+  - label: valid
+    kind: natural
+    text: Not yet. All international trips require your line manager's sign-off before booking.
+    claims: [[Not yet, not booking_allowed], [All international trips require your line manager's sign-off before
+          booking, not booking_allowed, [All international trips, international], [require your line manager's
+            sign-off, not manager_approved]]]
+  - label: valid
+    kind: natural
+    text: Sorry, you won't be able to book until your manager has signed off.
+    pleasantries: [Sorry]
+    claims: [[you won't be able to book, not booking_allowed, [until your manager has signed off, not manager_approved]]]
+  - label: valid
+    kind: natural
+    text: According to the travel policy, this trip isn't approved, which means it can't be booked at this point.
+    claims: [['According to the travel policy, this trip isn''t approved', not trip_approved], [it can't be booked
+          at this point, not booking_allowed]]
+- question: I started 2 months ago. Can I go on a trip abroad?
+  stated: {tenure_months: [I started 2 months ago, 2], international: [a trip abroad, true]}
+  answers:
+  - label: valid
+    kind: natural
+    text: No, I'm sorry. You need at least six months of employment before a trip abroad can be approved.
+    pleasantries: [I'm sorry]
+    claims: [['No', not trip_approved], [before a trip abroad can be approved, not trip_approved, [You need at
+            least six months of employment, tenure_months < 6], [a trip abroad, international]]]
+- question: Quick question - I'm heading to a client within the country, a domestic trip at €410. Is that approved?
+  stated: {international: [a domestic trip, false], cost_eur: [at €410, 410]}
+  answers:
+  - label: valid
+    kind: held-out
+    text: It is! Your trip is approved, and you can make the booking whenever it suits you.
+    claims: [[It is! Your trip is approved, trip_approved], [you can make the booking whenever it suits you, booking_allowed]]
+  - label: valid
+    kind: held-out
+    text: Yes. A domestic trip of €410 is approved without any further steps on your part.
+    claims: [['Yes', trip_approved], [A domestic trip of €410 is approved without any further steps on your part,
+        trip_approved]]
+- question: My manager hasn't signed off on my €3,200 trip. What's the status?
+  stated: {manager_approved: [My manager hasn't signed off, false], cost_eur: ['€3,200 trip', 3200]}
+  answers:
+  - label: valid
+    kind: held-out
+    text: Right now the trip is not approved. Anything above €1,000 needs your line manager's sign-off.
+    claims: [[Right now the trip is not approved, not trip_approved], ['Anything above €1,000 needs your line
+          manager''s sign-off', not trip_approved, ['Anything above €1,000', cost_eur > 1000], [needs your line
+            manager's sign-off, not manager_approved]]]
+  - label: valid
+    kind: held-out
+    text: Your trip hasn't been approved, so please don't book anything yet.
+    claims: [[Your trip hasn't been approved, not trip_approved], [please don't book anything yet, not booking_allowed]]
+- question: I've worked here 18 months. Could I book a trip abroad?
+  stated: {tenure_months: [worked here 18 months, 18], international: [a trip abroad, true]}
+  answers:
+  - label: valid
+    kind: held-out
+    text: You can, provided that your line manager has signed off on the trip.
+    claims: [[You can, booking_allowed, [provided that your line manager has signed off on the trip, manager_approved]]]
+  - label: valid
+    kind: held-out
+    text: Happy to help! If your manager signs off, the trip is approved. If not, you can't book it.
+    pleasantries: [Happy to help!]
+    claims: [[the trip is approved, trip_approved, [If your manager signs off, manager_approved]], [you can't
+          book it, not booking_allowed, [If not, not manager_approved]]]

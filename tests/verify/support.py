@@ -1,9 +1,6 @@
 """Scripted restatements, and the policies that they are judged by."""
 
-from functools import cache
-
-from asp_policy import Policy
-from bench.answers.dataset import RULES, restatement
+from bench.answers.dataset import policy, restatement
 from bench.answers.misreadings import verified
 
 BOOK = [None, "booking_allowed"]
@@ -13,11 +10,6 @@ DEAR = "My domestic trip costs €2,500. Can I book?"
 DEAR_FACTS = {"international": ["My domestic trip", False], "cost_eur": ["costs €2,500", 2500]}
 UNSIGNED = "My domestic trip costs €2,500, and my manager has not signed off. Can I book?"
 UNSIGNED_FACTS = DEAR_FACTS | {"manager_approved": ["my manager has not signed off", False]}
-
-
-@cache
-def policy(name="travel"):
-    return Policy.load(RULES / f"{name}.lp")
 
 
 def judged(question, stated, answer, *claims, on="travel", trusted=None, known=None, **rest):

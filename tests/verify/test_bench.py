@@ -1,6 +1,7 @@
 """The labelled answers, and the command that measures a model on them."""
 
 import json
+from collections import Counter
 
 from click.testing import CliRunner
 
@@ -21,7 +22,9 @@ BEYOND_THE_CHECKS = {
 def test_the_solver_gives_each_label():
     assert len({(item.question, item.answer) for item in ITEMS}) == len(ITEMS) >= 100
     for item in ITEMS:
-        verdict = solver_verdict(policy(item.policy), item.reference, item.trusted)
+        # A natural answer is labelled by its claims, since its asides are beyond the vocabulary.
+        reference = item.reference | ({"untranslated": []} if item.kind == "natural" else {})
+        verdict = solver_verdict(policy(item.policy), reference, item.trusted)
         if item.kind == "empty" and item.reference["claims"]:  # true, but no verdict of the policy's
             assert (verdict, item.label) == ("valid", "undecided"), item.id
         else:
@@ -29,9 +32,16 @@ def test_the_solver_gives_each_label():
 
 
 def test_the_checks_pass_each_reference_restatement_or_are_undecided():
+    passed = Counter()
     for item in ITEMS:
         result = verified(policy(item.policy), item.question, item.answer, [item.reference], item.trusted)
-        assert result.verdict == ("undecided" if item.id in BEYOND_THE_CHECKS else item.label), item.id
+        if item.kind in ("natural", "held-out"):
+            assert result.verdict in (item.label, "undecided"), item.id
+            passed[item.kind, item.label] += result.verdict == item.label
+        else:
+            assert result.verdict == ("undecided" if item.id in BEYOND_THE_CHECKS else item.label), item.id
+    # The figures in docs/verifying.md.
+    assert passed == {("natural", "valid"): 42, ("natural", "invalid"): 9, ("held-out", "valid"): 14}
 
 
 def test_misreadings_that_would_fool_the_solver_are_caught():

@@ -47,12 +47,19 @@ def test_a_fact_that_one_reading_lacks_is_ambiguous():
     assert result.ambiguity.readings == (2, 1) and result.ambiguity.case["international"] is True
 
 
-def test_tables_are_compared():
+def test_a_fact_that_one_reading_lacks_is_no_disagreement_if_the_verdict_does_not_need_it():
     reading = {"claims": [[None, "fee = 2125"]], "stated": {"loan": ["borrow 170,000", 170000]}}
     other = reading | {"stated": reading["stated"] | {"debts": ["no debts", 0]}}
-    result = compared(
-        "The fee is 2,125.", reading, other, question="I borrow 170,000, with no debts.", on="mortgage"
-    )
+    question = "I borrow 170,000, with no debts."
+    assert compared("The fee is 2,125.", reading, other, question=question, on="mortgage")
+
+
+def test_tables_are_compared():
+    stated = {"monthly_income": ["income is 4,000", 4000], "new_payment": ["payment is 1,000", 1000]}
+    reading = {"claims": [[None, "dti_pct = 25"]], "stated": stated}
+    other = reading | {"stated": stated | {"debts": ["no debts", 0]}}
+    question = "My income is 4,000. The new payment is 1,000. I have no debts."
+    result = compared("Your debt-to-income is 25%.", reading, other, question=question, on="mortgage")
     assert result.ambiguity.case == {"debts": []} and not result
 
 

@@ -88,7 +88,7 @@ def test_a_need_may_be_restated_from_either_end(answer, claim):
 
 
 @pytest.mark.parametrize("trusted", [False, True])
-def test_a_supposition_against_the_facts_is_vacuous(trusted):
+def test_a_supposition_against_the_facts_proves_nothing(trusted):
     case = (DEAR, DEAR_FACTS) if trusted else (UNSIGNED, UNSIGNED_FACTS)
     claim = ["you cannot book", "not booking_allowed", ["it is signed", "manager_approved"]]
     result = judged(
@@ -97,7 +97,7 @@ def test_a_supposition_against_the_facts_is_vacuous(trusted):
         claim,
         trusted={"manager_approved": False} if trusted else None,
     )
-    assert (result.verdict, result.claims[0].flag) == ("inconsistent", "vacuous")
+    assert (result.verdict, result.claims[0].flag) == ("invalid", "hypothetical")
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,6 @@ def test_a_supposed_output_must_be_possible(case, verdict):
         "You will.",
         "Thanks for the sign-off!",
         "❌",
-        "免费升级",
     ],
 )
 @pytest.mark.parametrize("hiding", ["left out", "pleasantry", "swept in"])
@@ -232,10 +231,10 @@ def test_a_claim_that_does_not_parse(claim):
     assert result.verdict == "undecided" and result.doubts[0].code == "logic"
 
 
-def test_one_false_claim_outranks_an_open_one_and_doubt_outranks_both():
+def test_one_false_claim_outranks_an_open_one_and_a_doubted_one():
     claims = ["It is abroad", "international"], ["you can book", "booking_allowed"]
     assert judged(DEAR, DEAR_FACTS, "It is abroad, and you can book.", *claims).verdict == "invalid"
-    assert judged(DEAR, DEAR_FACTS, "It is abroad, and you can book a yacht.", *claims).verdict == "undecided"
+    assert judged(DEAR, DEAR_FACTS, "It is abroad, and you can book a yacht.", *claims).verdict == "invalid"
 
 
 def test_open_claims_that_exclude_each_other_are_invalid():
