@@ -15,6 +15,8 @@ def needs(extra: str) -> Iterator[None]:
         yield
     except ImportError as problem:
         library = (problem.name or "a library").partition(".")[0]
+        if library == __package__:  # a fault of ours, which installing would not mend
+            raise
         advice = f'in asppolicy\'s folder, run `pip install ".[{extra}]"`'
         raise error(
             "not-installed", f"this needs `{library}`, which is not installed", advice=advice

@@ -57,7 +57,9 @@ class _Reader:
 
         # Programs write a case with no facts as spreadsheets save an empty row. In doubt, no row is lost.
         by_spreadsheet = header.start or (dialect.separator == ";" and self._width > 1)
-        self._keeps_empty_rows = not by_spreadsheet
+        carried = [at for at in range(self._width) if names.input_for(header.cells[at]) is None]
+        has_ids = any(rows and all(row[at : at + 1] != [""] for row in rows) for at in carried)
+        self._keeps_empty_rows = not (by_spreadsheet or has_ids)
         self._empty_rows = self._skipped_rows = 0
 
         self._as_lines = as_lines and dialect.separator == "," and not dialect.padded
@@ -107,7 +109,11 @@ class _Reader:
             return self._made(self._typed(lines, block), nulls(len(lines)), lines), lines.clear()
 
         regular = matches(lines, self._regular) & ~empty
-        rows, inside, end = self._irregular(lines, (~regular).arg_true(), empty, is_last)
+        end = len(lines)
+        if not is_last:  # whether empty rows are padding depends on whether the file ends with them
+            filled = (~empty).arg_true()
+            end = filled[-1] + 1 if len(filled) else 0
+        rows, inside, end = self._irregular(lines, (~regular)[:end].arg_true(), empty, end, is_last)
         places = (regular.scatter(inside, False) if inside else regular)[:end].arg_true()
         cells = self._parsed(lines.gather(places), block if len(places) == len(lines) else None)
         problems = nulls(len(places))
@@ -148,19 +154,20 @@ class _Reader:
         return cells
 
     def _irregular(
-        self, series: pl.Series, places: pl.Series, empty: pl.Series, is_last: bool
+        self, series: pl.Series, places: pl.Series, empty: pl.Series, end: int, is_last: bool
     ) -> tuple[dict[int, _Row], list[int], int]:
         """The rows that start at these places, the lines that continue them, and where reading must stop."""
         rows: dict[int, _Row] = {}
         inside: list[int] = []
         if not len(places):
-            return rows, inside, len(series)
+            return rows, inside, end
         lines, is_empty = series.to_list(), empty.to_list()
+        padding = self._padding(lines, is_empty) if is_last else len(lines)
         for at in places.to_list():
             if inside and at <= inside[-1]:
                 continue
             if is_empty[at] and (cells := self._dialect.split(lines[at])) and not "".join(cells).strip():
-                if self._keeps_empty_rows and len(cells) >= self._width:
+                if self._keeps_empty_rows and len(cells) >= self._width and at < padding:
                     self._empty_rows += 1
                     rows[at] = [None] * (self._width + 1)
                 else:
@@ -170,8 +177,17 @@ class _Reader:
             if stop is None and not is_last:
                 return rows, inside, at
             inside += range(at + 1, stop or 0)
+            end = max(end, stop or 0)
             rows[at] = self._row(cells, lines[at])
-        return rows, inside, len(series)
+        return rows, inside, end
+
+    def _padding(self, lines: list[str], is_empty: list[bool]) -> int:
+        """Where the empty rows at the end of the file start, if there are several."""
+        start = len(lines)
+        while start and is_empty[start - 1]:
+            start -= 1
+        written = [at for at in range(start, len(lines)) if lines[at].strip(" ")]
+        return written[0] + 1 if len(written) == 1 else start
 
     def _record(self, lines: list[str], at: int) -> tuple[list[str] | None, int | None]:
         """The cells of the record that starts here, and the line after it: None if the lines run out."""

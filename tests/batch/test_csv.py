@@ -82,22 +82,31 @@ def test_dates_follow_the_order_that_the_file_shows(tmp_path):
 
 @pytest.mark.parametrize("size", [5, 2**20])
 @pytest.mark.parametrize("separator", ",\t")
-@pytest.mark.parametrize("header", [HEADER, f"{HEADER},id"])
-def test_a_row_of_blanks_is_a_case_that_keeps_its_place(tmp_path, small_blocks, header, separator, size):
+def test_a_row_of_blanks_is_a_case_that_keeps_its_place(tmp_path, small_blocks, separator, size):
     small_blocks(size, sample=80)
-    blank, tail = "," * header.count(","), ",7" * header.endswith("id")
-    content = "\n".join([header, blank, GOOD + tail, blank, BAD + tail, blank, blank, ""])
+    content = "\n".join([HEADER, ",,,", GOOD, ",,,", BAD, ",,,", ""])
     rows, result = judged(tmp_path, content.replace(",", separator))
-    assert column(rows) == ["open", "valid", "open", "invalid", "open", "open"]
-    assert "4 empty rows were judged" in result.warnings[0].message
+    assert column(rows) == ["open", "valid", "open", "invalid", "open"]
+    assert "3 empty rows were judged" in result.warnings[0].message
+
+
+@pytest.mark.parametrize("size", [5, 2**20])
+@pytest.mark.parametrize(
+    "lines", [[HEADER, GOOD, BAD, ",,,", ",,,"], [f"{HEADER},id", f"{GOOD},1", ",,,,", f"{BAD},2", ",,,,"]]
+)
+def test_padding_and_a_row_with_no_id_are_no_cases(tmp_path, small_blocks, lines, size):
+    small_blocks(size, sample=120)
+    rows, result = judged(tmp_path, "\n".join([*lines, ""]))
+    assert column(rows) == ["valid", "invalid"]
+    assert "2 empty rows" in result.warnings[0].message and "skipped" in result.warnings[0].message
 
 
 @pytest.mark.parametrize("blank", ["", '""'])
 @pytest.mark.parametrize("cost", ["999.99", "999,99"])
 def test_a_single_column(tmp_path, blank, cost):
-    lines = ["cost_eur", blank, cost, blank, "2500", blank, blank]
+    lines = ["cost_eur", blank, cost, blank, "2500"]
     rows, _ = judged(tmp_path, "\r\n".join([*lines, ""]), claim="cost_eur = 999.99")
-    assert column(rows) == ["open", "valid", "open", "invalid", "open", "open"]
+    assert column(rows) == ["open", "valid", "open", "invalid"]
 
 
 def test_a_row_whose_cells_name_inputs_is_not_the_header(tmp_path):
