@@ -12,7 +12,14 @@ if TYPE_CHECKING:
     from asp_policy._bedrock.api import ImportResult, import_bedrock
     from asp_policy._drawing.api import convert, graph
     from asp_policy._errors import Diagnostic, LimitError, PolicyError
-    from asp_policy._follows.api import Constraints, FollowsResult, RepairResult, follows, register_checker, repair
+    from asp_policy._follows.api import (
+        Constraints,
+        FollowsResult,
+        RepairResult,
+        follows,
+        register_checker,
+        repair,
+    )
     from asp_policy._guard.api import Guard, Refusal, ToolCall
     from asp_policy._interview.api import Interview, InterviewResult, ReplayResult, replay
     from asp_policy._llm.client import ModelClient

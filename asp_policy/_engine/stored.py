@@ -125,8 +125,9 @@ def _is_entry(name: str) -> bool:
 class _Writer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """A frozen dataclass is several times quicker to build from its fields than to restore."""
-        fields = _fields(type(value))
-        return (type(value), fields(value)[1:]) if fields else NotImplemented
+        kind: type = type(value)
+        fields = _fields(kind)
+        return (kind, fields(value)[1:]) if fields else NotImplemented
 
 
 @cache

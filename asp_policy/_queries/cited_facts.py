@@ -127,9 +127,9 @@ class _Citation:
         problem = posed.problem
         view = self._inquiry.engine.seen(posed, facts, self._inquiry.budget)
         premises = [
-            Premise(name, without)
+            Premise(name, dict.fromkeys(without))
             for name, slots in candidates.items()
-            if (without := {problem.variables[slot]: None for slot in slots if slot in problem.variables})
+            if (without := [problem.variables[slot] for slot in slots if slot in problem.variables])
         ]
         compiled = self._inquiry.engine.compiled
         if self._verdict == Verdict.VALID:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from functools import partial
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -61,7 +62,7 @@ class _Reading:
             if declared.type.kind == "table":
                 self._table(target, name, declared.type, shape[name])
             elif declared.type.kind == "set":
-                members = self._tool(("set", name), lambda kind=declared.type: _set_reader(kind))
+                members = self._tool(("set", name), partial(_set_reader, declared.type))
                 source.add(f"if type({target}) is not list: return", f"{target} = {members}({target})")
                 for member in declared.type.members:
                     if node := self._problem.variables.get(Slot(name, member)):

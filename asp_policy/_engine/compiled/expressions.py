@@ -154,7 +154,7 @@ class Writer:
     def _is_costly(self, literal: int) -> bool:
         """Whether it calls a function. That goes last, where `and` may spare it."""
         if self._costly is None:
-            self._costly = costly = set()
+            self._costly = costly = set[int]()
             for index, node in enumerate(self._nodes if self._circuit.origins else ()):
                 if node[0] == CALL or not costly.isdisjoint(children(node)):
                     costly.add(index)
