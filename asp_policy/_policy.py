@@ -369,3 +369,11 @@ class Policy:
         """The nodes and edges of the ground program, for the benchmarks."""
         circuit = self._engine.pose(Question(), {}, self._budget(None)).grounding.circuit
         return len(circuit.nodes), circuit.edges()
+
+
+def as_policy(policy: object) -> Policy:
+    """Checks an argument of a public call."""
+    if not isinstance(policy, Policy):
+        message = f"a Policy is needed, not {type(policy).__name__}"
+        raise error("usage", message, advice="load one with `Policy.load(path)`")
+    return policy

@@ -1,4 +1,4 @@
-"""Writes files so that a crash leaves the old content or the new, and never a part."""
+"""Writes files so that no work is lost: a crash leaves the old content or the new, and never a part."""
 
 from __future__ import annotations
 
@@ -50,6 +50,32 @@ def write_file(path: str | os.PathLike[str], data: str | bytes) -> None:
                 file.write(content)
         except OSError as problem:
             raise cannot_write(os.fspath(path), problem) from None
+
+
+def as_path(path: object, what: str) -> str:
+    """Checks an argument of a public call."""
+    if not isinstance(path, str | os.PathLike):
+        raise error("usage", f"{what} must be a string or a path, not {type(path).__name__}")
+    return os.fsdecode(path)
+
+
+def same_file(path: str, other: str | None) -> bool:
+    """Whether both exist, and are one file under whatever names."""
+    try:
+        return other is not None and os.path.samefile(path, other)
+    except (OSError, ValueError):
+        return False
+
+
+def refuse_existing(path: str) -> None:
+    """For a file that people edit, such as a policy. One that can be made again, a report, is replaced."""
+    if os.path.lexists(path):
+        raise exists_already(path)
+
+
+def exists_already(path: str) -> PolicyError:
+    advice = "name a new file, or delete that one first"
+    return error("file", f"`{path}` exists already, and is never overwritten", advice=advice)
 
 
 def to_json(data: object) -> str:

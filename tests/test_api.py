@@ -245,7 +245,7 @@ def test_without_z3_the_reason_says_what_to_install(without_z3):
     policy = Policy.parse(SUM)
     result = policy.check("ok")
     assert result.verdict == policy.verdict("ok") == policy.decide().status == "undecided"
-    assert "Z3 is not installed" in result.reason and "`all` extra" in result.reason
+    assert "Z3 is not installed" in result.reason and "`numbers` extra" in result.reason
 
 
 def test_without_z3_other_queries_are_answered(without_z3):

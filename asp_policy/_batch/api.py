@@ -11,7 +11,8 @@ from asp_policy._batch.results import BatchResult
 from asp_policy._errors import error, guarded, internal_error
 from asp_policy._extras import needs
 from asp_policy._limits import budget_for
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, as_policy
+from asp_policy._storage import as_path
 
 __all__ = ["BatchResult", "batch"]
 
@@ -46,14 +47,11 @@ def batch(
     """
     policies = [policy] if against is None else [policy, against]
     for each in policies:
-        if not isinstance(each, Policy):
-            raise error("usage", f"a batch needs a Policy, not {type(each).__name__}")
-        each._question(claim, given)
+        as_policy(each)._question(claim, given)
     ids = [ids] if isinstance(ids, str) else ids
     if not isinstance(ids, Sequence) or not all(isinstance(name, str) for name in ids):
         raise error("usage", "`ids` must be a list of the names of columns")
-    if not isinstance(output, str | os.PathLike | None):
-        raise error("usage", f"the output must be a path, not {type(output).__name__}")
+    path = None if output is None else as_path(output, "the output")
     if workers is not None and (type(workers) is not int or workers < 1):
         raise error("usage", f"the number of workers must be a positive whole number, not {workers!r}")
     if workers is not None and scheduler is not None:
@@ -69,7 +67,6 @@ def batch(
 
         from asp_policy._batch.run import run
 
-    path = None if output is None else os.fsdecode(output)
     try:
         return run(policies, cases, job, path, ids, workers, scheduler, progress or (lambda *_: None))
     except PanicException as failure:  # which is no `Exception`

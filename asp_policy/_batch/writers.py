@@ -13,7 +13,7 @@ import polars as pl
 from asp_policy._batch import tables
 from asp_policy._batch.job import Added
 from asp_policy._errors import error
-from asp_policy._storage import cannot_write, replacing
+from asp_policy._storage import cannot_write, replacing, same_file
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (*_SEPARATORS, ".jsonl", ".ndjson", ".parquet")
@@ -114,12 +114,7 @@ class _Parquet(Writer):
 def check_output(path: str, cases: object) -> None:
     if os.path.splitext(path)[1].lower() not in _EXTENSIONS:
         raise error("usage", f"the output `{path}` must end in .csv, .tsv, .jsonl or .parquet")
-    if (
-        isinstance(cases, str)
-        and os.path.exists(cases)
-        and os.path.exists(path)
-        and os.path.samefile(cases, path)
-    ):
+    if isinstance(cases, str) and same_file(path, cases):
         raise error("usage", f"the output `{path}` is the file of cases", advice="give it another name")
 
 

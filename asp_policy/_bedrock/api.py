@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
+from asp_policy._analysis.prose import counted
 from asp_policy._bedrock.conversion import Conversion
 from asp_policy._bedrock.definition import read_definition
 from asp_policy._bedrock.expressions import NotCarried
@@ -19,7 +20,7 @@ from asp_policy._language.reader import parse_model
 from asp_policy._language.text import read_file
 from asp_policy._limits import MAX_POLICY_BYTES, Budget, budget_for
 from asp_policy._policy import Policy
-from asp_policy._storage import write_file
+from asp_policy._storage import as_path, refuse_existing, same_file, write_file
 
 __all__ = ["ImportResult", "import_bedrock"]
 
@@ -52,7 +53,7 @@ class ImportResult:
         }
 
     def __str__(self) -> str:
-        counts = f"{_counted(len(self.inputs), 'input')} and {_counted(len(self.rules), 'rule')}"
+        counts = f"{counted(len(self.inputs), 'input')} and {counted(len(self.rules), 'rule')}"
         lines = [f"imported {counts}" + (f" into {self.output}" if self.output else "")]
         lines += [f"  {old} is now {new}" for old, new in self.inputs.items() if old != new]
         for kind, values in self.members.items():
@@ -67,7 +68,6 @@ def import_bedrock(
     *,
     decimal_places: int | None = None,
     partial: bool = False,
-    overwrite: bool = False,
     timeout: float | None = None,
     memory_mb: int | None = None,
 ) -> ImportResult:
@@ -76,15 +76,13 @@ def import_bedrock(
     Whatever has no equivalent is an error, unless `partial` lets it be left out. `decimal_places` says that
     the definition's reals are decimals with so many places.
     """
-    if not isinstance(path, str | os.PathLike) or not isinstance(output, str | os.PathLike | None):
-        raise error("usage", "the definition and the output must each be a string or a path")
     with budget_for(timeout, memory_mb) as budget:
-        target = None if output is None else os.fspath(output)
-        return run_import(os.fspath(path), target, decimal_places, partial, overwrite, budget)
+        target = None if output is None else as_path(output, "the output")
+        return run_import(as_path(path, "the definition"), target, decimal_places, partial, budget)
 
 
 def run_import(
-    path: str, output: str | None, places: int | None, partial: bool, overwrite: bool, budget: Budget
+    path: str, output: str | None, places: int | None, partial: bool, budget: Budget
 ) -> ImportResult:
     if places is not None and (type(places) is not int or not 1 <= places <= MAX_PLACES):
         raise error(
@@ -92,6 +90,8 @@ def run_import(
         )
     if output is not None and not output.lower().endswith(".lp"):
         raise error("usage", f"the output must be a `.lp` file, not `{output}`")
+    if same_file(path, output):
+        raise error("usage", f"`{output}` is the definition itself", advice="name a new file")
     conversion = Conversion(read_definition(path, budget), places, budget)
     if conversion.omitted and not partial:
         problems = [Diagnostic("not-imported", str(one), None, one.advice) for one in conversion.omitted]
@@ -103,7 +103,7 @@ def run_import(
         raise error("too-large", f"cannot import `{path}`: {failure.reason}") from None
     policy = Policy._of(parse_model(text, budget), budget)
     if output is not None:
-        _write(output, text, path, overwrite, budget)
+        _write(output, text, budget)
     vocabulary = conversion.vocabulary
     return ImportResult(
         policy,
@@ -119,18 +119,9 @@ def run_import(
     )
 
 
-def _write(output: str, text: str, source: str, overwrite: bool, budget: Budget) -> None:
-    if os.path.isfile(output):
-        if os.path.samefile(output, source):
-            raise error("exists", f"`{output}` is the definition itself", advice="choose another output")
-        with suppress(PolicyError):  # what cannot be read is not the same
-            if read_file(output, MAX_POLICY_BYTES, budget) == text:
-                return
-        if not overwrite:
-            advice = "choose another output, or pass --overwrite (`overwrite=True`) to replace it"
-            raise error("exists", f"`{output}` exists, and differs from what would be written", advice=advice)
+def _write(output: str, text: str, budget: Budget) -> None:
+    with suppress(PolicyError):  # what cannot be read is not the same
+        if os.path.isfile(output) and read_file(output, MAX_POLICY_BYTES, budget) == text:
+            return
+    refuse_existing(output)
     write_file(output, text)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

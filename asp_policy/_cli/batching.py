@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from asp_policy._cli.session import ONCE, Session, common_options, note
-from asp_policy._errors import error
+from asp_policy._cli.session import ONCE, Session, common_options, giving_up, note
 from asp_policy._limits import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
@@ -102,9 +101,6 @@ def batch(path: str, cases: str, claim: str, against: str | None, timeout: float
             note(str(warning))
         return result
 
-    def cut_short(reason: str) -> BatchResult:
-        raise error("limit", f"the policy could not be loaded: {reason}")
-
     def outcome(result: BatchResult) -> str:
         if not (
             errors := result.verdicts["error"] + sum(n for old, _, n in result.changes if old == "error")
@@ -113,4 +109,4 @@ def batch(path: str, cases: str, claim: str, against: str | None, timeout: float
         note(f"error: {errors:,} of {result.rows:,} rows could not be judged; the output says why")
         return "error"
 
-    session.run(query, cut_short, outcome)
+    session.run(query, giving_up("the policy could not be loaded"), outcome)

@@ -9,6 +9,8 @@ from keyword import iskeyword
 
 import click
 
+from asp_policy._errors import nearest
+
 _MODULES = {
     **dict.fromkeys(["check", "decide"], "judging"),
     **dict.fromkeys(["solve", "configure", "plan", "suggest"], "searching"),
@@ -51,6 +53,17 @@ class _Commands(click.Group):
             import_module("asp_policy._cli.completing").add_completions(command)
         return command
 
+    def resolve_command(
+        self, context: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if (
+            args[0] not in _MODULES
+            and not context.resilient_parsing
+            and (advice := nearest(args[0], _MODULES))
+        ):
+            context.fail(f"No such command {args[0]!r}; {advice}")
+        return super().resolve_command(context, args)
+
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in _SECTIONS.items():
             commands = [(name, self.get_command(context, name)) for name in names]
@@ -61,7 +74,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="asppolicy", message="asppolicy %(version)s")
 def main() -> None:
-    """Judge cases against a policy that is written as a clingo program.
+    """Judge cases against a policy that is written as a clingo program or in srg-lang.
 
     \b
     Exit status: 0 yes, 1 no, 2 error, 3 needs facts, 4 inconsistent, 5 undecided.

@@ -8,10 +8,18 @@ from typing import Any
 
 import click
 
-from asp_policy._cli.session import ONCE, Session, common_options, note
+from asp_policy._cli.session import (
+    ONCE,
+    Session,
+    giving_up,
+    json_option,
+    limit_options,
+    note,
+    signoff_option,
+)
 from asp_policy._errors import error, printable
 from asp_policy._queries.results import FORMAT
-from asp_policy._storage import write_file
+from asp_policy._storage import refuse_existing, same_file, write_file
 
 _FORMATS = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".gv": "dot", ".svg": "svg"}
 
@@ -23,10 +31,10 @@ class _Written:
     details: dict[str, Any]
 
     def __str__(self) -> str:
-        return f"Wrote {printable(self.file)}." if self.file else self.text.removesuffix("\n")
+        return f"wrote {printable(self.file)}" if self.file else self.text.removesuffix("\n")
 
     def to_dict(self) -> dict[str, Any]:
-        return {"text": self.text, "file": self.file, **self.details, "format": FORMAT}
+        return {"text": self.text, "output": self.file, **self.details, "format": FORMAT}
 
 
 @click.command()
@@ -42,7 +50,9 @@ class _Written:
     "--output", metavar="FILE", help="Write the drawing to FILE, and not to standard output.", **ONCE
 )
 @click.option("--trace", metavar="FILE", help="Mark the way that this interview took.", **ONCE)
-@common_options
+@limit_options
+@signoff_option
+@json_option
 def graph(path: str, language: str | None, output: str | None, trace: str | None, **options: Any) -> None:
     """Draw a policy as Mermaid, DOT or SVG."""
     from asp_policy._drawing.api import drawn
@@ -58,7 +68,7 @@ def graph(path: str, language: str | None, output: str | None, trace: str | None
         text = drawn(session.load(path), language or _FORMATS.get(ending, "mermaid"), trace, session.budget)
         return _deliver(text, output)
 
-    session.run(draw, _too_late, lambda _: "ok")
+    session.run(draw, giving_up("nothing was drawn"), lambda _: "ok")
 
 
 @click.command()
@@ -66,7 +76,9 @@ def graph(path: str, language: str | None, output: str | None, trace: str | None
 @click.option(
     "--output", metavar="FILE.lp", help="A new file to write it to, and not standard output.", **ONCE
 )
-@common_options
+@limit_options
+@signoff_option
+@json_option
 def convert(path: str, output: str | None, **options: Any) -> None:
     """Write an srg-lang policy as annotated clingo."""
     from asp_policy._drawing.conversion import Conversion
@@ -74,27 +86,23 @@ def convert(path: str, output: str | None, **options: Any) -> None:
     session = Session(**options)
 
     def write() -> _Written:
-        if output is not None and os.path.lexists(output):
-            advice = "name a new file, or delete that one first"
-            raise error("usage", f"`{output}` exists already, and may have been edited", advice=advice)
         if output is not None and output.lower().endswith(".srg"):
             raise error("usage", f"`{output}` would be read as srg-lang", advice="end its name in .lp")
+        if output is not None:
+            refuse_existing(output)
         conversion = Conversion(session.load(path)._engine.model, session.budget)
         written = _deliver(conversion.text(), output, renamed=conversion.renamed)
         for old, new in conversion.renamed.items():
             note(f"note: `{old}` cannot keep its name in clingo, and is now `{new}`")
         return written
 
-    session.run(write, _too_late, lambda _: "ok")
+    session.run(write, giving_up("nothing was converted"), lambda _: "ok")
 
 
 def _refuse_overwriting(output: str, *read: str | None) -> None:
     """An earlier drawing may be replaced, since it can be made again."""
-    exists = os.path.exists(output)
-    is_read = exists and any(
-        file and os.path.exists(file) and os.path.samefile(file, output) for file in read
-    )
-    if is_read or (exists and os.path.splitext(output)[1].lower() not in _FORMATS):
+    is_read = any(same_file(output, file) for file in read)
+    if is_read or (os.path.exists(output) and os.path.splitext(output)[1].lower() not in _FORMATS):
         advice = "name a new file, or one that ends in .svg, .dot or .mmd"
         raise error("usage", f"--output would overwrite `{output}`, which is not a drawing", advice=advice)
 
@@ -103,8 +111,3 @@ def _deliver(text: str, output: str | None, **details: Any) -> _Written:
     if output is not None:
         write_file(output, text)
     return _Written(text, output, details)
-
-
-def _too_late(reason: str) -> _Written:
-    """An error, since anything on standard output could pass for the drawing or the policy."""
-    raise error("limit", reason, advice="raise --timeout or --memory")

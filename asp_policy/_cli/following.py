@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from asp_policy._cli.models import ModelOptions, model_options
-from asp_policy._cli.session import ONCE, Session, common_options, note
+from asp_policy._cli.session import ONCE, Session, json_option, limit_options
 from asp_policy._errors import printable
 from asp_policy._queries.results import FORMAT, Verdict
+from asp_policy._storage import refuse_existing
 
 if TYPE_CHECKING:
     from asp_policy._follows.results import FollowsResult, RepairResult
@@ -29,14 +31,14 @@ class _Saved:
         return {"format": FORMAT, "saved": self.path, "constraints": self.ids}
 
     def __str__(self) -> str:
-        return printable(f"Saved to {self.path}: {', '.join(self.ids)}")
+        return printable(f"wrote {self.path}: {', '.join(self.ids)}")
 
 
 @click.command()
 @click.option("--constraints", "path", metavar="FILE", help="YAML or JSON; or an IFEval record.", **ONCE)
 @click.option("--instruction", metavar="TEXT", help="Have a model split this into constraints.", **ONCE)
 @click.option("--response", metavar="FILE", help="The text to check; - is standard input.", **ONCE)
-@click.option("--save", metavar="FILE", help="Write the constraints there, to use again.", **ONCE)
+@click.option("--save", metavar="FILE", help="A new file for the constraints, to use again.", **ONCE)
 @click.option("--full", is_flag=True, help="Ask the judge even where it cannot change the verdict.")
 @click.option("--repair", is_flag=True, help="Have the model write responses until one passes.")
 @click.option(
@@ -45,8 +47,9 @@ class _Saved:
     type=click.IntRange(min=1),
     help="With --repair, the most responses, a given one included.  [default: 3]",
 )
+@limit_options
+@json_option
 @model_options
-@common_options
 def follows(
     path: str | None,
     instruction: str | None,
@@ -58,7 +61,10 @@ def follows(
     model: ModelOptions,
     **options: Any,
 ) -> None:
-    """Say whether a response obeys an instruction, and what it breaks."""
+    """Say whether a response obeys an instruction, and what it breaks.
+
+    --timeout limits the code checks, then each step of the engine, and not the waiting.
+    """
     from asp_policy._follows.constraints import Constraints
     from asp_policy._follows.files import load_constraints, read_response
     from asp_policy._follows.inspection import Inspection
@@ -74,17 +80,18 @@ def follows(
         raise click.UsageError("--attempts needs --repair")
     if path == response == "-":
         raise click.UsageError("standard input can hold the constraints or the response, not both")
-    if save is not None and any(_same_file(save, other) for other in (path, response, model.recording)):
-        raise click.UsageError("--save would overwrite a file that this command reads")
+    if save is not None and model.recording and os.path.realpath(save) == os.path.realpath(model.recording):
+        raise click.UsageError("--save and --recording cannot be one file")
     session = Session(**options)
 
     def query() -> FollowsResult | RepairResult | _Saved:
+        if save is not None:
+            refuse_existing(save)
         text = None if response is None else read_response(response, session.budget)
         constraints = None if path is None else load_constraints(path, session.budget)
         judged = constraints is not None and any(item.check is None for item in constraints._items)
         wanted = constraints is None or repair or (judged and (model.configured or model.replay))
-        client = model.client() if wanted else None
-        try:
+        with model.metered() if wanted else nullcontext() as client:
             constraints = constraints or Constraints.from_instruction(instruction or "", client=client)
             if save is not None:
                 constraints.save(save)
@@ -102,14 +109,7 @@ def follows(
                 if impossible is None
                 else impossible
             )
-        finally:
-            if client and client.usage.calls:
-                note(f"Model: {client.usage}")
 
     session.run(
         query, lambda reason: FollowsResult(Verdict.UNDECIDED, reason=reason), lambda result: result.verdict
     )
-
-
-def _same_file(one: str, other: str | None) -> bool:
-    return other is not None and os.path.realpath(one) == os.path.realpath(other)

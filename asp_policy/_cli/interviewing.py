@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from asp_policy._cli.models import ModelOptions, model_options
+from asp_policy._cli.models import ModelOptions, model_options, refuse_model_options
 from asp_policy._cli.session import ONCE, Session, case_options, common_options, note
 from asp_policy._errors import error, printable
 from asp_policy._queries.results import CheckResult, DecideResult, Verdict
@@ -16,6 +17,7 @@ from asp_policy._queries.results import CheckResult, DecideResult, Verdict
 if TYPE_CHECKING:
     from asp_policy._interview.api import Interview, InterviewResult, ReplayResult
     from asp_policy._interview.consulting import Oracle
+    from asp_policy._llm.client import ModelClient
 
 
 @click.command()
@@ -63,6 +65,8 @@ def interview(
     ask = ask or (answers is None and database is None and record is None)
     if (database is None) != (queries is None) or (bind and database is None):
         raise click.UsageError("--database and --queries go together, and --bind needs both")
+    if record is None:
+        refuse_model_options("--record")
     if (change or retry_unknown) and trace is None:
         raise click.UsageError("--change and --retry-unknown need --trace")
     if [answers, options["facts_path"], "-" if ask else None].count("-") > 1:
@@ -70,6 +74,10 @@ def interview(
     session = Session(**options)
 
     def query() -> InterviewResult:
+        with nullcontext() if record is None else model.metered() as client:
+            return conduct(client)
+
+    def conduct(client: ModelClient | None) -> InterviewResult:
         policy = session.load(path)
         facts, steering = (
             session.facts(policy),
@@ -80,7 +88,7 @@ def interview(
             bound = {name: _bound(text) for name, text in map(_pair, bind)}
             chain.append(oracles.SQL(database, read_mapping(queries, session.budget), parameters=bound))
         if record is not None:
-            chain.append(reader := oracles.CaseRecord(record, client=(client := model.client())))
+            chain.append(reader := oracles.CaseRecord(record, client=client))
             for warning in reader.warnings:
                 note(f"{warning}\n")
         going = Interview(
@@ -99,8 +107,6 @@ def interview(
         try:
             return going.run(chain + [oracles.Terminal()] * ask)
         finally:
-            if record is not None:
-                note(f"{client.usage}\n")
             if trace is not None and sys.exception() is not None:
                 note(f"The answers so far are in {printable(trace)}. Run the command again to go on.")
 

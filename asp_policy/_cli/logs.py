@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from asp_policy._cli.session import ONCE, Session, common_options, flag
-from asp_policy._errors import error, printable
+from asp_policy._cli.session import ONCE, Session, common_options, giving_up, refuse_given
+from asp_policy._errors import printable
+from asp_policy._queries.results import FORMAT
 
 if TYPE_CHECKING:
     from asp_policy._log.api import Decision, LogReplayResult
 
-_LISTED = 50
+_LISTED = 100
 _FILTERS = {
     "id": ("ID", "One decision, shown in full."),
     "name": ("NAME", "The policy's name."),
@@ -36,7 +37,11 @@ class _Found:
     in_full: bool
 
     def to_dict(self) -> dict[str, Any]:
-        return {"decisions": [found.to_dict() for found in self.decisions], "more": self.more, "format": 1}
+        return {
+            "decisions": [found.to_dict() for found in self.decisions],
+            "more": self.more,
+            "format": FORMAT,
+        }
 
     def __str__(self) -> str:
         if self.in_full and self.decisions:
@@ -56,7 +61,12 @@ def _filters(command: Any) -> Any:
 @click.argument("path", metavar="LOG")
 @_filters
 @click.option("--fact", "facts", metavar="NAME=VALUE", multiple=True, help="A fact that it had.")
-@click.option("--limit", metavar="N", type=click.IntRange(0), help=f"0 is all.  [default: {_LISTED}]")
+@click.option(
+    "--limit",
+    metavar="N",
+    type=click.IntRange(0),
+    help=f"How many decisions; 0 is all.  [default: {_LISTED}]",
+)
 @click.option("--replay", metavar="POLICY", help="Ask this policy again, and list what changes.", **ONCE)
 @common_options
 def log(path: str, facts: tuple[str, ...], limit: int | None, replay: str | None, **options: Any) -> None:
@@ -69,8 +79,8 @@ def log(path: str, facts: tuple[str, ...], limit: int | None, replay: str | None
     where["facts"] = dict(fact.split("=", 1) for fact in facts)
     if len(where["facts"]) < len(facts):
         raise click.BadParameter("each name can be given only once", param_hint="--fact")
-    if replay is None and flag("require_signoff"):
-        raise click.UsageError("--require-signoff needs --replay")
+    if replay is None:
+        refuse_given(["timeout", "memory", "require_signoff", "no_compile"], "--replay")
     if replay is not None and limit is not None:
         raise click.UsageError(
             "--replay takes every decision that matches; narrow it with --since, not --limit"
@@ -84,12 +94,9 @@ def log(path: str, facts: tuple[str, ...], limit: int | None, replay: str | None
         found = DecisionLog(path).search(limit=most and most + 1, **where)
         return _Found(found[: most or None], 0 < most < len(found), where["id"] is not None)
 
-    def cut_short(reason: str) -> NoReturn:
-        raise error("limit", f"the policy could not be loaded: {reason}")
-
     def outcome(result: _Found | LogReplayResult) -> str:
         if isinstance(result, _Found):
             return "valid" if result.decisions else "invalid"
         return "invalid" if result.changed else "undecided" if result.unsure else "valid"
 
-    session.run(query, cut_short, outcome)
+    session.run(query, giving_up("the policy could not be loaded"), outcome)

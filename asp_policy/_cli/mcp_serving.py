@@ -8,16 +8,16 @@ import click
 
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.serving import query_settings, run_service
-from asp_policy._cli.session import Session, common_options
+from asp_policy._cli.session import Session, policy_options
 from asp_policy._extras import needs
 from asp_policy._policy import Policy
 
 
 @click.command()
 @click.argument("paths", metavar="[POLICY]...", nargs=-1)
-@common_options
+@policy_options
 @model_options
-def mcp(paths: tuple[str, ...], model: ModelOptions, timeout: float, memory: int, as_json: bool) -> None:
+def mcp(paths: tuple[str, ...], model: ModelOptions, timeout: float, memory: int) -> None:
     """Offer policies to an agent, as MCP tools on standard input and output.
 
     --timeout and --token-budget are for each call. With no POLICY, the agent can still work on drafts.

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import click
+
+from asp_policy._cli.session import note, refuse_given
+from asp_policy._errors import printable
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient
@@ -42,6 +46,20 @@ class ModelOptions:
         options: dict[str, Any] = asdict(self) | {"recording": self.recording or recording}
         return ModelClient(timeout=options.pop("model_timeout"), **options)
 
+    @contextmanager
+    def metered(self) -> Iterator[ModelClient]:
+        """A client whose spending is reported even if the run fails."""
+        client = self.client()
+        try:
+            yield client
+        finally:
+            if client.usage.calls:
+                note(f"{printable(client.model)}: {client.usage}\n")
+
+
+def refuse_model_options(needed: str) -> None:
+    refuse_given([field.name for field in fields(ModelOptions)], needed)
+
 
 def model_options(command: _Command) -> _Command:
     """Passes them all in one argument, `model`."""
@@ -65,7 +83,11 @@ def model_options(command: _Command) -> _Command:
         click.option("--recording", metavar="FILE", help="Use the replies in it again, and add new ones."),
         click.option("--base-url", metavar="URL", help="The address of the model's server."),
         click.option(
-            "--api", type=click.Choice(["anthropic", "openai"]), default="anthropic", show_default=True
+            "--api",
+            type=click.Choice(["anthropic", "openai"]),
+            default="anthropic",
+            show_default=True,
+            help="What the model's server speaks.",
         ),
         click.option("--model", metavar="NAME", help="By default ASPPOLICY_MODEL, or a current Claude."),
     ):

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from asp_policy._cli.session import ONCE, Session, common_options
-from asp_policy._errors import error
+from asp_policy._cli.session import ONCE, Session, common_options, giving_up
 
 if TYPE_CHECKING:
     from asp_policy._engine.engine import Engine
@@ -30,11 +29,10 @@ def review(path: str, output: str, document: str | None, **options: Any) -> None
 
     session = Session(**options)
 
-    def cut_short(reason: str) -> NoReturn:
-        raise error("limit", f"no page was written: {reason}")
-
     session.run(
-        lambda: write_page(session.load(path), output, document, session.budget), cut_short, lambda _: "ok"
+        lambda: write_page(session.load(path), output, document, session.budget),
+        giving_up("no page was written"),
+        lambda _: "ok",
     )
 
 

@@ -64,7 +64,12 @@ class _Progress:
     "--vary", metavar="NAME", multiple=True, help="An input, or a cell, that the solver may choose."
 )
 @click.option(
-    "--limit", type=click.IntRange(0), default=1, show_default=True, help="How many solutions; 0 is all."
+    "--limit",
+    metavar="N",
+    type=click.IntRange(0),
+    default=1,
+    show_default=True,
+    help="How many solutions; 0 is all.",
 )
 @case_options
 def solve(goal: str | None, vary: tuple[str, ...], limit: int, path: str, **options: Any) -> None:
@@ -137,7 +142,12 @@ def configure(goal: str | None, path: str, **options: Any) -> None:
     "--vary", metavar="NAME", multiple=True, required=True, help="A fact, or a cell, that may change."
 )
 @click.option(
-    "--limit", type=click.IntRange(0), default=3, show_default=True, help="How many suggestions; 0 is all."
+    "--limit",
+    metavar="N",
+    type=click.IntRange(0),
+    default=3,
+    show_default=True,
+    help="How many suggestions; 0 is all.",
 )
 @case_options
 def suggest(claim: str, vary: tuple[str, ...], limit: int, path: str, **options: Any) -> None:

@@ -12,7 +12,7 @@ import click
 
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.session import ONCE, Session, common_options, flag, note
-from asp_policy._errors import PolicyError, guarded, printable
+from asp_policy._errors import PolicyError, internal_error, printable
 from asp_policy._extras import needs
 from asp_policy._queries.results import FORMAT
 
@@ -59,13 +59,16 @@ def serve(**options: Any) -> None:
 
 def run_service(service: Callable[[], None]) -> None:
     try:
-        guarded(service)()
+        return service()
+    except click.UsageError:
+        raise
     except PolicyError as problem:
         note(str(problem))
-        sys.exit(2)
     except KeyboardInterrupt:
         note("error: interrupted")
-        sys.exit(2)
+    except Exception as failure:
+        note(str(internal_error(failure)))
+    sys.exit(2)
 
 
 def query_settings(model: ModelOptions, timeout: float, memory: int) -> QuerySettings:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from asp_policy._errors import LimitError, PolicyError, error, internal_error
 from asp_policy._language.reader import load_source, read_model
@@ -56,33 +57,56 @@ def flag(name: str) -> bool:
     return bool(context and context.meta.get(f"asppolicy.{name}"))
 
 
+def refuse_given(names: Collection[str], needed: str) -> None:
+    """For flags that would do nothing without another, even if they are given their default."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) == ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{option.opts[0]} needs {needed}")
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+signoff_option = click.option(
+    "--require-signoff",
+    is_flag=True,
+    expose_value=False,
+    callback=_keep,
+    help="Refuse a policy that is not signed off as it stands.",
+)
+_solver_only = click.option(
+    "--no-compile",
+    is_flag=True,
+    expose_value=False,
+    callback=_keep,
+    help="Leave every query to the solver. The results are the same.",
+)
+_timeout = click.option(
+    "--timeout",
+    metavar="SECONDS",
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    help="A time limit, loading included.",
+)
+_memory = click.option(
+    "--memory",
+    metavar="MB",
+    default=DEFAULT_MEMORY_MB,
+    show_default=True,
+    help="A cap on the estimated memory.",
+)
+
+
+def limit_options(command: _Command) -> _Command:
+    return _timeout(_memory(command))
+
+
+def policy_options(command: _Command) -> _Command:
+    """For a command that loads a policy and queries it."""
+    return limit_options(signoff_option(_solver_only(command)))
+
+
 def common_options(command: _Command) -> _Command:
-    command = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")(command)
-    memory = click.option(
-        "--memory",
-        metavar="MB",
-        default=DEFAULT_MEMORY_MB,
-        show_default=True,
-        help="A cap on the estimated memory.",
-    )
-    timeout = click.option(
-        "--timeout", metavar="SECONDS", default=DEFAULT_TIMEOUT, show_default=True, help="Loading included."
-    )
-    signoff = click.option(
-        "--require-signoff",
-        is_flag=True,
-        expose_value=False,
-        callback=_keep,
-        help="Refuse a policy that is not signed off as it stands.",
-    )
-    solver_only = click.option(
-        "--no-compile",
-        is_flag=True,
-        expose_value=False,
-        callback=_keep,
-        help="Leave every query to the solver. The results are the same.",
-    )
-    return timeout(memory(signoff(solver_only(command))))
+    return policy_options(json_option(command))
 
 
 def case_options(command: _Command) -> _Command:
@@ -189,6 +213,15 @@ class Session:
             sys.exit(status)
         note(message)
         sys.exit(_ERROR)
+
+
+def giving_up(outcome: str) -> Callable[[str], NoReturn]:
+    """The `cut_short` of a command that has no `undecided` to print."""
+
+    def give_up(reason: str) -> NoReturn:
+        raise error("limit", f"{outcome}: {reason}", advice="raise --timeout or --memory")
+
+    return give_up
 
 
 def note(text: str) -> None:

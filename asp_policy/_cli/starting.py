@@ -8,14 +8,15 @@ import shlex
 from dataclasses import dataclass
 from importlib.resources import files
 from string import Template
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
-from asp_policy._cli.session import Session
+from asp_policy._cli.session import Session, giving_up, json_option
 from asp_policy._errors import error, printable
 from asp_policy._limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
-from asp_policy._storage import cannot_write, write_file
+from asp_policy._queries.results import FORMAT
+from asp_policy._storage import cannot_write, refuse_existing, write_file
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,12 @@ class _Started:
     cases: str
 
     def to_dict(self) -> dict[str, Any]:
-        return {"files": [self.policy, self.cases], "format": 1}
+        return {"files": [self.policy, self.cases], "format": FORMAT}
 
     def __str__(self) -> str:
         path = shlex.quote(self.policy)
         lines = [
-            f"Wrote {self.policy} and {self.cases}. Try:",
+            f"wrote {self.policy} and {self.cases}. Try:",
             f"  asppolicy check {path} --claim refund_due --set days_since_purchase=40",
             f"  asppolicy interview {path}",
             f"  asppolicy test {path}",
@@ -39,17 +40,16 @@ class _Started:
 
 @click.command()
 @click.argument("path", metavar="[POLICY|FOLDER]", default=".")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option
 def init(path: str, as_json: bool) -> None:
     """Write a starter policy, with cases.
 
     It is policy.lp in the folder, unless a name that ends in .lp is given. No file is replaced.
     """
 
-    def never(reason: str) -> NoReturn:
-        raise error("limit", reason)
-
-    Session(DEFAULT_TIMEOUT, DEFAULT_MEMORY_MB, as_json).run(lambda: _start(path), never, lambda _: "ok")
+    Session(DEFAULT_TIMEOUT, DEFAULT_MEMORY_MB, as_json).run(
+        lambda: _start(path), giving_up("nothing was written"), lambda _: "ok"
+    )
 
 
 def _start(path: str) -> _Started:
@@ -58,10 +58,7 @@ def _start(path: str) -> _Started:
     policy = os.path.normpath(path if path.lower().endswith(".lp") else os.path.join(path, "policy.lp"))
     started = _Started(policy, policy[:-3] + ".cases.yaml")
     for file in started.policy, started.cases:
-        if os.path.lexists(file):
-            raise error(
-                "file", f"`{file}` exists already", advice="name another, as in `asppolicy init new.lp`"
-            )
+        refuse_existing(file)
     try:
         os.makedirs(os.path.dirname(policy) or ".", exist_ok=True)
     except OSError as problem:

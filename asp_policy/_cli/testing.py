@@ -14,6 +14,7 @@ from asp_policy._cli.session import ONCE, Session, common_options, note
 from asp_policy._errors import LimitError, PolicyError, error
 from asp_policy._limits import Budget
 from asp_policy._queries.results import FORMAT
+from asp_policy._storage import exists_already, refuse_existing
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import Run, TestResult
@@ -146,8 +147,8 @@ class _Generated:
 def _generate(session: Session, path: str, output: str | None) -> _Generated:
     from asp_policy._analysis.cases.generate import propose
 
-    if output is not None and os.path.lexists(output):
-        raise _exists(output)
+    if output is not None:
+        refuse_existing(output)
     proposal = propose(session.load(path)._engine, session.budget)
     text = proposal.to_yaml()
     if proposal.unprobed:
@@ -157,10 +158,6 @@ def _generate(session: Session, path: str, output: str | None) -> _Generated:
         text = f"{len(proposal.cases)} cases to confirm are in {output}"
     data = proposal.to_dict()
     return _Generated(text.rstrip("\n"), data, data["status"])
-
-
-def _exists(path: str) -> PolicyError:
-    return error("file", f"`{path}` exists, and is never overwritten", advice="name a new file")
 
 
 def _write(path: str, text: str, replace: bool) -> None:
@@ -176,7 +173,7 @@ def _write(path: str, text: str, replace: bool) -> None:
         if not is_stream:
             os.replace(draft, target)
     except FileExistsError:
-        raise _exists(path) from None
+        raise exists_already(path) from None
     except OSError as problem:
         raise error("file", f"cannot write `{path}`: {problem.strerror}") from None
     finally:

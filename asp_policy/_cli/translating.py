@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from asp_policy._cli.models import ModelOptions, model_options
-from asp_policy._cli.session import ONCE, Session, common_options, flag, note
-from asp_policy._errors import error
+from asp_policy._cli.session import (
+    ONCE,
+    Session,
+    giving_up,
+    json_option,
+    limit_options,
+    note,
+)
 
 if TYPE_CHECKING:
     from asp_policy._translate.results import TranslateResult
@@ -20,10 +26,17 @@ if TYPE_CHECKING:
 @click.option("--output", metavar="FOLDER", required=True, help="Where the policy and its files go.", **ONCE)
 @click.option("--name", metavar="NAME", help="The policy's name. By default, the document's.", **ONCE)
 @click.option("--drafts", metavar="N", default=3, show_default=True, help="Independent drafts to compare.")
-@click.option("--language", type=click.Choice(["lp", "srg"]), default="lp", show_default=True)
+@click.option(
+    "--language",
+    type=click.Choice(["lp", "srg"]),
+    default="lp",
+    show_default=True,
+    help="Clingo or srg-lang.",
+)
 @click.option("--quiet", is_flag=True, help="Show no progress.")
+@limit_options
+@json_option
 @model_options
-@common_options
 def translate(
     document: str,
     output: str,
@@ -37,11 +50,9 @@ def translate(
     """Draft a policy from a document, with questions for its owner.
 
     DOCUMENT is Markdown, text, HTML, PDF or DOCX. Replies are recorded in the folder, so a run that is
-    interrupted resumes. The timeout is for each step of the solver, and not for the model.
+    interrupted resumes. --timeout limits each step of the engine, and not the waiting.
     """
     session = Session(**options)
-    if flag("require_signoff"):
-        raise click.UsageError("--require-signoff does not apply: a policy is signed off after it is drafted")
 
     def query() -> TranslateResult:
         from asp_policy._translate import api
@@ -58,7 +69,4 @@ def translate(
             memory_mb=options["memory"],
         )
 
-    def cut_short(reason: str) -> NoReturn:
-        raise error("limit", f"{reason}, so no policy was written", advice="raise --timeout or --memory")
-
-    session.run(query, cut_short, lambda result: result.status)
+    session.run(query, giving_up("no policy was written"), lambda result: result.status)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from asp_policy._documents.document import Block, Reading
 from asp_policy._documents.html import html_blocks
 from asp_policy._documents.html_tree import BLOCKS
-from asp_policy._extras import needs
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -22,8 +21,8 @@ _MAX_NESTING = 100
 
 
 def markdown_blocks(text: str, reading: Reading) -> list[Block]:
-    with needs("documents"):
-        from markdown_it import MarkdownIt
+    from markdown_it import MarkdownIt
+
     # A footnote of one word would pass for a link's definition, and vanish.
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).disable("reference")
     source = text.split("\n")

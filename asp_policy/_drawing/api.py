@@ -14,7 +14,7 @@ from asp_policy._drawing.paths import paths
 from asp_policy._drawing.svg import to_svg
 from asp_policy._errors import error, guarded
 from asp_policy._limits import Budget
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, as_policy
 
 if TYPE_CHECKING:
     from asp_policy._interview.api import Interview
@@ -30,13 +30,13 @@ def graph(
     trace: Interview | str | os.PathLike[str] | None = None,
 ) -> str:
     """Draws a policy. `trace` is an interview on it, or the path of one's file, whose way is then marked."""
-    return drawn(policy, format, trace, _budget_of(policy))
+    return drawn(policy, format, trace, as_policy(policy)._budget(None))
 
 
 @guarded
 def convert(policy: Policy) -> str:
     """An srg-lang policy as annotated clingo. A comment at its top lists the names that had to change."""
-    budget = _budget_of(policy)
+    budget = as_policy(policy)._budget(None)
     return Conversion(policy._engine.model, budget).text()
 
 
@@ -49,10 +49,3 @@ def drawn(policy: Policy, format: str, trace: object, budget: Budget) -> str:
     if format == "svg":
         return to_svg(picture, budget)
     return to_dot(picture) if format == "dot" else to_mermaid(picture)
-
-
-def _budget_of(policy: object) -> Budget:
-    if not isinstance(policy, Policy):
-        message = f"a Policy is needed, not {type(policy).__name__}"
-        raise error("usage", message, advice="load one with `Policy.load(path)`")
-    return policy._budget(None)

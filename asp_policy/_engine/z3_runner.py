@@ -31,7 +31,7 @@ class Runner:
             self._local: Session | None = Session()
         except ImportError:
             raise Undecidable(
-                "needs Z3 for these unknowns, and Z3 is not installed (it comes with the `all` extra)",
+                "needs Z3 for these unknowns, and Z3 is not installed (it comes with the `numbers` extra)",
                 slots,
             ) from None
         self._key = next(_KEYS)

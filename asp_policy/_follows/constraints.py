@@ -16,6 +16,7 @@ from asp_policy._follows.formula import OPERATORS, Formula, Node, parse_formula,
 from asp_policy._follows.measures import Check
 from asp_policy._follows.scopes import Scope, parse_scope
 from asp_policy._limits import Budget
+from asp_policy._storage import as_path
 
 if TYPE_CHECKING:
     from asp_policy._follows.logic import Logic
@@ -61,7 +62,7 @@ class Constraints:
         """Reads a constraints file or an IFEval record, in YAML or JSON."""
         from asp_policy._follows.files import load_constraints
 
-        return load_constraints(_path(path), Budget())
+        return load_constraints(as_path(path, "the constraints' path"), Budget())
 
     @classmethod
     @guarded
@@ -92,7 +93,7 @@ class Constraints:
         """Writes a constraints file: JSON if the name ends in `.json`, and otherwise YAML."""
         from asp_policy._follows.files import save_constraints
 
-        save_constraints(_path(path), self._data)
+        save_constraints(as_path(path, "the constraints' path"), self._data)
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes, and `of` reads."""
@@ -100,12 +101,6 @@ class Constraints:
 
     def __repr__(self) -> str:
         return f"<Constraints {', '.join(item.id for item in self._items)}>"
-
-
-def _path(path: object) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise error("usage", f"a path must be a string or a path, not {type(path).__name__}")
-    return os.fsdecode(path)
 
 
 def _from_record(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from asp_policy._guard.lookups import LOOKING_FOR, awaited
 from asp_policy._guard.refusals import Refusal
 from asp_policy._guard.tools import Arguments, Lookup, Tool, is_async, reader_of, signature_of
 from asp_policy._log.api import DecisionLog
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, as_policy
 
 __all__ = ["Guard", "Refusal", "ToolCall"]
 
@@ -40,8 +40,7 @@ class Guard:
         log_only: bool = False,
         timeout: float | None = None,
     ) -> None:
-        if not isinstance(policy, Policy):
-            raise error("usage", f"a guard needs a Policy, not {type(policy).__name__}")
+        as_policy(policy)
         if not isinstance(log, DecisionLog | None):
             raise error("usage", f"`log` must be a DecisionLog, not {type(log).__name__}")
         if not isinstance(log_only, bool):  # "false", from a setting, would turn the guard off

@@ -35,7 +35,7 @@ from asp_policy._interview.trace_file import TraceFile
 from asp_policy._interview.weights import Weights
 from asp_policy._language.model import Facts
 from asp_policy._language.values import describe_type, write_value
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, as_policy
 from asp_policy._queries.check import cited_rule
 from asp_policy._queries.inquiry import Inquiry, identity, question_for
 from asp_policy._queries.results import CitedRule
@@ -66,8 +66,7 @@ class Interview:
         trace: str | os.PathLike[str] | None = None,
         timeout: float | None = None,
     ) -> None:
-        if not isinstance(policy, Policy):
-            raise error("usage", f"an interview needs a Policy, not {type(policy).__name__}")
+        as_policy(policy)
         model, budget = policy._engine.model, policy._budget(timeout)
         weights = Weights(policy, costs, likelihoods)
         known = write_facts(model, policy._reader.read(facts, budget))

@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from asp_policy._errors import error, guarded
+from asp_policy._errors import guarded
 from asp_policy._interview.interview import Interview
 from asp_policy._interview.results import InterviewResult, ReplayResult
 from asp_policy._interview.resuming import OUTDATED
 from asp_policy._interview.trace import Trace, read_trace
 from asp_policy._interview.trace_file import TraceFile
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, as_policy
 from asp_policy._queries.inquiry import identity
 from asp_policy._queries.report import shown_value
 from asp_policy._queries.results import Missing
@@ -26,8 +26,7 @@ def replay(policy: Policy, trace: str | os.PathLike[str], *, timeout: float | No
 
     The file is only read, and the result that it records is never trusted.
     """
-    if not isinstance(policy, Policy):
-        raise error("usage", f"a replay needs a Policy, not {type(policy).__name__}")
+    as_policy(policy)
     recorded = read_trace(TraceFile(trace).name, policy._budget(timeout))
     interview = object.__new__(Interview)
     interview._begin(policy, Trace(identity(policy._engine.model)), recorded, timeout)

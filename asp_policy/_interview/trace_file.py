@@ -8,17 +8,15 @@ from asp_policy._errors import error
 from asp_policy._interview.trace import Trace, parse_trace
 from asp_policy._language.text import read_file
 from asp_policy._limits import MAX_FACTS_BYTES, Budget
-from asp_policy._storage import to_json, write_file
+from asp_policy._storage import as_path, to_json, write_file
 
 
 class TraceFile:
     """It replaces only what it last read or wrote, so that no other interview's answers are lost."""
 
     def __init__(self, path: object) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise error("usage", f"a trace's path must be a string or a path, not {type(path).__name__}")
-        self.name = os.fspath(path)
-        self.path = os.path.abspath(path)  # the program may change its folder
+        self.name = as_path(path, "a trace's path")
+        self.path = os.path.abspath(self.name)  # the program may change its folder
         self._seen = ""
 
     def read(self, budget: Budget) -> Trace | None:

@@ -16,8 +16,9 @@ from asp_policy._log.entries import Decision, entry_for
 from asp_policy._log.redaction import check_names
 from asp_policy._log.replaying import LogReplayResult, replayed
 from asp_policy._log.searching import Filter
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, as_policy
 from asp_policy._queries.results import CheckResult, DecideResult
+from asp_policy._storage import as_path
 
 if TYPE_CHECKING:
     from asp_policy._queries.solutions import SolveResult
@@ -35,8 +36,7 @@ class DecisionLog:
 
     @guarded
     def __init__(self, path: str | os.PathLike[str], *, redact: Iterable[str] = ()) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise error("usage", f"a log's path must be a string or a path, not {type(path).__name__}")
+        path = as_path(path, "a log's path")
         self._redact = frozenset([redact] if isinstance(redact, str) else redact)
         if not all(isinstance(name, str) and name for name in self._redact):
             raise error("usage", "`redact` must hold the names of inputs")
@@ -126,8 +126,7 @@ class DecisionLog:
         **where: str | date | Mapping[str, object] | None,
     ) -> LogReplayResult:
         """Asks this policy what was asked of one with its name, or with `name`. `timeout` is for each."""
-        _model_of(policy)
-        policy._budget(timeout)
+        as_policy(policy)._budget(timeout)
         name = where.pop("name", None) or policy.name
         decisions = _filter(where | {"name": name}).apply(self._database, newest_first=False)
         result = replayed(decisions, policy, timeout)
@@ -148,7 +147,7 @@ class DecisionLog:
     ) -> _Result:
         if id is not None and not (isinstance(id, str) and id):
             raise error("usage", f"a decision's id must be a string, not {id!r}")
-        self._expect(_model_of(policy))
+        self._expect(as_policy(policy)._engine.model)
         try:
             result = query()
         except PolicyError as problem:
@@ -177,12 +176,6 @@ class DecisionLog:
     def _store(self, decisions: Sequence[Decision]) -> None:
         """In one transaction. With none, it finds out whether the log can be written."""
         self._database.add(decisions)
-
-
-def _model_of(policy: object) -> Model:
-    if not isinstance(policy, Policy):
-        raise error("usage", f"a Policy is needed, not {type(policy).__name__}")
-    return policy._engine.model
 
 
 def _filter(where: Mapping[str, Any]) -> Filter:

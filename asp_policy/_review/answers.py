@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from asp_policy._errors import Diagnostic, LimitError, PolicyError, error, nearest
 from asp_policy._language.facts import shorten
 from asp_policy._limits import Budget
-from asp_policy._review.dossier import Dossier, as_path
+from asp_policy._review.dossier import Dossier
 from asp_policy._review.records import (
     ACCEPT,
     REJECT,
@@ -22,6 +22,7 @@ from asp_policy._review.records import (
 from asp_policy._review.rulings import one_line, with_ruling
 from asp_policy._review.schema import FORMAT, Sheet, data_of
 from asp_policy._review.standing import answered_value, fits
+from asp_policy._storage import as_path
 
 _MOST_CHARACTERS = 10_000
 

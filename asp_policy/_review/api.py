@@ -6,14 +6,14 @@ import os
 from collections.abc import Mapping
 
 from asp_policy._engine.engine import Engine
-from asp_policy._errors import error, guarded
+from asp_policy._errors import guarded
 from asp_policy._language.reader import load_model
 from asp_policy._limits import Budget, budget_for
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, as_policy
 from asp_policy._review.amending import Amendment
-from asp_policy._review.dossier import as_path
 from asp_policy._review.results import AmendResult
 from asp_policy._review.signing import sign
+from asp_policy._storage import as_path
 
 __all__ = ["AmendResult", "amend", "review", "sign_off"]
 
@@ -31,11 +31,7 @@ def review(
     """The page for a policy's owner, as HTML. It is also written to `output`, if that is given."""
     from asp_policy._review.page.render import write_page
 
-    if not isinstance(policy, Policy):
-        raise error(
-            "usage", f"`review` takes a Policy, not {type(policy).__name__}", advice="use `Policy.load`"
-        )
-    with policy._budget(timeout) as budget:
+    with as_policy(policy)._budget(timeout) as budget:
         target, source = _optional(output, "the page's path"), _optional(document, "the document's path")
         return write_page(policy, target, source, budget).html
 

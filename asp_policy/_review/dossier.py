@@ -69,9 +69,3 @@ def relative(path: str, policy: str) -> str:
         return os.path.relpath(real, os.path.realpath(os.path.dirname(policy))).replace(os.sep, "/")
     except ValueError:  # on another drive
         raise error("file", f"`{path}` must be on the same drive as the policy") from None
-
-
-def as_path(path: object, what: str) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise error("usage", f"{what} must be a string or a path, not {type(path).__name__}")
-    return os.fsdecode(path)

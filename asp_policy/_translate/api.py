@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from asp_policy._errors import PolicyError, error, guarded, printable
 from asp_policy._limits import Budget, budget_for
 from asp_policy._llm.client import ModelClient
+from asp_policy._storage import as_path
 from asp_policy._translate.results import TranslateResult
 
 if TYPE_CHECKING:
@@ -81,9 +82,7 @@ def translate(
 
 
 def _path(what: str, path: object) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise error("usage", f"the {what} must be a path, not {type(path).__name__}")
-    if not (text := os.fsdecode(path)) or "\0" in text:
+    if not (text := as_path(path, f"the {what}")) or "\0" in text:
         raise error("usage", f"{text!r} is not the path of the {what}")
     return text
 

@@ -259,16 +259,13 @@ def test_the_command(tmp_path):
     output.write_text(edited := output.read_text() + "% mine\n")
     refused = run()
     assert (refused.exit_code, output.read_text()) == (2, edited)
-    assert "--overwrite" in refused.stderr
-    assert run("--overwrite", "--timeout", "1e-9").exit_code == 2
-    assert run("--overwrite", "--decimal-places", "99").exit_code == 2
-    assert run("--overwrite", "--require-signoff").exit_code == 2
-    assert output.read_text() == edited
-    assert run("--overwrite").exit_code == 0
-    assert "% mine" not in output.read_text()
+    assert "exists already" in refused.stderr
+    output.unlink()
+    assert run("--timeout", "1e-9").exit_code == run("--decimal-places", "99").exit_code == 2
+    assert not output.exists()
 
 
 def test_the_definition_is_never_overwritten(tmp_path):
     (path := tmp_path / "ages.lp").write_text(json.dumps(SMALL))
     with pytest.raises(PolicyError, match="the definition itself"):
-        import_bedrock(path, path, overwrite=True)
+        import_bedrock(path, path)

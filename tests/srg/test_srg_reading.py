@@ -38,7 +38,7 @@ def test_every_part_reaches_the_model():
 
 def test_what_is_written_is_read_back():
     graph = parse(RICH)._engine.model.srg
-    lines = [writing.write_context(graph.context)]
+    lines = [f"policy_context: {writing.write_string(graph.context)}"]
     lines += [writing.write_citation(c.name, c.fields, c.notes) for c in graph.citations.values()]
     lines += [writing.write_predicate(p.name, p.text, p.notes) for p in graph.predicates.values()]
     lines += [writing.write_outcome(o.name, o.text, o.notes) for o in graph.outcomes.values()]

@@ -52,10 +52,6 @@ def test_a_safeguard_that_gets_only_nonsense_leaves_no_policy(task, scripted, do
     assert (result.exit_code, written(tmp_path)) == (2, []) and "cannot be read" in result.stderr
 
 
-def test_a_signoff_cannot_be_required_of_a_draft(tmp_path):
-    assert "does not apply" in invoke(tmp_path, "--require-signoff").stderr
-
-
 def test_an_interrupted_run_resumes_without_paying_twice(scripted, door, tmp_path):
     scripted(lambda call: Status(500) if call.task == "JudgementReply" else replies(door)(call))
     assert (invoke(tmp_path).exit_code, written(tmp_path)) == (2, [])

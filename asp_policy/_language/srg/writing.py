@@ -5,15 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from asp_policy._language.srg.graph import RESERVED, Data, Expression, Notes, Step
+from asp_policy._language.srg.graph import Data, Expression, Notes, Step
 
 _ID = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", '"': r"\""}
 _NO_NOTES = Notes()
-
-
-def is_id(name: str) -> bool:
-    return bool(_ID.fullmatch(name)) and name not in RESERVED
 
 
 def write_string(text: str) -> str:
@@ -48,10 +44,6 @@ def write_notes(notes: Notes) -> list[str]:
     if notes.metadata is not None:
         lines.append(f"metadata: {write_data(notes.metadata)}")
     return lines
-
-
-def write_context(text: str) -> str:
-    return f"policy_context: {write_string(text)}"
 
 
 def write_citation(name: str, fields: Mapping[str, Data], notes: Notes = _NO_NOTES) -> str:

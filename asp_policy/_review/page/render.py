@@ -30,7 +30,7 @@ from asp_policy._review.readback.policy import read_back
 from asp_policy._review.readback.words import runs, spaced
 from asp_policy._review.signing import document_of
 from asp_policy._signoff import Signoff, read_signoff, why_void
-from asp_policy._storage import write_file
+from asp_policy._storage import same_file, write_file
 
 _WIDEST_FITTED = 1500  # pixels; a wider graph cannot be read once it is shrunk to fit
 
@@ -55,7 +55,7 @@ class Page:
     def to_dict(self) -> dict[str, Any]:
         return {
             "policy": dict(self.policy),
-            "file": self.file,
+            "output": self.file,
             "counts": dict(self.counts),
             "warnings": list(self.warnings),
             "signed_by": self.signed_by,
@@ -126,12 +126,7 @@ def _check_target(output: str, document: str | None) -> None:
     """A slip must not replace the policy, or a document that is itself HTML."""
     if not output.lower().endswith((".html", ".htm")):
         raise error("usage", f"the page cannot be called `{output}`", advice="end its name with `.html`")
-    if (
-        document
-        and os.path.exists(output)
-        and os.path.exists(document)
-        and os.path.samefile(output, document)
-    ):
+    if same_file(output, document):
         raise error("usage", f"the page would replace the document `{output}`", advice="give it another name")
 
 
