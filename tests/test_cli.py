@@ -16,6 +16,7 @@ TRAVEL = RULES / "travel.lp"
 CHECK = ["check", TRAVEL, "--claim", "trip_approved"]
 DIVISION = "%@ input n: int 0..9\n%@ output ok: bool\n%@ rule share\nok :- n(N), 10 / N > 0.\n"
 ENDLESS = "n(0). n(N + 1) :- n(N). ok :- n(3)."
+HEAVY = {"z3", "yaml", "jinja2", "markdown_it", "sqlite3", "asyncio", "pydantic", "polars", "fastapi"}
 
 
 def run(*args, stdin="", **environment):
@@ -223,11 +224,11 @@ def test_output_does_not_depend_on_the_hash_seed(args):
 def imported_by(*args):
     process = run(*args, PYTHONPROFILEIMPORTTIME="1")
     assert process.returncode in (0, 1, 3)
-    return {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()} & {"z3", "yaml"}
+    return {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()} & HEAVY
 
 
 @pytest.mark.parametrize("case", ["valid", "invalid", "open"])
-def test_z3_and_yaml_are_not_imported_unless_needed(case):
+def test_check_imports_nothing_heavy(case):
     assert imported_by(*CHECK, "--facts", RULES / f"travel.{case}.json") == set()
 
 
