@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,7 +15,7 @@ from asp_policy._policy import Policy
 from asp_policy._queries.results import Verdict
 
 if TYPE_CHECKING:
-    from asp_policy._llm.client import ModelClient
+    pass
 
 _question = click.option("--question", metavar="TEXT", required=True, help="What was asked.", **ONCE)
 
@@ -36,7 +35,7 @@ def verify(question: str, prose: str, readings: int, path: str, model: ModelOpti
     def query() -> api.VerifyResult:
         policy = session.load(path)
         facts = session.facts(policy)
-        with _metered(model) as client:
+        with model.metered() as client:
             shared = {"given": session.given, "client": client, "timeout": options["timeout"]}
             return api.verify(policy, question, prose, facts, readings=readings, **shared)
 
@@ -67,7 +66,7 @@ def answer(
         policy = session.load(path)
         facts = session.facts(policy)
         ask = _prompter(policy) if options["facts_path"] != "-" and _at_terminal() else None
-        with _metered(model) as client:
+        with model.metered() as client:
             shared = {"given": session.given, "client": client, "timeout": options["timeout"]}
             return api.answer(
                 policy, question, facts, attempts=attempts, readings=readings, ask=ask, **shared
@@ -78,17 +77,6 @@ def answer(
         lambda reason: api.AnswerResult(Verdict.UNDECIDED, None, question, session.identity(path), reason),
         lambda result: result.verdict,
     )
-
-
-@contextmanager
-def _metered(model: ModelOptions) -> Iterator[ModelClient]:
-    """What was spent is reported even if the run fails."""
-    client = model.client()
-    try:
-        yield client
-    finally:
-        if client.usage.calls:
-            note(f"{printable(client.model)}: {client.usage}\n")
 
 
 def _at_terminal() -> bool:

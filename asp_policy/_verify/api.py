@@ -10,7 +10,7 @@ from asp_policy._language.claims import parse_claim
 from asp_policy._language.scalars import read_string
 from asp_policy._language.values import BadValue
 from asp_policy._llm.client import ModelClient
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, as_policy
 from asp_policy._verify.results import AnswerResult, VerifyResult
 
 if TYPE_CHECKING:
@@ -91,9 +91,7 @@ def _case(
     from asp_policy._verify.situation import Situation
     from asp_policy._verify.vocabulary import Vocabulary
 
-    if not isinstance(policy, Policy):
-        raise error("usage", f"the policy must be a Policy, not {type(policy).__name__}")
-    model = policy._engine.model
+    model = as_policy(policy)._engine.model
     if given is not None:
         parse_claim(given, model, inputs_only=True)
     with policy._budget(timeout) as budget:

@@ -135,7 +135,9 @@ def agreed(question: Question, findings: Sequence[Answer]) -> Answer:
         sides = "; ".join(f'{spelt(answer.value)} from "{answer.evidence}"' for answer in known.values())
         return Answer(None, note=f"parts of the record disagree: {sides}")
     notes = (answer.note for answer in findings if answer.note)
-    return next(iter(known.values()), Answer(None, note=next(notes, "the record does not say")))
+    return next(
+        iter(known.values()), Answer(None, note=next(notes, "the model found no answer in the record"))
+    )
 
 
 def _request(question: Question, earlier: Sequence[Entry], text: str, whole: bool) -> Request[Any]:

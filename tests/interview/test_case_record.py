@@ -219,7 +219,7 @@ def reader_of_little(call):
 def test_a_long_record_is_read_in_parts(scripted):
     server, filler = scripted(reader_of_little), "Nothing of note today.\n" * 150
     assert read(server, "bool", filler + RECORD + filler).value is True
-    assert read(server, "bool", filler).note == "the record does not say"
+    assert read(server, "bool", filler).note == "the model found no answer in the record"
     entry = read(server, "bool", f"{RECORD}\n{filler}She has never smoked.", part_size=1000)
     assert entry.value is None and "disagree" in entry.note
 
