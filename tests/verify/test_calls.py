@@ -97,7 +97,7 @@ def test_with_no_key_it_says_what_to_set(scripted, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"policy": TRAVEL}, "must be a Policy"),
+        ({"policy": TRAVEL}, "a Policy is needed"),
         ({"question": None}, "must be a string"),
         ({"answer": " .\n"}, "is empty"),
         ({"answer": "yes " * 6000}, "too long"),
