@@ -23,6 +23,7 @@ from asp_policy._queries.inquiry import Inquiry, identity, question_for
 from asp_policy._queries.results import CheckResult, DecideResult, Verdict
 from asp_policy._queries.shortcuts import Entries
 from asp_policy._queries.verdicts import verdict_of
+from asp_policy._storage import as_path
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
@@ -73,8 +74,7 @@ class Policy:
         `require_signoff` refuses a policy that is not signed off as it stands. With `compiled=False`,
         every query goes to the solver: the results are the same, and slower.
         """
-        if not isinstance(path, str | os.PathLike):
-            raise error("usage", f"a policy's path must be a string or a path, not {type(path).__name__}")
+        path = as_path(path, "a policy's path")
         budget = budget_for(timeout, memory_mb)
         model = load_model(path, budget)
         if require_signoff:

@@ -20,6 +20,7 @@ from asp_policy._language.reader import parse_model
 from asp_policy._language.text import read_file
 from asp_policy._limits import MAX_POLICY_BYTES, Budget, budget_for
 from asp_policy._policy import Policy
+from asp_policy._queries.results import FORMAT
 from asp_policy._storage import as_path, refuse_existing, same_file, write_file
 
 __all__ = ["ImportResult", "import_bedrock"]
@@ -42,7 +43,7 @@ class ImportResult:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "format": 1,
+            "format": FORMAT,
             "policy": {"name": self.policy.name, "digest": self.policy.digest},
             "output": self.output,
             "inputs": dict(self.inputs),

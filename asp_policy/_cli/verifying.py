@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,9 +13,6 @@ from asp_policy._cli.session import ONCE, Session, case_options, note
 from asp_policy._errors import PolicyError, printable
 from asp_policy._policy import Policy
 from asp_policy._queries.results import Verdict
-
-if TYPE_CHECKING:
-    pass
 
 _question = click.option("--question", metavar="TEXT", required=True, help="What was asked.", **ONCE)
 

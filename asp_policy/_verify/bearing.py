@@ -91,10 +91,10 @@ class Bearing:
         if doubt or self.role != "premise" or not wanted or len(named(subject.name)) < 2:
             return doubt
         # `My manager is away` names too little of `manager_approved` to state it.
-        clauses = [n for clause in self.passage.clauses(places) for n in clause]
-        plain = not any(map(self.evidence.strange, self.passage.clauses(places)))
+        clauses = self.passage.clauses(places)
+        plain = not any(map(self.evidence.strange, clauses))
         terms = subject.terms if plain else subject.own | named(subject.name)
-        telling = self.passage.stems(self.evidence.mentions(clauses, terms))
+        telling = self.passage.stems(self.evidence.mentions((n for c in clauses for n in c), terms))
         passive = any(self.passage.said(range(n)[-1:]) == ["been"] for n in places)  # `it has been signed`
         return None if len(telling) > 1 or passive else f"the words say too little of `{subject.name}`"
 

@@ -143,16 +143,17 @@ def _left_out(answer: Evidence, clause: range, covering: list[Statement], facts:
     matched = set().union(*(statement.findings.matched for statement in covering))
     rest = [n for n in clause if n not in matched and passage.words[n].stem not in explained]
     claimed = (member_of(leaf) for s in covering for leaf in leaves(s.conclusion.formula))
-    members = named(" ".join(filter(None, claimed))) & passage.stems(clause)
+    stems = passage.stems(clause)
+    members = named(" ".join(filter(None, claimed))) & stems
+    # The `approval` of `the manager's approval` is the input's.
+    inputs = map(named, answer.vocabulary.model.inputs)
+    unclaimed = passage.stems(rest) - frozenset().union(*(t for t in inputs if len(t) > 1 and t <= stems))
     for name, subject in subjects.items():
         if name in names or "." in name:
             continue
         if not subject.is_input:
             own = named(name)
-            # The `approval` of `the manager's approval` is the input's.
-            inputs = [named(other) for other in answer.vocabulary.model.inputs]
-            taken = frozenset().union(*(t for t in inputs if len(t) > 1 and t <= passage.stems(clause)))
-            said = own <= passage.stems(clause) and own & passage.stems(rest) - taken and not subject.grounds
+            said = own <= stems and own & unclaimed and not subject.grounds
         elif subject.type.kind == "bool":
             if members & named(name):
                 continue  # `the itemized receipt is missing` is `reasons(receipt)`

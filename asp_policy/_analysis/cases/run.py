@@ -11,10 +11,11 @@ from asp_policy._analysis.cases.files import Case, beside, read_cases
 from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import TestResult
 from asp_policy._engine.engine import Engine
-from asp_policy._errors import LimitError, error
+from asp_policy._errors import LimitError
 from asp_policy._language.facts import FactReader
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import identity
+from asp_policy._storage import as_path
 
 _COVERAGE_SECONDS = 5.0  # it decides no case, so it should not hold up a run
 
@@ -33,11 +34,10 @@ def run_cases(
         cases = beside(model.file)
         if not os.path.lexists(cases):
             return TestResult(identity(model), cases, reason="there is no such file")
-    if not isinstance(cases, str | os.PathLike):
-        raise error("usage", f"a case file's path must be a string or a path, not {type(cases).__name__}")
-    blank = TestResult(identity(model), os.fspath(cases))
+    path = as_path(cases, "a case file's path")
+    blank = TestResult(identity(model), path)
     try:
-        found = read_cases(os.fspath(cases), model, budget)
+        found = read_cases(path, model, budget)
         coverage = Coverage(model, budget)
     except LimitError as limit:
         return replace(blank, reason=limit.diagnostics[0].message, empty="undecided")
