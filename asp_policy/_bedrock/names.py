@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+
+from anyascii import anyascii
 
 _CONSTANT = re.compile(r"[a-z][A-Za-z0-9_]*")
 _LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
@@ -47,9 +48,10 @@ def rule_names(ids: list[str]) -> list[str]:
 def constant(name: str) -> str:
     if _CONSTANT.fullmatch(name):
         return name
-    letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    # A letter such as the Cyrillic soft sign is spelt with a mark, which must not split its word.
+    letters = "".join(re.sub(r"\W", "", anyascii(c)) if c.isalpha() else anyascii(c) for c in name)
     text = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")
-    text = text.lower() if text.isupper() or "_" in text else text[:1].lower() + text[1:]
+    text = text.lower() if name.isupper() or text.isupper() or "_" in text else text[:1].lower() + text[1:]
     return text if _CONSTANT.fullmatch(text) else f"v{text}"
 
 

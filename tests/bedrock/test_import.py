@@ -195,7 +195,9 @@ def test_names_that_are_illegal_or_collide(tmp_path):
     )
     data["rules"] += [{"id": "R1", "expression": "(> Age 0)"}, {"id": "a b", "expression": "true"}]
     result = imported(tmp_path, data)
-    assert list(result.inputs.values()) == ["age_2", "age", "not_2", "v2nd_day", "gro_e", "v", "r1_part", "k"]
+    assert list(result.inputs.values()) == [
+        *("age_2", "age", "not_2", "v2nd_day", "grosse", "nianLing", "r1_part", "k")
+    ]
     assert list(result.members["K"].values()) == [
         "full_time_1",
         "fullTime_2",
@@ -206,9 +208,34 @@ def test_names_that_are_illegal_or_collide(tmp_path):
         "ok",
     ]
     assert result.rules == ("R1", "R2", "r1", "a_b")
-    assert result.policy.verdict("age_2 = 1 and age = 2 and v = 6 and k = fullTime_2", {}) == "valid"
+    assert result.policy.verdict("age_2 = 1 and age = 2 and nianLing = 6 and k = fullTime_2", {}) == "valid"
     with pytest.raises(PolicyError):  # rather than take it for FULL_TIME
         result.policy.verdict("age = 2", {"k": "FullTime"})
+
+
+@pytest.mark.parametrize(
+    ("name", "spelt"),
+    [
+        ("Straße", "strasse"),
+        ("beløb", "belob"),
+        ("Łódź", "lodz"),
+        ("ÆRØ", "aero"),
+        ("œuvre", "oeuvre"),
+        ("ışık", "isik"),
+        ("большой", "bolshoy"),
+        ("ЖИЛОЙ", "zhiloy"),
+        ("ηλικία", "ilikia"),
+        ("나이", "naI"),
+        ("prix_€", "prix_eur"),
+    ],
+)
+def test_a_name_in_any_script_keeps_every_letter(tmp_path, name, spelt):
+    data = definition({name: "BOOL", "k": "K"}, f"(= {name} (= k {name}2))", types={"K": [f"{name}2", "B"]})
+    data["rules"][0]["id"] = name
+    result = imported(tmp_path, data)
+    assert (result.inputs[name], result.members["K"][f"{name}2"]) == (spelt, f"{spelt}2")
+    assert result.rules == (spelt,)
+    assert result.policy.verdict(spelt, {"k": f"{spelt}2"}) == "valid"
 
 
 def test_a_name_that_is_a_variable_and_a_value(tmp_path):
