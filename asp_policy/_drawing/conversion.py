@@ -99,15 +99,14 @@ class Conversion:
     def _literal(self, literal: Literal) -> str:
         if isinstance(literal, Atom):
             return "not " * literal.negations + self._names.get(literal.name, literal.name)
-        if not isinstance(literal, Aggregate):
-            return "#false"
+        assert isinstance(literal, Aggregate)
         [(op, bound)] = literal.guards
         assert isinstance(bound, Constant)
         elements = "; ".join(self._element(*numbered) for numbered in enumerate(literal.elements, 1))
         return "not " * literal.negations + f"#count {{ {elements} }} {op} {show(bound.value)}"
 
     def _element(self, number: int, element: Element) -> str:
-        return f"{number} : {', '.join(map(self._literal, element.condition)) or '#true'}"
+        return f"{number} : {', '.join(map(self._literal, element.condition))}"
 
 
 def _annotation(opening: str, text: str | None, **properties: str | None) -> list[str]:

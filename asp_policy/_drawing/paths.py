@@ -63,7 +63,14 @@ class _Drawer:
             way_in = Arrow(self._steps[key], -1, kind, label, is_reached)  # type: ignore[arg-type]
         about = texts(path.notes.label, None if path.steps else "in every case")
         return self._after(
-            way_in, Box(path.notes.kind, path.name, about, "TAKEN" if is_reached else None, is_reached)
+            way_in,
+            Box(
+                path.notes.kind,
+                path.rule.removeprefix("path."),
+                about,
+                "TAKEN" if is_reached else None,
+                is_reached,
+            ),
         )
 
     def _after(self, way_in: Arrow | None, box: Box) -> int:

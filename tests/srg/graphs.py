@@ -87,15 +87,16 @@ def random_policy(seed):
         if not depth or chance.random() < 0.3:
             return chance.choice([*predicates, *defines])
         operator = chance.choice(OPERATORS)
-        size = 1 if operator == "not" else chance.choice([0, 1, 2, 2, 2, 3, 3, 4])
+        size = 1 if operator == "not" else chance.choice([1, 1, 2, 2, 2, 3, 3, 4])
         number = chance.choice([0, 1, 1, 2, 2, size, size + 1]) if operator in OPERATORS[4:] else None
+        number = max(number, 1) if operator == "atleast" else number
         return operator, number, [expression(depth - 1) for _ in range(size)]
 
     def spelt(part):
         if isinstance(part, str):
             return part
         items = [str(part[1])] * (part[1] is not None) + [spelt(operand) for operand in part[2]]
-        return f"{part[0]}({', '.join(items)}{chance.choice(['', ',']) if items else ''})"
+        return f"{part[0]}({', '.join(items)}{chance.choice(['', ','])})"
 
     for name in names[7 : chance.randint(7, 10)]:
         defines[name] = expression(2)

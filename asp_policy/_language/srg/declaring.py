@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -47,6 +48,7 @@ class Declarations:
         self._context: str | None = None
         self._tables: dict[str, dict[str, Any]] = {keyword: {} for keyword in _USAGE}
         self._taken: dict[tuple[str, str], tuple[str, Span]] = {}
+        self._copies: Counter[str] = Counter()  # of each path's name
 
     def read(self, items: list[Item]) -> Graph:
         for item, properties in self._grouped(items):
@@ -59,7 +61,8 @@ class Declarations:
                 declared = None
             notes = self._notes(item, properties)
             if declared:
-                self._tables[item.keyword][declared.name] = replace(declared, notes=notes)
+                key = declared.rule if isinstance(declared, Path) else declared.name
+                self._tables[item.keyword][key] = replace(declared, notes=notes)
         predicates, outcomes, defines, paths, citations = list(self._tables.values())[1:]
         for name in paths.keys() & defines.keys():
             paths[name] = replace(paths[name], rule=f"path.{name}")
@@ -107,10 +110,12 @@ class Declarations:
     def _take(self, item: Item) -> tuple[str, Span]:
         token, keyword = item.name or item.keyword, str(item.keyword)
         name, span = str(token), self._terms.span(token)
-        if name in RESERVED:
+        space = "" if keyword in ("predicate", "outcome", "define") else keyword
+        if keyword == "path":  # nothing refers to a path, so several may share a name
+            return name, span
+        if name in RESERVED and not space:
             message = f"`{name}` is a reserved word, so it cannot be a name"
             raise self._terms.mistake(token, message, f"call it `{name}_`, say", "reserved")
-        space = "" if keyword in ("predicate", "outcome", "define") else keyword
         kind, first = self._taken.setdefault((space, name), (keyword, span))
         if first is not span:
             advice = f"the first is at {first.file}:{first.line}"
@@ -136,7 +141,9 @@ class Declarations:
             del written[0]
         steps = tuple(Step(terms.expression(term), arrow == "=>") for term, arrow in written)
         self.reached.append(terms.name(item.terms[-1], "an outcome"))
-        return Path(name, steps, self.reached[-1].name, name, span=span)
+        self._copies[name] += 1
+        rule = name if self._copies[name] == 1 else f"{name}.{self._copies[name]}"
+        return Path(name, steps, self.reached[-1].name, rule, span=span)
 
     def _notes(self, owner: Item, properties: list[Item]) -> Notes:
         found: dict[str, Any] = {}
@@ -171,6 +178,6 @@ class Declarations:
         if word != "cite":
             return terms.text(term, f"`{word}`")
         listed = term.parts or () if term.kind == "LIST" else (term,)
-        cited = [terms.name(part, "the name of a citation") for part in listed]
+        cited = [terms.name(part, "the name of a citation", reserved=()) for part in listed]
         self.cited += cited
         return tuple(reference.name for reference in cited)

@@ -105,7 +105,7 @@ class Path:
     name: str
     steps: tuple[Step, ...]  # without `root`, so none in `root => outcome`
     outcome: str
-    rule: str  # its rule in the model: `name`, or `path.NAME` if a define has that name too
+    rule: str  # its name in the model: `path.NAME` if a define has that name, `NAME.2` for a second path
     notes: Notes = Notes()
     span: Span | None = field(default=None, compare=False)
 
@@ -120,7 +120,10 @@ class Citation:
 
 @dataclass(frozen=True, slots=True)
 class Graph:
-    """Each mapping is by name, in the order of the file. Defines form no cycle, but may form long chains."""
+    """Each mapping is by name (`NAME.2` for a second path of one name), in the order of the file.
+
+    Defines form no cycle, but may form long chains.
+    """
 
     context: str | None
     predicates: Mapping[str, Node]

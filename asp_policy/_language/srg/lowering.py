@@ -15,7 +15,6 @@ from asp_policy._language.srg.graph import COUNTING, Define, Expression, Operati
 from asp_policy._language.syntax import (
     Aggregate,
     Atom,
-    Comparison,
     Constant,
     Element,
     Literal,
@@ -56,7 +55,7 @@ class _Lowering:
     def ways(self, expression: Expression) -> list[tuple[Literal, ...]]:
         """Bodies of which one holds exactly if the expression does."""
         ways: tuple[Expression, ...] = (expression,)
-        if isinstance(expression, Operation) and expression.operator == "any" and expression.operands:
+        if isinstance(expression, Operation) and expression.operator == "any":
             ways = expression.operands
         return list(dict.fromkeys(tuple(dict.fromkeys(self.body(way, True))) for way in ways))
 
@@ -98,8 +97,6 @@ class _Lowering:
     def _simple(self, part: Expression, value: bool) -> Simple:
         if isinstance(part, Reference):
             return Atom(part.name, negations=int(not value))
-        if not part.operands and part.operator not in COUNTING:  # `any()`, or `all()` that should fail
-            return Comparison((), (), negated=True)
         name = f"{brief(part)} in {self._rule}"
         self._copies[name] += 1
         if self._copies[name] > 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from decimal import Decimal
 from typing import TYPE_CHECKING, cast, get_args
 
@@ -46,11 +47,11 @@ class Terms:
     ) -> PolicyError:
         return error(code, message, self.span(token), advice)
 
-    def name(self, term: Term, what: str) -> Reference:
+    def name(self, term: Term, what: str, reserved: Container[str] = RESERVED) -> Reference:
         token = term.token
         if term.kind != "WORD":
             raise self.mistake(token, f"{what} is needed here, not {_noun(term)}")
-        if token in RESERVED:
+        if token in reserved:
             advice = "a path may open with `root =>`" if token == "root" else f"write `{token}(...)`"
             raise self.mistake(token, f"`{token}` is a reserved word, not {what}", advice, "reserved")
         return Reference(str(token), self.span(token))
@@ -59,17 +60,18 @@ class Terms:
         token = term.token
         if term.kind != "STRING":
             raise self.mistake(token, f"{what} must be a text, not {_noun(term)}", "put it in double quotes")
-        quotes = 3 if token.startswith('"""') else 1
-        start = (token.start_pos or 0) + quotes
-        return _ESCAPE.sub(lambda found: self._unescaped(found, start), token[quotes:-quotes])
+        if token.startswith('"""'):  # srg-lang gives such a text no escapes
+            return token[3:-3].strip()
+        start = (token.start_pos or 0) + 1
+        return _ESCAPE.sub(lambda found: self._unescaped(found, start), token[1:-1])
 
     def _unescaped(self, found: re.Match[str], start: int) -> str:
         if found["high"]:
             return bytes.fromhex(found["high"] + found["low"]).decode("utf-16-be")
         if found["code"]:
             code = int(found["code"][1:], 16)
-            if code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
-                return chr(code)
+            if code <= 0x10FFFF:
+                return "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)  # half a character has no UTF-8
             message, advice = f"`{found[0]}` is not a character", None
         elif found["letter"] in _ESCAPES:
             return _ESCAPES[found["letter"]]
@@ -99,8 +101,6 @@ class Terms:
         parts, fields = term.parts or (), {}
         for key, value in zip(parts[::2], parts[1::2], strict=True):
             name = self.text(key, "a key") if key.kind == "STRING" else str(key.token)
-            if name in fields:
-                raise self.mistake(key.token, f"the key `{short(name)}` is given twice", code="duplicate")
             fields[name] = self.data(value)
         return fields
 
@@ -125,9 +125,15 @@ class Terms:
                     place, f"`{word}` starts with a whole number", f"write `{word}(2, a, b, c)`"
                 )
             count, parts = int(self._number(parts[0].token)), parts[1:]
+            if word == "atleast" and not count:
+                advice = "count from 1, or delete the condition"
+                raise self.mistake(word, "`atleast(0, ...)` holds whatever the answers are", advice, "arity")
         elif word == "not" and len(parts) != 1:
             advice = "`none(a, b)` holds if neither does, and `not(all(a, b))` unless both do"
             raise self.mistake(word, f"`not` takes 1 operand, not {len(parts)}", advice, "arity")
+        if not parts:
+            advice = "name its conditions; a path that is always taken is written `root => outcome`"
+            raise self.mistake(word, f"`{word}` needs at least 1 operand", advice, "arity")
         return Operation(cast(Operator, str(word)), tuple(map(self.expression, parts)), count, span)
 
 
