@@ -56,6 +56,7 @@ class Block:
     kind: Kind
     pieces: list[Piece]
     level: int = 0
+    guessed: bool = False  # a heading by its look alone
 
     @property
     def text(self) -> str:

@@ -1,4 +1,8 @@
-"""Reads a Word document as it would stand with its tracked changes accepted."""
+"""Reads a Word document as it would stand with its tracked changes accepted.
+
+mammoth and python-docx read hidden text as policy and give no list numbers; python-docx also drops tracked
+insertions, and mammoth headers and footers.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +12,8 @@ from xml.etree.ElementTree import Element
 from asp_policy._documents.document import Block, Reading, end_of_sections
 from asp_policy._documents.docx_package import Package
 from asp_policy._documents.docx_styles import Styles, is_on, value
-from asp_policy._documents.lines import BULLET, could_be_heading
-from asp_policy._documents.numbering import raised, whole_number
+from asp_policy._documents.headings import could_be_heading
+from asp_policy._documents.numbering import BULLET, raised, whole_number
 from asp_policy._documents.tables import MAX_SPAN, Row, row_blocks
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -86,7 +90,7 @@ class _Reader:
             # Clauses are often numbered by a heading's style.
             is_clause = text.rstrip().endswith((".", ";")) and len(text.split()) > 4
             if not is_clause:
-                yield Block("heading", [(f"{label} {text}", location)], level)
+                yield Block("heading", [(f"{label} {text}", location)], level, level == _BOLD_HEADING)
                 return
         lines = [line.strip() for line in f"{label} {text}".split("\n") if line.strip()]
         blocks: list[Block] = []

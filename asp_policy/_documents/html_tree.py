@@ -1,4 +1,7 @@
-"""Parses HTML, as people write it, into a tree that knows its lines and what a browser would hide."""
+"""Parses HTML, as people write it, into a tree that knows its lines and what a browser would hide.
+
+It builds on the standard library's parser because Markdown, which needs no extra, is read through it too.
+"""
 
 from __future__ import annotations
 

@@ -5,20 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from asp_policy._documents.document import Block, Reading
+from asp_policy._documents.headings import HANGING, is_title, numbering_depth
+from asp_policy._documents.numbering import BULLET, LABEL
 from asp_policy._documents.tables import Row, row_blocks
 
-BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·➢➤►✓\uf000-\uf8ff]\s*|[-*+–]\s+(?=\S)|o\s+(?=[A-Z])")
-LABEL = re.compile(r"(\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\d{1,3}(?:\.\d{1,3})+\.?)\s+(?=\S)")
 _CLOSED = re.compile(r"""[.!?:;。][\"'”’)]*$|[,;] (?:and|or)$""")
-_HANGING = re.compile(
-    r"(?:[,(&/-]|\b(?:an?|the|of|to|by|for|in|on|at|with|from|and|or|not|than|is|are|be|if|unless|per))$"
-)
-_STATEMENT = re.compile(
-    r"\b(?:must|shall|may|will|can|cannot|is|are|no|not|never|only|needs?)\b|[$€£%]", re.I
-)
+_SHORT_LINE = 40  # characters: a line with no more has hardly been wrapped
 _RULE = re.compile(r"[-=_*~+|: ]{3,}")
 _WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
 _BROKEN_WORD = re.compile(r"([^\W\d]+)[-‐\u00ad]$")
@@ -34,13 +29,15 @@ class Line:
     heading: int | None = None  # its level, if its look makes it a heading
     cells: list[str] = field(default_factory=list)  # if it is a table's row
     header: bool = False
+    marked: bool = False  # as a heading, by `#` or an underline, so that it is no guess
+    look: tuple[int, bool, str] | None = None  # in a PDF: its size, whether it is bold, and its font
 
 
 def text_blocks(text: str, reading: Reading, first_line: int = 1) -> Iterator[Block]:
     written = [line.rstrip() for line in text.replace("\f", " ").split("\n")]
     width = min(80, max(map(len, written)))
     lines: list[Line] = []
-    apart = True
+    apart, last_length = True, 0
     for number, line in enumerate(written, first_line):
         reading.budget.check()
         stripped = line.strip()
@@ -49,16 +46,17 @@ def text_blocks(text: str, reading: Reading, first_line: int = 1) -> Iterator[Bl
                 lines[-1].header = lines[-1].apart
                 continue
             if stripped and not apart and lines[-1].apart and not _CLOSED.search(lines[-1].text):
-                lines[-1].heading = 1 if "=" in stripped else 2
+                lines[-1].heading, lines[-1].marked = 1 if "=" in stripped else 2, True
             apart = True
             continue
-        if not apart:
-            lines[-1].full = len(written[number - first_line - 1]) + len(stripped.split()[0]) > 0.8 * width
+        if lines:
+            lines[-1].full = last_length + len(stripped.split()[0]) > 0.8 * width
         indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
         lines.append(Line(stripped, f"line {number}", indent, apart, cells=_cells(stripped)))
         if marked := re.match(r"(#{1,6}) +(?=\S)", stripped):
             lines[-1].text, lines[-1].heading = stripped[marked.end() :], len(marked[1])
-        apart = False
+            lines[-1].marked = True
+        apart, last_length = False, len(line)
     for at, one in enumerate(lines):
         alone = one.apart and at + 1 < len(lines) and (lines[at + 1].apart or not one.full)
         if alone and one.heading is None and not one.cells and is_title(one.text):
@@ -66,23 +64,9 @@ def text_blocks(text: str, reading: Reading, first_line: int = 1) -> Iterator[Bl
     return line_blocks(lines, reading)
 
 
-def numbering_depth(text: str) -> int:
-    found = re.match(r"\d{1,3}(?:\.\d{1,3})*(?=\.? )", text)
-    return found[0].count(".") + 1 if found else 0
-
-
-def could_be_heading(text: str) -> bool:
-    """A rule in bold or in capitals is a rule still."""
-    if len(text) > 120 or BULLET.match(text) or _HANGING.search(text) or text[0].islower():
-        return False
-    return text.endswith("?") or not (text[-1] in ".;:!" or _STATEMENT.search(text))
-
-
-def is_title(text: str) -> bool:
-    words = text[label.end() :].split() if (label := LABEL.match(text)) else text.split()
-    capitalised = all(word[0].isupper() for word in words if len(word) > 4)
-    plain = not re.search(r"[\d:]", "".join(words)) or words[0].lower() in ("section", "article", "part")
-    return could_be_heading(text) and plain and len(words) <= (10 if capitalised else 3)
+def is_marker(text: str) -> bool:
+    """Whether it is a list's bullet or label, and no more."""
+    return len(text.split()) == 1 and bool(BULLET.match(f"{text} X") or LABEL.match(f"{text} X"))
 
 
 def _cells(text: str) -> list[str]:
@@ -119,6 +103,7 @@ def _runs(lines: list[Line]) -> Iterator[list[Line]]:
 def _prose(lines: list[Line], words: set[str], reading: Reading) -> Iterator[Block]:
     blocks: list[Block] = []
     lists: list[tuple[int, str]] = []  # the indent and the style of marker of each open list
+    _unhead_wrapped(lines)
     for at, line in enumerate(lines):
         reading.budget.check()
         before = lines[at - 1] if at else None
@@ -127,7 +112,7 @@ def _prose(lines: list[Line], words: set[str], reading: Reading) -> Iterator[Blo
         if before and not marker and _continues(line, before, blocks[-1], lists):
             _append(blocks[-1], line, words)
         elif line.heading is not None:
-            blocks.append(Block("heading", [(line.text, line.location)], line.heading))
+            blocks.append(Block("heading", [(line.text, line.location)], line.heading, not line.marked))
             lists = []
         elif marker:
             _nest(lists, round(line.indent), marker[0].strip())
@@ -139,6 +124,21 @@ def _prose(lines: list[Line], words: set[str], reading: Reading) -> Iterator[Blo
     return iter(blocks)
 
 
+def _unhead_wrapped(lines: list[Line]) -> None:
+    """A line that looks like a heading is none if a sentence runs on from it, or into it."""
+    for line, below in reversed(list(pairwise(lines))):
+        if line.marked or below.heading is not None or BULLET.match(below.text) or LABEL.match(below.text):
+            continue
+        alike = line.look == below.look
+        if below.text[0].islower() and (not below.apart or (alike and line.look and line.full)):
+            line.heading = None
+        if alike and not below.apart and (line.full or line.look):
+            line.heading = None
+    for above, line in pairwise(lines):
+        if above.heading is None and not line.marked and not line.apart and HANGING.search(above.text):
+            line.heading = None
+
+
 def _marker(line: Line, before: Line | None, in_list: bool) -> re.Match[str] | None:
     """A wrapped line may start with "30." or a dash by chance."""
     found = BULLET.match(line.text) or LABEL.match(line.text)
@@ -148,7 +148,7 @@ def _marker(line: Line, before: Line | None, in_list: bool) -> re.Match[str] | N
         return found
     if found.re is BULLET:
         return found if in_list or not before.full else None
-    if found[0][0].isdigit() and (_HANGING.search(before.text) or line.text[found.end()].islower()):
+    if found[0][0].isdigit() and (HANGING.search(before.text) or line.text[found.end()].islower()):
         return found if in_list and not before.full else None
     return found if in_list or not before.full else None
 
@@ -157,8 +157,21 @@ def _continues(line: Line, before: Line, block: Block, lists: list[tuple[int, st
     if line.heading is not None or before.heading is not None:
         return line.heading == before.heading and not line.apart and before.full
     closed = _CLOSED.search(before.text)
-    if not closed and (_HANGING.search(before.text) or line.text[0].islower()):
-        return not line.apart or (line.text[0].islower() and block.kind != "item")
+    if not closed:
+        runs_on = line.text[0].islower() or bool(HANGING.search(before.text))
+        long = len(before.text) > _SHORT_LINE
+        bold = line.look and line.look[1] and line.look == before.look  # both, as in a call-out
+        if (runs_on or bold) and not line.apart:
+            return True
+        # A gap alone ends nothing, since the lines of one item or paragraph may be widely spaced.
+        if block.kind == "item":
+            indented = line.indent > lists[-1][0] + 1
+            if (indented and (runs_on or long)) or (long and before.full and line.text[0].islower()):
+                return True
+        elif line.text[0].islower() or (
+            long and before.full and (runs_on or (line.look and line.look == before.look))
+        ):
+            return True
     if line.apart:
         return False
     if block.kind == "item" and line.indent <= lists[-1][0] + 0.5 and closed:

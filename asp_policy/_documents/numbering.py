@@ -1,7 +1,11 @@
-"""The labels of numbered items, which rules refer to and files do not spell out."""
+"""The markers of lists' items. Rules refer to their numbers, which files do not spell out."""
 
 from __future__ import annotations
 
+import re
+
+BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·➢➤►✓\uf000-\uf8ff]\s*|[-*+–]\s+(?=\S)|o\s+(?=[A-Z])")
+LABEL = re.compile(r"(\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\d{1,3}(?:\.\d{1,3})+\.?)\s+(?=\S)")
 _ROMAN = (
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"), (40, "xl")),
     *((10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),

@@ -20,15 +20,16 @@ from asp_policy._extras import needs
 
 with needs("documents"):
     from pdfminer.pdfdocument import PDFDocument, PDFEncryptionError
-    from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
+    from pdfminer.pdfinterp import PDFResourceManager
     from pdfminer.pdfpage import PDFPage
     from pdfminer.pdfparser import PDFParser
     from pdfminer.pdftypes import PDFStream, resolve1
     from pdfminer.psparser import literal_name
     from pdfminer.utils import decode_text
 
-    from asp_policy._documents.pdf_glyphs import FIRST_UNNAMED, Gatherer, Page
+    from asp_policy._documents.pdf_glyphs import FIRST_UNNAMED, Gatherer, Interpreter, Page
     from asp_policy._documents.pdf_layout import lines_of
+    from asp_policy._documents.pdf_runs import runs_of
     from asp_policy._documents.pdf_shapes import apply_shapes
 
 MAX_STREAM_BYTES = 256 * 2**20
@@ -91,10 +92,10 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
             complaints += [
                 "content" for stream in source.contents if not _is_whole(resolve1(stream), reading)
             ]
-            PDFPageInterpreter(resources, device).process_page(source)
-            if page.pictured > 0.5 and len(page.unseen) > sum(len(run.text) for run in page.runs):
+            Interpreter(resources, device).process_page(source)
+            if page.pictured > 0.5 and len(page.unseen) > len(device.glyphs):
                 device.start(page := Page(number, size[0], size[1]), keep_invisible=True)
-                PDFPageInterpreter(resources, device).process_page(source)
+                Interpreter(resources, device).process_page(source)
                 message = f"page {number} is a scan with recognised text, which may be misread"
                 reading.warn("document-recognised", message, "compare its figures with the page")
             _report_annotations(source, number, reading)
@@ -102,6 +103,7 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
             raise
         except Exception:
             complaints.append("failure")
+        page.runs = runs_of(device.glyphs, reading)
         if complaints:
             damaged.append(number)
         reading.left_out("hidden text", page.unseen, f"page {number}")

@@ -1,41 +1,33 @@
-"""Runs a PDF's pages, and gathers what they draw into lines of text, in the order of drawing."""
+"""Runs a PDF's pages through pdfminer, and gathers the glyphs that a person sees.
+
+The libraries' own text extraction misreads figures without a sign. PDFium gives an unnamed ligature as the
+character that has its code, which may be a digit. pdfplumber drops one of two narrow letters as an overprint.
+Both read hidden text, and read 50 with footnote 1 as 501.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from math import hypot
+from math import hypot, inf
 from typing import Any
 
 from pdfminer.pdfdevice import PDFTextDevice
 from pdfminer.pdffont import PDFFont, PDFUnicodeNotDefined
-from pdfminer.pdfinterp import PDFResourceManager
+from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
+from pdfminer.pdftypes import resolve1
+from pdfminer.psparser import literal_name
 from pdfminer.utils import Matrix, apply_matrix_pt
 
 from asp_policy._documents.document import Reading
+from asp_policy._documents.pdf_runs import Glyph, Run
 
 # Each glyph that the file does not name stands as a private character, until its words show what it is.
 FIRST_UNNAMED = 0xF0000
-_WORD_GAP = 0.15  # this and the next two in font sizes
-_WIDE_GAP = 0.5
-_CELL_GAP = 1.2
 _INVISIBLE_MODES = (3, 7)
 _WHITE = (1, (1,), (1, 1, 1), (0, 0, 0, 0))
 
 Box = tuple[float, float, float, float]
-
-
-@dataclass(slots=True)
-class Run:
-    """Text on one baseline, with no wide gap."""
-
-    text: str
-    left: float
-    right: float
-    y: float
-    size: float
-    bold: bool  # throughout
-    font: str = ""  # if it has just one
-    gaps: list[tuple[int, float, float]] = field(default_factory=list)  # wide ones: offset, left, right
 
 
 @dataclass(slots=True)
@@ -50,46 +42,84 @@ class Page:
     shapes: list[Box] = field(default_factory=list)  # the bounds of its rules, frames and dots
 
 
+class Interpreter(PDFPageInterpreter):
+    """Follows clipping and transparency, which pdfminer skips, to tell a shape that covers from a tint."""
+
+    device: Gatherer
+
+    def do_q(self) -> None:
+        super().do_q()
+        self.device.opaque.append(self.device.opaque[-1])
+
+    def do_Q(self) -> None:
+        if self.gstack:
+            self.device.opaque.pop()
+        super().do_Q()
+
+    def do_W(self) -> None:
+        self.device.opaque[-1] = self.device.cover(self.curpath)
+
+    do_W_a = do_W
+
+    def do_gs(self, name: Any) -> None:
+        state = resolve1(resolve1(self.resources.get("ExtGState", {})).get(literal_name(name))) or {}
+        effects = {literal_name(resolve1(state[key])) for key in ("BM", "SMask") if key in state}
+        if resolve1(state.get("ca", 1)) != 1 or effects - {"Normal", "None"}:
+            self.device.opaque[-1] = None
+
+
 class Gatherer(PDFTextDevice):
     def __init__(self, resources: PDFResourceManager, reading: Reading) -> None:
         super().__init__(resources)
-        self.page = Page(0, 1, 1)
-        self.keep_invisible = False  # as for the recognised text of a scan
         self._reading = reading
         self._unnamed: dict[tuple[str, int], str] = {}
-        self._matrices: list[Any] = []
-        self._grounds: list[Box] = []
         self._invisible = False
-        self._raised = False
-        self._last: tuple[float, float, str] = (0, 0, "")
 
     def start(self, page: Page, keep_invisible: bool = False) -> None:
-        self.page, self.keep_invisible, self._grounds, self._raised = page, keep_invisible, [], False
+        """The recognised text of a scan is invisible."""
+        self.page, self._keep_invisible = page, keep_invisible
+        self.glyphs: list[Glyph] = []
+        self.opaque: list[Box | None] = [(-inf, -inf, inf, inf)]  # where a fill hides, for each saved state
+        self._grounds: list[Box] = []
+        self._outer: list[tuple[Any, list[Box | None]]] = []
 
     def begin_figure(self, name: str, bbox: Any, matrix: Matrix) -> None:
         self._reading.budget.check()
-        self._matrices.append(self.ctm)
+        self._outer.append((self.ctm, self.opaque))
+        self.opaque = [None]
 
     def end_figure(self, name: str) -> None:
-        self.ctm = self._matrices.pop()
+        self.ctm, self.opaque = self._outer.pop()
 
     def render_image(self, name: str, stream: Any) -> None:
-        left, bottom, right, top = self._bounds([(0, 0), (1, 1)])
-        self._grounds.append((left, bottom, right, top))
+        left, bottom, right, top = box = _bounds(self._placed([("m", 0, 0), ("l", 1, 1)]))
+        self._grounds.append(box)
         self.page.pictured += (right - left) * (top - bottom) / (self.page.width * self.page.height)
 
     def paint_path(self, graphicstate: Any, stroke: bool, fill: bool, evenodd: bool, path: Any) -> None:
         self._reading.budget.check()
         self.page.curves += sum(segment[0] == "c" for segment in path)
-        points = [segment[-2:] for segment in path if len(segment) > 2]
-        if points:
-            self.page.shapes.append(self._bounds(points))
+        if points := self._placed(path):
+            self.page.shapes.append(_bounds(points))
             if fill and graphicstate.ncolor not in _WHITE:
                 self._grounds.append(self.page.shapes[-1])
+        if fill and graphicstate.ncs.name != "Pattern" and (box := self.cover(path)):
+            self.page.unseen += "".join(glyph.text for glyph in self.glyphs if glyph.lies_in(*box))
+            self.glyphs = [glyph for glyph in self.glyphs if not glyph.lies_in(*box)]
+
+    def cover(self, path: Any) -> Box | None:
+        """What the path would hide if it were filled. Only an upright rectangle is sure to hide anything."""
+        points, clip = set(self._placed(path)), self.opaque[-1]
+        if not clip or len(path) > 6 or len(points) != 4:
+            return None
+        x0, y0, x1, y1 = _bounds(points)
+        if points != {(x0, y0), (x0, y1), (x1, y0), (x1, y1)} or min(x1 - x0, y1 - y0) < 3:
+            return None
+        return max(x0, clip[0]), max(y0, clip[1]), min(x1, clip[2]), min(y1, clip[3])
 
     def render_string(self, textstate: Any, seq: Any, ncs: Any, graphicstate: Any) -> None:
         self._reading.budget.check()
-        self._invisible = textstate.render in _INVISIBLE_MODES and not self.keep_invisible
+        self._invisible = textstate.render in _INVISIBLE_MODES and not self._keep_invisible
         super().render_string(textstate, seq, ncs, graphicstate)
 
     def render_char(
@@ -114,14 +144,12 @@ class Gatherer(PDFTextDevice):
             or (graphicstate.ncolor in _WHITE and ncs.name != "Separation" and not self._on_ground(x, y))
         ):
             self.page.unseen += text
-        elif not advance or (x, y, text) != self._last:  # else it is drawn twice, to look bold
-            self._last = x, y, text
+        else:
             scale = hypot(a, b) or 1
             # Along the baseline and across it, so that turned text reads like any other.
             along, across = (x * a + y * b) / scale, (y * a - x * b) / scale + rise * hypot(c, d)
-            self._add(
-                text, along, along + advance * scale, across, size, str(font.fontname).rpartition("+")[2]
-            )
+            name = str(font.fontname).rpartition("+")[2]
+            self.glyphs.append(Glyph(text, along, along + advance * scale, across, size, name, a > 0 == b))
         return advance
 
     def _text(self, font: PDFFont, cid: int) -> str:
@@ -138,37 +166,14 @@ class Gatherer(PDFTextDevice):
         stand_in = chr(FIRST_UNNAMED + min(len(self._unnamed), 0xFFF0))
         return self._unnamed.setdefault((str(font.fontname), cid), stand_in)
 
-    def _add(self, text: str, left: float, right: float, y: float, size: float, font: str) -> None:
-        bold = "bold" in font.lower()
-        runs = self.page.runs
-        last = runs[-1] if runs else None
-        em = max(size, last.size) if last else size
-        joins = last and abs(y - last.y) < 0.6 * em and -em < left - last.right < _CELL_GAP * em
-        raised = bool(last and joins and text.isdigit() and y - last.y > 0.2 * em and size < 0.85 * last.size)
-        if last and raised:
-            last.text = f"{last.text[:-1] if self._raised else last.text + '[^'}{text}]"
-            last.right = right
-        elif text.isspace():
-            if last and joins and not last.text.endswith(" "):
-                last.text += " "
-        elif last and joins:
-            spaced = left - last.right > _WORD_GAP * em and not last.text.endswith(" ")
-            if size > last.size and last.text.strip().isdigit() and last.y - y > 0.2 * em:  # a footnote
-                last.text, last.y = f"[^{last.text.strip()}] ", y
-            if left - last.right > _WIDE_GAP * em:
-                last.gaps.append((len(last.text), last.right, left))
-            last.text += " " * spaced + text
-            last.right, last.size = right, em
-            last.font = last.font if font == last.font else ""
-            last.bold = last.bold and (bold or not text.isalpha())
-        else:
-            runs.append(Run(text, left, right, y, size, bold, font))
-        self._raised = raised
-
-    def _bounds(self, points: list[Any]) -> Box:
+    def _placed(self, path: Any) -> list[tuple[float, float]]:
         assert self.ctm
-        xs, ys = zip(*(apply_matrix_pt(self.ctm, point) for point in points), strict=True)
-        return min(xs), min(ys), max(xs), max(ys)
+        return [apply_matrix_pt(self.ctm, segment[-2:]) for segment in path if len(segment) > 2]
 
     def _on_ground(self, x: float, y: float) -> bool:
         return any(x0 - 1 <= x <= x1 and y0 - 1 <= y <= y1 for x0, y0, x1, y1 in reversed(self._grounds))
+
+
+def _bounds(points: Iterable[tuple[float, float]]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)

@@ -7,13 +7,16 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from asp_policy._documents.document import Reading
-from asp_policy._documents.lines import BULLET, LABEL, Line, could_be_heading, is_title, numbering_depth
-from asp_policy._documents.pdf_glyphs import Page, Run
+from asp_policy._documents.headings import could_be_heading, is_title, numbering_depth
+from asp_policy._documents.lines import Line, is_marker
+from asp_policy._documents.pdf_glyphs import Page
+from asp_policy._documents.pdf_runs import Run
 
 _MARGIN = 0.11  # of a page's height, where running headers and footers stand
 _PAGE_NUMBER = re.compile(r"[-–\s]*(?:page |p\. ?)?#(?: ?(?:of|/) ?\d+)?[-–\s]*")
 
 _Row = list[Run]  # the runs on one baseline
+_Column = tuple[float, float]  # from where to where its text reaches
 
 
 def lines_of(pages: list[Page], reading: Reading) -> tuple[list[Line], list[Line]]:
@@ -28,7 +31,7 @@ def lines_of(pages: list[Page], reading: Reading) -> tuple[list[Line], list[Line
     spacing = min((step for step in steps if step >= body and steps[step] * 8 >= steps.total()), default=body)
     lines: list[Line] = []
     notes: list[Line] = []
-    columns: list[float] = []
+    columns: list[_Column] = []
     for page, page_rows in zip(pages, rows, strict=True):
         reading.budget.check()
         end = len(page_rows)
@@ -102,9 +105,7 @@ def _rows(runs: list[Run]) -> list[_Row]:
         last = rows[-1][-1] if rows else None
         if not last or abs(last.y - run.y) > 0.5 * run.size or run.left < last.right - run.size:
             rows.append([run])
-        elif len(rows[-1]) == 1 and (BULLET.match(f"{last.text} X") or LABEL.match(f"{last.text} X")) and len(
-            last.text.split()
-        ) == 1:  # fmt: skip
+        elif len(rows[-1]) == 1 and is_marker(last.text):
             rows[-1] = [
                 Run(f"{last.text.strip()} {run.text}", last.left, run.right, run.y, run.size, run.bold)
             ]
@@ -114,12 +115,12 @@ def _rows(runs: list[Run]) -> list[_Row]:
 
 
 class _Layout:
-    def __init__(self, page: Page, body: int, spacing: float, columns: list[float]) -> None:
+    def __init__(self, page: Page, body: int, spacing: float, columns: list[_Column]) -> None:
         self._page = page
         self._body = body
         self._spacing = spacing
         self._font = max(page.runs, key=lambda run: len(run.text) * bool(run.font)).font if page.runs else ""
-        self.columns = columns  # where each starts, in the table that is open
+        self.columns = columns  # of the table that is open
 
     def lines(self, rows: list[_Row], apart: bool = False) -> list[Line]:
         lines: list[Line] = []
@@ -141,6 +142,7 @@ class _Layout:
             line.apart = line.apart or line.text.startswith("[^")
             if not line.cells:
                 line.heading = self._heading(row[0], line.text)
+                line.look = round(row[0].size), row[0].bold, row[0].font
                 line.full = self._is_full(rows, at - 1)
             lines.append(line)
             apart = False
@@ -179,13 +181,17 @@ class _Layout:
             else:
                 stacks.append([run])
         texts = [" ".join(run.text.strip() for run in sorted(stack, key=lambda r: -r.y)) for stack in stacks]
-        if new_table or len(stacks) >= len(self.columns):
-            self.columns = [stack[0].left for stack in stacks]
-            return texts
+        spans = [(stack[0].left, max(run.right for run in stack)) for stack in stacks]
+        if new_table or len(stacks) > len(self.columns):
+            self.columns = spans
         cells = [""] * len(self.columns)  # so that an empty cell moves no value under another header
-        for stack, text in zip(stacks, texts, strict=True):
-            column = min(range(len(cells)), key=lambda at: abs(self.columns[at] - stack[0].left))
-            cells[column] = f"{cells[column]} {text}".strip()
+        for at, ((left, right), text) in enumerate(zip(spans, texts, strict=True)):
+            if len(stacks) < len(cells):  # by its left edge, or else by overlap, as it may be set right
+                fits = [(abs(left - x0) < 1, min(right, x1) - max(left, x0)) for x0, x1 in self.columns]
+                at = fits.index(max(fits))
+            else:
+                self.columns[at] = min(left, self.columns[at][0]), max(right, self.columns[at][1])
+            cells[at] = f"{cells[at]} {text}".strip()
         return cells
 
     def _heading(self, run: Run, text: str) -> int | None:

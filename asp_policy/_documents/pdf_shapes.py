@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from asp_policy._documents.document import Reading
-from asp_policy._documents.pdf_glyphs import Box, Page, Run
+from asp_policy._documents.pdf_glyphs import Box, Page
+from asp_policy._documents.pdf_runs import Run
 
 
 def apply_shapes(page: Page, reading: Reading) -> None:

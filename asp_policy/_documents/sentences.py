@@ -10,6 +10,7 @@ from functools import cache
 from importlib.resources import files
 
 from asp_policy._documents.document import Block, Reading, Sentence
+from asp_policy._documents.headings import only_names_a_topic
 
 _END = re.compile(r"""(?<![.!?])([.!?]++)["'”’»)\]]*+(?:\[\^?\w{1,12}\])?( )|[。！？]++[」』）]*+( ?)""")
 _LABEL = re.compile(r"(?:(?:section|article|clause|rule|step|§) ?)?\(?(?:[\d.]+|[a-z]|[ivxl]+)\)?", re.I)
@@ -39,22 +40,23 @@ def sentences_of(blocks: Iterable[Block], reading: Reading) -> tuple[str, tuple[
             continue
         reading.spend(len(text))
         lines.append(text)
-        if block.kind == "heading":
+        kind = block.kind
+        if kind == "heading":
             headings = [*(h for h in headings if h[0] < block.level), (block.level, text[:_SECTION_CHARS])]
+            # It opens a section either way, but a sentence must be accounted for by a translation.
+            kind = "heading" if only_names_a_topic(text, block.guessed) else "sentence"
         section = " > ".join(title for _, title in headings)
         depth = {"item": block.level, "row": 1000}.get(block.kind, -1)
         leads = [lead for lead in leads if lead[0] < depth]
         if block.kind == "row" and leads and leads[-1][0] >= 0 and not opening:
             leads = []  # a list does not introduce the table after it
         lead_in = leads[-1][1] if leads else None
-        for start, end in [(0, len(text))] if block.kind in ("heading", "row") else split(text):
+        for start, end in [(0, len(text))] if kind in ("heading", "row") else split(text):
             reading.budget.check()
             location = locations[bisect_right(starts, start) - 1]
-            found.append(
-                Sentence(f"s{len(found) + 1}", text[start:end], block.kind, section, location, lead_in)
-            )
+            found.append(Sentence(f"s{len(found) + 1}", text[start:end], kind, section, location, lead_in))
         opening = opening if block.kind == "row" else text.endswith(":")
-        if block.kind != "heading" or opening:
+        if kind != "heading" or opening:
             leads.append((depth, found[-1].id))
     return "\n".join(lines), tuple(found)
 

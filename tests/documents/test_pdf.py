@@ -39,7 +39,8 @@ def pdf(*pages):
         packed = page if isinstance(page, bytes) else zlib.compress(page.encode("cp1252"))
         objects += [
             b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents %d 0 R/Resources"
-            b"<</Font<</Plain 3 0 R/Bold 4 0 R>>/XObject<</Im 5 0 R>>>>>>" % (len(objects) + 2),
+            b"<</ExtGState<</Tint<</ca 0.4>>/Marker<</BM/Multiply>>>>"
+            b"/Font<</Plain 3 0 R/Bold 4 0 R>>/XObject<</Im 5 0 R>>>>>>" % (len(objects) + 2),
             b"<</Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream" % (len(packed), packed),
         ]
     data, table = b"%PDF-1.4\n", b"0000000000 65535 f \n"
@@ -192,3 +193,84 @@ def test_real_documents_against_another_library(name):
     assert "time" not in theirs
     assert " time " in document.text
     assert [warning.code for warning in document.warnings] == ["document-inferred"]
+
+
+FEE = "All 111 will pay $500."
+
+
+@pytest.mark.parametrize("size", [4, 11, 24])
+@pytest.mark.parametrize(("right", "up"), [(0, 0), (0.03, 0), (-0.03, 0.02), (0.09, -0.09)])
+def test_overprinted_lines_are_read_once(tmp_path, size, right, up):
+    first, again = put(FEE, 700, size=size), put(FEE, 700 + up * size, 72 + right * size, size)
+    rest = paragraph(FILLER, FILLER, top=600)
+    for page in first + again + rest, first + again * 3 + rest, first + rest + again:
+        assert texts(read(tmp_path, "a.pdf", pdf(page))) == [FEE, FILLER, FILLER]
+
+
+def test_overprinted_letters_are_read_once(tmp_path):
+    letters = "".join(f"({letter}) 530 ({letter}) 26 " for letter in "$500")
+    page = f"BT /Plain 11 Tf 72 700 Td [(Pay ) {letters} (.)] TJ ET"
+    assert texts(read(tmp_path, "a.pdf", pdf(page))) == ["Pay $500."]
+
+
+@pytest.mark.parametrize("step", [14, 20, 28])
+@pytest.mark.parametrize("markers", [("•", "•"), ("1.", "2."), ("(a)", "(b)")])
+@pytest.mark.parametrize("drawn", ["in turn", "first", "last"])
+def test_a_spaced_item_stays_whole(tmp_path, step, markers, drawn):
+    items = [
+        ("the journey was approved, before it began, by the Finance", "Director, or by", "Human Resources;"),
+        ("it costs, with all fees and taxes that fall on it, at most", "500 euros", "in all"),
+    ]
+    marks = [put(marker, 600 - 4 * step * n, 80) for n, marker in enumerate(markers)]
+    bodies = [
+        "".join(put(line, 600 - step * (4 * n + at), 110) for at, line in enumerate(item))
+        for n, item in enumerate(items)
+    ]
+    parts = {"first": marks + bodies, "last": bodies + marks}.get(
+        drawn, [marks[0], bodies[0], marks[1], bodies[1]]
+    )
+    page = paragraph(*[FILLER] * 5, "A trip is paid if:") + "".join(parts) + put("Ask us.", 600 - 8 * step)
+    assert outline(read(tmp_path, "a.pdf", pdf(page)))[6:] == [
+        *(
+            ("item", " ".join([marker, *item]).removeprefix("• "), "A trip is paid if:")
+            for marker, item in zip(markers, items, strict=True)
+        ),
+        ("sentence", "Ask us."),
+    ]
+
+
+def test_a_bold_sentence_that_wraps_is_no_heading(tmp_path):
+    lines = "Employees who travel abroad receive", "Finance Department approval and USD 50", "a day."
+    page = "".join(put(line, 700 - 14 * at, font="Bold") for at, line in enumerate(lines))
+    document = read(tmp_path, "a.pdf", pdf(page + paragraph(FILLER, FILLER, top=640)))
+    assert outline(document)[0] == ("sentence", " ".join(lines))
+
+
+def test_a_figure_that_is_covered_and_written_anew(tmp_path):
+    page = put("The cap is 900 euros.", 700) + put(FILLER, 686) + "q 1 g 125 697 19 12 re f Q\n"
+    document = read(tmp_path, "a.pdf", pdf(page + put("350", 700, 125.2)))
+    assert texts(document) == ["The cap is 350 euros.", FILLER]
+    assert 'not read as policy: "900"' in warnings(document)
+
+
+@pytest.mark.parametrize(
+    ("setup", "hides"),
+    [
+        ("", True),
+        ("/Tint gs", False),
+        ("/Marker gs", False),
+        ("0 0 9 9 re W n", False),
+        ("q /Tint gs Q", True),
+    ],
+)
+def test_only_an_opaque_shape_hides_text(tmp_path, setup, hides):
+    page = put(FEE, 700) + put(FILLER, 600) + f"q {setup} 60 690 300 30 re f Q"
+    assert texts(read(tmp_path, "a.pdf", pdf(page))) == [FEE, FILLER][hides:]
+
+
+def test_a_figure_that_is_set_right_stays_under_its_header(tmp_path):
+    page = "".join(
+        put(text, 700, x, font="Bold") for text, x in [("Grade", 72), ("Cap at home", 150), ("Abroad", 235)]
+    )
+    page += put("Board", 680) + put("70", 680, 203)
+    assert texts(read(tmp_path, "a.pdf", pdf(page)))[1] == "Grade: Board; Cap at home: 70"
