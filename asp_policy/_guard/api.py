@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -13,7 +13,7 @@ from asp_policy._guard.attempts import Attempt, Settings
 from asp_policy._guard.conversations import ENTERED, Conversation, ToolCall
 from asp_policy._guard.lookups import LOOKING_FOR, awaited
 from asp_policy._guard.refusals import Refusal
-from asp_policy._guard.tools import Arguments, Lookup, Tool, is_async, reader_of, signature_of
+from asp_policy._guard.tools import Arguments, Lookups, Tool, is_async, lookups_of, reader_of, signature_of
 from asp_policy._log.api import DecisionLog
 from asp_policy._policy import Policy, as_policy
 
@@ -27,7 +27,8 @@ _REMEMBERED_CALLS = 10_000  # outside any conversation, where nothing else would
 class Guard:
     """Runs a tool only if its claim is `valid`. Otherwise the caller gets a `Refusal` as the tool's result.
 
-    `timeout` is for one decision, with its lookups. If it is given, sync lookups run in other threads.
+    `timeout` is for one decision, with its lookups. Sync lookups run in other threads, so that one that
+    hangs can be left behind; with `same_thread` they run in the caller's, and are waited for.
     With `log_only` the verdict is logged and not enforced.
     """
 
@@ -39,17 +40,19 @@ class Guard:
         log: DecisionLog | None = None,
         log_only: bool = False,
         timeout: float | None = None,
+        same_thread: bool = False,
     ) -> None:
         as_policy(policy)
         if not isinstance(log, DecisionLog | None):
             raise error("usage", f"`log` must be a DecisionLog, not {type(log).__name__}")
-        if not isinstance(log_only, bool):  # "false", from a setting, would turn the guard off
-            raise error("usage", f"`log_only` must be True or False, not {log_only!r}")
+        for option, value in ("log_only", log_only), ("same_thread", same_thread):
+            if not isinstance(value, bool):  # "false", from a setting, would turn it on
+                raise error("usage", f"`{option}` must be True or False, not {value!r}")
         if log_only and log is None:
             raise error("usage", "`log_only` needs a `log`")
         if log is not None:
             log._expect(policy._engine.model)
-        self._settings = Settings(policy, log, log_only, policy._budget(timeout).seconds, timeout is not None)
+        self._settings = Settings(policy, log, log_only, policy._budget(timeout).seconds, not same_thread)
         self._tools: dict[str, Tool] = {}
         self._sole: Conversation | None = Conversation(self, {}, _REMEMBERED_CALLS)
 
@@ -61,23 +64,22 @@ class Guard:
         claim: str,
         *,
         arguments: Arguments = (),
-        lookup: Lookup | Iterable[Lookup] = (),
+        lookup: Lookups = (),
         facts: Mapping[str, object] | None = None,
         name: str | None = None,
     ) -> Callable[[_Function], _Function]:
         """A decorator, for a sync or an async function.
 
         `arguments` says which of the agent's arguments are facts: names, a mapping from argument to input,
-        or a function of them all. `facts` and what each `lookup` returns are trusted, and win.
+        or a function of them all. `lookup` maps inputs to the functions that find their values; or it is one
+        or more functions that each give a mapping of facts. Those and `facts` are trusted, and win.
         """
         policy = self._settings.policy
         if callable(claim):
             raise error("usage", "`tool` needs a claim", advice='write `@guard.tool("claim")`')
         policy._question(claim, None)
         constants = self._checked(facts)
-        lookups = (lookup,) if callable(lookup) else tuple(lookup)
-        if not all(map(callable, lookups)):
-            raise error("usage", "a lookup must be a function")
+        lookups = lookups_of(lookup, policy._engine.model)
 
         @guarded
         def decorate(function: _Function) -> _Function:

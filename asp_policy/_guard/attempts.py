@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +19,10 @@ from asp_policy._limits import Budget
 from asp_policy._log.api import DecisionLog
 from asp_policy._policy import Policy
 from asp_policy._queries.results import CheckResult
+
+_TIED_TO_A_THREAD = (
+    "lookups run in other threads: connect within the lookup, or give `Guard` `same_thread=True`"
+)
 
 
 @dataclass(frozen=True)
@@ -143,7 +148,7 @@ class Attempt:
         try:
             if isinstance(found, Exception):
                 raise found
-            facts, overruled = self._tool.facts_of(self._arguments, [call._facts, *found], policy)
+            facts, overruled = self._tool.facts_of(self._arguments, call, found, policy)
             self._budget.check()
         except Exception as failure:
             return None, _as_error(failure, "finding the facts")
@@ -177,6 +182,8 @@ def _as_error(failure: Exception, doing: str) -> PolicyError:
     """The agent is told only the kind of an exception, whose message may hold what it should not see."""
     if isinstance(failure, PolicyError):
         return failure
-    problem = error("lookup", f"{doing} failed with {type(failure).__name__}")
+    # sqlite3, Django and others refuse a connection that another thread made, and each says so in words.
+    advice = _TIED_TO_A_THREAD if re.search(r"(same|different) thread", str(failure)) else None
+    problem = error("lookup", f"{doing} failed with {type(failure).__name__}", advice=advice)
     problem.__cause__ = failure
     return problem

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -16,6 +16,7 @@ from asp_policy._language.model import Model
 from asp_policy._policy import Policy
 
 Lookup: TypeAlias = Callable[[ToolCall], Any]  # gives a mapping of facts, or an awaitable of one
+Lookups: TypeAlias = Mapping[str, Callable[[ToolCall], Any]] | Lookup | Iterable[Lookup]
 Arguments: TypeAlias = Iterable[str] | Mapping[str, str] | Callable[[dict[str, Any]], Mapping[str, object]]
 
 
@@ -28,6 +29,8 @@ class Tool:
     stated: Callable[[dict[str, Any]], Mapping[str, object]] = lambda arguments: {}
     facts: Mapping[str, object] | None = None
     lookups: tuple[Lookup, ...] = ()
+    # Every input that a trusted source has given for this tool. Where it is left out later, it is unknown.
+    trusted: set[str] = field(default_factory=set)
 
     def bound(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments by name, as the function will see them: with its defaults."""
@@ -49,7 +52,7 @@ class Tool:
         return {*bound, *{"self", "cls"}.intersection(list(self.signature.parameters)[:1])}
 
     def facts_of(
-        self, arguments: dict[str, Any], trusted: Iterable[object], policy: Policy
+        self, arguments: dict[str, Any], call: ToolCall, found: list[object], policy: Policy
     ) -> tuple[dict[str, object], list[str]]:
         """The facts, in which a trusted one wins even if it is None; and where the arguments differ."""
 
@@ -60,21 +63,28 @@ class Tool:
             return one is not None and other is not None and read({name: one}) != read({name: other})
 
         known: dict[str, object] = {}
-        for source in self.facts or {}, *trusted:
+        for source in self.facts or {}, call._facts, *found:
             for name, value in _mapping(source, "a lookup").items():
                 if differ(name, known.get(name), value):
                     raise error("lookup", f"two trusted sources disagree about `{name}`")
                 if known.get(name) is None:
                     known[name] = copied(value)
+        self.trusted.update(known)
         try:
             stated = _mapping(self.stated(copied(arguments)), "the `arguments` function")
         except (LookupError, ValueError, TypeError) as problem:
             message = f"the arguments could not be read: {type(problem).__name__}: {str(problem)[:200]}"
             raise error("arguments", message) from problem
         read(stated)
+        inputs = policy._engine.model.inputs
         for name, value in stated.items():
-            check_spelling(name, value, policy._engine.model.inputs[name].type)
-        return {**stated, **known}, [name for name in stated if differ(name, stated[name], known.get(name))]
+            check_spelling(name, value, inputs[name].type)
+        facts = {name: value for name, value in stated.items() if name not in self.trusted}
+        # With no other input left to give, the lookups must be there for one that the agent has stated.
+        if facts and found and not any(found) and inputs.keys() <= {*facts, *(self.facts or ())}:
+            advice = 'say which it is, with `lookup={"input": function}`'
+            raise error("lookup", "the lookup left out a fact that is also an argument", advice=advice)
+        return facts | known, [name for name in stated if differ(name, stated[name], known.get(name))]
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
@@ -91,6 +101,31 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature:
 
 def is_async(function: object) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+
+
+def lookups_of(lookup: Lookups, model: Model) -> tuple[Lookup, ...]:
+    functions = lookup.values() if isinstance(lookup, Mapping) else [lookup] if callable(lookup) else lookup
+    if not all(map(callable, functions := tuple(functions))):
+        raise error("usage", "a lookup must be a function")
+    if not isinstance(lookup, Mapping):
+        return functions
+    for name in lookup:
+        if name not in model.inputs:
+            raise PolicyError(undeclared(name, model))
+    return tuple(map(_giving, lookup, functions))
+
+
+def _giving(name: str, find: Callable[[ToolCall], Any]) -> Lookup:
+    """A lookup that cannot leave its fact out, so that no argument can take the fact's place."""
+
+    async def later(value: Awaitable[object]) -> dict[str, object]:
+        return {name: await value}
+
+    def lookup(call: ToolCall) -> object:
+        value = find(call)
+        return later(value) if inspect.isawaitable(value) else {name: value}
+
+    return lookup
 
 
 def reader_of(

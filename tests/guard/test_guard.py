@@ -8,13 +8,14 @@ import pickle
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import pytest
 
 from asp_policy import DecisionLog, Guard, Policy, PolicyError, Refusal
 from tests.loopback import KEY, Raw
 
-POLICY = Policy.parse("""
+TEXT = """
 %@ policy refunds
 %@ input amount: decimal(2) 0.. "How much is to be refunded?"
 %@ input approved: bool "Has a manager approved it?"
@@ -26,7 +27,8 @@ stopped :- amount(A), A > 5000, not approved.
 stopped :- amount(A), so_far(S), A + S > 10000.
 %@ assume otherwise
 may_refund :- not stopped.
-""")
+"""
+POLICY = Policy.parse(TEXT)
 
 
 def so_far(call):
@@ -90,6 +92,63 @@ def test_the_agent_cannot_overwrite_a_trusted_fact(shop, trusted):
     assert not refund(70, approved=True) and refund.paid == []
 
 
+def guarded_refund(lookup, **options):
+    options = {"arguments": ["amount", "approved"], "lookup": lookup} | options
+    guard = Guard(POLICY)
+    return guard, guard.tool("may_refund", name="refund", **options)(lambda amount, approved=None: "done")
+
+
+def test_an_input_that_has_a_lookup_is_never_the_agent_s_word():
+    approvals = {70: True, 71: False}
+    _, refund = guarded_refund(
+        {"so_far": lambda call: 0, "approved": lambda call: approvals.get(call.arguments["amount"])}
+    )
+    assert [refund(72, True).verdict, refund(71, True).verdict, refund(70, True)] == [
+        "open",
+        "invalid",
+        "done",
+    ]
+
+
+def test_an_input_s_lookup_may_be_async():
+    async def approved(call):
+        return call.arguments["amount"] == 70 or None
+
+    guard, _ = guarded_refund({"approved": approved}, facts={"so_far": 0})
+    refused, done = (asyncio.run(guard.acall("refund", {"amount": n, "approved": True})) for n in (72, 70))
+    assert (refused.verdict, done) == ("open", "done")
+
+
+@pytest.mark.parametrize("arguments", [["amount", "approved"], dict])
+@pytest.mark.parametrize("stated", [True, None])
+def test_a_fact_that_a_lookup_has_given_is_unknown_when_it_is_left_out(arguments, stated):
+    records = {70: {"approved": True}}
+    _, refund = guarded_refund(
+        [so_far_none, lambda call: records.get(call.arguments["amount"], {})], arguments=arguments
+    )
+    assert refund(70, stated) == "done"
+    assert refund(72, True).verdict == "open" and refund(5, True) == "done"
+
+
+def so_far_none(call):
+    return {"so_far": 0}
+
+
+def test_so_is_one_that_another_conversation_had():
+    guard, refund = guarded_refund(so_far_none)
+    with guard.conversation({"approved": True}):
+        assert refund(70, True) == "done"
+    with guard.conversation():
+        assert refund(70, True).verdict == "open"
+
+
+def test_an_empty_lookup_that_can_only_be_for_an_argument_refuses_the_first_call():
+    _, refund = guarded_refund(lambda call: {}, facts={"so_far": 0})
+    assert "left out a fact that is also an argument" in refund(70, True)
+    _, refund = guarded_refund(lambda call: {}, facts={"so_far": 0}, arguments=["amount"])
+    assert refund(5) == "done"
+
+
 def test_the_agent_cannot_add_a_fact(shop):
     refund = shop()
     assert refund(70, approved=True, so_far=0).verdict == "open" and refund.paid == []
@@ -125,9 +184,27 @@ def test_a_lookup_that_hangs_is_left_behind(shop):
     release.set()
 
 
-def test_with_no_timeout_a_lookup_stays_in_the_caller_s_thread(shop):
+def test_a_lookup_has_a_limit_by_default(shop, monkeypatch):
+    release, ended = threading.Event(), []
+    with monkeypatch.context() as patch:
+        patch.setattr("asp_policy._limits.DEFAULT_TIMEOUT", 0.05)
+        guard = Guard(Policy.parse(TEXT))
+    refund = shop([lambda call: ended.append(release.wait(5))], guard)
+    assert "time limit" in refund(1) and refund.paid == ended == []
+    release.set()
+
+
+def test_a_lookup_that_is_tied_to_its_thread_is_told_what_to_do(shop):
     database = sqlite3.connect(":memory:")
-    assert shop([lambda call: {"approved": database.execute("SELECT 1").fetchone() == (1,)}])(70) == "done"
+    lookups = [lambda call: {"approved": database.execute("SELECT 1").fetchone() == (1,)}]
+    assert "same_thread=True" in shop(lookups)(70)
+    assert shop(lookups, Guard(POLICY, same_thread=True))(70) == "done"
+
+
+def test_a_lookup_in_another_thread_sees_the_caller_s_context_variables(shop):
+    approved, caller = ContextVar("approved"), threading.get_ident()
+    approved.set(True)
+    assert shop([lambda call: {"approved": threading.get_ident() != caller and approved.get()}])(70) == "done"
 
 
 def test_an_async_lookup_is_awaited_or_cut_off():
@@ -171,11 +248,9 @@ def test_each_conversation_has_its_own_history(shop):
 
 def test_parallel_calls_cannot_share_one_allowance():
     together = threading.Barrier(8, timeout=30)
-    waited = set()
 
     def all_have_read(call):
-        if threading.get_ident() not in waited:
-            waited.add(threading.get_ident())
+        if not call.history:
             together.wait()
         return {}
 
@@ -260,6 +335,8 @@ def test_with_the_log_unwritable_it_refuses(shop, tmp_path, monkeypatch, trouble
     [
         (lambda guard: guard.tool("may_refnud"), "may_refund"),
         (lambda guard: guard.tool(len), "needs a claim"),
+        (lambda guard: guard.tool("may_refund", lookup={"aproved": len}), "did you mean `approved`"),
+        (lambda guard: guard.tool("may_refund", lookup={"approved": True}), "must be a function"),
         (lambda guard: guard.tool("may_refund", arguments=["amount"])(lambda sum: 0), "no parameter"),
         (lambda guard: guard.tool("may_refund", arguments={"sum": "amuont"})(lambda sum: 0), "`amount`"),
         (lambda guard: guard.tool("may_refund", facts={"approved": "no"}), "true or false"),
@@ -398,9 +475,9 @@ def test_a_call_that_is_cancelled_before_it_runs_is_not_in_the_history():
     assert refund.paid == [] and conversation.history == ()
 
 
-@pytest.mark.parametrize("timeout", [None, 20])
-def test_a_lookup_s_own_calls_are_not_the_agent_s(shop, timeout):
-    guard = Guard(POLICY, timeout=timeout)
+@pytest.mark.parametrize("same_thread", [False, True])
+def test_a_lookup_s_own_calls_are_not_the_agent_s(shop, same_thread):
+    guard = Guard(POLICY, same_thread=same_thread)
     approval = guard.allow(lambda: {"approved": True}, name="approval")
     ruled = guard.tool("may_refund", name="ruled")(lambda: {})
     refund = shop([lambda call: ruled() if call.arguments["amount"] == 1 else approval()], guard)
