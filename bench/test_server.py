@@ -11,7 +11,7 @@ from asp_policy import DecisionLog, Policy
 from bench.load import drive, expected, trips
 from bench.report import Ratio
 from tests.server.fuzzing import fuzz
-from tests.server.harness import BROKEN, CHECK, ROOT, STRICTER, TRAVEL, Server
+from tests.server.harness import BROKEN, CHECK, ROOT, STRICTER, TRAVEL, Server, publish
 
 CLIENTS = 16
 ROUNDS = 5
@@ -104,9 +104,9 @@ def test_ten_thousand_requests_through_reloads_and_a_killed_worker(policy, figur
         run(trips(2000, seed=1))
         figures["serve", "memory", "before"] = memory(server)
         digests.clear()
-        run(bodies[:4000], {500: lambda: policy.write_text(STRICTER)})
+        run(bodies[:4000], {500: lambda: publish(policy, STRICTER)})
         run_until(lambda: len(digests) == 2)
-        run(bodies[4000:7000], {100: lambda: policy.write_text(BROKEN)})
+        run(bodies[4000:7000], {100: lambda: publish(policy, BROKEN)})
         run_until(lambda: server.health()["reload_errors"])
         run(bodies[7000:], {500: server.workers()[0].kill})
         figures["serve", "memory", "after"] = memory(server)

@@ -48,7 +48,7 @@ _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "show_default": True}
 @common_options
 @model_options
 def serve(**options: Any) -> None:
-    """Answer queries over HTTP, and reload a policy when it changes.
+    """Answer queries over HTTP, and reload a policy when it is renamed into place, or on SIGHUP.
 
     --timeout and --token-budget are for each request.
     """

@@ -1,4 +1,8 @@
-"""A policy in service, and its replacement when the files change."""
+"""A policy in service, and its replacement when the files change.
+
+Half of a policy may load, and allow what the whole refuses, and no wait shows that its writer is done. So a
+change is served only on the writer's word: a rename, a swapped link, a signal or a sign-off.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +22,11 @@ from asp_policy._server.loading import Loaded, attempt_load, objection_to
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Pool
 from asp_policy._server.settings import Settings
-from asp_policy._server.stamps import Stamps, being_written, stamps_of
+from asp_policy._server.stamps import Renames, Stamps, place_of, stamps_of
 from asp_policy._server.worker import LOAD
 
 _POLL = 0.1
 _STILL = 0.5  # seconds without a change, before files are read
-_STILL_IF_CUT = 4.0  # for a file that has only lost its end, as a half-written one has
 _RETRY = 5.0  # after a load that failed through no fault of the files
 
 
@@ -36,43 +39,59 @@ class Version(NamedTuple):
 
 
 class Served:
-    def __init__(self, path: str, settings: Settings, metrics: Metrics, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self, path: str, settings: Settings, metrics: Metrics, renames: Renames, tell: Callable[[str], None]
+    ) -> None:
         if os.path.exists(path) and not os.path.isfile(path):
             raise error("file", f"cannot serve `{path}`: it is not a file")
         self.path, self._settings, self._metrics, self._tell = path, settings, metrics, tell
         self.problems: tuple[Diagnostic, ...] = ()  # why the files on disk are not in service
         self.objection: str | None = None  # which suspends it, until a version that is signed off loads
+        self._renames, self._place = renames, place_of(path)
+        self._vouched: Stamps | None = None  # the files as they were when a reload was asked for
+        renames.among({path: None})
         loaded = attempt_load(path, settings)
         self.version = _version_of(loaded, None)
         self.name = self.version.model.name
         self._paths = loaded.paths
+        renames.among(stamps_of(self._paths))
         self._show()
         for warning in self.version.model.warnings:
             tell(f"{warning}\n")
 
+    def vouch(self) -> None:
+        """Asks for a reload of the files as they are now, however they were written."""
+        self._vouched = stamps_of(self._paths)
+
     async def watch(self, loader: Pool) -> None:
         # The first stamps were not taken before the first load, so its texts are compared once.
-        seen = await asyncio.to_thread(stamps_of, self._paths)
+        seen = await asyncio.to_thread(self._look)
         unchanged = await asyncio.to_thread(_still_there, self.version.texts)
         due = None if unchanged else monotonic()
-        changed_at = monotonic()
         while True:
             await asyncio.sleep(_POLL)
-            stamps = await asyncio.to_thread(stamps_of, self._paths)
+            stamps = await asyncio.to_thread(self._look)
             if stamps != seen:
-                seen, changed_at = stamps, monotonic()
-                due = changed_at + _STILL
-            elif due is not None and monotonic() >= due:
+                seen, due = stamps, monotonic() + _STILL
+            elif self._vouched if due is None else monotonic() >= due:
                 try:
-                    due = await self._reload(loader, seen, changed_at)
+                    due = await self._reload(loader, seen)
                 except Exception as failure:
                     self._refuse(failure if isinstance(failure, PolicyError) else internal_error(failure))
                     due = monotonic() + _RETRY
 
-    async def _reload(self, loader: Pool, seen: Stamps, changed_at: float) -> float | None:
-        """Says when to try again, if the files may not be whole yet."""
-        if await asyncio.to_thread(any, map(being_written, seen)):
-            return monotonic()
+    def _look(self) -> Stamps:
+        (old_links, old_folder), self._place = self._place, place_of(self.path)
+        links, folder = self._place
+        if links == old_links and folder != old_folder:
+            self.vouch()
+        stamps = stamps_of(self._paths)
+        self._renames.among(stamps)
+        return stamps
+
+    async def _reload(self, loader: Pool, seen: Stamps) -> float | None:
+        """Says when to try again, if the files changed meanwhile."""
+        vouched = self._vouched
         if self._settings.require_signoff and self.objection is None:
             self.objection = await asyncio.to_thread(objection_to, self.version.model)
         loaded: Loaded = await loader.run(LOAD, None, None, self.path)
@@ -81,14 +100,18 @@ class Served:
             return monotonic()
         if any(problem.code == "limit" for problem in loaded.problems):
             raise PolicyError(*loaded.problems)
+        if self._vouched is vouched:  # it counts once, or it would cover an include that is written later
+            self._vouched = None
+        renamed = await asyncio.to_thread(self._renames.among, seen)
         try:
             version = await asyncio.to_thread(_version_of, loaded, self.version)
             _keep_redacting(self._settings.redact, self.version.model, version.model)
+            # A sign-off names the digest of the whole.
+            if not (self._settings.require_signoff or (vouched and _agree(vouched, seen))):
+                _require_renamed(self.version, version, renamed)
         except PolicyError as problem:
             self._refuse(problem)
             return None
-        if _cut(self.version, version) and monotonic() < changed_at + _STILL_IF_CUT:
-            return changed_at + _STILL_IF_CUT
         self._adopt(version)
         return None
 
@@ -150,9 +173,16 @@ def _can_redact(name: str, model: Model) -> bool:
     return True
 
 
-def _cut(old: Version, new: Version) -> bool:
-    pairs = [(old.texts.get(path, "").rstrip(), text.rstrip()) for path, text in new.texts.items()]
-    return any(len(now) < len(before) and before.startswith(now) for before, now in pairs)
+def _agree(before: Stamps, now: Stamps) -> bool:
+    return all(now.get(path, stamp) == stamp for path, stamp in before.items())
+
+
+def _require_renamed(old: Version, new: Version, renamed: set[str]) -> None:
+    for path, text in new.texts.items():
+        if text != old.texts.get(path) and path not in renamed:
+            message = f"`{path}` was not seen to be renamed into place, so it may be half written"
+            advice = f"once it is whole, run `kill -HUP {os.getpid()}`; or write a new file and rename it"
+            raise error("unconfirmed", message, advice=advice)
 
 
 def _still_there(texts: dict[str, str]) -> bool:

@@ -6,6 +6,7 @@ import asyncio
 import gc
 import signal
 import socket
+import sys
 from collections.abc import Callable
 
 import uvicorn
@@ -56,6 +57,8 @@ def run(app: ASGIApp, service: Service, listener: socket.socket, ready: Callable
     # uvicorn raises the signal again once it has stopped, and a stop that was asked for is no failure.
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda *_: service.reload())
     try:
         server.run([listener])
     finally:

@@ -16,6 +16,7 @@ from asp_policy._server.records import Recorder
 from asp_policy._server.reloading import Served, Version
 from asp_policy._server.replies import Refusal, Reply
 from asp_policy._server.settings import Settings
+from asp_policy._server.stamps import Renames
 
 
 class Service:
@@ -25,8 +26,9 @@ class Service:
         self.settings, self.tell = settings, tell
         self.metrics = metrics = Metrics()
         self.policies: dict[str, Served] = {}
+        self._renames = Renames()
         for path in paths:
-            served = Served(path, settings, metrics, tell)
+            served = Served(path, settings, metrics, self._renames, tell)
             if (first := self.policies.setdefault(served.name, served)) is not served:
                 message = f"`{first.path}` and `{path}` are both called `{served.name}`"
                 raise error("usage", message, advice="give each a name of its own: `%@ policy NAME`")
@@ -48,6 +50,10 @@ class Service:
         await self._solving.start()
         self._watchers = [asyncio.create_task(one.watch(self._loading)) for one in self.policies.values()]
 
+    def reload(self) -> None:
+        for served in self.policies.values():
+            served.vouch()
+
     def stop(self) -> None:
         """A query that is running is answered `undecided`, and one that is waiting is refused."""
         for watcher in self._watchers:
@@ -56,6 +62,7 @@ class Service:
             pool.close()
 
     def close(self) -> None:
+        self._renames.close()
         if self._recorder:
             self._recorder.close()
 

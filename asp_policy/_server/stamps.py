@@ -1,11 +1,16 @@
-"""Tells that files have changed, and that one is still being written."""
+"""Tells that files have changed, and which of them were put in place whole."""
 
 from __future__ import annotations
 
 import os
-import signal
 import sys
+import threading
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+if sys.platform == "linux":
+    from inotify_simple import INotify, flags
 
 Stamps = dict[str, tuple[int, ...] | None]
 
@@ -23,35 +28,47 @@ def stamps_of(paths: Iterable[str]) -> Stamps:
     return stamps
 
 
-def being_written(path: str) -> bool:
-    """Whether some process has the file open for writing. Only Linux tells, and only the file's owner."""
-    if sys.platform != "linux":
-        return False
-    import fcntl
-
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    except (OSError, ValueError):
-        return False
-    try:
-        # A writer that opens the file during the lease raises a signal: let it be one that is ignored.
-        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-    except OSError as problem:
-        return isinstance(problem, BlockingIOError) and _is_local(descriptor)
-    finally:
-        os.close(descriptor)
-    return False
+def place_of(path: str) -> tuple[list[Path], str]:
+    """The links on the way to a file, and the folder that they lead to."""
+    absolute = Path(path).absolute()
+    links = [step for step in (absolute, *absolute.parents) if os.path.islink(step)]
+    return links, os.path.dirname(os.path.realpath(path))
 
 
-def _is_local(descriptor: int) -> bool:
-    """A network drive may refuse every lease, whether or not there is a writer."""
-    device = os.fstat(descriptor).st_dev
-    number = f"{os.major(device)}:{os.minor(device)}"
-    try:
-        with open("/proc/self/mountinfo", encoding="utf-8", errors="replace") as mounts:
-            kinds = [line.partition(" - ")[2] for line in mounts if line.split()[2] == number]
-    except OSError:
-        return False
-    return not any(kind.startswith(("nfs", "cifs", "smb")) for kind in kinds)
+class Renames:
+    """The files that were renamed into place, and not written since. Only Linux's inotify tells.
+
+    A file's status cannot: one that was deleted and is being written anew has a new inode too.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._folders: dict[int, str] = {}
+        self._arrived: Stamps = {}
+        self._inotify = INotify() if sys.platform == "linux" else None
+
+    def among(self, stamps: Stamps) -> set[str]:
+        """Those of these files that came by a rename. Their folders are watched from now on."""
+        if self._inotify is None:
+            return set()
+        changes = flags.MOVED_TO | flags.MOVED_FROM | flags.MODIFY | flags.DELETE
+        with self._lock:
+            for path in stamps:
+                with suppress(OSError, ValueError):  # a rename that goes unseen is only not trusted
+                    for folder in os.path.realpath(os.path.dirname(path)), place_of(path)[1]:
+                        self._folders[self._inotify.add_watch(folder, changes)] = folder
+            for event in self._inotify.read(timeout=0):
+                if event.mask & flags.Q_OVERFLOW:
+                    self._arrived.clear()
+                    continue
+                path = os.path.join(self._folders[event.wd], event.name)
+                self._arrived.pop(path, None)
+                if event.mask & flags.MOVED_TO:
+                    self._arrived |= stamps_of([path])
+            # Without the time of the last change of status, which a `chmod` moves.
+            whole = {stamp[:-1] for stamp in self._arrived.values() if stamp}
+        return {path for path, stamp in stamps.items() if stamp and stamp[:-1] in whole}
+
+    def close(self) -> None:
+        if self._inotify is not None:
+            self._inotify.close()

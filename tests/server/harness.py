@@ -40,6 +40,11 @@ def until(condition, seconds=60):
     return value
 
 
+def publish(path, text):
+    path.with_suffix(".new").write_text(text)
+    path.with_suffix(".new").replace(path)
+
+
 def is_gone(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE

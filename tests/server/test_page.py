@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 
+from asp_policy._language.model import Type
+from asp_policy._language.typed_text import read_text
 from tests.review.test_browser import QUIET
-from tests.server.harness import STRICTER, Server
+from tests.server.harness import STRICTER, Server, publish
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +34,22 @@ def state(tab):
 
 def choose(tab, name, value):
     tab.check(f"[name='{name}'][value='{value}']")
+
+
+def test_a_field_is_read_as_a_setting_is(server, tab):
+    requests = []
+    tab.on("request", lambda request: requests.append(request))
+    tab.goto("about:blank")
+    tab.goto(f"{server.url}/#policy=kinds")
+    for text in ["x", " IR\u00a0", "NULL", "NA", "\\N", "None", "#N/A", "#1", "#¡VALOR!", "\u200bIR", "N/A"]:
+        tab.fill("[name=code]", text)
+        state(tab)
+        sent = next(one for one in reversed(requests) if one.method == "POST").post_data_json["facts"]
+        assert sent["code"] == read_text(text, Type("string"))
+    tab.fill("[name=price]", "2.500")
+    state(tab)
+    assert "write 2500 or 2.5" in tab.inner_text("[data-fact=price]")
+    tab.goto("about:blank")
 
 
 def test_every_kind_of_input(server, tab):
@@ -106,7 +124,7 @@ def test_a_token_a_query_that_is_overtaken_a_reload_and_a_server_that_has_gone(p
 
         tab.fill("[name=cost_eur]", "700")
         assert state(tab) == "valid"
-        policy.write_text(STRICTER)
+        publish(policy, STRICTER)
         tab.wait_for_selector("#banner[data-state=invalid]")
         assert tab.input_value("[name=cost_eur]") == "700"
     tab.fill("[name=cost_eur]", "7")

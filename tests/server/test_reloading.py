@@ -1,9 +1,8 @@
 """One round of the watcher at a time, in this process; then a whole server."""
 
 import asyncio
-import sys
+import signal
 from dataclasses import replace
-from time import monotonic
 
 import pytest
 
@@ -11,10 +10,9 @@ from asp_policy import Policy, PolicyError
 from asp_policy._server.loading import attempt_load
 from asp_policy._server.service import Service
 from asp_policy._server.settings import Settings
-from asp_policy._server.stamps import stamps_of
 from asp_policy._signoff import Signoff, document_digest
 from tests.mcp_server.support import connected
-from tests.server.harness import BROKEN, CHECK, STRICTER, TRAVEL, Server, is_gone, until
+from tests.server.harness import BROKEN, CHECK, STRICTER, TRAVEL, Server, is_gone, publish, until
 
 CUT = TRAVEL.partition("%@ rule booking")[0]
 
@@ -40,11 +38,9 @@ class Watched:
         self.meanwhile()
         return loaded
 
-    def settled(self, still=100):
-        """Whether the watcher is done, once the files have been unchanged for `still` seconds."""
-        return (
-            asyncio.run(self.served._reload(self, stamps_of(self.served._paths), monotonic() - still)) is None
-        )
+    def settled(self):
+        """Whether the watcher is done with the files as they are."""
+        return asyncio.run(self.served._reload(self, self.served._look())) is None
 
 
 @pytest.mark.parametrize(
@@ -67,20 +63,94 @@ def test_what_leaves_the_old_version_in_service(policy, text, code):
     assert watched.settled() and watched.codes == []
 
 
-def test_a_file_that_has_lost_its_end_waits_longer(policy):
+def in_place(path, text):
+    path.write_text(text)
+
+
+def anew(path, text):
+    path.unlink()
+    path.write_text(text)
+
+
+def after_a_backup(path, text):
+    path.rename(path.with_suffix(".bak"))
+    path.write_text(text)
+
+
+def after_a_rename(path, text):
+    publish(path, "% to be written\n")
+    path.write_text(text)
+
+
+@pytest.mark.parametrize("write", [in_place, anew, after_a_backup, after_a_rename])
+@pytest.mark.parametrize("half", [CUT, STRICTER.partition("%@ rule booking")[0]], ids=["cut", "edited"])
+def test_half_of_a_policy_is_never_served(policy, write, half):
     watched = Watched(policy)
+    write(policy, half)
+    assert watched.settled() and (watched.digest, watched.codes) == (watched.first, ["unconfirmed"])
+    publish(policy, half)
+    assert watched.settled() and (watched.digest, watched.codes) == (Policy.parse(half).digest, [])
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_nor_is_half_of_an_included_file(policy, is_new):
+    part, including = policy.with_name("part.lp"), TRAVEL + '#include "part.lp".\n'
+    if not is_new:
+        part.write_text("refused :- tenure_months(0).\nrefused :- tenure_months(1).\n")
+        policy.write_text(including)
+    watched = Watched(policy)
+    part.write_text("refused :- tenure_months(2).\n")
+    publish(policy, including + "% changed\n")
+    until(watched.settled)
+    assert (watched.digest, watched.codes) == (watched.first, ["unconfirmed"])
+    watched.service.reload()
+    assert watched.settled() and watched.digest == Policy.load(policy).digest
+
+
+def test_a_request_to_reload_covers_no_later_write(policy):
+    watched = Watched(policy)
+    watched.service.reload()
     policy.write_text(CUT)
-    assert not watched.settled(still=-100) and watched.digest == watched.first
-    assert watched.settled() and watched.digest == Policy.parse(CUT).digest
+    assert watched.settled() and (watched.digest, watched.codes) == (watched.first, ["unconfirmed"])
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells that a file is open for writing")
-def test_a_file_is_not_read_while_its_writer_has_it_open(policy):
+def test_a_file_may_be_renamed_from_another_folder(policy):
+    watched, staged = Watched(policy), policy.parent / "staging" / "next.lp"
+    staged.parent.mkdir()
+    staged.write_text(STRICTER)
+    staged.replace(policy)
+    policy.chmod(0o600)
+    assert watched.settled() and watched.digest == Policy.parse(STRICTER).digest
+
+
+def test_a_swapped_link_puts_a_whole_folder_in_service(tmp_path):
+    for number in "12":
+        (tmp_path / number).mkdir()
+        (tmp_path / number / "travel.lp").write_text(TRAVEL + '#include "part.lp".\n')
+        (tmp_path / number / "part.lp").write_text(f"refused :- tenure_months({number}).\n")
+        (tmp_path / f"to_{number}").symlink_to(number)
+    (tmp_path / "to_1").replace(tmp_path / "current")
+    (policy := tmp_path / "travel.lp").symlink_to("current/travel.lp")
     watched = Watched(policy)
-    with policy.open("w") as file:
-        print(STRICTER.partition("%@ rule booking")[0], file=file, flush=True)
-        assert not watched.settled() and watched.digest == watched.first
-    assert watched.settled() and watched.digest != watched.first
+    (tmp_path / "to_2").replace(tmp_path / "current")
+    until(watched.settled)
+    assert (second := watched.digest) == Policy.load(policy).digest != watched.first
+    anew(policy, CUT)
+    until(watched.settled)
+    assert (watched.digest, watched.codes) == (second, ["unconfirmed"])
+
+
+def test_a_server_takes_a_file_that_was_written_in_place_only_on_sighup(policy):
+    with Server(policy) as server:
+        first = server.health()["digest"]
+        policy.write_text(STRICTER.partition("%@ rule booking")[0])
+        until(lambda: server.health()["reload_errors"] or server.health()["digest"] != first)
+        assert server.health()["digest"] == first
+        assert f"kill -HUP {server.process.pid}" in until(lambda: server.errors)
+        policy.write_text(STRICTER)
+        server.process.send_signal(signal.SIGHUP)
+        until(lambda: server.health()["digest"] == Policy.parse(STRICTER).digest)
+        assert server.get("/health").data["status"] == "ok"
 
 
 def test_a_file_that_changes_during_the_load_is_not_taken(policy):
@@ -92,11 +162,11 @@ def test_a_file_that_changes_during_the_load_is_not_taken(policy):
 
 def test_included_files_are_watched_even_while_they_are_missing(policy):
     watched, part = Watched(policy), policy.with_name("part.lp")
-    policy.write_text(TRAVEL + '#include "part.lp".\n')
+    publish(policy, TRAVEL + '#include "part.lp".\n')
     assert not watched.settled()  # the new file has not been seen to be still
     assert watched.settled() and watched.codes == ["include"]
     assert str(part) in watched.served._paths
-    part.write_text("refused :- tenure_months(0).\n")
+    publish(part, "refused :- tenure_months(0).\n")
     assert watched.settled() and watched.digest == Policy.load(policy).digest
     part.write_text("")
     assert watched.settled() and watched.codes == ["empty"]
@@ -154,7 +224,7 @@ def test_new_workers_answer_from_the_version_in_service_while_the_file_is_broken
     stricter = Policy.parse(STRICTER)
     with Server(policy) as server:
         assert server.post(CHECK, body).data["verdict"] == "valid"
-        policy.write_text(STRICTER)
+        publish(policy, STRICTER)
         until(lambda: server.health()["digest"] == stricter.digest)
         policy.write_text(BROKEN)
         assert "manager_aproved" in until(lambda: server.health()["reload_errors"])[0]["message"]
@@ -165,6 +235,6 @@ def test_new_workers_answer_from_the_version_in_service_while_the_file_is_broken
             is_gone(process) or process.kill()
         until(lambda: all(map(is_gone, family)))
         assert server.post(CHECK, body).data == stricter.check(**body).to_dict()
-        policy.write_text(TRAVEL)
+        publish(policy, TRAVEL)
         until(lambda: server.get("/health").data["status"] == "ok")
         assert server.post(CHECK, body).data["verdict"] == "valid"
