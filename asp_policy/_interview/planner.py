@@ -1,4 +1,4 @@
-"""Chooses the next questions. No result rests on this: a poor choice only costs a question."""
+"""Chooses the next questions, and when to stop. A poor order only costs a question."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from itertools import islice
 from math import prod
 from typing import NamedTuple
 
+from asp_policy._engine.circuit import Circuit
+from asp_policy._engine.copier import Copier
 from asp_policy._engine.demands import TooLarge, Undecidable
 from asp_policy._engine.inputs import grouped_by_fact, slot_type, slot_value, slots_of
 from asp_policy._engine.nodes import BLOCK, SOME_ROW, TRUE, Slot
@@ -18,6 +20,7 @@ from asp_policy._interview.dependence import Askable, Proofs, Table, Watch
 from asp_policy._interview.questions import place_of
 from asp_policy._interview.ranking import Leaf, ranked
 from asp_policy._interview.weights import Weights
+from asp_policy._language.formula import names_in
 from asp_policy._language.model import NUMERIC
 from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
@@ -46,7 +49,7 @@ def next_questions(
     """The best question; if `together`, those that no value of the others makes needless; then some more."""
     planner = _Planner(inquiry, unavailable, weights)
     try:
-        return planner.questions(together, speculate)
+        return planner.questions(together, speculate) or planner.confirmations()[: 1 + speculate]
     except Undecidable as obstacle:
         names = [item.name for item in inquiry.excuse(obstacle)[1]]
     except (LimitError, MemoryError):
@@ -105,6 +108,23 @@ class _Planner:
         return chosen + list(
             islice((name for order in later for name in order if name not in chosen), speculate)
         )
+
+    def confirmations(self) -> list[str]:
+        """A yes takes `given` and the `domain` constraints on trust. These answers could still break them."""
+        inquiry = self._inquiry
+        view, claim, given = inquiry.view, inquiry.question.claim, inquiry.question.given
+        if not (view.possible(view.problem.world) if claim is None else self._verdict == Verdict.VALID):
+            return []
+        # Not `view.rest`, whose numbers are already narrowed to the values that the constraints allow.
+        circuit = Circuit(inquiry.budget)
+        admissible = Copier(view.problem.circuit, circuit, view.estimate).literal(view.problem.admissible)
+        slots = circuit.slots_under([admissible])
+        names = list(grouped_by_fact(self._model, slots))
+        if any(slot.name == SOME_ROW for slot in slots):
+            names += inquiry.omitted_tables
+        if given:  # which can narrow a number as early as in grounding, so that the circuit never tests it
+            names += [name for name in blanks(inquiry) if name in names_in(given)]
+        return self.cheapest_first(dict.fromkeys(names))
 
     def _settled(self) -> bool:
         inquiry = self._inquiry

@@ -9,6 +9,7 @@ import pytest
 
 from asp_policy import Interview, Policy, PolicyError
 from asp_policy._interview import planner
+from asp_policy._interview.results import status_of
 from asp_policy.oracles import Answers
 from tests.interview.graphs import (
     NO_DATA,
@@ -126,8 +127,6 @@ def audit_rules(seed, make):
     for _ in range(4):
         query = random_query(rng, oracle)
         whole = oracle.assignment(rng)
-        if not oracle.scope(replace(query, facts=whole)):
-            continue
         facts = whole
         for cell in spec.cells(whole):
             facts = spec.without(facts, cell) if cell != spec.table and rng.random() < 0.2 else facts
@@ -140,8 +139,12 @@ def audit_rules(seed, make):
         except PolicyError as problem:
             assert problem.diagnostics[0].code == "fault"
             continue
+        if status_of(full) == "inconsistent":
+            assert status_of(result.result) not in ("valid", "ok"), seed
+        if not oracle.scope(replace(query, facts=whole)):
+            continue
         for entry in result.asked:
-            if entry.value is None:
+            if entry.value is None or not judge(known, given).missing:  # the rest only confirm
                 break
             assert entry.name in [item.name for item in judge(known, given).missing], (seed, entry.name)
             known[entry.name] = entry.value
@@ -210,15 +213,48 @@ def test_after_unknown_it_goes_on_while_an_output_can_be_narrowed(means):
 
 def test_a_domain_constraint_is_another_way(means):
     policy = bools("ok :- a.\n%@ domain same\n:- a, not b. :- b, not a.", "ab")
-    assert asked(policy, {"a": True, "b": True}) == (["a"], "valid")
-    assert asked(policy, {"a": True, "b": True}, costs={"a": 5}) == (["b"], "valid")
+    assert asked(policy, {"a": False, "b": False}) == (["a"], "invalid")
+    assert asked(policy, {"a": False, "b": False}, costs={"a": 5}) == (["b"], "invalid")
     assert asked(policy, {"a": False}, costs={"a": 5}) == (["b", "a"], "invalid")
 
 
 def test_given_and_initial_facts_spare_questions(means):
     policy = lp("ok :- n(N), N > 10, a, b.", n="int", a="bool", b="bool")
-    assert asked(policy, {"b": True}, facts={"a": True}, given="n > 20") == (["b"], "valid")
+    assert asked(policy, {"b": False}, facts={"a": True}, given="n > 20") == (["b"], "invalid")
+    assert asked(policy, {"b": True}, facts={"a": True}, given="n > 20") == (["b", "n"], "valid")
     assert asked(policy, {}, facts={"n": 1}, given="n > 20") == ([], "inconsistent")
+
+
+@pytest.mark.parametrize("claim", ["ok", None])
+@pytest.mark.parametrize(
+    ("kind", "body", "good", "bad"),
+    [
+        ("bool", "a, x", False, True),
+        ("enum(p, q)", "x(q)", "p", "q"),
+        ("set(p, q)", "x(p), x(q)", ["p"], ["p", "q"]),
+        ("int 0..", "x(N), N > 100", 100, 101),
+        ("string", 'x("p")', "q", "p"),
+        ("table(n: int)", "x(_, N), N > 5", [{"n": 5}], [{"n": 6}]),
+        ("table(n: int)", "x(R, _), R > 2", [{"n": 1}] * 2, [{"n": 1}] * 3),
+        ("table(n: int)", "x(R, N), x(S, N), R < S", [{"n": 1}, {"n": 2}], [{"n": 1}] * 2),
+    ],
+)
+def test_no_yes_while_an_answer_could_break_a_domain_constraint(claim, kind, body, good, bad):
+    policy = lp(f"ok :- a. odd :- {body}.\n%@ domain sane\n:- odd.", a="bool", x=kind, spare="bool")
+    for value, outcome in (good, "valid" if claim else "ok"), (bad, "inconsistent"):
+        names, result = asked(policy, {"a": True, "x": value}, claim)
+        assert result == outcome and "spare" not in names
+
+
+@pytest.mark.parametrize("rule", ["ok :- n(N), N > 10.", "t(1..N) :- n(N). ok :- t(7)."])
+def test_nor_while_one_could_break_what_is_given(rule):
+    policy = lp(rule, n="int 0..")
+    assert asked(policy, {"n": 1}, given="n > 20 and n < 30") == (["n"], "inconsistent")
+
+
+def test_a_domain_constraint_that_cannot_break_costs_no_question():
+    policy = bools("ok :- not a.\n%@ domain sane\n:- a, b.", "ab")
+    assert asked(policy, {"a": False, "b": True}) == (["a"], "valid")
 
 
 def test_a_way_to_break_is_asked_about(means):
