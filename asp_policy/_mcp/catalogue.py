@@ -43,8 +43,9 @@ def _tool(name: str, entry: dict[str, Any], schema: Schema) -> Tool:
         description=entry["description"],
         input_schema=schema,
         annotations=ToolAnnotations(
+            title=entry["title"],
             read_only_hint=not entry.get("changes_drafts"),
-            destructive_hint=False,
+            destructive_hint=entry.get("changes_drafts", False),  # it replaces a draft, or drops the oldest
             idempotent_hint=True,
             open_world_hint=entry.get("calls_model", False),
         ),

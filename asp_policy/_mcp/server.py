@@ -12,7 +12,8 @@ from typing import Any
 import anyio
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent
+from mcp.shared.exceptions import MCPError
+from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, ListToolsResult, TextContent
 
 from asp_policy._errors import PolicyError, error, guarded, nearest
 from asp_policy._language.facts import shorten
@@ -22,7 +23,7 @@ from asp_policy._mcp.clock import Clock
 from asp_policy._mcp.shelf import Shelf
 from asp_policy._mcp.tools import Call, Reply
 from asp_policy._mcp.wire import SealingReader, unsealed
-from asp_policy._service.arguments import bad_request, checked
+from asp_policy._service.arguments import checked
 from asp_policy._service.errors import error_data
 from asp_policy._service.settings import READING_SECONDS, QuerySettings
 
@@ -59,6 +60,10 @@ class Service:
         return ListToolsResult(tools=list(self._tools.values()))
 
     async def _call_tool(self, context: object, params: CallToolRequestParams) -> CallToolResult:
+        if params.name not in self._tools:  # the protocol makes this an error of the request, not of a tool
+            name = shorten(params.name).encode(errors="replace").decode()
+            message = [f"there is no tool `{name}`", nearest(name, self._tools)]
+            raise MCPError(INVALID_PARAMS, "; ".join(filter(None, message)))
         try:
             arguments = await _in_thread(self._arguments, params)
             seconds = self._settings.seconds_for(arguments)
@@ -72,8 +77,6 @@ class Service:
 
     def _arguments(self, params: CallToolRequestParams) -> dict[str, Any]:
         tool = params.name
-        if tool not in self._tools:
-            raise bad_request(f"there is no tool `{shorten(tool)}`", nearest(tool, self._tools))
         arguments = unsealed(params.arguments, Budget(READING_SECONDS))
         return checked(tool, self._tools[tool].input_schema, arguments)
 

@@ -6,6 +6,7 @@ import threading
 
 import jsonschema
 import pytest
+from mcp.shared.exceptions import MCPError
 
 from asp_policy import Policy
 from asp_policy._mcp.tools import Call
@@ -39,12 +40,20 @@ def test_every_tool_is_described_and_documented(agent):
     for tool in tools:
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
         assert tool.annotations.read_only_hint == (tool.name != "load_draft")
+        assert tool.annotations.destructive_hint == (tool.name == "load_draft")
+        assert tool.annotations.idempotent_hint and tool.annotations.title == tool.title
         assert tool.annotations.open_world_hint == (tool.name in ("verify", "follows"))
         [row] = [line for line in page.splitlines() if line.startswith(f"| `{tool.name}` |")]
         arguments = set(tool.input_schema["properties"]) - {"timeout"}
         if tool.name not in QUERIES:
             inspect.signature(getattr(Call, tool.name)).bind(None, **dict.fromkeys(arguments))
         assert [name for name in arguments if f"`{name}`" not in row] == []
+
+
+def test_an_unknown_tool_is_an_error_of_the_protocol(agent):
+    with pytest.raises(MCPError, match="did you mean `check`") as caught:
+        agent.reply("chek")
+    assert caught.value.code == -32602
 
 
 @pytest.mark.parametrize("verdict", ["valid", "invalid", "open"])
@@ -88,7 +97,6 @@ def test_several_policies_are_listed_described_and_must_be_named():
 @pytest.mark.parametrize(
     ("tool", "arguments", "words"),
     [
-        ("chek", {}, "did you mean `check`"),
         ("check", {}, "`check` needs `claim`"),
         ("check", {"claim": None}, "`check` needs `claim`"),
         ("check", {"claim": "trip_approved", "fact": {}}, "did you mean `facts`"),
