@@ -117,6 +117,9 @@ class Database:
 
     def _prepare(self, writer: sqlite3.Connection) -> None:
         writer.execute("PRAGMA synchronous = FULL")
+        writer.execute(
+            "PRAGMA fullfsync = ON"
+        )  # on macOS, a plain fsync leaves the data in the drive's cache
         with writer:
             writer.execute("BEGIN IMMEDIATE")
             if self._is_new(writer):

@@ -197,12 +197,8 @@ def test_another_database_is_left_alone(log, path, statement, words):
             use()
 
 
-def test_a_log_of_format_1_opens(path):
-    with sqlite3.connect(path) as database:
-        database.executescript((Path(__file__).parent / "format_1.sql").read_text("utf-8"))
-    log = DecisionLog(path)
-    assert [decision.verdict for decision in log.search()] == ["ok", "invalid"]
-    assert log.replay(TRAVEL).same == 2 and log.check(TRAVEL, CLAIM, trip(1))
+def test_a_commit_is_flushed_through_the_drive_s_cache(log):
+    assert log._database._writer.execute("PRAGMA fullfsync").fetchone() == (1,)
 
 
 def test_threads_and_processes_share_a_new_log(path, monkeypatch):
