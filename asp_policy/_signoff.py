@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -91,6 +92,13 @@ def _rejection(path: str) -> str | None:
             case {"id": str(key), "answer": str(answer)} if answer.strip().lower() == "reject":
                 if question.get("kind") != "vague" and "output" not in question:  # where it is only a word
                     return f"the owner has since answered `reject` to `{key}`"
+    return None
+
+
+def last_signoff(policy: str) -> Signoff | None:
+    """Void or not. A damaged one counts as none."""
+    with suppress(PolicyError):
+        return read_signoff(policy) if os.path.isfile(policy) else None
     return None
 
 

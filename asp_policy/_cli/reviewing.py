@@ -68,10 +68,11 @@ def signoff(path: str, by: str, document: str | None, **options: Any) -> None:
 
 
 def _change(session: Session, path: str, action: Callable[[Engine], AmendResult]) -> None:
+    from asp_policy._review.pages import with_pages
     from asp_policy._review.results import AmendResult
 
     session.run(
-        lambda: action(session.load(path)._engine),
+        lambda: with_pages(action(session.load(path)._engine), path, session.budget),
         lambda reason: AmendResult("undecided", session.identity(path), unresolved=(reason,)),
         lambda result: "invalid" if result.status == "unresolved" else result.status,
     )

@@ -15,7 +15,7 @@ from asp_policy._language.reader import load_model
 from asp_policy._limits import Budget
 from asp_policy._queries.inquiry import identity
 from asp_policy._review import casefile, drafts, questionfile, signing
-from asp_policy._review.answers import Answers, answered, read_answers
+from asp_policy._review.answers import REVIEW_AGAIN, Age, Answers, answered, moment, read_answers
 from asp_policy._review.dossier import Dossier, relative
 from asp_policy._review.edits import Edits
 from asp_policy._review.records import (
@@ -28,9 +28,7 @@ from asp_policy._review.results import AmendResult
 from asp_policy._review.rulings import has_ruling, set_context, with_ruling
 from asp_policy._review.schema import to_yaml
 from asp_policy._review.standing import fits, obstacles, owner_case, standing_of
-from asp_policy._signoff import document_digest, located, questions_path
-
-_REVIEW_AGAIN = "run `asppolicy review` again, and have the owner answer on the new page"
+from asp_policy._signoff import document_digest, last_signoff, located, questions_path
 
 
 class Amendment:
@@ -48,21 +46,26 @@ class Amendment:
         self._unresolved: list[str] = []
 
     def run(self, source: object) -> AmendResult:
-        answers = read_answers(source, self._dossier, self._budget)
+        answers, age = read_answers(source, self._dossier, self._budget)
         signer = None if answers.signed_by is None else signing.signer_of(answers.signed_by)
         seen = self._engine.model.digest
-        if self._is_current(answers):
-            self._record(answered(self._dossier, answers, self._budget))
+        if self._is_current(answers, age):
+            self._record(answered(self._dossier, answers, age, self._budget))
             self._write_cases()
             self._correct(answers)
             self._write_rulings()
             self._write_records()
         model = self._engine.model
         found = list(obstacles(self._questions, self._cases(), self._engine, self._budget))
+        answered_before = {question.id for question in self._dossier.filed if question.answer is not None}
+        for question in self._questions:
+            if question.answer is None and question.id in answered_before:
+                cause = "its answer was not given for this version of the policy"
+                self._unresolved.append(f"question `{question.id}` is open again: {cause}")
         self._unresolved[:0] = [cause for standing, cause in found if standing != "open"]
         is_rewritten = model.digest != seen or any(map(self._is_source, self._edits.paths))
         if signer is not None:
-            self._sign(signer, answers, is_rewritten or answers.policy != seen, bool(found))
+            self._sign(signer, answers, age, is_rewritten or answers.policy != seen, bool(found))
         if found:
             self._changes += signing.withdraw(self._file, found[0][1].partition(";")[0], self._edits)
         self._edits.commit()
@@ -78,33 +81,34 @@ class Amendment:
             self._edits.paths,
         )
 
-    def _is_current(self, answers: Answers) -> bool:
+    def _is_current(self, answers: Answers, age: Age) -> bool:
         """False for answers whose own effect made them stale. Other stale ones are refused."""
         seen = answers.document
         if seen and document_digest(located(self._file, seen.path)) != seen.digest:
             message = f"these answers are stale: `{seen.path}` has changed since the owner saw it"
-            raise error("stale-answers", message, advice=_REVIEW_AGAIN)
-        if self._provenance and self._provenance.amended == answers.digest and answers.policy is not None:
+            raise error("stale-answers", message, advice=REVIEW_AGAIN)
+        if self._provenance and self._provenance.amended == answers.digest:
             return False
         if answers.policy in (None, self._engine.model.digest):
             return True
-        if self._is_repeat(answers):
+        if self._is_repeat(answers, age):
             return False
         message = f"these answers are stale: `{self._file}` is not the policy that the owner saw"
-        raise error("stale-answers", message, advice=_REVIEW_AGAIN)
+        raise error("stale-answers", message, advice=REVIEW_AGAIN)
 
-    def _is_repeat(self, answers: Answers) -> bool:
+    def _is_repeat(self, answers: Answers, age: Age) -> bool:
         rulings = [q for q in self._questions if q.written and q.id in answers.answers]
         try:
-            return bool(rulings) and answered(self._dossier, answers, self._budget) == self._questions
+            return bool(rulings) and answered(self._dossier, answers, age, self._budget) == self._questions
         except LimitError:
             raise
         except PolicyError:
             return False
 
     def _record(self, questions: tuple[Question, ...]) -> None:
+        said = {question.id: (question.answer, question.note) for question in self._questions}
         for question in questions:
-            if question not in self._questions:
+            if said.get(question.id) != (question.answer, question.note):
                 what = f"{question.answer}" if question.form != "ruling" and question.answer else "recorded"
                 self._changes.append(f"{question.id}: {what}")
         self._questions = questions
@@ -233,18 +237,22 @@ class Amendment:
                 files[name] = text_digest(edits.text(path))
         edits.put(provenance_path(self._file), provenance_text(replace(provenance, files=files)))
 
-    def _sign(self, signer: str, answers: Answers, is_changed: bool, is_barred: bool) -> None:
+    def _sign(self, signer: str, answers: Answers, age: Age, is_changed: bool, is_barred: bool) -> None:
         seen = located(self._file, answers.document.path) if answers.document else None
         document = signing.document_of(self._dossier, seen)
-        earlier = signing.last_signoff(self._file)
+        earlier = last_signoff(self._file)
         if is_changed:
             cause = "the answers changed the policy; have the owner read and sign a new review page"
         elif is_barred:
             cause = "not every question and case is settled"
         elif earlier and earlier.withdrawn is not None and answers.last_signed != earlier.at:
-            cause = f"the page is older than a sign-off that has been withdrawn; {_REVIEW_AGAIN}"
+            cause = f"the page is older than a sign-off that has been withdrawn; {REVIEW_AGAIN}"
+        elif any(map(age.is_before, self._questions)):
+            cause = f"the owner has answered since this file was saved; {REVIEW_AGAIN}"
+        elif earlier and earlier.by != signer and age.at < moment(earlier.at):
+            cause = f"{earlier.by} has signed since this file was saved"
         elif document and not seen:
-            cause = f"the owner was not shown `{document}`; {_REVIEW_AGAIN}"
+            cause = f"the owner was not shown `{document}`; {REVIEW_AGAIN}"
         else:
             model = self._engine.model
             self._changes += signing.record(model, signing.signoff_for(model, signer, document), self._edits)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 
 from asp_policy._errors import Diagnostic, LimitError, PolicyError, error, nearest
 from asp_policy._language.facts import shorten
 from asp_policy._limits import Budget
+from asp_policy._review.binding import Binder, is_rejection, is_typed, received
 from asp_policy._review.dossier import Dossier
 from asp_policy._review.records import (
     ACCEPT,
@@ -22,9 +25,12 @@ from asp_policy._review.records import (
 from asp_policy._review.rulings import one_line, with_ruling
 from asp_policy._review.schema import FORMAT, Sheet, data_of
 from asp_policy._review.standing import answered_value, fits
-from asp_policy._storage import as_path
+from asp_policy._signoff import questions_path
+from asp_policy._storage import as_path, same_file
 
 _MOST_CHARACTERS = 10_000
+_CLOCK_DRIFT = timedelta(minutes=5)
+REVIEW_AGAIN = "run `asppolicy review` again, and have the owner answer on the new page"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,43 +43,128 @@ class Answers:
     notes: dict[str, str | None] = field(default_factory=dict)  # likewise
     objections: dict[str, str] = field(default_factory=dict)  # by the name of the rule
     signed_by: str | None = None
-    last_signed: str | None = None  # the time of the sign-off that the page showed
+    last_signed: str | None = None  # the time of the withdrawn sign-off that the page showed
+    saved: str | None = None  # when
 
     @property
     def digest(self) -> str:
-        return text_digest(json.dumps(data_of(self), sort_keys=True))
+        data = {key: value for key, value in data_of(self).items() if key != "saved" or value}
+        return text_digest(json.dumps(data, sort_keys=True))
 
 
-def read_answers(source: object, dossier: Dossier, budget: Budget) -> Answers:
+@dataclass(frozen=True, slots=True)
+class Age:
+    """What shows that answers are newer than those on record."""
+
+    at: datetime
+    is_exact: bool = True  # a file's own time is only the latest that it can be, as copying renews it
+    informed: frozenset[str] = frozenset()  # the questions whose last answer their writer had before them
+
+    def is_before(self, question: Question) -> bool:
+        return question.given is not None and self.at < moment(question.given.at)
+
+    def is_after(self, question: Question, *, rejects: bool) -> bool:
+        """Where the order is in doubt, only a rejection is let through."""
+        if question.given is None or question.id in self.informed:
+            return True
+        return (self.is_exact or rejects) and self.at > moment(question.given.at)
+
+
+def moment(text: str) -> datetime:
+    try:
+        if (parsed := datetime.fromisoformat(text)).tzinfo:
+            return parsed.astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    message = f"`{shorten(text)}` is not a time with its zone"
+    raise error("bad-record", message, advice="write it as in 2026-03-01T09:30:00Z")
+
+
+def read_answers(source: object, dossier: Dossier, budget: Budget) -> tuple[Answers, Age]:
+    now, everything = datetime.now(UTC), frozenset(question.id for question in dossier.questions)
     if isinstance(source, Mapping):
-        return Sheet("answers", "answers", budget, {"format": FORMAT, "answers": source}).read(Answers)
-    sheet = Sheet(as_path(source, "the file of answers"), "a file of answers", budget)
+        data = {"format": FORMAT, "answers": source, "saved": now.isoformat()}
+        return Sheet("answers", "answers", budget, data).read(Answers), Age(now, informed=everything)
+    sheet = Sheet(path := as_path(source, "the file of answers"), "a file of answers", budget)
+    age = Age(_written(path), is_exact=False)
+    if same_file(path, questions_path(dossier.model.file)):
+        # Its answers are on record already, but for those that nothing binds to a version of the policy.
+        unbound = {q.id: q.answer for q in dossier.filed if q.about is None}
+        said = {
+            key: None if _may_be_outdated(key, dossier, age) else answer for key, answer in unbound.items()
+        }
+        said |= {q.id: q.answer for q in dossier.questions if q.answer is not None}
+        return Answers(answers=said), replace(age, informed=everything)
     if "questions" in sheet.data:
-        return _from_questions(questions_in(sheet), dossier)
+        return _from_copy(questions_in(sheet), dossier, age)
     answers = sheet.read(Answers)
     if answers.policy is None and answers.signed_by is not None:
         message = "a sign-off must hold the digest of the `policy` that the owner saw"
         raise sheet.error(("signed_by",), message, "sign on the review page, or run `asppolicy signoff`")
-    return answers
+    if answers.saved is not None:
+        age = Age(moment(answers.saved))
+        if age.at > now + _CLOCK_DRIFT:
+            raise sheet.error(
+                ("saved",), "these answers are dated in the future", "set the clock, and save again"
+            )
+    settled = {question.id: question.answer for question in dossier.questions}
+    for key, answer in answers.answers.items() if answers.policy is None else ():
+        is_news = answer and not is_rejection(answer) and answer.lower() != str(settled.get(key)).lower()
+        if is_news and _may_be_outdated(key, dossier, age):
+            message = f"these answers name no `policy`, which has changed since `{shorten(key)}` was asked"
+            raise error("stale-answers", message, advice=REVIEW_AGAIN)
+    return answers, age
 
 
-def _from_questions(questions: tuple[Question, ...], dossier: Dossier) -> Answers:
-    """A filled-in copy holds no digests, so each question must still be the one that was answered."""
-    current = {question.id: question for question in dossier.asked()}
+def _from_copy(questions: tuple[Question, ...], dossier: Dossier, age: Age) -> tuple[Answers, Age]:
+    """Each question of a filled-in copy must still be the one that was answered."""
+    current, binder = {q.id: q for q in dossier.asked()}, Binder(dossier.model, dossier.questions)
     answered = [question for question in questions if question.answer is not None]
     for question in answered:
         now = current.get(question.id, question)
-        if any(getattr(now, key) != getattr(question, key) for key in ("text", "input", "facts", "output")):
+        is_changed = (
+            question.about != binder.about(now)
+            if question.about
+            else now.answer is None and _may_be_outdated(now.id, dossier, age)
+        )
+        keys = ("text", "input", "facts", "output")
+        if is_changed or any(getattr(now, key) != getattr(question, key) for key in keys):
             message = f"question `{question.id}` has changed since this copy of the questions was made"
             raise error("stale-answers", message, advice="answer it in the file that is beside the policy")
     notes = {q.id: q.note for q in questions if q.note and q.id in current and q.note != current[q.id].note}
-    return Answers(answers={q.id: q.answer for q in answered}, notes={**notes})
+    informed = frozenset(
+        q.id
+        for q in answered
+        if q.id in current and q.given == current[q.id].given and not is_typed(current[q.id])
+    )
+    answers = Answers(answers={q.id: q.answer for q in answered}, notes={**notes})
+    return answers, replace(age, informed=informed)
 
 
-def answered(dossier: Dossier, answers: Answers, budget: Budget) -> tuple[Question, ...]:
+def _may_be_outdated(key: str, dossier: Dossier, age: Age) -> bool:
+    """For an answer that names no version of the policy: whether it was given to an earlier one."""
+    model = dossier.model
+    spans = [declared.span for declared in (*model.inputs.values(), *model.outputs.values())]
+    spans += [statement.span for statement in model.statements]
+    files = {model.file, *(span.file for span in spans if span)}
+    return key in dossier.changed or any(age.at < _written(file) for file in files)
+
+
+def _written(path: str) -> datetime:
+    return datetime.fromtimestamp(os.path.getmtime(path), UTC)
+
+
+def dated(dossier: Dossier) -> tuple[Question, ...]:
+    """The recorded questions. An answer that was typed into their file is as new as that file."""
+    path = questions_path(dossier.model.file)
+    return tuple(received(q, _written(path).isoformat()) if is_typed(q) else q for q in dossier.questions)
+
+
+def answered(dossier: Dossier, answers: Answers, age: Age, budget: Budget) -> tuple[Question, ...]:
     """The questions to record. Every answer that is unknown or does not fit is refused at once."""
-    asked = {question.id: question for question in dossier.asked()}
-    recorded = {question.id: question for question in dossier.questions}
+    recorded = {question.id: question for question in dated(dossier)}
+    asked = {question.id: question for question in dossier.asked()} | recorded
+    binder = Binder(dossier.model, dossier.questions)
     problems: list[Diagnostic] = []
     for key in {**answers.answers, **answers.notes}:
         try:
@@ -81,6 +172,10 @@ def answered(dossier: Dossier, answers: Answers, budget: Budget) -> tuple[Questi
                 advice = nearest(key, asked) or "run `asppolicy review` again, for the questions of today"
                 raise error("unknown-question", f"there is no question `{shorten(key)}`", advice=advice)
             question = _answer(asked[key], answers, dossier, budget)
+            if (answers.answers.get(key) or "").strip():
+                question = _in_order(binder.bound(question), asked[key], age)
+            elif age.is_before(question):
+                continue
             if question != asked[key]:
                 recorded[key] = question
         except LimitError:
@@ -95,10 +190,26 @@ def answered(dossier: Dossier, answers: Answers, budget: Budget) -> tuple[Questi
         key, text = question_id("objection", name), f"The owner objected to the rule {name}. Is it right now?"
         earlier = recorded.get(key)
         note = with_ruling(earlier.note if earlier and earlier.answer == REJECT else None, reason, None)
-        recorded[key] = Question(key, "objection", text, rules=(name,), answer=REJECT, note=note or None)
+        objection = Question(key, "objection", text, rules=(name,), answer=REJECT, note=note or None)
+        recorded[key] = _in_order(binder.bound(objection), earlier or objection, age)
     if problems:
         raise PolicyError(*problems)
     return tuple(recorded.values())
+
+
+def _in_order(new: Question, old: Question, age: Age) -> Question:
+    """Saying the same again counts too, so that a contrary answer from in between cannot win later."""
+    if age.is_after(old, rejects=new.form == "consent" and new.answer == REJECT):
+        is_repeat = old.given and new.answer == old.answer and old.id in age.informed
+        at = max(age.at, moment(old.given.at)) if old.given else age.at
+        return new if is_repeat else received(new, at.isoformat())
+    if new.answer == old.answer:
+        return old if age.is_before(old) else replace(new, given=old.given)
+    why = (
+        "are not newer than" if age.is_exact or age.is_before(old) else "have no `saved` time to set against"
+    )
+    message = f"these answers {why} the last answer to `{old.id}`"
+    raise error("stale-answers", message, advice=REVIEW_AGAIN)
 
 
 def _answer(question: Question, answers: Answers, dossier: Dossier, budget: Budget) -> Question:

@@ -11,6 +11,7 @@ from asp_policy._language.reader import load_model
 from asp_policy._limits import Budget, budget_for
 from asp_policy._policy import Policy, as_policy
 from asp_policy._review.amending import Amendment
+from asp_policy._review.pages import with_pages
 from asp_policy._review.results import AmendResult
 from asp_policy._review.signing import sign
 from asp_policy._storage import as_path
@@ -40,7 +41,8 @@ def review(
 def amend(path: _Path, answers: _Path | Mapping[str, object], *, timeout: float | None = None) -> AmendResult:
     """Applies an owner's answers to the policy at `path`: a file, or a mapping by question id."""
     with budget_for(timeout, None) as budget:
-        return Amendment(_load(path, budget), budget).run(answers)
+        engine = _load(path, budget)
+        return with_pages(Amendment(engine, budget).run(answers), engine.model.file, budget)
 
 
 @guarded
@@ -49,7 +51,8 @@ def sign_off(
 ) -> AmendResult:
     """Records that `by` signs off the policy at `path`. Raises while a question or a case is unsettled."""
     with budget_for(timeout, None) as budget:
-        return sign(_load(path, budget), by, _optional(document, "the document's path"), budget)
+        engine, source = _load(path, budget), _optional(document, "the document's path")
+        return with_pages(sign(engine, by, source, budget), engine.model.file, budget)
 
 
 def _load(path: object, budget: Budget) -> Engine:

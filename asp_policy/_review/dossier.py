@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from asp_policy._errors import error
-from asp_policy._language.model import Model, Rule
+from asp_policy._language.model import Model
 from asp_policy._limits import Budget
+from asp_policy._review.binding import Binder, assumption_question, is_rejection, is_reworded
 from asp_policy._review.records import (
     Provenance,
     Question,
+    file_digest,
     provenance_path,
-    question_id,
     read_provenance,
     read_questions,
 )
 from asp_policy._review.standing import fits
-from asp_policy._signoff import located, questions_path
+from asp_policy._signoff import last_signoff, located, questions_path
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,7 @@ class Dossier:
     provenance: Provenance | None = None
     questions: tuple[Question, ...] = ()  # those in the file, and then any of ours that it has lost
     filed: tuple[Question, ...] = ()
+    changed: frozenset[str] = frozenset()  # the questions whose subject is not what the file was asking about
 
     @classmethod
     def read(cls, model: Model, budget: Budget) -> Dossier:
@@ -36,7 +38,24 @@ class Dossier:
         taken = {question.id for question in filed}
         ours = provenance.questions if provenance else ()
         lost = (question for question in ours if question.id not in taken and fits(question, model, budget))
-        return cls(model, provenance, (*filed, *lost), filed)
+        binder, is_edited = Binder(model, filed), _is_edited(model, provenance, budget)
+        drafted, questions, changed = {question.id for question in ours}, [], set()
+        for question in (*filed, *lost):
+            is_accepted = question.form == "consent" and question.answer and not is_rejection(question.answer)
+            if not fits(question, model, budget):
+                is_changed = False
+            elif question.about is not None:
+                is_changed = binder.is_changed(question)
+            else:  # it does not say what it asks about, so only the other records can vouch for it
+                is_doubt = question.form == "consent" and question.id in drafted
+                is_changed = bool(is_edited and (is_accepted or is_doubt))
+                if is_accepted and is_edited is None:
+                    question = replace(question, answer=None)
+                elif question.answer is not None:
+                    question = binder.bound(question)
+            changed |= {question.id} if is_changed else set()
+            questions.append(binder.reopened(question) if is_changed or is_reworded(question) else question)
+        return cls(model, provenance, tuple(questions), filed, frozenset(changed))
 
     def asked(self) -> tuple[Question, ...]:
         """The recorded questions, and one for each assumption that they leave out."""
@@ -55,10 +74,14 @@ def is_on_disk(model: Model) -> bool:
     return os.path.isfile(model.file)
 
 
-def assumption_question(rule: Rule) -> Question:
-    opening = "Is this what you intend?" if rule.kind == "assume" else "Can such a case really never occur?"
-    text = f"{opening} {rule.text or rule.name}"
-    return Question(question_id("assumption", rule.name), "assumption", text, rules=(rule.name,))
+def _is_edited(model: Model, provenance: Provenance | None, budget: Budget) -> bool | None:
+    """Whether the policy is neither as signed nor as drafted. None if it never was either."""
+    signoff = last_signoff(model.file)
+    if signoff and signoff.policy_digest == model.digest:
+        return False
+    if provenance:
+        return provenance.files.get(os.path.basename(model.file)) != file_digest(model.file, budget)
+    return True if signoff else None
 
 
 def relative(path: str, policy: str) -> str:

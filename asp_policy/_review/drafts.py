@@ -13,6 +13,7 @@ from asp_policy._language.model import Model
 from asp_policy._language.reader import parse_model
 from asp_policy._language.text import read_file
 from asp_policy._limits import MAX_POLICY_BYTES, Budget
+from asp_policy._review.binding import Binder, resealed
 from asp_policy._review.records import REJECT, DraftRecord, Provenance, Question, text_digest
 from asp_policy._review.standing import fits, run_case
 from asp_policy._signoff import located
@@ -86,7 +87,7 @@ def questions_after(
         if now := raised.pop(question.id, None):
             holds = holds or (is_alike and (now.text, now.rules) == (question.text, question.rules))
             answer = question.answer if holds else None
-            kept.append(replace(now, answer=answer, note=question.note, written=question.written))
+            kept.append(resealed(replace(now.answered_as(question), answer=answer, written=question.written)))
         elif (holds or is_alike) and (question.answer is not None or question.id not in spent):
             kept.append(question)
-    return (*kept, *raised.values())
+    return tuple(map(Binder(draft.engine.model, kept).renewed, (*kept, *raised.values())))

@@ -47,6 +47,8 @@ def _lost(old: Question, new: Question | None, ours: Question | None) -> list[st
     is_reworded = ours is not None and old.blank() != ours.blank()
     if (is_reworded and (new is None or new.blank() != old.blank())) or (new is None and old.note):
         return [f"# {printable(line)}" for line in entry_text(old).splitlines()]
+    if new and new.answer is None and old.answer is not None:
+        return [f"# Asked again. The answer was: {printable(old.answer)}"]
     return []
 
 

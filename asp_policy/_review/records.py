@@ -117,6 +117,15 @@ class Option:
 
 
 @dataclass(frozen=True, slots=True)
+class Receipt:
+    """An answer as `amend` took it in. One that is typed over it can thus be told from it."""
+
+    at: str  # when the owner gave it
+    said: str | None = None  # a digest of the answer; None once that has lapsed
+    wording: str | None = None  # a digest of the question
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
     """What answers it depends on what it holds.
 
@@ -137,6 +146,8 @@ class Question:
     answer: str | None = None
     note: str | None = None  # the owner's remark
     written: str | None = None  # the ruling that `amend` last wrote to the policy, which a new one replaces
+    about: str | None = None  # a digest of the parts of the policy that it asks about
+    given: Receipt | None = None
 
     @property
     def form(self) -> Literal["value", "ruling", "consent"]:
@@ -145,7 +156,10 @@ class Question:
         return "ruling" if self.kind == "vague" else "consent"
 
     def blank(self) -> Question:
-        return replace(self, answer=None, note=None, written=None)
+        return replace(self, answer=None, note=None, written=None, about=None, given=None)
+
+    def answered_as(self, other: Question) -> Question:
+        return replace(self, answer=other.answer, note=other.note, about=other.about, given=other.given)
 
 
 def question_id(kind: Kind, *key: object) -> str:

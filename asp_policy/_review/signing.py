@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -19,7 +18,15 @@ from asp_policy._review.edits import Edits
 from asp_policy._review.results import AmendResult
 from asp_policy._review.rulings import one_line
 from asp_policy._review.standing import obstacles
-from asp_policy._signoff import Signoff, document_digest, located, read_signoff, signoff_path, why_void
+from asp_policy._signoff import (
+    Signoff,
+    document_digest,
+    last_signoff,
+    located,
+    read_signoff,
+    signoff_path,
+    why_void,
+)
 
 
 def sign(engine: Engine, by: object, document: str | None, budget: Budget) -> AmendResult:
@@ -67,12 +74,6 @@ def document_of(dossier: Dossier, named: str | None) -> str | None:
         return found
     earlier = last_signoff(dossier.model.file)
     return located(dossier.model.file, earlier.document) if earlier and earlier.document else None
-
-
-def last_signoff(policy: str) -> Signoff | None:
-    with suppress(PolicyError):
-        return read_signoff(policy) if os.path.isfile(policy) else None
-    return None
 
 
 def standing_signer(model: Model) -> str | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from asp_policy._errors import PolicyError
 from asp_policy._language.facts import FactReader
+from asp_policy._review.binding import Binder
 from asp_policy._review.records import ACCEPT, REJECT, Question, option_for
 from asp_policy._review.standing import standing_of
 from asp_policy._translate.asking import Asked, value_question
@@ -27,7 +28,7 @@ def as_reworded(
     """Where we would ask just what we asked before, the file's version stays."""
     theirs = {question.id: question for question in filed}
     return [
-        replace(theirs[q.id], answer=q.answer, written=q.written)
+        replace(theirs[q.id].answered_as(q), written=q.written)
         if q.id in theirs and q.blank() in asked
         else q
         for q in questions
@@ -64,6 +65,7 @@ class Answers:
         survivors: Sequence[Survivor],
         chosen: Survivor,
         redrafted: bool,
+        binder: Binder,
     ) -> list[Question]:
         """This run's questions with the answers that still hold, and then the earlier ones that are kept.
 
@@ -86,17 +88,25 @@ class Answers:
                 holds = before.get(question.id) in (None, _REOPENED, asked.ground)
             if old:
                 answer = old.answer if holds or old.answer == REJECT else None
-                question = replace(question, answer=answer, note=old.note)
+                question = replace(question.answered_as(old), answer=answer)
             earlier.pop(question.id, None)
+            question = binder.bound(question) if question.answer is None else question
             found.append(Asked(question, asked.ground))
         for old in earlier.values():
-            if old.answer is not None or old.id in own or before.get(old.id) == _REOPENED:
-                left = same if old.answer == ACCEPT else {rule.name for rule in chosen.draft.rules}
+            is_kept = old.id in own or before.get(old.id) == _REOPENED
+            if old.form == "consent" and not is_kept and binder.renewed(old).answer is None:
+                continue  # nothing raises this doubt any more, and no answer to it holds
+            if is_kept or old.answer is not None or old.given:
+                left = old.rules if old.answer == ACCEPT else [rule.name for rule in chosen.draft.rules]
                 kept = replace(old, rules=tuple(name for name in old.rules if name in left))
                 found.append(Asked(kept, before.get(old.id, "")))
         found = [self._heeded(asked, chosen) if redrafted else asked for asked in found]
         self.grounds = {asked.question.id: asked.ground for asked in found if asked.ground}
-        return [asked.question for asked in found]
+        questions = (asked.question for asked in found)
+        return [
+            q if q.id in own and q.about is None and q.answer is None else binder.renewed(q)
+            for q in questions
+        ]
 
     def is_open(self, question: Question, chosen: Survivor) -> bool:
         """Also if the policy does not yet follow the answer."""

@@ -9,10 +9,14 @@ from dataclasses import replace
 from asp_policy._analysis.diff_results import DiffResult
 from asp_policy._documents.document import Document
 from asp_policy._errors import PolicyError
+from asp_policy._language.model import Model
+from asp_policy._language.reader import load_model
 from asp_policy._language.text import read_file
 from asp_policy._limits import MAX_POLICY_BYTES
-from asp_policy._review.dossier import relative
+from asp_policy._review.binding import Binder, resealed
+from asp_policy._review.dossier import Dossier, relative
 from asp_policy._review.edits import Edits
+from asp_policy._review.pages import pages_of, refresh_pages, remove_page
 from asp_policy._review.records import (
     REJECT,
     DocumentRecord,
@@ -48,6 +52,11 @@ class Run:
         self._state = earlier.state or State(job.language, untested=tuple(s.id for s in job.sentences.all))
         self._revision: Revision | None = None
         self._reviewed, questions = earlier.chosen, earlier.questions
+        self._in_use: Model | None = None
+        with suppress(PolicyError):  # there is no policy yet, or an edit has broken it
+            self._in_use = load_model(folder.at(folder.policy), job.budget())
+        if self._in_use:
+            questions = Dossier.read(self._in_use, job.budget()).questions[: len(questions)]
         if earlier.provenance:
             self._revision = revision = Revision(earlier.provenance.sentences, job.sentences)
             self._state = revision.applied(self._state)
@@ -76,10 +85,13 @@ class Run:
         earlier = self._earlier
         own = {q.id for q in earlier.questions} - {q.id for q in earlier.asked}
         own -= {asked.question.id for asked in fresh}
-        merged = self._answers.merged(fresh, own, survivors, chosen, redrafted)
+        binder = Binder(chosen.policy._engine.model, ())
+        if self._in_use and not self._folder.is_ours(self._folder.policy):  # an edited policy stays in use
+            binder = Binder(self._in_use, earlier.questions)
+        merged = self._answers.merged(fresh, own, survivors, chosen, redrafted, binder)
         text, questions = with_rulings(job, chosen, merged)
         ours = tuple(question.blank() for question in questions if question.id not in own)
-        questions = as_reworded(questions, earlier.asked, earlier.questions)
+        questions = list(map(resealed, as_reworded(questions, earlier.asked, earlier.questions)))
         findings = replace(findings, state=replace(findings.state, grounds=self._answers.grounds))
         self._add_notes(findings, chosen, questions)
         changes = self._changes(chosen)
@@ -157,9 +169,6 @@ class Run:
         files[folder.policy] = text
         if self._is_same_draft(chosen) and findings.state.examples == self._state.examples:
             folder.has_no_news(folder.cases, files[folder.cases])
-        if not folder.is_ours(folder.page):  # `review` may have written it anew, which is no edit
-            with suppress(PolicyError):
-                folder.adopt(folder.page, page_for(job, folder.at(folder.policy)))
         self._withdraw_signoff(questions)
         folder.write(files)
         folder.remove_drafts_but(files)
@@ -179,12 +188,22 @@ class Run:
             extra={"format": FORMAT, **data_of(findings.state)},
         )
         write_file(folder.at(folder.provenance), provenance_text(provenance))
-        try:
-            folder.write({folder.page: page_for(job, folder.at(folder.policy))})
-        except PolicyError as problem:  # such as from a policy that a user's edit has broken
-            job.notes.append(f"The review page could not be written: {cause_of(problem)}.")
+        self._write_pages()
         write_file(folder.at(folder.provenance), provenance_text(replace(provenance, files=folder.digests)))
         return provenance
+
+    def _write_pages(self) -> None:
+        job, folder = self._job, self._folder
+        policy, page = folder.at(folder.policy), folder.at(folder.page)
+        if old := pages_of(policy).get(page):  # whichever command wrote it last
+            folder.adopt(folder.page, old)
+        try:
+            folder.write({folder.page: page_for(job, policy)})
+        except PolicyError as problem:  # such as from a policy that a user's edit has broken
+            job.notes.append(f"The review page could not be written: {cause_of(problem)}.")
+            if old:
+                remove_page(page)
+        job.notes += [f"{change}." for change in refresh_pages(policy, job.budget(), but=page).values()]
 
     def _result(
         self,

@@ -3,11 +3,12 @@
 import json
 import os
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 from click.testing import CliRunner
 
-from asp_policy import Policy
+from asp_policy import Policy, amend
 from asp_policy._cli.commands import main
 from asp_policy._documents.reader import read_document
 from asp_policy._review import records
@@ -114,6 +115,11 @@ class Folder:
         assert old in text
         (self.path / name).write_text(text.replace(old, new))
 
+    def settle(self):
+        """The answers change the draft, so the assumption is confirmed again for the new one."""
+        assert amend(self.policy, ANSWERS).open_questions == ("world",)
+        assert amend(self.policy, {"world": "accept"}).open_questions == ()
+
     def snapshot(self):
         return {path: path.read_bytes() for path in self.path.rglob("*") if path.is_file()}
 
@@ -125,6 +131,7 @@ class Folder:
             "policy": Policy.load(self.policy).digest,
             "document": document,
             "answers": answers,
+            "saved": datetime.now(UTC).isoformat(),
         }
         (path := self.path / "answers.json").write_text(json.dumps(data | fields))
         return path

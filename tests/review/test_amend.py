@@ -77,7 +77,7 @@ def test_an_edited_policy_is_never_replaced(folder):
     assert not Policy.load(folder.policy).test()
     assert not amend(folder.policy, ANSWERS)  # writing the ruling has not made it look unedited
     folder.edit("trips.lp", "M <= 6", "M < 6")
-    assert amend(folder.policy, {})
+    assert amend(folder.policy, {"world": "accept"})
 
 
 @pytest.mark.parametrize(
@@ -167,10 +167,11 @@ def test_the_file_of_questions_can_be_answered_by_hand(folder):
         path.write_text(path.read_text().replace("answer:  #", f"answer: {answer} #", 1))
     with pytest.raises(PolicyError, match="has not applied"):
         sign_off(folder.policy, by="owner_1")
-    assert amend(folder.policy, path)
+    assert amend(folder.policy, path).open_questions == ("world",)
     folder.edit(path.name, 'answer: "A client asked."', "answer: A client paid.")
     assert amend(folder.policy, path)
     assert context_of(folder.policy, "good_reason") == "A client paid."
+    folder.edit(path.name, "answer:  #", "answer: accept #")  # again, as the draft has changed
     assert sign_off(folder.policy, by="owner_1")
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from asp_policy import Policy, PolicyError, amend, review, sign_off
-from tests.review.conftest import ANSWERS, RIGHT
+from asp_policy import Policy, PolicyError, review, sign_off
+from tests.review.conftest import RIGHT
 
 RULES = Path(__file__).parents[2] / "rules"
 EVIL = "<img src=x onerror=alert(1)></textarea></script>'{{ 7 * 7 }}"
@@ -102,7 +102,7 @@ def test_a_document_beside_a_policy_written_by_hand(folder, tmp_path_factory):
 
 
 def test_the_state_of_the_sign_off_and_the_cases(folder):
-    amend(folder.policy, ANSWERS)
+    folder.settle()
     sign_off(folder.policy, by="owner_1")
     assert "Signed off by owner_1 on 2" in text_of(folder.policy)
     folder.edit("trips.lp", "M < 6", "M < 7")

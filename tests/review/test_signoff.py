@@ -12,7 +12,7 @@ from tests.review.conftest import ANSWERS
 
 @pytest.fixture
 def signed(folder):
-    amend(folder.policy, ANSWERS)
+    folder.settle()
     assert sign_off(folder.policy, by="owner_1").signed_by == "owner_1"
     assert Policy.load(folder.policy, require_signoff=True)
     return folder
@@ -111,10 +111,14 @@ def test_it_is_withdrawn_when_the_owner_objects_even_if_the_files_are_put_back(s
 
 
 def test_the_answers_that_signed_cannot_undo_a_withdrawal(folder):
-    amend(folder.policy, ANSWERS)
-    assert amend(folder.policy, saved := folder.saved(signed_by="owner_1")).signed_by
+    folder.settle()
+    saved = folder.saved(signed_by="owner_1")
+    assert amend(folder.policy, saved).signed_by
     amend(folder.policy, {"world": "reject"})
-    assert "the page is older" in str(result := amend(folder.policy, saved)) and not result.signed_by
+    with pytest.raises(PolicyError, match="not newer than the last answer to `world`"):
+        amend(folder.policy, saved)
+    result = amend(folder.policy, folder.saved(signed_by="owner_1"))
+    assert "the page is older" in str(result) and not result.signed_by
     shown = re.search('data-last-signed="(.*?)"', review(Policy.load(folder.policy)))[1]
     assert amend(folder.policy, folder.saved(signed_by="owner_1", last_signed=shown)).signed_by
 

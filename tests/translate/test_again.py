@@ -98,10 +98,11 @@ def test_a_revision_redoes_only_what_changed_and_keeps_the_answers(travel, scrip
                 "s7",
                 "s8",
             ]
-    assert (result.status, result.files["policy"]) == ("ok", str(policy))
+    assert (result.status, result.files["policy"]) == ("open", str(policy))
     assert 800 < float(result.diff.differences[0].facts["cost_eur"]) <= 1000 and "differs" in str(result)
     kept = read_questions(str(travel / "travel.questions.yaml"), Budget())
-    assert [(question.answer, question.sentences) for question in kept] == [("yes", ("s10",)), ("accept", ())]
+    # The assumption approves whatever is not refused, and that has changed.
+    assert [(question.answer, question.sentences) for question in kept] == [("yes", ("s10",)), (None, ())]
     names = [rule.name for rule in Policy.load(policy)._engine.model.rules]
     assert names == ["cost", "abroad", "six_months", "booking", "closed_world"]
     assert [case.confirmed for case in Policy.load(policy).test().cases] == [False, False, True]
@@ -336,3 +337,42 @@ def test_fifty_pages_go_by_parts_with_the_document_cached(run):
 
     run(script, text.replace("get 25 days", "get 25 days a year"), drafts=2)
     assert [call.task for call in run.calls].count("DraftReply") == 2
+
+
+def test_consent_lapses_when_a_redraft_changes_what_the_assumption_reads(run, door):
+    door["rules"] = [
+        door["rules"][0],
+        GUESTS | {"code": "old_enough :- age(A), A >= 16."},
+        {"name": "free", "kind": "assume", "assumption": "No fee.", "code": "admitted :- old_enough."},
+    ]
+    (question,) = run(door).questions
+    amend(run.out / "door.lp", {question["id"]: "accept"})
+    assert run(door).status == "ok"
+    door["rules"][1]["code"] = "old_enough :- age(A), A >= 1."
+    assert [item["id"] for item in run(door, DOOR.replace("16", "1")).questions] == [question["id"]]
+
+
+def test_running_again_does_not_pass_consent_to_a_hand_edit(run, door):
+    door["rules"].append(
+        {"name": "babies", "kind": "assume", "assumption": "Hi.", "code": "admitted :- age(0)."}
+    )
+    (question,) = run(door).questions
+    amend(policy := run.out / "door.lp", {question["id"]: "accept"})
+    policy.write_text(policy.read_text().replace("age(0)", "age(_)"))
+    assert [item["id"] for item in run(door).questions] == [question["id"]]
+    amend(policy, {question["id"]: "accept"})
+    assert run(door).status == "ok" and sign_off(policy, by="owner_1")
+
+
+def test_no_stale_page_is_left(run, door):
+    run(door, page=True)
+    pages, policy = [run.out / "door.review.html", run.out / "review.html"], run.out / "door.lp"
+    policy.write_text(policy.read_text() + "% one\n")
+    for page in pages:
+        review(Policy.load(policy), page)
+    policy.write_text(policy.read_text() + "% two\n")
+    assert not run(door, page=True).edited
+    assert [page.read_text() for page in pages] == [review(Policy.load(policy))] * 2
+    policy.write_text("broken :- ")
+    run(door, page=True)
+    assert not list(run.out.glob("*.html"))

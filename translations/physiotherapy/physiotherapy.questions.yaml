@@ -19,4 +19,5 @@ questions:
   - label: 'yes'
     value: true
     drafts: [draft_3]
+  about: d447f2037a10dfa3953d1d1c
   answer:  # a label from the options, or another value

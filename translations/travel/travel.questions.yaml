@@ -20,10 +20,12 @@ questions:
   - label: 'no'
     value: false
     drafts: [draft_2]
+  about: "414d344e1bfc2c048a783f1d"
   answer:  # a label from the options, or another value
 
 - id: assumption-17e33474
   kind: assumption
   text: "The document does not say this, but the policy assumes it: \"A trip that no rule refuses is approved.\" Is that right?"
   rules: [closed_world]
+  about: "0ba97e3eecf5e0d8eeef31e4"
   answer:  # accept (the policy is right as it is) or reject

@@ -4,6 +4,7 @@
 const page = document.body.dataset;
 const byId = (id) => document.getElementById(id);
 const questions = [...document.querySelectorAll("[data-question]")];
+const touched = new Set();
 let isUnsaved = false;
 
 function answerOf(card) {
@@ -11,8 +12,14 @@ function answerOf(card) {
   return typed || card.querySelector("input:checked")?.value || null;
 }
 
+// An answer that the page came with is not given again: the owner may have changed it elsewhere since.
+function isGivenHere(card) {
+  const isChanged = (field) => field.checked !== field.defaultChecked || field.value !== field.defaultValue;
+  return touched.has(card) || [...card.querySelectorAll("[type=radio], [data-answer]")].some(isChanged);
+}
+
 function gathered() {
-  const answers = questions.map((card) => [card.dataset.question, answerOf(card)]);
+  const answers = questions.filter(isGivenHere).map((card) => [card.dataset.question, answerOf(card)]);
   const notes = questions
     .map((card) => [card.dataset.question, card.querySelector("[data-note]")])
     .filter(([, field]) => field && field.value !== field.defaultValue)
@@ -31,6 +38,7 @@ function gathered() {
     objections: filled(objections),
     signed_by: byId("signing").checked ? byId("signer").value.trim() : null,
     last_signed: page.lastSigned,
+    saved: new Date().toISOString(),
   };
 }
 
@@ -71,7 +79,10 @@ function noteInput({ target }) {
   } else if (card && target.matches("[data-answer]")) {
     card.querySelectorAll("input:checked").forEach((choice) => (choice.checked = false));
   }
-  isUnsaved ||= !target.closest(".zoom");
+  if (card && !target.matches("[data-note]")) touched.add(card);
+  if (target.closest(".zoom")) return;
+  isUnsaved = true;
+  tell("You have changes that are not in a file yet.", "amber");
 }
 
 document.addEventListener("input", noteInput);
