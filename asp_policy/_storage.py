@@ -5,21 +5,30 @@ from __future__ import annotations
 import json
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 from asp_policy._errors import PolicyError, error
 
+_ABANDONED_SECONDS = 60
+
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
-    """Yields the name of an empty file, which takes the place of `path` if the block ends without error."""
+def replacing(path: str | os.PathLike[str], private: bool = False) -> Iterator[str]:
+    """Yields the name of an empty file, which takes the place of `path` if the block ends without error.
+
+    A file keeps its permissions, unless it is `private`: then only its owner may read it.
+    """
     name = os.fspath(path)
     target = os.path.realpath(name)  # a link stays a link
     folder, base = os.path.split(target)
     draft = os.path.join(folder, f".{base[:100]}.{os.urandom(6).hex()}.part")
     try:
         mode = _mode_of(name, target)
+        if private:
+            mode = 0o600
         os.close(
             os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else mode | 0o600)
         )
@@ -41,10 +50,31 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
             os.unlink(draft)
 
 
-def write_file(path: str | os.PathLike[str], data: str | bytes) -> None:
+@contextmanager
+def spooled(path: str) -> Iterator[BinaryIO]:
+    """Like `replacing`, for long work. The file has no name until it is whole, so a kill leaves nothing."""
+    import glob
+    import shutil
+    import tempfile
+
+    target = os.path.realpath(path)
+    folder, base = os.path.split(target)
+    _mode_of(path, target)  # refuses a folder or a device before the work, and not after it
+    for draft in glob.glob(glob.escape(os.path.join(folder, f".{base[:100]}.")) + "[0-9a-f]" * 12 + ".part"):
+        with suppress(OSError):  # left by a process that was killed in the moment of copying
+            if time.time() - os.path.getmtime(draft) > _ABANDONED_SECONDS:
+                os.unlink(draft)
+    with tempfile.TemporaryFile(dir=folder) as spool:
+        yield spool
+        spool.seek(0)
+        with replacing(path) as draft, open(draft, "wb") as file:
+            shutil.copyfileobj(spool, file, 2**20)
+
+
+def write_file(path: str | os.PathLike[str], data: str | bytes, private: bool = False) -> None:
     """Text is written as UTF-8, with its newlines as they are."""
     content = data.encode("utf-8", "backslashreplace") if isinstance(data, str) else data
-    with replacing(path) as draft:
+    with replacing(path, private) as draft:
         try:
             with open(draft, "wb") as file:
                 file.write(content)

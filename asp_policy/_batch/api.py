@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from asp_policy._batch.job import Job
 from asp_policy._batch.results import BatchResult
@@ -26,6 +26,8 @@ def batch(
     output: str | os.PathLike[str] | None = None,
     given: str | None = None,
     ids: Sequence[str] = (),
+    decimal_mark: Literal["point", "comma"] | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
     outputs: bool = False,
     explain: bool = False,
     missing: bool = False,
@@ -42,6 +44,7 @@ def batch(
 
     `ids` names the columns that are no inputs and are to be carried through. `outputs`, `explain` and
     `missing` add columns. With `against`, an older policy, only the rows whose verdict changes are kept.
+    `decimal_mark` and `date_order` say how to read `2.500` and `01/02/2026` where a column does not show it.
     `scheduler` is the address of a Dask scheduler, or a Dask client. `progress` is told the number of rows
     that are done, and their share of all if that is known. `timeout` is for each row.
     """
@@ -51,6 +54,10 @@ def batch(
     ids = [ids] if isinstance(ids, str) else ids
     if not isinstance(ids, Sequence) or not all(isinstance(name, str) for name in ids):
         raise error("usage", "`ids` must be a list of the names of columns")
+    if decimal_mark not in (None, "point", "comma"):
+        raise error("usage", f"the decimal mark must be `point` or `comma`, not {decimal_mark!r}")
+    if date_order not in (None, "dmy", "mdy"):
+        raise error("usage", f"the order of a date must be `dmy` or `mdy`, not {date_order!r}")
     path = None if output is None else as_path(output, "the output")
     if workers is not None and (type(workers) is not int or workers < 1):
         raise error("usage", f"the number of workers must be a positive whole number, not {workers!r}")
@@ -65,9 +72,11 @@ def batch(
     with needs("batch"):
         from polars.exceptions import PanicException
 
+        from asp_policy._batch.conventions import Locale
         from asp_policy._batch.run import run
 
+    locale = Locale(decimal_mark, date_order)
     try:
-        return run(policies, cases, job, path, ids, workers, scheduler, progress or (lambda *_: None))
+        return run(policies, cases, job, path, ids, locale, workers, scheduler, progress or (lambda *_: None))
     except PanicException as failure:  # which is no `Exception`
         raise internal_error(failure) from failure

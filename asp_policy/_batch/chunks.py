@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -27,6 +27,8 @@ class Source:
     spellings: Mapping[str, Spelling]  # by input
     chunks: Iterator[Chunk]  # at least one, which may be empty
     is_json: bool = False  # each cell is the JSON text of a value, or null where the row lacks its key
+    again: Callable[[], Iterator[Chunk]] | None = None  # the chunks from the start, if cells may be bare text
+    separator: str = ","
 
 
 def nulls(height: int, dtype: pl.DataType | type[pl.DataType] = pl.String) -> pl.Series:

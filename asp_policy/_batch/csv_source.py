@@ -12,7 +12,6 @@ from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
 from asp_policy._batch.chunks import Chunk, Source, facts_of, matches, nulls
 from asp_policy._batch.csv_layout import find_header
 from asp_policy._batch.naming import Names, unused
-from asp_policy._batch.spelling import spellings_shown
 
 _SAMPLE_ROWS = 1000
 _MOST_ROWS = 100_000  # in a chunk, however short they are
@@ -30,7 +29,9 @@ _Row = list[str | None]  # its cells, and then its problem
 def csv_source(blocks: Blocks, names: Names, file: str, as_lines: bool) -> Source:
     """`as_lines` says that a chunk's `lines` will be written in place of its cells."""
     reader = _Reader(blocks, names, file, as_lines)
-    return Source(reader.columns, reader.spellings, reader.chunks())
+    return Source(
+        reader.columns, dict.fromkeys(names.types, "text"), reader.chunks(), separator=reader.separator
+    )
 
 
 class _Reader:
@@ -48,12 +49,7 @@ class _Reader:
 
         split = (dialect.split(line) for line in islice(lines, header.end, header.end + _SAMPLE_ROWS))
         rows = [row for row in split if row and len(row) >= self._width and any(row)]
-        sample = {
-            self._inputs[column]: [row[at] for row in rows]
-            for at, column in enumerate(self.columns)
-            if column in self._inputs
-        }
-        self.spellings = spellings_shown(sample, names.types, dialect.separator)
+        self.separator = dialect.separator
 
         # Programs write a case with no facts as spreadsheets save an empty row. In doubt, no row is lost.
         by_spreadsheet = header.start or (dialect.separator == ";" and self._width > 1)

@@ -41,9 +41,8 @@ def frame_source(
     except (pl.exceptions.PolarsError, OSError) as problem:
         raise _unreadable(what, problem) from None
     inputs = names.inputs_among(schema.names())
-    spellings = {
-        name: Spelling("objects") if column in objects else _spelling(schema[column])
-        for column, name in inputs.items()
+    spellings: dict[str, Spelling] = {
+        name: "objects" if column in objects else _spelling(schema[column]) for column, name in inputs.items()
     }
 
     def chunks() -> Iterator[Chunk]:
@@ -53,7 +52,7 @@ def frame_source(
             flat = pl.DataFrame([_flat(cells[column]) for column in inputs])
             yield Chunk(cells, facts_of(flat, inputs, nulls(cells.height)), done / total if total else None)
 
-    return Source(schema.names(), spellings, chunks())
+    return Source(schema.names(), spellings, chunks(), again=chunks)
 
 
 def _slices(frame: pl.DataFrame | pl.LazyFrame, what: str) -> Iterator[pl.DataFrame]:
@@ -79,7 +78,7 @@ def _holds_objects(dtype: pl.DataType) -> bool:
 
 def _spelling(dtype: pl.DataType) -> Spelling:
     narrow = dtype.is_float() and dtype != pl.Float64
-    return Spelling("objects" if _holds_objects(dtype) else "float32" if narrow else "text")
+    return "objects" if _holds_objects(dtype) else "float32" if narrow else "text"
 
 
 def _flat(column: pl.Series) -> pl.Series:
@@ -91,6 +90,8 @@ def _flat(column: pl.Series) -> pl.Series:
         return moments_as_text(column)
     if dtype.is_float():
         return column.cast(pl.Float64).fill_nan(None)
+    if isinstance(dtype, pl.Decimal) and dtype.scale == 3:
+        return column.cast(pl.String) + "0"  # `2.500` would have two readings
     return column if dtype == pl.Boolean or dtype.is_integer() else column.cast(pl.String)
 
 
@@ -132,7 +133,10 @@ def _plain(value: Any, carried: bool) -> Any:
     if isinstance(value, float):
         return None if math.isnan(value) else value
     if isinstance(value, Decimal):
-        return None if value.is_nan() else str(value)
+        if value.is_nan() or carried:
+            return None if value.is_nan() else str(value)
+        text = str(value).replace("E+", "E")  # as typed text, `7.3E+22` and `2.500` would be refused
+        return text + "0" * (text[-4:-3] == "." and "E" not in text)
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Mapping):

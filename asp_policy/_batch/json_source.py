@@ -15,7 +15,6 @@ from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
 from asp_policy._batch.chunks import Chunk, Source, facts_of, matches, nulls
 from asp_policy._batch.naming import Names
 from asp_policy._batch.results import one_line
-from asp_policy._batch.spelling import Spelling
 from asp_policy._errors import PolicyError, error
 from asp_policy._language.facts import not_a_mapping, shorten
 from asp_policy._language.json_facts import parse_json
@@ -93,7 +92,7 @@ class _Form:
 
 def json_source(blocks: Blocks, names: Names, file: str) -> Source:
     reader = _Reader(blocks, names, file)
-    return Source(reader.columns, dict.fromkeys(names.types, Spelling("json")), reader.chunks(), is_json=True)
+    return Source(reader.columns, dict.fromkeys(names.types, "json"), reader.chunks(), is_json=True)
 
 
 class _Reader:

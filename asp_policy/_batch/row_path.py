@@ -38,7 +38,7 @@ class RowPath:
             return {"verdict": ERROR, "message": row[PROBLEM]}
         try:
             facts = {
-                name: fact(cell, name, model, job.spellings[name])
+                name: fact(cell, name, model.inputs[name].type, job.spellings[name])
                 for name, cell in row.items()
                 if cell is not None and name in model.inputs
             }

@@ -16,6 +16,7 @@ import polars as pl
 
 from asp_policy._batch import tables
 from asp_policy._batch.chunks import Source
+from asp_policy._batch.conventions import Locale, disambiguated
 from asp_policy._batch.frames import frame_source
 from asp_policy._batch.job import Job
 from asp_policy._batch.judge import Judge
@@ -39,6 +40,7 @@ def run(
     job: Job,
     output: str | None,
     ids: Sequence[str],
+    locale: Locale,
     workers: int | None,
     scheduler: Any,
     progress: Callable[[int, float | None], object],
@@ -59,7 +61,7 @@ def run(
         if output is not None:
             writer = resources.enter_context(writing(output, judge.added, source.is_json))
         pipeline = Pipeline(judge, workers, scheduler, resources, progress)
-        for chunk, answers in pipeline.answered(source.chunks):
+        for chunk, answers in pipeline.answered(disambiguated(source, names.types, locale)):
             if writer.is_typed:
                 answers = tables.typed(answers, judge.added)
             cells = chunk.cells

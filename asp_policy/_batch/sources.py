@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import stat
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -28,24 +30,35 @@ def open_source(path: str, names: Names, resources: ExitStack, as_lines: bool) -
     file = "standard input" if path == "-" else path
     try:
         stream: BinaryIO = sys.stdin.buffer if path == "-" else resources.enter_context(open(path, "rb"))  # noqa: SIM115
-        status = None if path == "-" else os.fstat(stream.fileno())
-        size = status.st_size if status and stat.S_ISREG(status.st_mode) else None
-        source = _source(stream, file, size, names, as_lines)
+        is_file = path != "-" and os.path.isfile(path)
+        if not is_file:  # a column may have to be read twice, which a pipe does not allow
+            pipe, stream = stream, resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(pipe, stream)
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(0)
+        source = _source(stream, file, size, is_file, names, as_lines)
     except FileNotFoundError:
         raise error("file", f"cannot read `{file}`: there is no such file") from None
     except OSError as problem:
         raise _cannot_read(file, problem) from None
-    return replace(source, chunks=_guarded(source.chunks, file))
+
+    def again() -> Iterator[Chunk]:
+        place = stream.tell()
+        stream.seek(0)
+        yield from _source(stream, file, size, is_file, deepcopy(names), as_lines).chunks  # warns only once
+        stream.seek(place)
+
+    return replace(source, chunks=_guarded(source.chunks, file), again=lambda: _guarded(again(), file))
 
 
-def _source(stream: BinaryIO, file: str, size: int | None, names: Names, as_lines: bool) -> Source:
+def _source(stream: BinaryIO, file: str, size: int, is_file: bool, names: Names, as_lines: bool) -> Source:
     head, extension = stream.read(SAMPLE_BYTES), os.path.splitext(file)[1].lower()
     if head.startswith(b"PAR1\x15") or extension == ".parquet":
         import polars as pl
 
         from asp_policy._batch.frames import frame_source
 
-        if size is None:
+        if not is_file:
             raise error("file", f"`{file}` is Parquet, which cannot be read from a pipe")
         scan = pl.scan_parquet(os.path.abspath(file), glob=False, hive_partitioning=False)
         return frame_source(scan, names, f"`{file}` as Parquet", counted=True)

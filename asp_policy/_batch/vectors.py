@@ -94,7 +94,7 @@ class Vectors:
         bad = []
         for cell in different.to_series().to_list():
             try:
-                given = None if cell is None else fact(cell, name, self._model, spelling)
+                given = None if cell is None else fact(cell, name, self._model.inputs[name].type, spelling)
                 values.append(_narrow(read({name: given}, budget).get(name)))
             except (PolicyError, OverflowError):
                 bad.append(len(values))
@@ -131,12 +131,12 @@ def _plainly(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
 
 def _numbers(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
     kind, scale = declared.kind, declared.scale
-    if cells.dtype == pl.Boolean or scale > 8 or spelling.form == "float32":
+    if cells.dtype == pl.Boolean or scale > 8 or spelling == "float32":
         return nulls(len(cells), pl.Int64)
     if kind == "int" and not cells.dtype.is_float():
         return cells if cells.dtype == pl.Int64 else cells.cast(pl.Int64, strict=False)
     text = cells.cast(pl.String)
-    if spelling.form != "text":
+    if spelling != "text":
         text = text.str.strip_chars('"')
     if kind == "date":
         days = _matching(text, _DAY).str.to_date("%Y-%m-%d", strict=False)
@@ -145,11 +145,10 @@ def _numbers(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
         text = _matching(text, rf"{_DAY}T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:Z|\+00:00)")
         moments = text.str.slice(0, 19).str.to_datetime("%Y-%m-%dT%H:%M:%S", time_unit="ms", strict=False)
         return moments.dt.epoch("s")
-    # With three places, a point may mark thousands. With at most 15 digits, a float has lost none.
-    places = scale if spelling.mark in ("", ".") else min(scale, 2)
-    fraction = rf"[0-9]{{1,{places}}}|0" if places else "0"
-    if spelling.mark == "," and places:
-        text = _matching(text, rf"-?[0-9]+(?:,[0-9]{{1,{places}}})?").str.replace(",", ".", literal=True)
+    if text.str.contains(",", literal=True).any():  # before three digits, it may mark thousands
+        text = text.str.replace(r",([0-9]{1,2}|[0-9]{4,})$", ".$1")
+    # With at most 15 digits, a float has lost none.
+    fraction = rf"[0-9]{{1,{scale}}}" if scale else "0"
     text = _matching(text, rf"-?[0-9]{{1,{min(12, 15 - scale)}}}(?:\.(?:{fraction}))?")
     return text.cast(pl.Decimal(38, scale)).to_physical().cast(pl.Int64)
 

@@ -9,11 +9,12 @@ from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from asp_policy._batch import tables
 from asp_policy._batch.job import Added
 from asp_policy._errors import error
-from asp_policy._storage import cannot_write, replacing, same_file
+from asp_policy._storage import cannot_write, same_file, spooled
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (*_SEPARATORS, ".jsonl", ".ndjson", ".parquet")
@@ -92,23 +93,27 @@ def _quoted(text: pl.Series) -> pl.Series:
 
 
 class _Parquet(Writer):
-    """Polars cannot add to a Parquet file, so the chunks wait on disk and are streamed into one."""
+    """Polars cannot add to a Parquet file, so the chunks wait in `spool` and are streamed into one."""
 
-    def __init__(self, added: Sequence[Added], is_json: bool, draft: str, folder: str) -> None:
+    def __init__(self, added: Sequence[Added], is_json: bool, file: BinaryIO, spool: BinaryIO) -> None:
         super().__init__(added, is_json)
-        self._draft, self._folder = draft, folder
-        self._parts: list[str] = []
+        self._file, self._spool = file, spool
+        self._sizes: list[int] = []
+        self._schema = pl.Schema()
 
     def write(self, cells: pl.DataFrame, answers: pl.DataFrame, lines: pl.Series | None) -> None:
-        if answers.height or not self._parts:
+        if answers.height or not self._sizes:
             columns = [tables.flat(c) if c.dtype == pl.Object else c for c in self._plain(cells)]
-            self._parts.append(os.path.join(self._folder, f"{len(self._parts)}.parquet"))
             part = pl.DataFrame([*columns, *answers])
-            part.write_parquet(self._parts[-1], compression="lz4", statistics=False)
+            self._schema = part.schema
+            self._sizes.append(self._spool.write(part.write_ipc(None, compression="lz4").getbuffer()))
 
     def finish(self) -> None:
-        parts = pl.scan_parquet(self._parts, glob=False, hive_partitioning=False)
-        parts.sink_parquet(self._draft, row_group_size=_ROW_GROUP)
+        def parts(*_: object) -> Iterator[pl.DataFrame]:
+            self._spool.seek(0)
+            return (pl.read_ipc(self._spool.read(size)) for size in self._sizes)
+
+        register_io_source(parts, schema=self._schema).sink_parquet(self._file, row_group_size=_ROW_GROUP)
 
 
 def check_output(path: str, cases: object) -> None:
@@ -123,13 +128,13 @@ def writing(path: str, added: Sequence[Added], is_json: bool) -> Iterator[Writer
     extension = os.path.splitext(path)[1].lower()
     writer: Writer
     try:
-        with replacing(path) as draft, ExitStack() as stack:
+        with spooled(path) as file, ExitStack() as stack:
             if extension == ".parquet":
-                folder, name = os.path.split(draft)
-                folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=name, dir=folder))
-                writer = _Parquet(added, is_json, draft, folder)
+                spool = stack.enter_context(
+                    tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path)))
+                )
+                writer = _Parquet(added, is_json, file, spool)
             else:
-                file = stack.enter_context(open(draft, "wb"))
                 writer = _Text(added, is_json, file, _SEPARATORS.get(extension))
             yield writer
             writer.finish()

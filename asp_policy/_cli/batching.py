@@ -66,6 +66,8 @@ def _ending_tidily() -> Iterator[None]:
 @click.option("--output", metavar="FILE", required=True, help="A .csv, .jsonl or .parquet file.", **ONCE)
 @click.option("--given", metavar="EXPR", help="What is known in part, for every row.", **ONCE)
 @click.option("--id", "ids", metavar="COLUMN", multiple=True, help="Carry it through; * stands for any text.")
+@click.option("--decimal-mark", type=click.Choice(["point", "comma"]), help="How to read 2.500.", **ONCE)
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.", **ONCE)
 @click.option("--outputs", is_flag=True, help="Add a column for each of the policy's outputs.")
 @click.option("--explain", is_flag=True, help="Add the facts and rules behind each verdict.")
 @click.option("--missing", is_flag=True, help="Add the facts that an open row lacks.")
@@ -80,8 +82,8 @@ def batch(path: str, cases: str, claim: str, against: str | None, timeout: float
 
     An empty cell is unknown. --timeout is for each row. The exit status is 0 unless a row is an error.
     """
-    own = ("output", "given", "ids", "outputs", "explain", "missing", "workers", "scheduler")
-    arguments = {name: options.pop(name) for name in own}
+    own = "output given ids decimal_mark date_order outputs explain missing workers scheduler"
+    arguments = {name: options.pop(name) for name in own.split()}
     # A short limit for each row is not meant for loading.
     session = Session(timeout=max(timeout, DEFAULT_TIMEOUT) if timeout > 0 else timeout, **options)
 

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 from asp_policy._errors import PolicyError, error, nearest
 from asp_policy._interview.trace import Entry
-from asp_policy._language.fact_files import Unquoted, interpret_value, parse_setting
+from asp_policy._language.fact_files import parse_typed
 from asp_policy._language.facts import FactReader, shorten, undeclared
-from asp_policy._language.json_facts import parse_json
 from asp_policy._language.model import Facts, Model, Type, Value
 from asp_policy._limits import Budget
 
@@ -55,14 +54,7 @@ def place_of(model: Model, name: object) -> Place:
 
 def typed_value(model: Model, name: str, text: str) -> object:
     """A value as a person types it, which is as `--set` takes it."""
-    place = place_of(model, name)
-    if place.cell is None:
-        return parse_setting(f"{name}={text}", model)[1]
-    if text.startswith('"'):
-        return parse_json(text, name, Budget())
-    if place.type.kind == "string" and text != "null":
-        return text
-    return interpret_value(Unquoted(text.strip()), place.type, Budget())
+    return parse_typed(text, name, place_of(model, name).type)
 
 
 @dataclass(frozen=True, slots=True)

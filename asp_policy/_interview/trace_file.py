@@ -34,7 +34,7 @@ class TraceFile:
             cause = "something else has written to it since" if self._seen else "it exists already"
             advice = "resume from it, or save to another file"
             raise error("file", f"will not overwrite `{self.name}`: {cause}", advice=advice)
-        write_file(self.path, text)
+        write_file(self.path, text, private=True)
         self._seen = text
 
     def _text(self) -> str:

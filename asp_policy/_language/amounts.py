@@ -20,6 +20,10 @@ _DECORATED = (
     r"(?P<sign>[+-]?) ?(?P<before>[^0-9 .,+-]+\.?(?<![^A-Za-z]\.))?? ?(?P<inner_sign>[+-]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'_ ]*[0-9])?)(?P<no_cents>[.,]--?)? ?(?P<after>[^0-9 .,+-]+\.?)?"
 )
+# The one form that both conventions write: two and a half, or two thousand five hundred.
+TWO_READINGS = r"[1-9][0-9]{0,2}[.,][0-9]{3}"
+# How a spreadsheet shows a number that is too wide, and how a program prints a float that has lost digits.
+_SHORTENED = r"[+-]?[0-9](?:[.,]([0-9]+))?(?:E\+([0-9]{2,3})|e\+(1[5-9]|[2-9][0-9]))"
 _LOOK_ALIKES = str.maketrans("−–‐‑－＋’‘ʼ，．", "-----+''',.")
 
 _CODES = (
@@ -57,6 +61,10 @@ _CURRENCIES = {code: code for code in _CODES.split()} | {
     "KČ": "CZK",
     "ZŁ": "PLN",
 }
+# What a word in the name of an input says of its currency. `try` and `cop` are more often words.
+_STATED = {code: code for code in _CODES.split() if code not in ("TRY", "COP")} | {
+    word: _CURRENCIES[mark] for word, mark in (("DOLLARS", "$"), ("EUROS", "€"), ("EURO", "€"), ("YEN", "¥"))
+}
 
 
 def to_units(amount: Amount, scale: int) -> int:
@@ -65,9 +73,7 @@ def to_units(amount: Amount, scale: int) -> int:
     if places > scale:
         raise BadValue(
             f"it has {places} decimal place{'s' * (places > 1)}",
-            "round it yourself; if a point marks thousands, leave it out"
-            if places == 3
-            else "round it yourself, since rounding could change a verdict",
+            "round it yourself, since rounding could change a verdict",
         )
     return int(number * 10 ** (scale - places))
 
@@ -102,11 +108,16 @@ def float_amount(value: float, scale: int) -> Amount:
     return amount
 
 
-def typed_amount(text: str, name: str, scale: int) -> Amount:
-    """An amount with any grouping, decimal mark and currency, for the input or column `name`."""
-    if (amount := plain_amount(text)) is not None:
-        return amount
-    text = plain_characters(text)
+def typed_amount(text: str, name: str, scale: int, is_count: bool = False) -> Amount:
+    """An amount with any grouping, decimal mark and currency, for the input or column `name`.
+
+    A count takes no currency, unless its name states one.
+    """
+    if len(text) <= _LONGEST:
+        text = plain_characters(text)
+    refuse_shortened(text, scale)
+    if scale < 3:  # with more places, this is how our own results are written
+        refuse_two_readings(text, scale)
     if (amount := plain_amount(text)) is not None:
         return amount
     bracketed = text.startswith("(") and text.endswith(")")  # a negative amount, in accounts
@@ -117,13 +128,45 @@ def typed_amount(text: str, name: str, scale: int) -> Amount:
     marks = [mark for mark in match.group("before", "after") if mark]
     if len(sign) > 1:
         raise BadValue("it has two signs")
-    _check_currency(marks, name)
-    # Where a dollar or a pound sign comes first, and cents have two places, a comma marks thousands.
-    comma_groups = match["before"] in ("$", "US$", "£") and scale < 3
-    whole, fraction = _split(match["digits"], comma_groups)
+    _check_currency(marks, name, is_count)
+    digits = match["digits"]
+    if re.fullmatch(TWO_READINGS, digits):
+        # A comma marks thousands after a dollar or a pound sign, and either mark does before `,-`.
+        english = match["before"] in ("$", "US$", "£") and scale < 3 and "," in digits
+        if not (english or (match["no_cents"] and match["no_cents"][0] not in digits)):
+            refuse_two_readings(digits, scale)
+        digits = digits[:-4] + digits[-3:]
+    whole, fraction = _split(digits)
     if fraction and match["no_cents"]:
         raise BadValue()
     return _amount(sign == "-", whole, fraction, 0)
+
+
+def refuse_two_readings(text: str, scale: int) -> None:
+    """The advice offers only spellings that have one reading, and that the type can take."""
+    if not re.fullmatch(rf"[+-]?{TWO_READINGS}", text):
+        return
+    whole, mark, fraction = text[:-4], text[-4], text[-3:]
+    places = fraction.rstrip("0")
+    small = f"{whole}.{places}{'0' * (len(places) == 3)}".removesuffix(".")
+    cause = (
+        f"it is ambiguous, since the {'comma' if mark == ',' else 'point'} could mark thousands or decimals"
+    )
+    if len(places) <= scale:
+        raise BadValue(cause, f"write {whole}{fraction} or {small}")
+    raise BadValue(
+        f"{cause}, and in that case it has 3 decimal places",
+        f"write {whole}{fraction} if it marks thousands; if not, round it yourself",
+    )
+
+
+def refuse_shortened(text: str, scale: int) -> None:
+    found = re.fullmatch(_SHORTENED, text)
+    if found and len(found[1] or "") < int(found[2] or found[3]) + scale:
+        raise BadValue(
+            "it is in scientific notation, in which a spreadsheet drops the last digits",
+            "write all its digits; in a spreadsheet, format the column as a number, and save again",
+        )
 
 
 def plain_characters(text: str) -> str:
@@ -146,9 +189,9 @@ def _amount(negative: bool, whole: str, fraction: str, exponent: int) -> Amount:
     return -number if negative else number, max(0, places)
 
 
-def _check_currency(marks: list[str], name: str) -> None:
-    # A name such as `cost_eur` states its currency. `try` and `cop` are more often words.
-    stated = {word for word in name.upper().split("_") if word in _CODES.split()} - {"TRY", "COP"}
+def _check_currency(marks: list[str], name: str, is_count: bool) -> None:
+    words = name.upper().split("_")
+    stated = {code for word in words for code in _STATED.get(word, "").split()}
     for mark in marks:
         if mark == "%":
             raise BadValue(
@@ -157,11 +200,17 @@ def _check_currency(marks: list[str], name: str) -> None:
         meanings = _CURRENCIES.get(mark.upper())
         if meanings is None:
             raise BadValue(f"`{mark}` is not a known currency", "write the number alone, in full")
+        if (is_count and not stated) or not {"CENT", "CENTS", "PENCE"}.isdisjoint(words):
+            raise BadValue(
+                f"it has the currency `{mark}`, and this is a count",
+                "write the number alone, in the policy's unit",
+            )
         if stated and stated.isdisjoint(meanings.split()):
-            raise BadValue(f"`{mark}` is not {' or '.join(sorted(stated))}", "convert the amount first")
+            currencies = " or ".join(word for word in words if word in _STATED)
+            raise BadValue(f"`{mark}` is not {currencies}", "convert the amount first")
 
 
-def _split(digits: str, comma_groups: bool) -> tuple[str, str]:
+def _split(digits: str) -> tuple[str, str]:
     """The digits before and after the decimal mark."""
     separators = re.findall(r"[^0-9]", digits)
     if not separators:
@@ -170,14 +219,6 @@ def _split(digits: str, comma_groups: bool) -> tuple[str, str]:
     whole, _, fraction = digits.rpartition(last)
     if last not in ".," or separators.count(last) > 1:
         whole, fraction = digits, ""
-    elif re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", digits):
-        if last == "," and comma_groups:
-            return whole + fraction, ""
-        mark = "comma" if last == "," else "point"
-        raise BadValue(
-            f"it is ambiguous, since the {mark} could mark thousands or decimals",
-            f"write {whole}{fraction} or {whole}.{fraction}",
-        )
     grouped = r"[0-9]*|[1-9][0-9]{0,2}([^0-9])[0-9]{3}(?:\1[0-9]{3})*|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
     if not re.fullmatch(grouped, whole):
         raise BadValue("its digits are not grouped in thousands", "write it like 1234.56")

@@ -173,7 +173,7 @@ class Conditions:
     def _value(self, token: Any, place: str, declared: Type) -> tuple[Symbol, int]:
         """A value in the rules' units, times a factor if it has more decimal places than its type."""
         try:
-            return _convert(token, declared, self._model.timezone)
+            return _convert(token, declared, self._model.timezone, self._inputs_only)
         except BadValue as bad:
             expected = describe_type(declared) if declared.kind == "enum" else _NOUNS[declared.kind]
             message = f"{place} is {expected}, so it cannot be `{shorten(token)}`"
@@ -228,7 +228,7 @@ class Conditions:
         return error(code, message, span_at(self._text, start, self._file, length), advice)
 
 
-def _convert(token: Any, declared: Type, zone: str | None) -> tuple[Symbol, int]:
+def _convert(token: Any, declared: Type, zone: str | None, is_given: bool) -> tuple[Symbol, int]:
     quoted = token.type == "STRING"
     text = _unquote(token) if quoted else str(token)
     match declared.kind:
@@ -251,6 +251,9 @@ def _convert(token: Any, declared: Type, zone: str | None) -> tuple[Symbol, int]
             amount = None if quoted else amounts.plain_amount(text.replace("−", "-"))
             if amount is None:
                 raise BadValue(advice="write a number like 1234.56, with no quotes")
+            # A claim may draw a line between two cents, as `fee > 10.005` does, but `2.500` is no such line.
+            if declared.scale < 3 and (is_given or amount[1] < 3):
+                amounts.refuse_two_readings(text.replace("−", "-"), 3)
             scale = max(declared.scale, amount[1])
             return amounts.to_units(amount, scale), 10 ** (scale - declared.scale)
     raise BadValue

@@ -12,12 +12,12 @@ from asp_policy._language.facts import not_a_mapping, shorten, undeclared
 from asp_policy._language.json_facts import parse_json
 from asp_policy._language.model import Model, Type
 from asp_policy._language.text import decode, read_descriptor, read_file, span_at, too_large
+from asp_policy._language.typed_text import read_text, read_truth, unpadded
 from asp_policy._limits import MAX_FACTS_BYTES, Budget
 
 _STANDARD_INPUT = "standard input"
 _STARTS_AS_JSON = r'\s*+(?:\[\s*+)?(?:\{\s*+["}“]|\])'
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
-_BOOLS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 
 
 class Unquoted(str):
@@ -60,26 +60,36 @@ def parse_setting(text: str, model: Model) -> tuple[str, object]:
         raise error("bad-setting", f"`{shorten(text)}` is not of the form NAME=VALUE")
     if name not in model.inputs:
         raise PolicyError(undeclared(name, model))
-    declared = model.inputs[name].type
-    bare, source, budget = value.strip(), f"--set {name}", Budget()
-    if bare == "null":
-        return name, None
-    if declared.kind != "set" and re.fullmatch(r'"(?:[^"\\]|\\.)*+"', bare):
-        return name, parse_json(bare, source, budget)
-    if declared.kind == "string":
-        return name, value
+    return name, parse_typed(value, name, model.inputs[name].type)
+
+
+def parse_typed(text: str, name: str, declared: Type) -> object:
+    """A value that a person types. Unlike a cell, it may be in quotes, and it may not be blank."""
+    bare = unpadded(text)
     if not bare:
-        empty = f", or {name}=[] if it is empty" if declared.kind in ("set", "table") else ""
-        raise error(
-            "bad-setting", f"`{name}=` has no value", advice=f"write {name}=null if it is unknown{empty}"
+        empty = {"set": "[]", "table": "[]", "string": "'\"\"'"}.get(declared.kind)
+        advice = f"write {name}=null if it is unknown" + (
+            f", or {name}={empty} if it is empty" if empty else ""
         )
+        raise error("bad-setting", f"`{name}=` has no value", advice=advice)
+    if bare == "null":
+        return None
+    if declared.kind != "set" and re.fullmatch(r'"(?:[^"\\]|\\.)*+"', bare):
+        return parse_json(bare, f"--set {name}", Budget())
+    return parse_cell(bare, declared, f"--set {name}")
+
+
+def parse_cell(text: str, declared: Type, source: str) -> object:
+    """Bare text of any type. A table, or a set in brackets, is JSON or YAML."""
+    value = read_text(text, declared)
+    if value is None or declared.kind not in ("set", "table"):
+        return value
+    bare, budget = unpadded(text), Budget()
     if declared.kind == "set" and not bare.startswith("["):
-        return name, [member.strip() for member in bare.split(",")]
-    if declared.kind not in ("set", "table"):
-        return name, interpret_value(Unquoted(bare), declared, budget)
+        return value
     if re.match(_STARTS_AS_JSON, bare):
-        return name, parse_json(bare, source, budget)
-    return name, interpret_value(_parse_yaml(bare, source, budget), declared, budget)
+        return parse_json(bare, source, budget)
+    return interpret_value(_parse_yaml(bare, source, budget), declared, budget)
 
 
 def _parse_yaml(text: str, file: str, budget: Budget) -> object:
@@ -114,7 +124,7 @@ def interpret_value(value: object, declared: Type, budget: Budget) -> object:
     if isinstance(value, Unquoted):
         if value in _NULLS:
             return None
-        return _BOOLS.get(value.lower(), str(value)) if declared.kind == "bool" else str(value)
+        return read_truth(str(value)) if declared.kind == "bool" else str(value)
     if isinstance(value, list) and declared.kind == "set":
         return [interpret_value(item, Type("enum"), budget) for item in value]
     if isinstance(value, list) and declared.kind == "table":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import date
 from typing import NamedTuple
@@ -60,7 +61,7 @@ def day_number(text: str) -> int | None:
 
 
 def unquote(token: str) -> str:
-    text = token[1:-1]
+    text = unicodedata.normalize("NFC", token[1:-1])  # as facts are, so that both spellings of `é` are one
     return _ESCAPE.sub(lambda found: "\n" if found[1] == "n" else found[1], text) if "\\" in text else text
 
 

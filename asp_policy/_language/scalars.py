@@ -49,7 +49,7 @@ def read_string(value: Any) -> str:
     # clingo would cut a string short at a zero, and cannot encode half of a surrogate pair.
     if "\0" in text or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
         raise BadValue("it holds a zero character, or half of a surrogate pair")
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def member_reader(members: tuple[str, ...]) -> Callable[[Any], str]:
@@ -135,7 +135,7 @@ def _number_reader(name: str, declared: Type) -> ScalarReader:
             # With at most 15 digits, only one decimal gives this float, so it is the shortest.
             units = round(value * unit)
         else:
-            units = amounts.to_units(_amount(value, name, scale), scale)
+            units = amounts.to_units(_amount(value, name, declared), scale)
         if low <= units <= high:
             return units
         raise amounts.too_many_digits() if abs(units) > largest else BadValue()
@@ -143,15 +143,15 @@ def _number_reader(name: str, declared: Type) -> ScalarReader:
     return read
 
 
-def _amount(value: Any, name: str, scale: int) -> amounts.Amount:
+def _amount(value: Any, name: str, declared: Type) -> amounts.Amount:
     if isinstance(value, Enum):
         value = value.value
     if isinstance(value, Decimal):
         return amounts.decimal_amount(value)
     if isinstance(value, str):
-        return amounts.typed_amount(value, name, scale)
+        return amounts.typed_amount(value, name, declared.scale, declared.kind == "int")
     if isinstance(value, float):
-        return amounts.float_amount(value, scale)
+        return amounts.float_amount(value, declared.scale)
     if isinstance(value, bool) or _is_numpy_bool(value):
         raise BadValue
     try:

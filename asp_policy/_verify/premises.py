@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from asp_policy._errors import PolicyError, error
 from asp_policy._language.claims import parse_claim
-from asp_policy._language.fact_files import Unquoted, interpret_value, parse_setting
+from asp_policy._language.fact_files import parse_setting, parse_typed
 from asp_policy._language.facts import FactReader, shorten
 from asp_policy._language.formula import All, Formula, Holds
 from asp_policy._language.model import NUMERIC, Model, Type, Value
@@ -64,7 +64,7 @@ def read_fact(model: Model, name: str, value: object) -> Value | None:
     if cell := CELL.fullmatch(name):
         declared = cell_type(model, cell[1], cell[3])
         if isinstance(value, str):
-            value = interpret_value(Unquoted(value.strip()), declared, budget)
+            value = parse_typed(value, name, declared)
         rows = reader.read({cell[1]: [{cell[3]: value}]}, budget)[cell[1]]
         assert isinstance(rows, tuple)
         return next((known for known in rows[0] if known is not None), None)

@@ -53,33 +53,6 @@ def test_skipped_lines_are_reported(tmp_path):
     assert codes(judged(tmp_path, f"id,{HEADER}\n1,{GOOD}\nTotal,999.99,,,\n")[1]) == ["total-row"]
 
 
-@pytest.mark.parametrize("separator", ",;")
-@pytest.mark.parametrize("cell", ["2.500", "2,500"])
-def test_a_mark_that_nothing_settles_is_an_error(tmp_path, cell, separator):
-    lines = [HEADER.split(","), *([f'"{cost}"', "false", "false", "1"] for cost in (cell, "12"))]
-    rows, _ = judged(tmp_path, "\n".join(map(separator.join, lines)))
-    assert column(rows) == ["error", "valid"]
-    assert "thousands or decimals" in rows[0]["message"]
-
-
-def test_three_places_follow_the_columns_own_mark(tmp_path):
-    policy = Policy.parse("%@ input kg: decimal(3)\n%@ input n: int\n%@ output ok: bool\nok.")
-    rows, _ = judged(tmp_path, "kg;n\n1,125;1.000\n0,5;2\n1.125;1\n", policy, "kg = 1.125 and n = 1000")
-    assert column(rows) == ["valid", "invalid", "invalid"]
-
-
-def test_dates_follow_the_order_that_the_file_shows(tmp_path):
-    policy = Policy.parse("%@ input on: date\n%@ output ok: bool\nok.")
-    for other, verdicts in [
-        ("31/01/2026", ["valid", "invalid"]),
-        ("1/31/2026", ["invalid", "invalid"]),
-        ("2026-02-01", ["error", "valid"]),
-    ]:
-        assert (
-            column(judged(tmp_path, f"on\n01/02/2026\n{other}\n", policy, "on = 2026-02-01")[0]) == verdicts
-        )
-
-
 @pytest.mark.parametrize("size", [5, 2**20])
 @pytest.mark.parametrize("separator", ",\t")
 def test_a_row_of_blanks_is_a_case_that_keeps_its_place(tmp_path, small_blocks, separator, size):
@@ -115,22 +88,6 @@ def test_a_row_whose_cells_name_inputs_is_not_the_header(tmp_path):
     assert column(rows) == ["valid", "invalid", "valid"]
     with pytest.raises(PolicyError, match="did you mean `payment`"):
         judged(tmp_path, "paymnt\ncash\ncard\ntrue\n", policy, "card")
-
-
-@pytest.mark.parametrize(
-    ("places", "cells", "expected"),
-    [
-        (3, ["1.125", "2.250", "1,5"], "valid valid valid"),
-        (3, ["1.125", "0.5", "lots,5"], "valid valid error"),
-        (3, ["1.125", "1,5"], "error valid"),
-        (2, ["1.500", "2.250", "1,5"], "error error valid"),
-        (2, ["1.500", "2,25", "1,5"], "invalid valid valid"),
-    ],
-)
-def test_a_stray_decimal_comma_multiplies_no_other_row(tmp_path, places, cells, expected):
-    policy = Policy.parse(f"%@ input kg: decimal({places})")
-    rows, _ = judged(tmp_path, "id,kg\n" + "".join(f'1,"{cell}"\n' for cell in cells), policy, "kg < 3")
-    assert column(rows) == expected.split()
 
 
 @pytest.mark.parametrize(
@@ -191,7 +148,7 @@ def test_text_does_not_become_a_formula(tmp_path, cell):
     policy = Policy.parse("%@ input s: string\n%@ input n: int\n%@ output t: string\nt(S) :- s(S).")
     rows, _ = judged(tmp_path, f"s,n,=id\n{cell},-5,-1.5\n", policy, "n < 0", outputs=True, ids=["=id"])
     assert rows == [
-        {"s": f"'{cell}", "n": "-5", "'=id": "-1.5", "t": f"'{cell}"}
+        {"s": f"'{cell}", "n": "-5", "'=id": "-1.5", "t": f"'{cell.strip()}"}
         | {"verdict": "valid", "message": "", "unsettled": ""}
     ]
 

@@ -93,7 +93,7 @@ def test_any_policy_reaches_a_worker(text, language, claim, monkeypatch):
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
-def test_an_ended_batch_leaves_the_old_file_and_no_process(tmp_path, name):
+def test_an_ended_batch_leaves_the_old_file_and_nothing_else(tmp_path, name):
     rows = "".join(f"{cost},true,,3\n" for cost in range(50_000))
     (tmp_path / "cases.csv").write_text(f"{HEADER}\n{rows}")
     (tmp_path / "out.csv").write_text("old")
@@ -124,7 +124,7 @@ def test_an_ended_batch_leaves_the_old_file_and_no_process(tmp_path, name):
     assert not alive and (tmp_path / "out.csv").read_text() == "old"
     if name != "SIGKILL":
         assert (process.returncode, message) == (2, b"error: interrupted\n")
-        assert sorted(os.listdir(tmp_path)) == ["cases.csv", "out.csv"]
+    assert sorted(os.listdir(tmp_path)) == ["cases.csv", "out.csv"]
 
 
 def is_running(process):

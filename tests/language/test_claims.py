@@ -49,7 +49,7 @@ def compare(name, op, value, factor=1):
         ("1000 < fee", compare("fee", ">", 100000)),
         ("not 1000 <= fee", compare("fee", "<", 100000)),
         ("fee > 10.005", compare("fee", ">", 10005, 10)),
-        ("fee = 10.500", compare("fee", "=", 1050)),
+        ("fee = 10.5000", compare("fee", "=", 1050)),
         ("months < 1000.5", compare("months", "<", 10005, 10)),
         ("fee <= rate", compare("fee", "<=", Reference("rate"), 100)),
         ("fee != months", compare("fee", "!=", Reference("months", 100))),

@@ -137,7 +137,7 @@ def test_standard_input(monkeypatch):
     [
         ("code=007", {"code": "007"}),
         ("code=a=b # c", {"code": "a=b # c"}),
-        ("code=", {"code": ""}),
+        ('code=""', {"code": ""}),
         ('code="null"', {"code": "null"}),
         ("code=null", {}),
         ("abroad = No", {"abroad": False}),

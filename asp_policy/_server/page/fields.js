@@ -6,6 +6,20 @@ import { button, element, withCode } from "./dom.js";
 const PLACEHOLDERS = { date: "unknown (YYYY-MM-DD)", datetime: "unknown (YYYY-MM-DDThh:mm:ssZ)" };
 const BOOLS = [["Unknown", null], ["Yes", true], ["No", false]];
 
+// What `--set` and a cell of a spreadsheet take for "no value".
+const NO_VALUE = new RegExp(`^(?:${[
+  String.raw`null|Null|NULL|[(\[<](?:null|NULL)[)\]>]|\\N|#{3,}|Err:[0-9]{3}`,
+  String.raw`#[¡¿]?[A-ZÀ-ÞĀ-žА-Я][A-ZÀ-ÞĀ-žА-Я0-9/._ ]*[!?]`,
+  String.raw`#(?:N/A|NV|N/D|N/B|N\.A\.|I/T|Н/Д|SAKNAS|PUUTTUU|YOK|HIÁNYZIK|NENÍ_K_DISPOZICI|GETTING_DATA)`,
+].join("|")})?$`);
+const NO_TEXT = /^(?:N\/A|n\/a|NaN|nan|NaT|<NA>)$/;
+const PADDING = /^[\s\u200b\u200e\u200f\u2060]+|[\s\u200b\u200e\u200f\u2060]+$/g;
+
+function typed(input, isText) {
+  const value = input.value.replace(PADDING, "");
+  return NO_VALUE.test(value) || (isText && NO_TEXT.test(value)) ? null : value;
+}
+
 const option = (label, input) => element("label", {}, input, label);
 const changed = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
 
@@ -36,7 +50,7 @@ function text(attributes) {
   empty.addEventListener("input", () => { input.value = ""; hint(); });
   return {
     node: element("div", { class: "text" }, input, option("empty", empty)),
-    read: () => (empty.checked ? "" : input.value || null),
+    read: () => (empty.checked ? "" : typed(input, true)),
     write(value) {
       input.value = value ?? "";
       empty.checked = value === "";
@@ -51,7 +65,7 @@ function scalar(declared, attributes) {
   if (declared.kind === "string") return text(attributes);
   const placeholder = (!attributes["aria-label"] && PLACEHOLDERS[declared.kind]) || "unknown";
   const node = element("input", { placeholder, spellcheck: "false", ...attributes });
-  return { node, read: () => node.value.trim() || null, write: (value) => (node.value = value ?? "") };
+  return { node, read: () => typed(node, false), write: (value) => (node.value = value ?? "") };
 }
 
 function set(declared) {

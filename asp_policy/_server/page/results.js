@@ -145,10 +145,10 @@ export function showResult(result) {
 export function showError(diagnostics) {
   const items = diagnostics.map(({ message, advice }) => [element("p", {}, withCode(message)), advice && faint(withCode(advice))]);
   show("error", "no verdict", "This could not be checked.", section("What is wrong", items));
-  for (const { code: kind, message } of diagnostics) {
+  for (const { code: kind, message, advice } of diagnostics) {
     const name = kind === "bad-fact" && /^`([^`]+)`/.exec(message)?.[1];
     const control = name && controlOf(name);
     control?.setAttribute?.("aria-invalid", "true");
-    control?.closest?.(".field").querySelector(".problem").append(element("span", {}, withCode(message), ". "));
+    control?.closest?.(".field").querySelector(".problem").append(element("span", {}, withCode(message), ". ", advice && [withCode(advice), ". "]));
   }
 }
