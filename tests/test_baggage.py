@@ -211,6 +211,7 @@ def test_the_authors_totals(policy, problems):
     assert len(problems) == 100
     found = {p["id"]: Decimal(decide(policy, facts_of(p))["total"]["value"]) for p in problems}
     assert found == {p["id"]: p["answer"] for p in problems}
+    assert all(policy.verdict(f"total = {p['answer']}", facts_of(p)) == "valid" for p in problems)
 
 
 @pytest.mark.parametrize("index", SAMPLE)

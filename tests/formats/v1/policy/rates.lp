@@ -1,0 +1,1 @@
+rate(gold, 10). rate(basic, 0).
