@@ -1,7 +1,10 @@
 """A server on loopback that gives scripted replies, over the Anthropic and the OpenAI-style API."""
 
+import base64
 import json
+import struct
 import threading
+import zlib
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -21,6 +24,16 @@ class Stop:
 
     reason: str
     reply: object = ""
+    details: dict | None = None
+
+
+@dataclass
+class Counted:
+    """A reply whose server reports this many tokens of prompt."""
+
+    reply: object
+    sent: int
+    fingerprint: str | None = None
 
 
 @dataclass
@@ -117,20 +130,26 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(json.dumps(error).encode(), status=reply.code, headers=wait)
         if isinstance(reply, Raw):
             return self._send(reply.body, reply.content_type)
-        content = reply.reply if isinstance(reply, Stop | Dropped) else reply
+        content = reply.reply if isinstance(reply, Stop | Dropped | Counted) else reply
         text = content.text if isinstance(content, Text) else content
         text = text if isinstance(text, str) else json.dumps(text)
         reason = reply.reason if isinstance(reply, Stop) else "end_turn"
-        tokens = len(call.text) // 4, len(text) // 4
+        tokens = reply.sent if isinstance(reply, Counted) else len(call.text) // 4, len(text) // 4
+        message = _message(call, text, reason, *tokens) | {"stop_details": getattr(reply, "details", None)}
         if call.path.endswith("/chat/completions"):
-            data = json.dumps(_chat_completion(text, reason, *tokens)).encode()
+            server = {"system_fingerprint": getattr(reply, "fingerprint", None)}
+            data = json.dumps(_chat_completion(text, reason, *tokens) | server).encode()
+        elif call.path.endswith("/invoke-with-response-stream"):
+            return self._send(
+                b"".join(map(_aws_frame, _events(message))), "application/vnd.amazon.eventstream"
+            )
         elif call.body.get("stream"):
-            events = _events(_message(call, text, reason, *tokens))
+            events = _events(message)
             events = events[:3] if isinstance(reply, Dropped) else events
             data = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
             return self._send(data.encode(), "text/event-stream")
         else:
-            data = json.dumps(_message(call, text, reason, *tokens)).encode()
+            data = json.dumps(message).encode()
         self._send(data, cut=isinstance(reply, Dropped))
 
     def _send(self, data, content_type="application/json", status=200, headers=None, cut=False):
@@ -150,7 +169,7 @@ def _message(call, text, reason, sent, written):
         "id": "msg_scripted",
         "type": "message",
         "role": "assistant",
-        "model": call.body["model"],
+        "model": call.body.get("model", "scripted"),
         "content": [{"type": "text", "text": text}],
         "stop_reason": reason,
         "stop_sequence": None,
@@ -161,7 +180,7 @@ def _message(call, text, reason, sent, written):
 def _events(message):
     text, ending = (
         message["content"][0]["text"],
-        {"stop_reason": message["stop_reason"], "stop_sequence": None},
+        {name: message[name] for name in ("stop_reason", "stop_sequence", "stop_details")},
     )
     return [
         {"type": "message_start", "message": message | {"content": [], "stop_reason": None}},
@@ -171,6 +190,18 @@ def _events(message):
         {"type": "message_delta", "delta": ending, "usage": message["usage"]},
         {"type": "message_stop"},
     ]
+
+
+def _aws_frame(event):
+    """One message of AWS's event-stream encoding: lengths, headers and payload, with two checksums."""
+    names = {b":message-type": b"event", b":event-type": b"chunk", b":content-type": b"application/json"}
+    headers = b"".join(
+        bytes([len(name)]) + name + struct.pack(">BH", 7, len(value)) + value for name, value in names.items()
+    )
+    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
+    lengths = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    frame = lengths + struct.pack(">I", zlib.crc32(lengths)) + headers + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
 
 
 def _chat_completion(text, reason, sent, written):

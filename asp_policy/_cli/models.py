@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 import click
 
 from asp_policy._cli.session import note, refuse_given
 from asp_policy._errors import printable
+from asp_policy._llm.connecting import ApiName, has_credentials
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient
@@ -23,7 +24,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 @dataclass(frozen=True)
 class ModelOptions:
     model: str | None
-    api: Literal["anthropic", "openai"]
+    api: ApiName
     base_url: str | None
     recording: str | None
     replay: bool
@@ -35,9 +36,8 @@ class ModelOptions:
     @property
     def configured(self) -> bool:
         """Whether the flags or the environment say where a model or its replies are to be had."""
-        keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE")
         flagged = self.model or self.base_url or self.recording or self.api != "anthropic"
-        return bool(flagged or any(map(os.environ.get, keys)))
+        return bool(flagged or has_credentials())
 
     def client(self, recording: str | os.PathLike[str] | None = None) -> ModelClient:
         """`recording` is used unless the flag names another."""
@@ -73,7 +73,11 @@ def model_options(command: _Command) -> _Command:
     for option in (
         click.option("--max-tokens", metavar="N", type=count, help="A cap on the length of one reply."),
         click.option(
-            "--model-timeout", metavar="SECONDS", default=600.0, show_default=True, help="For one reply."
+            "--model-timeout",
+            metavar="SECONDS",
+            default=600.0,
+            show_default=True,
+            help="For one reply, with its retries.",
         ),
         click.option(
             "--concurrency", metavar="N", type=count, default=4, show_default=True, help="Calls at once."
@@ -84,7 +88,7 @@ def model_options(command: _Command) -> _Command:
         click.option("--base-url", metavar="URL", help="The address of the model's server."),
         click.option(
             "--api",
-            type=click.Choice(["anthropic", "openai"]),
+            type=click.Choice(get_args(ApiName)),
             default="anthropic",
             show_default=True,
             help="What the model's server speaks.",

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
-from time import sleep
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from time import monotonic, sleep
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from asp_policy._errors import error, guarded
-from asp_policy._llm.connecting import DEFAULT_MODEL, Api, connect
-from asp_policy._llm.errors import ReplyError, Transient, model_error, reply_error
+from asp_policy._llm.connecting import DEFAULT_MODEL, Api, ApiName, connect
+from asp_policy._llm.errors import ReplyError, TooLong, Transient, model_error, reply_error
 from asp_policy._llm.prompts import prompt
 from asp_policy._llm.recording import Recording
 from asp_policy._llm.requests import Completion, Request
@@ -27,9 +27,11 @@ if TYPE_CHECKING:
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_TRIES = 4  # of a call that meets an overloaded server or a lost connection
+_TRIES = 4  # of a call that meets a server's error or a lost connection
+_TRIES_WHILE_BUSY = 12  # some five minutes of backing off
 _FIRST_WAIT = 0.5
-_LONGEST_WAIT = 30.0  # seconds, over all of one call's tries
+_LONGEST_BACKOFF = 60.0  # seconds
+_THINKING = 4000  # tokens; a model's thinking counts toward its reply's length
 _LONGEST_REPLY = 64_000  # tokens
 _LONGEST_ECHO = 20_000  # characters of an unreadable reply that go back to the model
 _WORTH_CACHING = 4000  # characters; shorter prefixes are not cached
@@ -39,10 +41,10 @@ _REMEMBERED_PREFIXES = 1000
 class ModelClient:
     """Calls a language model. It is safe to share among threads, and connects only when first needed.
 
-    `api` is "anthropic" or "openai"; the key and the address come from that API's usual environment
-    variables, unless they are given. Replies in the file `recording` are used again, and new ones are
-    added to it; with `replay`, no call is made. `timeout` is in seconds, for one reply, and
-    `max_tokens` caps the length of one.
+    `api` is "anthropic", "bedrock", "vertex" or "openai"; the key and the address come from that API's
+    usual environment variables, unless they are given. Replies in the file `recording` are used again,
+    and new ones are added to it; with `replay`, no call is made. `timeout` is in seconds, for one reply
+    with all its tries, and `max_tokens` caps the length of one.
     """
 
     @guarded
@@ -50,7 +52,7 @@ class ModelClient:
         self,
         model: str | None = None,
         *,
-        api: Literal["anthropic", "openai"] = "anthropic",
+        api: ApiName = "anthropic",
         base_url: str | None = None,
         api_key: str | None = None,
         recording: str | os.PathLike[str] | None = None,
@@ -60,8 +62,8 @@ class ModelClient:
         timeout: float = 600,
         max_tokens: int | None = None,
     ) -> None:
-        if api not in ("anthropic", "openai"):
-            raise error("usage", f"the API must be `anthropic` or `openai`, not {api!r}")
+        if api not in get_args(ApiName):
+            raise error("usage", f"the API must be `anthropic`, `bedrock`, `vertex` or `openai`, not {api!r}")
         for name, text in ("model's name", model), ("base URL", base_url), ("key", api_key):
             if not isinstance(text, str | None):
                 raise error("usage", f"the {name} must be a string, not {type(text).__name__}")
@@ -76,9 +78,10 @@ class ModelClient:
         self._recording = None if recording is None else Recording(recording, must_exist=replay)
         recorded = self._recording.models if replay and self._recording else []
         self._model = model or (recorded[-1] if recorded else os.environ.get("ASPPOLICY_MODEL")) or ""
-        if not self._model and api == "openai" and not replay:
+        if not self._model and api in ("openai", "bedrock") and not replay:
             raise error("usage", "the model is not named", advice="give --model, or set ASPPOLICY_MODEL")
-        self._connect = partial(connect, api, self.model, base_url, api_key, min(timeout, 1e6))
+        self._connect = partial(connect, api, self.model, base_url, api_key)
+        self._timeout = min(timeout, 1e6)
         self._api: Api | None = None
         self._replay = replay
         self._max_tokens = max_tokens or _LONGEST_REPLY
@@ -127,23 +130,26 @@ class ModelClient:
             raise reply_error("model-reply", f"the model's reply cannot be read: {problem}") from None
 
     def _complete(self, request: Request[Any], key: str) -> Completion:
-        """A reply that is cut off, unfinished or unreadable gets one more try."""
+        """A reply that is cut off, unfinished or unreadable gets one more try, in the time that is left."""
         from asp_policy._llm.replies import Unreadable, read_reply
 
-        api = self._connected()
-        length = min(request.max_tokens + api.spare_tokens, self._max_tokens)
-        completion = self._call(api, request, length, key)
-        if completion.ending == "cut-off" and length < self._max_tokens:
-            return self._call(api, request, min(3 * length, self._max_tokens), key)
+        try_once = partial(self._call, self._connected(), key)
+        length = min(request.max_tokens + _THINKING, self._max_tokens)
+        completion, taken = try_once(request, length, self._timeout)
+        left = self._timeout - taken
+        if completion.ending == "cut-off":
+            # Only as much as the model, at the pace that it has shown, can write in time.
+            longer = min(3 * length, self._max_tokens, int(length * left / max(taken, 0.001)))
+            return try_once(request, longer, left)[0] if longer > length else completion
         if completion.ending == "unfinished":
-            return self._call(api, request, length, key)
+            return try_once(request, length, left)[0]
         try:
             if completion.ending == "done":
                 read_reply(request.reply, completion.text)
         except Unreadable as problem:
             echo = completion.text[:_LONGEST_ECHO].encode("utf-8", "replace").decode()
             turn = echo, prompt(__package__, "unreadable", problem=problem)
-            return self._call(api, replace(request, turns=(*request.turns, turn)), length, key)
+            return try_once(replace(request, turns=(*request.turns, turn)), length, left)[0]
         return completion
 
     def _connected(self) -> Api:
@@ -155,17 +161,26 @@ class ModelClient:
                 self._api = api
             return self._api
 
-    def _call(self, api: Api, request: Request[Any], length: int, key: str) -> Completion:
+    def _call(
+        self, api: Api, key: str, request: Request[Any], length: int, seconds: float
+    ) -> tuple[Completion, float]:
+        """The reply, and the seconds that it took, without the wait behind our own other calls."""
         prefix, estimate = hash((request.task, request.system, request.shared)), request.estimated_tokens()
         with (
             self._turn_at(prefix) if len(request.shared) > _WORTH_CACHING else nullcontext(),
             self._slots,
             self._meter.reserving(estimate, length) as allowed,
         ):
+            start = monotonic()
             try:
-                completion = _retrying(lambda: api.complete(request, allowed))
-            except ReplyError:  # too long for the model
-                completion = Completion("", "context", Usage())
+                completion = _retrying(partial(api.complete, request, allowed), start + seconds)
+            except TooLong as problem:
+                completion = Completion("", "context", Usage(), str(problem))
+            except TimeoutError:
+                message = f"the model gave no whole reply within {self._timeout:g} s"
+                advice = "a slow model needs a longer --model-timeout"
+                raise model_error("model-unreachable", message, advice) from None
+            taken = monotonic() - start
             if completion.usage.calls and not completion.usage.tokens:  # the server does not count
                 usage = Usage(1, 0, estimate, len(completion.text) // 3)
                 completion = replace(completion, usage=usage)
@@ -176,7 +191,7 @@ class ModelClient:
             self._recording.add(key, self.model, request.task, completion)
         if completion.ending == "cut-off" and allowed < length:
             raise self._meter.spent()
-        return completion
+        return completion, taken
 
     def _turn_at(self, prefix: int) -> AbstractContextManager[object]:
         """The first call with a long prefix goes alone, so that the others find it in the cache."""
@@ -191,30 +206,33 @@ class ModelClient:
             return nullcontext()
 
 
-def _retrying(call: Callable[[], Completion]) -> Completion:
-    waited, tries = 0.0, 0
+def _retrying(call: Callable[[float], Completion], deadline: float) -> Completion:
+    tries = 0
     while True:
         try:
-            return call()
+            return call(deadline)
         except Transient as failure:
             tries += 1
-            backoff = _FIRST_WAIT * 2 ** (tries - 1) * random.uniform(0.75, 1)
+            backoff = min(_FIRST_WAIT * 2 ** (tries - 1), _LONGEST_BACKOFF) * random.uniform(0.75, 1)
             wait = backoff if failure.wait is None else failure.wait
-            waited += wait
-            if tries == _TRIES or waited > _LONGEST_WAIT:
+            too_late = monotonic() + wait >= deadline
+            if too_late or tries >= (_TRIES_WHILE_BUSY if failure.busy else _TRIES):
                 message = f"the model gave no reply in {tries} {'try' if tries == 1 else 'tries'}: {failure}"
-                advice = f"the server asks for a wait of {wait:g} s" if failure.wait else "try again later"
+                advice = "try again later"
+                if too_late and failure.wait:
+                    advice = f"the server asks for a wait of {wait:g} s, which needs a longer --model-timeout"
                 raise model_error("model-unreachable", message, advice) from None
             sleep(wait)
 
 
 def _text_of(completion: Completion) -> str:
+    detail = f" ({completion.detail})" if completion.detail else ""
     if completion.ending == "refused":
-        raise reply_error("model-refused", "the model refused the request")
+        raise reply_error("model-refused", f"the model refused the request{detail}")
     if completion.ending == "cut-off":
         raise reply_error("model-cut-off", "the model's reply was cut off at its length limit")
     if completion.ending == "context":
-        raise reply_error("model-context", "the request is too long for the model's context window")
+        raise reply_error("model-context", f"the request is too long for the model's context window{detail}")
     if completion.ending == "unfinished":
         raise reply_error("model-reply", "the model stopped without finishing its reply")
     return completion.text

@@ -16,9 +16,14 @@ class ReplyError(ModelError):
 class Transient(Exception):
     """A failure that another try may not meet. `wait` is what the server asked for, in seconds."""
 
-    def __init__(self, cause: str, wait: float | None = None) -> None:
+    def __init__(self, cause: str, wait: float | None = None, overloaded: bool = False) -> None:
         super().__init__(cause)
         self.wait = wait
+        self.busy = overloaded or bool(wait)
+
+
+class TooLong(Exception):
+    """The server refused a request for its length."""
 
 
 def model_error(code: str, message: str, advice: str | None = None) -> ModelError:

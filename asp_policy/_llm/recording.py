@@ -6,6 +6,7 @@ import json
 import os
 import threading
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, get_args
 
 from asp_policy._errors import Span, error
@@ -56,6 +57,8 @@ class Recording:
     def add(self, key: str, model: str, task: str, completion: Completion) -> None:
         line = {"format": FORMAT, "key": key, "model": model, "task": task, "ending": completion.ending}
         line |= {"usage": completion.usage.to_dict(), "reply": completion.text}
+        if completion.detail:
+            line["detail"] = completion.detail
         with self._lock:
             self._append(json.dumps(line).encode() + b"\n")
             self._keep(_Entry(key, model, completion))
@@ -68,7 +71,8 @@ class Recording:
     def _append(self, data: bytes) -> None:
         try:
             os.makedirs(os.path.dirname(self.path) or ".", exist_ok=True)
-            with open(self.path, "a+b") as file:
+            # Replies quote personal data, so a new file is its owner's alone.
+            with open(self.path, "a+b", opener=partial(os.open, mode=0o600)) as file:
                 if data and file.tell():
                     file.seek(-1, os.SEEK_END)
                     data = data if file.read(1) == b"\n" else b"\n" + data
@@ -95,6 +99,5 @@ class Recording:
             or data.get("ending") not in get_args(Ending)
         ):
             raise error("recording", "this line is not a recorded reply", span, "is it the right file?")
-        return _Entry(
-            data["key"], data["model"], Completion(data["reply"], data["ending"], Usage(replayed=1))
-        )
+        completion = Completion(data["reply"], data["ending"], Usage(replayed=1), str(data.get("detail", "")))
+        return _Entry(data["key"], data["model"], completion)

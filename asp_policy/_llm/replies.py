@@ -11,6 +11,7 @@ with needs("llm"):
     from pydantic import BaseModel, ConfigDict, ValidationError
 
 _PROBLEMS_SHOWN = 5
+_END = "end_of_item"
 
 
 class Reply(BaseModel):
@@ -26,10 +27,23 @@ class Unreadable(Exception):
     """Says what is wrong with a reply, in words that go back to the model."""
 
 
+def schema_of(shape: type[Reply]) -> dict[str, Any]:
+    """The JSON Schema that a model gets.
+
+    A list whose items end in free text can be cut short, so each nested object ends in a short field,
+    which `read_reply` drops. To reorder the real fields instead would put a conclusion before the
+    text that it is drawn from, and change the keys of recordings, which hash earlier replies.
+    """
+    schema = shape.model_json_schema()
+    for part in schema.get("$defs", {}).values():
+        part["properties"][_END] = {"type": "boolean", "description": "Always true."}
+        part["required"].append(_END)
+    return schema
+
+
 def read_reply(shape: type[Shape], text: str) -> Shape:
     try:
-        json.loads(text, object_pairs_hook=_unique)
-        return shape.model_validate_json(text)
+        return shape.model_validate_json(json.dumps(json.loads(text, object_pairs_hook=_fields)))
     except ValidationError as problem:
         found = problem.errors(include_url=False, include_input=False)[:_PROBLEMS_SHOWN]
         places = (".".join(map(str, each["loc"]))[:80] or "the reply" for each in found)
@@ -40,7 +54,8 @@ def read_reply(shape: type[Shape], text: str) -> Shape:
         raise Unreadable("it is not one JSON object") from None
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> None:
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Of two values for one key a parser keeps the last, which would be a guess."""
     if len({key for key, _ in pairs}) < len(pairs):
         raise Unreadable("an object has the same key twice")
+    return {key: value for key, value in pairs if key != _END}

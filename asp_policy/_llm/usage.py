@@ -22,8 +22,12 @@ class Usage:
     cache_write_tokens: int = 0
 
     @property
+    def sent(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    @property
     def tokens(self) -> int:
-        return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
+        return self.sent + self.output_tokens
 
     def __add__(self, other: Usage) -> Usage:
         return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -35,11 +39,10 @@ class Usage:
         return asdict(self)
 
     def __str__(self) -> str:
-        sent = self.tokens - self.output_tokens
         cached = f" ({self.cache_read_tokens:,} from the cache)" if self.cache_read_tokens else ""
         text = f"{self.calls:,} model call{'s' * (self.calls != 1)}"
         if self.calls:
-            text += f", {sent:,} tokens in{cached}, {self.output_tokens:,} out"
+            text += f", {self.sent:,} tokens in{cached}, {self.output_tokens:,} out"
         return f"{text}; {self.replayed:,} replayed" if self.replayed else text
 
 

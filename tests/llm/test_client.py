@@ -1,6 +1,7 @@
 """The client, through the real SDK, against scripted replies."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -81,7 +82,7 @@ def test_a_reply_is_bound_to_its_schema(scripted, ask):
         (Status(429), "model-unreachable", 4),
         (Status(429, retry_after=3600), "model-unreachable", 1),
         (Status(500, retry_after=None), "model-unreachable", 4),
-        (Status(529, retry_after="nan"), "model-unreachable", 4),
+        (Status(529, retry_after="nan"), "model-unreachable", 12),
         (Dropped(GOOD), "model-unreachable", 4),
         (Raw(b"<html>", "text/html"), "model-unreachable", 4),
         (Raw(b"{"), "model-unreachable", 4),
@@ -215,6 +216,39 @@ def test_another_file_is_not_taken_for_a_recording(tmp_path, line, words):
     path.write_text(line)
     with pytest.raises(PolicyError, match=words):
         ModelClient(recording=path)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_a_new_recording_is_its_owners_alone(scripted, tmp_path):
+    server, new, shared = scripted(in_turn(GOOD)), tmp_path / "new", tmp_path / "shared"
+    shared.touch()
+    shared.chmod(0o640)
+    before = os.umask(0o022)
+    try:
+        for path in new, shared:
+            server.client(recording=path)._ask(request())
+    finally:
+        os.umask(before)
+    assert [path.stat().st_mode & 0o777 for path in (new, shared)] == [0o600, 0o640]
+
+
+@pytest.mark.parametrize("length", [100, 20_000])
+def test_a_refusal_says_why_also_when_replayed(scripted, tmp_path, length):
+    details = {"type": "refusal", "category": "bio", "explanation": "It asks for a lab method."}
+    client = scripted(in_turn(Stop("refusal", details=details))).client(recording=tmp_path / "r")
+    said = str(failure_of(lambda: client._ask(request(max_tokens=length))))
+    assert "bio: It asks for a lab method." in said
+    replayed = ModelClient(recording=tmp_path / "r", replay=True)
+    assert str(failure_of(lambda: replayed._ask(request()))) == said
+
+
+@pytest.mark.parametrize("status", [400, 403])
+def test_a_model_that_needs_data_retention_says_so(scripted, ask, status):
+    server = scripted(
+        in_turn(Status(status, "data retention mode 'default' is not available for this model"))
+    )
+    (said,) = failure_of(lambda: ask(server)).diagnostics
+    assert said.code == "model-request" and "--model" in said.advice
 
 
 def test_quoted_text_cannot_close_its_fence():
