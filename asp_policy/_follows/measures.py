@@ -153,6 +153,14 @@ class Check(NamedTuple):
         return Outcome(holds, "; ".join(dict.fromkeys(details)))
 
 
+def _words(text: str) -> int:
+    if prose.hides_words(text):
+        raise Unknown(
+            "words cannot be counted in Thai, Lao, Burmese or Khmer, which put no space between them"
+        )
+    return prose.words(text)
+
+
 def counted(number: int, noun: str) -> Reading:
     return Reading(number, f"{number:,} {noun.format(s='' if number == 1 else 's')}")
 
@@ -175,7 +183,7 @@ def _in_case(text: str, budget: Budget, upper: bool) -> Reading:
 
 
 CHARACTERS = Count("character{s}", len)
-WORDS = Count("word{s}", prose.words)
+WORDS = Count("word{s}", _words)
 CAPITAL_WORDS = Count("word{s} in capitals", prose.capital_words)
 SENTENCES = Count("sentence{s}", lambda text: sum(1 for _ in prose.sentences(text)))
 LINES = Count("line{s}", lambda text: sum(1 for _ in prose.lines(text)))

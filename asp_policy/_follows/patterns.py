@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from asp_policy._errors import PolicyError, error
 from asp_policy._extras import needs
+from asp_policy._follows import prose
 from asp_policy._follows.measures import Reading, counted, excerpt
 from asp_policy._limits import Budget, limit_reached
 
@@ -79,7 +80,13 @@ def find(pattern: str, text: str, budget: Budget, whole: bool = False) -> str | 
     return None if match is None else match[0]
 
 
+def _as_seen_by(pattern: str, text: str) -> str:
+    """With CRLF as it is, `$` and `\\n\\n` would miss. A pattern that names CR wants to see it."""
+    return text if re.search(r"\r|\\(?:r|x0[dD]|u000[dD]|015)", pattern) else prose.plain_newlines(text)
+
+
 def read_pattern(text: str, budget: Budget, pattern: str, whole: bool) -> Reading:
+    text = _as_seen_by(pattern, text)
     found = find(pattern, text.strip() if whole else text, budget, whole)
     if found is not None:
         return Reading(1, f"{excerpt(found)} matches /{pattern}/")
@@ -90,5 +97,5 @@ def read_pattern(text: str, budget: Budget, pattern: str, whole: bool) -> Readin
 
 def read_matches(text: str, budget: Budget, pattern: str) -> Reading:
     with _limited(pattern, text, budget) as seconds:
-        found = len(compiled(pattern).findall(text, timeout=seconds))
+        found = len(compiled(pattern).findall(_as_seen_by(pattern, text), timeout=seconds))
     return Reading(found, f"/{pattern}/ matches {counted(found, 'time{s}').detail}")

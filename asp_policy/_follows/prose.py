@@ -13,7 +13,8 @@ from itertools import chain, groupby
 
 _HAN_AND_KANA = "\u3041-\u3096\u30a1-\u30fa\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 # Thai, Lao, Myanmar and Khmer put no space between words either.
-_UNSPACED = f"{_HAN_AND_KANA}\u30fc\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_RUN_TOGETHER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED = f"{_HAN_AND_KANA}\u30fc{_RUN_TOGETHER}"
 _WORD_BREAKS = "\u2013\u2014\u2026\u3001-\u3003\u3008-\u3011\uff01\uff0c\uff1a\uff1b\uff1f"
 
 _LINE = r"\S[^\r\n]*+"
@@ -37,6 +38,11 @@ def words(text: str) -> int:
     if text.isascii():
         return count(r"[^\W_]\S*+", text)
     return count(rf"[{_HAN_AND_KANA}]|[^\W_][^\s{_HAN_AND_KANA}{_WORD_BREAKS}]*+", text)
+
+
+def hides_words(text: str) -> bool:
+    """Whether it has letters of a script in which only a dictionary can tell where a word ends."""
+    return not text.isascii() and re.search(rf"[{_RUN_TOGETHER}](?<=[^\W\d])", text) is not None
 
 
 def letter_runs(text: str) -> int:
@@ -138,8 +144,8 @@ def plain_newlines(text: str) -> str:
 
 
 def comparable(text: str, case_sensitive: bool) -> str:
-    """The form in which phrases are compared: it does not matter how an accent or a newline is encoded."""
-    text = plain_newlines(text)
+    """The form in which phrases are compared: one spelling of each accent, newline and apostrophe."""
+    text = plain_newlines(text).replace("\u2019", "'").replace("\u02bc", "'")
     if not unicodedata.is_normalized("NFC", text):
         # In pieces, as normalising a long run of accents takes quadratic time.
         pieces = re.findall(rf"(?s).{{1,200}}[{_marks()}\u1160-\u11ff]{{0,30}}", text)

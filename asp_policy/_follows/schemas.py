@@ -19,7 +19,15 @@ from asp_policy._follows.measures import Reading, Unknown, excerpt
 from asp_policy._limits import Budget
 
 _BUDGET: ContextVar[Budget] = ContextVar("budget")
-_DATA = ("const", "enum", "default", "examples")
+_DATA = ("const", "enum", "default", "examples", "example", "dependentRequired", "$vocabulary")
+# Keywords that have no validator of their own: notes, and those that another keyword reads.
+_PASSIVE = frozenset(
+    "$id id $anchor $dynamicAnchor $recursiveAnchor $vocabulary $comment $defs definitions title description "  # noqa: SIM905
+    "default examples example deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema "
+    "exclusiveMinimum exclusiveMaximum".split()
+)
+# Listed, as the library checks more or fewer by what else is installed.
+_FORMATS = ("date", "time", "date-time", "email", "ipv4", "ipv6", "uri", "uri-reference", "uuid")
 _BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies")
 _LONGEST_MESSAGE = 200
 _ANCHOR = r"(?s)\\.|\[\^?\]?(?:\\.|[^\]])*+\]|(\$)"  # escapes and classes are matched only to be skipped
@@ -31,11 +39,14 @@ _FINDERS = {
 
 def _library() -> Any:
     with needs("follows"):
+        for formats in "rfc3339_validator", "rfc3986_validator":  # without them it would check fewer
+            import_module(formats)
         return import_module("jsonschema")
 
 
 @lru_cache(64)
-def validator(schema_text: str) -> Any:
+def validator(schema_text: str) -> tuple[Any, list[str]]:
+    """With it come the keywords and formats that it would pass over, such as a misspelt `requird`."""
     library, schema = _library(), json.loads(schema_text)
     draft = library.Draft202012Validator
     if isinstance(schema, dict) and "$schema" in schema:
@@ -54,7 +65,17 @@ def validator(schema_text: str) -> Any:
     keywords = set(_inspected(schema, _resolver(schema, draft)))
     if {"patternProperties", "unevaluatedProperties"} <= keywords:
         raise _refused("`unevaluatedProperties` is not supported together with `patternProperties`")
-    return _limited(draft)(schema, registry=registry)
+    checker = _limited(draft)(schema, registry=registry, format_checker=library.FormatChecker(_FORMATS))
+    return checker, sorted(keywords - _known(draft))
+
+
+def _known(draft: Any) -> set[str]:
+    known = {*draft.VALIDATORS, *_PASSIVE, *(f"format: {name}" for name in _FORMATS)}
+    if "if" in known:
+        known |= {"then", "else"}
+    if "dependentRequired" in known:
+        known |= {"minContains", "maxContains"}
+    return known
 
 
 def _inspected(node: Any, resolver: Any) -> Iterator[str]:
@@ -63,7 +84,9 @@ def _inspected(node: Any, resolver: Any) -> Iterator[str]:
         for item in node:
             yield from _inspected(item, resolver)
     for keyword, value in node.items() if isinstance(node, dict) else ():
-        yield keyword
+        if keyword.startswith("x-"):
+            continue
+        yield f"format: {value}" if keyword == "format" else keyword
         if keyword in ("$ref", "$dynamicRef", "$recursiveRef") and not str(value).startswith("#"):
             raise _refused(f"{excerpt(str(value))} lies outside it; copy that schema into `$defs`")
         if keyword == "$ref":
@@ -203,9 +226,12 @@ def read_schema(text: str, budget: Budget, schema_text: str, allow_fence: bool) 
         value = json_values.parse(text, allow_fence)
     except json_values.NotJson as problem:
         return Reading(0, str(problem))
+    checker, unchecked = validator(schema_text)
+    if unchecked:
+        raise Unknown(f"the schema has {excerpt(unchecked[0])}, which cannot be checked; mend or remove it")
     token = _BUDGET.set(budget)
     try:
-        fault = next(validator(schema_text).iter_errors(value), None)
+        fault = next(checker.iter_errors(value), None)
     except (RecursionError, OverflowError):
         raise Unknown("the JSON or its schema is too deeply nested, or has too large a number") from None
     except import_module("referencing.exceptions").Unresolvable as problem:

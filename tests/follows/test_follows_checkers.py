@@ -102,6 +102,64 @@ def test_checkers(response, entry, holds):
     assert found(response, **entry).holds is holds
 
 
+@pytest.mark.parametrize(
+    ("response", "entry", "holds"),
+    [
+        ("I can’t help.", {"check": "excludes", "keywords": "can't"}, False),
+        ("I can't help.", {"check": "excludes", "keywords": "can’t"}, False),
+        ("Let’s go", {"check": "starts_with", "text": "Let's"}, True),
+        ("a;\r\nb", {"check": "matches", "pattern": "(?m);$", "at_most": 0}, False),
+        ("a\r\n\r\nb", {"check": "pattern", "pattern": r"\n\n"}, True),
+        ("a\r\nb", {"check": "pattern", "pattern": r"\r\n"}, True),
+        ("วันนี้อากาศดีมากเราไปทะเลกัน", {"check": "words", "at_most": 2}, None),
+        ("It costs ฿50", {"check": "words", "exactly": 3}, True),
+    ],
+)
+def test_spelling_and_script_hide_nothing_from_a_check(response, entry, holds):
+    assert found(response, **entry).holds is holds
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("date", "2026-02-28", "2026-02-30"),
+        ("date-time", "2026-02-28T09:00:00Z", "tomorrow"),
+        ("email", "a@example.com", "nobody"),
+        ("uri", "https://example.com/a", "no address"),
+    ],
+)
+def test_a_schema_enforces_its_formats(name, good, bad):
+    schema = {"$schema": "http://json-schema.org/draft-04/schema#", "format": name}
+    outcomes = [found(json.dumps(text), check="json_schema", schema=schema).holds for text in (good, bad)]
+    assert outcomes == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("schema", "named"),
+    [
+        ({"requird": ["a"]}, "requird"),
+        ({"properties": {"a": {"maxlength": 3}}}, "maxlength"),
+        ({"$schema": "http://json-schema.org/draft-07/schema#", "prefixItems": [False]}, "prefixItems"),
+        ({"items": {"format": "iban"}}, "iban"),
+    ],
+)
+def test_a_schema_passes_nothing_if_a_part_would_go_unchecked(schema, named):
+    outcome = found("{}", check="json_schema", schema=schema)
+    assert outcome.holds is None and named in outcome.detail
+
+
+def test_names_and_notes_in_a_schema_are_no_keywords():
+    schema = {
+        "title": "Order",
+        "x-owner": {"team": "sales"},
+        "properties": {"format": {"default": {"any": 1}}, "x-id": {"contains": {}, "minContains": 1}},
+        "dependentRequired": {"card": ["expiry"]},
+        "if": {"required": ["card"]},
+        "then": {"required": ["name"]},
+    }
+    assert found("{}", check="json_schema", schema=schema).holds
+
+
 def test_a_detail_says_what_was_measured():
     assert found("word " * 287, check="words", at_least=300).detail == "287 words; at least 300 needed"
     assert found("a\n\nb c", scope="each paragraph", check="words", less_than=2).detail == (
