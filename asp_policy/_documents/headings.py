@@ -11,7 +11,9 @@ HANGING = re.compile(
 )
 _STATEMENT = re.compile(
     r"\b(?:must|shall|should|may|will|can|cannot|is|are|ha(?:s|ve)|no|not|never|always|only|unless|needs?"
-    r"|require[ds]?|gets?|receives?|prohibited|forbidden|banned|denied|allowed|permitted|mandatory)\b|[$€£%]",
+    r"|requires?|gets?|receives?)\b|[$€£%]"
+    # As the first word, one of these only names a topic: "Prohibited items".
+    r"| (?:required|prohibited|forbidden|banned|denied|allowed|permitted|mandatory)\b",
     re.I,
 )
 _QUESTION = re.compile(r"(?:who|what|when|where|which|why|how)\b\D*|.*\?", re.I)
@@ -31,7 +33,7 @@ def could_be_heading(text: str) -> bool:
     """A rule in bold or in capitals is a rule still."""
     if len(text) > 120 or BULLET.match(text) or HANGING.search(text) or text[0].islower():
         return False
-    return text.endswith("?") or not (text[-1] in ".;:!" or _STATEMENT.search(text))
+    return text.endswith("?") or not (text[-1] in ".;:!" or _STATEMENT.search(_unnumbered(text)))
 
 
 def is_title(text: str) -> bool:

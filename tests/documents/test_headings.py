@@ -20,7 +20,7 @@ MARKED = [
 ]
 RULES = ["Refunds require approval", "Smoking Prohibited", "Staff get 20 days", "Guests pay double."]
 TOPICS = [
-    "Travel",
+    "Prohibited items",
     "2.1 Scope and purpose",
     "TRAVEL EXPENSE POLICY",
     "Section 4 Sick Leave",
