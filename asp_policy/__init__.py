@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.lint_results import LintResult
     from asp_policy._analysis.profile_results import ProfileResult
+    from asp_policy._base.errors import Diagnostic, LimitError, PolicyError
     from asp_policy._batch.api import BatchResult, batch
     from asp_policy._bedrock.api import ImportResult, import_bedrock
     from asp_policy._drawing.api import convert, graph
-    from asp_policy._errors import Diagnostic, LimitError, PolicyError
     from asp_policy._follows.api import (
         Constraints,
         FollowsResult,
@@ -25,9 +25,10 @@ if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient
     from asp_policy._llm.errors import ModelError
     from asp_policy._log.api import Decision, DecisionLog, LogReplayResult
+    from asp_policy._model.verdicts import Verdict
     from asp_policy._policy import Policy
-    from asp_policy._queries.results import CheckResult, DecideResult, Verdict
-    from asp_policy._queries.solutions import ConfigureResult, PlanResult, SolveResult, SuggestResult
+    from asp_policy._queries.results import CheckResult, DecideResult
+    from asp_policy._queries.search_results import ConfigureResult, PlanResult, SolveResult, SuggestResult
     from asp_policy._review.api import AmendResult, amend, review, sign_off
     from asp_policy._translate.api import TranslateResult, translate
     from asp_policy._verify.api import AnswerResult, VerifyResult, answer, verify
@@ -44,10 +45,11 @@ __all__ = [
 
 # Each is imported on first use, as pytest imports this package, for its plugin, wherever it is installed.
 _HOMES = {
-    "_errors": ["Diagnostic", "LimitError", "PolicyError"],
+    "_base.errors": ["Diagnostic", "LimitError", "PolicyError"],
     "_policy": ["Policy"],
-    "_queries.results": ["CheckResult", "DecideResult", "Verdict"],
-    "_queries.solutions": ["ConfigureResult", "PlanResult", "SolveResult", "SuggestResult"],
+    "_queries.results": ["CheckResult", "DecideResult"],
+    "_model.verdicts": ["Verdict"],
+    "_queries.search_results": ["ConfigureResult", "PlanResult", "SolveResult", "SuggestResult"],
     "_analysis.cases.results": ["TestResult"],
     "_analysis.diff_results": ["DiffResult"],
     "_analysis.lint_results": ["LintResult"],

@@ -10,34 +10,34 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.problem import Question
-from asp_policy._engine.program import Program
-from asp_policy._errors import Diagnostic, LimitError, error, guarded
-from asp_policy._language.facts import FactReader
-from asp_policy._language.model import Facts, Model
-from asp_policy._language.reader import load_model, parse_model
-from asp_policy._limits import Budget, budget_for
-from asp_policy._queries.inquiry import Inquiry, identity, question_for
-from asp_policy._queries.results import CheckResult, DecideResult, Verdict
-from asp_policy._queries.shortcuts import Entries
-from asp_policy._queries.verdicts import verdict_of
-from asp_policy._storage import as_path
+from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
+from asp_policy._base.files import as_path
+from asp_policy._base.limits import Budget, budget_for
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.facts import FactReader
+from asp_policy._model.loading import load_model, parse_model
+from asp_policy._model.model import Facts, Model
+from asp_policy._model.program import Program
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.results import CheckResult, DecideResult
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.problem import Question
+from asp_policy._reason.verdicts import Entries, verdict_of
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.lint_results import LintResult
     from asp_policy._analysis.profile_results import ProfileResult
-    from asp_policy._engine.compiled.entry import Entry
-    from asp_policy._queries.solutions import (
+    from asp_policy._queries.search_results import (
         ConfigureResult,
         PlanResult,
         Solution,
         SolveResult,
         SuggestResult,
     )
+    from asp_policy._reason.entry import Entry
 
 _Result = TypeVar("_Result")
 
@@ -202,7 +202,7 @@ class Policy:
         progress: Callable[[Solution], object] | None = None,
     ) -> SolveResult:
         """Finds up to `limit` optimal worlds in which the goal holds. `progress` is told each better one."""
-        from asp_policy._queries.solutions import SolveResult
+        from asp_policy._queries.search_results import SolveResult
         from asp_policy._queries.solve import solve
 
         blank = SolveResult(status="undecided", policy=identity(self._engine.model), goal=goal, given=given)
@@ -227,7 +227,7 @@ class Policy:
     ) -> PlanResult:
         """Finds the least `horizon` for which there is a solution, and lists its `actions` step by step."""
         from asp_policy._queries.plan import plan
-        from asp_policy._queries.solutions import PlanResult
+        from asp_policy._queries.search_results import PlanResult
 
         blank = PlanResult(status="undecided", policy=identity(self._engine.model), goal=goal, given=given)
         with self._budget(timeout) as budget:
@@ -249,7 +249,7 @@ class Policy:
     ) -> ConfigureResult:
         """Says which values of each output the goal leaves possible or forces, and why not the rest."""
         from asp_policy._queries.configure import configure
-        from asp_policy._queries.solutions import ConfigureResult
+        from asp_policy._queries.search_results import ConfigureResult
 
         blank = ConfigureResult(
             status="undecided", policy=identity(self._engine.model), goal=goal, given=given
@@ -271,7 +271,7 @@ class Policy:
         timeout: float | None = None,
     ) -> SuggestResult:
         """Finds the fewest and smallest changes to the facts named in `vary` that make the claim valid."""
-        from asp_policy._queries.solutions import SuggestResult
+        from asp_policy._queries.search_results import SuggestResult
         from asp_policy._queries.suggest import suggest
 
         self._question(claim, given)

@@ -13,7 +13,7 @@ import pytest
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.files import Case
-    from asp_policy._limits import Budget
+    from asp_policy._base.limits import Budget
 
 _TIMEOUT = "asppolicy_timeout"
 
@@ -29,7 +29,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> CaseFile |
 class CaseFile(pytest.File):
     def collect(self) -> Iterator[CaseItem]:
         from asp_policy._analysis.cases.files import policy_for, read_cases
-        from asp_policy._errors import PolicyError
+        from asp_policy._base.errors import PolicyError
         from asp_policy._policy import Policy
 
         try:
@@ -43,8 +43,8 @@ class CaseFile(pytest.File):
             yield CaseItem.from_parent(self, name=_test_name(case.name), case=case, file=self)
 
     def budget(self) -> Budget:
-        from asp_policy._errors import error
-        from asp_policy._limits import budget_for
+        from asp_policy._base.errors import error
+        from asp_policy._base.limits import budget_for
 
         setting = self.config.getini(_TIMEOUT)
         try:
@@ -73,6 +73,6 @@ class CaseItem(pytest.Item):
 
 
 def _test_name(name: str) -> str:
-    from asp_policy._errors import printable
+    from asp_policy._base.errors import printable
 
     return printable(name).replace("::", ": :")  # pytest splits a test's id there

@@ -9,11 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._language.model import Model
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
-from asp_policy._storage import to_json
+from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.files import read_file, to_json
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
+from asp_policy._model.model import Model
 
 FORMAT = 1
 _MOST_BYTES = 2**20
@@ -80,7 +79,7 @@ def _rejection(path: str) -> str | None:
     """One that the owner has typed into the file counts even before `amend` has seen it."""
     if not os.path.lexists(path):
         return None
-    from asp_policy._language.yaml_facts import parse_yaml
+    from asp_policy._syntax.yaml_data import parse_yaml
 
     try:
         data = parse_yaml(read_file(path, MAX_FACTS_BYTES), path, Budget(), str)

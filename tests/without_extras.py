@@ -6,7 +6,7 @@ import shutil
 import sys
 from contextlib import chdir
 
-CORE = {"asp_policy", "click", "clingo", "jinja2", "lark", "markdown_it", "markupsafe", "yaml"}
+CORE = {"anyascii", "asp_policy", "click", "clingo", "jinja2", "lark", "markdown_it", "markupsafe", "yaml"}
 CORE |= {"_cffi_backend", "cffi", "mdurl", "pycparser"}  # what those need
 
 

@@ -12,13 +12,13 @@ from asp_policy._analysis.interfaces import Conversion, common_output
 from asp_policy._analysis.pairing import BOTH, NEW, OLD, OUT, Pairing, tagged
 from asp_policy._analysis.rewriting import COST, chosen
 from asp_policy._analysis.sides import Side, stand_ins
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.problem import Question
-from asp_policy._engine.solver import Answer
-from asp_policy._language.formula import All, Formula, Holds
-from asp_policy._language.model import Model, Type
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
+from asp_policy._backends.solver import Answer
+from asp_policy._base.limits import Budget
+from asp_policy._model.formula import All, Formula, Holds
+from asp_policy._model.model import Model, Type
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.problem import Question
 
 _DIRECTIONS = (OLD, NEW), (NEW, OLD)
 _ADMITTED = All(tuple(Holds(tagged(OUT, side), negated=True) for side in (OLD, NEW)))

@@ -15,21 +15,21 @@ from asp_policy._analysis.interfaces import written
 from asp_policy._analysis.pairing import NEW, OLD
 from asp_policy._analysis.rewriting import COST, paid_at, wording
 from asp_policy._analysis.sides import UNDEFINED, Side, is_undefined, totals
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.extremes import least
-from asp_policy._engine.nodes import TRUE
-from asp_policy._engine.problem import Question
-from asp_policy._engine.relations import Row, is_symbolic
-from asp_policy._errors import LimitError, error
-from asp_policy._language.formula import All, Formula, HasValue, Holds
-from asp_policy._language.model import Facts, Model
-from asp_policy._language.symbols import order_key
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.outputs import Args, write_output
+from asp_policy._backends.solver import least
+from asp_policy._base.errors import LimitError, error
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.nodes import TRUE
+from asp_policy._ground.relations import Row, is_symbolic
+from asp_policy._model.formula import All, Formula, HasValue, Holds
+from asp_policy._model.model import Facts, Model
+from asp_policy._model.symbols import order_key
+from asp_policy._model.values import write_facts
 from asp_policy._queries.results import CitedRule
-from asp_policy._queries.witnesses import completed, point_where, write_facts
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.problem import Question
+from asp_policy._reason.witnesses import Args, completed, point_where, write_output
 
 _Atoms = dict[str, set[Args]]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from asp_policy._analysis.interfaces import Change
 from asp_policy._analysis.prose import case_lines, counted
-from asp_policy._queries.report import extent_of, joined, listed, section, sentence, shown_value
+from asp_policy._english.text import extent_of, joined, listed, section, sentence, shown_value
 from asp_policy._queries.results import FORMAT, CitedRule
 
 _HEADINGS = {

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from asp_policy._analysis.rewriting import derived
-from asp_policy._errors import Span
-from asp_policy._language.model import Model
-from asp_policy._language.problems import MOST_SHOWN
+from asp_policy._base.errors import Span
+from asp_policy._model.model import Model
+from asp_policy._syntax.problems import MOST_SHOWN
 
 # One whole statement, with no comment, string or call of a function in it.
 _PLAIN = re.compile(r'#show((?:[^."%@]|\.\.)*)\.')

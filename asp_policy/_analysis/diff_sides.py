@@ -8,20 +8,21 @@ from typing import Any
 
 from asp_policy._analysis.effort import Unproved
 from asp_policy._analysis.sides import blame
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.estimate import Estimate
-from asp_policy._engine.lazy import lazy
-from asp_policy._engine.problem import Question
-from asp_policy._engine.solver import Solver
-from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.facts import FactReader
-from asp_policy._language.formula import Formula
-from asp_policy._language.model import Facts
-from asp_policy._limits import Budget
+from asp_policy._backends.solver import Solver
+from asp_policy._base.caching import lazy
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.estimate import Estimate
+from asp_policy._model.facts import FactReader
+from asp_policy._model.formula import Formula
+from asp_policy._model.model import Facts
+from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.check import check, cited_rule
 from asp_policy._queries.decide import decide
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, Verdict
+from asp_policy._queries.results import CheckResult, CitedRule, DecideResult
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.problem import Question
 
 
 class Trial:

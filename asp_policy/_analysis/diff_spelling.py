@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from asp_policy._analysis.interfaces import Change
 from asp_policy._analysis.rewriting import renamed
-from asp_policy._language.model import Declaration, Model
-from asp_policy._language.srg.naming import Namer
+from asp_policy._model.model import Declaration, Model
+from asp_policy._model.srg import Namer
 
 
 def respelt(old: Model, new: Model) -> tuple[Model, Model, list[Change]]:

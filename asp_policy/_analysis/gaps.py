@@ -10,17 +10,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asp_policy._analysis.sides import Side, stand_ins
-from asp_policy._engine.circuit import Circuit
-from asp_policy._engine.dead_ends import Replay
-from asp_policy._engine.estimate import Estimate
-from asp_policy._engine.inputs import slot_type
-from asp_policy._engine.lazy import lazy
-from asp_policy._engine.nodes import CHOICE, FALSE, FLAG, MEMBER, NUMBER, children
-from asp_policy._engine.solver import Answer, Solver
-from asp_policy._language.model import NUMERIC
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.missing import Point
+from asp_policy._backends.solver import Answer, Solver
+from asp_policy._base.caching import lazy
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Circuit
+from asp_policy._circuit.estimate import Estimate
+from asp_policy._circuit.nodes import CHOICE, FALSE, FLAG, MEMBER, NUMBER, children
+from asp_policy._model.model import NUMERIC
+from asp_policy._model.slots import slot_type
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.missing import Point
+from asp_policy._reason.view import Replay
 
 _FAR = 10**18
 _OPEN = range(CHOICE, NUMBER)  # the kinds of node at which answer sets part

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from asp_policy._engine.circuit import Circuit
-from asp_policy._engine.nodes import Linear
-from asp_policy._engine.relations import Row
-from asp_policy._language.model import Model, Type, Value
-from asp_policy._language.syntax import Atom, Comparison, Constant, Literal, Operation, Term, Variable
-from asp_policy._language.values import show_value, write_value
-from asp_policy._queries.outputs import Args
+from asp_policy._circuit.circuit import Circuit
+from asp_policy._circuit.nodes import Linear
+from asp_policy._ground.relations import Row
+from asp_policy._model.model import Model, Type, Value
+from asp_policy._model.values import show_value, write_value
+from asp_policy._reason.witnesses import Args
+from asp_policy._syntax.tree import Atom, Comparison, Constant, Literal, Operation, Term, Variable
 
 _AMOUNTS = ("int", "decimal")
 _TIMES = ("date", "datetime")

@@ -6,9 +6,9 @@ from asp_policy._analysis import lint_breaks, lint_idle, lint_keys, lint_outputs
 from asp_policy._analysis.effort import run_all
 from asp_policy._analysis.lint_results import UNCHECKED, Finding, LintResult
 from asp_policy._analysis.lint_state import Linter
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import LimitError
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._reason.engine import Engine
 
 _SEVERITIES = ("error", "warning", "info")
 

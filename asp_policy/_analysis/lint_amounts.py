@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 from itertools import combinations, count, product
 
 from asp_policy._analysis.rewriting import derived, mapped, variables_in
-from asp_policy._errors import Span
-from asp_policy._language.model import Model
-from asp_policy._language.syntax import (
+from asp_policy._base.errors import Span
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -26,9 +27,8 @@ from asp_policy._language.syntax import (
     Statement,
     Term,
     Variable,
+    descend,
 )
-from asp_policy._language.walk import descend
-from asp_policy._limits import Budget
 
 _DEPTH = 3  # of the definitions that are looked into
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}

@@ -11,15 +11,15 @@ from asp_policy._analysis.gaps import Gap
 from asp_policy._analysis.lint_state import Check, Linter, example
 from asp_policy._analysis.rewriting import with_costs_as_rules
 from asp_policy._analysis.sides import blame, stand_ins
-from asp_policy._engine.dead_ends import dead_end
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.faults import Break
-from asp_policy._engine.solver import Answer, Solver
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.missing import Point
-from asp_policy._queries.verdicts import describe_breaks
-from asp_policy._queries.witnesses import completed
+from asp_policy._backends.solver import Answer, Solver
+from asp_policy._base.limits import Budget
+from asp_policy._ground.grounding import Break
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.missing import Point
+from asp_policy._reason.verdicts import describe_breaks
+from asp_policy._reason.view import dead_end
+from asp_policy._reason.witnesses import completed
 
 _Found = tuple[Inquiry, Point, list[Break]]
 

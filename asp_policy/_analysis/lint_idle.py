@@ -24,15 +24,25 @@ from asp_policy._analysis.rewriting import (
     with_probes,
 )
 from asp_policy._analysis.sides import Side
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.graphs import reachable
-from asp_policy._engine.problem import Question
-from asp_policy._engine.solver import Solver
-from asp_policy._language.model import Model, Rule
-from asp_policy._language.syntax import Aggregate, Atom, Constant, Cost, Element, Literal, Statement, Variable
-from asp_policy._language.walk import descend, parts
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
+from asp_policy._backends.solver import Solver
+from asp_policy._base.graphs import reachable
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model, Rule
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.problem import Question
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Constant,
+    Cost,
+    Element,
+    Literal,
+    Statement,
+    Variable,
+    descend,
+    parts,
+)
 
 _Input = tuple[str, str | None]  # a name, and a column or None for the whole
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from asp_policy._analysis.lint_amounts import global_variables
 from asp_policy._analysis.lint_state import Linter
 from asp_policy._analysis.rewriting import derived, predicates_in, variables_in
-from asp_policy._engine.graphs import reachable
-from asp_policy._language.syntax import (
+from asp_policy._base.graphs import reachable
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -25,8 +25,8 @@ from asp_policy._language.syntax import (
     Statement,
     Term,
     Variable,
+    head_atoms,
 )
-from asp_policy._language.walk import head_atoms
 
 ORIGIN = Variable("Origin#")
 

@@ -12,12 +12,12 @@ from asp_policy._analysis.lint_results import Severity
 from asp_policy._analysis.lint_state import Check, Linter, example
 from asp_policy._analysis.rewriting import COST, chosen, unstratified
 from asp_policy._analysis.sides import Side
-from asp_policy._engine.graphs import reachable
-from asp_policy._language.model import Declaration
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.outputs import write_output
-from asp_policy._queries.report import shown_value
+from asp_policy._base.graphs import reachable
+from asp_policy._base.limits import Budget
+from asp_policy._english.text import shown_value
+from asp_policy._model.model import Declaration
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.witnesses import write_output
 
 
 def checks(linter: Linter) -> Iterator[Check]:

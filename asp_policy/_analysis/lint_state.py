@@ -8,15 +8,16 @@ from typing import Any
 
 from asp_policy._analysis.lint_results import Finding, Severity
 from asp_policy._analysis.rewriting import with_costs
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.problem import Question
-from asp_policy._errors import Span
-from asp_policy._language.model import Model, Rule
-from asp_policy._language.syntax import Atom
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.missing import Point
-from asp_policy._queries.witnesses import completed, write_facts
+from asp_policy._base.errors import Span
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model, Rule
+from asp_policy._model.values import write_facts
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.missing import Point
+from asp_policy._reason.problem import Question
+from asp_policy._reason.witnesses import completed
+from asp_policy._syntax.tree import Atom
 
 
 @dataclass(frozen=True, eq=False)

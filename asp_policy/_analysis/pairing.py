@@ -12,11 +12,11 @@ from dataclasses import replace
 
 from asp_policy._analysis.interfaces import bridge, common_type, misfits
 from asp_policy._analysis.rewriting import PROBE, applying, derived, predicates_in, renamed, wording
-from asp_policy._engine.graphs import reachable
-from asp_policy._errors import Span
-from asp_policy._language.model import Declaration, Model, Rule, Type
-from asp_policy._language.syntax import Aggregate, Atom, Signature, Statement
-from asp_policy._limits import Budget
+from asp_policy._base.errors import Span
+from asp_policy._base.graphs import reachable
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Declaration, Model, Rule, Type
+from asp_policy._syntax.tree import Aggregate, Atom, Signature, Statement
 
 OLD, NEW, BOTH = "old", "new", "both"
 OUT = "#out"  # an output of each side: its types or its `domain` constraints rule the case out

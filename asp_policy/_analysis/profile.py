@@ -9,22 +9,21 @@ from time import perf_counter
 from typing import Any
 
 from asp_policy._analysis.profile_results import ProfileResult, RuleCost
-from asp_policy._engine.compiled.code import code_for, obstacle
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import FEW_ROWS, Engine, Posed
-from asp_policy._engine.grounder import Grounder
-from asp_policy._engine.grounding import Grounding, Heads
-from asp_policy._engine.inputs import fact_name
-from asp_policy._engine.nodes import BLOCK, CHOICE
-from asp_policy._engine.relations import Relation
-from asp_policy._errors import LimitError
-from asp_policy._language.clauses import Clause
-from asp_policy._language.syntax import Atom
+from asp_policy._base.errors import LimitError
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.nodes import BLOCK, CHOICE
+from asp_policy._ground.grounder import Grounder
+from asp_policy._ground.grounding import Grounding, Heads
+from asp_policy._ground.relations import Relation
+from asp_policy._model.clauses import Clause
+from asp_policy._model.slots import fact_name
 from asp_policy._queries.decide import decide, settled_by_code
-from asp_policy._queries.inquiry import Inquiry, describe_rule
 from asp_policy._queries.results import DecideResult
-from asp_policy._queries.shortcuts import compiled_verdict
-from asp_policy._queries.verdicts import verdict_of
+from asp_policy._reason.compiled import code_for, obstacle
+from asp_policy._reason.engine import FEW_ROWS, Engine, Posed
+from asp_policy._reason.inquiry import Inquiry, describe_rule
+from asp_policy._reason.verdicts import compiled_verdict, verdict_of
+from asp_policy._syntax.tree import Atom
 
 
 class _Tally:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from asp_policy._errors import printable
+from asp_policy._base.errors import printable
 from asp_policy._queries.results import FORMAT
 
 _RULES_SHOWN = 15

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from asp_policy._queries.report import cells, listed, shown_value
+from asp_policy._english.text import cells, listed, shown_value
 
 
 def case_lines(facts: dict[str, Any]) -> list[str]:

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from asp_policy._analysis.rewriting import derived, predicates_in, renamed, wording
-from asp_policy._language.model import Model
-from asp_policy._language.syntax import Signature, Statement
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model
+from asp_policy._syntax.tree import Signature, Statement
 
 
 def with_old_names(old: Model, new: Model, budget: Budget) -> Model:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from asp_policy._engine.program import Program, is_monotone
-from asp_policy._language.model import Declaration, Model, Rule, Type
-from asp_policy._language.syntax import (
+from asp_policy._model.model import Declaration, Model, Rule, Type
+from asp_policy._model.program import Program, is_monotone
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -19,12 +19,15 @@ from asp_policy._language.syntax import (
     Disjunction,
     Element,
     Literal,
+    Node,
     Operation,
     Signature,
     Statement,
     Variable,
+    descend,
+    head_atoms,
+    parts,
 )
-from asp_policy._language.walk import Node, descend, head_atoms, parts
 
 # No policy can spell a name with `#` in it, so these clash with none.
 COST = "#spent"  # an output, with an atom for each priority and its total

@@ -14,13 +14,15 @@ from typing import Any
 
 from asp_policy._analysis.effort import Unproved, search
 from asp_policy._analysis.rewriting import mapped, variables_in, wording
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.problem import Question
-from asp_policy._engine.solver import Solver
-from asp_policy._errors import LimitError
-from asp_policy._language.model import Declaration, Model, Rule, Type
-from asp_policy._language.syntax import (
+from asp_policy._backends.solver import Solver
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.model import Declaration, Model, Rule, Type
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.problem import Question
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -32,10 +34,9 @@ from asp_policy._language.syntax import (
     Statement,
     Term,
     Variable,
+    descend,
+    parts,
 )
-from asp_policy._language.walk import descend, parts
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
 
 _DIFFERS = "#differs"
 _TOTAL_OPERATIONS = "+", "-", "*", "neg", "abs"  # where others are undefined may depend on what guards them

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from asp_policy._analysis.rewriting import COST, is_probe
-from asp_policy._engine.circuit import Circuit
-from asp_policy._engine.copier import Copier
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.faults import FORBIDS, Break
-from asp_policy._engine.nodes import SOME_ROW, TRUE, Linear, Number
-from asp_policy._engine.problem import copied_rows
-from asp_policy._engine.relations import Relation, Row
-from asp_policy._engine.solver import Answer, Solver
-from asp_policy._engine.terms import Terms, symbolic_nodes
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.outputs import Args, ground_value
+from asp_policy._backends.solver import Answer, Solver
+from asp_policy._circuit.circuit import Circuit, Undecidable
+from asp_policy._circuit.copier import Copier
+from asp_policy._circuit.nodes import TRUE, Linear, Number
+from asp_policy._ground.grounding import FORBIDS, Break
+from asp_policy._ground.relations import Relation, Row
+from asp_policy._ground.terms import Terms, symbolic_nodes
+from asp_policy._model.slots import SOME_ROW
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.problem import copied_rows
+from asp_policy._reason.witnesses import Args, ground_value
 
 Rows = Mapping[str, list[Row]]
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from asp_policy._analysis.rewriting import derived, predicates_in
-from asp_policy._engine.graphs import reachable
-from asp_policy._language.model import Type
-from asp_policy._language.syntax import Aggregate, Constant, Signature, Statement
-from asp_policy._language.walk import Node, descend, parts
-from asp_policy._queries.inquiry import Inquiry
+from asp_policy._base.graphs import reachable
+from asp_policy._model.model import Type
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._syntax.tree import Aggregate, Constant, Node, Signature, Statement, descend, parts
 
 _LONGEST = 256
 

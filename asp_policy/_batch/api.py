@@ -6,13 +6,12 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
+from asp_policy._base.errors import error, guarded, internal_error, needs
+from asp_policy._base.files import as_path
+from asp_policy._base.limits import budget_for
 from asp_policy._batch.job import Job
 from asp_policy._batch.results import BatchResult
-from asp_policy._errors import error, guarded, internal_error
-from asp_policy._extras import needs
-from asp_policy._limits import budget_for
 from asp_policy._policy import Policy, as_policy
-from asp_policy._storage import as_path
 
 __all__ = ["BatchResult", "batch"]
 

@@ -10,9 +10,9 @@ from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
 
-from asp_policy._errors import PolicyError
-from asp_policy._language.text import decode
-from asp_policy._limits import MAX_FACTS_BYTES
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.files import decode
+from asp_policy._base.limits import MAX_FACTS_BYTES
 
 BLOCK_BYTES = 6 * 2**20
 SAMPLE_BYTES = 2**18  # what is guessed about a file rests on this much of it, whatever the size of a block

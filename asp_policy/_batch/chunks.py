@@ -31,20 +31,9 @@ class Source:
     separator: str = ","
 
 
-def nulls(height: int, dtype: pl.DataType | type[pl.DataType] = pl.String) -> pl.Series:
-    return pl.Series([None], dtype=dtype).new_from_index(0, height)
-
-
 def facts_of(cells: pl.DataFrame, inputs: Mapping[str, str], problems: pl.Series) -> pl.DataFrame:
     """`inputs` gives the input that each column holds."""
     return pl.DataFrame([problems.alias(PROBLEM), *(cells[at].alias(name) for at, name in inputs.items())])
-
-
-def distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """The distinct rows, and for each of the frame's rows its place among them."""
-    first = frame.with_row_index("#at").select(pl.col("#at").first().over(frame.columns)).to_series()
-    is_first = first.is_first_distinct()
-    return frame.filter(is_first), (is_first.cum_sum().gather(first) - 1)
 
 
 def matches(lines: pl.Series, pattern: str) -> pl.Series:

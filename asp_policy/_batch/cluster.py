@@ -11,11 +11,10 @@ from typing import Any
 
 import polars as pl
 
+from asp_policy._base.errors import PolicyError, error, needs
 from asp_policy._batch.judge import Judge
 from asp_policy._batch.parcels import answers_for, from_bytes, packed, to_bytes
 from asp_policy._batch.pipeline import KILLS_WORKERS, Timed, in_halves
-from asp_policy._errors import PolicyError, error
-from asp_policy._extras import needs
 
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKERS = 60.0

@@ -9,21 +9,20 @@ from typing import Any
 
 import polars as pl
 
-from asp_policy._batch.chunks import distinct, nulls
-from asp_policy._batch.kleene import NARROW, Columns, Plan, only_where
+from asp_policy._backends.columns import NARROW, Columns, Plan, distinct, nulls, only_where
+from asp_policy._base.caching import lazy
+from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._batch.probes import hard_nodes, probes
 from asp_policy._batch.vectors import Vectors
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.lazy import lazy
-from asp_policy._engine.nodes import Linear
-from asp_policy._engine.problem import Problem, Question
-from asp_policy._engine.relations import Row, Text, Value
-from asp_policy._engine.terms import symbolic_nodes
-from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.model import Facts, Type
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.nodes import Linear
+from asp_policy._ground.relations import Row, Text, Value
+from asp_policy._ground.terms import symbolic_nodes
+from asp_policy._model.model import Facts, Type
 from asp_policy._policy import Policy
-from asp_policy._queries.inquiry import question_for
-from asp_policy._queries.outputs import write_output
+from asp_policy._reason.inquiry import question_for
+from asp_policy._reason.problem import Problem, Question
+from asp_policy._reason.witnesses import write_output
 
 FEWEST_ROWS = 8  # for a shape of tables, or a probe, to be worth a pass
 _MOST_TABLE_ROWS = 40

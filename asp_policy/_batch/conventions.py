@@ -14,12 +14,12 @@ from typing import Literal
 
 import polars as pl
 
+from asp_policy._base.errors import error
 from asp_policy._batch.chunks import PROBLEM, Chunk, Source
-from asp_policy._errors import error
-from asp_policy._language.amounts import TWO_READINGS, plain_characters
-from asp_policy._language.model import NUMERIC, Type
-from asp_policy._language.scalars import scalar_reader
-from asp_policy._language.values import BadValue
+from asp_policy._model.amounts import TWO_READINGS, plain_characters
+from asp_policy._model.facts import scalar_reader
+from asp_policy._model.model import NUMERIC, Type
+from asp_policy._model.values import BadValue
 
 _NUMBER = re.compile(r"([^0-9]*?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?)([^0-9]*)")
 _DATE = re.compile(r"([0-9]{1,2})([./-] ?)([0-9]{1,2})\2[0-9]{4}")

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from asp_policy._base.errors import error, nearest
 from asp_policy._batch.naming import Names
-from asp_policy._errors import error, nearest
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 100

@@ -8,8 +8,9 @@ from itertools import islice
 
 import polars as pl
 
+from asp_policy._backends.columns import nulls
 from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
-from asp_policy._batch.chunks import Chunk, Source, facts_of, matches, nulls
+from asp_policy._batch.chunks import Chunk, Source, facts_of, matches
 from asp_policy._batch.csv_layout import find_header
 from asp_policy._batch.naming import Names, unused
 

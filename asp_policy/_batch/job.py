@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from asp_policy._batch.naming import unused
 from asp_policy._batch.spelling import Spelling
-from asp_policy._language.model import Model, Type
+from asp_policy._model.model import Model, Type
 
 NAMES = Type("set")  # a list of the names of facts, rules or outputs
 _OBJECT = Type("table")

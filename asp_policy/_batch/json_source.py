@@ -11,14 +11,15 @@ from typing import Any
 
 import polars as pl
 
+from asp_policy._backends.columns import nulls
+from asp_policy._base.errors import PolicyError, error, shorten
+from asp_policy._base.limits import Budget
 from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
-from asp_policy._batch.chunks import Chunk, Source, facts_of, matches, nulls
+from asp_policy._batch.chunks import Chunk, Source, facts_of, matches
 from asp_policy._batch.naming import Names
 from asp_policy._batch.results import one_line
-from asp_policy._errors import PolicyError, error
-from asp_policy._language.facts import not_a_mapping, shorten
-from asp_policy._language.json_facts import parse_json
-from asp_policy._limits import Budget
+from asp_policy._model.facts import not_a_mapping
+from asp_policy._syntax.json_data import parse_json
 
 _SAMPLE_ROWS = 1000
 _ROWS_AT_ONCE = 10_000  # a line of `{}` is short, and its row of cells may be wide

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from asp_policy._batch.chunks import distinct, nulls
+from asp_policy._backends.columns import distinct, nulls, only_where
 from asp_policy._batch.column_path import ColumnPath
 from asp_policy._batch.job import Job
-from asp_policy._batch.kleene import only_where
 from asp_policy._batch.results import ERROR
 from asp_policy._batch.row_path import RowPath
 from asp_policy._batch.vectors import Vectors

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from asp_policy._errors import Diagnostic, PolicyError, nearest
-from asp_policy._language.facts import MAX_PROBLEMS, shorten
-from asp_policy._language.model import Model, Type
+from asp_policy._base.errors import Diagnostic, PolicyError, nearest, shorten
+from asp_policy._model.facts import MAX_PROBLEMS
+from asp_policy._model.model import Model, Type
 
 _PLAINLY_AN_ID = re.compile(r"(?i:(?:.*[ _-])?id)|.*[a-z]I[dD]")
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from asp_policy._base.errors import error
 from asp_policy._batch.frames import as_json
-from asp_policy._errors import error
 
 
 def index_names(frame: Any) -> list[str]:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from asp_policy._base.errors import error
+from asp_policy._base.limits import Budget
 from asp_policy._batch.judge import Judge
-from asp_policy._errors import error
-from asp_policy._limits import Budget
 from asp_policy._policy import Policy
 
 _MOST_KEPT = 4

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import random
 
-from asp_policy._engine.nodes import AND, AT_MOST, CALL, FLAG, SUM, children
-from asp_policy._engine.problem import Problem
+from asp_policy._circuit.nodes import AND, AT_MOST, CALL, FLAG, SUM, children
+from asp_policy._reason.problem import Problem
 
 _FAR = 10**9  # stands for the open end of a range
 _RANDOM_PROBES = 4

@@ -19,10 +19,10 @@ from typing import Any
 
 import polars as pl
 
+from asp_policy._base.errors import PolicyError, error
 from asp_policy._batch.judge import Judge
 from asp_policy._batch.parcels import from_bytes, packed, to_bytes
 from asp_policy._batch.pipeline import KILLS_WORKERS, Timed, in_halves
-from asp_policy._errors import PolicyError, error
 
 _TRIES = 3
 

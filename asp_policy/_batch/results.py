@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from asp_policy._errors import Diagnostic, PolicyError, printable
-from asp_policy._queries.results import FORMAT, Verdict
+from asp_policy._base.errors import Diagnostic, PolicyError, printable
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.results import FORMAT
 
 ERROR = "error"
 VERDICTS = (*(verdict.value for verdict in Verdict), ERROR)

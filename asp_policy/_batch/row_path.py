@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from time import monotonic
 from typing import Any
 
+from asp_policy._base.errors import PolicyError, printable
+from asp_policy._base.limits import Budget
 from asp_policy._batch.chunks import PROBLEM
 from asp_policy._batch.job import Job
 from asp_policy._batch.results import ERROR, one_line
 from asp_policy._batch.spelling import fact
-from asp_policy._errors import PolicyError, printable
-from asp_policy._limits import Budget
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.results import Verdict
 
 _Answer = dict[str, str | None]
 _json = json.JSONEncoder(ensure_ascii=False).encode

@@ -14,6 +14,7 @@ from typing import Any
 
 import polars as pl
 
+from asp_policy._base.errors import error
 from asp_policy._batch import tables
 from asp_policy._batch.chunks import Source
 from asp_policy._batch.conventions import Locale, disambiguated
@@ -26,9 +27,8 @@ from asp_policy._batch.pipeline import Pipeline
 from asp_policy._batch.results import ERROR, VERDICTS, BatchResult
 from asp_policy._batch.sources import open_source
 from asp_policy._batch.writers import Writer, check_output, writing
-from asp_policy._errors import error
 from asp_policy._policy import Policy
-from asp_policy._queries.inquiry import identity
+from asp_policy._reason.inquiry import identity
 
 _ERRORS_SHOWN = 5
 _ROW = "row"

@@ -13,10 +13,10 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import BinaryIO
 
+from asp_policy._base.errors import PolicyError, error
 from asp_policy._batch.blocks import SAMPLE_BYTES, Blocks
 from asp_policy._batch.chunks import Chunk, Source
 from asp_policy._batch.naming import Names
-from asp_policy._errors import PolicyError, error
 
 _OTHER_FORMATS = {
     b"PK\x03\x04": ("a workbook or a zip archive", "save it as CSV"),

@@ -8,11 +8,11 @@ import re
 import struct
 from typing import Any, Literal, TypeAlias
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._language.fact_files import parse_cell
-from asp_policy._language.json_facts import parse_json
-from asp_policy._language.model import Type
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.limits import Budget
+from asp_policy._model.fact_text import parse_cell
+from asp_policy._model.model import Type
+from asp_policy._syntax.json_data import parse_json
 
 # How a column holds its values. `json` is a JSON file's text for a value. `objects` is JSON too, made from a
 # frame's Python objects.

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from asp_policy._backends.columns import only_where
 from asp_policy._batch.frames import as_json, beyond_calendar, moments_as_text
 from asp_policy._batch.job import NAMES, Added
-from asp_policy._batch.kleene import only_where
 from asp_policy._batch.results import ERROR
-from asp_policy._language.model import Type
+from asp_policy._model.model import Type
 
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+@\-＝＋－＠])"
 _NUMBER = r"^\s*[+-]?[€$£]?[.,]?[0-9][0-9.,'\s]*(?:[eE][+-]?[0-9]+)?[€$£%]?\s*$"

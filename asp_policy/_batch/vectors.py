@@ -10,14 +10,13 @@ from typing import Any
 
 import polars as pl
 
-from asp_policy._batch.chunks import PROBLEM, distinct, nulls
-from asp_policy._batch.kleene import NARROW, only_where
+from asp_policy._backends.columns import NARROW, distinct, nulls, only_where
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._batch.chunks import PROBLEM
 from asp_policy._batch.spelling import Spelling, fact
-from asp_policy._engine.inputs import slot_type, slot_value
-from asp_policy._engine.nodes import Slot
-from asp_policy._errors import PolicyError
-from asp_policy._language.model import NUMERIC, Facts, Type, Value
-from asp_policy._limits import Budget
+from asp_policy._model.model import NUMERIC, Facts, Type, Value
+from asp_policy._model.slots import Slot, slot_type, slot_value
 from asp_policy._policy import Policy
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"

@@ -9,8 +9,8 @@ import threading
 from queue import SimpleQueue
 from typing import Any
 
+from asp_policy._base.errors import PolicyError, guarded
 from asp_policy._batch.parcels import answers_for, unpacked
-from asp_policy._errors import PolicyError, guarded
 
 
 def _listen(messages: SimpleQueue[Any]) -> None:

@@ -11,10 +11,10 @@ from typing import BinaryIO
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from asp_policy._base.errors import error
+from asp_policy._base.files import cannot_write, same_file, spooled
 from asp_policy._batch import tables
 from asp_policy._batch.job import Added
-from asp_policy._errors import error
-from asp_policy._storage import cannot_write, same_file, spooled
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (*_SEPARATORS, ".jsonl", ".ndjson", ".parquet")

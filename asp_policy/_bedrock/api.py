@@ -10,18 +10,17 @@ from types import MappingProxyType
 from typing import Any
 
 from asp_policy._analysis.prose import counted
+from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded, printable
+from asp_policy._base.files import as_path, read_file, refuse_existing, same_file, write_file
+from asp_policy._base.limits import MAX_POLICY_BYTES, Budget, budget_for
 from asp_policy._bedrock.conversion import Conversion
 from asp_policy._bedrock.definition import read_definition
 from asp_policy._bedrock.expressions import NotCarried
 from asp_policy._bedrock.names import rule_names
 from asp_policy._bedrock.reals import MAX_PLACES
-from asp_policy._errors import Diagnostic, PolicyError, error, guarded, printable
-from asp_policy._language.reader import parse_model
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_POLICY_BYTES, Budget, budget_for
+from asp_policy._model.loading import parse_model
 from asp_policy._policy import Policy
 from asp_policy._queries.results import FORMAT
-from asp_policy._storage import as_path, refuse_existing, same_file, write_file
 
 __all__ = ["ImportResult", "import_bedrock"]
 

@@ -9,6 +9,7 @@ from functools import reduce
 from itertools import islice, pairwise
 from math import lcm
 
+from asp_policy._base.limits import Budget
 from asp_policy._bedrock.expressions import NotCarried
 from asp_policy._bedrock.logic import (
     FALSE,
@@ -27,7 +28,6 @@ from asp_policy._bedrock.logic import (
 )
 from asp_policy._bedrock.names import fresh
 from asp_policy._bedrock.reals import unit_places
-from asp_policy._limits import Budget
 
 _ONE = number(1)
 _MAX_CASES = 256

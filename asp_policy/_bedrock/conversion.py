@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from asp_policy._base.errors import Diagnostic, nearest
+from asp_policy._base.limits import Budget
 from asp_policy._bedrock import names
 from asp_policy._bedrock.arithmetic import Arithmetic, Helpers
 from asp_policy._bedrock.definition import Definition, Rule, Variable
@@ -14,8 +16,6 @@ from asp_policy._bedrock.logic import TRUE, Comparison, Condition, all_of, liter
 from asp_policy._bedrock.meaning import Input, Meaning, Vocabulary
 from asp_policy._bedrock.reals import USUAL_PLACES, spare_places
 from asp_policy._bedrock.statements import Statements
-from asp_policy._errors import Diagnostic, nearest
-from asp_policy._limits import Budget
 
 _TYPES = {"bool": "bool", "boolean": "bool", "int": "int", "integer": "int", "real": "real", "number": "real"}
 _NARROWING = "pass --decimal-places (`decimal_places=`) if its reals are amounts with so many places"

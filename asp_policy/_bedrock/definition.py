@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._language.json_facts import parse_json
-from asp_policy._language.problems import short
-from asp_policy._language.text import read_file
-from asp_policy._language.yaml_facts import parse_yaml
-from asp_policy._limits import MAX_POLICY_BYTES, Budget
+from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.files import read_file
+from asp_policy._base.limits import MAX_POLICY_BYTES, Budget
+from asp_policy._syntax.json_data import parse_json
+from asp_policy._syntax.problems import short
+from asp_policy._syntax.yaml_data import parse_yaml
 
 _LISTS = ("types", "variables", "rules")
 # Fields that carry no logic. Any other that is not read is reported.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TypeAlias
 
-from asp_policy._language.problems import short
+from asp_policy._syntax.problems import short
 
 Expression: TypeAlias = "str | list[Expression]"
 

@@ -10,8 +10,8 @@ from fractions import Fraction
 from math import lcm
 from typing import TypeAlias
 
+from asp_policy._base.limits import MAX_DIGITS
 from asp_policy._bedrock.expressions import NotCarried
-from asp_policy._limits import MAX_DIGITS
 
 RELATIONS = {
     "<": operator.lt,

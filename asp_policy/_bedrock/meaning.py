@@ -9,6 +9,8 @@ from fractions import Fraction
 from functools import reduce
 from itertools import combinations, pairwise
 
+from asp_policy._base.errors import nearest
+from asp_policy._base.limits import MAX_DIGITS
 from asp_policy._bedrock.arithmetic import Arithmetic, Helpers, Number, whole
 from asp_policy._bedrock.expressions import Expression, NotCarried, shown
 from asp_policy._bedrock.logic import (
@@ -23,8 +25,6 @@ from asp_policy._bedrock.logic import (
     number,
     unknown,
 )
-from asp_policy._errors import nearest
-from asp_policy._limits import MAX_DIGITS
 
 _NUMERAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
 _ALIASES = {"implies": "=>", "iff": "=", "<=>": "=", "==": "=", "!=": "distinct", "if": "ite"}

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from asp_policy._base.limits import DEFAULT_TIMEOUT
 from asp_policy._cli.session import ONCE, Session, common_options, giving_up, note
-from asp_policy._limits import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
     from asp_policy._batch.results import BatchResult

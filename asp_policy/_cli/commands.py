@@ -9,7 +9,7 @@ from keyword import iskeyword
 
 import click
 
-from asp_policy._errors import nearest
+from asp_policy._base.errors import nearest
 
 _MODULES = {
     **dict.fromkeys(["check", "decide"], "judging"),

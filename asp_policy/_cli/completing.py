@@ -10,10 +10,10 @@ from contextlib import suppress
 import click
 from click.shell_completion import CompletionItem
 
-from asp_policy._errors import PolicyError
-from asp_policy._language.model import Model
-from asp_policy._language.reader import load_model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._model.loading import load_model
+from asp_policy._model.model import Model
 
 _PATH = re.compile(r"POLICY|FILE|FOLDER|DOCUMENT|DEFINITION|CASES|TRACE|LOG|OLD|NEW")
 _SECONDS = 2

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from asp_policy._base.errors import error, printable
+from asp_policy._base.files import refuse_existing, same_file, write_file
 from asp_policy._cli.session import (
     ONCE,
     Session,
@@ -17,9 +19,7 @@ from asp_policy._cli.session import (
     note,
     signoff_option,
 )
-from asp_policy._errors import error, printable
 from asp_policy._queries.results import FORMAT
-from asp_policy._storage import refuse_existing, same_file, write_file
 
 _FORMATS = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".gv": "dot", ".svg": "svg"}
 

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from asp_policy._base.errors import printable
+from asp_policy._base.files import refuse_existing
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.session import ONCE, Session, json_option, limit_options
-from asp_policy._errors import printable
-from asp_policy._queries.results import FORMAT, Verdict
-from asp_policy._storage import refuse_existing
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.results import FORMAT
 
 if TYPE_CHECKING:
     from asp_policy._follows.results import FollowsResult, RepairResult

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from asp_policy._base.errors import error, printable
 from asp_policy._cli.models import ModelOptions, model_options, refuse_model_options
 from asp_policy._cli.session import ONCE, Session, case_options, common_options, note
-from asp_policy._errors import error, printable
-from asp_policy._queries.results import CheckResult, DecideResult, Verdict
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.results import CheckResult, DecideResult
 
 if TYPE_CHECKING:
     from asp_policy._interview.api import Interview, InterviewResult, ReplayResult

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from asp_policy._cli.session import ONCE, Session, case_options
-from asp_policy._queries.results import CheckResult, DecideResult, Verdict
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.results import CheckResult, DecideResult
 
 
 @click.command()

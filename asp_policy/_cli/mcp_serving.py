@@ -6,10 +6,10 @@ import signal
 
 import click
 
+from asp_policy._base.errors import needs
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.serving import query_settings, run_service
 from asp_policy._cli.session import Session, policy_options
-from asp_policy._extras import needs
 from asp_policy._policy import Policy
 
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 import click
 
+from asp_policy._base.errors import printable
 from asp_policy._cli.session import note, refuse_given
-from asp_policy._errors import printable
 from asp_policy._llm.connecting import ApiName, has_credentials
 
 if TYPE_CHECKING:

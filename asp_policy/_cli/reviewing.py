@@ -10,7 +10,7 @@ import click
 from asp_policy._cli.session import ONCE, Session, common_options, giving_up
 
 if TYPE_CHECKING:
-    from asp_policy._engine.engine import Engine
+    from asp_policy._reason.engine import Engine
     from asp_policy._review.results import AmendResult
 
 _document = click.option(

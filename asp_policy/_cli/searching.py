@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from asp_policy._cli.session import ONCE, Session, case_options, note
-from asp_policy._engine.engine import Engine
-from asp_policy._language.model import Facts
-from asp_policy._queries import solutions
+from asp_policy._model.model import Facts
+from asp_policy._queries import search_results
+from asp_policy._reason.engine import Engine
 
 _QUIET_SECONDS = 1
 
@@ -78,15 +78,15 @@ def solve(goal: str | None, vary: tuple[str, ...], limit: int, path: str, **opti
 
     session = Session(**options)
 
-    def query(engine: Engine, facts: Facts) -> solutions.SolveResult:
+    def query(engine: Engine, facts: Facts) -> search_results.SolveResult:
         with _Progress() as tell:
 
-            def progress(best: solutions.Solution) -> None:
+            def progress(best: search_results.Solution) -> None:
                 tell(f"the best so far costs {', '.join(map(str, best.cost))}")
 
             return solve(engine, facts, goal, session.given, vary, limit, session.budget, progress)
 
-    _run(session, path, solutions.SolveResult, goal, query)
+    _run(session, path, search_results.SolveResult, goal, query)
 
 
 @click.command()
@@ -108,7 +108,7 @@ def plan(goal: str | None, horizon: str, actions: str | None, path: str, **optio
 
     session = Session(**options)
 
-    def query(engine: Engine, facts: Facts) -> solutions.PlanResult:
+    def query(engine: Engine, facts: Facts) -> search_results.PlanResult:
         with _Progress() as tell:
 
             def progress(length: int) -> None:
@@ -116,7 +116,7 @@ def plan(goal: str | None, horizon: str, actions: str | None, path: str, **optio
 
             return plan(engine, facts, goal, session.given, horizon, actions, session.budget, progress)
 
-    _run(session, path, solutions.PlanResult, goal, query)
+    _run(session, path, search_results.PlanResult, goal, query)
 
 
 @click.command()
@@ -130,7 +130,7 @@ def configure(goal: str | None, path: str, **options: Any) -> None:
     _run(
         session,
         path,
-        solutions.ConfigureResult,
+        search_results.ConfigureResult,
         goal,
         lambda engine, facts: configure(engine, facts, goal, session.given, session.budget),
     )
@@ -158,7 +158,7 @@ def suggest(claim: str, vary: tuple[str, ...], limit: int, path: str, **options:
     _run(
         session,
         path,
-        solutions.SuggestResult,
+        search_results.SuggestResult,
         claim,
         lambda engine, facts: suggest(engine, facts, claim, session.given, vary, limit, session.budget),
     )

@@ -12,9 +12,9 @@ from typing import Any, NoReturn, Protocol, TypeVar
 import click
 from click.core import ParameterSource
 
-from asp_policy._errors import LimitError, PolicyError, error, internal_error
-from asp_policy._language.reader import load_source, read_model
-from asp_policy._limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, budget_for
+from asp_policy._base.errors import LimitError, PolicyError, error, internal_error
+from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, budget_for
+from asp_policy._model.loading import load_source, read_model
 from asp_policy._policy import Policy
 
 _WORTH_STORING = 5000  # characters; a shorter policy is read about as fast as it is fetched
@@ -152,7 +152,7 @@ class Session:
         source = load_source(path, self.budget)
         program = None
         if len(source.text) > _WORTH_STORING or "#include" in source.text:
-            from asp_policy._engine.stored import program_of
+            from asp_policy._model.disk_cache import program_of
 
             program = program_of(source, self.budget)
         model = program.model if program else read_model(source, self.budget)
@@ -175,7 +175,7 @@ class Session:
     def facts(self, policy: Policy) -> dict[str, object]:
         if self._facts_path is None and not self._settings:
             return {}
-        from asp_policy._language.fact_files import load_facts, parse_setting
+        from asp_policy._model.fact_text import load_facts, parse_setting
 
         model = policy._engine.model
         facts = {} if self._facts_path is None else load_facts(self._facts_path, model, self.budget)

@@ -12,11 +12,11 @@ from typing import Any
 
 import click
 
+from asp_policy._base.errors import error, printable
+from asp_policy._base.files import cannot_write, refuse_existing, write_file
+from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
 from asp_policy._cli.session import Session, giving_up, json_option
-from asp_policy._errors import error, printable
-from asp_policy._limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
 from asp_policy._queries.results import FORMAT
-from asp_policy._storage import cannot_write, refuse_existing, write_file
 
 
 @dataclass(frozen=True)

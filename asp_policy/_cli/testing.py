@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.files import exists_already, refuse_existing
+from asp_policy._base.limits import Budget
 from asp_policy._cli.session import ONCE, Session, common_options, note
-from asp_policy._errors import LimitError, PolicyError, error
-from asp_policy._limits import Budget
 from asp_policy._queries.results import FORMAT
-from asp_policy._storage import exists_already, refuse_existing
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import Run, TestResult

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
+from asp_policy._base.errors import PolicyError, printable
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.session import ONCE, Session, case_options, note
-from asp_policy._errors import PolicyError, printable
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.results import Verdict
 
 _question = click.option("--question", metavar="TEXT", required=True, help="What was asked.", **ONCE)
 

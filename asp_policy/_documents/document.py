@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from asp_policy._errors import Diagnostic, PolicyError, error
-from asp_policy._limits import Budget
+from asp_policy._base.errors import Diagnostic, PolicyError, error
+from asp_policy._base.limits import Budget
 
 Kind = Literal["heading", "sentence", "item", "row"]
 Piece = tuple[str, str]  # some text, and its location

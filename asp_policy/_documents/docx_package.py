@@ -7,8 +7,8 @@ import posixpath
 import zipfile
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
+from asp_policy._base.errors import PolicyError
 from asp_policy._documents.document import Reading
-from asp_policy._errors import PolicyError
 
 MAX_XML_BYTES = 64 * 2**20
 _MAX_DEPTH = 150

@@ -5,12 +5,12 @@ from __future__ import annotations
 import codecs
 import re
 
+from asp_policy._base.files import decode, normalise
 from asp_policy._documents.document import Block, Kind, Piece, Reading
 from asp_policy._documents.html_tree import BLOCKS, HEADINGS, Node, visible_tree
 from asp_policy._documents.lines import text_blocks
 from asp_policy._documents.numbering import numeral, raised, whole_number
 from asp_policy._documents.tables import MAX_SPAN, Row, row_blocks
-from asp_policy._language.text import decode, normalise
 
 _CHARSET = re.compile(rb"<meta[^<>]{1,200}charset\s*=\s*[\"']?([\w-]+)", re.I)
 

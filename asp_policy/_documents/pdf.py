@@ -13,10 +13,9 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
 
+from asp_policy._base.errors import PolicyError, needs
 from asp_policy._documents.document import Block, Reading, end_of_sections
 from asp_policy._documents.lines import line_blocks
-from asp_policy._errors import PolicyError
-from asp_policy._extras import needs
 
 with needs("documents"):
     from pdfminer.pdfdocument import PDFDocument, PDFEncryptionError

@@ -8,14 +8,14 @@ import stat
 from collections.abc import Callable, Iterable
 from hashlib import sha256
 
+from asp_policy._base.errors import guarded
+from asp_policy._base.files import decode, too_large
+from asp_policy._base.limits import Budget
 from asp_policy._documents.document import Block, Document, Reading
 from asp_policy._documents.html import decode_html, html_blocks
 from asp_policy._documents.lines import text_blocks
 from asp_policy._documents.markdown import markdown_blocks
 from asp_policy._documents.sentences import sentences_of
-from asp_policy._errors import guarded
-from asp_policy._language.text import decode, too_large
-from asp_policy._limits import Budget
 
 MAX_DOCUMENT_BYTES = 128 * 2**20
 

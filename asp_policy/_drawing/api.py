@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Literal
 
+from asp_policy._base.errors import error, guarded
+from asp_policy._base.limits import Budget
 from asp_policy._drawing.conversion import Conversion
 from asp_policy._drawing.dependencies import dependencies
 from asp_policy._drawing.dot import to_dot
@@ -12,8 +14,6 @@ from asp_policy._drawing.marks import marks_of
 from asp_policy._drawing.mermaid import to_mermaid
 from asp_policy._drawing.paths import paths
 from asp_policy._drawing.svg import to_svg
-from asp_policy._errors import error, guarded
-from asp_policy._limits import Budget
 from asp_policy._policy import Policy, as_policy
 
 if TYPE_CHECKING:

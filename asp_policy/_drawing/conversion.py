@@ -7,16 +7,15 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from asp_policy._base.errors import LimitError, PolicyError, Span, error, printable
+from asp_policy._base.limits import Budget
 from asp_policy._drawing.text import visible
-from asp_policy._errors import LimitError, PolicyError, Span, error, printable
-from asp_policy._language.model import Declaration, Model, Rule
-from asp_policy._language.reader import parse_model
-from asp_policy._language.srg.graph import Define, Graph, Node, Notes, Path
-from asp_policy._language.srg.naming import Namer
-from asp_policy._language.srg.writing import write_citation, write_notes
-from asp_policy._language.symbols import show
-from asp_policy._language.syntax import Aggregate, Atom, Constant, Element, Literal, Statement
-from asp_policy._limits import Budget
+from asp_policy._model.loading import parse_model
+from asp_policy._model.model import Declaration, Model, Rule
+from asp_policy._model.srg import Namer
+from asp_policy._model.symbols import show
+from asp_policy._syntax.srg_tree import Define, Graph, Node, Notes, Path, write_citation, write_notes
+from asp_policy._syntax.tree import Aggregate, Atom, Constant, Element, Literal, Statement
 
 _WIDTH = 100
 _LONE_SPACE = re.compile(r"(?<=\S) (?=\S)")  # the pieces of a text are joined by one

@@ -6,12 +6,20 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from asp_policy._base.limits import Budget
 from asp_policy._drawing.marks import Marks, shown
 from asp_policy._drawing.picture import Arrow, Box, BoxKind, Picture, texts
-from asp_policy._language.model import Model, Rule
-from asp_policy._language.syntax import Aggregate, Atom, Cost, Signature, Statement
-from asp_policy._language.walk import descend, head_atoms, read_atoms
-from asp_policy._limits import Budget
+from asp_policy._model.model import Model, Rule
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Cost,
+    Signature,
+    Statement,
+    descend,
+    head_atoms,
+    read_atoms,
+)
 
 
 def dependencies(model: Model, marks: Marks | None, budget: Budget) -> Picture:

@@ -12,9 +12,9 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
+from asp_policy._base.errors import error
+from asp_policy._base.limits import Budget
 from asp_policy._drawing.picture import Arrow
-from asp_policy._errors import error
-from asp_policy._limits import Budget
 
 _MOST_PLACES = 100_000
 _SWEEPS = 6

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._language.facts import FactReader
-from asp_policy._language.model import Facts, Model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.limits import Budget
+from asp_policy._english.text import shown_value
+from asp_policy._model.facts import FactReader
+from asp_policy._model.model import Facts, Model
 from asp_policy._policy import Policy
-from asp_policy._queries.report import shown_value
 
 if TYPE_CHECKING:
     from asp_policy._interview.trace import Trace

@@ -8,12 +8,11 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+from asp_policy._base.limits import Budget
 from asp_policy._drawing.marks import Marks, shown
 from asp_policy._drawing.picture import Arrow, Box, BoxKind, Picture, texts
-from asp_policy._language.model import Model
-from asp_policy._language.srg.graph import Expression, Graph, Path, Reference, brief, references
-from asp_policy._language.srg.values import Values
-from asp_policy._limits import Budget
+from asp_policy._model.model import Model
+from asp_policy._syntax.srg_tree import Expression, Graph, Path, Reference, Values, brief, references
 
 _LONGEST_HEADING = 34
 _LONGEST_EXPRESSION = 160

@@ -6,10 +6,10 @@ from collections import defaultdict
 from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from asp_policy._base.limits import Budget
 from asp_policy._drawing.layout import Layout, Place, lay_out
 from asp_policy._drawing.picture import FAINT, INK, LOOKS, MARK, Arrow, Box, Picture
 from asp_policy._drawing.text import is_wide, one_line
-from asp_policy._limits import Budget
 
 _FONT_SIZE = 12
 _LINE = 15

@@ -6,7 +6,7 @@ import re
 import textwrap
 from unicodedata import east_asian_width
 
-from asp_policy._errors import printable
+from asp_policy._base.errors import printable
 
 # Controls but for tab and newline, what reorders or breaks a line, and what is no character.
 _UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from asp_policy._errors import error, guarded
+from asp_policy._base.errors import error, guarded
+from asp_policy._base.limits import budget_for
 from asp_policy._follows.checkers import register_checker
 from asp_policy._follows.constraints import Constraints
 from asp_policy._follows.inspection import Inspection
 from asp_policy._follows.results import Attempt, FollowsResult, RepairResult
-from asp_policy._limits import budget_for
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient

@@ -8,9 +8,9 @@ from collections.abc import Collection, Mapping
 from decimal import Decimal
 from typing import Any
 
-from asp_policy._errors import PolicyError, error, nearest
+from asp_policy._base.errors import PolicyError, error, nearest
+from asp_policy._base.limits import MAX_NESTING
 from asp_policy._follows.measures import Bound, Measure
-from asp_policy._limits import MAX_NESTING
 
 COMPARISONS = ("at_least", "at_most", "exactly", "more_than", "less_than")
 _LARGEST = 10**15

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from asp_policy._errors import PolicyError, error, guarded, nearest
+from asp_policy._base.errors import PolicyError, error, guarded, nearest
+from asp_policy._base.limits import Budget
 from asp_policy._follows import ifeval, json_values, languages, measures
 from asp_policy._follows.arguments import Arguments, mistake
 from asp_policy._follows.measures import Bound, Check, Count, Edge, Feature, Occurrences, Reading, Unknown
-from asp_policy._limits import Budget
 
 JUDGE = "judge"
 _Builder = Callable[[Arguments], Check]

@@ -8,15 +8,15 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from asp_policy._errors import Diagnostic, LimitError, PolicyError, error, guarded, nearest
+from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, guarded, nearest
+from asp_policy._base.files import as_path
+from asp_policy._base.limits import Budget
 from asp_policy._follows import ifeval
 from asp_policy._follows.arguments import Arguments, mistake, plain
 from asp_policy._follows.checkers import JUDGE, build_check
 from asp_policy._follows.formula import OPERATORS, Formula, Node, parse_formula, uses
 from asp_policy._follows.measures import Check
 from asp_policy._follows.scopes import Scope, parse_scope
-from asp_policy._limits import Budget
-from asp_policy._storage import as_path
 
 if TYPE_CHECKING:
     from asp_policy._follows.logic import Logic

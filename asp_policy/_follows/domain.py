@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
+from asp_policy._base.limits import Budget
 from asp_policy._follows import relations
 from asp_policy._follows.measures import Bound, Check, Measure
 from asp_policy._follows.scopes import UNITS, Scope
-from asp_policy._limits import Budget
 
 if TYPE_CHECKING:
     from asp_policy._follows.constraints import Constraint

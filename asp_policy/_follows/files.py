@@ -11,12 +11,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._errors import LimitError, PolicyError, error
+from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.files import _wait_for_data, decode, read_file, too_large
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._follows.arguments import Bare
 from asp_policy._follows.constraints import Constraints, Misread
-from asp_policy._language.json_facts import parse_json
-from asp_policy._language.text import _wait_for_data, decode, read_file, too_large
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._syntax.json_data import parse_json
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -55,7 +55,7 @@ def _parse(text: str, file: str, budget: Budget) -> Any:
             extension not in (".yaml", ".yml") and re.match(r'\s*+\{\s*+"', text)
         ):
             return parse_json(text, file, budget)
-        from asp_policy._language.yaml_facts import parse_yaml
+        from asp_policy._syntax.yaml_data import parse_yaml
 
         return parse_yaml(text, file, budget, Bare)
     except LimitError:
@@ -72,7 +72,7 @@ def _reworded(words: str) -> str:
 
 
 def save_constraints(path: str, data: dict[str, Any]) -> None:
-    from asp_policy._storage import to_json, write_file
+    from asp_policy._base.files import to_json, write_file
 
     if path.lower().endswith((".json", ".jsonl")):
         return write_file(path, to_json(data))

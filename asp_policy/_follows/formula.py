@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
-from asp_policy._errors import PolicyError, error, nearest
-from asp_policy._limits import MAX_CLAIM_CHARS
+from asp_policy._base.errors import PolicyError, error, nearest
+from asp_policy._base.limits import MAX_CLAIM_CHARS
 
 OPERATORS = ("iff", "implies", "or", "and", "not")  # the loosest first
 _DEEPEST = 40

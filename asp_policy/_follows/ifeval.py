@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from asp_policy._base.limits import Budget
 from asp_policy._follows import json_values, languages, measures, prose
 from asp_policy._follows.arguments import Arguments
 from asp_policy._follows.measures import (
@@ -24,7 +25,6 @@ from asp_policy._follows.measures import (
     counted,
     excerpt,
 )
-from asp_policy._limits import Budget
 
 WORDS = Count("word{s}", prose.letter_runs)
 _STOP = r"""([.!?]++)(?:["')\]}]*+(?=\s++(\S)|\s*+\Z)|(?=[)";}\]*:@'({\[][^\s.!?]*+(?!\S)))|[.!?]++"""

@@ -7,14 +7,14 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from asp_policy._errors import LimitError
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
 from asp_policy._follows.constraints import Constraints
 from asp_policy._follows.logic import Reasons
 from asp_policy._follows.measures import Outcome
 from asp_policy._follows.results import Finding, FollowsResult
 from asp_policy._follows.scopes import within
-from asp_policy._limits import Budget
-from asp_policy._queries.results import Verdict
+from asp_policy._model.verdicts import Verdict
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient

@@ -6,9 +6,9 @@ import json
 import re
 from typing import Any, NoReturn
 
-from asp_policy._errors import error
+from asp_policy._base.errors import error
+from asp_policy._base.limits import Budget
 from asp_policy._follows.measures import Reading, Unknown, excerpt
-from asp_policy._limits import Budget
 
 Path = tuple[str | int | None, ...]  # keys and indexes; None is the wildcard
 

@@ -7,10 +7,9 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from asp_policy._errors import error
-from asp_policy._extras import needs
+from asp_policy._base.errors import error, needs
+from asp_policy._base.limits import Budget
 from asp_policy._follows.measures import Reading, Unknown
-from asp_policy._limits import Budget
 
 _WINDOWS, _WINDOW = 40, 250  # a longer text is sampled evenly, so that its start does not speak for it all
 _FEWEST_LATIN_LETTERS = 20  # below which the detector is confident, and often wrong

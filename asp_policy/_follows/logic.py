@@ -7,15 +7,15 @@ from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from asp_policy._engine.demands import Undecidable
+from asp_policy._base.limits import Budget, limit_reached
+from asp_policy._circuit.circuit import Undecidable
 from asp_policy._follows.formula import Formula, requirements, uses
 from asp_policy._follows.measures import Outcome
-from asp_policy._language.reader import parse_model
-from asp_policy._limits import Budget, limit_reached
+from asp_policy._model.loading import parse_model
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.results import Verdict
-from asp_policy._queries.verdicts import verdict_of
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.verdicts import verdict_of
 
 if TYPE_CHECKING:
     from asp_policy._follows.constraints import Constraint
@@ -142,7 +142,7 @@ def _verdict(inquiry: Inquiry) -> Verdict:
 
 
 def _cited(inquiry: Inquiry) -> Reasons:
-    from asp_policy._queries.cited_facts import cited_facts
+    from asp_policy._reason.minimal_sets import cited_facts
 
     facts, minimal = cited_facts(inquiry, Verdict.INVALID)
     return Reasons(tuple(sorted(int(name[1:]) for name in facts)), minimal)

@@ -9,8 +9,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from asp_policy._base.limits import Budget
 from asp_policy._follows import prose
-from asp_policy._limits import Budget
 
 _LONGEST_EXCERPT = 60
 

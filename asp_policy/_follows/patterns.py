@@ -10,11 +10,10 @@ from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._extras import needs
+from asp_policy._base.errors import PolicyError, error, needs
+from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._follows import prose
 from asp_policy._follows.measures import Reading, counted, excerpt
-from asp_policy._limits import Budget, limit_reached
 
 if TYPE_CHECKING:
     import regex

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from asp_policy._errors import LimitError, PolicyError, error
+from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.limits import Budget
 from asp_policy._follows.constraints import Constraint, Constraints
 from asp_policy._follows.inspection import Inspection
 from asp_policy._follows.measures import Outcome
 from asp_policy._follows.results import Attempt, FollowsResult, RepairResult
-from asp_policy._limits import Budget
 from asp_policy._llm.errors import ModelError
 from asp_policy._llm.prompts import prompt
-from asp_policy._queries.results import Verdict
+from asp_policy._model.verdicts import Verdict
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from asp_policy._errors import printable
-from asp_policy._queries.results import FORMAT, Verdict
+from asp_policy._base.errors import printable
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.results import FORMAT
 
 _HEADLINES = {
     Verdict.VALID: "the response follows the instruction",

@@ -12,11 +12,10 @@ from functools import cache, lru_cache, partial
 from importlib import import_module
 from typing import Any
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._extras import needs
+from asp_policy._base.errors import PolicyError, error, needs
+from asp_policy._base.limits import Budget
 from asp_policy._follows import json_values, patterns
 from asp_policy._follows.measures import Reading, Unknown, excerpt
-from asp_policy._limits import Budget
 
 _BUDGET: ContextVar[Budget] = ContextVar("budget")
 _DATA = ("const", "enum", "default", "examples", "example", "dependentRequired", "$vocabulary")

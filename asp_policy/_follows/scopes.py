@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from asp_policy._errors import error
+from asp_policy._base.errors import error
+from asp_policy._base.limits import Budget
 from asp_policy._follows import json_values, measures, prose
 from asp_policy._follows.measures import Outcome, Unknown, counted, excerpt
-from asp_policy._limits import Budget
 
 UNITS = {
     "paragraph": (prose.paragraphs, measures.PARAGRAPHS),

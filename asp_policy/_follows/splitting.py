@@ -8,18 +8,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.limits import Budget
 from asp_policy._documents.quotations import find_quotation
-from asp_policy._errors import PolicyError
 from asp_policy._follows.arguments import listed, mistake
 from asp_policy._follows.checkers import JUDGE, LIBRARY
 from asp_policy._follows.constraints import FORMAT, Constraints, read_constraint
-from asp_policy._language.json_facts import parse_json
-from asp_policy._limits import Budget
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.errors import ReplyError, reply_error
 from asp_policy._llm.prompts import prompt, quoted
 from asp_policy._llm.replies import Reply
 from asp_policy._llm.requests import Request
+from asp_policy._syntax.json_data import parse_json
 
 _REPAIRS = 3
 _NOT_ARGUMENTS = ("id", "check", "scope", "soft", "summary", "quote", "fallback")

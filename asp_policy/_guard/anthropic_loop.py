@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from asp_policy._errors import PolicyError, error
+from asp_policy._base.errors import PolicyError, error
 from asp_policy._guard.refusals import Refusal
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from asp_policy._errors import PolicyError, error, guarded, nearest
+from asp_policy._base.errors import PolicyError, error, guarded, nearest
 from asp_policy._guard.anthropic_loop import result_block, tool_uses
 from asp_policy._guard.attempts import Attempt, Settings
 from asp_policy._guard.conversations import ENTERED, Conversation, ToolCall

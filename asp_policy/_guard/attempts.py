@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from asp_policy._errors import PolicyError, error
+from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.limits import Budget
 from asp_policy._guard.blame import against_all_facts
 from asp_policy._guard.conversations import Conversation, PastCall, ToolCall, copied
 from asp_policy._guard.lookups import look_up, look_up_async
 from asp_policy._guard.refusals import Refusal, refusal
 from asp_policy._guard.tools import Tool
-from asp_policy._limits import Budget
 from asp_policy._log.api import DecisionLog
 from asp_policy._policy import Policy
 from asp_policy._queries.results import CheckResult

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from asp_policy._engine.program import predicates_read
+from asp_policy._model.program import predicates_read
+from asp_policy._model.values import write_facts
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
 from asp_policy._queries.check import cited_rule
-from asp_policy._queries.cited_rules import cited_rules
 from asp_policy._queries.narration import narrate
-from asp_policy._queries.results import CheckResult, Verdict
-from asp_policy._queries.witnesses import write_facts
+from asp_policy._queries.results import CheckResult
+from asp_policy._reason.minimal_sets import cited_rules
 
 
 def against_all_facts(policy: Policy, result: CheckResult, facts: object, seconds: float) -> CheckResult:

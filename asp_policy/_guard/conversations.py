@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from asp_policy._errors import error
+from asp_policy._base.errors import error
 
 # The conversations that the current thread or task is in, the innermost last.
 ENTERED: ContextVar[tuple[Conversation, ...]] = ContextVar("conversations", default=())

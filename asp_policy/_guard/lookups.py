@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any
 
-from asp_policy._errors import error
+from asp_policy._base.errors import error
+from asp_policy._base.limits import Budget
 from asp_policy._guard.conversations import ToolCall
 from asp_policy._guard.tools import Lookup, is_async
-from asp_policy._limits import Budget
 
 # The guard for which the current thread or task is looking something up.
 LOOKING_FOR: ContextVar[object] = ContextVar("looking_for", default=None)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from asp_policy._errors import PolicyError, printable
-from asp_policy._queries.report import cells, questions, section, shown_value
-from asp_policy._queries.results import CheckResult, Verdict
+from asp_policy._base.errors import PolicyError, printable
+from asp_policy._english.text import cells, section, shown_value
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.results import CheckResult, questions
 
 _MOST_RULES = 10
 _ROLES = ("applies", "constrains", "defeated", "ruled_out")

@@ -9,9 +9,9 @@ import re
 from collections.abc import Set
 from enum import Enum
 
-from asp_policy._errors import error
-from asp_policy._language.facts import _fields, shorten
-from asp_policy._language.model import Type
+from asp_policy._base.errors import error, shorten
+from asp_policy._model.facts import _fields
+from asp_policy._model.model import Type
 
 
 def check_spelling(name: str, value: object, declared: Type) -> None:

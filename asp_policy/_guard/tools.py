@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeAlias
 
-from asp_policy._errors import PolicyError, error, nearest
+from asp_policy._base.errors import PolicyError, error, nearest
 from asp_policy._guard.conversations import ToolCall, copied
 from asp_policy._guard.spellings import check_spelling
-from asp_policy._language.facts import undeclared
-from asp_policy._language.model import Model
+from asp_policy._model.facts import undeclared
+from asp_policy._model.model import Model
 from asp_policy._policy import Policy
 
 Lookup: TypeAlias = Callable[[ToolCall], Any]  # gives a mapping of facts, or an awaitable of one

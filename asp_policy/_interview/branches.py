@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from asp_policy._interview.planner import blanks
-from asp_policy._language.srg.graph import Expression, references
-from asp_policy._language.srg.values import Values
-from asp_policy._queries.inquiry import Inquiry
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._syntax.srg_tree import Expression, Values, references
 
 
 def reached(inquiry: Inquiry) -> list[str]:

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, TypeAlias
 
-from asp_policy._errors import PolicyError, error
+from asp_policy._base.errors import PolicyError, error
 from asp_policy._interview.questions import Answer, Question
 from asp_policy._interview.trace import Entry
-from asp_policy._language.model import Model
+from asp_policy._model.model import Model
 
 Oracle: TypeAlias = Callable[[Question], Any]
 Oracles: TypeAlias = Oracle | Sequence[Oracle]

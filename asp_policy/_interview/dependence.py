@@ -7,20 +7,19 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.estimate import Estimate
-from asp_policy._engine.nodes import Number, nodes_of
-from asp_policy._engine.problem import Problem
-from asp_policy._engine.shifts import can_shift
-from asp_policy._engine.solver import Solver
-from asp_policy._engine.truth_tables import Axis, Grid, TruthTable
-from asp_policy._engine.twins import can_differ
-from asp_policy._engine.view import View
+from asp_policy._backends.solver import Solver
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.estimate import Estimate
+from asp_policy._circuit.nodes import Number, nodes_of
+from asp_policy._circuit.truth_tables import Axis, Grid, TruthTable
 from asp_policy._interview.optimum import Dimension, Task, expected_costs
 from asp_policy._interview.ranking import Leaf
-from asp_policy._limits import Budget
-from asp_policy._queries.results import Verdict
-from asp_policy._queries.verdicts import judge
+from asp_policy._model.verdicts import Verdict
+from asp_policy._reason.dependence import can_differ, can_shift
+from asp_policy._reason.problem import Problem
+from asp_policy._reason.verdicts import judge
+from asp_policy._reason.view import View
 
 Askable = Mapping[str, list[int]]  # the variables of each question, in the order of declaration
 

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from asp_policy._errors import error, nearest
-from asp_policy._language.facts import shorten
-from asp_policy._language.json_facts import parse_json
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._base.errors import error, nearest, shorten
+from asp_policy._base.files import read_file
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
+from asp_policy._syntax.json_data import parse_json
 
 _WEIGHTS = ("costs", "likelihoods")
 
 
 def read_mapping(path: str, budget: Budget) -> dict[str, Any]:
     """JSON or YAML. In YAML every value is text, as its meaning depends on what it is for."""
-    from asp_policy._language.yaml_facts import parse_yaml
+    from asp_policy._syntax.yaml_data import parse_yaml
 
     text = read_file(path, MAX_FACTS_BYTES, budget)
     is_json = path.lower().endswith(".json")

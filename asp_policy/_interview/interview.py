@@ -12,7 +12,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from asp_policy._errors import Diagnostic, PolicyError, error, guarded, internal_error
+from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded, internal_error
 from asp_policy._interview.branches import reached
 from asp_policy._interview.consulting import (
     BuiltIn,
@@ -33,13 +33,12 @@ from asp_policy._interview.resuming import refuse_another_case, refuse_another_p
 from asp_policy._interview.trace import Trace
 from asp_policy._interview.trace_file import TraceFile
 from asp_policy._interview.weights import Weights
-from asp_policy._language.model import Facts
-from asp_policy._language.values import describe_type, write_value
+from asp_policy._model.model import Facts
+from asp_policy._model.values import describe_type, write_facts, write_value
 from asp_policy._policy import Policy, as_policy
 from asp_policy._queries.check import cited_rule
-from asp_policy._queries.inquiry import Inquiry, identity, question_for
 from asp_policy._queries.results import CitedRule
-from asp_policy._queries.witnesses import write_facts
+from asp_policy._reason.inquiry import Inquiry, identity, question_for
 
 _MOST_AT_ONCE = 16  # questions that `arun` has under way
 

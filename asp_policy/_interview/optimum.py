@@ -11,8 +11,8 @@ from itertools import repeat
 from math import inf
 from typing import NamedTuple
 
-from asp_policy._engine.demands import TooLarge
-from asp_policy._limits import Budget, collector_paused
+from asp_policy._base.limits import Budget, collector_paused
+from asp_policy._circuit.circuit import TooLarge
 
 _MOST_NODES = 150_000
 _IMPOSSIBLE = 0  # the node of answers that `given` or a `domain` constraint rules out

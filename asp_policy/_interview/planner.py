@@ -8,26 +8,26 @@ from itertools import islice
 from math import prod
 from typing import NamedTuple
 
-from asp_policy._engine.circuit import Circuit
-from asp_policy._engine.copier import Copier
-from asp_policy._engine.demands import TooLarge, Undecidable
-from asp_policy._engine.inputs import grouped_by_fact, slot_type, slot_value, slots_of
-from asp_policy._engine.nodes import BLOCK, SOME_ROW, TRUE, Slot
-from asp_policy._engine.relations import is_symbolic
-from asp_policy._engine.truth_tables import Grid, Region, regions_of
-from asp_policy._errors import LimitError, PolicyError
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._circuit.circuit import Circuit, TooLarge, Undecidable
+from asp_policy._circuit.copier import Copier
+from asp_policy._circuit.nodes import BLOCK, TRUE
+from asp_policy._circuit.truth_tables import Grid, Region, regions_of
+from asp_policy._ground.relations import is_symbolic
 from asp_policy._interview.dependence import Askable, Proofs, Table, Watch
 from asp_policy._interview.questions import place_of
 from asp_policy._interview.ranking import Leaf, ranked
 from asp_policy._interview.weights import Weights
-from asp_policy._language.formula import names_in
-from asp_policy._language.model import NUMERIC
+from asp_policy._model.formula import names_in
+from asp_policy._model.model import NUMERIC
+from asp_policy._model.slots import SOME_ROW, Slot, grouped_by_fact, slot_type, slot_value, slots_of
+from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.outputs import Outputs
-from asp_policy._queries.results import CheckResult, DecideResult, Verdict
-from asp_policy._queries.verdicts import verdict_of
+from asp_policy._queries.results import CheckResult, DecideResult
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.verdicts import verdict_of
+from asp_policy._reason.witnesses import Outputs
 
 _MOST_CELLS = 2**16  # of a truth table
 _MOST_JUDGED_CELLS = 2**8

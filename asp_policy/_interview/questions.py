@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from asp_policy._errors import PolicyError, error, nearest
+from asp_policy._base.errors import PolicyError, error, nearest, shorten
+from asp_policy._base.limits import Budget
 from asp_policy._interview.trace import Entry
-from asp_policy._language.fact_files import parse_typed
-from asp_policy._language.facts import FactReader, shorten, undeclared
-from asp_policy._language.model import Facts, Model, Type, Value
-from asp_policy._limits import Budget
+from asp_policy._model.fact_text import parse_typed
+from asp_policy._model.facts import FactReader, undeclared
+from asp_policy._model.model import Facts, Model, Type, Value
 
 _CELL = re.compile(r"(.+)\[([1-9][0-9]{0,8})\]\.(.+)")
 

@@ -12,9 +12,9 @@ from collections.abc import Mapping, Sequence
 from math import erf, exp, pi, sqrt
 from typing import NamedTuple
 
-from asp_policy._engine.circuit import Circuit
-from asp_policy._engine.nodes import AND, AT_MOST, FLAG, NUMBER, SUM, children
-from asp_policy._engine.truth_tables import Region
+from asp_policy._circuit.circuit import Circuit
+from asp_policy._circuit.nodes import AND, AT_MOST, FLAG, NUMBER, SUM, children
+from asp_policy._circuit.truth_tables import Region
 
 _TINY = 1e-12
 _LARGEST_WEIGHT = 10**30

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.estimate import Estimate
-from asp_policy._engine.grounding import Instance
-from asp_policy._engine.inputs import with_values
-from asp_policy._engine.nodes import Slot
-from asp_policy._errors import LimitError, PolicyError
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.estimate import Estimate
+from asp_policy._english.text import listed, section, shown_value
+from asp_policy._ground.grounding import Instance
 from asp_policy._interview.questions import Place
-from asp_policy._language.clauses import Clause, atoms_in
-from asp_policy._language.model import Cell, Rule
-from asp_policy._language.syntax import Signature
-from asp_policy._language.values import show_value
+from asp_policy._model.clauses import Clause, atoms_in
+from asp_policy._model.model import Cell, Rule
+from asp_policy._model.slots import Slot, with_values
+from asp_policy._model.values import show_value
+from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.decide import decide
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.report import listed, section, shown_value
-from asp_policy._queries.results import DecideResult, Verdict
-from asp_policy._queries.verdicts import verdict_of
+from asp_policy._queries.results import DecideResult
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.verdicts import verdict_of
+from asp_policy._syntax.tree import Signature
 
 _MOST_TRIED = 8  # answers whose consequences are shown
 

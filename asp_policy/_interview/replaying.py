@@ -6,16 +6,15 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from asp_policy._errors import guarded
+from asp_policy._base.errors import guarded
+from asp_policy._english.text import shown_value
 from asp_policy._interview.interview import Interview
 from asp_policy._interview.results import InterviewResult, ReplayResult
 from asp_policy._interview.resuming import OUTDATED
 from asp_policy._interview.trace import Trace, read_trace
 from asp_policy._interview.trace_file import TraceFile
 from asp_policy._policy import Policy, as_policy
-from asp_policy._queries.inquiry import identity
-from asp_policy._queries.report import shown_value
-from asp_policy._queries.results import Missing
+from asp_policy._reason.inquiry import Missing, identity
 
 _MOST_TO_ASK = 24
 

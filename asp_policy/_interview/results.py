@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from asp_policy._english.text import extent_of, joined, listed, section, sentence, shown_value
 from asp_policy._interview.trace import Entry
-from asp_policy._queries.report import extent_of, joined, listed, questions, section, sentence, shown_value
-from asp_policy._queries.results import FORMAT, CheckResult, CitedRule, DecideResult, Missing
+from asp_policy._queries.results import FORMAT, CheckResult, CitedRule, DecideResult, questions
+from asp_policy._reason.inquiry import Missing
 
 _WIDEST_VALUE = 12  # a longer one does not widen the column
 

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._errors import Diagnostic, PolicyError, error
+from asp_policy._base.errors import Diagnostic, PolicyError, error
+from asp_policy._base.limits import Budget
 from asp_policy._interview.consulting import BuiltIn
 from asp_policy._interview.questions import Question
 from asp_policy._interview.sheet import Sheet
 from asp_policy._interview.trace import Entry, Trace
 from asp_policy._interview.weights import Weights
-from asp_policy._language.model import Model
-from asp_policy._limits import Budget
+from asp_policy._model.model import Model
+from asp_policy._model.values import write_facts
 from asp_policy._policy import Policy
-from asp_policy._queries.witnesses import write_facts
 
 OUTDATED = "answer-outdated"
 

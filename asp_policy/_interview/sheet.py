@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from asp_policy._engine.inputs import with_values
-from asp_policy._engine.nodes import Slot
-from asp_policy._errors import PolicyError, error, nearest
+from asp_policy._base.errors import PolicyError, error, nearest
 from asp_policy._interview.questions import Answer, Place, place_of
 from asp_policy._interview.trace import Entry, Trace
-from asp_policy._language.model import Facts
-from asp_policy._language.values import write_value
+from asp_policy._model.model import Facts
+from asp_policy._model.slots import Slot, with_values
+from asp_policy._model.values import write_value
 from asp_policy._policy import Policy
 
 

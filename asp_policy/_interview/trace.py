@@ -8,10 +8,10 @@ from decimal import Decimal
 from types import UnionType
 from typing import Any
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._language.json_facts import parse_json
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.files import read_file
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
+from asp_policy._syntax.json_data import parse_json
 
 FORMAT = 1
 _KIND = "interview trace"

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 
-from asp_policy._errors import error
+from asp_policy._base.errors import error
+from asp_policy._base.files import as_path, read_file, to_json, write_file
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._interview.trace import Trace, parse_trace
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
-from asp_policy._storage import as_path, to_json, write_file
 
 
 class TraceFile:

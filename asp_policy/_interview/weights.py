@@ -7,15 +7,14 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from asp_policy._engine.nodes import Slot
-from asp_policy._engine.truth_tables import Region
-from asp_policy._errors import error
+from asp_policy._base.errors import error, shorten
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.truth_tables import Region
 from asp_policy._interview.questions import Place, place_of
-from asp_policy._language.fact_files import Unquoted, interpret_value
-from asp_policy._language.facts import shorten
-from asp_policy._language.model import Cell, Type
-from asp_policy._language.values import write_value
-from asp_policy._limits import Budget
+from asp_policy._model.fact_text import Unquoted, interpret_value
+from asp_policy._model.model import Cell, Type
+from asp_policy._model.slots import Slot
+from asp_policy._model.values import write_value
 from asp_policy._policy import Policy
 
 _LEAST = 1e-9  # no answer is free, and none impossible

@@ -7,7 +7,7 @@ from importlib import import_module
 from time import monotonic
 from typing import Any
 
-from asp_policy._extras import needs
+from asp_policy._base.errors import needs
 from asp_policy._llm.errors import Transient, model_error
 from asp_policy._llm.replies import schema_of
 from asp_policy._llm.requests import Completion, Ending, Request, partly_read

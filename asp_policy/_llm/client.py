@@ -12,7 +12,7 @@ from functools import partial
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
-from asp_policy._errors import error, guarded
+from asp_policy._base.errors import error, guarded
 from asp_policy._llm.connecting import DEFAULT_MODEL, Api, ApiName, connect
 from asp_policy._llm.errors import ReplyError, TooLong, Transient, model_error, reply_error
 from asp_policy._llm.prompts import prompt

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from asp_policy._errors import Diagnostic, PolicyError
+from asp_policy._base.errors import Diagnostic, PolicyError
 
 
 class ModelError(PolicyError):

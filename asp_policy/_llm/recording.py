@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
 
-from asp_policy._errors import Span, error
+from asp_policy._base.errors import Span, error
+from asp_policy._base.files import cannot_write
 from asp_policy._llm.requests import Completion, Ending
 from asp_policy._llm.usage import Usage
-from asp_policy._storage import cannot_write
 
 FORMAT = 1
 _LINE_START = b'{"format": '

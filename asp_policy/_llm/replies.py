@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, TypeVar
 
-from asp_policy._extras import needs
+from asp_policy._base.errors import needs
 
 with needs("llm"):
     from pydantic import BaseModel, ConfigDict, ValidationError

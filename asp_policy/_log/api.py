@@ -9,19 +9,19 @@ from datetime import date
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from asp_policy._errors import PolicyError, error, guarded
-from asp_policy._language.model import Model
+from asp_policy._base.errors import PolicyError, error, guarded
+from asp_policy._base.files import as_path
 from asp_policy._log.database import Database
 from asp_policy._log.entries import Decision, entry_for
 from asp_policy._log.redaction import check_names
 from asp_policy._log.replaying import LogReplayResult, replayed
 from asp_policy._log.searching import Filter
+from asp_policy._model.model import Model
 from asp_policy._policy import Policy, as_policy
 from asp_policy._queries.results import CheckResult, DecideResult
-from asp_policy._storage import as_path
 
 if TYPE_CHECKING:
-    from asp_policy._queries.solutions import SolveResult
+    from asp_policy._queries.search_results import SolveResult
 
 __all__ = ["Decision", "DecisionLog", "LogReplayResult"]
 

@@ -13,7 +13,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from asp_policy._errors import PolicyError, error
+from asp_policy._base.errors import PolicyError, error
 from asp_policy._log.entries import FORMAT, Decision
 
 _APPLICATION = 0x41535050  # marks the file as ours

@@ -12,12 +12,12 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any
 
-from asp_policy._errors import PolicyError, printable
-from asp_policy._language.facts import FactReader
-from asp_policy._language.model import Model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError, printable
+from asp_policy._base.limits import Budget
 from asp_policy._log.redaction import redacted
-from asp_policy._queries.witnesses import write_facts
+from asp_policy._model.facts import FactReader
+from asp_policy._model.model import Model
+from asp_policy._model.values import write_facts
 
 FORMAT = 1
 _DEEPEST = 50

@@ -14,11 +14,11 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
-from asp_policy._engine.graphs import reachable
-from asp_policy._engine.program import Program
-from asp_policy._errors import error, nearest
-from asp_policy._language.model import Model, Type
-from asp_policy._limits import Budget
+from asp_policy._base.errors import error, nearest
+from asp_policy._base.graphs import reachable
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model, Type
+from asp_policy._model.program import Program
 
 _Data = dict[str, Any]
 

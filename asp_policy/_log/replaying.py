@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from asp_policy._errors import PolicyError, printable
+from asp_policy._base.errors import PolicyError, printable
+from asp_policy._english.text import shown_value
 from asp_policy._log.entries import FORMAT, Decision
 from asp_policy._log.redaction import fingerprint
 from asp_policy._policy import Policy
-from asp_policy._queries.inquiry import identity
-from asp_policy._queries.report import shown_value
+from asp_policy._reason.inquiry import identity
 
 _SHOWN = 50
 _CERTAIN = ("valid", "invalid", "inconsistent", "ok", "optimal", "infeasible")

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from asp_policy._errors import error
+from asp_policy._base.errors import error
 from asp_policy._log.database import Database
 from asp_policy._log.entries import Decision, plain, timestamp
 

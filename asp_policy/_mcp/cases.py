@@ -8,11 +8,11 @@ from asp_policy._analysis.cases.coverage import Coverage
 from asp_policy._analysis.cases.files import parse_cases
 from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import TestResult
-from asp_policy._errors import LimitError
-from asp_policy._language.text import normalise
+from asp_policy._base.errors import LimitError
+from asp_policy._base.files import normalise
 from asp_policy._mcp.clock import Clock
 from asp_policy._policy import Policy
-from asp_policy._queries.inquiry import identity
+from asp_policy._reason.inquiry import identity
 
 _COVERAGE_SHARE = 1 / 6  # of the time, at most, for one step of it
 

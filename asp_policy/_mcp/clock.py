@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from time import monotonic
 
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
 from asp_policy._policy import Policy
 
 

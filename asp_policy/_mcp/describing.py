@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from asp_policy._errors import printable
-from asp_policy._queries.report import joined, section
+from asp_policy._base.errors import printable
+from asp_policy._english.text import joined, section
 
 
 def headline(summary: dict[str, Any]) -> str:

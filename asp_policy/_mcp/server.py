@@ -15,9 +15,8 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, ListToolsResult, TextContent
 
-from asp_policy._errors import PolicyError, error, guarded, nearest
-from asp_policy._language.facts import shorten
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError, error, guarded, nearest, shorten
+from asp_policy._base.limits import Budget
 from asp_policy._mcp.catalogue import INSTRUCTIONS, tools_for
 from asp_policy._mcp.clock import Clock
 from asp_policy._mcp.shelf import Shelf

@@ -7,10 +7,9 @@ import threading
 from collections.abc import Iterable
 from dataclasses import replace
 
-from asp_policy._errors import Diagnostic, PolicyError, error, nearest
-from asp_policy._language.facts import shorten
-from asp_policy._language.reader import parse_model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, shorten
+from asp_policy._base.limits import Budget
+from asp_policy._model.loading import parse_model
 from asp_policy._policy import Policy
 from asp_policy._service.arguments import listed
 

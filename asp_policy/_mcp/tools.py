@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from asp_policy import _signoff
-from asp_policy._errors import error
+from asp_policy._base.errors import error
 from asp_policy._mcp.clock import Clock
 from asp_policy._mcp.describing import description_text, headline
 from asp_policy._mcp.shelf import Shelf, is_draft

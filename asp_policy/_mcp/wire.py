@@ -10,9 +10,9 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._errors import LimitError, PolicyError, error
-from asp_policy._language.json_facts import parse_json
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.limits import Budget
+from asp_policy._syntax.json_data import parse_json
 
 LONGEST_CALL = 8 * 2**20  # characters
 _SEALED = "sealed message"  # a client's own argument of this name is sealed inside, like any other

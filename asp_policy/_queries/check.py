@@ -8,30 +8,29 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.inputs import grouped_by_fact, slot_value, slots_of
-from asp_policy._engine.problem import Question
-from asp_policy._errors import LimitError
-from asp_policy._language.formula import HasValue, compared_names
-from asp_policy._language.model import Model, Rule
-from asp_policy._limits import collector_paused
-from asp_policy._queries.boundaries import valid_if
-from asp_policy._queries.cited_facts import cited_facts
-from asp_policy._queries.cited_rules import cited_rules
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.missing import missing_for_claim
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import collector_paused
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.formula import HasValue, compared_names
+from asp_policy._model.model import Model, Rule
+from asp_policy._model.slots import grouped_by_fact, slot_value, slots_of
+from asp_policy._model.values import write_facts
+from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.narration import narrate
-from asp_policy._queries.results import CheckResult, CitedRule, Step, Verdict, Witness
-from asp_policy._queries.shortcuts import compiled_verdict
-from asp_policy._queries.verdicts import open_samples, solved_verdict
-from asp_policy._queries.witnesses import (
+from asp_policy._queries.results import CheckResult, CitedRule, Step
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.minimal_sets import cited_facts, cited_rules
+from asp_policy._reason.missing import missing_for_claim, valid_if
+from asp_policy._reason.problem import Question
+from asp_policy._reason.verdicts import compiled_verdict, open_samples, solved_verdict
+from asp_policy._reason.witnesses import (
+    Witness,
     alike,
     bad_point,
     completed,
     point_where,
     why_broken,
     witness,
-    write_facts,
 )
 
 

@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.problem import Question
-from asp_policy._errors import LimitError
-from asp_policy._language.formula import All, Formula, Holds
-from asp_policy._language.model import Declaration, Facts
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry, identity, question_for
-from asp_policy._queries.solutions import ConfigureResult
-from asp_policy._queries.solve import conflict_in, fault_in_the_way, refuse_mere_faults
-from asp_policy._queries.survey import Survey
-from asp_policy._queries.varying import unknowns_that_matter
-from asp_policy._queries.verdicts import beyond_omitted_tables
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.formula import All, Formula, Holds
+from asp_policy._model.model import Declaration, Facts
+from asp_policy._queries.decide import Survey
+from asp_policy._queries.search_results import ConfigureResult
+from asp_policy._queries.solve import conflict_in, fault_in_the_way, refuse_mere_faults, unknowns_that_matter
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.problem import Question
+from asp_policy._reason.verdicts import beyond_omitted_tables
 
 
 def configure(

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Posed
-from asp_policy._engine.estimate import Bounded, Estimate
-from asp_policy._engine.grounding import Instance
-from asp_policy._engine.inputs import slot_type
-from asp_policy._engine.nodes import SOME_ROW
-from asp_policy._errors import LimitError
-from asp_policy._language.clauses import Clause, Goal
-from asp_policy._language.srg.accounts import accounts
-from asp_policy._language.srg.graph import Graph
-from asp_policy._language.syntax import Atom, Signature
-from asp_policy._queries.inquiry import Inquiry
+from asp_policy._base.errors import LimitError
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.estimate import Estimate, NodeBounds
+from asp_policy._english.srg import accounts
+from asp_policy._ground.grounding import Instance
+from asp_policy._model.clauses import Clause, Goal
+from asp_policy._model.slots import SOME_ROW, slot_type
+from asp_policy._model.units import Units
 from asp_policy._queries.results import Step
-from asp_policy._queries.shortcuts import is_due
-from asp_policy._queries.units import Units
 from asp_policy._queries.wordings import Speaker, Wordings
+from asp_policy._reason.engine import Posed
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.verdicts import is_due
+from asp_policy._syntax.srg_tree import Graph
+from asp_policy._syntax.tree import Atom, Signature
 
 _MOST_DETAILS = 3
 
@@ -66,7 +65,7 @@ class _Narrator:
             for atom in (atom for instance in instances for atom in instance.clause.heads):
                 self._derivers.setdefault(atom.signature, {})[rule] = None
 
-    def _bounded(self, posed: Posed, values: dict[int, int]) -> Bounded:
+    def _bounded(self, posed: Posed, values: dict[int, int]) -> NodeBounds:
         inquiry, circuit = self._inquiry, posed.grounding.circuit
         ranges = {  # a string's number means nothing outside its problem
             circuit.slots[slot]: ends
@@ -76,7 +75,7 @@ class _Narrator:
             and slot_type(inquiry.model, slot).kind != "string"
         }
         if inquiry.engine.compiled and is_due(posed.problem, "narration", inquiry.budget):
-            from asp_policy._engine.compiled.sweep import sweep_for
+            from asp_policy._reason.compiled import sweep_for
 
             if sweep := sweep_for(posed.problem.memo, circuit, range(2, len(circuit.nodes)), inquiry.budget):
                 return sweep(values, ranges)

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
-from asp_policy._engine.aggregates import total_name
-from asp_policy._engine.grounding import Instance
-from asp_policy._engine.nodes import Linear
-from asp_policy._engine.relations import Text, Value
-from asp_policy._language.clauses import WILDCARD, Between, Goal, Test, Total, atoms_in, own_terms, variables
-from asp_policy._language.model import Model, Type
-from asp_policy._language.normal import written_name
-from asp_policy._language.symbols import OPPOSITE, show
-from asp_policy._language.syntax import Atom, Compound, Constant, Operation, Term, Variable
-from asp_policy._language.values import show_value
-from asp_policy._queries.units import Units
+from asp_policy._circuit.nodes import Linear
+from asp_policy._ground.grounding import Instance
+from asp_policy._ground.join import total_name
+from asp_policy._ground.relations import Text, Value
+from asp_policy._model.clauses import WILDCARD, Between, Goal, Test, Total, atoms_in, own_terms, variables
+from asp_policy._model.model import Model, Type
+from asp_policy._model.normalisation import written_name
+from asp_policy._model.symbols import OPPOSITE, show
+from asp_policy._model.units import Units
+from asp_policy._model.values import show_value
+from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Term, Variable
 
 Gap: TypeAlias = tuple[Linear | Text | str, Type]  # a value that depends on facts, or an input's name
 

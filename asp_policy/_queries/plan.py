@@ -7,14 +7,13 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import LimitError, error, nearest
-from asp_policy._language.model import Facts, Model
-from asp_policy._language.overrides import with_constant
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import identity
-from asp_policy._queries.solutions import PlanResult, Solution
+from asp_policy._base.errors import LimitError, error, nearest
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Facts, Model, with_constant
+from asp_policy._queries.search_results import PlanResult, Solution
 from asp_policy._queries.solve import solve
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import identity
 
 _TIME_COLUMNS = ("step", "time")
 

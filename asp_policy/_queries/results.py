@@ -1,32 +1,44 @@
-"""What queries return: frozen plain data, in a stable order."""
+"""What `check` and `decide` return, as frozen plain data in a stable order, and how it reads."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
-from enum import StrEnum
 from typing import Any, Literal
+
+from asp_policy._english.text import (
+    _MOST_LISTED,
+    _more,
+    cells,
+    extent_of,
+    joined,
+    listed,
+    section,
+    sentence,
+    shown_value,
+)
+from asp_policy._model.verdicts import Verdict
+from asp_policy._reason.inquiry import Missing
+from asp_policy._reason.witnesses import Witness
 
 FORMAT = 1  # of the JSON that `to_dict` gives
 
 
-class Verdict(StrEnum):
-    """A string, which is true only if it is `valid`."""
-
-    VALID = "valid"
-    INVALID = "invalid"
-    OPEN = "open"
-    INCONSISTENT = "inconsistent"
-    UNDECIDED = "undecided"
-
-    def __bool__(self) -> bool:
-        return self is Verdict.VALID
-
-
-@dataclass(frozen=True, slots=True)
-class Missing:
-    name: str
-    question: str | None
+_MEANINGS = {
+    Verdict.VALID: "It holds, however anything left unstated turns out.",
+    Verdict.INVALID: "It does not hold, however anything left unstated turns out.",
+    Verdict.OPEN: "These facts do not settle it.",
+    Verdict.INCONSISTENT: "The facts and the rules contradict each other, so nothing follows from them.",
+    Verdict.UNDECIDED: "No verdict was reached.",
+}
+_HEADINGS = {
+    "applies": "Rules that apply",
+    "defeated": "Defaults that an exception defeats",
+    "ruled_out": "Rules that these facts rule out",
+    "constrains": "Rules that it rests on",
+}
+_MOST_RULED_OUT = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +72,6 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Witness:
-    facts: dict[str, Any]
-    outputs: dict[str, Any] | None
-
-
-@dataclass(frozen=True, slots=True)
 class CheckResult:
     """The answer to `Policy.check`. It is true only if the verdict is `valid`."""
 
@@ -88,7 +94,6 @@ class CheckResult:
         return bool(self.verdict)
 
     def __str__(self) -> str:
-        from asp_policy._queries.report import check_text
 
         return check_text(self)
 
@@ -127,7 +132,6 @@ class DecideResult:
         return False
 
     def __str__(self) -> str:
-        from asp_policy._queries.report import decide_text
 
         return decide_text(self)
 
@@ -141,3 +145,95 @@ class DecideResult:
             "reason": self.reason,
             "format": FORMAT,
         }
+
+
+def check_text(result: CheckResult) -> str:
+    given = f", given {result.given}" if result.given else ""
+    parts = [[f"{result.verdict}: {result.claim}{given}", _MEANINGS[result.verdict]]]
+    if result.verdict == Verdict.INCONSISTENT and result.given and not result.rules:
+        parts[0][1] = "What is given contradicts the facts or itself, so nothing follows."
+    if result.reason:
+        parts.append([sentence(result.reason)])
+    parts.append([f"{name} has no value here, so no comparison with it holds." for name in result.no_value])
+    parts += grounds(result.facts, result.rules, result.steps, result.minimal)
+    if result.verdict == Verdict.OPEN:
+        parts += _open(result)
+    else:
+        parts.append(section("Facts that would allow a verdict", questions(result.missing)))
+    return joined(parts)
+
+
+def grounds(
+    facts: dict[str, Any], rules: Sequence[CitedRule], steps: Sequence[Step], minimal: bool
+) -> list[list[str]]:
+    parts = [
+        section(
+            "Facts that decide it",
+            listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)]),
+        )
+    ]
+    cited = {rule.name: rule for rule in rules}
+    for role, heading in _HEADINGS.items():
+        alike = [step for step in steps if step.role == role]
+        shown = alike[: _MOST_RULED_OUT if role == "ruled_out" else 2 * _MOST_LISTED]
+        lines = [line for step in shown for line in _rule(cited[step.rule], step)]
+        parts.append(section(heading, lines + _more(len(alike) - len(shown))))
+    if assumed := [rule.name for rule in rules if rule.kind == "assume"]:
+        parts.append([f"This rests on what the source document does not state: {', '.join(assumed)}."])
+    if not minimal and (facts or rules):
+        parts.append(["All this is enough, but it could not be proved that all of it is needed."])
+    return parts
+
+
+def _open(result: CheckResult) -> list[list[str]]:
+    parts = [section("Ask next", questions(result.missing[:1]))]
+    parts.append(section("These may matter too", questions(result.missing[1:])))
+    if not result.missing:
+        parts.append(["No further fact would settle it: the policy itself leaves a choice."])
+    if result.valid_if:
+        parts.append([f"It is valid if {result.valid_if}."])
+    if result.holds_when and result.fails_when:
+        holds, fails = _differences(
+            result.holds_when, result.fails_when, [item.name for item in result.missing]
+        )
+        parts.append(
+            [
+                f"For example, it holds when {holds},",
+                f"and {'fails' if result.fails_when.outputs is not None else 'breaks'} when {fails}.",
+            ]
+        )
+    return parts
+
+
+def _differences(holds: Witness, fails: Witness, missing: list[str]) -> tuple[str, str]:
+    sides = [dict(cells(witness.facts)) for witness in (holds, fails)]
+    names = [name for name in sides[0] | sides[1] if sides[0].get(name) != sides[1].get(name)]
+    if not names and holds.outputs and fails.outputs:
+        sides = [holds.outputs, fails.outputs]
+        names = [name for name in holds.outputs if holds.outputs[name] != fails.outputs[name]]
+    names = list(dict.fromkeys(names + missing))
+    first, second = (
+        ", ".join([f"{name} = {shown_value(side[name])}" for name in names if name in side][:8])
+        or "the facts are as given"
+        for side in sides
+    )
+    return first, second
+
+
+def decide_text(result: DecideResult) -> str:
+    parts = [[f"{result.status}: {result.reason}"] if result.reason else []]
+    parts.append([f"{name}{extent_of(output)}" for name, output in result.outputs.items()])
+    parts.append(section("Still needed", questions(result.missing)))
+    return joined(parts) or "The policy has no outputs."
+
+
+def _rule(rule: CitedRule, step: Step) -> list[str]:
+    place = [f"{rule.file}:{rule.line}" if rule.file else f"line {rule.line}", *filter(None, [rule.source])]
+    kind = {"assume": ["an assumption"], "domain": ["a limit on cases"]}.get(rule.kind, [])
+    lines = [f"{rule.name} ({', '.join(kind + place)})" + (f": {rule.text}" if rule.text else "")]
+    by = f"defeated by {', '.join(step.defeated_by)}: " if step.defeated_by else ""
+    return lines + [f"    {by}{detail}" for detail in step.details]
+
+
+def questions(missing: Iterable[Missing]) -> list[str]:
+    return listed([f"{item.name}: {item.question}" if item.question else item.name for item in missing])

@@ -5,31 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from asp_policy._engine.dead_ends import Replay
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.estimate import Estimate
-from asp_policy._engine.inputs import grouped_by_fact, slot_type, slot_value, with_values
-from asp_policy._engine.nodes import FALSE, TRUE, Number, Slot
-from asp_policy._engine.optimising import improving
-from asp_policy._engine.solver import Solver
-from asp_policy._engine.terms import Terms
-from asp_policy._engine.twins import copier_within
-from asp_policy._engine.view import View
-from asp_policy._errors import LimitError, error
-from asp_policy._language.model import NUMERIC, Facts, Model, Type, Value
-from asp_policy._language.values import show_value, write_value
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry, identity, question_for
-from asp_policy._queries.missing import Point
-from asp_policy._queries.outputs import cell_for
-from asp_policy._queries.probes import probes
-from asp_policy._queries.results import Verdict
-from asp_policy._queries.solutions import Change, Suggestion, SuggestResult
-from asp_policy._queries.solve import conflict_in
-from asp_policy._queries.varying import varied_slots
-from asp_policy._queries.verdicts import beyond_omitted_tables, judge, verdict_of
-from asp_policy._queries.witnesses import write_facts
+from asp_policy._backends.solver import Solver, improving
+from asp_policy._base.errors import LimitError, error
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.estimate import Estimate
+from asp_policy._circuit.nodes import FALSE, TRUE, Number
+from asp_policy._ground.terms import Terms
+from asp_policy._model.model import NUMERIC, Facts, Model, Type, Value
+from asp_policy._model.slots import Slot, grouped_by_fact, slot_type, slot_value, with_values
+from asp_policy._model.values import show_value, write_facts, write_value
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.search_results import Change, Suggestion, SuggestResult
+from asp_policy._queries.solve import conflict_in, varied_slots
+from asp_policy._reason.dependence import copier_within
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.missing import Point, probes
+from asp_policy._reason.verdicts import beyond_omitted_tables, judge, verdict_of
+from asp_policy._reason.view import Replay, View
+from asp_policy._reason.witnesses import cell_for
 
 _MOST_ROUNDS = 200
 _A_YEAR = {"date": 365, "datetime": 365 * 86_400}  # moving a date this far counts like doubling an amount

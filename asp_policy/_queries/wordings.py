@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from asp_policy._engine.estimate import Bounded
-from asp_policy._engine.grounding import Instance
-from asp_policy._engine.nodes import Number
-from asp_policy._engine.relations import Text
-from asp_policy._language.clauses import Goal
-from asp_policy._language.model import Facts, Model, Type
-from asp_policy._language.symbols import show
-from asp_policy._language.values import show_value
+from asp_policy._circuit.estimate import NodeBounds
+from asp_policy._circuit.nodes import Number
+from asp_policy._ground.grounding import Instance
+from asp_policy._ground.relations import Text
+from asp_policy._model.clauses import Goal
+from asp_policy._model.model import Facts, Model, Type
+from asp_policy._model.symbols import show
+from asp_policy._model.units import Units
+from asp_policy._model.values import show_value
 from asp_policy._queries.phrases import Gap, Phrases
-from asp_policy._queries.units import Units
 
 _MARK = "\0"  # which no policy holds
 
@@ -46,7 +46,7 @@ class Wordings:
 class Speaker(dict[int, str | None]):
     """Fills the wordings in for one query. It maps a gap's number to its value, or None if that is open."""
 
-    def __init__(self, wordings: Wordings, facts: Facts, known: Bounded, strings: dict[str, int]) -> None:
+    def __init__(self, wordings: Wordings, facts: Facts, known: NodeBounds, strings: dict[str, int]) -> None:
         self._wordings = wordings
         self._known = wordings.known
         self._facts = facts

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from asp_policy._errors import Diagnostic, LimitError, PolicyError, error, nearest
-from asp_policy._language.facts import shorten
-from asp_policy._limits import Budget
+from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, nearest, shorten
+from asp_policy._base.files import as_path, same_file
+from asp_policy._base.limits import Budget
 from asp_policy._review.binding import Binder, is_rejection, is_typed, received
 from asp_policy._review.dossier import Dossier
 from asp_policy._review.records import (
@@ -26,7 +26,6 @@ from asp_policy._review.rulings import one_line, with_ruling
 from asp_policy._review.schema import FORMAT, Sheet, data_of
 from asp_policy._review.standing import answered_value, fits
 from asp_policy._signoff import questions_path
-from asp_policy._storage import as_path, same_file
 
 _MOST_CHARACTERS = 10_000
 _CLOCK_DRIFT = timedelta(minutes=5)

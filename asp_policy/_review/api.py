@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import guarded
-from asp_policy._language.reader import load_model
-from asp_policy._limits import Budget, budget_for
+from asp_policy._base.errors import guarded
+from asp_policy._base.files import as_path
+from asp_policy._base.limits import Budget, budget_for
+from asp_policy._model.loading import load_model
 from asp_policy._policy import Policy, as_policy
+from asp_policy._reason.engine import Engine
 from asp_policy._review.amending import Amendment
 from asp_policy._review.pages import with_pages
 from asp_policy._review.results import AmendResult
 from asp_policy._review.signing import sign
-from asp_policy._storage import as_path
 
 __all__ = ["AmendResult", "amend", "review", "sign_off"]
 

@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import sha256
 
-from asp_policy._language.model import Model, Rule
-from asp_policy._language.syntax import Statement
-from asp_policy._language.values import describe_type
-from asp_policy._language.walk import head_atoms, read_atoms
+from asp_policy._model.model import Model, Rule
+from asp_policy._model.values import describe_type
 from asp_policy._review.records import REJECT, Question, Receipt, question_id
 from asp_policy._review.rulings import with_ruling
 from asp_policy._review.schema import data_of
+from asp_policy._syntax.tree import Statement, head_atoms, read_atoms
 
 
 class Binder:

@@ -10,8 +10,8 @@ import yaml
 
 from asp_policy._analysis.cases.document import Part
 from asp_policy._analysis.cases.files import FORMAT
-from asp_policy._errors import LimitError, PolicyError, error
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.limits import Budget
 from asp_policy._review.schema import to_yaml
 
 

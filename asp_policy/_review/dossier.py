@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, replace
 
-from asp_policy._errors import error
-from asp_policy._language.model import Model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import error
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model
 from asp_policy._review.binding import Binder, assumption_question, is_rejection, is_reworded
 from asp_policy._review.records import (
     Provenance,

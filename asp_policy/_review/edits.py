@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 from contextlib import ExitStack, suppress
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._language.text import decode, read_file
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
-from asp_policy._storage import cannot_write, replacing, write_file
+from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.files import cannot_write, decode, read_file, replacing, write_file
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 
 
 class Edits:

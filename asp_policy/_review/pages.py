@@ -9,14 +9,14 @@ from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
-from asp_policy._errors import PolicyError
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.files import cannot_write, write_file
+from asp_policy._base.limits import Budget
 from asp_policy._policy import Policy
 from asp_policy._review.dossier import Dossier
 from asp_policy._review.results import AmendResult
 from asp_policy._review.signing import document_of
 from asp_policy._signoff import located
-from asp_policy._storage import cannot_write, write_file
 
 _COMMAND = re.compile(r"<code>asppolicy amend (.*?) --answers ")
 _DOCUMENT = re.compile(r'<body data-name=[^>]* data-document="(.*?)"')

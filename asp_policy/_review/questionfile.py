@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 
 from asp_policy._analysis.cases.document import Part
-from asp_policy._errors import PolicyError, printable
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError, printable
+from asp_policy._base.limits import Budget
 from asp_policy._review.casefile import after_line, end_of
 from asp_policy._review.records import HINTS, OPENING, Question, entry_text, questions_in, questions_text
 from asp_policy._review.schema import Sheet

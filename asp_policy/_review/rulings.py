@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from asp_policy._errors import error, printable
-from asp_policy._language.annotations import Annotation, read_annotations
-from asp_policy._language.problems import Problems
-from asp_policy._language.source import Note, Source, scan
-from asp_policy._limits import Budget
+from asp_policy._base.errors import error, printable
+from asp_policy._base.limits import Budget
+from asp_policy._syntax.annotations import Annotation, read_annotations
+from asp_policy._syntax.problems import Problems
+from asp_policy._syntax.source import Note, Source, scan
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|%[^\n]*|\w[\w\'-]*|\S', re.DOTALL)
 _SRG_PROPERTIES = ("label", "doc", "cite", "metadata", "context")
@@ -69,8 +69,8 @@ def _declaration(source: Source, name: str, budget: Budget) -> Annotation:
 
 
 def _in_srg(source: Source, name: str, context: str, budget: Budget) -> str:
-    from asp_policy._language.srg.parsing import parse_items
-    from asp_policy._language.srg.writing import write_string
+    from asp_policy._syntax.srg_parser import parse_items
+    from asp_policy._syntax.srg_tree import write_string
 
     items, literal = parse_items(source, budget), write_string(context)
     at = next(at for at, item in enumerate(items) if item.keyword == "predicate" and item.name == name)

@@ -13,11 +13,10 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 import yaml
 
 from asp_policy._analysis.cases.document import Part
-from asp_policy._errors import PolicyError, Span, error, nearest
-from asp_policy._language.fact_files import Unquoted
-from asp_policy._language.facts import shorten
-from asp_policy._language.text import read_file, span_at
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._base.errors import PolicyError, Span, error, nearest, shorten
+from asp_policy._base.files import read_file, span_at
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
+from asp_policy._model.fact_text import Unquoted
 
 FORMAT = 1
 

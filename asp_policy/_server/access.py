@@ -10,8 +10,8 @@ from functools import lru_cache
 from hashlib import sha256
 from ipaddress import ip_address
 
-from asp_policy._errors import error
-from asp_policy._language.text import read_file
+from asp_policy._base.errors import error
+from asp_policy._base.files import read_file
 from asp_policy._server.replies import Headers, Refusal
 
 TOKEN_VARIABLE = "ASPPOLICY_TOKEN"

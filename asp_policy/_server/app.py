@@ -9,8 +9,7 @@ from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
-from asp_policy._errors import PolicyError, internal_error
-from asp_policy._language.facts import shorten
+from asp_policy._base.errors import PolicyError, internal_error, shorten
 from asp_policy._server.access import Access
 from asp_policy._server.gate import HEADERS, Gate
 from asp_policy._server.openapi import document

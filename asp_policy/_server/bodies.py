@@ -6,10 +6,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.json_facts import parse_json
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._base.limits import Budget
 from asp_policy._service.arguments import QUERIES, bad_request, checked
+from asp_policy._syntax.json_data import parse_json
 
 # What Python's parser takes, though it is not JSON or not text.
 _SUSPECT = re.compile(r"NaN|Infinity|\\u[dD][89a-fA-F]")

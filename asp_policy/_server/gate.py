@@ -10,7 +10,7 @@ from time import monotonic
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
-from asp_policy._errors import PolicyError, internal_error
+from asp_policy._base.errors import PolicyError, internal_error
 from asp_policy._server.access import Access
 from asp_policy._server.connections import IS_GONE
 from asp_policy._server.replies import Headers, Refusal, Reply, refused

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from asp_policy import _signoff
-from asp_policy._errors import Diagnostic, PolicyError, guarded
-from asp_policy._language.files import survey
-from asp_policy._language.model import Model
-from asp_policy._language.reader import load_source, read_model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import Diagnostic, PolicyError, guarded
+from asp_policy._base.limits import Budget
+from asp_policy._model.loading import load_source, read_model
+from asp_policy._model.model import Model
 from asp_policy._policy import Policy
 from asp_policy._server.settings import Settings
+from asp_policy._syntax.includes import survey
 
 
 @dataclass(slots=True)

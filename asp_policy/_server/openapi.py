@@ -12,8 +12,8 @@ from urllib.parse import quote
 
 import yaml
 
-from asp_policy._language.json_schema import facts_schema
-from asp_policy._language.model import Model
+from asp_policy._model.model import Model
+from asp_policy._model.values import facts_schema
 from asp_policy._service.arguments import POLICY_QUERIES, QUERIES, Schema
 from asp_policy._service.describing import simple_claims
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
-from asp_policy._errors import Diagnostic, LimitError, PolicyError, error
-from asp_policy._limits import Budget
+from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error
+from asp_policy._base.limits import Budget
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.processes import Process
 from asp_policy._server.settings import Settings

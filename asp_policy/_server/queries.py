@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NoReturn
 
-from asp_policy._errors import PolicyError, internal_error
-from asp_policy._language.model import Model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError, internal_error
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model
 from asp_policy._policy import Policy
 from asp_policy._server.bodies import read_body
 from asp_policy._server.records import entry_of

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
-from asp_policy._errors import Diagnostic, PolicyError, guarded
+from asp_policy._base.errors import Diagnostic, PolicyError, guarded
 from asp_policy._interview.questions import place_of
-from asp_policy._language.model import Model
 from asp_policy._log.api import DecisionLog
 from asp_policy._log.entries import Entry, entry_for
 from asp_policy._log.redaction import check_names
+from asp_policy._model.model import Model
 
 if TYPE_CHECKING:
     from asp_policy._server.metrics import Metrics

@@ -13,11 +13,11 @@ from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
-from asp_policy._errors import Diagnostic, PolicyError, error, internal_error, printable
-from asp_policy._language.model import Model
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_POLICY_BYTES
+from asp_policy._base.errors import Diagnostic, PolicyError, error, internal_error, printable
+from asp_policy._base.files import read_file
+from asp_policy._base.limits import MAX_POLICY_BYTES
 from asp_policy._log.redaction import check_names
+from asp_policy._model.model import Model
 from asp_policy._server.loading import Loaded, attempt_load, objection_to
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Pool

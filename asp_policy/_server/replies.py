@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from asp_policy._errors import Diagnostic, PolicyError
+from asp_policy._base.errors import Diagnostic, PolicyError
 from asp_policy._service.errors import error_data
 
 if TYPE_CHECKING:

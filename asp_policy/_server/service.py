@@ -6,8 +6,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from asp_policy._errors import PolicyError, error, nearest
-from asp_policy._language.facts import shorten
+from asp_policy._base.errors import PolicyError, error, nearest, shorten
 from asp_policy._queries.results import FORMAT
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Killed, Pool

@@ -13,7 +13,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
 from asp_policy._policy import Policy
 from asp_policy._server.loading import attempt_load
 from asp_policy._server.queries import NeedsModel, Queries

@@ -8,8 +8,7 @@ from decimal import Decimal
 from importlib.resources import files
 from typing import Any
 
-from asp_policy._errors import PolicyError, error, nearest
-from asp_policy._language.facts import shorten
+from asp_policy._base.errors import PolicyError, error, nearest, shorten
 
 Schema = dict[str, Any]
 

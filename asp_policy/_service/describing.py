@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from asp_policy._language.json_schema import facts_schema
-from asp_policy._language.model import Declaration, Model, Type
-from asp_policy._language.values import describe_type
+from asp_policy._model.model import Declaration, Model, Type
+from asp_policy._model.values import describe_type, facts_schema
 from asp_policy._queries.check import cited_rule
 from asp_policy._queries.results import FORMAT
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from asp_policy._errors import PolicyError
+from asp_policy._base.errors import PolicyError
 from asp_policy._queries.results import FORMAT
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from asp_policy._english.text import joined, section
 from asp_policy._interview.api import Interview, InterviewResult
 from asp_policy._interview.questions import Question
 from asp_policy._policy import Policy
-from asp_policy._queries.report import joined, section
 
 _QUESTION_KEYS = ("name", "text", "kind", "expects", "options", "context", "policy_context", "row")
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Protocol
 
-from asp_policy._errors import LimitError, error
+from asp_policy._base.errors import LimitError, error
 from asp_policy._interview.api import InterviewResult
-from asp_policy._language.model import Model
+from asp_policy._model.model import Model
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.inquiry import identity
-from asp_policy._queries.results import CheckResult, DecideResult, Verdict
-from asp_policy._queries.solutions import SolveResult
+from asp_policy._queries.results import CheckResult, DecideResult
+from asp_policy._queries.search_results import SolveResult
+from asp_policy._reason.inquiry import identity
 from asp_policy._service.interviews import Step, step
 from asp_policy._service.settings import QuerySettings
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from asp_policy._limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
+from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient

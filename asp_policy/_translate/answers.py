@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._errors import PolicyError
-from asp_policy._language.facts import FactReader
+from asp_policy._base.errors import PolicyError
+from asp_policy._model.facts import FactReader
 from asp_policy._review.binding import Binder
 from asp_policy._review.records import ACCEPT, REJECT, Question, option_for
 from asp_policy._review.standing import standing_of

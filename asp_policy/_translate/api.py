@@ -9,10 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
-from asp_policy._errors import PolicyError, error, guarded, printable
-from asp_policy._limits import Budget, budget_for
+from asp_policy._base.errors import PolicyError, error, guarded, printable
+from asp_policy._base.files import as_path
+from asp_policy._base.limits import Budget, budget_for
 from asp_policy._llm.client import ModelClient
-from asp_policy._storage import as_path
 from asp_policy._translate.results import TranslateResult
 
 if TYPE_CHECKING:

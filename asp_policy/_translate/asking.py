@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from asp_policy._errors import Diagnostic
-from asp_policy._language.model import Declaration
-from asp_policy._queries.report import shown_value
+from asp_policy._base.errors import Diagnostic
+from asp_policy._english.text import shown_value
+from asp_policy._model.model import Declaration
 from asp_policy._review.records import Kind, Option, Question, option_for, question_id
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.coverage import Uncovered, vague_terms

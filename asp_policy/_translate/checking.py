@@ -7,11 +7,11 @@ from threading import Lock
 
 from asp_policy._analysis.lint_results import UNCHECKED, Finding
 from asp_policy._analysis.prose import case_lines
-from asp_policy._errors import Diagnostic, PolicyError, error
-from asp_policy._language.model import Model
-from asp_policy._language.problems import short
-from asp_policy._language.syntax import Atom
+from asp_policy._base.errors import Diagnostic, PolicyError, error
+from asp_policy._model.model import Model
 from asp_policy._policy import Policy
+from asp_policy._syntax.problems import short
+from asp_policy._syntax.tree import Atom
 from asp_policy._translate.coverage import may_state_a_rule
 from asp_policy._translate.job import Job
 from asp_policy._translate.running import outcome_of

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from asp_policy._errors import LimitError, PolicyError, error
-from asp_policy._language.fact_files import parse_setting
-from asp_policy._language.facts import FactReader
-from asp_policy._language.model import Model
-from asp_policy._language.values import write_value
+from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._llm.errors import ReplyError
+from asp_policy._model.fact_text import parse_setting
+from asp_policy._model.facts import FactReader
+from asp_policy._model.model import Model
+from asp_policy._model.values import write_value
 from asp_policy._policy import Policy
 from asp_policy._translate.job import Job, cause_of, in_halves, stop_at_nonsense, text_of
 from asp_policy._translate.replies import CasesReply, SettingReply

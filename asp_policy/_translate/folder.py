@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from itertools import count
 
 from asp_policy._analysis.cases.files import SUFFIX
-from asp_policy._errors import PolicyError, error
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.files import cannot_write
+from asp_policy._base.limits import Budget
 from asp_policy._review import questionfile
 from asp_policy._review.edits import Edits
 from asp_policy._review.records import (
@@ -24,7 +25,6 @@ from asp_policy._review.records import (
 )
 from asp_policy._review.schema import Sheet
 from asp_policy._signoff import questions_path
-from asp_policy._storage import cannot_write
 from asp_policy._translate.owner import ConfirmedCase, read_confirmed
 from asp_policy._translate.state import Draft, Language, State
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from threading import Lock
 from typing import TypeVar
 
-from asp_policy._errors import Diagnostic, PolicyError, printable
-from asp_policy._limits import Budget, budget_for
+from asp_policy._base.errors import Diagnostic, PolicyError, printable
+from asp_policy._base.limits import Budget, budget_for
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.errors import ReplyError
 from asp_policy._llm.prompts import prompt

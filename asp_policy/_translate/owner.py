@@ -12,11 +12,11 @@ import yaml
 from asp_policy._analysis.cases.document import Part
 from asp_policy._analysis.cases.files import FORMAT, Case, _check_format, parse_cases
 from asp_policy._analysis.cases.judging import Trial
-from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.facts import FactReader
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._base.files import read_file
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._llm.prompts import quoted
+from asp_policy._model.facts import FactReader
 from asp_policy._policy import Policy
 from asp_policy._review.records import OWNER_CASE, REJECT, Question, question_id
 from asp_policy._translate.checking import Flaw

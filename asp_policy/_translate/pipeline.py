@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from asp_policy._errors import Diagnostic, PolicyError
+from asp_policy._base.errors import Diagnostic, PolicyError
 from asp_policy._llm.prompts import quoted
 from asp_policy._translate import drafting, vocabulary
 from asp_policy._translate.checking import Flaw, Survivor

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from asp_policy._analysis.cases.files import FORMAT
-from asp_policy._errors import printable
+from asp_policy._base.errors import printable
 from asp_policy._review.records import DraftRecord, RuleRecord, SentenceRecord
 from asp_policy._review.schema import to_yaml
 from asp_policy._translate.asking import Asked

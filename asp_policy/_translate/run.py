@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from asp_policy._analysis.diff_results import DiffResult
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.files import read_file, write_file
+from asp_policy._base.limits import MAX_POLICY_BYTES
 from asp_policy._documents.document import Document
-from asp_policy._errors import PolicyError
-from asp_policy._language.model import Model
-from asp_policy._language.reader import load_model
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_POLICY_BYTES
+from asp_policy._model.loading import load_model
+from asp_policy._model.model import Model
 from asp_policy._review.binding import Binder, resealed
 from asp_policy._review.dossier import Dossier, relative
 from asp_policy._review.edits import Edits
@@ -27,7 +27,6 @@ from asp_policy._review.records import (
 )
 from asp_policy._review.schema import FORMAT, data_of
 from asp_policy._review.signing import withdraw
-from asp_policy._storage import write_file
 from asp_policy._translate import pipeline, records
 from asp_policy._translate.answers import Answers, as_reworded
 from asp_policy._translate.asking import Asked, Asker, unmerged

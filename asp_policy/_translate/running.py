@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from asp_policy._analysis.cases.expected import written
-from asp_policy._errors import PolicyError
-from asp_policy._language.model import Type
+from asp_policy._base.errors import PolicyError
+from asp_policy._model.model import Type
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.results import Verdict
 
 Facts = dict[str, Any]
 

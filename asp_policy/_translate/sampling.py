@@ -7,10 +7,10 @@ from random import Random
 from typing import Any
 
 from asp_policy._analysis.cases.generate import propose
-from asp_policy._errors import LimitError
-from asp_policy._language.model import NUMERIC, Model, Type
-from asp_policy._language.values import write_value
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import NUMERIC, Model, Type
+from asp_policy._model.values import write_value
 from asp_policy._policy import Policy
 from asp_policy._translate.running import Facts
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from asp_policy._errors import error
-from asp_policy._language.problems import Problems, short
-from asp_policy._language.source import STRING, Note, Source, scan
-from asp_policy._language.text import normalise
-from asp_policy._limits import Budget
+from asp_policy._base.errors import error
+from asp_policy._base.files import normalise
+from asp_policy._base.limits import Budget
+from asp_policy._syntax.problems import Problems, short
+from asp_policy._syntax.source import STRING, Note, Source, scan
 
 LONGEST_CODE = 50_000
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from asp_policy._errors import Diagnostic, LimitError, PolicyError, error
-from asp_policy._language.problems import short
+from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error
 from asp_policy._llm.errors import ReplyError
 from asp_policy._llm.prompts import quoted
 from asp_policy._llm.replies import Reply
+from asp_policy._syntax.problems import short
 from asp_policy._translate.job import MOST_REPAIRS, Job, in_halves, text_of
 from asp_policy._translate.replies import EntryReply, VocabularyReply
 from asp_policy._translate.sentences import Part, listing, one_line

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
-from asp_policy._language.facts import FactReader
-from asp_policy._language.model import NUMERIC
-from asp_policy._language.values import write_value
+from asp_policy._model.facts import FactReader
+from asp_policy._model.model import NUMERIC
+from asp_policy._model.values import write_value
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.job import Job
 from asp_policy._translate.judging import words_in

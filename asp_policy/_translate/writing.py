@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from asp_policy._language.srg import writing as srg
-from asp_policy._language.srg.graph import Notes
+from asp_policy._syntax import srg_tree as srg
+from asp_policy._syntax.srg_tree import Notes
 from asp_policy._translate.job import Job
 from asp_policy._translate.sentences import one_line
 from asp_policy._translate.state import DraftRule, Entry, Vocabulary

@@ -7,14 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from asp_policy._language.model import Cell
-from asp_policy._language.values import write_value
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.prompts import prompt, quoted
 from asp_policy._llm.requests import Request
+from asp_policy._model.model import Cell
+from asp_policy._model.values import write_facts, write_value
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.results import Verdict
-from asp_policy._queries.witnesses import write_facts
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.judging import RESTS_ON_DOUBT, judge, unreadable
 from asp_policy._verify.premises import CELL, cell_type, read_fact

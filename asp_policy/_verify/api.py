@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from asp_policy._errors import error, guarded
-from asp_policy._language.claims import parse_claim
-from asp_policy._language.scalars import read_string
-from asp_policy._language.values import BadValue
+from asp_policy._base.errors import error, guarded
 from asp_policy._llm.client import ModelClient
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.facts import read_string
+from asp_policy._model.values import BadValue
 from asp_policy._policy import Policy, as_policy
 from asp_policy._verify.results import AnswerResult, VerifyResult
 

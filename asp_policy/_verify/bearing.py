@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
-from asp_policy._language.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
-from asp_policy._language.model import NUMERIC
-from asp_policy._language.symbols import OPPOSITE
+from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
+from asp_policy._model.model import NUMERIC
+from asp_policy._model.symbols import OPPOSITE
 from asp_policy._verify import words
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.passages import words_of

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from asp_policy._language.claims import parse_claim
-from asp_policy._language.formula import names_in
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.formula import names_in
+from asp_policy._model.values import write_facts
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.results import CheckResult, Verdict
-from asp_policy._queries.witnesses import write_facts
+from asp_policy._queries.results import CheckResult
 from asp_policy._verify.logic import case_where
 from asp_policy._verify.results import JudgedClaim
 from asp_policy._verify.situation import Situation, conjunction

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asp_policy._language.model import NUMERIC, Facts
+from asp_policy._model.model import NUMERIC, Facts
 from asp_policy._verify import words
 from asp_policy._verify.bearing import is_denial, leaves, member_of, name_of
 from asp_policy._verify.evidence import Evidence

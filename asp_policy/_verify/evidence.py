@@ -8,8 +8,8 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import groupby
 
-from asp_policy._language import dates
-from asp_policy._language.values import BadValue
+from asp_policy._model import dates
+from asp_policy._model.values import BadValue
 from asp_policy._verify import words
 from asp_policy._verify.passages import Passage, words_of
 from asp_policy._verify.quantities import FACTORS, PERIODS, QUALIFIERS, UNITS, Quantity, quantities

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from asp_policy._engine.demands import Undecidable
-from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.formula import All, Formula
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.formula import All, Formula
+from asp_policy._model.values import write_facts
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.inquiry import identity
-from asp_policy._queries.results import Verdict
-from asp_policy._queries.witnesses import write_facts
+from asp_policy._reason.inquiry import identity
 from asp_policy._verify import words
 from asp_policy._verify.claims import Judge, combined
 from asp_policy._verify.cover import omissions, stands_alone

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.problem import Question
-from asp_policy._language.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
-from asp_policy._language.model import Declaration, Facts, Model, Type
-from asp_policy._language.symbols import OPPOSITE
-from asp_policy._language.syntax import Symbol
-from asp_policy._language.values import show_value
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.verdicts import beyond_omitted_tables, sample_with_world
-from asp_policy._queries.witnesses import completed, point_where, write_facts
+from asp_policy._base.limits import Budget
+from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
+from asp_policy._model.model import Declaration, Facts, Model, Type
+from asp_policy._model.symbols import OPPOSITE
+from asp_policy._model.values import show_value, write_facts
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.problem import Question
+from asp_policy._reason.verdicts import beyond_omitted_tables, sample_with_world
+from asp_policy._reason.witnesses import completed, point_where
+from asp_policy._syntax.tree import Symbol
 
 
 def negation(formula: Formula) -> Formula:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from asp_policy._errors import PolicyError, error
-from asp_policy._language.claims import parse_claim
-from asp_policy._language.fact_files import parse_setting, parse_typed
-from asp_policy._language.facts import FactReader, shorten
-from asp_policy._language.formula import All, Formula, Holds
-from asp_policy._language.model import NUMERIC, Model, Type, Value
-from asp_policy._language.values import show_value
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError, error, shorten
+from asp_policy._base.limits import Budget
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.fact_text import parse_setting, parse_typed
+from asp_policy._model.facts import FactReader
+from asp_policy._model.formula import All, Formula, Holds
+from asp_policy._model.model import NUMERIC, Model, Type, Value
+from asp_policy._model.values import show_value
 from asp_policy._verify import words
 from asp_policy._verify.bearing import Bearing, Leaf, is_denial, leaves, member_of, name_of
 from asp_policy._verify.evidence import Evidence, is_money, unit_factor

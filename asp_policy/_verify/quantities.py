@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from asp_policy._language.amounts import typed_amount
-from asp_policy._language.values import BadValue
+from asp_policy._model.amounts import typed_amount
+from asp_policy._model.values import BadValue
 from asp_policy._verify.passages import Passage
 from asp_policy._verify.words import DATA, NEARLY
 

@@ -7,9 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from asp_policy._errors import PolicyError
-from asp_policy._language.claims import parse_claim
-from asp_policy._language.facts import shorten
+from asp_policy._base.errors import PolicyError, shorten
+from asp_policy._model.claims import parse_claim
 from asp_policy._verify import premises, statements
 from asp_policy._verify.cover import uncovered
 from asp_policy._verify.evidence import Evidence

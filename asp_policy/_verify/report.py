@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from asp_policy._queries.report import cells, joined, listed, questions, section, sentence, shown_value
-from asp_policy._queries.results import Verdict
+from asp_policy._english.text import cells, joined, listed, section, sentence, shown_value
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.results import questions
 from asp_policy._verify.results import Ambiguity, AnswerResult, JudgedClaim, VerifyResult
 
 _MEANINGS = {

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from asp_policy._engine.inputs import with_values
-from asp_policy._engine.nodes import Slot
-from asp_policy._language.claims import parse_claim
-from asp_policy._language.formula import All, Formula, names_in
-from asp_policy._language.model import Cell, Facts, Model, Row
-from asp_policy._language.values import show_value
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.formula import All, Formula, names_in
+from asp_policy._model.model import Cell, Facts, Model, Row
+from asp_policy._model.slots import Slot, with_values
+from asp_policy._model.values import show_value
 from asp_policy._verify.logic import case_where, fact_formula
 from asp_policy._verify.premises import CELL, Premise, fact_text
 from asp_policy._verify.results import Conflict

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 
-from asp_policy._language.claims import parse_claim
-from asp_policy._language.formula import All, Formula, Holds, Some, names_in
-from asp_policy._language.model import Model
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.formula import All, Formula, Holds, Some, names_in
+from asp_policy._model.model import Model
 from asp_policy._verify import words
 from asp_policy._verify.bearing import Bearing, Leaf, is_denial, leaves, member_of, name_of
 from asp_policy._verify.evidence import Evidence

@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-from asp_policy._language.model import Declaration, Model, Type
-from asp_policy._language.values import describe_type
+from asp_policy._model.model import Declaration, Model, Type
+from asp_policy._model.values import describe_type
 from asp_policy._verify import words
 from asp_policy._verify.passages import words_of
 from asp_policy._verify.quantities import PERIODS, UNITS

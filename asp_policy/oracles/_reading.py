@@ -8,21 +8,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+from asp_policy._base.errors import PolicyError, error, shorten
+from asp_policy._base.limits import Budget
 from asp_policy._documents.quotations import find_quotation
-from asp_policy._errors import PolicyError, error
 from asp_policy._interview.questions import Answer, Question
 from asp_policy._interview.results import spelt
 from asp_policy._interview.trace import Entry
-from asp_policy._language.fact_files import Unquoted, interpret_value
-from asp_policy._language.facts import shorten
-from asp_policy._language.model import Type
-from asp_policy._language.values import describe_type
-from asp_policy._limits import Budget
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.errors import reply_error
 from asp_policy._llm.prompts import prompt, quoted
 from asp_policy._llm.replies import Reply
 from asp_policy._llm.requests import Request
+from asp_policy._model.fact_text import Unquoted, interpret_value
+from asp_policy._model.model import Type
+from asp_policy._model.values import describe_type
 
 _MOST_EARLIER = 5
 _SHORTEST_QUOTATION = 4  # letters and digits: "a" and "no" stand in any record

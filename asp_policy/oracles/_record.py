@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from asp_policy._errors import Diagnostic, error, guarded
+from asp_policy._base.errors import Diagnostic, error, guarded
 from asp_policy._interview.consulting import BuiltIn
 from asp_policy._interview.questions import Answer, Question
 from asp_policy._interview.trace import Entry

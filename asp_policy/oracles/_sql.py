@@ -8,13 +8,13 @@ from contextlib import closing, contextmanager
 from time import monotonic
 from typing import Any
 
-from asp_policy._errors import PolicyError, error, guarded
+from asp_policy._base.errors import PolicyError, error, guarded
+from asp_policy._base.limits import DEFAULT_TIMEOUT, Budget
 from asp_policy._interview.consulting import Lookup
 from asp_policy._interview.questions import Answer, Question, place_of
-from asp_policy._language.fact_files import Unquoted, interpret_value
-from asp_policy._language.json_facts import parse_json
-from asp_policy._language.model import Model, Type
-from asp_policy._limits import DEFAULT_TIMEOUT, Budget
+from asp_policy._model.fact_text import Unquoted, interpret_value
+from asp_policy._model.model import Model, Type
+from asp_policy._syntax.json_data import parse_json
 
 _MOST_ROWS = 1_000_000
 _STEPS_BETWEEN_CHECKS = 100_000  # of SQLite's virtual machine

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import TextIO
 
-from asp_policy._errors import PolicyError, error, printable
+from asp_policy._base.errors import PolicyError, error, printable
 from asp_policy._interview.consulting import BuiltIn, GoBack, Pause
 from asp_policy._interview.questions import Answer, Question, typed_value
 from asp_policy._interview.results import spelt

@@ -13,7 +13,7 @@ NO_TIMEOUT = 10**6  # the limit is on CPU time, which other work on the machine 
 
 def with_asppolicy(case):
     from asp_policy import Policy
-    from asp_policy._engine.demands import Undecidable
+    from asp_policy._circuit.circuit import Undecidable
 
     started = cpu_seconds()
     policy = Policy.parse(case["policy"], timeout=NO_TIMEOUT, memory_mb=MEMORY_MB)

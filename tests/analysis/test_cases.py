@@ -356,7 +356,7 @@ def test_the_plugin_loads_nothing_heavy_without_case_files():
     Path("test_light.py").write_text(
         "import sys\n"
         "def test_light():\n"
-        "    assert not {'clingo', 'lark', 'yaml', 'asp_policy._engine'} & sys.modules.keys()\n"
+        "    assert not {'clingo', 'lark', 'yaml', 'asp_policy._reason'} & sys.modules.keys()\n"
         "def test_a_result_is_no_test():\n"
         "    from asp_policy import TestResult\n"
         "    assert not TestResult.__test__\n"

@@ -7,7 +7,7 @@ import pytest
 from asp_policy import Policy
 from asp_policy._analysis import lint_keys
 from asp_policy._analysis.lint_state import Linter
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
 
 RULES = Path(__file__).parents[2] / "rules"
 NUMBERS = "%@ input a: int 0..9\n%@ input b: int 0..9\n"

@@ -17,7 +17,7 @@ import pytest
 from asp_policy import Policy, PolicyError
 from asp_policy._analysis.cases.files import read_cases
 from asp_policy._analysis.cases.judging import Trial
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
 
 RULES = Path(__file__).parents[2] / "rules"
 DIFF_SECONDS = 5

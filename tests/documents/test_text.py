@@ -8,8 +8,8 @@ import textwrap
 import pytest
 
 from asp_policy import LimitError, PolicyError
+from asp_policy._base.limits import Budget
 from asp_policy._documents.reader import read_document
-from asp_policy._limits import Budget
 from tests.documents.helpers import outline, read, texts, warnings
 
 

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from asp_policy import Policy, PolicyError, convert
 from asp_policy._cli import main
-from asp_policy._language.srg.writing import write_string
+from asp_policy._syntax.srg_tree import write_string
 from tests.srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy, shared_file
 
 ODD = 'predicate Foo: "?" predicate foo: "?" outcome and: "!" path p: all(Foo, not(foo)) => and\n'

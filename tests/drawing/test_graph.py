@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from asp_policy import Interview, Policy, PolicyError, graph
 from asp_policy._cli import main
-from asp_policy._language.srg.writing import write_string
+from asp_policy._syntax.srg_tree import write_string
 from tests.srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy
 
 SVG = "{http://www.w3.org/2000/svg}"

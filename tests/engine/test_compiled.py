@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from asp_policy import Policy, PolicyError
-from asp_policy._engine.compiled import source
-from asp_policy._engine.search import Search
+from asp_policy._backends import python
+from asp_policy._backends.asp import ClingoSolver
 from bench.workload import CLAIM, cases, expected_verdict, policy_text
 from tests.property.compiled import compiling_at_once
 
@@ -85,15 +85,15 @@ def outcome(call, *arguments, **options):
 @pytest.fixture
 def no_solver(monkeypatch):
     def forbid():
-        monkeypatch.setattr(Search, "_run", lambda *_, **__: pytest.fail("the solver was asked"))
+        monkeypatch.setattr(ClingoSolver, "_run", lambda *_, **__: pytest.fail("the solver was asked"))
 
     return forbid
 
 
 @pytest.fixture
 def generated(monkeypatch):
-    texts, build = [], source.Source.function
-    monkeypatch.setattr(source.Source, "function", lambda self: texts.extend(self._lines) or build(self))
+    texts, build = [], python.Function.function
+    monkeypatch.setattr(python.Function, "function", lambda self: texts.extend(self._lines) or build(self))
     return texts
 
 
@@ -157,7 +157,7 @@ def test_no_text_of_a_user_becomes_code(generated):
 
 
 def test_generated_text_with_a_quote_is_refused():
-    code = source.Source()
+    code = python.Function()
     code.add("return 'text'")
     with pytest.raises(ValueError, match="character"):
         code.function()
@@ -203,7 +203,7 @@ def test_a_long_table_is_compiled_once_its_length_recurs():
 
 
 def test_the_code_that_is_kept_has_a_bound(monkeypatch):
-    monkeypatch.setattr("asp_policy._queries.shortcuts._MOST_SIZE", 100)
+    monkeypatch.setattr("asp_policy._reason.verdicts._MOST_SIZE", 100)
     policy = Policy.parse("%@ input n: int")
     for bound in range(100):
         assert {policy.verdict(f"n < {bound}", {"n": 50}) == "valid" for _ in range(3)} == {bound > 50}
@@ -263,7 +263,7 @@ def test_a_bound_on_months_or_years_is_exact_around_every_month_end(function, da
 
 
 def test_a_query_with_little_time_does_not_pay_for_compiling(generated, monkeypatch):
-    monkeypatch.setattr("asp_policy._queries.shortcuts._SECONDS_PER_NODE", 1)
+    monkeypatch.setattr("asp_policy._reason.verdicts._SECONDS_PER_NODE", 1)
     policy, facts = Policy.parse(policy_text(10)), cases(0.0)[0]
     for _ in range(3):
         assert policy.verdict(CLAIM, facts, timeout=20) == policy.check(CLAIM, facts, timeout=20).verdict

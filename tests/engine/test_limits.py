@@ -55,7 +55,7 @@ def test_the_same_policy_answers_after_a_search_was_cut_short():
 
 
 def test_hard_arithmetic_is_solved_in_a_child_that_ends_with_the_query(children, monkeypatch):
-    monkeypatch.setattr("asp_policy._engine.z3_runner._SMALL_TEXT", 0)
+    monkeypatch.setattr("asp_policy._backends.z3_runner._SMALL_TEXT", 0)
     policy = Policy.parse(
         "%@ input x: int 0..\n%@ input y: int 0..\n%@ output ok: bool\n"
         "ok :- x(X), y(Y), 3*X + 5*Y = 1001, X > Y."
@@ -70,7 +70,7 @@ def test_a_limit_on_the_explanation_keeps_the_verdict(monkeypatch):
     def out_of_time(self, batch):
         raise self._view.budget.out_of_time()
 
-    monkeypatch.setattr("asp_policy._queries.shrinking.Shrinker._try", out_of_time)
+    monkeypatch.setattr("asp_policy._reason.shrinking.Shrinker._try", out_of_time)
     facts = {"cost_eur": "2500.00", "manager_approved": False, "tenure_months": 24}
     result = Policy.load(TRAVEL).check("trip_approved", facts)
     assert (result.verdict, result.minimal, result.facts) == ("invalid", False, facts)

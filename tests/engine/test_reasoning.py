@@ -148,7 +148,7 @@ def test_a_string_that_only_given_mentions():
 def test_a_policy_is_grounded_once(monkeypatch):
     subject = policy("input x: int 0..; input y: int 0..; output ok: bool", "ok :- x(X), y(Y), X > 2*Y.")
     subject.check("ok", {"x": 5, "y": 1})
-    monkeypatch.setattr("asp_policy._engine.engine.Grounder", None)
+    monkeypatch.setattr("asp_policy._reason.engine.Grounder", None)
     assert subject.check("not ok", {"x": 7}, given="y > 3").verdict == "valid"
     assert subject.decide({"y": 1}).outputs["ok"]["settled"] is False
 

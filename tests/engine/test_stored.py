@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from asp_policy._cli import main
-from asp_policy._engine import stored
+from asp_policy._model import disk_cache as stored
 
 MAIN = '%@ input cost: int\n%@ output ok: bool\n#include "limit.lp".\nok :- cost(C), limit(L), C <= L.\n'
 ARGUMENTS = ["check", "policy.lp", "--claim", "ok", "--set", "cost=5", "--json"]

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from asp_policy import Constraints, follows, repair
+from asp_policy._base.limits import Budget
 from asp_policy._follows.domain import domain_rules
-from asp_policy._limits import Budget
 
 NAMES = "abcd"
 STATES = {

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from asp_policy import amend
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
 from asp_policy._review.records import read_questions
 
 

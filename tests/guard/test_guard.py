@@ -187,7 +187,7 @@ def test_a_lookup_that_hangs_is_left_behind(shop):
 def test_a_lookup_has_a_limit_by_default(shop, monkeypatch):
     release, ended = threading.Event(), []
     with monkeypatch.context() as patch:
-        patch.setattr("asp_policy._limits.DEFAULT_TIMEOUT", 0.05)
+        patch.setattr("asp_policy._base.limits.DEFAULT_TIMEOUT", 0.05)
         guard = Guard(Policy.parse(TEXT))
     refund = shop([lambda call: ended.append(release.wait(5))], guard)
     assert "time limit" in refund(1) and refund.paid == ended == []

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from asp_policy import Policy
-from asp_policy._language.srg.graph import Reference
+from asp_policy._syntax.srg_tree import Reference
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "srg"
 NO_DATA = "the two real srg-lang policies are not beside this checkout"

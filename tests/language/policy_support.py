@@ -2,9 +2,9 @@
 
 import pytest
 
-from asp_policy._errors import PolicyError
-from asp_policy._language.reader import parse_model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._model.loading import parse_model
 
 
 def read(text):

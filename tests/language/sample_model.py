@@ -2,11 +2,11 @@
 
 import pytest
 
-from asp_policy._errors import PolicyError
-from asp_policy._language.facts import FactReader
-from asp_policy._language.model import Declaration, Model, Type
-from asp_policy._language.values import write_value
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._model.facts import FactReader
+from asp_policy._model.model import Declaration, Model, Type
+from asp_policy._model.values import write_value
 
 BOOL = Type("bool")
 MONEY = Type("decimal", scale=2)

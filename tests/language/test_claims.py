@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from asp_policy._language.claims import parse_claim
-from asp_policy._language.formula import All, Compare, HasValue, Holds, Reference, Some
-from asp_policy._language.model import Declaration, Type
-from asp_policy._language.values import show_value
-from asp_policy._limits import MAX_CLAIM_CHARS, MAX_NESTING
+from asp_policy._base.limits import MAX_CLAIM_CHARS, MAX_NESTING
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.formula import All, Compare, HasValue, Holds, Reference, Some
+from asp_policy._model.model import Declaration, Type
+from asp_policy._model.values import show_value
 from tests.language.sample_model import INPUTS, MODEL, refusal
 
 ABROAD, NOTICE, ORDER = Holds("abroad"), Holds("notice"), Holds("order")

@@ -5,10 +5,11 @@ import sys
 import pytest
 import yaml
 
-from asp_policy._errors import LimitError
-from asp_policy._language import fact_files, json_facts
-from asp_policy._language.fact_files import load_facts, parse_setting
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._model import fact_text
+from asp_policy._model.fact_text import load_facts, parse_setting
+from asp_policy._syntax import json_data
 from tests.language.sample_model import MODEL, refusal, written
 
 
@@ -115,9 +116,9 @@ def test_brackets_in_text_are_not_nesting(load):
 def test_limits(load, monkeypatch):
     for name in ("f.json", "f.yaml"):
         assert isinstance(refusal(load, name, '{"months": 1}', seconds=-1), LimitError)
-    monkeypatch.setattr(json_facts, "MAX_VALUES", 2)
+    monkeypatch.setattr(json_data, "MAX_VALUES", 2)
     assert "2 values" in str(refusal(load, "f.json", "[1, 2, 3, 4]"))
-    monkeypatch.setattr(fact_files, "MAX_FACTS_BYTES", 5)
+    monkeypatch.setattr(fact_text, "MAX_FACTS_BYTES", 5)
     assert "too large" in str(refusal(load, "f.yaml", "months: 1"))
 
 

@@ -11,10 +11,10 @@ from zoneinfo import ZoneInfo
 import pydantic
 import pytest
 
-from asp_policy._errors import LimitError
-from asp_policy._language.facts import MAX_PROBLEMS, FactReader
-from asp_policy._language.model import Type
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._model.facts import MAX_PROBLEMS, FactReader
+from asp_policy._model.model import Type
 from tests.language.sample_model import MODEL, model, read, refusal, written
 
 

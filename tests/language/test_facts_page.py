@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from asp_policy._language.claims import parse_claim
-from asp_policy._language.fact_files import load_facts, parse_setting
-from asp_policy._language.formula import names_in
-from asp_policy._language.reader import parse_model
-from asp_policy._language.values import write_value
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.fact_text import load_facts, parse_setting
+from asp_policy._model.formula import names_in
+from asp_policy._model.loading import parse_model
+from asp_policy._model.values import write_value
 from tests.language.sample_model import read, refusal
 
 PAGE = (Path(__file__).parents[2] / "docs" / "facts.md").read_text(encoding="utf-8")

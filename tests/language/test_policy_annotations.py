@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from asp_policy._language.model import Type
+from asp_policy._model.model import Type
 from tests.language.policy_support import assert_refused, assert_warned, read
 
 INPUT = 'write `%@ input name: type "Question?"`'

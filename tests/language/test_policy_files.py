@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from asp_policy._errors import PolicyError
-from asp_policy._language.reader import load_model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._model.loading import load_model
 from tests.language.policy_support import assert_refused, marked, read
 
 OUTSIDE = "move the file into the policy's folder, or a folder below it"

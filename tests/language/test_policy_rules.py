@@ -3,8 +3,8 @@
 import clingo
 import pytest
 
-from asp_policy._language.symbols import show
-from asp_policy._language.syntax import (
+from asp_policy._model.symbols import show
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,

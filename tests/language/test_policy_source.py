@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.reader import parse_model
-from asp_policy._limits import MAX_NESTING, MAX_POLICY_BYTES, Budget
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._base.limits import MAX_NESTING, MAX_POLICY_BYTES, Budget
+from asp_policy._model.loading import parse_model
 from tests.language.policy_support import assert_refused, errors, marked, read
 
 STEPS = "compute it in steps, in several rules"

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from asp_policy._errors import LimitError
-from asp_policy._language.text import decode, normalise, read_file, span_at
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError
+from asp_policy._base.files import decode, normalise, read_file, span_at
+from asp_policy._base.limits import Budget
 from tests.language.sample_model import refusal
 
 TEXT = "name: Zoë Müller’s café\nfee: “12 €” – Größe, ação\n"

@@ -7,8 +7,8 @@ import stat
 import pytest
 
 from asp_policy import Interview, Policy, PolicyError
-from asp_policy._language.fact_files import load_facts, parse_setting
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
+from asp_policy._model.fact_text import load_facts, parse_setting
 from tests.batch.helpers import judged
 
 TYPES = {"cost": "decimal(2)", "n": "int", "fee_usd": "int", "fee_usd_cents": "int", "code": "string"}

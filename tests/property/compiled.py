@@ -5,7 +5,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from asp_policy import Policy
-from asp_policy._queries import quick_shrinking, shortcuts, verdicts
+from asp_policy._reason import shrinking, verdicts
 from tests.oracle.core_policies import core_policy
 from tests.oracle.large_policies import large_policy
 from tests.oracle.number_policies import number_policy
@@ -19,7 +19,7 @@ _EXPLAINED = 0.25  # the share of queries that ask `check`, and not `verdict` al
 @contextmanager
 def compiling_at_once():
     """As if each question had been asked before, and each policy had many rules."""
-    with patch.object(shortcuts, "ASKED_BEFORE_COMPILING", 0), patch.object(quick_shrinking, "_FEW", 3):
+    with patch.object(verdicts, "ASKED_BEFORE_COMPILING", 0), patch.object(shrinking, "_FEW", 3):
         yield
 
 
@@ -28,7 +28,7 @@ def compare_paths(seed, rng, report, small_oracle, attempt):
     oracle = Smt(kind(rng)) if kind is large_policy else small_oracle(kind, rng)
     spec = oracle.spec
     on, off = (Policy.parse(spec.text, compiled=compiled) for compiled in (True, False))
-    by_code = shortcuts.compiled_verdict
+    by_code = verdicts.compiled_verdict
 
     def counted(inquiry):
         verdict = by_code(inquiry)

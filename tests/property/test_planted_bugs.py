@@ -2,9 +2,9 @@
 
 import pytest
 
-from asp_policy._engine import view
-from asp_policy._engine.compiled import lanes, polarity, probe
-from asp_policy._queries import check, missing, outputs, shrinking, witnesses
+from asp_policy._circuit import polarity
+from asp_policy._queries import check
+from asp_policy._reason import compiled, missing, shrinking, view, witnesses
 from tests.property.suites import run_policy
 
 
@@ -43,8 +43,8 @@ def forgetting_to_fill_in_a_witness(monkeypatch):
 
 
 def swapping_the_witnesses_outputs(monkeypatch):
-    write = outputs.write_output
-    monkeypatch.setattr(outputs, "write_output", lambda kind, atoms: write(kind, atoms[1:]))
+    write = witnesses.write_output
+    monkeypatch.setattr(witnesses, "write_output", lambda kind, atoms: write(kind, atoms[1:]))
 
 
 def asking_for_every_unknown(monkeypatch):
@@ -64,11 +64,11 @@ def pushing_the_wrong_way(monkeypatch):
 
 
 def giving_up_as_no(monkeypatch):
-    monkeypatch.setattr(probe.Probe, "_search", lambda *_: False)
+    monkeypatch.setattr(compiled.CodeSearch, "_search", lambda *_: False)
 
 
 def keeping_an_innocent_rule(monkeypatch):
-    monkeypatch.setattr(lanes.Lanes, "needed_alone", lambda self, points: {0})
+    monkeypatch.setattr(compiled.BitParallel, "needed_alone", lambda self, points: {0})
 
 
 @pytest.mark.parametrize("plant", [pushing_the_wrong_way, giving_up_as_no, keeping_an_innocent_rule])

@@ -1,7 +1,7 @@
 """A read-back as plain text: names in «», and each condition on a line."""
 
 from asp_policy import Policy
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
 from asp_policy._review.readback.policy import read_back
 from asp_policy._review.readback.words import runs
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from asp_policy import Policy, PolicyError, amend, sign_off
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
 from asp_policy._review import records
 from asp_policy._review.records import Question, option_for
 from tests.review.conftest import ANSWERS, CASES, FACTS, QUESTIONS, RIGHT, WRONG

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from asp_policy._language.model import Type
-from asp_policy._language.typed_text import read_text
+from asp_policy._model.fact_text import read_text
+from asp_policy._model.model import Type
 from tests.review.test_browser import QUIET
 from tests.server.harness import STRICTER, Server, publish
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 from asp_policy import LimitError, Policy, PolicyError
-from asp_policy._language.srg import writing
-from asp_policy._language.srg.graph import Notes
+from asp_policy._syntax import srg_tree as writing
+from asp_policy._syntax.srg_tree import Notes
 from tests.srg.graphs import PRIOR_AUTH, parse
 
 START = 'predicate ready: "Ready?"\noutcome done: "Done"\n'

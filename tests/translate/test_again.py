@@ -6,7 +6,7 @@ import re
 import pytest
 
 from asp_policy import Policy, PolicyError, amend, review, sign_off, translate
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
 from asp_policy._review.records import read_questions
 from tests.loopback import Stop
 from tests.translate.conftest import DOOR

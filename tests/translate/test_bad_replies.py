@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from asp_policy import Policy, PolicyError
+from asp_policy._base.limits import Budget
 from asp_policy._cli.translating import translate as command
-from asp_policy._limits import Budget
 from asp_policy._translate.job import text_of
 from asp_policy._translate.screening import screened_lp, screened_srg
 from tests.loopback import Dropped, Status, Stop, Text

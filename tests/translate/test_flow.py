@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from asp_policy import Policy, PolicyError, amend, sign_off, translate
+from asp_policy._base.limits import Budget
 from asp_policy._cli.translating import translate as command
-from asp_policy._limits import Budget
 from asp_policy._translate import voting
 from asp_policy._translate.sampling import boundary_cases
 from tests.loopback import Stop

@@ -6,8 +6,8 @@ from itertools import product
 import pytest
 
 from asp_policy import Policy
-from asp_policy._language.claims import parse_claim
-from asp_policy._limits import Budget
+from asp_policy._base.limits import Budget
+from asp_policy._model.claims import parse_claim
 from asp_policy._verify.logic import case_where
 from bench.answers.dataset import restatement
 from bench.answers.misreadings import verified

@@ -7,17 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from asp_policy._analysis.cases.results import RuleCoverage
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.graphs import reachable
-from asp_policy._engine.nodes import FALSE
-from asp_policy._engine.view import View
-from asp_policy._errors import LimitError
-from asp_policy._language.model import NUMERIC, Declaration, Facts, Model, Type
-from asp_policy._language.syntax import Atom, Constant, Statement, Variable
-from asp_policy._language.walk import descend, head_atoms
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import question_for
+from asp_policy._base.errors import LimitError
+from asp_policy._base.graphs import reachable
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.nodes import FALSE
+from asp_policy._model.model import NUMERIC, Declaration, Facts, Model, Type
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import question_for
+from asp_policy._reason.view import View
+from asp_policy._syntax.tree import Atom, Constant, Statement, Variable, descend, head_atoms
 
 _APPLIES = "#applies"
 _SCALARS = NUMERIC | {"enum", "string"}

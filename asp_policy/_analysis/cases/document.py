@@ -8,12 +8,11 @@ from typing import Any
 
 import yaml
 
-from asp_policy._errors import PolicyError, Span, error, nearest
-from asp_policy._language.fact_files import Unquoted, interpret_value
-from asp_policy._language.facts import shorten
-from asp_policy._language.model import Type
-from asp_policy._language.yaml_facts import parse_yaml
-from asp_policy._limits import MAX_DIGITS, Budget
+from asp_policy._base.errors import PolicyError, Span, error, nearest, shorten
+from asp_policy._base.limits import MAX_DIGITS, Budget
+from asp_policy._model.fact_text import Unquoted, interpret_value
+from asp_policy._model.model import Type
+from asp_policy._syntax.yaml_data import parse_yaml
 
 _Path = tuple[str | int, ...]
 _DEEPEST_PLACE = 5  # cases, a case, its outputs, an output, one of its bounds

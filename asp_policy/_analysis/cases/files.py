@@ -9,13 +9,13 @@ from typing import Any, get_args
 
 from asp_policy._analysis.cases.document import Part
 from asp_policy._analysis.cases.expected import OutputReader
-from asp_policy._errors import Diagnostic, LimitError, PolicyError, Span, error, nearest
-from asp_policy._language.facts import MAX_PROBLEMS, shorten
-from asp_policy._language.model import Model
-from asp_policy._language.text import read_file
-from asp_policy._limits import MAX_FACTS_BYTES, Budget
-from asp_policy._queries.results import Verdict
-from asp_policy._queries.solutions import Status
+from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, Span, error, nearest, shorten
+from asp_policy._base.files import read_file
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
+from asp_policy._model.facts import MAX_PROBLEMS
+from asp_policy._model.model import Model
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.search_results import Status
 
 FORMAT = 1
 SUFFIX = ".cases.yaml"

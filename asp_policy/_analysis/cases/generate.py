@@ -14,13 +14,13 @@ from asp_policy._analysis.cases.proposals import Proposal, expectations
 from asp_policy._analysis.cases.shapes import Shape, describe, shapes_for
 from asp_policy._analysis.cases.srg_variations import srg_variations
 from asp_policy._analysis.cases.variations import Variation, variations_of
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import LimitError
-from asp_policy._language.model import Facts
-from asp_policy._language.syntax import Statement
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import identity
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.model import Facts
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import identity
+from asp_policy._syntax.tree import Statement
 
 _FIRST_TURN = 2.0  # seconds for one attempt, so that a hard one cannot starve the others
 _PATIENCE = 5  # how many times longer each later turn is

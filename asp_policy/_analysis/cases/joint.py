@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from asp_policy._analysis.cases.variations import WEIGHT, simple_statements
-from asp_policy._errors import Span
-from asp_policy._language.model import Declaration, Model, Rule, Type
-from asp_policy._language.syntax import (
+from asp_policy._base.errors import Span
+from asp_policy._model.model import Declaration, Model, Rule, Type
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -19,8 +19,10 @@ from asp_policy._language.syntax import (
     Signature,
     Statement,
     Variable,
+    descend,
+    head_atoms,
+    parts,
 )
-from asp_policy._language.walk import descend, head_atoms, parts
 
 # The joint model's two rules. What both sides share belongs to neither.
 ORIGINAL, VARIED = 0, 1

@@ -11,20 +11,21 @@ from asp_policy._analysis.cases.expected import same, written
 from asp_policy._analysis.cases.files import Case, Query
 from asp_policy._analysis.cases.results import CaseResult, Mismatch, Outcome
 from asp_policy._analysis.cases.ties import searched, tied
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import LimitError, PolicyError, internal_error
-from asp_policy._language.facts import FactReader
-from asp_policy._language.model import NUMERIC, Facts
-from asp_policy._limits import Budget, limit_reached
+from asp_policy._base.errors import LimitError, PolicyError, internal_error
+from asp_policy._base.limits import Budget, limit_reached
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.facts import FactReader
+from asp_policy._model.model import NUMERIC, Facts
+from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
-from asp_policy._queries.inquiry import Inquiry, identity, question_for
 from asp_policy._queries.plan import plan
-from asp_policy._queries.results import CheckResult, DecideResult, Verdict
-from asp_policy._queries.solutions import PlanResult, SolveResult
+from asp_policy._queries.results import CheckResult, DecideResult
+from asp_policy._queries.search_results import PlanResult, SolveResult
 from asp_policy._queries.solve import solve
-from asp_policy._queries.verdicts import verdict_of
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.verdicts import verdict_of
 
 Answer = CheckResult | DecideResult | SolveResult | PlanResult
 

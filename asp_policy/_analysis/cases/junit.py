@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from asp_policy._analysis.cases.report import failure_text, mismatch_text, safe_lines
 from asp_policy._analysis.cases.results import CaseResult, Run, TestResult
-from asp_policy._errors import printable
+from asp_policy._base.errors import printable
 
 
 def junit_xml(run: Run) -> str:

@@ -10,20 +10,19 @@ import yaml
 from asp_policy._analysis.cases.contrast import Condition, Probe
 from asp_policy._analysis.cases.expected import written
 from asp_policy._analysis.cases.files import FORMAT
-from asp_policy._engine.demands import Undecidable
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import LimitError, PolicyError, printable
-from asp_policy._language.model import Model
-from asp_policy._language.symbols import show
-from asp_policy._language.syntax import Cost
-from asp_policy._language.values import show_value
-from asp_policy._limits import Budget, limit_reached
+from asp_policy._base.errors import LimitError, PolicyError, printable
+from asp_policy._base.limits import Budget, limit_reached
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.model import Model
+from asp_policy._model.symbols import show
+from asp_policy._model.values import show_value, write_facts
 from asp_policy._queries.decide import decide
-from asp_policy._queries.inquiry import Inquiry, identity, question_for
-from asp_policy._queries.outputs import as_cell
 from asp_policy._queries.results import DecideResult
 from asp_policy._queries.solve import solve
-from asp_policy._queries.witnesses import write_facts
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.witnesses import as_cell
+from asp_policy._syntax.tree import Cost
 
 _MOST_LISTED = 40
 _WIDTH = 100

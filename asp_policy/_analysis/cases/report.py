@@ -6,7 +6,7 @@ import json
 from textwrap import indent
 
 from asp_policy._analysis.cases.results import CaseResult, Mismatch, RuleCoverage, Run, TestResult, counts
-from asp_policy._errors import printable
+from asp_policy._base.errors import printable
 
 _WORDS = {"error": "in error", "unconfirmed": "not yet confirmed"}
 

@@ -10,12 +10,12 @@ from asp_policy._analysis.cases.coverage import Coverage
 from asp_policy._analysis.cases.files import Case, beside, read_cases
 from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import TestResult
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import LimitError
-from asp_policy._language.facts import FactReader
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import identity
-from asp_policy._storage import as_path
+from asp_policy._base.errors import LimitError
+from asp_policy._base.files import as_path
+from asp_policy._base.limits import Budget
+from asp_policy._model.facts import FactReader
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import identity
 
 _COVERAGE_SECONDS = 5.0  # it decides no case, so it should not hold up a run
 

@@ -6,9 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from asp_policy._language.model import Facts, Model
-from asp_policy._language.syntax import Aggregate, Atom, Comparison, Constant, Operation, Statement, Variable
-from asp_policy._language.walk import descend, parts
+from asp_policy._model.model import Facts, Model
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Comparison,
+    Constant,
+    Operation,
+    Statement,
+    Variable,
+    descend,
+    parts,
+)
 
 _MOST_ROWS = 40
 # The rows of each table, and the values of an input that ends a range, in the order in which they are tried.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from asp_policy._language.symbols import show
-from asp_policy._language.syntax import (
+from asp_policy._model.symbols import show
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from asp_policy._analysis.cases.variations import Variation
-from asp_policy._language.srg.lowering import written
-from asp_policy._language.syntax import Aggregate, Atom, Constant, Element, Literal, Statement
+from asp_policy._model.srg import written
+from asp_policy._syntax.tree import Aggregate, Atom, Constant, Element, Literal, Statement
 
 _OPERATORS = {">=": "atleast", "<=": "atmost", "=": "exactly"}
 _MOST_SPELT = 6

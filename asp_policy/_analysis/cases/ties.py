@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from asp_policy._engine.engine import Engine
-from asp_policy._engine.solver import Solver
-from asp_policy._language.model import Facts
-from asp_policy._language.overrides import with_constant
-from asp_policy._limits import Budget
-from asp_policy._queries.inquiry import Inquiry
-from asp_policy._queries.outputs import Outputs
+from asp_policy._backends.solver import Solver
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Facts, with_constant
 from asp_policy._queries.solve import costs_of, search_inquiry
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.witnesses import Outputs
 
 
 def searched(

@@ -13,9 +13,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from asp_policy._analysis.cases.spelling import spell
-from asp_policy._language.normal import unsafe_variables
-from asp_policy._language.symbols import COMPARE
-from asp_policy._language.syntax import (
+from asp_policy._model.normalisation import unsafe_variables
+from asp_policy._model.symbols import COMPARE
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -30,8 +30,8 @@ from asp_policy._language.syntax import (
     Statement,
     Term,
     Variable,
+    descend,
 )
-from asp_policy._language.walk import descend
 
 WEIGHT = "#weight"  # the predicate that stands for the weak constraints
 

@@ -6,12 +6,10 @@ import os
 from collections import defaultdict
 from typing import NamedTuple
 
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import LimitError
-from asp_policy._language.model import Declaration, Model, Rule
-from asp_policy._language.srg.graph import Define, references
-from asp_policy._language.walk import head_atoms, read_atoms
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Declaration, Model, Rule
+from asp_policy._reason.engine import Engine
 from asp_policy._review.dossier import Dossier
 from asp_policy._review.page.sources import Sources
 from asp_policy._review.page.values import lines_of, shown
@@ -20,6 +18,8 @@ from asp_policy._review.readback.policy import ReadBack
 from asp_policy._review.readback.words import Line, Reading, series, spaced
 from asp_policy._review.records import ACCEPT, REJECT, Option, Question, SentenceRecord, option_for
 from asp_policy._review.standing import standing_of
+from asp_policy._syntax.srg_tree import Define, references
+from asp_policy._syntax.tree import head_atoms, read_atoms
 
 _CONSENTS = {
     "assumption": ("Yes, that is what we intend", "No, that is wrong"),

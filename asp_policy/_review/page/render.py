@@ -14,13 +14,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from asp_policy._base.errors import LimitError, PolicyError, error, printable
+from asp_policy._base.files import same_file, write_file
+from asp_policy._base.limits import Budget
 from asp_policy._drawing.api import drawn
-from asp_policy._errors import LimitError, PolicyError, error, printable
-from asp_policy._language.model import Model
-from asp_policy._limits import Budget
+from asp_policy._model.model import Model
 from asp_policy._policy import Policy
-from asp_policy._queries.inquiry import identity
 from asp_policy._queries.results import FORMAT
+from asp_policy._reason.inquiry import identity
 from asp_policy._review.dossier import Dossier, is_on_disk
 from asp_policy._review.page import cards
 from asp_policy._review.page.sources import sources_of
@@ -30,7 +31,6 @@ from asp_policy._review.readback.policy import read_back
 from asp_policy._review.readback.words import runs, spaced
 from asp_policy._review.signing import document_of
 from asp_policy._signoff import Signoff, read_signoff, why_void
-from asp_policy._storage import same_file, write_file
 
 _WIDEST_FITTED = 1500  # pixels; a wider graph cannot be read once it is shrunk to fit
 

@@ -7,9 +7,9 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from asp_policy._errors import LimitError, PolicyError
-from asp_policy._language.model import Model
-from asp_policy._limits import Budget
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model
 from asp_policy._review.dossier import Dossier, is_on_disk, relative
 from asp_policy._review.records import DocumentRecord, Provenance, SentenceRecord, file_digest
 from asp_policy._signoff import document_digest

@@ -6,8 +6,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from asp_policy._language.model import Declaration, Type
-from asp_policy._language.values import describe_type
+from asp_policy._model.model import Declaration, Type
+from asp_policy._model.values import describe_type
 from asp_policy._review.readback.words import Line, name, series, spaced, value
 
 _EXTENTS = {"certain": "certainly", "possible": "possibly", "min": "at least", "max": "at most"}

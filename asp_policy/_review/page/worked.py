@@ -13,11 +13,11 @@ from asp_policy._analysis.cases.files import Case, Query, beside, parse_cases, r
 from asp_policy._analysis.cases.generate import propose
 from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import CaseResult
-from asp_policy._engine.engine import Engine
-from asp_policy._errors import PolicyError
-from asp_policy._language.facts import FactReader
-from asp_policy._language.model import Model, Type
-from asp_policy._limits import Budget
+from asp_policy._base.errors import PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._model.facts import FactReader
+from asp_policy._model.model import Model, Type
+from asp_policy._reason.engine import Engine
 from asp_policy._review.dossier import is_on_disk
 from asp_policy._review.page.values import lines_of, shown
 from asp_policy._review.readback.words import Line, name, series, spaced, value

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from asp_policy._language.model import Declaration, Type
-from asp_policy._language.symbols import OPPOSITE
-from asp_policy._language.syntax import (
+from asp_policy._model.model import Declaration, Type
+from asp_policy._model.symbols import OPPOSITE
+from asp_policy._review.readback.terms import Terms, Unit
+from asp_policy._review.readback.vocabulary import Vocabulary
+from asp_policy._review.readback.words import Unsure, bracketed, name, number, series, spaced, value
+from asp_policy._syntax.tree import (
     INFIMUM,
     SUPREMUM,
     Atom,
@@ -15,9 +18,6 @@ from asp_policy._language.syntax import (
     Term,
     Variable,
 )
-from asp_policy._review.readback.terms import Terms, Unit
-from asp_policy._review.readback.vocabulary import Vocabulary
-from asp_policy._review.readback.words import Unsure, bracketed, name, number, series, spaced, value
 
 _ANY = Variable("_")
 _AMOUNTS = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}

@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
 
-from asp_policy._language.syntax import (
+from asp_policy._review.readback.terms import folded
+from asp_policy._review.readback.vocabulary import variables_in
+from asp_policy._review.readback.words import Unsure
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -22,11 +25,8 @@ from asp_policy._language.syntax import (
     Statement,
     Term,
     Variable,
+    parts,
 )
-from asp_policy._language.walk import parts
-from asp_policy._review.readback.terms import folded
-from asp_policy._review.readback.vocabulary import variables_in
-from asp_policy._review.readback.words import Unsure
 
 
 def prepared(statement: Statement) -> Statement:

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from asp_policy._language.syntax import (
+from asp_policy._review.readback.literals import atom, comparison, predicate, relation
+from asp_policy._review.readback.ranges import prepared
+from asp_policy._review.readback.terms import Terms, Unit
+from asp_policy._review.readback.vocabulary import Vocabulary, outer_parts, variables_in
+from asp_policy._review.readback.words import Line, Reading, Unsure, bracketed, series, variable
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -14,17 +19,14 @@ from asp_policy._language.syntax import (
     Disjunction,
     Element,
     Literal,
+    Node,
     Simple,
     Statement,
     Term,
     Variable,
+    descend,
+    head_atoms,
 )
-from asp_policy._language.walk import Node, descend, head_atoms
-from asp_policy._review.readback.literals import atom, comparison, predicate, relation
-from asp_policy._review.readback.ranges import prepared
-from asp_policy._review.readback.terms import Terms, Unit
-from asp_policy._review.readback.vocabulary import Vocabulary, outer_parts, variables_in
-from asp_policy._review.readback.words import Line, Reading, Unsure, bracketed, series, variable
 
 _NEVER = Comparison((), (), negated=True)
 _TOTALS = {"sum": "sum", "sum+": "sum, leaving out negative amounts,", "min": "least", "max": "greatest"}

@@ -9,20 +9,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from asp_policy._language.model import Type
-from asp_policy._language.symbols import compute, show
-from asp_policy._language.syntax import (
-    INFIMUM,
-    SUPREMUM,
-    Compound,
-    Constant,
-    Operation,
-    Symbol,
-    Term,
-    Variable,
-)
-from asp_policy._language.values import show_value
+from asp_policy._model.model import Type
+from asp_policy._model.symbols import compute, show
+from asp_policy._model.values import show_value
 from asp_policy._review.readback.words import Unsure, number, spaced, value, variable
+from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Compound, Constant, Operation, Symbol, Term, Variable
 
 Unit: TypeAlias = int | Literal["date", "datetime", "words"]  # a number is a count of decimal places
 

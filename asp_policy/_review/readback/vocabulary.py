@@ -6,9 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from asp_policy._engine.engine import Engine
-from asp_policy._language.model import Declaration
-from asp_policy._language.syntax import (
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Declaration
+from asp_policy._model.units import Units
+from asp_policy._reason.engine import Engine
+from asp_policy._review.readback.terms import Terms, Unit, unit_of
+from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
@@ -16,15 +19,16 @@ from asp_policy._language.syntax import (
     Cost,
     Disjunction,
     Literal,
+    Node,
     Operation,
     Signature,
     Statement,
     Variable,
+    children,
+    descend,
+    head_atoms,
+    parts,
 )
-from asp_policy._language.walk import Node, children, descend, head_atoms, parts
-from asp_policy._limits import Budget
-from asp_policy._queries.units import Units
-from asp_policy._review.readback.terms import Terms, Unit, unit_of
 
 _ROUNDS = 6  # what is not found by then only reads less well
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from asp_policy._errors import printable
+from asp_policy._base.errors import printable
 
 # Control characters mark the styles. Users' text passes through `printable`, so it cannot hold one.
 _STYLES = {"\x01": "name", "\x02": "value", "\x03": "variable"}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from asp_policy._analysis.cases.spelling import spell
-from asp_policy._language.syntax import Aggregate, Cost, Disjunction, Literal, Statement
+from asp_policy._syntax.tree import Aggregate, Cost, Disjunction, Literal, Statement
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 

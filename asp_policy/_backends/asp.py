@@ -1,0 +1,406 @@
+"""Drives clingo's solver on a circuit. Conditions that it cannot express are left as free choices."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from time import monotonic
+from typing import Any, NamedTuple
+
+import clingo
+
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Circuit
+from asp_policy._circuit.nodes import (
+    AND,
+    AT_MOST,
+    BLOCK,
+    CHOICE,
+    FLAG,
+    LOCAL,
+    MEMBER,
+    NUMBER,
+    SUM,
+    Block,
+    Linear,
+    cone,
+)
+
+LARGEST_WEIGHT = 2**30
+_MOST_UNARY_DIGITS = 200
+
+Weighted = list[tuple[int, int]]  # clingo's literals, each with a positive weight
+
+_QUICK_CONFLICTS = "500"  # how far a search may go before it moves to a thread that can be stopped
+_FIRST_TURN = 2000  # conflicts, for each way of optimising
+# Better for one long search than the default, less its preprocessing, which cannot be interrupted.
+_FOR_HARD_SEARCHES = ["--configuration=trendy", "--sat-prepro=no"]
+_QUICK_ATOMS = 20_000
+
+Ranges = dict[int, tuple[int, int]]
+
+
+def unary_terms(circuit: Circuit, number: Linear) -> tuple[dict[int, int], int] | None:
+    """A sum of booleans and narrow variables, as its coefficients and constant; None for any other number."""
+    coefficients: dict[int, int] = {}
+    constant = number.constant
+    stack = list(number.terms)
+    while stack:
+        factor, index = stack.pop()
+        kind, *parts = circuit.nodes[index]
+        if kind == SUM:
+            stack += [(factor * coefficient, child) for coefficient, child in parts[0]]
+            constant += factor * parts[1]
+        elif kind <= NUMBER:
+            coefficients[index] = coefficients.get(index, 0) + factor
+        else:
+            return None
+    widths = {index: circuit.high[index] - circuit.low[index] for index in coefficients}
+    digits = sum(width for index, width in widths.items() if not circuit.is_boolean(index))
+    weight = sum(abs(coefficients[index]) * width for index, width in widths.items())
+    return (coefficients, constant) if digits <= _MOST_UNARY_DIGITS and weight < LARGEST_WEIGHT else None
+
+
+def needs_arithmetic(circuit: Circuit, index: int) -> bool:
+    node = circuit.nodes[index]
+    return (
+        node[0] == AT_MOST
+        and circuit.nodes[node[1]][0] != NUMBER
+        and unary_terms(circuit, Linear(((1, node[1]),))) is None
+    )
+
+
+def exceeding(backend: clingo.Backend, weighted: Weighted, bound: int) -> int:
+    atom = backend.add_atom()
+    backend.add_weight_rule([atom], min(max(bound + 1, 0), LARGEST_WEIGHT), weighted)
+    return atom
+
+
+class Group(NamedTuple):
+    """Literals that are counted somewhere: at most one of them holds wherever `single` does."""
+
+    members: tuple[int, ...]
+    single: int
+    empty: int | None  # says that none holds, if anything does
+
+
+class Staircase(NamedTuple):
+    """Where all of `premises` hold, a sum equals `least` plus the weights of the `steps` that hold."""
+
+    premises: list[int]
+    steps: Weighted
+    least: int
+
+
+def staircase(backend: clingo.Backend, weighted: Weighted, groups: Mapping[int, Group]) -> Staircase | None:
+    """Rewrites the weights of each group's members as the steps from one to the next dearer.
+
+    With one part to choose from each group, clingo cannot see from the plain weights that the parts still to
+    be chosen must cost something, and would try every combination. The steps show it.
+    """
+    grouped: dict[Group, Counter[int]] = {}
+    premises, steps, least = [], [], 0
+    shares = Counter(groups.get(abs(literal)) for literal, _ in weighted)
+    for literal, weight in weighted:
+        if (group := groups.get(abs(literal))) is None or 2 * shares[group] <= len(group.members):
+            steps.append((literal, weight))
+        else:
+            least += weight * (literal < 0)
+            grouped.setdefault(group, Counter())[abs(literal)] += weight if literal > 0 else -weight
+    if len(grouped) < 3:
+        return None
+    for group, weights in grouped.items():
+        none = backend.add_atom()
+        backend.add_rule([none], [-member for member in group.members])
+        if group.empty:
+            backend.add_rule([], [none, -group.empty])
+        options = sorted([(0, none), *((weights.get(member, 0), member) for member in group.members)])
+        steps += _steps(backend, options)
+        least += options[0][0]
+        premises.append(group.single)
+    return Staircase(premises, steps, least)
+
+
+def _steps(backend: clingo.Backend, options: Sequence[tuple[int, int]]) -> Weighted:
+    reached = [backend.add_atom() for _ in options]
+    for index, (_, literal) in enumerate(options):
+        for body in [literal], reached[index + 1 : index + 2]:
+            if body:
+                backend.add_rule([reached[index]], body)
+    backend.add_rule([], [-reached[0]])
+    return [
+        (reached[at], rise) for at in range(1, len(options)) if (rise := options[at][0] - options[at - 1][0])
+    ]
+
+
+class ClingoSolver:
+    """One clingo `Control`, which takes in nodes as they are needed. Not for two threads at once."""
+
+    def __init__(self, circuit: Circuit, hard: bool = False) -> None:
+        self.circuit = circuit
+        self.atoms: dict[int, int] = {}  # by node; 0 for a node that has no atom
+        self.leaves: list[int] = []  # flags, choices and members
+        self.numbers: list[int] = []
+        self.blocks: list[int] = []
+        self.relaxed: list[int] = []  # the conditions that are free here
+        self._thresholds: dict[
+            int, tuple[list[int], list[int]]
+        ] = {}  # by operand: sorted bounds, their atoms
+        options = ["--warn=none", f"--solve-limit={_QUICK_CONFLICTS}"]
+        self._control = clingo.Control(options + (_FOR_HARD_SEARCHES if hard else []))
+        self._quick = True
+        self._sums: dict[int, tuple[Weighted, int]] = {}  # by operand: its weights, and its least value
+        self._groups: dict[int, Group] = {}  # by member
+        self._staircases: dict[int, Staircase | None] = {}
+
+    def load(self, roots: Iterable[int], budget: Budget) -> None:
+        fresh = cone(self.circuit.nodes, roots, self.atoms)
+        if not fresh:
+            return
+        started = monotonic()
+        with self._control.backend() as backend:
+            for index in fresh:
+                if not index & 127:
+                    budget.check()
+                if index not in self.atoms:
+                    self.atoms[index] = self._define(backend, index, budget)
+            if self._sums:
+                self._strengthen(backend, fresh, budget)
+        self._quick = self._quick and len(self.atoms) < _QUICK_ATOMS
+        # clingo's preparation cannot be interrupted, and takes up to about as long as loading did.
+        if monotonic() - started > budget.remaining() + 0.2:
+            raise budget.out_of_time()
+
+    def literal(self, literal: int) -> int:
+        return self.atoms[literal] if literal > 0 else -self.atoms[-literal]
+
+    def _define(self, backend: clingo.Backend, index: int, budget: Budget) -> int:
+        node = self.circuit.nodes[index]
+        kind = node[0]
+        if kind == AT_MOST:
+            return self._condition(backend, index)
+        if kind == BLOCK:
+            self._block(backend, index, node[1], budget)
+        elif kind == NUMBER:
+            self.numbers.append(index)
+        if kind > MEMBER:
+            return 0
+        atom = backend.add_atom()
+        if kind == AND:
+            backend.add_rule([atom], [self.literal(literal) for literal in node[1]])
+        else:
+            assert kind in (FLAG, CHOICE)
+            backend.add_rule([atom], [self.literal(node[1])] if kind == CHOICE else [], choice=True)
+            self.leaves.append(index)
+        return atom
+
+    def _block(self, backend: clingo.Backend, index: int, block: Block, budget: Budget) -> None:
+        members = range(index + 1, index + 1 + block.size)
+        self.atoms.update((member, backend.add_atom()) for member in members)
+        self.leaves += members
+        self.blocks.append(index)
+        shift = LOCAL - index - 1
+
+        def own(literal: int) -> int:
+            return self.literal(
+                literal if abs(literal) < LOCAL else literal - shift * (1 if literal > 0 else -1)
+            )
+
+        for rule in block.rules:
+            budget.check()
+            head, body = [own(atom) for atom in rule.head], [own(literal) for literal in rule.body]
+            if rule.weights is None:
+                backend.add_rule(head, body, rule.choice)
+            else:
+                backend.add_weight_rule(head, rule.bound, list(zip(body, rule.weights, strict=True)))
+            # The conflict limit does not cover the check that a disjunctive model is minimal.
+            self._quick = self._quick and len(head) == 1 and len(block.rules) < _QUICK_ATOMS
+
+    def _condition(self, backend: clingo.Backend, index: int) -> int:
+        circuit = self.circuit
+        _, operand, bound = circuit.nodes[index]
+        if circuit.nodes[operand][0] == NUMBER:
+            return self._threshold(backend, operand, bound)
+        if operand not in self._sums:
+            unary = unary_terms(circuit, Linear(((1, operand),)))
+            if unary is None:
+                self.relaxed.append(index)
+                return self._threshold(backend, operand, bound)
+            weighted, least = self._weights(backend, unary[0])
+            self._sums[operand] = weighted, least + unary[1]
+        weighted, least = self._sums[operand]
+        within = -exceeding(backend, weighted, bound - least)
+        self._insert(backend, *self._thresholds.setdefault(operand, ([], [])), bound, within)
+        return within
+
+    def _strengthen(self, backend: clingo.Backend, fresh: list[int], budget: Budget) -> None:
+        """States each new bound on a sum of chosen parts once more, in a form that prunes the search."""
+        nodes = self.circuit.nodes
+        uneven = []
+        for index in fresh:
+            if nodes[index][0] == AT_MOST and nodes[index][1] in self._sums:
+                _, operand, bound = nodes[index]
+                weighted, least = self._sums[operand]
+                if any(weight != 1 for _, weight in weighted):
+                    uneven.append(index)
+                elif bound - least == 1 and len(weighted) > 1 and all(literal > 0 for literal, _ in weighted):
+                    empty = dict(zip(*self._thresholds[operand], strict=True)).get(bound - 1)
+                    group = Group(tuple(literal for literal, _ in weighted), self.atoms[index], empty)
+                    if self._groups.keys().isdisjoint(group.members):
+                        self._groups.update(dict.fromkeys(group.members, group))
+        for index in uneven if self._groups else ():
+            budget.check()
+            _, operand, bound = nodes[index]
+            weighted, least = self._sums[operand]
+            stairs = self._staircases[operand] = self._staircases.get(operand) or staircase(
+                backend, weighted, self._groups
+            )
+            if stairs:
+                exceeds = exceeding(backend, stairs.steps, bound - least - stairs.least)
+                backend.add_rule([], [*stairs.premises, self.atoms[index], exceeds])
+                backend.add_rule([], [*stairs.premises, -self.atoms[index], -exceeds])
+
+    def _weights(
+        self, backend: clingo.Backend, coefficients: dict[int, int]
+    ) -> tuple[list[tuple[int, int]], int]:
+        """A sum as literals with positive weights, and its value where none of them holds."""
+        weighted, least = [], 0
+        for node, coefficient in coefficients.items():
+            low, high = self.circuit.low[node], self.circuit.high[node]
+            least += coefficient * (low if coefficient > 0 else high)
+            if self.circuit.is_boolean(node):
+                digits = [self.atoms[node]]
+            else:
+                digits = [-self._threshold(backend, node, value) for value in range(low, high)]
+            weighted += [(digit if coefficient > 0 else -digit, abs(coefficient)) for digit in digits]
+        return weighted, least
+
+    def _threshold(self, backend: clingo.Backend, operand: int, bound: int) -> int:
+        """A free atom for `operand <= bound`."""
+        bounds, atoms = self._thresholds.setdefault(operand, ([], []))
+        place = bisect_left(bounds, bound)
+        if place == len(bounds) or bounds[place] != bound:
+            atom = backend.add_atom()
+            backend.add_rule([atom], choice=True)
+            self._insert(backend, bounds, atoms, bound, atom)
+        return atoms[place]
+
+    def _insert(
+        self, backend: clingo.Backend, bounds: list[int], atoms: list[int], bound: int, literal: int
+    ) -> None:
+        """Keeps a new bound in order with the operand's others."""
+        place = bisect_left(bounds, bound)
+        if place:
+            backend.add_rule([], [atoms[place - 1], -literal])
+        if place < len(atoms):
+            backend.add_rule([], [literal, -atoms[place]])
+        bounds.insert(place, bound)
+        atoms.insert(place, literal)
+
+    def require(self, literals: list[int]) -> None:
+        with self._control.backend() as backend:
+            for literal in literals:
+                backend.add_rule([], [-literal])
+
+    def pins(self, values: Iterable[tuple[int, int]]) -> list[int]:
+        """Assumptions that give variables these values."""
+        assumptions = []
+        for node, value in values:
+            if atom := self.atoms.get(node):
+                assumptions.append(atom if value else -atom)
+            elif node in self._thresholds:
+                bounds, atoms = self._thresholds[node]
+                place = bisect_left(bounds, value)
+                if place:
+                    assumptions.append(-atoms[place - 1])
+                if place < len(atoms):
+                    assumptions.append(atoms[place])
+        return assumptions
+
+    def satisfiable(self, assumptions: list[int], budget: Budget) -> bool:
+        return self._run(assumptions, budget)
+
+    def leaf_ranges(self, assumptions: list[int], budget: Budget) -> Ranges | None:
+        """An answer set: the value of each leaf, and for a number the range that its conditions leave it."""
+        found: list[Ranges] = []
+        self._run(assumptions, budget, on_model=lambda model: found.append(self._read(model)))
+        return found[0] if found else None
+
+    def _read(self, model: clingo.Model) -> Ranges:
+        holds = model.is_true
+        ranges = {node: (1, 1) if holds(self.atoms[node]) else (0, 0) for node in self.leaves}
+        for node in self.numbers:
+            bounds, atoms = self._thresholds.get(node, ([], []))
+            place = bisect_left(atoms, True, key=holds)
+            low = bounds[place - 1] + 1 if place else self.circuit.low[node]
+            ranges[node] = low, bounds[place] if place < len(bounds) else self.circuit.high[node]
+        return ranges
+
+    def minimise(self, levels: list[dict[int, int]], budget: Budget) -> Iterator[Ranges]:
+        """Ever cheaper answer sets, the first level counting most. If it ends, the last one is optimal.
+
+        Improving on each answer and reasoning from unsatisfiable cores can each be hopeless where the other
+        is instant, so they take turns of growing length.
+        """
+        with self._control.backend() as backend:
+            for priority, coefficients in enumerate(reversed(levels)):
+                backend.add_minimize(priority, self._weights(backend, coefficients)[0])
+        settings: Any = self._control.configuration
+        best: list[int] | None = None
+        try:
+            for turn in count():
+                settings.solve.models = "0"
+                settings.solve.solve_limit = str(min(_FIRST_TURN << turn // 2, 2**31))
+                settings.solve.opt_mode = ",".join(["opt", *map(str, best or ())])
+                settings.solver.opt_strategy = "usc,oll,disjoint,stratify" if turn % 2 else "bb,hier"
+                with self._control.solve(yield_=True, async_=True) as handle:
+                    while (model := _next_model(handle, budget)) is not None:
+                        if best is None or model.cost < best:
+                            best = model.cost
+                            yield self._read(model)
+                    if handle.get().exhausted:
+                        return
+        finally:
+            settings.solve.models, settings.solve.opt_mode = "1", "ignore"
+            settings.solve.solve_limit = _QUICK_CONFLICTS
+
+    def core(self, assumptions: list[int], budget: Budget) -> set[int] | None:
+        """Some of the assumptions that already leave no answer set, or None if there is one."""
+        core: set[int] = set()
+        return None if self._run(assumptions, budget, on_core=core.update) else core
+
+    def _run(self, assumptions: list[int], budget: Budget, **callbacks: object) -> bool:
+        budget.check()
+        control = self._control
+        if self._quick:
+            answer = control.solve(assumptions, **callbacks).satisfiable  # type: ignore[call-overload]
+            if answer is not None:
+                return bool(answer)
+        settings = control.configuration.solve
+        assert isinstance(settings, clingo.Configuration)
+        settings.solve_limit = "umax"
+        try:
+            with control.solve(assumptions, async_=True, **callbacks) as handle:  # type: ignore[call-overload]
+                _wait(handle, budget)
+                answer = handle.get().satisfiable
+                if answer is False and "on_core" in callbacks:
+                    callbacks["on_core"](handle.core())  # type: ignore[operator]
+        finally:
+            settings.solve_limit = _QUICK_CONFLICTS
+        if answer is None:
+            raise budget.out_of_time()
+        return bool(answer)
+
+
+def _wait(handle: clingo.SolveHandle, budget: Budget) -> None:
+    while not handle.wait(0.02):
+        budget.check()  # leaving the handle's block cancels the search
+
+
+def _next_model(handle: clingo.SolveHandle, budget: Budget) -> clingo.Model | None:
+    budget.check()
+    handle.resume()
+    _wait(handle, budget)
+    return handle.model()

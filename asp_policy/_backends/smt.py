@@ -1,0 +1,414 @@
+"""Asks Z3 for numbers that make some literals true.
+
+Z3 is only ever given linear integer arithmetic. Its text holds numerals and our own names, never a user's.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from asp_policy._backends.z3_runner import Z3Runner
+from asp_policy._base.limits import INFINITY, Budget
+from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, Undecidable
+from asp_policy._circuit.intervals import call_value
+from asp_policy._circuit.nodes import (
+    AND,
+    AT_MOST,
+    BLOCK,
+    CALL,
+    CHOICE,
+    FLAG,
+    MAX,
+    MEMBER,
+    NUMBER,
+    SUM,
+    WHEN,
+    cone,
+)
+from asp_policy._model.calendar import month_of, month_start
+
+_BITWISE = {"&": "and", "?": "or", "^": "xor"}
+_WIDEST_FACTOR = 4096  # a factor this narrow is written in binary, which makes the product linear
+
+_MOST_NEIGHBOURS = 8
+_MOST_CORRECTIONS = 6
+
+_MOST_REFINEMENTS = 30
+
+
+def literal_text(literal: int) -> str:
+    return f"n{literal}" if literal > 0 else f"(not n{-literal})"
+
+
+def numeral(value: int) -> str:
+    return str(value) if value >= 0 else f"(- {-value})"
+
+
+def total(parts: Iterable[str]) -> str:
+    return f"(+ 0 {' '.join(parts)} 0)"
+
+
+class Approximation(Protocol):
+    """Something that Z3 is told only roughly at first, and corrected on wherever it errs."""
+
+    node: int
+    finite: bool  # whether the corrections must come to an end
+
+    def is_wrong(self, model: Mapping[str, int]) -> bool: ...
+
+    def correction(self, model: Mapping[str, int]) -> str: ...
+
+    def holding(self, model: Mapping[str, int]) -> str:
+        """A condition under which the correction for this model is exact."""
+
+
+@dataclass
+class _Operation:
+    """An operation that is not linear."""
+
+    node: int
+    op: str
+    result: str
+    left: str
+    right: str
+    finite: bool
+
+    def is_wrong(self, model: Mapping[str, int]) -> bool:
+        return model[self.result] != call_value(self.op, model[self.left], model[self.right])
+
+    def holding(self, model: Mapping[str, int]) -> str:
+        left, right = (f"(= {name} {numeral(model[name])})" for name in (self.left, self.right))
+        return right if self.op == "*" else f"(and {left} {right})"
+
+    def correction(self, model: Mapping[str, int]) -> str:
+        x, y, result = self.left, self.right, self.result
+        a, b = numeral(model[x]), numeral(model[y])
+        exact = numeral(call_value(self.op, model[x], model[y]))
+        if self.op != "*":
+            return f"(=> {self.holding(model)} (= {result} {exact}))"
+        plane = f"(- (+ (* {b} {x}) (* {a} {y})) {exact})"  # the product's tangent at (a, b)
+        return (
+            f"(ite (or (= {x} {a}) (= {y} {b})) (= {result} {plane})"
+            f" (ite (= (> {x} {a}) (> {y} {b})) (> {result} {plane}) (< {result} {plane})))"
+        )
+
+
+class Translation:
+    def __init__(self, circuit: Circuit) -> None:
+        self.approximations: list[Approximation] = []
+        self._circuit = circuit
+        self._lines: list[str] = []
+        self._count = 0
+        self._indicators: dict[int, str] = {}
+        self._names: dict[str, str] = {}
+        self._calendar = Calendar(self, circuit)
+
+    def take(self) -> str:
+        text, self._lines = "".join(self._lines), []
+        return text
+
+    def require(self, formula: str) -> None:
+        self._lines.append(f"(assert {formula})")
+
+    def name_for(self, formula: str) -> str:
+        if formula not in self._names:
+            self._names[formula] = self.fresh("Bool", formula)
+        return self._names[formula]
+
+    def fresh(self, sort: str = "Int", value: str | None = None) -> str:
+        self._count += 1
+        name = f"t{self._count}"
+        self._lines.append(f"(declare-const {name} {sort})")
+        if value is not None:
+            self.require(f"(= {name} {value})")
+        return name
+
+    def number(self, node: int) -> str:
+        circuit = self._circuit
+        if circuit.low[node] == circuit.high[node]:
+            return numeral(circuit.low[node])
+        return f"(ite n{node} 1 0)" if circuit.is_boolean(node) else f"n{node}"
+
+    def add(self, index: int) -> None:
+        circuit = self._circuit
+        kind, *parts = circuit.nodes[index]
+        if kind == BLOCK:
+            return
+        name, sort = f"n{index}", "Bool" if circuit.is_boolean(index) else "Int"
+        value = self._definition(index)
+        self._lines.append(f"(declare-const {name} {sort})")
+        if value is not None:
+            self.require(f"(= {name} {value})")
+        if kind == CHOICE:
+            self.require(f"(=> {name} {literal_text(parts[0])})")
+        elif kind in (NUMBER, CALL):
+            if circuit.low[index] > -INFINITY:
+                self.require(f"(>= {name} {numeral(circuit.low[index])})")
+            if circuit.high[index] < INFINITY:
+                self.require(f"(<= {name} {numeral(circuit.high[index])})")
+
+    def _definition(self, index: int) -> str | None:
+        kind, *parts = self._circuit.nodes[index]
+        if kind == AND:
+            return f"(and true true {' '.join(map(literal_text, parts[0]))})"
+        if kind == AT_MOST:
+            return f"(<= {self.number(parts[0])} {numeral(parts[1])})"
+        if kind == SUM:
+            return total([*(self._multiple(c, node) for c, node in parts[0]), numeral(parts[1])])
+        if kind == WHEN:
+            return f"(ite {literal_text(parts[0])} {self.number(parts[1])} 0)"
+        if kind == MAX:
+            return self._maximum([(literal_text(literal), self.number(node)) for literal, node in parts[0]])
+        return self._call(index, *parts) if kind == CALL else None
+
+    def _multiple(self, coefficient: int, node: int) -> str:
+        if self._circuit.is_boolean(node) and node not in self._indicators:
+            # One number for each boolean, so that "exactly one of these" bounds every sum over them.
+            name = self._indicators[node] = self.fresh()
+            self.require(f"(and (<= 0 {name} 1) (= n{node} (>= {name} 1)))")
+        return f"(* {numeral(coefficient)} {self._indicators.get(node) or self.number(node)})"
+
+    def _maximum(self, cases: list[tuple[str, str]]) -> str:
+        result = self.fresh()
+        for holds, value in cases:
+            self.require(f"(=> {holds} (>= {result} {value}))")
+        none = f"(not (or false {' '.join(holds for holds, _ in cases)}))"
+        attained = [f"(and {holds} (= {result} {value}))" for holds, value in [*cases, (none, cases[0][1])]]
+        self.require(f"(or {' '.join(attained)})")
+        return result
+
+    def _call(self, index: int, op: str, left: int, right: int) -> str:
+        low, high = self._circuit.low, self._circuit.high
+        a, b = self.number(left), self.number(right)
+        if op == "*":
+            finite = self._finite(left) or self._finite(right)
+            return self._product(index, (a, low[left], high[left]), (b, low[right], high[right]), finite)
+        if op in ("/", "\\"):
+            return self._division(index, left, right)[op == "\\"]
+        if op == "@add_months":
+            return self._calendar.add_months(index, left, right)
+        if op in ("@months_between", "@years_between"):
+            count = self._calendar.months_between(left, right)
+            return count if op == "@months_between" else f"(div {count} 12)"
+        width = max(abs(bound[node]) for bound in (low, high) for node in (left, right)).bit_length()
+        if op in _BITWISE and width <= 64:
+            worths = [*(1 << place for place in range(width)), -1 << width]
+            pairs = zip(self._bits(a, 0, worths), self._bits(b, 0, worths), worths, strict=True)
+            return total(f"(ite ({_BITWISE[op]} {x} {y}) {numeral(worth)} 0)" for x, y, worth in pairs)
+        return self._approximate(index, op, a, b, self._finite(left) and self._finite(right))
+
+    def _finite(self, node: int) -> bool:
+        circuit = self._circuit
+        return all(
+            circuit.high[n] - circuit.low[n] <= SMALL_RANGE for n in circuit.slots_under([node]).values()
+        )
+
+    def _approximate(self, index: int, op: str, a: str, b: str, finite: bool) -> str:
+        part = _Operation(index, op, self.fresh(), self.fresh(value=a), self.fresh(value=b), finite)
+        self.approximations.append(part)
+        if op == "*":
+            self.require(part.correction({part.left: 0, part.right: 0}))
+        return part.result
+
+    def _product(self, index: int, a: tuple[str, int, int], b: tuple[str, int, int], finite: bool) -> str:
+        (wide, _, _), (narrow, low, high) = sorted([a, b], key=lambda factor: factor[1] - factor[2])
+        if high - low > _WIDEST_FACTOR:
+            return self._approximate(index, "*", wide, narrow, finite)
+        worths = [1 << place for place in range((high - low).bit_length())]
+        pairs = zip(self._bits(narrow, low, worths), worths, strict=True)
+        return total(
+            [f"(* {numeral(low)} {wide})", *(f"(ite {bit} (* {worth} {wide}) 0)" for bit, worth in pairs)]
+        )
+
+    def _bits(self, number: str, offset: int, worths: list[int]) -> list[str]:
+        bits = [self.fresh("Bool") for _ in worths]
+        parts = [f"(ite {bit} {numeral(worth)} 0)" for bit, worth in zip(bits, worths, strict=True)]
+        self.require(f"(= {number} {total([numeral(offset), *parts])})")
+        return bits
+
+    def _division(self, index: int, left: int, right: int) -> tuple[str, str]:
+        low, high = self._circuit.low, self._circuit.high
+        a, b = self.number(left), self.number(right)
+        quotient, remainder = self.fresh(), self.fresh()
+        size = max(abs(low[left]), abs(high[left]))
+        finite = self._finite(left) or self._finite(right)
+        product = self._product(index, (quotient, -size, size), (b, low[right], high[right]), finite)
+        exact = (
+            f"(and (= {a} (+ {product} {remainder})) (< (abs {remainder}) (abs {b}))"
+            f" (ite (>= {a} 0) (>= {remainder} 0) (<= {remainder} 0)))"
+        )
+        self.require(f"(ite (= {b} 0) (and (= {quotient} 0) (= {remainder} 0)) {exact})")
+        return quotient, remainder
+
+
+class _Date(NamedTuple):
+    month: str  # numbered as in `months.month_start`
+    day: str  # from 0
+    last: str  # the month's last day
+
+
+class Calendar:
+    def __init__(self, translation: Translation, circuit: Circuit) -> None:
+        self._smt = translation
+        self._circuit = circuit
+        self._dates: dict[int, _Date] = {}
+        self._months: list[_Month] = []
+
+    def add_months(self, result: int, day: int, count: int) -> str:
+        date, smt = self._date(day), self._smt
+        month = self._month(smt.fresh(value=f"(+ {date.month} {smt.number(count)})"), result)
+        same_day = smt.fresh(value=f"(ite (<= {date.day} {month.last}) {date.day} {month.last})")
+        self._dates[result] = _Date(month.number, same_day, month.last)
+        return f"(+ {month.start} {same_day})"
+
+    def months_between(self, first: int, second: int) -> str:
+        a, b = self._date(first), self._date(second)
+        return f"(- {b.month} {a.month} (ite (and (< {b.day} {b.last}) (> {a.day} {b.day})) 1 0))"
+
+    def _date(self, node: int) -> _Date:
+        low, smt = self._circuit.low[node], self._smt
+        if low == self._circuit.high[node]:
+            start, last = _start_and_last(month_of(low))
+            return _Date(numeral(month_of(low)), str(low - start), str(last))
+        if node not in self._dates:
+            month, day = self._month(smt.fresh(), node), smt.fresh()
+            smt.require(f"(and (<= 0 {day} {month.last}) (= {smt.number(node)} (+ {month.start} {day})))")
+            self._dates[node] = _Date(month.number, day, month.last)
+        return self._dates[node]
+
+    def _month(self, month: str, node: int) -> _Month:
+        smt = self._smt
+        new = _Month(smt, node, month, smt.fresh(), smt.fresh())
+        # Every month starts within three days of where months of the average length would put it.
+        drift = f"(- (* 4800 (- {new.start} {numeral(month_start(0))})) (* 146097 {month}))"
+        smt.require(f"(and (<= 27 {new.last} 30) (<= (- 14400) {drift} 14400))")
+        for old in self._months[-_MOST_NEIGHBOURS:]:
+            smt.require(
+                f"(=> (= {month} {old.number}) (and (= {new.start} {old.start}) (= {new.last} {old.last})))"
+            )
+            for a, b in (old, new), (new, old):
+                between, gap = f"(- {b.number} {a.number} 1)", f"(- {b.start} {a.start} {a.last} 1)"
+                smt.require(f"(=> (< {a.number} {b.number}) (<= (* 28 {between}) {gap} (* 31 {between})))")
+        self._months.append(new)
+        smt.approximations.append(new)
+        return new
+
+
+@dataclass
+class _Month:
+    """The exact calendar slows Z3 badly, so a month is roughly placed, and corrected where it errs."""
+
+    smt: Translation
+    node: int
+    number: str
+    start: str
+    last: str
+    finite: bool = True
+    corrections: int = 0
+
+    def is_wrong(self, model: Mapping[str, int]) -> bool:
+        return (model[self.start], model[self.last]) != _start_and_last(model[self.number])
+
+    def holding(self, model: Mapping[str, int]) -> str:
+        return f"(= {self.number} {numeral(model[self.number])})"
+
+    def correction(self, model: Mapping[str, int]) -> str:
+        self.corrections += 1
+        if self.corrections > _MOST_CORRECTIONS:
+            return self._exactly()
+        start, last = _start_and_last(model[self.number])
+        return f"(=> {self.holding(model)} (and (= {self.start} {numeral(start)}) (= {self.last} {last})))"
+
+    def _exactly(self) -> str:
+        """Writes the month in the calendar's own cycles: 400 years, a century, four years and a year."""
+        era, century, quad, year, within, offset = (self.smt.fresh() for _ in range(6))
+        cycles = era, century, quad, year
+        leap = f"(and (>= {year} 3) (or (<= {quad} 23) (>= {century} 3)))"
+        days_in_cycles, origin = _weighted(cycles, (146_097, 36_524, 1461, 365)), month_start(0)
+        parts = [
+            f"(<= 0 {century} 3) (<= 0 {quad} 24) (<= 0 {year} 3) (<= 0 {within} 11) (<= 0 {offset} 337)",
+            f"(= {self.number} (+ {_weighted(cycles, (4800, 1200, 48, 12))} {within}))",
+            f"(= {self.start} (+ {days_in_cycles} {offset} {numeral(origin)}))",
+        ]
+        for number in range(12):
+            start, last = _start_and_last(number)
+            days = f"(ite {leap} 28 27)" if number == 11 else last
+            parts.append(
+                f"(=> (= {within} {number}) (and (= {offset} {start - origin}) (= {self.last} {days})))"
+            )
+        return f"(and {' '.join(parts)})"
+
+
+def _start_and_last(month: int) -> tuple[int, int]:
+    return month_start(month), month_start(month + 1) - month_start(month) - 1
+
+
+def _weighted(names: tuple[str, ...], weights: tuple[int, ...]) -> str:
+    return " ".join(f"(* {weight} {name})" for name, weight in zip(names, weights, strict=True))
+
+
+class Arithmetic:
+    """Z3 sees the gates too, but the members of blocks are free for it: those are clingo's to judge."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self._runner = Z3Runner(
+            tuple(slot for slot, node in circuit.slots.items() if not circuit.is_boolean(node))
+        )
+        self._circuit = circuit
+        self._translation = Translation(circuit)
+        self._loaded: set[int] = set()
+        self._leaves: set[int] = set()
+
+    def _load(self, roots: Iterable[int], budget: Budget) -> None:
+        for node in cone(self._circuit.nodes, roots, self._loaded):
+            budget.check()
+            self._translation.add(node)
+            self._loaded.add(node)
+            if self._circuit.nodes[node][0] in (FLAG, NUMBER, CHOICE, MEMBER):
+                self._leaves.add(node)
+
+    def forbid(self, literals: Sequence[int]) -> None:
+        self._translation.require(f"(not (and true {' '.join(map(literal_text, literals))}))")
+
+    def leaf_values(
+        self, literals: Sequence[int], also: Sequence[int], budget: Budget
+    ) -> dict[int, int] | None:
+        """Values of the leaves such that the literals hold, and by which the nodes in `also` are exact."""
+        roots = [*literals, *also]
+        self._load(roots, budget)
+        assumptions = [literal_text(literal) for literal in literals]
+        relevant = set(self._circuit.cone(roots)) if self._translation.approximations else set()
+        guess: list[str] = []
+        refinements = 0
+        while True:
+            model = self._check(assumptions + guess, budget)
+            if model is None:
+                if not guess:
+                    return None
+                guess = []
+                continue
+            wrong = [
+                part
+                for part in self._translation.approximations
+                if part.node in relevant and part.is_wrong(model)
+            ]
+            if not wrong:
+                return {node: model[f"n{node}"] for node in self._leaves}
+            refinements += not all(part.finite for part in wrong)
+            if refinements > _MOST_REFINEMENTS:
+                nodes = [part.node for part in wrong if not part.finite]
+                slots = tuple(self._circuit.slots_under(nodes))
+                rule = self._circuit.origins[nodes[0]]
+                raise Undecidable("computes with unknown numbers in a way that is not linear", slots, rule)
+            for part in wrong:
+                self._translation.require(part.correction(model))
+            # With one operand of each held where it is, the corrections are exact: try that first.
+            guess = [] if guess else [part.holding(model) for part in wrong]
+
+    def _check(self, assumptions: list[str], budget: Budget) -> dict[str, int] | None:
+        names = [self._translation.name_for(text) for text in assumptions]
+        model = self._runner.check(self._translation.take(), names, budget)
+        return None if model is None else defaultdict(int, model)  # Z3 leaves out what nothing constrains

@@ -1,0 +1,102 @@
+"""Runs Z3 within the limits.
+
+On a large or hard problem Z3 can overrun its timeout by many seconds. So only small, easy ones are solved
+in this process; the others go to a child process, which can be killed and ends with the query.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import suppress
+from itertools import count
+from threading import Timer
+
+from asp_policy._backends import z3_session
+from asp_policy._backends.z3_session import Outcome, Session
+from asp_policy._base.limits import Budget, limit_reached
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.slots import Slot
+
+_SMALL_TEXT = 120_000  # characters
+_EASY_STEPS = 400_000
+_KEYS = count()
+
+
+class Z3Runner:
+    def __init__(self, slots: tuple[Slot, ...]) -> None:
+        """`slots` are the unknowns to ask for if there is no Z3."""
+        try:
+            self._local: Session | None = Session()
+        except ImportError:
+            raise Undecidable(
+                "needs Z3 for these unknowns, and Z3 is not installed (it comes with the `numbers` extra)",
+                slots,
+            ) from None
+        self._key = next(_KEYS)
+        self._text = ""  # all that was said, for as long as it may have to be said again to the child
+        self._child: _Child | None = None
+
+    def check(self, text: str, assumptions: list[str], budget: Budget) -> dict[str, int] | None:
+        budget.check()
+        if self._local is not None:
+            self._text += text
+            if len(self._text) <= _SMALL_TEXT:
+                outcome = self._local.check(text, assumptions, budget.remaining(), _EASY_STEPS)
+                if not isinstance(outcome, str):
+                    return outcome
+                budget.check()
+            self._local, text, self._text = None, self._text, ""
+        self._child = self._child or budget.shared(_Child)
+        outcome = self._child.check(self._key, text, assumptions)
+        if isinstance(outcome, str):
+            if budget.remaining() < 0.1:
+                raise budget.out_of_time()
+            raise budget.out_of_memory() if "memory" in outcome else limit_reached(f"Z3 gave up: {outcome}")
+        return outcome
+
+    def __del__(self) -> None:
+        if child := getattr(self, "_child", None):
+            child.closed.append(self._key)
+
+
+class _Child:
+    def __init__(self, budget: Budget) -> None:
+        from subprocess import DEVNULL, PIPE, Popen
+
+        self.closed: list[int] = []  # sessions that the child may forget
+        self._budget = budget
+        limits = [str(max(budget.remaining(), 0)), str(budget.memory_mb)]
+        self._process = Popen(
+            [sys.executable, "-P", z3_session.__file__, *limits],
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            text=True,
+        )
+        self._timer = Timer(min(max(budget.remaining(), 0), 1e6), self._process.kill)
+        self._timer.daemon = True
+        self._timer.start()
+
+    def check(self, key: int, text: str, assumptions: list[str]) -> Outcome:
+        process = self._process
+        assert process.stdin and process.stdout
+        closed, self.closed = self.closed, []
+        try:
+            print(
+                json.dumps([key, closed, [text, assumptions, self._budget.remaining()]]),
+                file=process.stdin,
+                flush=True,
+            )
+            return json.loads(process.stdout.readline())  # type: ignore[no-any-return]
+        except (OSError, ValueError):
+            return "its process ended"
+
+    def close(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        self._process.kill()
+        with suppress(OSError), self._process:
+            pass  # leaving the block closes the pipes and waits

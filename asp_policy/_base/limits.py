@@ -1,0 +1,93 @@
+"""The limits on time, memory and size, and the budget that one load or query spends."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any, TypeVar
+
+from asp_policy._base.errors import Diagnostic, LimitError, error
+
+DEFAULT_TIMEOUT = 30.0
+DEFAULT_MEMORY_MB = 1024
+
+MAX_POLICY_BYTES = 32 * 2**20  # with everything that it includes
+MAX_FACTS_BYTES = 64 * 2**20
+MAX_CLAIM_CHARS = 100_000
+MAX_NESTING = 200  # brackets and chained operators in a term; brackets in a claim
+MAX_TERM_SIZE = 10_000  # symbols in one term that rules build
+MAX_DIGITS = 100  # of a number that is written in a policy, a claim or a fact
+MAX_BITS = 2000  # of a number that rules compute
+
+_Resource = TypeVar("_Resource")
+
+# An integer stands for infinity: it is so far beyond LARGEST that no one operation brings it back.
+LARGEST = 1 << MAX_BITS
+INFINITY = 1 << 4 * MAX_BITS
+
+
+class Budget:
+    """A deadline and a memory cap. Every loop whose length users control calls `check` as it goes."""
+
+    __slots__ = ("_shared", "deadline", "memory_mb", "seconds")
+
+    def __init__(self, seconds: float = DEFAULT_TIMEOUT, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
+        self.seconds = seconds
+        self.memory_mb = memory_mb
+        self.deadline = monotonic() + seconds
+        self._shared: dict[object, Any] = {}
+
+    def __enter__(self) -> Budget:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._shared:
+            self._shared.popitem()[1].close()
+
+    def shared(self, kind: Callable[[Budget], _Resource]) -> _Resource:
+        """The query's one resource of a kind. It is closed as the query leaves its `with` block."""
+        if kind not in self._shared:
+            self._shared[kind] = kind(self)
+        return self._shared[kind]  # type: ignore[no-any-return]
+
+    def remaining(self) -> float:
+        return self.deadline - monotonic()
+
+    def check(self) -> None:
+        if monotonic() > self.deadline:
+            raise self.out_of_time()
+
+    def out_of_time(self) -> LimitError:
+        return limit_reached(f"the time limit of {self.seconds:g} s was reached")
+
+    def out_of_memory(self) -> LimitError:
+        return limit_reached(f"the memory limit of {self.memory_mb} MB was reached")
+
+
+def budget_for(timeout: float | None, memory_mb: int | None) -> Budget:
+    """A budget from a user's arguments, of which None is the default."""
+    if timeout is not None and (
+        isinstance(timeout, bool) or not isinstance(timeout, int | float) or not timeout > 0
+    ):
+        raise error("usage", f"the timeout must be a positive number of seconds, not {timeout!r}")
+    if memory_mb is not None and (type(memory_mb) is not int or memory_mb < 1):
+        raise error("usage", f"the memory limit must be a positive whole number of MB, not {memory_mb!r}")
+    return Budget(min(timeout or DEFAULT_TIMEOUT, 1e9), memory_mb or DEFAULT_MEMORY_MB)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes a great many objects and no cycles. Looking for cycles would double its time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+def limit_reached(message: str) -> LimitError:
+    return LimitError(Diagnostic("limit", message))

@@ -1,1 +1,0 @@
-"""Grounds a policy, and answers "is there a world where...". The only package that drives a solver."""

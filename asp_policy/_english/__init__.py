@@ -1,0 +1,1 @@
+"""Puts values, rules and explanations into words."""

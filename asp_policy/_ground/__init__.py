@@ -1,0 +1,1 @@
+"""Grounds a model into a circuit, with its inputs left as variables."""

@@ -1,0 +1,316 @@
+"""Values that may be symbolic: inputs as atoms over variables, arithmetic, and comparisons as literals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from math import prod
+
+from asp_policy._base.limits import INFINITY, MAX_NESTING, MAX_TERM_SIZE, limit_reached
+from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, NeedsValues, Undecidable
+from asp_policy._circuit.nodes import FALSE, TRUE, Linear, Number, nodes_of
+from asp_policy._ground.relations import Pick, Relation, Row, Text, Value, is_symbolic
+from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
+from asp_policy._model.model import Cell, Facts, Type
+from asp_policy._model.slots import SOME_ROW, Slot, slot_value, value_range
+from asp_policy._model.symbols import COMPARE, compute, functor_key, order_key
+from asp_policy._syntax.tree import Compound, Constant, Operation, Term, Variable
+
+_MOST_CASES = 5000
+
+
+DIVIDES_BY_ZERO = "divides by zero"
+
+
+_TRUTHS = (("false",), ("true",))
+
+
+class Undefined(Exception):
+    """An operation has no result. The text says why."""
+
+
+class Terms:
+    def __init__(
+        self, circuit: Circuit, strings: dict[str, int], unknown: Mapping[Slot, tuple[int, int]] | None = None
+    ) -> None:
+        """`unknown` holds the inputs that were asked for in vain, each with the range that it can lie in."""
+        self.circuit = circuit
+        self.strings = strings  # the number of each string that a Text has met
+        self.undefined_when: list[int] = []  # `evaluate` adds to this, and its caller empties it
+        self._unknown = unknown or {}
+
+    def evaluate(self, term: Term, env: Mapping[str, Value]) -> Value:
+        if type(term) is Variable:
+            return env[term.name]
+        if type(term) is Constant:
+            return term.value
+        assert isinstance(term, Compound | Operation)
+        args = [self.evaluate(arg, env) for arg in term.args]
+        if isinstance(term, Operation):
+            return self.apply(term.op, args)
+        value = (term.name, *args)
+        if any(type(arg) is tuple and len(arg) > 1 for arg in args):
+            _check_size(value)
+        return value
+
+    def apply(self, op: str, args: list[Value]) -> Value:
+        if op == "@date" and isinstance(args[0], Text):
+            self.insist_on(args, "reads a date from an unknown string")
+        if not any(type(arg) is Linear for arg in args) or op == "@date":
+            result = compute(op, args)
+            if result is not None:
+                return result
+        if not all(type(arg) is Linear or type(arg) is int for arg in args) or op == "@date":
+            raise Undefined(
+                "reads no date" if op == "@date" else "does arithmetic on something that is not a number"
+            )
+        circuit = self.circuit
+        if op in ("+", "-"):
+            return circuit.weighted([(1, args[0]), (1 if op == "+" else -1, args[1])])
+        if op in ("neg", "~"):
+            return circuit.weighted([(-1, args[0])], -(op == "~"))
+        if op == "abs":
+            return circuit.maximum([(TRUE, args[0]), (TRUE, circuit.weighted([(-1, args[0])]))])
+        undefined = FALSE
+        if op in ("/", "\\"):
+            undefined = circuit.equal(args[1], 0)
+        elif op == "**":
+            undefined = circuit.all([circuit.equal(args[0], 0), circuit.at_most(args[1], -1)])
+        if undefined == TRUE:
+            raise Undefined(DIVIDES_BY_ZERO)
+        if undefined != FALSE:
+            self.undefined_when.append(undefined)
+        return circuit.call(op, *args)
+
+    def compare(self, a: Value, op: str, b: Value) -> int:
+        if type(a) is int and type(b) is int:
+            return TRUE if COMPARE[op](a, b) else FALSE
+        if op in ("=", "!="):
+            return self.equal(a, b) if op == "=" else -self.equal(a, b)
+        if op in ("<", ">="):
+            return self._less(a, b) if op == "<" else -self._less(a, b)
+        return self._less(b, a) if op == ">" else -self._less(b, a)
+
+    def equal(self, a: Value, b: Value) -> int:
+        if a == b:
+            return TRUE
+        kinds = {type(a), type(b)}
+        if Linear in kinds:
+            return self.circuit.equal(a, b) if kinds <= {Linear, int} else FALSE
+        if Text in kinds:
+            return (
+                self.circuit.equal(self.string_number(a), self.string_number(b))
+                if kinds <= {Text, str}
+                else FALSE
+            )
+        if Pick in kinds:
+            pick, other = (a, b) if type(a) is Pick else (b, a)
+            return int(pick.options.get(other, FALSE))
+        if kinds == {tuple} and len(a) == len(b) and a[0] == b[0]:
+            return self.circuit.all([self.equal(x, y) for x, y in zip(a[1:], b[1:], strict=True)])
+        return FALSE
+
+    def matching(self, relation: Relation, args: tuple[Value, ...]) -> Iterator[tuple[Row, int]]:
+        """The rows that may have these arguments, each with the literal that says that it has."""
+        for rows, loose in relation.lookup(tuple(range(len(args))), args):
+            for row in rows:
+                self.circuit.budget.check()
+                same = self.circuit.all([self.equal(args[at], row.args[at]) for at in loose])
+                if same != FALSE:
+                    yield row, same
+
+    def string_number(self, value: Text | str) -> Number:
+        return value.number if isinstance(value, Text) else self.strings.setdefault(value, len(self.strings))
+
+    def _less(self, a: Value, b: Value) -> int:
+        if not (is_symbolic(a) or is_symbolic(b)):
+            return TRUE if order_key(a) < order_key(b) else FALSE
+        circuit = self.circuit
+        kinds = {type(a), type(b)}
+        if a == b:
+            return FALSE
+        if kinds <= {Linear, int}:
+            return circuit.at_most(circuit.subtract(a, b), -1)
+        if kinds <= {Text, str}:
+            self.insist_on([a, b], "orders unknown strings")
+        if kinds != {tuple} or functor_key(a) != functor_key(b):
+            return TRUE if rank(a) < rank(b) else FALSE
+        less = FALSE
+        for x, y in zip(a[:0:-1], b[:0:-1], strict=True):
+            less = circuit.any([self._less(x, y), circuit.all([self.equal(x, y), less])])
+        return less
+
+    # Where a value shapes the ground program
+
+    def ask_for(self, roots: Iterable[int]) -> dict[Slot, int]:
+        """Has grounding start again if an input under the roots may be known. Returns the unknown ones."""
+        slots = self.circuit.slots_under(roots)
+        inputs = {slot: node for slot, node in slots.items() if not slot.name.startswith("#")}
+        if untried := tuple(slot for slot in inputs if slot not in self._unknown):
+            raise NeedsValues(untried)
+        return slots
+
+    def count_of(self, slot: Slot, node: int) -> int:
+        low, high = self._unknown.get(slot) or (self.circuit.low[node], self.circuit.high[node])
+        return high - low + 1
+
+    def split_on(self, slots: Mapping[Slot, int]) -> None:
+        """Has grounding start again, with a case for each value of these unknowns, if they have few."""
+        inputs = {slot: node for slot, node in slots.items() if not slot.name.startswith("#")}
+        sizes = [self.count_of(slot, node) for slot, node in inputs.items()]
+        if sizes and len(sizes) < 20 and prod(sizes) <= _MOST_CASES:
+            raise NeedsValues(tuple(inputs), split=True)
+
+    def insist_on(self, values: Iterable[Value], why: str) -> None:
+        slots = self.ask_for(symbolic_nodes(values))
+        self.split_on(slots)
+        if all(slot in self._unknown and self.count_of(slot, n) <= SMALL_RANGE for slot, n in slots.items()):
+            why += f", and the limit of {_MOST_CASES:,} combinations of values was reached"
+        raise Undecidable(why, tuple(slots), self.circuit.origin)
+
+    def cases(self, value: Value) -> list[tuple[Value, int]]:
+        """Each ground term that a value can be, with the literal that says when."""
+        if not is_symbolic(value):
+            return [(value, TRUE)]
+        if type(value) is tuple:
+            found: list[tuple[Value, int]] = [(value[:1], TRUE)]
+            for part in value[1:]:
+                options = self.cases(part)
+                self.circuit.grow(len(found) * len(options))
+                found = [((*start, v), self.circuit.all([a, b])) for start, a in found for v, b in options]
+            return found
+        self.ask_for(symbolic_nodes([value]))
+        low, high = self.circuit.bounds(value) if type(value) is Linear else (0, INFINITY)
+        if high - low > SMALL_RANGE:
+            self.insist_on([value], "needs each value of an unknown that has too many")
+        return [(number, self.circuit.equal(value, number)) for number in range(low, high + 1)]
+
+    def some_row(self) -> int:
+        return self.circuit.flag(self.circuit.new_slot(SOME_ROW))
+
+    def renewed(self, value: Value, name: str = SOME_ROW, owner: object = None) -> Value:
+        """A value of the same kind and range, tied to nothing."""
+        circuit = self.circuit
+        if type(value) is Linear:
+            return circuit.number(circuit.new_slot(name, owner), *circuit.bounds(value))
+        if type(value) is Text:
+            return Text(circuit.number(circuit.new_slot(name, owner), 0))
+        if type(value) is Pick:
+            index = circuit.number(circuit.new_slot(name, owner), 0, len(value.options) - 1)
+            return Pick({option: circuit.equal(index, at) for at, option in enumerate(value.options)})
+        return tuple([self.renewed(part, name, owner) for part in value]) if type(value) is tuple else value
+
+
+def rank(value: Value) -> tuple[object, ...]:
+    """Orders values as far as their kinds and functors do."""
+    if type(value) in (Linear, int, Text, str):
+        return (1,) if type(value) in (Linear, int) else (3,)
+    return functor_key(value) if len(value) > 1 else order_key(value)
+
+
+def symbolic_nodes(values: Iterable[Value]) -> list[int]:
+    nodes = []
+    for value in values:
+        if type(value) is Linear or type(value) is Text:
+            nodes += nodes_of(value.number if isinstance(value, Text) else value)
+        elif type(value) is Pick:
+            nodes += map(abs, value.options.values())
+        elif type(value) is tuple:
+            nodes += symbolic_nodes(value)
+    return nodes
+
+
+def _check_size(value: tuple[Value, ...]) -> None:
+    size, level = 0, [value]
+    for _ in range(MAX_NESTING + 1):
+        size += sum(map(len, level))
+        if size > MAX_TERM_SIZE:
+            raise limit_reached(f"a rule built a term of more than {MAX_TERM_SIZE:,} symbols")
+        level = [part for term in level for part in term if type(part) is tuple]
+        if not level:
+            return
+    raise limit_reached(f"a rule built a term nested more than {MAX_NESTING} deep")
+
+
+def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapping[Slot, Cell]) -> list[Row]:
+    """The atoms of one input. What `fixed` or `case` holds is a constant in them, and the rest variables."""
+
+    def cell(slot: Slot, kind: Type, known: Cell | None) -> Value:
+        known = case.get(slot, known) if case else known
+        if known is None:
+            return variable(terms, slot, kind)
+        return (known,) if kind.kind == "enum" else _TRUTHS[bool(known)] if kind.kind == "bool" else known
+
+    if declared.kind == "table":
+        rows = fixed.get(name)
+        if rows is None:
+            kinds = [Type("int", 1), *(kind for _, kind in declared.columns)]
+            return [
+                Row(
+                    tuple(variable(terms, terms.circuit.new_slot(SOME_ROW), kind) for kind in kinds),
+                    TRUE,
+                    True,
+                )
+            ]
+        assert isinstance(rows, tuple)
+        found = []
+        for index, row in enumerate(rows):
+            terms.circuit.grow(3)
+            cells = [
+                cell(Slot(name, (index, at)), declared.columns[at][1], known) for at, known in enumerate(row)
+            ]
+            found.append(Row((index + 1, *cells), TRUE))
+        return found
+    if declared.kind in ("bool", "set"):
+        slots = {((m,),): Slot(name, m) for m in declared.members} or {(): Slot(name)}  # type: ignore[dict-item]
+        flags = {args: cell(slot, Type("bool"), slot_value(fixed, slot)) for args, slot in slots.items()}
+        literals = {args: terms.equal(flag, _TRUTHS[1]) for args, flag in flags.items()}
+        return [Row(args, literal) for args, literal in literals.items() if literal != FALSE]
+    value = cell(Slot(name), declared, slot_value(fixed, Slot(name)))
+    if isinstance(value, Pick):
+        return [Row((option,), literal) for option, literal in value.options.items()]
+    return [Row((value,), TRUE)]
+
+
+def variable(terms: Terms, slot: Slot, declared: Type) -> Value:
+    circuit = terms.circuit
+    if declared.kind == "bool":
+        return Pick({_TRUTHS[0]: -circuit.flag(slot), _TRUTHS[1]: circuit.flag(slot)})
+    number = circuit.number(slot, *value_range(declared))
+    if declared.kind == "enum":
+        return Pick({(member,): circuit.equal(number, at) for at, member in enumerate(declared.members)})
+    return Text(number) if declared.kind == "string" else number
+
+
+def claim_literal(formula: Formula, rows: Mapping[str, list[Row]], terms: Terms) -> int:
+    circuit = terms.circuit
+    circuit.budget.check()
+    if isinstance(formula, All | Some):
+        parts = [claim_literal(part, rows, terms) for part in formula.parts]
+        return circuit.all(parts) if isinstance(formula, All) else circuit.any(parts)
+    if isinstance(formula, Compare):
+        right = formula.right
+        others = _values(right, rows, terms) if isinstance(right, Reference) else [(right, TRUE)]
+        cases = []
+        for a, when in _values(formula.left, rows, terms):
+            circuit.budget.check()
+            cases += [circuit.all([when, also, terms.compare(a, formula.op, b)]) for b, also in others]
+        return circuit.any(cases)
+    if isinstance(formula, HasValue):
+        found = [row.literal for row in rows[formula.name]]
+    else:
+        found = [_is_atom(row, formula.args, terms) for row in rows[formula.name]]
+    return -circuit.any(found) if formula.negated else circuit.any(found)
+
+
+def _is_atom(row: Row, args: tuple[Value, ...], terms: Terms) -> int:
+    if len(row.args) != len(args):
+        return FALSE
+    own, extra = (terms.renewed(row.args), terms.some_row()) if row.many else (row.args, TRUE)
+    return terms.circuit.all([row.literal, extra, *map(terms.equal, own, args)])
+
+
+def _values(reference: Reference, rows: Mapping[str, list[Row]], terms: Terms) -> list[tuple[Value, int]]:
+    def scaled(value: Value) -> Value:
+        return terms.circuit.weighted([(reference.factor, value)]) if type(value) in (int, Linear) else value
+
+    return [(scaled(row.args[0]), row.literal) for row in rows[reference.name]]

@@ -1,1 +1,0 @@
-"""Reads policies, claims and facts into one immutable model. Knows no solver."""

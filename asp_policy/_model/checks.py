@@ -1,0 +1,299 @@
+"""Refuses a policy whose rules misuse its names: mistakes that clingo would accept in silence."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+
+from asp_policy._base.errors import nearest
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Declaration
+from asp_policy._model.normalisation import unsafe_variables
+from asp_policy._model.statements import Entry, Unchecked, arguments
+from asp_policy._model.type_checks import TypeChecker
+from asp_policy._syntax.problems import Problems
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Conditional,
+    Constant,
+    Disjunction,
+    Element,
+    Node,
+    Operation,
+    Signature,
+    Statement,
+    Variable,
+    children,
+    descend,
+    head_atoms,
+    parts,
+    read_atoms,
+)
+
+_ADVICE = "a `domain` says which facts cannot occur; for a constraint on conclusions, use `rule`"
+_Graph = dict[Signature, list[tuple[Signature, bool]]]  # what each predicate reads, and if only positively
+
+_MOST_WORK = 250_000
+
+
+def check_domains(program: Unchecked, problems: Problems) -> None:
+    domains = {index: rule for index, rule in enumerate(program.rules) if rule.kind == "domain"}
+    if not domains:
+        return
+    constraints: list[tuple[str, Entry]] = []
+    for entry in program.entries:
+        index, head = entry.statement.rule, entry.statement.head
+        if index is None or index not in domains:
+            continue
+        if head is None:
+            constraints.append((domains[index].name, entry))
+        elif not isinstance(head, Atom) or head.negations:
+            message = f"`domain {domains[index].name}` may hold only constraints and plain rules"
+            advice = "write a constraint as `:- body.`, or start a new `%@ rule` above this statement"
+            problems.error("domain", message, entry.statement.span, advice)
+    sound = program.incomplete | {name for name, _ in constraints}
+    for rule in domains.values():
+        if rule.name not in sound:
+            advice = "say which cases cannot occur, as in `:- minor, retired.`"
+            problems.error("domain", f"`domain {rule.name}` holds no constraint", rule.span, advice)
+    roots = [atom.signature for _, entry in constraints for atom, _ in read_atoms(entry.statement)]
+    causes = _unsettled(program, _graph(program, roots, problems.budget), problems.budget)
+    for name, entry in constraints:
+        for atom, _ in read_atoms(entry.statement):
+            if cause := causes.get(atom.signature):
+                message = f"`domain {name}` may depend only on inputs, but {cause}"
+                problems.error("domain", message, entry.span(atom), _ADVICE)
+
+
+def _graph(program: Unchecked, roots: list[Signature], budget: Budget) -> _Graph:
+    graph: _Graph = {}
+    while roots:
+        signature = roots.pop()
+        if signature not in graph:
+            reads = graph[signature] = []
+            for entry in program.derived.get(signature, ()):
+                budget.check()
+                reads += [(atom.signature, positive) for atom, positive in read_atoms(entry.statement)]
+            roots += [read for read, _ in reads]
+    return graph
+
+
+def _unsettled(program: Unchecked, graph: _Graph, budget: Budget) -> dict[Signature, str]:
+    """The predicates that the inputs do not settle, each with the cause."""
+    readers: dict[Signature, list[Signature]] = {signature: [] for signature in graph}
+    for signature, reads in graph.items():
+        for read, _ in reads:
+            readers[read].append(signature)
+    # Kosaraju's algorithm: in this order, a search among readers stays within one cycle.
+    cycle: dict[Signature, Signature] = {}
+    for signature in reversed(_postorder(graph, budget)):
+        cycle.update(dict.fromkeys(_reach(signature, readers, cycle, budget), signature))
+    causes: dict[Signature, str] = {}
+    for signature, reads in graph.items():
+        budget.check()
+        cause = None
+        if any(not positive and cycle[read] == cycle[signature] for read, positive in reads):
+            cause = f"`{signature[0]}` depends on itself through `not`, a condition or an aggregate"
+        for entry in program.derived.get(signature, ()):
+            if not isinstance(entry.statement.head, Atom):
+                cause = f"`{signature[0]}` is left to a choice on line {entry.statement.span.line}"
+        if cause:
+            causes.update(dict.fromkeys(_reach(signature, readers, causes, budget), cause))
+    return causes
+
+
+def _postorder(graph: _Graph, budget: Budget) -> list[Signature]:
+    order, seen = [], set()
+    stack = [(signature, False) for signature in graph]
+    while stack:
+        budget.check()
+        signature, finished = stack.pop()
+        if finished:
+            order.append(signature)
+        elif signature not in seen:
+            seen.add(signature)
+            stack += [(signature, True), *((read, False) for read, _ in graph[signature])]
+    return order
+
+
+def _reach(
+    start: Signature, edges: dict[Signature, list[Signature]], done: Container[Signature], budget: Budget
+) -> set[Signature]:
+    found, stack = set(), [start]
+    while stack:
+        budget.check()
+        signature = stack.pop()
+        if signature not in done and signature not in found:
+            found.add(signature)
+            stack += edges[signature]
+    return found
+
+
+def check_program(program: Unchecked, problems: Problems) -> None:
+    names = _Names(program, problems)
+    types = TypeChecker(program, problems) if program.inputs or program.outputs else None
+    for entry in program.entries:
+        problems.budget.check()
+        if names.is_plain_data(entry.statement) or _is_too_wide(entry, problems):
+            continue
+        names.check(entry)
+        if not _is_plainly_safe(entry.statement):
+            _check_safety(entry, problems)
+        if types:
+            types.check(entry)
+    names.check_outputs()
+    check_domains(program, problems)
+
+
+def _is_too_wide(entry: Entry, problems: Problems) -> bool:
+    """Ordering a body takes a pass over its literals for each value that it binds, and cannot be stopped."""
+    if len(entry.parsed.tokens) ** 2 <= _MOST_WORK:
+        return False
+    statement = entry.statement
+    roots = parts(statement.head, statement.body)
+    scopes = [roots, *(children(node) for node in descend(roots) if isinstance(node, Conditional | Element))]
+    # The body is ordered again for each element of a choice.
+    choices = len(statement.head.elements) if isinstance(statement.head, Aggregate) else 0
+    for scope in scopes:
+        problems.budget.check()
+        nodes = list(descend(node for node in scope if not isinstance(node, Aggregate | Disjunction)))
+        computed = sum(map(_binds, nodes))
+        bound = computed + len({node.name for node in nodes if isinstance(node, Variable)})
+        if (bound + choices) * (computed + len(scope)) > _MOST_WORK:
+            message = "this statement has too many variables and operations"
+            problems.error("too-large", message, statement.span, "split it into several rules")
+            return True
+        choices = 0
+    return False
+
+
+def _binds(node: Node) -> bool:
+    return isinstance(node, Operation) and (node.op == ".." or Variable in map(type, node.args))
+
+
+def _is_plainly_safe(statement: Statement) -> bool:
+    """True of most statements, and far quicker than the full test: positive atoms bind every variable."""
+    bound: set[str] = set()
+    others: list[Node] = [] if statement.head is None else [statement.head]
+    for literal in statement.body:
+        if isinstance(literal, Atom) and not literal.negations:
+            for arg in literal.args:
+                if isinstance(arg, Variable):
+                    bound.add(arg.name)
+                else:
+                    others.append(arg)
+        else:
+            others.append(literal)
+    bound.discard("_")
+    return all(node.name in bound for node in descend(others) if isinstance(node, Variable))
+
+
+def _check_safety(entry: Entry, problems: Problems) -> None:
+    statement = entry.statement
+    for name in unsafe_variables(statement):
+        advice = f"bind it in the body, with an atom that is not negated or with `{name} = ...`"
+        if name == "_":
+            advice = "`_` stands only in an atom of the body; name the variable and bind it"
+        elif len(name) > 2:
+            advice += "; a constant starts with a small letter"
+        message = f"nothing gives the variable `{name}` a value"
+        problems.error("unsafe-variable", message, entry.variable_span(name), advice)
+
+
+class _Names:
+    def __init__(self, program: Unchecked, problems: Problems) -> None:
+        self._program = program
+        self._problems = problems
+        self._declared = program.inputs | program.outputs
+        self._reported: set[Signature] = set()
+        self._arities: dict[str, list[int]] = {}
+        for name, arity in (*program.derived, *sorted(program.defined)):
+            self._arities.setdefault(name, []).append(arity)
+
+    def is_plain_data(self, statement: Statement) -> bool:
+        head = statement.head
+        if statement.body or not isinstance(head, Atom) or head.negations:
+            return False
+        return head.name.removeprefix("-") not in self._declared and {*map(type, head.args)} <= {Constant}
+
+    def check(self, entry: Entry) -> None:
+        program = self._program
+        for atom, _ in head_atoms(entry.statement.head):
+            if self._fits_declaration(entry, atom) and atom.name in program.inputs:
+                message = f"`{atom.name}` is an input, so it cannot be in a rule's head"
+                advice = "an input comes only from the facts; derive a predicate of another name from it"
+                self._problems.error("input-in-head", message, entry.span(atom), advice)
+        for atom, _ in read_atoms(entry.statement):
+            if self._fits_declaration(entry, atom) and atom.name not in program.inputs:
+                signature = atom.signature
+                if signature not in program.derived and signature not in program.defined:
+                    self._underived(entry, atom)
+
+    def check_outputs(self) -> None:
+        program = self._program
+        for name, output in program.outputs.items():
+            if name in self._arities or output.predicates[0] in self._reported:
+                continue
+            if self._problems.wants_warnings and not self._problems.is_doubtful(name):
+                advice = nearest(name, (other for other in self._arities if other not in self._declared))
+                self._problems.warn("underived", f"no rule derives the output `{name}`", output.span, advice)
+
+    def _fits_declaration(self, entry: Entry, atom: Atom) -> bool:
+        name = atom.name.removeprefix("-")
+        declaration = self._declared.get(name)
+        if declaration is None:
+            return True
+        is_input = name in self._program.inputs
+        arity = declaration.predicates[0][1]
+        if is_input and name != atom.name:
+            message = f"the input `{name}` cannot be negated with `-`"
+            advice = f"write `not {_usage(declaration, is_input)}`"
+            self._problems.error("negated-input", message, entry.span(atom), advice)
+        elif len(atom.args) != arity:
+            role = "input" if is_input else "output"
+            message = f"the {role} `{name}` takes {arguments(arity)}, not {len(atom.args)}"
+            advice = f"write `{_usage(declaration, is_input)}`"
+            if declaration.type.kind == "bool":
+                advice += f" or `not {name}`"
+            self._problems.error("arity", message, entry.span(atom), advice)
+        else:
+            return True
+        return False
+
+    def _underived(self, entry: Entry, atom: Atom) -> None:
+        program, problems, name = self._program, self._problems, atom.name
+        if problems.is_doubtful(name):
+            return
+        if not program.annotated and (atom.signature in self._reported or not problems.wants_warnings):
+            return
+        self._reported.add(atom.signature)
+        allow = f"`#defined {name}/{len(atom.args)}.`"
+        advice: str | None
+        if arities := self._arities.get(name):
+            message = f"no rule derives `{name}` with {arguments(len(atom.args))}"
+            advice = f"it is derived with {' or '.join(map(arguments, sorted(set(arities))[:3]))}"
+        elif name.startswith("-") and (name[1:] in self._arities or name[1:] in self._declared):
+            message = f"no rule derives `{name}`"
+            advice = f"`{name}` holds only where a rule says so; did you mean `not {name[1:]}`?"
+        elif name in program.outputs:
+            message = f"the output `{name}` is read here, but no rule derives it"
+            advice = f"add a rule for it, or {allow} if it never holds"
+        elif program.annotated:
+            message = f"`{name}` is not an input, and no rule derives it"
+            advice = nearest(name, [*self._arities, *self._declared])
+            advice = advice or f"declare it with `%@ input`, derive it, or add {allow} if it never holds"
+        else:
+            message = f"no rule derives `{name}`, so it never holds"
+            advice = nearest(name, (other for other in self._arities if other[0] != "#"))
+            advice = advice or f"if that is meant, add {allow}"
+        report = problems.error if program.annotated else problems.warn
+        report("underived", message, entry.span(atom), advice)
+
+
+def _usage(declaration: Declaration, is_input: bool) -> str:
+    type_ = declaration.type
+    if type_.kind == "bool":
+        return declaration.name
+    columns = [column.strip("_").capitalize() for column, _ in type_.columns]
+    variables = ["Row"] * is_input + columns if columns else ["X"]
+    return f"{declaration.name}({', '.join(variables)})"

@@ -1,0 +1,181 @@
+"""Gives an `input` or `output` annotation its meaning: a type, with exact bounds in the rules' units."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, cast
+
+from asp_policy._base.errors import PolicyError, error, nearest
+from asp_policy._base.limits import MAX_DIGITS
+from asp_policy._model.model import NUMERIC, Declaration, Kind, Type
+from asp_policy._model.statements import day_number
+from asp_policy._syntax.annotations import Annotation, Written
+from asp_policy._syntax.problems import short
+
+if TYPE_CHECKING:
+    from lark import Token
+
+MAX_PLACES = 30
+
+_EXAMPLES = {
+    "bool": "bool",
+    "int": "int 0..100",
+    "decimal": "decimal(2)",
+    "date": "date",
+    "datetime": "datetime",
+    "enum": "enum(gold, basic)",
+    "set": "set(wifi, meal)",
+    "string": "string",
+    "table": "table(item: string, amount: int)",
+}
+_OTHER_NAMES = {"integer": "int", "boolean": "bool", "str": "string", "text": "string", "list": "set"}
+_OTHER_NAMES |= dict.fromkeys(("float", "real", "number", "money", "double"), "decimal")
+_CLAIM_WORDS = frozenset({"not", "and", "or", "implies", "in", "null", "true", "false"})
+_CONSTANT = re.compile(r"_*[a-z][A-Za-z0-9_']*")
+_NUMBER = re.compile(r"([-+]?[0-9]+(?:_[0-9]{3})*)(?:\.([0-9]+))?")
+_YEARS = {"input": (1000, 8999), "output": (1, 9999)}
+_DAY = 86_400
+
+
+def is_declarable(name: str) -> bool:
+    """Whether an input or an output may have this name."""
+    return bool(_CONSTANT.fullmatch(name)) and name not in _CLAIM_WORDS
+
+
+def declare(annotation: Annotation) -> Declaration:
+    assert annotation.name is not None and annotation.type is not None
+    reader = _TypeReader(annotation)
+    name = reader.constant(annotation.name, f"an {annotation.keyword}")
+    if name in _CLAIM_WORDS:
+        message = f"`{name}` cannot name an {annotation.keyword}: claims use it as a word of their own"
+        raise reader.error("bad-name", message, annotation.name, "choose another name")
+    type_ = reader.type(annotation.type)
+    arity = 0 if type_.kind == "bool" else 1
+    if type_.kind == "table":
+        arity = len(type_.columns) + (annotation.keyword == "input")
+    context, source = map(annotation.properties.get, ("context", "source"))
+    return Declaration(name, type_, ((name, arity),), annotation.text, context, source, annotation.span())
+
+
+class _TypeReader:
+    def __init__(self, annotation: Annotation) -> None:
+        self._annotation = annotation
+
+    def error(self, code: str, message: str, token: Token, advice: str | None) -> PolicyError:
+        return error(code, message, self._annotation.span(token), advice)
+
+    def constant(self, token: Token, role: str) -> str:
+        if _CONSTANT.fullmatch(token) and token != "not":
+            return str(token)
+        plain = re.sub(r"[^a-z0-9]+", "_", token.lower()).strip("_")
+        advice = "a name starts with a small letter, and goes on with letters, digits and `_`"
+        if token.isascii() and _CONSTANT.fullmatch(plain) and plain != "not":
+            advice += f": write `{short(plain)}`"
+        elif token == "not":
+            advice = "rules use `not` for negation; choose another name"
+        raise self.error("bad-name", f"`{short(token)}` cannot name {role}", token, advice)
+
+    def type(self, written: Written, in_table: bool = False) -> Type:
+        word = written.word
+        if word not in _EXAMPLES:
+            meant = _OTHER_NAMES.get(word.lower())
+            advice = f"did you mean `{meant}`?" if meant else nearest(word, _EXAMPLES)
+            advice = advice or "the types are " + ", ".join(f"`{name}`" for name in _EXAMPLES)
+            raise self.error("unknown-type", f"there is no type `{short(word)}`", word, advice)
+        kind = cast(Kind, str(word))
+        usage = f"write it like `{_EXAMPLES[kind]}`"
+        if in_table and kind in ("set", "table"):
+            raise self.error("bad-type", f"a column cannot be a {kind}", word, "give it a table of its own")
+        if written.range and kind not in NUMERIC:
+            raise self.error("bad-type", f"`{kind}` takes no range", written.range, usage)
+        needs = {"decimal": "places", "enum": "members", "set": "members", "table": "columns"}.get(kind)
+        if needs and not written.arguments:
+            raise self.error("bad-type", f"`{kind}` needs its {needs}, in brackets", word, usage)
+        if not needs and written.arguments is not None:
+            raise self.error("bad-type", f"`{kind}` takes nothing in brackets", word, usage)
+        arguments = written.arguments or []
+        for name, inner in arguments:
+            if (inner is None) == (kind == "table"):
+                message = f"`{short(name)}` {'needs a' if inner is None else 'cannot have a'} type"
+                raise self.error("bad-type", message, name, usage)
+        if kind == "table":
+            names = self._distinct([name for name, _ in arguments], "column")
+            types = [self.type(inner, in_table=True) for _, inner in arguments if inner]
+            return Type(kind, columns=tuple(zip(names, types, strict=True)))
+        if kind in ("enum", "set"):
+            return Type(kind, members=self._distinct([name for name, _ in arguments], "member"))
+        if kind not in NUMERIC:
+            return Type(kind)
+        scale = self._places([name for name, _ in arguments], usage) if kind == "decimal" else 0
+        return Type(kind, *self._range(kind, scale, written.range), scale=scale)
+
+    def _distinct(self, tokens: list[Token], role: str) -> tuple[str, ...]:
+        names: dict[str, None] = {}
+        for token in tokens:
+            # Rules never see a column's name, so any word will do.
+            free = role == "column" and re.fullmatch(r"[A-Za-z_]\w*", token, re.ASCII)
+            name = str(token) if free else self.constant(token, f"a {role}")
+            if name == "null" and role == "member":
+                advice = "`null` stands for no value; call it `none`"
+                raise self.error("bad-name", "`null` cannot name a member", token, advice)
+            if name in names:
+                raise self.error("duplicate", f"the {role} `{name}` is listed twice", token, "remove one")
+            names[name] = None
+        return tuple(names)
+
+    def _places(self, tokens: list[Token], usage: str) -> int:
+        if len(tokens) > 1 or not re.fullmatch("[0-9]{1,2}", tokens[0]) or int(tokens[0]) > MAX_PLACES:
+            message = f"`decimal` takes one number of places, from 0 to {MAX_PLACES}"
+            raise self.error("bad-type", message, tokens[-1], usage)
+        return int(tokens[0])
+
+    def _range(self, kind: Kind, scale: int, token: Token | None) -> tuple[int | None, int | None]:
+        low = high = None
+        if token:
+            texts = [text.strip() for text in token.split("..")]
+            if not any(texts):
+                raise self.error(
+                    "bad-range", "this range has no bound", token, "write `0..`, `..9` or `0..9`"
+                )
+            low, high = (self._bound(text, kind, scale, token) if text else None for text in texts)
+            if low is not None and high is not None and low > high:
+                message = f"the range `{short(token)}` is empty"
+                raise self.error("bad-range", message, token, "write the lower bound first")
+        if kind not in ("date", "datetime"):
+            return low, high
+        first, last = _YEARS[self._annotation.keyword]
+        unit = _DAY if kind == "datetime" else 1
+        least = (date(first, 1, 1) - date(1970, 1, 1)).days * unit
+        most = ((date(last, 12, 31) - date(1970, 1, 1)).days + 1) * unit - 1
+        if token and any(bound is not None and not least <= bound <= most for bound in (low, high)):
+            message = f"an {self._annotation.keyword}'s {kind} lies in the years {first} to {last}"
+            raise self.error("bad-range", message, token, "leave the bound out to allow them all")
+        return least if low is None else low, most if high is None else high
+
+    def _bound(self, text: str, kind: Kind, scale: int, token: Token) -> int:
+        if kind == "date":
+            value, advice = day_number(text), "write a day of the calendar as YYYY-MM-DD"
+        elif kind == "datetime":
+            value, advice = _seconds(text), "write it with an offset, like `2026-01-31T09:00:00Z`"
+        elif (number := _NUMBER.fullmatch(text)) and len(text) <= MAX_DIGITS + 2:
+            fraction = (number[2] or "").rstrip("0")
+            value = int(number[1] + fraction.ljust(scale, "0")) if len(fraction) <= scale else None
+            advice = f"round it, or declare `decimal({len(fraction)})`"
+        else:
+            value, advice = None, f"write at most {MAX_DIGITS} plain digits, like `1000` or `-2.5`"
+        if value is None:
+            name = f"decimal({scale})" if kind == "decimal" else kind
+            raise self.error("bad-range", f"`{short(text)}` is not a value of `{name}`", token, advice)
+        return value
+
+
+def _seconds(text: str) -> int | None:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    if moment.tzinfo is None or moment.microsecond:
+        return None
+    since = moment - datetime(1970, 1, 1, tzinfo=UTC)
+    return since.days * _DAY + since.seconds

@@ -1,0 +1,130 @@
+"""The policy model: what every reader produces and the engine consumes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from asp_policy._base.errors import Diagnostic, Span
+from asp_policy._base.limits import Budget
+from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Term
+
+if TYPE_CHECKING:
+    from asp_policy._syntax.srg_tree import Graph
+
+
+# `atoms` is the type of a shown predicate with arguments, in a file with no annotations.
+Kind: TypeAlias = Literal[
+    "bool", "int", "decimal", "date", "datetime", "enum", "string", "set", "table", "atoms"
+]
+NUMERIC = frozenset({"int", "decimal", "date", "datetime"})
+
+# Values after reading: numbers and dates are in the rules' units, and a member is its bare name.
+Cell: TypeAlias = bool | int | str
+Row: TypeAlias = tuple[Cell | None, ...]  # in the order of the columns; None is unknown
+Value: TypeAlias = Cell | frozenset[str] | tuple[Row, ...]
+Facts: TypeAlias = dict[str, Value]  # an unknown input has no entry
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    kind: Kind
+    low: int | None = None  # inclusive, in the rules' units; dates and datetimes always have both bounds
+    high: int | None = None
+    scale: int = 0  # a decimal's places
+    members: tuple[str, ...] = ()  # of an enum or a set
+    columns: tuple[tuple[str, Type], ...] = ()  # of a table; each a bool, number, date, enum or string
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """An input or an output."""
+
+    name: str
+    type: Type
+    predicates: tuple[Signature, ...]  # one, unless a file with no annotations shows several arities
+    text: str | None = None  # an input's question, or an output's meaning
+    context: str | None = None
+    source: str | None = None
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A name for one or more statements, which an explanation cites or sets aside together."""
+
+    name: str
+    kind: Literal["rule", "assume", "domain"]
+    text: str | None
+    span: Span  # of its annotation, or of the statement if it has none
+    code: str  # its statements, as they are written
+    context: str | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Model:
+    name: str
+    file: str  # as diagnostics name the main file
+    digest: str
+    inputs: Mapping[str, Declaration]  # in the order of declaration, as are the outputs and rules
+    outputs: Mapping[str, Declaration]
+    rules: tuple[Rule, ...]
+    statements: tuple[Statement, ...]
+    title: str | None = None
+    context: str | None = None
+    source: str | None = None
+    timezone: str | None = None
+    warnings: tuple[Diagnostic, ...] = ()
+    srg: Graph | None = None  # the policy as it is written, if that is in srg-lang
+
+
+def shown_atom(term: Term) -> Atom | None:
+    """The private atom that stands for a shown term, if the term is shaped like an atom."""
+    sign = ""
+    if isinstance(term, Operation) and term.op == "neg":
+        term, sign = term.args[0], "-"
+    if isinstance(term, Compound) and term.name:
+        return Atom(f"#{sign}{term.name}", term.args)
+    if isinstance(term, Constant) and isinstance(term.value, tuple) and not term.value[0].startswith("#"):
+        return Atom(f"#{sign}{term.value[0]}")
+    return None
+
+
+def shown_outputs(shown: dict[Signature, Span]) -> dict[str, Declaration]:
+    by_name: dict[str, list[Signature]] = {}
+    for signature in shown:
+        by_name.setdefault(signature[0].removeprefix("#"), []).append(signature)
+    flag, atoms = Type("bool"), Type("atoms")
+    return {
+        name: Declaration(
+            name,
+            atoms if any(arity for _, arity in signatures) else flag,
+            tuple(signatures),
+            span=shown[signatures[0]],
+        )
+        for name, signatures in by_name.items()
+    }
+
+
+def with_constant(model: Model, name: str, value: int, budget: Budget) -> Model | None:
+    """None if no rule mentions the constant."""
+    target = Constant((name,))
+
+    def substituted(part: Any) -> Any:
+        if isinstance(part, Constant):
+            return Constant(value) if part == target else part
+        if isinstance(part, tuple):
+            items = [substituted(item) for item in part]
+            return part if all(new is old for new, old in zip(items, part, strict=True)) else tuple(items)
+        if not is_dataclass(part) or isinstance(part, Span | type):
+            return part
+        budget.check()
+        parts = {field.name: substituted(getattr(part, field.name)) for field in fields(part)}
+        return (
+            part if all(new is getattr(part, key) for key, new in parts.items()) else replace(part, **parts)
+        )
+
+    statements = substituted(model.statements)
+    return None if statements is model.statements else replace(model, statements=statements)

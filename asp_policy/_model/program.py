@@ -1,0 +1,357 @@
+"""A policy's clauses in the order of grounding, and what depends on what. Built once for each policy."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, replace
+
+from asp_policy._base.caching import lazy
+from asp_policy._base.graphs import components, reachable
+from asp_policy._base.limits import Budget
+from asp_policy._model.clauses import (
+    WILDCARD,
+    Between,
+    Body,
+    Clause,
+    Forall,
+    Goal,
+    Test,
+    Total,
+    all_goals,
+    assigned_side,
+    atoms_in,
+    inner_variables,
+    own_terms,
+    schedule,
+    variables,
+)
+from asp_policy._model.model import NUMERIC, Declaration, Model
+from asp_policy._model.normalisation import clauses_of
+from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Term, Variable
+
+COST = "#cost"  # its arguments are the priority, the tuple that tells costs apart, and the weight
+COST_FAULT = "#cost fault"  # a cost is undefined; its arguments are the rule and what it does
+
+_Column = tuple[Signature, int]
+
+
+class JoinStep:
+    __slots__ = ("binders", "binds", "goal", "known", "patterns", "positions", "probes", "sides")
+
+    def __init__(self, goal: Goal, binds: frozenset[str], known: frozenset[str]) -> None:
+        self.goal = goal
+        self.binds = binds
+        self.known = known  # before the step
+        self.sides = assigned_side(goal, known) if binds and isinstance(goal, Test) else None
+        self.probes: list[Term] = []  # an atom's arguments that are known, and so looked up
+        self.positions: tuple[int, ...] = ()
+        self.binders: list[tuple[int, str]] = []  # those that are a new variable
+        self.patterns: list[tuple[int, Term]] = []  # the rest, wildcards apart
+        for position, term in enumerate(goal.args if isinstance(goal, Atom) else ()):
+            if known.issuperset(variables([term])) and not _has_wildcard(term):
+                self.probes.append(term)
+                self.positions += (position,)
+            elif isinstance(term, Variable) and all(term.name != name for _, name in self.binders):
+                self.binders += [] if term == WILDCARD else [(position, term.name)]
+            else:
+                self.patterns.append((position, term))
+
+
+class JoinPlan:
+    """A goal with a variable that nothing binds is left out. That happens only in what follows a fault."""
+
+    __slots__ = ("_inner", "_rest", "_scope", "known", "steps")
+
+    def __init__(
+        self, body: Body, known: frozenset[str], first: Atom | None = None, scope: Body = ()
+    ) -> None:
+        self._scope = scope or body
+        self._rest: dict[int, JoinPlan] = {}
+        self._inner: dict[tuple[int, frozenset[str]], JoinPlan] = {}
+        self.steps = []
+        for goal, binds in schedule(body, known, first, scope).steps:
+            self.steps.append(JoinStep(goal, binds, known))
+            known = known | binds if binds else known
+        self.known = known
+
+    def after(self, index: int) -> JoinPlan:
+        """The later steps, as far as they can go without the step at `index`."""
+        if index not in self._rest:
+            goals = tuple(step.goal for step in self.steps[index + 1 :])
+            self._rest[index] = JoinPlan(goals, self.steps[index].known, scope=self._scope)
+        return self._rest[index]
+
+    def inner(self, body: Body, known: frozenset[str]) -> JoinPlan:
+        """The plan for one of the local scopes of this plan's clause."""
+        key = id(body), known
+        if key not in self._inner:
+            self._inner[key] = JoinPlan(body, known)
+        return self._inner[key]
+
+
+def _has_wildcard(term: Term) -> bool:
+    return any(_has_wildcard(arg) for arg in term.args) if isinstance(term, Compound) else term == WILDCARD
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """Predicates that depend on each other, with their clauses. The constraints come last, with none."""
+
+    predicates: frozenset[Signature]
+    clauses: tuple[Clause, ...]
+    cyclic: bool  # or disjunctive, which needs the same treatment
+
+
+class Program:
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self.model = model
+        self.tables = tuple(name for name, declared in model.inputs.items() if declared.type.kind == "table")
+        self.reads: dict[Signature, list[Signature]] = {}
+        self._plans: dict[tuple[Clause, int], JoinPlan] = {}
+        defining: dict[Signature | None, list[Clause]] = defaultdict(list)
+        costs = []
+        for statement in model.statements:
+            budget.check()
+            for clause in clauses_of(statement):
+                if clause.cost is not None:  # a preference removes no world, so only `solve` grounds it
+                    costs.append(self._tidied(as_rule(clause)))
+                    continue
+                heads = [atom.signature for atom in clause.heads]
+                defining[heads[0] if heads else None].append(self._tidied(clause))
+                for head in heads:
+                    others = heads if len(heads) > 1 else []
+                    self.reads.setdefault(head, []).extend(predicates_read(clause) + others)
+        self.costs = Component(frozenset([(COST, 3)]), tuple(costs), False)
+        levels = [atom.args[0] for clause in costs for atom in clause.heads]
+        self.priorities = {p.value for p in levels if isinstance(p, Constant) and isinstance(p.value, int)}
+        self.components = [
+            Component(
+                frozenset(part),
+                clauses := tuple(clause for predicate in part for clause in defining[predicate]),
+                len(part) > 1 or part[0] in self.reads[part[0]] or any(clause.options for clause in clauses),
+            )
+            for part in components(self.reads, budget)
+        ]
+        self.components.append(Component(frozenset(), tuple(defining[None]), False))
+        self.opposed = [(name, arity) for name, arity in self.reads if ("-" + name, arity) in self.reads]
+
+    def plan(self, clause: Clause, first: Atom | None = None) -> JoinPlan:
+        key = clause, id(first)
+        if key not in self._plans:
+            self._plans[key] = JoinPlan(clause.body, frozenset(), first)
+        return self._plans[key]
+
+    def clauses(self) -> Iterable[Clause]:
+        return (clause for component in self.components for clause in component.clauses)
+
+    def needed_for(self, names: Iterable[str]) -> frozenset[Signature]:
+        """The predicates that these inputs and outputs, or any way to break, may depend on."""
+        roots = set(self._fragile)
+        for name in names:
+            if name in (COST, COST_FAULT):
+                roots.update(
+                    predicate for clause in self.costs.clauses for predicate in predicates_read(clause)
+                )
+            else:
+                roots.update((self.model.outputs.get(name) or self.model.inputs[name]).predicates)
+        return frozenset(reachable(self.reads, roots))
+
+    @lazy
+    def _fragile(self) -> set[Signature]:
+        return fragile_predicates(self)
+
+    def _tidied(self, clause: Clause) -> Clause:
+        """Unused variables in a table's cells become wildcards, so that its enums are not multiplied out."""
+        if not self.tables or not any(atom.name in self.tables for atom in atoms_in(clause.body)):
+            return clause
+        uses = Counter(variables(arg for atom in clause.heads for arg in atom.args))
+        for goal in clause.goals:
+            uses.update(variables(own_terms(goal)))
+            uses.update(inner_variables(goal) if isinstance(goal, Forall | Total) else ())
+
+        def tidy(body: Body) -> Body:
+            return tuple(tidy_goal(goal, index) for index, goal in enumerate(body))
+
+        def tidy_goal(goal: Goal, index: int) -> Goal:
+            if isinstance(goal, Total):
+                return replace(goal, elements=tuple((terms, tidy(body)) for terms, body in goal.elements))
+            if isinstance(goal, Forall):
+                return Forall(tidy(goal.condition), goal.then)
+            if not isinstance(goal, Atom) or goal.name not in self.tables or goal.negations:
+                return goal
+            row, *cells = goal.args
+            cells = [
+                WILDCARD if isinstance(cell, Variable) and uses[cell.name] == 1 else cell for cell in cells
+            ]
+            if row == WILDCARD and variables(cells):  # an explanation names the row that a value came from
+                row = Variable(f"#row{id(goal)}")
+            return Atom(goal.name, (row, *cells))
+
+        return replace(clause, body=tidy(clause.body))
+
+
+def predicates_read(clause: Clause) -> list[Signature]:
+    return [atom.signature for atom in atoms_in(clause.goals)] if clause.body or clause.options else []
+
+
+def is_monotone(clause: Clause, component: Component) -> bool:
+    """Whether the clause reads its own component through plain positive atoms alone."""
+    indirect = [goal for goal in clause.body if not isinstance(goal, Atom) or goal.negations]
+    return not clause.options and all(
+        atom.signature not in component.predicates for atom in atoms_in(indirect)
+    )
+
+
+def computed_variables(plan: JoinPlan) -> set[str]:
+    """The variables whose values the clause works out, as opposed to those that it looks up."""
+    computed: set[str] = set()
+    for step in plan.steps:
+        if isinstance(step.goal, Total):
+            computed |= step.binds
+        elif isinstance(step.goal, Test) and step.sides:
+            pattern, source = step.sides
+            if Operation in (type(pattern), type(source)) or computed.intersection(variables([source])):
+                computed |= step.binds
+    return computed
+
+
+def as_rule(clause: Clause) -> Clause:
+    cost = clause.cost
+    assert cost is not None
+    # Adding 0 makes a weight or a priority that is no number a fault.
+    numbers = [
+        term
+        for term in (cost.priority, cost.weight)
+        if not (isinstance(term, Constant) and type(term.value) is int)
+    ]
+    checks = tuple(
+        Test(Variable(f"#cost{n}"), "=", Operation("+", (term, Constant(0))))
+        for n, term in enumerate(numbers)
+    )
+    return Clause(
+        clause.statement,
+        clause.body + checks,
+        Atom(COST, (cost.priority, Compound("", cost.terms), cost.weight)),
+    )
+
+
+def fragile_predicates(program: Program) -> set[Signature]:
+    numeric = _numeric_columns(program)
+    fragile = {(sign + name, arity) for name, arity in program.opposed for sign in ("", "-")}
+    for output in program.model.outputs.values():
+        if _may_be_wrong(output, numeric):
+            fragile.update(output.predicates)
+    for component in program.components:
+        for clause in component.clauses:
+            if not clause.heads:
+                fragile.update(atom.signature for atom in atoms_in(clause.body))
+            elif _may_fault(clause, numeric):
+                fragile |= component.predicates
+        if component.cyclic and _may_defeat_itself(component):
+            fragile |= component.predicates
+    return fragile
+
+
+def _numeric_columns(program: Program) -> set[_Column]:
+    """The arguments that are always numbers."""
+    numeric: set[_Column] = set()
+    for declared in program.model.inputs.values():
+        kinds = (
+            ["int", *(kind.kind for _, kind in declared.type.columns)]
+            if declared.type.columns
+            else [declared.type.kind]
+        )
+        numeric.update((declared.predicates[0], at) for at, kind in enumerate(kinds) if kind in NUMERIC)
+    for component in program.components:
+        numeric.update((predicate, at) for predicate in component.predicates for at in range(predicate[1]))
+        size = None
+        while size != len(numeric):
+            size = len(numeric)
+            for clause in component.clauses:
+                numbers = _numeric_variables(clause, numeric)
+                for atom in clause.heads:
+                    numeric -= {
+                        (atom.signature, at)
+                        for at, arg in enumerate(atom.args)
+                        if not _is_number(arg, numbers)
+                    }
+    return numeric
+
+
+def _numeric_variables(clause: Clause, numeric: Set[_Column]) -> set[Term]:
+    numbers: set[Term] = set()
+    for goal in clause.body:
+        if isinstance(goal, Between):
+            numbers.add(goal.variable)
+        elif isinstance(goal, Atom) and not goal.negations:
+            numbers.update(arg for at, arg in enumerate(goal.args) if (goal.signature, at) in numeric)
+        elif isinstance(goal, Test) and goal.op == "=":
+            sides = (goal.left, goal.right), (goal.right, goal.left)
+            numbers.update(a for a, b in sides if isinstance(b, Operation) and b.op != "neg")
+        elif isinstance(goal, Total) and goal.function not in ("min", "max") and not goal.negations:
+            numbers.update(term for op, term in goal.guards if op == "=")
+    return {term for term in numbers if isinstance(term, Variable)}
+
+
+def _is_number(term: Term, numbers: Set[Term]) -> bool:
+    """Whether the term is surely defined, and a number."""
+    if isinstance(term, Operation):
+        divisor = term.args[-1]
+        if term.op in ("**", "@date") or (
+            term.op in ("/", "\\") and (divisor == Constant(0) or not isinstance(divisor, Constant))
+        ):
+            return False
+        return all(_is_number(arg, numbers) for arg in term.args)
+    return isinstance(term.value, int) if isinstance(term, Constant) else term in numbers
+
+
+def _may_fault(clause: Clause, numeric: Set[_Column]) -> bool:
+    numbers = _numeric_variables(clause, numeric)
+    for goal in all_goals(clause.goals):
+        terms: list[Term] = [term for term in own_terms(goal) if isinstance(term, Operation)]
+        if isinstance(goal, Between):
+            terms = [goal.low, goal.high]
+        elif isinstance(goal, Total) and goal.function.startswith("sum"):
+            for weights, condition in goal.elements:
+                local = _numeric_variables(Clause(clause.statement, condition), numeric)
+                if weights and not _is_number(weights[0], numbers | local):
+                    return True
+        if not all(_is_number(term, numbers) for term in terms):
+            return True
+    return False
+
+
+def _may_be_wrong(output: Declaration, numeric: Set[_Column]) -> bool:
+    if output.type.kind != "table":
+        return output.type.kind not in ("bool", "atoms")
+    columns = enumerate(kind for _, kind in output.type.columns)
+    return not all(
+        (output.predicates[0], at) in numeric and kind.kind in NUMERIC and kind.low is kind.high is None
+        for at, kind in columns
+    )
+
+
+def _may_defeat_itself(component: Component) -> bool:
+    """Rules with no cycle through an odd number of negations always have an answer set."""
+    edges: dict[Signature, list[tuple[Signature, bool]]] = {
+        predicate: [] for predicate in component.predicates
+    }
+    for clause in component.clauses:
+        direct = [goal for goal in clause.body if isinstance(goal, Atom)]
+        inner = [atom for atom in atoms_in(clause.goals) if atom.signature in edges]
+        if any(atom not in direct for atom in inner):
+            return True
+        for head in clause.heads:
+            edges[head.signature] += [(atom.signature, atom.negations == 1) for atom in inner]
+    if any(clause.options for clause in component.clauses):
+        return any(negated for targets in edges.values() for _, negated in targets)
+    stack = [min(edges)]
+    parity = {stack[0]: False}
+    while stack:
+        source = stack.pop()
+        for target, negated in edges[source]:
+            stack += [] if target in parity else [target]
+            if parity.setdefault(target, parity[source] != negated) != (parity[source] != negated):
+                return True
+    return False

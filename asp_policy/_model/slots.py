@@ -1,0 +1,113 @@
+"""A slot is one place in the facts: a scalar, a set's member or a cell. Each has a variable."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from asp_policy._base.limits import INFINITY
+from asp_policy._model.model import Cell, Facts, Model, Type
+
+# Names of the variables that stand for no input.
+SOME_ROW = "#row"  # something about the rows of an omitted table
+IN_FORCE = "#rule"  # a rule is not set aside
+FREED = "#freed"  # an atom or a number that a rule leaves free once it is set aside
+
+
+class Slot(NamedTuple):
+    """What a variable stands for: an input, with a set's member or a table's (row, column) as `part`."""
+
+    name: str
+    part: Hashable = None
+
+
+def slot_type(model: Model, slot: Slot) -> Type:
+    declared = model.inputs[slot.name].type
+    if isinstance(slot.part, tuple):
+        return declared.columns[slot.part[1]][1]
+    return declared if slot.part is None else Type("bool")
+
+
+def slot_value(facts: Facts, slot: Slot) -> Cell | None:
+    value = facts.get(slot.name)
+    if isinstance(value, tuple):
+        assert isinstance(slot.part, tuple)
+        return value[int(slot.part[0])][int(slot.part[1])]
+    return slot.part in value if isinstance(value, frozenset) else value
+
+
+def slots_of(model: Model, facts: Facts) -> Iterator[Slot]:
+    """Every input's slots, in the order of declaration. An omitted table has none."""
+    for name, declared in model.inputs.items():
+        if declared.type.kind == "table":
+            rows = facts.get(name, ())
+            assert isinstance(rows, tuple)
+            yield from (
+                Slot(name, (row, column)) for row, cells in enumerate(rows) for column in range(len(cells))
+            )
+        else:
+            yield from (
+                Slot(name, part)
+                for part in (declared.type.members if declared.type.kind == "set" else [None])
+            )
+
+
+def with_values(facts: Facts, values: Mapping[Slot, Cell | None]) -> Facts:
+    """A copy of the facts with these slots changed. None makes one unknown, and a set wholly so."""
+    changed = dict(facts)
+    tables: dict[str, list[list[Cell | None]]] = {}
+    for slot, value in values.items():
+        old = changed.get(slot.name)
+        if isinstance(slot.part, tuple):
+            assert isinstance(old, tuple)
+            if slot.name not in tables:
+                tables[slot.name] = [list(row) for row in old]
+            tables[slot.name][slot.part[0]][slot.part[1]] = value
+        elif value is None:
+            changed.pop(slot.name, None)
+        elif isinstance(slot.part, str):
+            members = old if isinstance(old, frozenset) else frozenset()
+            changed[slot.name] = members | {slot.part} if value else members - {slot.part}
+        else:
+            changed[slot.name] = value
+    return changed | {name: tuple(map(tuple, rows)) for name, rows in tables.items()}
+
+
+def fact_name(model: Model, slot: Slot) -> str:
+    """The fact that a slot belongs to, as users write it."""
+    if isinstance(slot.part, tuple):
+        row, column = slot.part
+        return f"{slot.name}[{row + 1}].{model.inputs[slot.name].type.columns[column][0]}"
+    return slot.name
+
+
+def grouped_by_fact(model: Model, slots: Iterable[Slot]) -> dict[str, list[Slot]]:
+    """The slots of inputs, in the order of declaration, under the names of their facts."""
+    order = {name: index for index, name in enumerate(model.inputs)}
+    groups: dict[str, list[Slot]] = {}
+    for slot in sorted((s for s in slots if s.name in order), key=lambda s: (order[s.name], s.part or 0)):
+        groups.setdefault(fact_name(model, slot), []).append(slot)
+    return groups
+
+
+def decoded(declared: Type, number: int) -> Cell:
+    """The value that a number stands for, in any scalar type but string."""
+    return (
+        declared.members[number]
+        if declared.kind == "enum"
+        else bool(number)
+        if declared.kind == "bool"
+        else number
+    )
+
+
+def value_range(declared: Type) -> tuple[int, int]:
+    """The numbers that stand for a scalar type's values."""
+    if declared.kind in ("bool", "enum"):
+        return 0, len(declared.members or (False, True)) - 1
+    if declared.kind == "string":
+        return 0, INFINITY
+    return (
+        -INFINITY if declared.low is None else declared.low,
+        INFINITY if declared.high is None else declared.high,
+    )

@@ -1,0 +1,166 @@
+"""Writes values in the user's units, as JSON and as text, and describes their types."""
+
+from __future__ import annotations
+
+import json
+from datetime import datetime, timedelta
+from typing import Any
+
+from asp_policy._model.model import Cell, Declaration, Facts, Model, Type, Value
+
+EPOCH = datetime(1970, 1, 1)
+_MOST_MEMBERS_SHOWN = 20
+
+_FORMATS = {"date": "date", "datetime": "date-time"}
+
+
+class BadValue(Exception):
+    """A value that its type cannot take. Whoever knows the value's name makes a diagnostic of this."""
+
+    def __init__(self, cause: str | None = None, advice: str | None = None) -> None:
+        self.cause = cause
+        self.advice = advice
+
+
+def write_value(type: Type, value: Value | None) -> Any:
+    """A value as JSON data, in the form that facts are read in."""
+    if isinstance(value, frozenset):
+        return [member for member in type.members if member in value]
+    if isinstance(value, tuple):
+        return [
+            {
+                name: write_value(column, cell)
+                for (name, column), cell in zip(type.columns, row, strict=True)
+                if cell is not None
+            }
+            for row in value
+        ]
+    if isinstance(value, int) and type.kind in ("decimal", "date", "datetime"):
+        return show_value(type, value)
+    return value
+
+
+def show_value(type: Type, value: Cell | None) -> str:
+    """A scalar as people read it, and as a claim spells it."""
+    if value is None or isinstance(value, bool) or type.kind == "string":
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    if type.kind in ("date", "datetime"):
+        return _show_time(type, value)
+    return show_number(value, type.scale)
+
+
+def show_number(units: int, scale: int) -> str:
+    if scale == 0:
+        return str(units)
+    whole, fraction = divmod(abs(units), 10**scale)
+    return f"{'-' if units < 0 else ''}{whole}.{fraction:0{scale}}"
+
+
+def describe_type(type: Type) -> str:
+    """What a type takes, worded to follow "must be"."""
+    match type.kind:
+        case "bool":
+            return "true or false"
+        case "int":
+            return f"a whole number{_range(type)}"
+        case "decimal":
+            places = "1 decimal place" if type.scale == 1 else f"{type.scale} decimal places"
+            return f"a number{_range(type)} with at most {places}"
+        case "date":
+            return f"a date{_range(type)}"
+        case "datetime":
+            return f"a date and time{_range(type)}"
+        case "enum":
+            return f"one of {_listed(type.members)}"
+        case "string":
+            return "text"
+        case "set":
+            return f"a list of any of {_listed(type.members)}"
+        case "table":
+            return f"a list of rows with the columns {_listed(tuple(name for name, _ in type.columns))}"
+        case "atoms":
+            return "a set of atoms"
+
+
+def _show_time(type: Type, value: int) -> str:
+    unit = "days" if type.kind == "date" else "seconds"
+    try:
+        moment = EPOCH + timedelta(**{unit: value})
+    except OverflowError:  # only a faulty output lies outside the calendar
+        return f"{value} {unit} from 1970-01-01"
+    return moment.date().isoformat() if type.kind == "date" else f"{moment.isoformat()}Z"
+
+
+def _range(type: Type) -> str:
+    low, high = show_value(type, type.low), show_value(type, type.high)
+    if type.low is None:
+        return "" if type.high is None else f" up to {high}"
+    return f" from {low} up" if type.high is None else f" from {low} to {high}"
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    shown = ", ".join(f"`{name}`" for name in names[:_MOST_MEMBERS_SHOWN])
+    more = len(names) - _MOST_MEMBERS_SHOWN
+    return f"{shown} and {more} more" if more > 0 else shown
+
+
+def write_facts(model: Model, facts: Facts) -> dict[str, object]:
+    return {
+        name: write_value(declared.type, facts[name])
+        for name, declared in model.inputs.items()
+        if name in facts
+    }
+
+
+def facts_schema(model: Model) -> dict[str, Any]:
+    """Every input is optional, and may be null: both mean unknown."""
+    properties = {name: _input_schema(declaration) for name, declaration in model.inputs.items()}
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def type_schema(declared: Type) -> dict[str, Any]:
+    """A value of the type, or null."""
+    match declared.kind:
+        case "bool":
+            return {"type": ["boolean", "null"]}
+        case "int":
+            return {"type": ["integer", "null"], **_bounds(declared)}
+        case "decimal":
+            # No `multipleOf`: validators test it in floats, and would refuse 19.99.
+            places = rf"(\.[0-9]{{1,{declared.scale}}})?" if declared.scale else ""
+            return {
+                "type": ["number", "string", "null"],
+                "pattern": f"^-?[0-9]+{places}$",
+                **_bounds(declared),
+            }
+        case "date" | "datetime":
+            return {"type": ["string", "null"], "format": _FORMATS[declared.kind]}
+        case "enum":
+            return {"type": ["string", "null"], "enum": [*declared.members, None]}
+        case "string":
+            return {"type": ["string", "null"]}
+        case "set":
+            return {"type": ["array", "null"], "items": {"type": "string", "enum": list(declared.members)}}
+        case "table":
+            cells = {name: type_schema(column) for name, column in declared.columns}
+            row = {"type": "object", "properties": cells, "additionalProperties": False}
+            return {"type": ["array", "null"], "items": row}
+        case "atoms":
+            return {"type": ["array", "null"]}
+
+
+def _input_schema(declaration: Declaration) -> dict[str, Any]:
+    expects = f"It must be {describe_type(declaration.type)}."
+    description = " ".join(filter(None, [declaration.text, declaration.context, expects]))
+    return {**type_schema(declaration.type), "description": description}
+
+
+def _bounds(declared: Type) -> dict[str, int | float]:
+    unit: int = 10**declared.scale
+    return {
+        key: bound / unit if bound % unit else bound // unit
+        for key, bound in (("minimum", declared.low), ("maximum", declared.high))
+        if bound is not None
+    }

@@ -1,0 +1,1 @@
+"""Worlds, verdicts, minimal sets and missing facts."""

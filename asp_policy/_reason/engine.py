@@ -1,0 +1,255 @@
+"""Grounds a policy as seldom as it can, and poses questions to the result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
+
+from asp_policy._base.caching import Cache
+from asp_policy._base.limits import Budget, collector_paused
+from asp_policy._circuit.circuit import Circuit, NeedsValues, TooLarge, Undecidable
+from asp_policy._ground.grounder import Grounder
+from asp_policy._ground.grounding import Grounding
+from asp_policy._ground.terms import Terms, variable
+from asp_policy._model.formula import All, Compare, Formula
+from asp_policy._model.model import Facts, Model, Value
+from asp_policy._model.program import Program
+from asp_policy._model.slots import Slot, decoded, slot_type, slot_value, value_range, with_values
+from asp_policy._reason.problem import Problem, Question
+from asp_policy._reason.view import View
+from asp_policy._syntax.tree import Signature
+
+FEW_ROWS = 40  # tables up to this size are grounded once for each shape; larger ones with their cells
+_CACHED_UNITS_PER_MB = 1500
+
+_T = TypeVar("_T")
+
+
+def windows(model: Model, given: Formula | None) -> dict[Slot, tuple[int, int]]:
+    found: dict[Slot, tuple[int, int]] = {}
+    pending = [given]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, All):
+            pending += part.parts
+        elif isinstance(part, Compare) and isinstance(part.right, int) and part.op != "!=":
+            slot, factor = Slot(part.left.name), part.left.factor
+            low, high = found.get(slot) or value_range(model.inputs[slot.name].type)
+            if part.op[0] != "<":
+                low = max(low, -(-(part.right + (part.op == ">")) // factor))
+            if part.op[0] != ">":
+                high = min(high, (part.right - (part.op == "<")) // factor)
+            found[slot] = low, high
+    return {slot: (low, high) for slot, (low, high) in found.items() if low <= high}
+
+
+class Setup(NamedTuple):
+    """All that a grounding depends on. Which one serves a query follows from that query alone."""
+
+    fixed: tuple[tuple[str, Value], ...] = ()  # what is grounded as constants, and each table's rows
+    unknown: tuple[
+        tuple[Slot, tuple[int, int]], ...
+    ] = ()  # those that would be, were they known; their ranges
+    split: tuple[Slot, ...] = ()  # of those, the ones that are grounded once for each value
+    only: frozenset[Signature] | None = None
+    aside: bool = False  # each rule has a variable that sets it aside
+    costs: bool = False
+    room: int | None = None  # for a trial that is only worth so much: the size at which it gives up
+    trial: bool = False  # known cells are variables; if that grows too large, they become constants
+
+
+class Posed(NamedTuple):
+    problem: Problem
+    grounding: Grounding
+    fixed: Facts
+    sources: list[tuple[int, Slot, dict[str, int] | None]]  # see `_sources`
+    setup: Setup
+
+
+class Engine:
+    def __init__(self, policy: Model | Program, budget: Budget, compiled: bool = False) -> None:
+        with collector_paused():
+            self.program = policy if isinstance(policy, Program) else Program(policy, budget)
+        self.model = self.program.model
+        self.compiled = compiled  # whether queries may run as generated code
+        self._cache = Cache(256, budget.memory_mb * _CACHED_UNITS_PER_MB)
+
+    def view(self, question: Question, facts: Facts, budget: Budget) -> View:
+        return self.seen(self.pose(question, facts, budget), facts, budget)
+
+    def seen(self, posed: Posed, facts: Facts, budget: Budget) -> View:
+        return View(posed.problem, *_values(posed.sources, posed.problem.strings, facts), budget)
+
+    def values_in(self, grounding: Grounding, facts: Facts) -> tuple[dict[int, int], dict[str, int]]:
+        return _values(self._sources(grounding.circuit.slots), grounding.strings, facts)
+
+    def pose(
+        self,
+        question: Question,
+        facts: Facts,
+        budget: Budget,
+        *,
+        every_cell: bool = False,
+        aside: bool = False,
+        room: int | None = None,
+    ) -> Posed:
+        """`every_cell` asks that the known cells of large tables be variables too."""
+        if question.costs:  # a search repays a ground program that is cut to its facts
+            setup = Setup(
+                tuple((name, facts[name]) for name in self.model.inputs if name in facts), costs=True
+            )
+        else:
+            setup = self._first_setup(facts, every_cell, aside)
+        if room:
+            setup = setup._replace(room=room)
+        posed = self._cache.get((setup, question))
+        if posed is None:
+            setup, grounding = self.ground(setup, facts, question, budget)
+            posed = self._cache.get((setup, question))
+        if posed is None:
+            problem = Problem.posed(grounding, question, budget)
+            posed = Posed(problem, grounding, dict(setup.fixed), self._sources(problem.variables), setup)
+            self._cache.put((setup, question), posed, problem.circuit.size + grounding.circuit.size // 2)
+        return posed  # type: ignore[no-any-return]
+
+    def pose_for_any(self, question: Question, facts: Facts, budget: Budget, room: int) -> Posed | None:
+        """A problem that serves all facts with tables as long as these. None if their values shape it."""
+        first = self._first_setup(facts, True, False)
+        limited = None if first == self._first_setup(facts, False, False) else room
+        posed = self.pose(question, facts, budget, every_cell=True, room=limited)
+        return posed if posed.setup._replace(only=None, room=None) == first else None
+
+    def _first_setup(self, facts: Facts, every_cell: bool, aside: bool) -> Setup:
+        if not self.program.tables:
+            return _ASIDE if aside else _GENERAL
+        tables: list[tuple[str, Any]] = [(name, facts[name]) for name in self.program.tables if name in facts]
+        if not every_cell and sum(len(rows) for _, rows in tables) > FEW_ROWS:
+            return Setup(tuple(tables), aside=aside)
+        shapes = tuple((name, ((None,) * len(rows[0]),) * len(rows) if rows else ()) for name, rows in tables)
+        return Setup(shapes, aside=aside, trial=any(rows for _, rows in tables))
+
+    def ground(
+        self, setup: Setup, facts: Facts, question: Question, budget: Budget
+    ) -> tuple[Setup, Grounding]:
+        while not isinstance(outcome := self._outcome(setup, budget), Grounding):
+            if (
+                setup.only is None
+                and not (needed := self.needed(question.names)) >= self.program.reads.keys()
+            ):
+                setup = setup._replace(only=needed)  # the trouble may lie in a part that does not matter
+            elif isinstance(outcome, NeedsValues):
+                setup = self._with_values(setup, outcome, facts, question)
+            elif isinstance(outcome, TooLarge) and setup.trial:
+                fixed = dict(setup.fixed) | {
+                    name: facts[name] for name in self.program.tables if name in facts
+                }
+                setup = setup._replace(fixed=tuple(fixed.items()), trial=False)
+            elif isinstance(outcome, Undecidable):
+                raise Undecidable(outcome.text, outcome.slots, outcome.rule)
+            else:
+                raise Undecidable("grows too large for this trial")
+        return setup, outcome
+
+    def remembered(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """Keeps something small that depends on the policy alone."""
+        if (value := self._cache.get(key)) is None:
+            self._cache.put(key, value := make())
+        return value  # type: ignore[no-any-return]
+
+    def with_outputs(self, question: Question) -> Question:
+        """The same question, wanting every output too."""
+        return self.remembered(
+            ("outputs", question), lambda: replace(question, outputs=tuple(self.model.outputs))
+        )
+
+    def needed(self, names: list[str]) -> frozenset[Signature]:
+        return self.remembered(("needed", tuple(names)), lambda: self.program.needed_for(names))
+
+    def _with_values(self, setup: Setup, need: NeedsValues, facts: Facts, question: Question) -> Setup:
+        if need.split:
+            return setup._replace(split=setup.split + need.slots)
+        known = {slot: value for slot in need.slots if (value := slot_value(facts, slot)) is not None}
+        cells = {slot: value for slot, value in known.items() if isinstance(slot.part, tuple)}
+        fixed = with_values(dict(setup.fixed), cells) | {
+            s.name: facts[s.name] for s in known if s not in cells
+        }
+        narrowed = windows(self.model, question.given)
+        ranges = [
+            (s, narrowed.get(s) or value_range(slot_type(self.model, s)))
+            for s in need.slots
+            if s not in known
+        ]
+        return setup._replace(fixed=tuple(fixed.items()), unknown=setup.unknown + tuple(ranges))
+
+    def _outcome(self, setup: Setup, budget: Budget) -> Grounding | Exception:
+        outcome: Grounding | Exception | None = self._cache.get(setup)
+        if outcome is None:
+            try:
+                outcome = self._attempt(setup, budget)
+            except (NeedsValues, TooLarge, Undecidable) as obstacle:
+                outcome = copy(obstacle)  # without the traceback, which holds the whole attempt
+            cells = sum(
+                len(rows) * len(rows[0]) for _, rows in setup.fixed if isinstance(rows, tuple) and rows
+            )
+            self._cache.put(setup, outcome, outcome.circuit.size if isinstance(outcome, Grounding) else cells)
+        return outcome
+
+    @collector_paused()
+    def _attempt(self, setup: Setup, budget: Budget) -> Grounding | Exception:
+        fixed, unknown = dict(setup.fixed), dict(setup.unknown)
+        capacity, counts = setup.room, None
+        if setup.trial and not capacity:
+            capacity = 400_000 + 200 * sum(len(rows) for rows in fixed.values() if isinstance(rows, tuple))
+        if setup.aside:
+            base = self._outcome(setup._replace(aside=False), budget)
+            if not isinstance(base, Grounding):
+                return base
+            capacity, counts = 400_000 + 20 * base.circuit.size, base.counts
+        grounding = Grounding(Circuit(budget, capacity))
+        circuit = grounding.circuit
+        types = [slot_type(self.model, slot) for slot in setup.split]
+        for slot, kind in zip(setup.split, types, strict=True):
+            variable(Terms(circuit, grounding.strings), slot, kind)
+        for numbers in product(*(range(unknown[slot][0], unknown[slot][1] + 1) for slot in setup.split)):
+            chosen = list(zip(setup.split, types, numbers, strict=True))
+            case = circuit.all([circuit.is_set_to(circuit.slots[slot], number) for slot, _, number in chosen])
+            values = {slot: decoded(kind, number) for slot, kind, number in chosen}
+            self._grounder(grounding, unknown, counts, case).run(fixed, values, setup.only, setup.costs)
+        return grounding
+
+    def _grounder(self, grounding: Grounding, *arguments: Any) -> Grounder:
+        return Grounder(self.program, grounding, *arguments)
+
+    def _sources(self, variables: dict[Slot, int]) -> list[tuple[int, Slot, dict[str, int] | None]]:
+        """Each variable of an input, with the numbers of its members if it is an enum."""
+        sources = []
+        for slot, node in variables.items():
+            if slot.name in self.model.inputs:
+                members = slot_type(self.model, slot).members
+                sources.append(
+                    (node, slot, {m: index for index, m in enumerate(members)} if members else None)
+                )
+        return sources
+
+
+_GENERAL, _ASIDE = Setup(), Setup(aside=True)
+
+
+def _values(
+    sources: list[tuple[int, Slot, dict[str, int] | None]], strings: dict[str, int], facts: Facts
+) -> tuple[dict[int, int], dict[str, int]]:
+    values: dict[int, Any] = {}
+    own = strings
+    for node, slot, members in sources:
+        value = facts.get(slot[0]) if slot[1] is None else slot_value(facts, slot)
+        if type(value) is str:
+            if members is None and value not in own:
+                own = dict(own) if own is strings else own
+                own[value] = len(own)
+            values[node] = (members or own)[value]
+        elif value is not None:
+            values[node] = int(value)  # type: ignore[arg-type]
+    return values, own

@@ -1,0 +1,152 @@
+"""One function from a user's complete facts to a verdict, with the checks on them written in line.
+
+It knows the plainest spelling of each type, and hands any other to that type's reader. It returns None,
+or raises, wherever the general path is needed, and that path then says what is wrong.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from functools import partial
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+from asp_policy._backends.python import ExpressionWriter, Function
+from asp_policy._base.limits import Budget, collector_paused
+from asp_policy._model.facts import member_reader, number_range, scalar_reader
+from asp_policy._model.model import Model, Type
+from asp_policy._model.slots import Slot
+from asp_policy._model.values import EPOCH
+from asp_policy._reason.problem import Problem
+
+Entry: TypeAlias = Callable[[Any], Any]
+
+
+@collector_paused()
+def entry_for(
+    model: Model, problem: Problem, shape: Mapping[str, int], answers: Sequence[object], budget: Budget
+) -> Entry:
+    """`shape` is each table's number of rows. `answers` are what to return if the claim holds, and if not."""
+    source = Function("facts")
+    _Reading(model, problem, source).facts(shape)
+    world, holds = ExpressionWriter(problem.circuit, source, budget, exact=True).write(
+        [problem.world, problem.holds]
+    )
+    valid, invalid = map(source.constant, answers)
+    source.add(f"if {holds}: return {valid}", f"if {world}: return {invalid}")
+    return source.function()
+
+
+def by_shape(tables: Sequence[str], entries: Mapping[Any, Entry]) -> Entry:
+    """Picks among entries by the tables' lengths."""
+    source = Function("facts")
+    lengths = "".join(f"len(facts[{source.constant(name)}])," for name in tables)
+    source.add("if type(facts) is dict:", f" return {source.constant(entries)}[{lengths}](facts)")
+    return source.function()
+
+
+class _Reading:
+    def __init__(self, model: Model, problem: Problem, source: Function) -> None:
+        self._model = model
+        self._problem = problem
+        self._source = source
+        self._spare = 0
+        self._tools: dict[object, str] = {}
+        self._texts = False
+
+    def facts(self, shape: Mapping[str, int]) -> None:
+        inputs, source = self._model.inputs, self._source
+        targets = [self._target(Slot(name)) for name in inputs]
+        self._fields("facts", tuple(inputs), targets)
+        for target, (name, declared) in zip(targets, inputs.items(), strict=True):
+            if declared.type.kind == "table":
+                self._table(target, name, declared.type, shape[name])
+            elif declared.type.kind == "set":
+                members = self._tool(("set", name), partial(_set_reader, declared.type))
+                source.add(f"if type({target}) is not list: return", f"{target} = {members}({target})")
+                for member in declared.type.members:
+                    if node := self._problem.variables.get(Slot(name, member)):
+                        source.add(f"v{node} = {source.constant(member)} in {target}")
+            else:
+                self._scalar(target, name, declared.type)
+
+    def _target(self, slot: Slot) -> str:
+        if node := self._problem.variables.get(slot):
+            return f"v{node}"
+        self._spare += 1
+        return f"u{self._spare}"
+
+    def _tool(self, key: object, make: Callable[[], object]) -> str:
+        if key not in self._tools:
+            self._tools[key] = self._source.constant(make())
+        return self._tools[key]
+
+    def _fields(self, record: str, names: tuple[str, ...], targets: list[str]) -> None:
+        """With as many keys as there are names, and each name among them, there is no other key."""
+        self._source.add(f"if type({record}) is not dict or len({record}) != {len(names)}: return")
+        if len(names) > 4:
+            self._source.unpack(targets, f"{self._tool(names, lambda: itemgetter(*names))}({record})")
+        else:
+            for name, target in zip(names, targets, strict=True):
+                self._source.add(f"{target} = {record}[{self._source.constant(name)}]")
+
+    def _table(self, table: str, name: str, declared: Type, rows: int) -> None:
+        self._source.add(f"if type({table}) is not list or len({table}) != {rows}: return")
+        for row in range(rows):
+            targets = [self._target(Slot(name, (row, at))) for at in range(len(declared.columns))]
+            self._source.add(f"row = {table}[{row}]")
+            self._fields("row", tuple(column for column, _ in declared.columns), targets)
+            for target, (column, kind) in zip(targets, declared.columns, strict=True):
+                self._scalar(target, column, kind)
+
+    def _scalar(self, x: str, name: str, declared: Type) -> None:
+        source, kind = self._source, declared.kind
+        read = self._tool((name, declared), lambda: scalar_reader(name, declared, self._model.timezone))
+        if kind == "bool":
+            source.add(f"if {x} is not True and {x} is not False: {x} = {read}({x})")
+        elif kind == "enum":
+            numbers = self._tool(declared, lambda: {m: at for at, m in enumerate(declared.members)})
+            source.add(f"{x} = {numbers}[{x} if type({x}) is str and {x} in {numbers} else {read}({x})]")
+        elif kind == "string":
+            if not self._texts:
+                source.add(f"texts = {source.constant(self._problem.strings)}.copy()")
+                self._texts = True
+            source.add(f"{x} = texts.setdefault({read}({x}), len(texts))")
+        elif kind == "datetime":
+            source.add(f"{x} = {read}({x})")
+        else:
+            (self._date if kind == "date" else self._amount)(x, declared, read)
+            low, high = map(source.number, number_range(declared))
+            source.add(f"if {x} < {low} or {x} > {high}: return")
+
+    def _date(self, x: str, declared: Type, read: str) -> None:
+        dash, parse = self._source.constant("-"), self._tool(date, lambda: date.fromisoformat)
+        self._source.add(
+            f"if type({x}) is str and len({x}) == 10 and {x}[4] == {dash} == {x}[7]:",
+            f" {x} = {parse}({x}).toordinal() - {EPOCH.toordinal()}",
+            f"else: {x} = {read}({x})",
+        )
+
+    def _amount(self, x: str, declared: Type, read: str) -> None:
+        source, scale = self._source, declared.scale
+        if not scale:
+            source.add(f"if type({x}) is not int: {x} = {read}({x})")
+            return
+        unit, point, nothing = source.number(10**scale), source.constant("."), source.constant("")
+        source.add(
+            f"if type({x}) is int: {x} *= {unit}",
+            f"elif type({x}) is str and {scale} < len({x}) < 20 and {x}[{-scale - 1}] == {point}"
+            f" and (digits := {x}.replace({point}, {nothing}, 1)).isdecimal(): {x} = int(digits)",
+        )
+        if scale < 7:  # as in the reader: with at most 15 digits, only one decimal gives this float
+            source.add(
+                f"elif type({x}) is float and -1e8 < {x} < 1e8"
+                f" and (units := round({x} * {unit})) / {unit} == {x}: {x} = units"
+            )
+        source.add(f"else: {x} = {read}({x})")
+
+
+def _set_reader(declared: Type) -> Callable[[list[object]], set[str]]:
+    read = member_reader(declared.members)
+    return lambda items: set(map(read, items))

@@ -1,0 +1,105 @@
+"""One question about one set of facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from asp_policy._base.caching import lazy
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.model import Facts, Model, Value
+from asp_policy._model.slots import SOME_ROW, grouped_by_fact
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.problem import Question
+from asp_policy._reason.view import View
+
+_SAMPLE_SIZES = (0, 1, 2, 3, 6, 12, 24)
+
+
+@dataclass
+class Inquiry:
+    engine: Engine
+    question: Question
+    facts: Facts
+    budget: Budget
+
+    @property
+    def model(self) -> Model:
+        return self.engine.model
+
+    @lazy
+    def view(self) -> View:
+        return self.engine.view(self.question, self.facts, self.budget)
+
+    def about(self, facts: Facts) -> Inquiry:
+        return replace(self, facts=facts)
+
+    @lazy
+    def omitted_tables(self) -> list[str]:
+        """Those that the question, or a way to break, may depend on."""
+        omitted = [name for name in self.engine.program.tables if name not in self.facts]
+        needed = self.engine.needed(self.question.names) if omitted else frozenset()
+        return [name for name in omitted if self.model.inputs[name].predicates[0] in needed]
+
+    def samples(self, most_rows: int = _SAMPLE_SIZES[-1]) -> Iterator[Inquiry]:
+        """The same question with rows of unknown cells in the omitted tables. What holds there is real."""
+        tables = self.omitted_tables
+        shapes = [dict.fromkeys(tables, size) for size in _SAMPLE_SIZES if size <= most_rows]
+        shapes[2:2] = [{name: int(name == one) for name in tables} for one in tables if len(tables) > 1]
+        for shape in shapes:
+            rows: dict[str, Value] = {
+                name: ((None,) * len(self.model.inputs[name].type.columns),) * size
+                for name, size in shape.items()
+            }
+            yield self.about(self.facts | rows)
+
+    def ask(self, name: str) -> Missing:
+        """The question for a fact, or for a cell such as `debts[2].monthly`."""
+        table, _, cell = name.partition("[")
+        question = self.model.inputs[table].text
+        if cell and question:
+            row, _, column = cell.partition("].")
+            question = f"{question} (row {row}, {column})"
+        return Missing(name, question)
+
+    def excuse(self, obstacle: Undecidable | LimitError | MemoryError) -> tuple[str, tuple[Missing, ...]]:
+        """Why there is no answer, and the facts that would allow one."""
+        if isinstance(obstacle, Undecidable):
+            names = list(grouped_by_fact(self.model, obstacle.slots))
+            names += self.omitted_tables if any(slot.name == SOME_ROW for slot in obstacle.slots) else []
+            return f"{describe_rule(self.model, obstacle.rule)} {obstacle.text}", tuple(map(self.ask, names))
+        reason = obstacle.diagnostics[0].message if isinstance(obstacle, LimitError) else "memory ran out"
+        return reason, ()
+
+
+def describe_rule(model: Model, rule: int | None) -> str:
+    return "the policy" if rule is None else f"rule `{model.rules[rule].name}`"
+
+
+def identity(model: Model) -> dict[str, str | None]:
+    return {"name": model.name, "digest": model.digest}
+
+
+def question_for(
+    engine: Engine, claim: str | None, given: str | None, outputs: tuple[str, ...] = ()
+) -> Question:
+    """The same texts give the same object, under which the engine keeps its warm solvers."""
+
+    def parsed() -> Question:
+        formula = None if claim is None else parse_claim(claim, engine.model)
+        return Question(
+            formula, None if given is None else parse_claim(given, engine.model, inputs_only=True), outputs
+        )
+
+    if isinstance(claim, str | None) and isinstance(given, str | None):
+        return engine.remembered((claim, given, outputs), parsed)
+    return parsed()  # which says what is wrong
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    name: str
+    question: str | None

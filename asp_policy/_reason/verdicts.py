@@ -1,0 +1,246 @@
+"""The verdict alone: from compiled code where that gives what the solver would, and else from the solver."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from asp_policy._base.errors import Diagnostic, LimitError, PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._ground.grounding import Break
+from asp_policy._model.model import Model
+from asp_policy._model.slots import SOME_ROW, Slot
+from asp_policy._model.verdicts import Verdict
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry, describe_rule
+from asp_policy._reason.problem import Problem
+from asp_policy._reason.view import View, independent_parts
+
+if TYPE_CHECKING:
+    from asp_policy._reason.compiled import Code
+    from asp_policy._reason.entry import Entry
+
+
+# Compiling costs some tens of queries, so a question that is asked once is not worth it.
+ASKED_BEFORE_COMPILING = 1
+
+_SECONDS_PER_NODE = 2e-4  # several times what it takes
+_SECONDS_PER_CELL = 1e-3
+_MOST_ENTRIES = 500
+_MOST_CELLS = 5000  # of the facts that one entry reads
+_MOST_SIZE = 300_000  # nodes and cells in all the entries; once it is reached, no more are added
+_ROOM = 400_000  # for grounding a long table's cells as variables
+
+
+def is_due(problem: Problem, use: str, budget: Budget, at_once: bool = False) -> bool:
+    """Counts one use of a problem, and says whether it is time to compile for that."""
+    count: int = problem.memo.get(("asked", use), 0)
+    if count > ASKED_BEFORE_COMPILING:
+        return True
+    due = (at_once or count == ASKED_BEFORE_COMPILING) and _can_spare(problem, budget)
+    problem.memo["asked", use] = ASKED_BEFORE_COMPILING + 1 if due else min(count + 1, ASKED_BEFORE_COMPILING)
+    return due
+
+
+def _can_spare(problem: Problem, budget: Budget) -> bool:
+    """Compiling must not use up the time of a query that the solver would have answered."""
+    return budget.remaining() > len(problem.nodes) * _SECONDS_PER_NODE
+
+
+def code_of(inquiry: Inquiry) -> Code | None:
+    """The code for an inquiry, if there can be any and it is due."""
+    view = inquiry.view
+    problem = view.problem
+    if not inquiry.engine.compiled:
+        return None
+    # Arithmetic on unknowns is due at once: without Z3, the solver would not give the same answer.
+    urgent = not problem.plain and len(view.values) < len(problem.variables)
+    if not is_due(problem, "verdict", inquiry.budget, urgent):
+        return None
+    code: Code | None = problem.memo.get("code")
+    if "code" not in problem.memo:
+        from asp_policy._reason.compiled import code_for
+
+        code = code_for(problem)
+    return code if code and code.is_linear(view.values) else None
+
+
+def compiled_verdict(inquiry: Inquiry) -> Verdict | None:
+    if (code := code_of(inquiry)) is None:
+        return None
+    problem, values, budget = inquiry.view.problem, inquiry.view.values, inquiry.budget
+    if (holds := code.possible(problem.holds, values, budget)) is None:
+        return None
+    if (fails := code.possible(problem.fails, values, budget)) is None:
+        return None
+    if holds:
+        spoilt = fails or code.possible(problem.breaks, values, budget)
+        return None if spoilt is None else Verdict.OPEN if spoilt else Verdict.VALID
+    if fails:
+        return Verdict.INVALID
+    return Verdict.INCONSISTENT if code.possible(problem.answered, values, budget) is False else None
+
+
+class Entries:
+    """For each claim and `given` that is asked often: one function from complete facts to a verdict."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.by_claim: dict[str, dict[str | None, Entry]] = {}
+        self._engine = engine
+        self._shapes: dict[tuple[str, str | None], dict[tuple[int, ...], Entry]] = {}
+        self._asked: Counter[tuple[str, str | None, tuple[int, ...]]] = Counter()
+        self._size = 0
+
+    def consider(self, claim: str, given: str | None, inquiry: Inquiry) -> None:
+        """Takes note of a query that came by the general path."""
+        engine, facts = self._engine, inquiry.facts
+        if not engine.compiled or len(facts) < len(engine.model.inputs):
+            return
+        tables: list[Any] = [facts[name] for name in engine.program.tables]
+        shape = tuple(map(len, tables))
+        if len(self._asked) > _MOST_ENTRIES:
+            self._asked, self._shapes, self._size = Counter(), {}, 0
+            self.by_claim.clear()
+        self._asked[claim, given, shape] += 1
+        if self._asked[claim, given, shape] != ASKED_BEFORE_COMPILING + 1:
+            return
+        cells = len(facts) + sum(len(rows) * len(rows[0]) for rows in tables if rows)
+        budget = inquiry.budget
+        if not _can_spare(inquiry.view.problem, budget) or budget.remaining() < cells * _SECONDS_PER_CELL:
+            self._asked[claim, given, shape] -= 1
+        elif cells <= _MOST_CELLS and self._size < _MOST_SIZE:
+            with suppress(LimitError, Undecidable):
+                self._add(claim, given, shape, cells, inquiry)
+
+    def _add(
+        self, claim: str, given: str | None, shape: tuple[int, ...], cells: int, inquiry: Inquiry
+    ) -> None:
+        from asp_policy._reason.compiled import code_for
+        from asp_policy._reason.entry import by_shape, entry_for
+
+        engine, budget = self._engine, inquiry.budget
+        tables = engine.program.tables
+        posed = engine.pose_for_any(inquiry.question, inquiry.facts, budget, _ROOM)
+        if posed is None or code_for(posed.problem) is None:
+            return
+        lengths = dict(zip(tables, shape, strict=True))
+        entry = entry_for(engine.model, posed.problem, lengths, (Verdict.VALID, Verdict.INVALID), budget)
+        self._size += len(posed.problem.nodes) + cells
+        if tables:
+            shapes = self._shapes.setdefault((claim, given), {})
+            shapes[shape] = entry
+            entry = by_shape(tables, shapes)
+        self.by_claim.setdefault(claim, {})[given] = entry
+
+
+def verdict_of(inquiry: Inquiry) -> Verdict:
+    verdict = compiled_verdict(inquiry)
+    return solved_verdict(inquiry) if verdict is None else verdict
+
+
+def solved_verdict(inquiry: Inquiry) -> Verdict:
+    view = inquiry.view
+    if view.vague:
+        return _despite_omitted_tables(inquiry)
+    verdict = judge(view)
+    if verdict is None:
+        raise fault_error(inquiry.model, view)
+    return verdict
+
+
+def judge(view: View) -> Verdict | None:
+    """None if there are answer sets, but only faulty ones."""
+    problem = view.problem
+    if view.possible(problem.holds):
+        return Verdict.OPEN if view.possible(problem.fails) or view.can_break() else Verdict.VALID
+    if view.possible(problem.fails):
+        return Verdict.INVALID
+    return None if view.possible(problem.answered) else Verdict.INCONSISTENT
+
+
+def survives(view: View, verdict: Verdict) -> bool:
+    """Whether a verdict that held with more facts is proved with these."""
+    problem = view.problem
+    if verdict == Verdict.VALID:
+        return not (view.possible(problem.fails) or may_break(view))
+    return not view.possible(problem.holds if verdict == Verdict.INVALID else problem.answered)
+
+
+def may_break(view: View) -> bool:
+    """`can_break`, erring toward True where an omitted table leaves it in doubt."""
+    if view.may_dead_end and view.vague:
+        # One stand-in for the table's rows cannot defeat several choices at once, as many rows could.
+        for violations, blocks in independent_parts(view.rest):
+            if any(slot.name == SOME_ROW for slot in view.rest.circuit.slots_under(violations + blocks)):
+                return True
+    return view.can_break()
+
+
+def _despite_omitted_tables(inquiry: Inquiry) -> Verdict:
+    """The view proves what no table allows, and sample tables show what some table does."""
+    view = inquiry.view
+    if survives(view, Verdict.INCONSISTENT):
+        return Verdict.INCONSISTENT
+    for verdict in Verdict.VALID, Verdict.INVALID:
+        with suppress(Undecidable):
+            if survives(view, verdict) and sample_with_world(inquiry):
+                return verdict
+    if open_samples(inquiry):
+        return Verdict.OPEN
+    raise beyond_omitted_tables(inquiry)
+
+
+def beyond_omitted_tables(inquiry: Inquiry) -> Undecidable:
+    names = ", ".join(f"`{name}`" for name in inquiry.omitted_tables)
+    return Undecidable(f"depends on the rows of {names}, which the facts leave out", (Slot(SOME_ROW),))
+
+
+def sample_with_world(inquiry: Inquiry) -> Inquiry | None:
+    return next(
+        (sample for sample in inquiry.samples() if sample.view.possible(sample.view.problem.world)), None
+    )
+
+
+def open_samples(inquiry: Inquiry) -> tuple[Inquiry, Inquiry] | None:
+    """A sample in which the claim can hold, and one in which it can fail or break."""
+    good = bad = None
+    for sample in inquiry.samples():
+        try:
+            verdict = judge(sample.view)
+            if verdict == Verdict.OPEN:
+                return sample, sample
+            if verdict == Verdict.VALID:
+                good = good or sample
+            elif sample.view.solver.exists([sample.view.rest.admissible]):
+                bad = bad or sample
+        except Undecidable as obstacle:
+            if not (good or bad) and obstacle.slots:  # the table is not all that stands in the way
+                raise Undecidable(obstacle.text, (*obstacle.slots, Slot(SOME_ROW)), obstacle.rule) from None
+        if good and bad:
+            return good, bad
+    return None
+
+
+def fault_error(model: Model, view: View) -> PolicyError:
+    rest = view.rest
+    view.solver.load(fault.literal for fault in rest.faults)
+    answer = view.solver.find([rest.answered])
+    assert answer is not None
+    found = dict.fromkeys((fault.rule, fault.text) for fault in rest.faults if answer.holds(fault.literal))
+    return PolicyError(
+        *(
+            Diagnostic(
+                "fault",
+                f"with these facts, {describe_rule(model, rule)} {text}",
+                None if rule is None else model.rules[rule].span,
+            )
+            for rule, text in found
+        )
+    )
+
+
+def describe_breaks(model: Model, breaks: Iterable[Break]) -> str:
+    return "; ".join(dict.fromkeys(f"{describe_rule(model, item.rule)} {item.text}" for item in breaks))

@@ -1,0 +1,249 @@
+"""Real cases: reads facts and outputs out of an answer set, and makes two that show why a verdict is open."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from asp_policy._backends.solver import Answer
+from asp_policy._circuit.estimate import Estimate
+from asp_policy._circuit.nodes import TRUE, Linear, Number
+from asp_policy._ground.grounding import FORBIDS, Break
+from asp_policy._ground.relations import Relation, Row, Text, Value, is_symbolic
+from asp_policy._ground.terms import Terms, symbolic_nodes
+from asp_policy._model.model import NUMERIC, Cell, Facts, Model, Type
+from asp_policy._model.slots import Slot, decoded, slot_type, slot_value, slots_of, value_range, with_values
+from asp_policy._model.symbols import order_key, show
+from asp_policy._model.values import write_facts, write_value
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.missing import Point
+from asp_policy._reason.problem import Problem
+from asp_policy._reason.verdicts import describe_breaks
+from asp_policy._reason.view import View
+from asp_policy._syntax.tree import Symbol
+
+Args = tuple[Symbol, ...]
+
+
+_MOST_SOLVED_CHANGES = 60
+
+
+def string_for(strings: dict[str, int], number: int) -> str:
+    """The string with this number. One that neither the policy nor the facts mention is made up."""
+    for text, known in strings.items():
+        if known == number:
+            return text
+    text = next(
+        text for count in range(1, len(strings) + 2) if (text := f"some other text {count}") not in strings
+    )
+    strings[text] = number
+    return text
+
+
+def ground_value(value: Value, number_of: Callable[[Number], int], strings: dict[str, int]) -> Any:
+    if type(value) is Linear:
+        return number_of(value)
+    if type(value) is Text:
+        return string_for(strings, number_of(value.number))
+    return (
+        tuple([ground_value(part, number_of, strings) for part in value]) if type(value) is tuple else value
+    )
+
+
+def as_cell(declared: Type, symbol: Symbol) -> Cell:
+    if isinstance(symbol, tuple):
+        return symbol == ("true",) if declared.kind == "bool" else str(symbol[0])
+    return symbol
+
+
+def write_output(declared: Type, atoms: Iterable[Args]) -> Any:
+    """An output's value, from the arguments of its atoms in one world."""
+    ordered = sorted(set(atoms), key=lambda args: order_key(("", *args)))
+    if declared.kind == "bool":
+        return bool(ordered)
+    if declared.kind == "atoms":
+        return [[arg if isinstance(arg, int) else show(arg) for arg in args] for args in ordered]
+    if declared.kind == "set":
+        return write_value(declared, frozenset(str(as_cell(declared, args[0])) for args in ordered))
+    if declared.kind == "table":
+        kinds = [kind for _, kind in declared.columns]
+        return write_value(declared, tuple(tuple(map(as_cell, kinds, args)) for args in ordered))
+    return write_value(declared, as_cell(declared, ordered[0][0])) if ordered else None
+
+
+def cell_for(declared: Type, number: int, strings: dict[str, int]) -> Cell:
+    """The value that a variable's number stands for."""
+    return string_for(strings, number) if declared.kind == "string" else decoded(declared, number)
+
+
+class Outputs:
+    """The outputs of a problem whose circuit is the caller's to add to."""
+
+    def __init__(self, model: Model, problem: Problem) -> None:
+        self._model = model
+        self._circuit = problem.circuit
+        self.terms = Terms(problem.circuit, problem.strings)
+        self.rows = {name: self._merged(rows) for name, rows in problem.rows.items() if name in model.outputs}
+        self.roots = [
+            n for rows in self.rows.values() for row in rows for n in (row.literal, *symbolic_nodes(row.args))
+        ]
+
+    def _merged(self, rows: list[Row]) -> list[Row]:
+        alike: dict[tuple[Value, ...], list[Row]] = {}
+        for row in rows:
+            alike.setdefault(row.args, []).append(row)
+        return [
+            Row(args, self._circuit.any(r.literal for r in some), some[0].many)
+            for args, some in alike.items()
+        ]
+
+    def atoms(self, name: str, answer: Answer) -> list[Args]:
+        rows = (row for row in self.rows[name] if answer.holds(row.literal))
+        return [ground_value(row.args, answer.number, self.terms.strings) for row in rows]
+
+    def written(self, answer: Answer) -> dict[str, Any]:
+        return {
+            name: write_output(self._model.outputs[name].type, self.atoms(name, answer)) for name in self.rows
+        }
+
+    def membership(self, rows: Iterable[Row], atoms: Iterable[Args]) -> list[int]:
+        """For each of the atoms, whether one of the rows is that atom."""
+        circuit = self._circuit
+        by_arity: dict[int, Relation] = defaultdict(Relation)
+        for row in rows:
+            by_arity[len(row.args)].add(row)
+        matches = (self.terms.matching(by_arity[len(args)], args) for args in atoms)
+        return [circuit.any([circuit.all([row.literal, same]) for row, same in found]) for found in matches]
+
+    def unlike(self, name: str, atoms: list[Args]) -> int:
+        """Whether an output is anything but exactly these atoms, which it is in some answer."""
+        rows, circuit = self.rows[name], self._circuit
+        if not any(is_symbolic(arg) for row in rows for arg in row.args):
+            held = set(atoms)
+            return circuit.any([-row.literal if row.args in held else row.literal for row in rows])
+        expected = self.membership((Row(args, TRUE) for args in atoms), (row.args for row in rows))
+        extra = [circuit.all([row.literal, -known]) for row, known in zip(rows, expected, strict=True)]
+        return circuit.any([*extra, *(-present for present in self.membership(rows, atoms))])
+
+    def scalar(self, rows: list[Row]) -> tuple[int, Number]:
+        """Whether a numeric output has a value, and which."""
+        cases = [(row.literal, row.args[0]) for row in rows if type(row.args[0]) in (int, Linear)]
+        return self._circuit.any(literal for literal, _ in cases), self._circuit.maximum(cases)
+
+    def observed(self, name: str) -> list[Number]:
+        """Numbers that differ between two worlds wherever the output does."""
+        rows, circuit = self.rows[name], self._circuit
+        if self._model.outputs[name].type.kind in NUMERIC:
+            present, value = self.scalar(rows)
+            return [circuit.indicator(present), circuit.when(present, value)]
+        cells = [(row.literal, circuit.value(node)) for row in rows for node in symbolic_nodes(row.args)]
+        return [circuit.indicator(row.literal) for row in rows] + [circuit.when(*cell) for cell in cells]
+
+
+def point_where(view: View, root: int) -> Point | None:
+    """A completion on which a root of `view.rest` is possible."""
+    answer = view.solver.find([root])
+    return None if answer is None else view.rest.point(answer)
+
+
+def broken_point(view: View) -> Point | None:
+    point = point_where(view, view.rest.breaks)
+    return view.dead_end if point is None else point
+
+
+def bad_point(view: View) -> tuple[Point, bool]:
+    """A completion on which the claim can fail, or else one that is broken; and whether it is the latter."""
+    if (point := point_where(view, view.rest.fails)) is not None:
+        return point, False
+    return broken_point(view) or view.rest.resting(), True
+
+
+def alike(model: Model, view: View, good: Point, bad: Point, broken: bool) -> tuple[Point, Point]:
+    """Changes each point toward the other, for as long as it stays what it is."""
+    rest = view.rest
+    points = [Estimate(rest.circuit, point, view.budget) for point in (good, bad)]
+
+    def possible(point: Estimate, root: int) -> bool:
+        return View(rest, point.values, rest.strings, view.budget, point).possible(root)
+
+    def is_bad(point: Estimate) -> bool:
+        if not broken:
+            return possible(point, rest.fails)
+        return point.certain(rest.admissible) and (
+            possible(point, rest.breaks) or not possible(point, rest.answered)
+        )
+
+    tests: list[Callable[[Estimate], bool]] = [lambda point: possible(point, rest.holds), is_bad]
+
+    def move(side: int, node: int, value: int) -> bool:
+        before = points[side].values[node]
+        points[side].change({node: value})
+        if not (kept := tests[side](points[side])):
+            points[side].change({node: before})
+        return kept
+
+    different = [node for node in good if good[node] != bad[node]]
+    for node in different[: _MOST_SOLVED_CHANGES if rest.branching else None]:
+        _ = move(1, node, good[node]) or move(0, node, bad[node])
+    good, bad = (point.values for point in points)
+    different = [node for node in good if good[node] != bad[node]]
+    if len(different) == 1 and slot_type(model, rest.circuit.nodes[node := different[0]][1]).kind in NUMERIC:
+        while abs(good[node] - bad[node]) > 1:  # close in on the line between them
+            middle = (good[node] + bad[node]) // 2
+            if not (move(1, node, middle) or move(0, node, middle)):
+                break
+    return good, bad
+
+
+def completed(inquiry: Inquiry, point: Point) -> Facts:
+    """The facts with every blank filled in: from the point, or plainly where that does not matter."""
+    model, rest = inquiry.model, inquiry.view.rest
+    facts = dict.fromkeys(inquiry.engine.program.tables, ()) | inquiry.facts
+    filled: dict[Slot, Cell] = {}
+    for slot in slots_of(model, facts):
+        if slot_value(facts, slot) is None:
+            declared = slot_type(model, slot)
+            low, high = value_range(declared)
+            number = point[rest.variables[slot]] if slot in rest.variables else max(low, min(0, high))
+            filled[slot] = cell_for(declared, number, rest.strings)
+    return with_values(facts, filled)
+
+
+def witness(inquiry: Inquiry, facts: Facts, holds: bool) -> Witness:
+    view = replace(inquiry, question=inquiry.engine.with_outputs(inquiry.question), facts=facts).view
+    rest = view.rest
+    outputs = Outputs(inquiry.model, rest)
+    view.solver.load(outputs.roots)
+    answer = view.solver.find([rest.holds if holds else rest.fails])
+    assert answer is not None, "a witness has no world"
+    return Witness(write_facts(inquiry.model, facts), outputs.written(answer))
+
+
+def why_broken(inquiry: Inquiry) -> str:
+    """For complete facts that are broken: the rules to blame."""
+    view = inquiry.view
+    rest, solver = view.rest, view.solver
+    solver.load(fault.literal for fault in rest.faults)
+    if answer := solver.find([rest.answered, rest.faulty]):
+        return describe_breaks(inquiry.model, (fault for fault in rest.faults if answer.holds(fault.literal)))
+    if not solver.exists([]):
+        rules = [rule for block in rest.risky for rule in rest.circuit.nodes[block][1].origins]
+        return describe_breaks(
+            inquiry.model, (Break(0, rule, "is in a loop that defeats itself") for rule in rules)
+        )
+    groups: dict[object, list[Break]] = {}
+    for item in rest.violations:  # the rules that clash over one atom are blamed together
+        groups.setdefault(item.rule if item.text == FORBIDS else item.text, []).append(item)
+    obeyed = {key: -rest.circuit.any(item.literal for item in items) for key, items in groups.items()}
+    for key in groups:
+        if not solver.exists([literal for other, literal in obeyed.items() if other != key]):
+            del obeyed[key]
+    return describe_breaks(inquiry.model, (item for key in obeyed for item in groups[key]))
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    facts: dict[str, Any]
+    outputs: dict[str, Any] | None

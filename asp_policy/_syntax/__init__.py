@@ -1,0 +1,1 @@
+"""Text to trees: rules, annotations, claims, srg-lang, JSON and YAML."""
