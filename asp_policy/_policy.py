@@ -7,22 +7,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._model.facts import FactReader
 from asp_policy._model.loading import load_model, parse_model
-from asp_policy._model.model import Facts, Model
+from asp_policy._model.model import Model, identity
 from asp_policy._model.program import Program
 from asp_policy._model.verdicts import Verdict
-from asp_policy._queries.results import CheckResult, DecideResult
+from asp_policy._queries.results import CheckResult, DecideResult, with_facts
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry, identity, question_for
-from asp_policy._reason.problem import Question
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.verdicts import Entries, verdict_of
 
 if TYPE_CHECKING:
@@ -39,8 +36,6 @@ if TYPE_CHECKING:
     )
     from asp_policy._reason.entry import Entry
 
-_Result = TypeVar("_Result")
-
 
 class Policy:
     """A loaded policy. It is safe to share among threads.
@@ -50,8 +45,6 @@ class Policy:
     """
 
     _engine: Engine
-    _reader: FactReader
-    _memory_mb: int
     _entries: Entries
     _entry_for: dict[str, dict[str | None, Entry]]
 
@@ -81,7 +74,7 @@ class Policy:
             from asp_policy import _signoff
 
             _signoff.require_signoff(model)
-        return cls._of(model, budget, compiled)
+        return policy_of(model, budget, compiled)
 
     @classmethod
     @guarded
@@ -100,17 +93,7 @@ class Policy:
         if language not in ("lp", "srg"):
             raise error("usage", f"a policy's language must be `lp` or `srg`, not {language!r}")
         budget = budget_for(timeout, memory_mb)
-        return cls._of(parse_model(text, budget, language=language), budget, compiled)
-
-    @classmethod
-    def _of(cls, model: Model | Program, budget: Budget, compiled: bool = True) -> Policy:
-        policy = object.__new__(cls)
-        policy._engine = Engine(model, budget, bool(compiled))
-        policy._reader = FactReader(policy._engine.model)
-        policy._memory_mb = budget.memory_mb
-        policy._entries = Entries(policy._engine)
-        policy._entry_for = policy._entries.by_claim
-        return policy
+        return policy_of(parse_model(text, budget, language=language), budget, compiled)
 
     @property
     def name(self) -> str:
@@ -145,8 +128,11 @@ class Policy:
     @guarded
     def _verdict(self, claim: str, facts: object, given: str | None, timeout: float | None) -> Verdict:
         try:
-            with self._budget(timeout) as budget:
-                inquiry = self._inquiry(self._question(claim, given), facts, budget)
+            with self._engine.budget(timeout) as budget:
+                engine = self._engine
+                inquiry = Inquiry(
+                    engine, engine.claim(claim, given), engine.reader.read(facts, budget), budget
+                )
                 verdict = verdict_of(inquiry)
                 self._entries.consider(claim, given, inquiry)
                 return verdict
@@ -158,34 +144,20 @@ class Policy:
         self, claim: str, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> CheckResult:
         """Judges a claim, and explains the verdict."""
-        with self._budget(timeout) as budget:
-            return self._check(claim, facts, given, budget)
+        from asp_policy._queries.check import checked
+
+        with self._engine.budget(timeout) as budget:
+            return checked(self._engine, claim, facts, given, budget)
 
     @guarded
     def decide(
         self, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> DecideResult:
         """Works out every output, as far as the facts settle it."""
-        with self._budget(timeout) as budget:
-            return self._decide(facts, given, budget)
+        from asp_policy._queries.decide import decided
 
-    def _check(self, claim: str, facts: object, given: str | None, budget: Budget) -> CheckResult:
-        from asp_policy._queries.check import check
-
-        question = self._question(claim, given)
-        blank = CheckResult(Verdict.UNDECIDED, claim, given, identity(self._engine.model))
-        return self._with_facts(
-            facts, budget, blank, lambda known: check(Inquiry(self._engine, question, known, budget), blank)
-        )
-
-    def _decide(self, facts: object, given: str | None, budget: Budget) -> DecideResult:
-        from asp_policy._queries.decide import decide
-
-        question = question_for(self._engine, None, given, tuple(self._engine.model.outputs))
-        blank = DecideResult("undecided", given, identity(self._engine.model))
-        return self._with_facts(
-            facts, budget, blank, lambda known: decide(Inquiry(self._engine, question, known, budget), blank)
-        )
+        with self._engine.budget(timeout) as budget:
+            return decided(self._engine, facts, given, budget)
 
     # Finding a case
 
@@ -206,8 +178,9 @@ class Policy:
         from asp_policy._queries.solve import solve
 
         blank = SolveResult(status="undecided", policy=identity(self._engine.model), goal=goal, given=given)
-        with self._budget(timeout) as budget:
-            return self._with_facts(
+        with self._engine.budget(timeout) as budget:
+            return with_facts(
+                self._engine,
                 facts,
                 budget,
                 blank,
@@ -230,8 +203,9 @@ class Policy:
         from asp_policy._queries.search_results import PlanResult
 
         blank = PlanResult(status="undecided", policy=identity(self._engine.model), goal=goal, given=given)
-        with self._budget(timeout) as budget:
-            return self._with_facts(
+        with self._engine.budget(timeout) as budget:
+            return with_facts(
+                self._engine,
                 facts,
                 budget,
                 blank,
@@ -254,9 +228,13 @@ class Policy:
         blank = ConfigureResult(
             status="undecided", policy=identity(self._engine.model), goal=goal, given=given
         )
-        with self._budget(timeout) as budget:
-            return self._with_facts(
-                facts, budget, blank, lambda known: configure(self._engine, known, goal, given, budget)
+        with self._engine.budget(timeout) as budget:
+            return with_facts(
+                self._engine,
+                facts,
+                budget,
+                blank,
+                lambda known: configure(self._engine, known, goal, given, budget),
             )
 
     @guarded
@@ -274,12 +252,13 @@ class Policy:
         from asp_policy._queries.search_results import SuggestResult
         from asp_policy._queries.suggest import suggest
 
-        self._question(claim, given)
+        self._engine.claim(claim, given)
         blank = SuggestResult(
             status="undecided", policy=identity(self._engine.model), goal=claim, given=given
         )
-        with self._budget(timeout) as budget:
-            return self._with_facts(
+        with self._engine.budget(timeout) as budget:
+            return with_facts(
+                self._engine,
                 facts,
                 budget,
                 blank,
@@ -293,7 +272,7 @@ class Policy:
         """Looks for flaws over all possible inputs."""
         from asp_policy._analysis.lint import lint
 
-        with self._budget(timeout) as budget:
+        with self._engine.budget(timeout) as budget:
             return lint(self._engine, budget)
 
     @guarded
@@ -303,7 +282,7 @@ class Policy:
 
         if not isinstance(new, Policy):
             raise error("usage", f"a policy can be compared only with a Policy, not {type(new).__name__}")
-        with self._budget(timeout) as budget:
+        with self._engine.budget(timeout) as budget:
             return diff(self._engine, new._engine, budget)
 
     @guarded
@@ -311,7 +290,7 @@ class Policy:
         """Runs a case file: by default the one beside the policy. `timeout` is for each case."""
         from asp_policy._analysis.cases.run import run_cases
 
-        with self._budget(timeout) as budget:
+        with self._engine.budget(timeout) as budget:
             return run_cases(self._engine, cases, budget)
 
     @guarded
@@ -319,7 +298,7 @@ class Policy:
         """The text of a case file that probes each threshold and exception, for the owner to confirm."""
         from asp_policy._analysis.cases.generate import generate_cases
 
-        with self._budget(timeout) as budget:
+        with self._engine.budget(timeout) as budget:
             return generate_cases(self._engine, budget)
 
     @guarded
@@ -331,44 +310,23 @@ class Policy:
         timeout: float | None = None,
     ) -> ProfileResult:
         """Says what each rule costs to ground, and which path the claim takes or, with none, `decide`."""
-        with self._budget(timeout) as budget:
-            return self._profile(claim, facts, given, budget)
+        from asp_policy._analysis.profile import profiled
 
-    def _profile(self, claim: str | None, facts: object, given: str | None, budget: Budget) -> ProfileResult:
-        from asp_policy._analysis.profile import profile
-        from asp_policy._analysis.profile_results import ProfileResult
+        with self._engine.budget(timeout) as budget:
+            return profiled(self._engine, claim, facts, given, budget)
 
-        outputs = tuple(self._engine.model.outputs) if claim is None else ()
-        inquiry = self._inquiry(question_for(self._engine, claim, given, outputs), facts, budget)
-        return profile(inquiry, ProfileResult(identity(self._engine.model), claim))
 
-    # What they share
+def policy_of(model: Model | Program, budget: Budget, compiled: bool = True) -> Policy:
+    policy = object.__new__(Policy)
+    policy._engine = Engine(model, budget, bool(compiled))
+    policy._entries = Entries(policy._engine)
+    policy._entry_for = policy._entries.by_claim
+    return policy
 
-    def _budget(self, timeout: float | None) -> Budget:
-        return budget_for(timeout, self._memory_mb)
 
-    def _question(self, claim: str, given: str | None) -> Question:
-        if claim is None:  # which elsewhere means "no goal", and would be valid
-            raise error("usage", "a claim is needed, not None")
-        return question_for(self._engine, claim, given)
-
-    def _inquiry(self, question: Question, facts: object, budget: Budget) -> Inquiry:
-        return Inquiry(self._engine, question, self._reader.read(facts, budget), budget)
-
-    def _with_facts(
-        self, facts: object, budget: Budget, blank: _Result, query: Callable[[Facts], _Result]
-    ) -> _Result:
-        """`blank` is the undecided result, for a limit that is reached while the facts are read."""
-        try:
-            known = self._reader.read(facts, budget)
-        except LimitError as limit:
-            return replace(blank, reason=limit.diagnostics[0].message)  # type: ignore[type-var]
-        return query(known)
-
-    def _ground_size(self) -> tuple[int, int]:
-        """The nodes and edges of the ground program, for the benchmarks."""
-        circuit = self._engine.pose(Question(), {}, self._budget(None)).grounding.circuit
-        return len(circuit.nodes), circuit.edges()
+def engine_of(policy: object) -> Engine:
+    """How a feature reaches the engine. It also checks an argument of a public call."""
+    return as_policy(policy)._engine
 
 
 def as_policy(policy: object) -> Policy:

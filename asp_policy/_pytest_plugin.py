@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from asp_policy._policy import engine_of
+
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.files import Case
     from asp_policy._base.limits import Budget
@@ -34,7 +36,7 @@ class CaseFile(pytest.File):
 
         try:
             self.policy = Policy.load(policy_for(str(self.path)), timeout=self.budget().seconds)
-            cases = read_cases(str(self.path), self.policy._engine.model, self.budget())
+            cases = read_cases(str(self.path), engine_of(self.policy).model, self.budget())
         except PolicyError as problem:
             raise self.CollectError(str(problem)) from None
         if not cases:
@@ -64,7 +66,7 @@ class CaseItem(pytest.Item):
 
         policy = self._file.policy
         with self._file.budget() as budget:
-            result = Trial(policy._engine, self._case, budget).run(policy._reader)
+            result = Trial(engine_of(policy), self._case, budget).run(engine_of(policy).reader)
         if not result:
             pytest.fail(f"{result.outcome}: {failure_text(result)}", pytrace=False)
 

@@ -12,6 +12,7 @@ from bench.processes import ASPPOLICY, keeping_bytecode
 from bench.report import Ratio
 from bench.stock import clingo_verdict
 from bench.workload import CLAIM, cases, expected_verdict, policy_text
+from tests.sizes import ground_size
 
 COLD, CACHED, GROUNDED = [500, 5_000], [100, 1_000], [10, 100, 1_000, 10_000]
 TIMEOUT = 300
@@ -87,6 +88,6 @@ def test_disk_cache(size, race, tmp_path, tmp_path_factory):
 
 @pytest.mark.parametrize("size", GROUNDED)
 def test_ground_size(size, figures):
-    nodes, edges = Policy.parse(policy_text(size), timeout=TIMEOUT)._ground_size()
+    nodes, edges = ground_size(Policy.parse(policy_text(size), timeout=TIMEOUT))
     figures["ground nodes", size], figures["ground edges", size] = nodes, edges
     assert size < nodes < edges

@@ -10,12 +10,13 @@ from asp_policy._analysis.effort import search
 from asp_policy._analysis.gaps import Gap
 from asp_policy._analysis.interfaces import Conversion, common_output
 from asp_policy._analysis.pairing import BOTH, NEW, OLD, OUT, Pairing, tagged
-from asp_policy._analysis.rewriting import COST, chosen
+from asp_policy._analysis.rewriting import COST
 from asp_policy._analysis.sides import Side, stand_ins
 from asp_policy._backends.solver import Answer
 from asp_policy._base.limits import Budget
 from asp_policy._model.formula import All, Formula, Holds
 from asp_policy._model.model import Model, Type
+from asp_policy._model.program import BindingTime
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Question
@@ -41,7 +42,9 @@ class Comparison:
     def __init__(self, old: Model, new: Model, budget: Budget, most_rows: int = 6) -> None:
         pairing = Pairing(old, new, budget)
         self.engine = Engine(pairing.model, budget)
-        self.leaves_choices = bool(chosen(self.engine.program))
+        self.leaves_choices = (
+            BindingTime.SYMBOLIC in self.engine.program.binding_times(pairing.model.inputs).values()
+        )
         self.conversions: dict[str, dict[str, Conversion]] = {OLD: {}, NEW: {}}
         self.outputs: dict[str, Type] = {}  # those that can be compared, with their common types
         self.has_costs = COST in old.outputs or COST in new.outputs

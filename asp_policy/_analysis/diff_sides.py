@@ -17,9 +17,9 @@ from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import Formula
 from asp_policy._model.model import Facts
 from asp_policy._model.verdicts import Verdict
-from asp_policy._queries.check import check, cited_rule
+from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
-from asp_policy._queries.results import CheckResult, CitedRule, DecideResult
+from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, cited_rule
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Question

@@ -15,7 +15,13 @@ from asp_policy._base.caching import lazy
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.estimate import Estimate
-from asp_policy._circuit.nodes import CHOICE, FALSE, FLAG, MEMBER, NUMBER, children
+from asp_policy._circuit.nodes import (
+    FALSE,
+    LEAVES,
+    Block,
+    Choice,
+    Member,
+)
 from asp_policy._model.model import NUMERIC
 from asp_policy._model.slots import slot_type
 from asp_policy._reason.inquiry import Inquiry
@@ -23,7 +29,7 @@ from asp_policy._reason.missing import Point
 from asp_policy._reason.view import Replay
 
 _FAR = 10**18
-_OPEN = range(CHOICE, NUMBER)  # the kinds of node at which answer sets part
+_OPEN = (Choice, Block, Member)  # the kinds of node at which answer sets part
 _CENTURY = {"date": 36_525, "datetime": 36_525 * 86_400}
 _RESERVED = 0.6  # of the time, for confirming a case: an untidy one is better than none
 _MOST_SOLVED_MOVES = 24  # variables that are tidied where each trial takes a solver
@@ -47,12 +53,14 @@ class Gap:
         self._choices: set[int] = set()  # the nodes that the rival's choices decide
         self._given: list[int] = []  # the leaves that a proposal decides
         for node in circuit.cone([self.wanted, *self._rival_blocks]):
-            mine = self.rival is not None and node in self.rival.own and circuit.nodes[node][0] in _OPEN
+            mine = (
+                self.rival is not None and node in self.rival.own and isinstance(circuit.nodes[node], _OPEN)
+            )
             if (mine and circuit.branching[node]) or self._choices.intersection(
-                children(circuit.nodes[node])
+                circuit.nodes[node].children()
             ):
                 self._choices.add(node)
-            elif circuit.nodes[node][0] in (FLAG, NUMBER, CHOICE, MEMBER):
+            elif isinstance(circuit.nodes[node], LEAVES):
                 self._given.append(node)
         if not self._choices:
             self.demands.append(-self.wanted)
@@ -122,7 +130,7 @@ class Gap:
                 if estimate.values[node] == value or move(node, value):
                     break
         for node in nodes:
-            if slot_type(inquiry.model, circuit.nodes[node][1]).kind in NUMERIC:
+            if slot_type(inquiry.model, circuit.slot_of(node)).kind in NUMERIC:
                 for end in resting[node], min(circuit.high[node], _FAR), max(circuit.low[node], -_FAR):
                     before = estimate.values[node]
                     if not move(node, end):
@@ -136,7 +144,7 @@ class Gap:
         """Dates that depend on each other cannot be moved one at a time."""
         circuit, bounds, far = self.circuit, [], False
         for node in self.variables:
-            if span := _CENTURY.get(slot_type(inquiry.model, circuit.nodes[node][1]).kind):
+            if span := _CENTURY.get(slot_type(inquiry.model, circuit.slot_of(node)).kind):
                 bounds += [
                     circuit.at_least(circuit.value(node), 0),
                     circuit.at_most(circuit.value(node), span),

@@ -14,20 +14,13 @@ from functools import partial
 from asp_policy._analysis.comparison import Comparison
 from asp_policy._analysis.effort import Unproved, search
 from asp_policy._analysis.lint_state import Check, Linter
-from asp_policy._analysis.rewriting import (
-    applying,
-    derived,
-    predicates_in,
-    renamed,
-    unstratified,
-    with_costs,
-    with_probes,
-)
+from asp_policy._analysis.rewriting import applying, derived, predicates_in, renamed, with_costs, with_probes
 from asp_policy._analysis.sides import Side
 from asp_policy._backends.solver import Solver
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
 from asp_policy._model.model import Model, Rule
+from asp_policy._model.program import unstratified
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Question

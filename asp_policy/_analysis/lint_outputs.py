@@ -10,19 +10,20 @@ from asp_policy._analysis.effort import search
 from asp_policy._analysis.gaps import Gap
 from asp_policy._analysis.lint_results import Severity
 from asp_policy._analysis.lint_state import Check, Linter, example
-from asp_policy._analysis.rewriting import COST, chosen, unstratified
+from asp_policy._analysis.rewriting import COST
 from asp_policy._analysis.sides import Side
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
 from asp_policy._english.text import shown_value
 from asp_policy._model.model import Declaration
+from asp_policy._model.program import unstratified
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.witnesses import write_output
 
 
 def checks(linter: Linter) -> Iterator[Check]:
     program = linter.engine.program
-    parting, loops = chosen(program), unstratified(program)
+    parting, loops = program.choice_points, unstratified(program)
     written = {atom.signature for c in program.clauses() if c.choice or c.options for atom in c.heads}
     for name, output in linter.model.outputs.items():
         below = reachable(program.reads, output.predicates)

@@ -10,18 +10,23 @@ from typing import Any
 
 from asp_policy._analysis.profile_results import ProfileResult, RuleCost
 from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._circuit.nodes import BLOCK, CHOICE
+from asp_policy._circuit.nodes import (
+    Block,
+    Choice,
+)
 from asp_policy._ground.grounder import Grounder
 from asp_policy._ground.grounding import Grounding, Heads
 from asp_policy._ground.relations import Relation
 from asp_policy._model.clauses import Clause
+from asp_policy._model.model import describe_rule, identity
 from asp_policy._model.slots import fact_name
 from asp_policy._queries.decide import decide, settled_by_code
 from asp_policy._queries.results import DecideResult
 from asp_policy._reason.compiled import code_for, obstacle
 from asp_policy._reason.engine import FEW_ROWS, Engine, Posed
-from asp_policy._reason.inquiry import Inquiry, describe_rule
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.verdicts import compiled_verdict, verdict_of
 from asp_policy._syntax.tree import Atom
 
@@ -66,6 +71,15 @@ class _TimedEngine(Engine):
         grounder = _TimedGrounder(self.program, grounding, *arguments)
         grounder.tally = self.tally
         return grounder
+
+
+def profiled(
+    engine: Engine, claim: str | None, facts: object, given: str | None, budget: Budget
+) -> ProfileResult:
+    """`profile`, from a user's arguments. With no claim it follows `decide`."""
+    question = engine.question(claim, given, tuple(engine.model.outputs) if claim is None else ())
+    inquiry = Inquiry(engine, question, engine.reader.read(facts, budget), budget)
+    return profile(inquiry, ProfileResult(identity(engine.model), claim))
 
 
 def profile(asked: Inquiry, blank: ProfileResult) -> ProfileResult:
@@ -140,13 +154,15 @@ def _why_not_compiled(inquiry: Inquiry) -> str:
             return "the rules multiply, divide or count months with unknown numbers on both sides"
         return "the compiled code does not settle it with these facts"
     nodes = [problem.circuit.nodes[node] for node in problem.nodes]
-    rules = {rule for node in nodes if node[0] == BLOCK and node[1].branches for rule in node[1].origins}
-    rules |= {rule for block in problem.risky for rule in problem.circuit.nodes[block][1].origins}
-    if any(node[0] == CHOICE for node in nodes):
+    rules: set[int | None] = {
+        rule for node in nodes if type(node) is Block and node.branches for rule in node.origins
+    }
+    rules |= {rule for block in problem.risky for rule in problem.circuit.block_at(block).origins}
+    if any(type(node) is Choice for node in nodes):
         needed = inquiry.engine.needed(inquiry.question.names)
         choices = (c for c in inquiry.engine.program.clauses() if c.choice and c.heads[0].signature in needed)
         rules |= {clause.statement.rule for clause in choices}
-    names = [f"`{model.rules[rule].name}`" for rule in sorted(rules - {None})]
+    names = [f"`{model.rules[rule].name}`" for rule in sorted(rule for rule in rules if rule is not None)]
     where = (
         f" (see {', '.join(names[:5])}{', ...' * (len(names) > 5)})" if names and not problem.vague else ""
     )

@@ -7,7 +7,6 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from asp_policy._model.model import Declaration, Model, Rule, Type
-from asp_policy._model.program import Program, is_monotone
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
@@ -183,19 +182,3 @@ def shortened(model: Model) -> Model:
                     if kind.high is None or kind.high > high:
                         inputs[name] = replace(inputs[name], type=replace(kind, high=high))
     return model if inputs == model.inputs else replace(model, inputs=inputs)
-
-
-def unstratified(program: Program) -> set[Signature]:
-    """The predicates in a disjunction or in a loop through negation."""
-    return {
-        predicate
-        for component in program.components
-        if component.cyclic and not all(is_monotone(clause, component) for clause in component.clauses)
-        for predicate in component.predicates
-    }
-
-
-def chosen(program: Program) -> set[Signature]:
-    """The predicates at which answer sets may part."""
-    heads = {clause.head.signature for clause in program.clauses() if clause.head and clause.choice}
-    return heads | unstratified(program)

@@ -52,7 +52,7 @@ class Side:
             Terms(circuit, rest.strings),
             -circuit.any(item.literal for item in rest.violations if counts(item.rule)),
             circuit.any(item.literal for item in faults),
-            [block for block in rest.risky if any(map(counts, circuit.nodes[block][1].origins))],
+            [block for block in rest.risky if any(map(counts, circuit.block_at(block).origins))],
             rows,
         )
 
@@ -175,7 +175,7 @@ def blame(inquiry: Inquiry) -> list[Break]:
     circuit, solver = rest.circuit, inquiry.view.solver
     if not solver.exists([]):
         blocks = [block for block in rest.risky if not Solver(circuit, inquiry.budget, [block]).exists([])]
-        rules = [rule for block in blocks or rest.risky for rule in circuit.nodes[block][1].origins]
+        rules = [rule for block in blocks or rest.risky for rule in circuit.block_at(block).origins]
         return [Break(TRUE, rule, "is in a loop that defeats itself") for rule in dict.fromkeys(rules)]
     groups: dict[object, list[Break]] = {}
     for item in rest.violations:  # the rules that clash over one atom are blamed together

@@ -14,17 +14,21 @@ import clingo
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.nodes import (
-    AND,
-    AT_MOST,
-    BLOCK,
-    CHOICE,
-    FLAG,
+    COMPUTED,
     LOCAL,
-    MEMBER,
-    NUMBER,
-    SUM,
+    And,
+    AtMost,
     Block,
+    BoolVar,
+    Call,
+    Choice,
+    Fold,
+    IntVar,
     Linear,
+    Max,
+    Member,
+    Sum,
+    When,
     cone,
 )
 
@@ -49,11 +53,11 @@ def unary_terms(circuit: Circuit, number: Linear) -> tuple[dict[int, int], int] 
     stack = list(number.terms)
     while stack:
         factor, index = stack.pop()
-        kind, *parts = circuit.nodes[index]
-        if kind == SUM:
-            stack += [(factor * coefficient, child) for coefficient, child in parts[0]]
-            constant += factor * parts[1]
-        elif kind <= NUMBER:
+        node = circuit.nodes[index]
+        if type(node) is Sum:
+            stack += [(factor * coefficient, child) for coefficient, child in node.terms]
+            constant += factor * node.constant
+        elif not isinstance(node, COMPUTED):
             coefficients[index] = coefficients.get(index, 0) + factor
         else:
             return None
@@ -66,9 +70,9 @@ def unary_terms(circuit: Circuit, number: Linear) -> tuple[dict[int, int], int] 
 def needs_arithmetic(circuit: Circuit, index: int) -> bool:
     node = circuit.nodes[index]
     return (
-        node[0] == AT_MOST
-        and circuit.nodes[node[1]][0] != NUMBER
-        and unary_terms(circuit, Linear(((1, node[1]),))) is None
+        type(node) is AtMost
+        and type(circuit.nodes[node.operand]) is not IntVar
+        and unary_terms(circuit, Linear(((1, node.operand),))) is None
     )
 
 
@@ -135,8 +139,14 @@ def _steps(backend: clingo.Backend, options: Sequence[tuple[int, int]]) -> Weigh
     ]
 
 
-class ClingoSolver:
-    """One clingo `Control`, which takes in nodes as they are needed. Not for two threads at once."""
+class ClingoSolver(Fold[int]):
+    """One clingo `Control`, which takes in nodes as they are needed. Not for two threads at once.
+
+    Folding a node defines it, and gives its atom; a number has none.
+    """
+
+    _backend: clingo.Backend  # while nodes are loaded, as is the budget
+    _budget: Budget
 
     def __init__(self, circuit: Circuit, hard: bool = False) -> None:
         self.circuit = circuit
@@ -161,11 +171,12 @@ class ClingoSolver:
             return
         started = monotonic()
         with self._control.backend() as backend:
+            self._backend, self._budget = backend, budget
             for index in fresh:
                 if not index & 127:
                     budget.check()
                 if index not in self.atoms:
-                    self.atoms[index] = self._define(backend, index, budget)
+                    self.atoms[index] = self.circuit.nodes[index].fold(self, index)
             if self._sums:
                 self._strengthen(backend, fresh, budget)
         self._quick = self._quick and len(self.atoms) < _QUICK_ATOMS
@@ -176,39 +187,45 @@ class ClingoSolver:
     def literal(self, literal: int) -> int:
         return self.atoms[literal] if literal > 0 else -self.atoms[-literal]
 
-    def _define(self, backend: clingo.Backend, index: int, budget: Budget) -> int:
-        node = self.circuit.nodes[index]
-        kind = node[0]
-        if kind == AT_MOST:
-            return self._condition(backend, index)
-        if kind == BLOCK:
-            self._block(backend, index, node[1], budget)
-        elif kind == NUMBER:
-            self.numbers.append(index)
-        if kind > MEMBER:
-            return 0
-        atom = backend.add_atom()
-        if kind == AND:
-            backend.add_rule([atom], [self.literal(literal) for literal in node[1]])
-        else:
-            assert kind in (FLAG, CHOICE)
-            backend.add_rule([atom], [self.literal(node[1])] if kind == CHOICE else [], choice=True)
-            self.leaves.append(index)
+    def on_and(self, at: int, node: And) -> int:
+        atom = self._backend.add_atom()
+        self._backend.add_rule([atom], [self.literal(literal) for literal in node.literals])
         return atom
 
-    def _block(self, backend: clingo.Backend, index: int, block: Block, budget: Budget) -> None:
-        members = range(index + 1, index + 1 + block.size)
+    def on_bool_var(self, at: int, node: BoolVar | Choice) -> int:
+        atom = self._backend.add_atom()
+        self._backend.add_rule([atom], [self.literal(node.body)] if type(node) is Choice else [], choice=True)
+        self.leaves.append(at)
+        return atom
+
+    on_choice = on_bool_var
+
+    def on_member(self, at: int, node: Member) -> int:
+        return self.atoms[at]  # its block has defined it
+
+    def on_int_var(self, at: int, node: IntVar) -> int:
+        self.numbers.append(at)
+        return 0
+
+    def on_sum(self, at: int, node: Sum | When | Max | Call) -> int:
+        return 0  # only a condition on it has an atom
+
+    on_when = on_max = on_call = on_sum
+
+    def on_block(self, at: int, node: Block) -> int:
+        backend, budget = self._backend, self._budget
+        members = range(at + 1, at + 1 + node.size)
         self.atoms.update((member, backend.add_atom()) for member in members)
         self.leaves += members
-        self.blocks.append(index)
-        shift = LOCAL - index - 1
+        self.blocks.append(at)
+        shift = LOCAL - at - 1
 
         def own(literal: int) -> int:
             return self.literal(
                 literal if abs(literal) < LOCAL else literal - shift * (1 if literal > 0 else -1)
             )
 
-        for rule in block.rules:
+        for rule in node.rules:
             budget.check()
             head, body = [own(atom) for atom in rule.head], [own(literal) for literal in rule.body]
             if rule.weights is None:
@@ -216,17 +233,17 @@ class ClingoSolver:
             else:
                 backend.add_weight_rule(head, rule.bound, list(zip(body, rule.weights, strict=True)))
             # The conflict limit does not cover the check that a disjunctive model is minimal.
-            self._quick = self._quick and len(head) == 1 and len(block.rules) < _QUICK_ATOMS
+            self._quick = self._quick and len(head) == 1 and len(node.rules) < _QUICK_ATOMS
+        return 0
 
-    def _condition(self, backend: clingo.Backend, index: int) -> int:
-        circuit = self.circuit
-        _, operand, bound = circuit.nodes[index]
-        if circuit.nodes[operand][0] == NUMBER:
+    def on_at_most(self, at: int, node: AtMost) -> int:
+        circuit, backend, operand, bound = self.circuit, self._backend, node.operand, node.bound
+        if type(circuit.nodes[operand]) is IntVar:
             return self._threshold(backend, operand, bound)
         if operand not in self._sums:
             unary = unary_terms(circuit, Linear(((1, operand),)))
             if unary is None:
-                self.relaxed.append(index)
+                self.relaxed.append(at)
                 return self._threshold(backend, operand, bound)
             weighted, least = self._weights(backend, unary[0])
             self._sums[operand] = weighted, least + unary[1]
@@ -240,19 +257,18 @@ class ClingoSolver:
         nodes = self.circuit.nodes
         uneven = []
         for index in fresh:
-            if nodes[index][0] == AT_MOST and nodes[index][1] in self._sums:
-                _, operand, bound = nodes[index]
+            if type(node := nodes[index]) is AtMost and node.operand in self._sums:
+                operand, bound = node.operand, node.bound
                 weighted, least = self._sums[operand]
                 if any(weight != 1 for _, weight in weighted):
-                    uneven.append(index)
+                    uneven.append((index, operand, bound))
                 elif bound - least == 1 and len(weighted) > 1 and all(literal > 0 for literal, _ in weighted):
                     empty = dict(zip(*self._thresholds[operand], strict=True)).get(bound - 1)
                     group = Group(tuple(literal for literal, _ in weighted), self.atoms[index], empty)
                     if self._groups.keys().isdisjoint(group.members):
                         self._groups.update(dict.fromkeys(group.members, group))
-        for index in uneven if self._groups else ():
+        for index, operand, bound in uneven if self._groups else ():
             budget.check()
-            _, operand, bound = nodes[index]
             weighted, least = self._sums[operand]
             stairs = self._staircases[operand] = self._staircases.get(operand) or staircase(
                 backend, weighted, self._groups

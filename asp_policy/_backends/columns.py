@@ -15,8 +15,21 @@ import polars as pl
 
 from asp_policy._base.errors import LimitError
 from asp_policy._circuit.circuit import Circuit
-from asp_policy._circuit.intervals import call_value
-from asp_policy._circuit.nodes import AND, AT_MOST, CALL, CHOICE, MAX, NUMBER, SUM, WHEN, Node, children
+from asp_policy._circuit.nodes import (
+    And,
+    AtMost,
+    Block,
+    BoolVar,
+    Call,
+    Choice,
+    Fold,
+    IntVar,
+    Max,
+    Member,
+    Sum,
+    When,
+)
+from asp_policy._model.builtins import BUILTINS, Builtin
 
 # Polars wraps in silence. Every value stays below the limit of its type, with a bit to spare.
 NARROW = 2**62
@@ -30,14 +43,14 @@ class Plan:
         kept = {abs(root) for root in roots}
         self.circuit = circuit
         self.order = circuit.cone(kept)
-        last = {child: node for node in self.order for child in children(circuit.nodes[node])}
+        last = {child: node for node in self.order for child in circuit.nodes[node].children()}
         self.spent: dict[int, list[int]] = {}
         for child, node in last.items():
             if child not in kept:
                 self.spent.setdefault(node, []).append(child)
 
 
-class Columns:
+class Columns(Fold[pl.Series]):
     """The value of each of a plan's roots in each row, given the columns of the variables."""
 
     def __init__(self, plan: Plan, variables: Mapping[int, pl.Series], height: int) -> None:
@@ -45,7 +58,7 @@ class Columns:
         self._values: dict[int, pl.Series] = {}
         nodes, values = plan.circuit.nodes, self._values
         for index in plan.order:
-            values[index] = variables[index] if index in variables else self._evaluate(nodes[index])
+            values[index] = variables[index] if index in variables else nodes[index].fold(self, index)
             for child in plan.spent.get(index, ()):
                 del values[child]
                 values.pop(-child, None)
@@ -66,42 +79,49 @@ class Columns:
         holds, value = self.truth(literal), self.number(node)
         return pl.select(pl.when(holds).then(value).when(~holds).then(pl.lit(0, value.dtype))).to_series()
 
-    def _evaluate(self, node: Node) -> pl.Series:
-        kind = node[0]
-        if kind == AND:
-            if not node[1]:
-                return pl.Series([True]).new_from_index(0, self._height)
-            return reduce(operator.and_, map(self.truth, node[1]))
-        if kind == AT_MOST:
-            values = self.number(node[1])
-            if values.dtype == pl.Int64:
-                return values <= max(-NARROW, min(NARROW, node[2]))
-            return values <= _constant(max(-_WIDE, min(_WIDE, node[2])), values.dtype)
-        if kind == SUM:
-            return self._sum(node[1], node[2])
-        if kind == WHEN:
-            return self.when(node[1], node[2])
-        if kind == MAX:
-            return self._maximum(node[1])
-        if kind == CALL:
-            return _call(node[1], self.number(node[2]), self.number(node[3]))
-        unknown = nulls(self._height, pl.Int64 if kind == NUMBER else pl.Boolean)
-        return self.truth(node[1]) & unknown if kind == CHOICE else unknown
+    def on_and(self, at: int, node: And) -> pl.Series:
+        if not node.literals:
+            return pl.Series([True]).new_from_index(0, self._height)
+        return reduce(operator.and_, map(self.truth, node.literals))
 
-    def _sum(self, terms: tuple[tuple[int, int], ...], constant: int) -> pl.Series:
+    def on_at_most(self, at: int, node: AtMost) -> pl.Series:
+        values = self.number(node.operand)
+        if values.dtype == pl.Int64:
+            return values <= max(-NARROW, min(NARROW, node.bound))
+        return values <= _constant(max(-_WIDE, min(_WIDE, node.bound)), values.dtype)
+
+    def on_bool_var(self, at: int, node: BoolVar | Block | Member) -> pl.Series:
+        return nulls(self._height, pl.Boolean)
+
+    on_block = on_member = on_bool_var
+
+    def on_int_var(self, at: int, node: IntVar) -> pl.Series:
+        return nulls(self._height, pl.Int64)
+
+    def on_choice(self, at: int, node: Choice) -> pl.Series:
+        return self.truth(node.body) & nulls(self._height, pl.Boolean)
+
+    def on_when(self, at: int, node: When) -> pl.Series:
+        return self.when(node.literal, node.operand)
+
+    def on_call(self, at: int, node: Call) -> pl.Series:
+        return applied(BUILTINS[node.name], list(map(self.number, node.operands)))
+
+    def on_sum(self, at: int, node: Sum) -> pl.Series:
+        terms, constant = node.terms, node.constant
         weight = sum(abs(factor) for factor, _ in terms)
         if abs(constant) + weight >= _WIDE:
             return nulls(self._height, pl.Int64)
         room = (_WIDE - abs(constant)) // (weight or 1)
-        parts = [(factor, *_below(self.number(node), room)) for factor, node in terms]
+        parts = [(factor, *_below(self.number(term), room)) for factor, term in terms]
         dtype = _type_for(abs(constant) + sum(abs(factor) * (size or 1) for factor, _, size in parts))
         total = _constant(constant, dtype).new_from_index(0, self._height)
         for factor, values, _ in parts:
             total += values.cast(dtype) if factor == 1 else values.cast(dtype) * _constant(factor, dtype)
         return total
 
-    def _maximum(self, cases: tuple[tuple[int, int], ...]) -> pl.Series:
-        parts = [(self.truth(literal), self.number(node)) for literal, node in cases]
+    def on_max(self, at: int, node: Max) -> pl.Series:
+        parts = [(self.truth(literal), self.number(operand)) for literal, operand in node.cases]
         dtype = pl.Int128 if any(values.dtype == pl.Int128 for _, values in parts) else pl.Int64
         known = reduce(operator.and_, (h.is_not_null() & (~h | values.is_not_null()) for h, values in parts))
         greatest = pl.max_horizontal(pl.when(holds).then(values.cast(dtype)) for holds, values in parts)
@@ -133,27 +153,22 @@ def _below(values: pl.Series, limit: int) -> tuple[pl.Series, int]:
     return values, _size(values)
 
 
-def _call(op: str, a: pl.Series, b: pl.Series) -> pl.Series:
-    if op == "*":
-        if _size(a) * _size(b) >= _WIDE:
-            a, b = _below(a, 2**63)[0], _below(b, 2**63)[0]
-        dtype = _type_for((_size(a) or 1) * (_size(b) or 1))
-        return a.cast(dtype) * b.cast(dtype)
-    if op in ("/", "\\"):
-        dtype = _type_for(max(_size(a), _size(b)))
-        a, b = a.cast(dtype), b.cast(dtype)
-        # Polars rounds down, and clingo toward zero. A zero divisor gives 0; a node of its own is the fault.
-        sign = b.sign()
-        quotient = a.abs() // (b.abs() + (sign == 0).cast(dtype)) * a.sign() * sign
-        return quotient if op == "/" else (a - quotient * b) * sign.abs()
-    pairs, places = distinct(pl.DataFrame({"a": a, "b": b}))
-    results = [_exactly(op, x, y) for x, y in pairs.iter_rows()]
+def applied(builtin: Builtin, operands: list[pl.Series]) -> pl.Series:
+    """By the entry's own code, in a type that holds every result; or else once for each distinct row."""
+    for limit in (_WIDE, 2**62) if builtin.column else ():
+        below, sizes = zip(*(_below(operand, limit) for operand in operands), strict=True)
+        size = max(*sizes, *map(abs, builtin.bounds(*((-size - 1, size + 1) for size in sizes))))
+        if builtin.column and size < _WIDE:
+            result: pl.Series = builtin.column(*(operand.cast(_type_for(size)) for operand in below))
+            return result
+    rows, places = distinct(pl.DataFrame({str(at): operand for at, operand in enumerate(operands)}))
+    results = [_exactly(builtin, row) for row in rows.iter_rows()]
     return pl.Series(results, dtype=_type_for(max(abs(result or 0) for result in results))).gather(places)
 
 
-def _exactly(op: str, a: int | None, b: int | None) -> int | None:
+def _exactly(builtin: Builtin, operands: tuple[Any, ...]) -> int | None:
     try:
-        value = None if a is None or b is None else call_value(op, a, b)
+        value = None if None in operands else builtin.total(*operands)
     except LimitError:
         return None
     return value if value is not None and abs(value) < _WIDE else None

@@ -10,29 +10,29 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from string import Formatter
 from typing import Any, TypeAlias
 
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Circuit
-from asp_policy._circuit.intervals import call_bounds, call_value
 from asp_policy._circuit.nodes import (
-    AND,
-    AT_MOST,
-    BLOCK,
-    CALL,
-    FLAG,
     LOCAL,
-    MAX,
-    MEMBER,
-    NUMBER,
-    SUM,
-    WHEN,
+    NUMERIC_NODES,
+    VARIABLES,
+    And,
+    AtMost,
     Block,
-    Node,
-    children,
+    BoolVar,
+    Call,
+    Choice,
+    Fold,
+    IntVar,
+    Max,
+    Member,
+    Sum,
+    When,
 )
-from asp_policy._model.symbols import ARITHMETIC
+from asp_policy._model.builtins import BUILTINS
 
 # With no quote there is no string, and with no underscore no way to Python's insides.
 _ALPHABET = re.compile(r"[a-zA-Z0-9 \n()\[\]{},.:=<>!+*/%&|^-]*")
@@ -42,7 +42,6 @@ _LONGEST_LITERAL = 64  # bits
 _Parts: TypeAlias = list[str | int]  # text, and the keys whose expressions go between it
 
 _DEEPEST = 20  # brackets; Python's parser has a limit
-_DAYS_IN = {"@months_between": (28, 31), "@years_between": (365, 366)}
 
 
 class Function:
@@ -92,17 +91,6 @@ def greatest_at_most(*cases: tuple[bool, bool, int]) -> int:
     return max(possible if any(holds for holds, _, _ in cases) else [cases[0][2], *possible])
 
 
-def is_positive(block: Block) -> bool:
-    """Whether a cycle has no choice and no negation in it, so that its one answer set is its least model."""
-    return all(
-        len(rule.head) == 1
-        and not rule.choice
-        and min(rule.body, default=0) > -LOCAL
-        and min(rule.weights or (1,)) > 0
-        for rule in block.rules
-    )
-
-
 class LeastModel:
     """Of a positive block, in linear time. It is called with the truth of each of `literals`."""
 
@@ -132,8 +120,8 @@ class LeastModel:
         return derived
 
 
-class ExpressionWriter:
-    """Variable N is `vN` if `exact`, and otherwise lies between `lN` and `hN`."""
+class ExpressionWriter(Fold[_Parts]):
+    """Variable N is `vN` if `exact`, and otherwise lies between `lN` and `hN`. Nodes are folded at a key."""
 
     def __init__(self, circuit: Circuit, source: Function, budget: Budget, *, exact: bool) -> None:
         self._circuit = circuit
@@ -153,7 +141,7 @@ class ExpressionWriter:
             if (key := pending.pop()) not in templates:
                 if not key & 255:
                     self._budget.check()
-                parts = templates[key] = self._template(key)
+                parts = templates[key] = self._nodes[abs(key)].fold(self, key)
                 read = [part for part in parts if isinstance(part, int)]
                 uses.update(read)
                 pending += read
@@ -177,19 +165,15 @@ class ExpressionWriter:
         """What is cheaper to repeat than to keep is written out at once."""
         index = abs(key)
         node = self._nodes[index]
-        kind = node[0]
-        if kind == FLAG:
-            name = self._variable(key)
-            return [name if key > 0 else f"(not {name})"]
-        if kind == NUMBER:
-            return [self._variable(key)]
-        if kind == AT_MOST and self._nodes[node[1]][0] == NUMBER:
-            operand = self._variable(-node[1] if key > 0 else node[1])
-            return [f"({operand}{'<=' if key > 0 else '>'}{self._source.number(node[2])})"]
-        if kind == SUM and not node[1]:
-            return [f"({self._source.number(node[2])})"]
+        if isinstance(node, VARIABLES):
+            return node.fold(self, key)
+        if type(node) is AtMost and type(self._nodes[node.operand]) is IntVar:
+            operand = self._variable(-node.operand if key > 0 else node.operand)
+            return [f"({operand}{'<=' if key > 0 else '>'}{self._source.number(node.bound)})"]
+        if type(node) is Sum and not node.terms:
+            return [f"({self._source.number(node.constant)})"]
         if self._exact and key < 0:
-            return ["(not ", index, ")"] if kind < BLOCK else [index]
+            return [index] if type(node) in NUMERIC_NODES or type(node) is Block else ["(not ", index, ")"]
         return [key]
 
     def _variable(self, key: int) -> str:
@@ -204,90 +188,99 @@ class ExpressionWriter:
     def _possibly(self, literal: int) -> _Parts:
         return self._part(literal) if self._exact else ["(not ", *self._part(-literal), ")"]
 
-    def _template(self, key: int) -> _Parts:
-        node, sign = self._nodes[abs(key)], 1 if key > 0 else -1
-        kind, source = node[0], self._source
-        if kind == AND:
-            parts = [self._part(sign * literal) for literal in sorted(node[1], key=self._is_costly)]
-            return _between(" and " if key > 0 else " or ", parts) or [str(key > 0)]
-        if kind == AT_MOST and self._exact and (counted := self._count_at_most(*node[1:])):
-            return counted
-        if kind == AT_MOST:
-            return [*self._number(-sign * node[1]), "<=" if key > 0 else ">", source.number(node[2])]
-        if kind == SUM:
-            terms = [
-                [f"{source.number(factor)}*"] * (factor != 1)
-                + self._number(sign * n if factor > 0 else -sign * n)
-                for factor, n in node[1]
+    def on_and(self, at: int, node: And) -> _Parts:
+        sign = _sign(at)
+        parts = [self._part(sign * literal) for literal in sorted(node.literals, key=self._is_costly)]
+        return _between(" and " if at > 0 else " or ", parts) or [str(at > 0)]
+
+    def on_at_most(self, at: int, node: AtMost) -> _Parts:
+        if self._exact and type(call := self._nodes[node.operand]) is Call and abs(node.bound) < 2**64:
+            quicker = BUILTINS[call.name].python_at_most
+            if template := quicker and quicker(node.bound):
+                return _filled(template, [*map(self._number, call.operands), [node.operand]])
+        operand = self._number(-_sign(at) * node.operand)
+        return [*operand, "<=" if at > 0 else ">", self._source.number(node.bound)]
+
+    def on_bool_var(self, at: int, node: BoolVar) -> _Parts:
+        return [self._variable(at) if at > 0 else f"(not {self._variable(at)})"]
+
+    def on_int_var(self, at: int, node: IntVar) -> _Parts:
+        return [self._variable(at)]
+
+    def on_choice(self, at: int, node: Choice) -> _Parts:
+        raise ValueError("a choice cannot be compiled")
+
+    def on_block(self, at: int, node: Block) -> _Parts:
+        model = LeastModel(node)
+        truths = map(self._part if at > 0 else self._possibly, model.literals)
+        return [f"{self._source.constant(model)}([", *_between(",", truths), "])"]
+
+    def on_member(self, at: int, node: Member) -> _Parts:
+        return ["" if at > 0 else "not ", _sign(at) * node.block, f"[{node.offset:d}]"]
+
+    def on_sum(self, at: int, node: Sum) -> _Parts:
+        sign, number = _sign(at), self._source.number
+        terms = [
+            [f"{number(factor)}*"] * (factor != 1) + self._number(sign * n if factor > 0 else -sign * n)
+            for factor, n in node.terms
+        ]
+        return _between("+", [*terms, [number(node.constant)]] if node.constant else terms)
+
+    def on_when(self, at: int, node: When) -> _Parts:
+        value = self._number(_sign(at) * node.operand)
+        parts = [*value, " if ", *self._part(node.literal), " else 0"]
+        if not self._exact:
+            parts += [
+                " if ",
+                *self._part(-node.literal),
+                f" else {'min' if at > 0 else 'max'}(0,",
+                *value,
+                ")",
             ]
-            return _between("+", [*terms, [source.number(node[2])]] if node[2] else terms)
-        if kind == WHEN:
-            value = self._number(sign * node[2])
-            otherwise: _Parts = []
-            if not self._exact:
-                otherwise = [
-                    " if ",
-                    *self._part(-node[1]),
-                    f" else {'min' if key > 0 else 'max'}(0,",
-                    *value,
-                    ")",
-                ]
-            return [*value, " if ", *self._part(node[1]), " else 0", *otherwise]
-        if kind == MAX:
-            return self._maximum(node[1], sign)
-        if kind == CALL:
-            return self._call(node, sign)
-        if kind == MEMBER:
-            return ["" if key > 0 else "not ", sign * node[1], f"[{node[2]:d}]"]
-        assert kind == BLOCK
-        model = LeastModel(node[1])
-        truths = map(self._part if key > 0 else self._possibly, model.literals)
-        return [f"{source.constant(model)}([", *_between(",", truths), "])"]
+        return parts
+
+    def on_max(self, at: int, node: Max) -> _Parts:
+        sign = _sign(at)
+        if all(literal == 1 for literal, _ in node.cases):
+            return _called("max", [self._number(sign * operand) for _, operand in node.cases])
+        function = greatest_exactly if self._exact else greatest_at_least if at > 0 else greatest_at_most
+        cases = [
+            [self._part(when), *([] if self._exact else [self._part(-when)]), self._number(sign * operand)]
+            for when, operand in node.cases
+        ]
+        return _called(self._source.constant(function), [_called("", case) for case in cases])
+
+    def on_call(self, at: int, node: Call) -> _Parts:
+        builtin, ranges = BUILTINS[node.name], list(map(self._circuit.range_of, node.operands))
+        signs = (1,) * len(ranges) if self._exact else builtin.signs(*ranges)
+        if not all(signs):
+            ends = [_called("", [self._number(n), self._number(-n)]) for n in node.operands]
+            return [*_called(self._source.constant(builtin.bounds), ends), "[0]" if at > 0 else "[1]"]
+        # Where it is monotone, each of its ends comes from one end of each operand.
+        operands = [self._number(_sign(at) * sign * n) for sign, n in zip(signs, node.operands, strict=True)]
+        if template := builtin.python and builtin.python(*ranges):
+            return _filled(template, operands)
+        return _called(self._source.constant(builtin.total if builtin.fault else builtin.value), operands)
 
     def _is_costly(self, literal: int) -> bool:
         """Whether it calls a function. That goes last, where `and` may spare it."""
         if self._costly is None:
             self._costly = costly = set[int]()
             for index, node in enumerate(self._nodes if self._circuit.origins else ()):
-                if node[0] == CALL or not costly.isdisjoint(children(node)):
+                if type(node) is Call or not costly.isdisjoint(node.children()):
                     costly.add(index)
         return abs(literal) in self._costly
 
-    def _count_at_most(self, operand: int, bound: int) -> _Parts | None:
-        """The days between two dates mostly settle a bound on the months or years, with no calendar."""
-        kind, *call = self._nodes[operand]
-        if kind != CALL or call[0] not in _DAYS_IN or bound < 0:
-            return None
-        days = [*self._number(call[2]), "-", *self._number(call[1])]
-        fewest, most = (self._source.number(length * (bound + 1)) for length in _DAYS_IN[call[0]])
-        limit = self._source.number(bound)
-        return [*days, f"<{fewest} or ", *days, f"<{most} and ", operand, f"<={limit}"]
 
-    def _maximum(self, cases: Sequence[tuple[int, int]], sign: int) -> _Parts:
-        if all(literal == 1 for literal, _ in cases):
-            return _called("max", [self._number(sign * node) for _, node in cases])
-        function = greatest_exactly if self._exact else greatest_at_least if sign > 0 else greatest_at_most
-        arguments = [
-            _called(
-                "",
-                [self._part(when), *([] if self._exact else [self._part(-when)]), self._number(sign * node)],
-            )
-            for when, node in cases
-        ]
-        return _called(self._source.constant(function), arguments)
+def _sign(key: int) -> int:
+    return 1 if key > 0 else -1
 
-    def _call(self, node: Node, sign: int) -> _Parts:
-        _, op, left, right = node
-        low, constant = self._circuit.low, self._source.constant
-        if op == "/" and low[left] >= 0 and low[right] > 0:
-            return [*self._number(sign * left), "//", *self._number(-sign * right)]
-        if op == "*" and (self._exact or (low[left] >= 0 and low[right] >= 0)):
-            return [*self._number(sign * left), "*", *self._number(sign * right)]
-        if self._exact:
-            function = ARITHMETIC[op] if op[0] == "@" else partial(call_value, op)
-            return _called(constant(function), [self._number(left), self._number(right)])
-        ends = [self._number(key) for key in (left, -left, right, -right)]
-        return [*_called(constant(partial(call_bounds, op)), ends), "[0]" if sign > 0 else "[1]"]
+
+def _filled(template: str, operands: Sequence[_Parts]) -> _Parts:
+    parts: _Parts = []
+    for text, place, _, _ in Formatter().parse(template):
+        parts += [text, *(operands[int(place)] if place else ())]
+    return parts
 
 
 def _between(separator: str, items: Iterable[_Parts]) -> _Parts:

@@ -13,24 +13,25 @@ from typing import NamedTuple, Protocol
 from asp_policy._backends.z3_runner import Z3Runner
 from asp_policy._base.limits import INFINITY, Budget
 from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, Undecidable
-from asp_policy._circuit.intervals import call_value
 from asp_policy._circuit.nodes import (
-    AND,
-    AT_MOST,
-    BLOCK,
-    CALL,
-    CHOICE,
-    FLAG,
-    MAX,
-    MEMBER,
-    NUMBER,
-    SUM,
-    WHEN,
+    LEAVES,
+    And,
+    AtMost,
+    Block,
+    BoolVar,
+    Call,
+    Choice,
+    Fold,
+    IntVar,
+    Max,
+    Member,
+    Sum,
+    When,
     cone,
 )
+from asp_policy._model.builtins import BUILTINS, Builtin, Operand
 from asp_policy._model.calendar import month_of, month_start
 
-_BITWISE = {"&": "and", "?": "or", "^": "xor"}
 _WIDEST_FACTOR = 4096  # a factor this narrow is written in binary, which makes the product linear
 
 _MOST_NEIGHBOURS = 8
@@ -70,25 +71,27 @@ class _Operation:
     """An operation that is not linear."""
 
     node: int
-    op: str
+    builtin: Builtin
     result: str
-    left: str
-    right: str
+    operands: list[str]
     finite: bool
 
     def is_wrong(self, model: Mapping[str, int]) -> bool:
-        return model[self.result] != call_value(self.op, model[self.left], model[self.right])
+        return model[self.result] != self._exact(model)
+
+    def _exact(self, model: Mapping[str, int]) -> int:
+        return self.builtin.total(*(model[name] for name in self.operands))
 
     def holding(self, model: Mapping[str, int]) -> str:
-        left, right = (f"(= {name} {numeral(model[name])})" for name in (self.left, self.right))
-        return right if self.op == "*" else f"(and {left} {right})"
+        held = [f"(= {name} {numeral(model[name])})" for name in self.operands]
+        return held[-1] if self.builtin.name == "*" or len(held) == 1 else f"(and {' '.join(held)})"
 
     def correction(self, model: Mapping[str, int]) -> str:
-        x, y, result = self.left, self.right, self.result
-        a, b = numeral(model[x]), numeral(model[y])
-        exact = numeral(call_value(self.op, model[x], model[y]))
-        if self.op != "*":
+        result, exact = self.result, numeral(self._exact(model))
+        if self.builtin.name != "*":
             return f"(=> {self.holding(model)} (= {result} {exact}))"
+        x, y = self.operands
+        a, b = numeral(model[x]), numeral(model[y])
         plane = f"(- (+ (* {b} {x}) (* {a} {y})) {exact})"  # the product's tangent at (a, b)
         return (
             f"(ite (or (= {x} {a}) (= {y} {b})) (= {result} {plane})"
@@ -96,7 +99,9 @@ class _Operation:
         )
 
 
-class Translation:
+class Translation(Fold[str | None]):
+    """Folding a node gives its definition, or None if it is free."""
+
     def __init__(self, circuit: Circuit) -> None:
         self.approximations: list[Approximation] = []
         self._circuit = circuit
@@ -105,6 +110,7 @@ class Translation:
         self._indicators: dict[int, str] = {}
         self._names: dict[str, str] = {}
         self._calendar = Calendar(self, circuit)
+        self._call = 0  # the node that a built-in is being encoded for
 
     def take(self) -> str:
         text, self._lines = "".join(self._lines), []
@@ -134,35 +140,38 @@ class Translation:
 
     def add(self, index: int) -> None:
         circuit = self._circuit
-        kind, *parts = circuit.nodes[index]
-        if kind == BLOCK:
+        node = circuit.nodes[index]
+        if type(node) is Block:
             return
         name, sort = f"n{index}", "Bool" if circuit.is_boolean(index) else "Int"
-        value = self._definition(index)
+        value = node.fold(self, index)
         self._lines.append(f"(declare-const {name} {sort})")
         if value is not None:
             self.require(f"(= {name} {value})")
-        if kind == CHOICE:
-            self.require(f"(=> {name} {literal_text(parts[0])})")
-        elif kind in (NUMBER, CALL):
+        if type(node) is Choice:
+            self.require(f"(=> {name} {literal_text(node.body)})")
+        elif isinstance(node, IntVar | Call):
             if circuit.low[index] > -INFINITY:
                 self.require(f"(>= {name} {numeral(circuit.low[index])})")
             if circuit.high[index] < INFINITY:
                 self.require(f"(<= {name} {numeral(circuit.high[index])})")
 
-    def _definition(self, index: int) -> str | None:
-        kind, *parts = self._circuit.nodes[index]
-        if kind == AND:
-            return f"(and true true {' '.join(map(literal_text, parts[0]))})"
-        if kind == AT_MOST:
-            return f"(<= {self.number(parts[0])} {numeral(parts[1])})"
-        if kind == SUM:
-            return total([*(self._multiple(c, node) for c, node in parts[0]), numeral(parts[1])])
-        if kind == WHEN:
-            return f"(ite {literal_text(parts[0])} {self.number(parts[1])} 0)"
-        if kind == MAX:
-            return self._maximum([(literal_text(literal), self.number(node)) for literal, node in parts[0]])
-        return self._call(index, *parts) if kind == CALL else None
+    def on_and(self, at: int, node: And) -> str:
+        return f"(and true true {' '.join(map(literal_text, node.literals))})"
+
+    def on_at_most(self, at: int, node: AtMost) -> str:
+        return f"(<= {self.number(node.operand)} {numeral(node.bound)})"
+
+    def on_bool_var(self, at: int, node: BoolVar | IntVar | Choice | Block | Member) -> None:
+        return None
+
+    on_int_var = on_choice = on_block = on_member = on_bool_var
+
+    def on_sum(self, at: int, node: Sum) -> str:
+        return total([*(self._multiple(c, term) for c, term in node.terms), numeral(node.constant)])
+
+    def on_when(self, at: int, node: When) -> str:
+        return f"(ite {literal_text(node.literal)} {self.number(node.operand)} 0)"
 
     def _multiple(self, coefficient: int, node: int) -> str:
         if self._circuit.is_boolean(node) and node not in self._indicators:
@@ -171,7 +180,8 @@ class Translation:
             self.require(f"(and (<= 0 {name} 1) (= n{node} (>= {name} 1)))")
         return f"(* {numeral(coefficient)} {self._indicators.get(node) or self.number(node)})"
 
-    def _maximum(self, cases: list[tuple[str, str]]) -> str:
+    def on_max(self, at: int, node: Max) -> str:
+        cases = [(literal_text(literal), self.number(operand)) for literal, operand in node.cases]
         result = self.fresh()
         for holds, value in cases:
             self.require(f"(=> {holds} (>= {result} {value}))")
@@ -180,25 +190,41 @@ class Translation:
         self.require(f"(or {' '.join(attained)})")
         return result
 
-    def _call(self, index: int, op: str, left: int, right: int) -> str:
-        low, high = self._circuit.low, self._circuit.high
-        a, b = self.number(left), self.number(right)
-        if op == "*":
-            finite = self._finite(left) or self._finite(right)
-            return self._product(index, (a, low[left], high[left]), (b, low[right], high[right]), finite)
-        if op in ("/", "\\"):
-            return self._division(index, left, right)[op == "\\"]
-        if op == "@add_months":
-            return self._calendar.add_months(index, left, right)
-        if op in ("@months_between", "@years_between"):
-            count = self._calendar.months_between(left, right)
-            return count if op == "@months_between" else f"(div {count} 12)"
-        width = max(abs(bound[node]) for bound in (low, high) for node in (left, right)).bit_length()
-        if op in _BITWISE and width <= 64:
-            worths = [*(1 << place for place in range(width)), -1 << width]
-            pairs = zip(self._bits(a, 0, worths), self._bits(b, 0, worths), worths, strict=True)
-            return total(f"(ite ({_BITWISE[op]} {x} {y}) {numeral(worth)} 0)" for x, y, worth in pairs)
-        return self._approximate(index, op, a, b, self._finite(left) and self._finite(right))
+    def on_call(self, at: int, node: Call) -> str:
+        builtin, self._call = BUILTINS[node.name], at
+        operands = [Operand(self.number(n), *self._circuit.range_of(n), n) for n in node.operands]
+        exact = builtin.smt(self, *operands) if builtin.smt else None
+        return exact or self._approximate(builtin, operands, all(map(self._finite, node.operands)))
+
+    # What the built-ins' entries may call
+
+    def product(self, a: Operand, b: Operand) -> str:
+        return self._product(a, b, self._finite(a.node) or self._finite(b.node))
+
+    def division(self, a: Operand, b: Operand) -> tuple[str, str]:
+        quotient, remainder = self.fresh(), self.fresh()
+        size = max(abs(a.low), abs(a.high))
+        finite = self._finite(a.node) or self._finite(b.node)
+        product = self._product(Operand(quotient, -size, size, self._call), b, finite)
+        exact = (
+            f"(and (= {a} (+ {product} {remainder})) (< (abs {remainder}) (abs {b}))"
+            f" (ite (>= {a} 0) (>= {remainder} 0) (<= {remainder} 0)))"
+        )
+        self.require(f"(ite (= {b} 0) (and (= {quotient} 0) (= {remainder} 0)) {exact})")
+        return quotient, remainder
+
+    def bitwise(self, connective: str, a: Operand, b: Operand) -> str | None:
+        if (width := max(map(abs, (a.low, a.high, b.low, b.high))).bit_length()) > 64:
+            return None
+        worths = [*(1 << place for place in range(width)), -1 << width]
+        pairs = zip(self._bits(a.text, 0, worths), self._bits(b.text, 0, worths), worths, strict=True)
+        return total(f"(ite ({connective} {x} {y}) {numeral(worth)} 0)" for x, y, worth in pairs)
+
+    def add_months(self, day: Operand, count: Operand) -> str:
+        return self._calendar.add_months(self._call, day.node, count.node)
+
+    def months_between(self, start: Operand, end: Operand) -> str:
+        return self._calendar.months_between(start.node, end.node)
 
     def _finite(self, node: int) -> bool:
         circuit = self._circuit
@@ -206,19 +232,21 @@ class Translation:
             circuit.high[n] - circuit.low[n] <= SMALL_RANGE for n in circuit.slots_under([node]).values()
         )
 
-    def _approximate(self, index: int, op: str, a: str, b: str, finite: bool) -> str:
-        part = _Operation(index, op, self.fresh(), self.fresh(value=a), self.fresh(value=b), finite)
+    def _approximate(self, builtin: Builtin, operands: list[Operand], finite: bool) -> str:
+        result = self.fresh()
+        part = _Operation(self._call, builtin, result, [self.fresh(value=x.text) for x in operands], finite)
         self.approximations.append(part)
-        if op == "*":
-            self.require(part.correction({part.left: 0, part.right: 0}))
-        return part.result
+        if builtin.name == "*":
+            self.require(part.correction(dict.fromkeys(part.operands, 0)))
+        return result
 
-    def _product(self, index: int, a: tuple[str, int, int], b: tuple[str, int, int], finite: bool) -> str:
-        (wide, _, _), (narrow, low, high) = sorted([a, b], key=lambda factor: factor[1] - factor[2])
+    def _product(self, a: Operand, b: Operand, finite: bool) -> str:
+        wide, narrow = sorted([a, b], key=lambda factor: factor.low - factor.high)
+        low, high = narrow.low, narrow.high
         if high - low > _WIDEST_FACTOR:
-            return self._approximate(index, "*", wide, narrow, finite)
+            return self._approximate(BUILTINS["*"], [wide, narrow], finite)
         worths = [1 << place for place in range((high - low).bit_length())]
-        pairs = zip(self._bits(narrow, low, worths), worths, strict=True)
+        pairs = zip(self._bits(narrow.text, low, worths), worths, strict=True)
         return total(
             [f"(* {numeral(low)} {wide})", *(f"(ite {bit} (* {worth} {wide}) 0)" for bit, worth in pairs)]
         )
@@ -228,20 +256,6 @@ class Translation:
         parts = [f"(ite {bit} {numeral(worth)} 0)" for bit, worth in zip(bits, worths, strict=True)]
         self.require(f"(= {number} {total([numeral(offset), *parts])})")
         return bits
-
-    def _division(self, index: int, left: int, right: int) -> tuple[str, str]:
-        low, high = self._circuit.low, self._circuit.high
-        a, b = self.number(left), self.number(right)
-        quotient, remainder = self.fresh(), self.fresh()
-        size = max(abs(low[left]), abs(high[left]))
-        finite = self._finite(left) or self._finite(right)
-        product = self._product(index, (quotient, -size, size), (b, low[right], high[right]), finite)
-        exact = (
-            f"(and (= {a} (+ {product} {remainder})) (< (abs {remainder}) (abs {b}))"
-            f" (ite (>= {a} 0) (>= {remainder} 0) (<= {remainder} 0)))"
-        )
-        self.require(f"(ite (= {b} 0) (and (= {quotient} 0) (= {remainder} 0)) {exact})")
-        return quotient, remainder
 
 
 class _Date(NamedTuple):
@@ -367,7 +381,7 @@ class Arithmetic:
             budget.check()
             self._translation.add(node)
             self._loaded.add(node)
-            if self._circuit.nodes[node][0] in (FLAG, NUMBER, CHOICE, MEMBER):
+            if isinstance(self._circuit.nodes[node], LEAVES):
                 self._leaves.add(node)
 
     def forbid(self, literals: Sequence[int]) -> None:

@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING
 
 from asp_policy._backends.asp import ClingoSolver, unary_terms
 from asp_policy._base.caching import lazy
-from asp_policy._base.limits import INFINITY, MAX_DIGITS, Budget
+from asp_policy._base.limits import INFINITY, MAX_DIGITS, Budget, too_many_bits
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.estimate import Estimate
-from asp_policy._circuit.nodes import AT_MOST, FALSE, NUMBER, TRUE, Linear, Number, children, nodes_of
-from asp_policy._model.symbols import too_large
+from asp_policy._circuit.nodes import (
+    COMPUTED,
+    FALSE,
+    TRUE,
+    AtMost,
+    Linear,
+    Number,
+    nodes_of,
+)
 
 if TYPE_CHECKING:
     from asp_policy._backends.smt import Arithmetic
@@ -51,7 +58,7 @@ class Answer:
     def number(self, number: Number) -> int:
         low, high = self.exact.bounds(number)
         if low != high:
-            raise too_large()
+            raise too_many_bits()
         return low
 
 
@@ -146,7 +153,7 @@ class Solver:
             if isinstance(answer, Answer):
                 return answer
             if answer is None:  # Z3's numbers satisfy the query, so ours must have grown too large to tell
-                raise too_large()
+                raise too_many_bits()
             self._arithmetic.forbid(answer)
         return None
 
@@ -175,10 +182,10 @@ class Solver:
         nodes = self.circuit.nodes
         ties = set()
         for node in self._search.atoms:
-            if nodes[node][0] == AT_MOST:
+            if type(nodes[node]) is AtMost:
                 ties.add(node)
-            elif nodes[node][0] > NUMBER:
-                ties.update(child for child in children(nodes[node]) if nodes[child][0] < NUMBER)
+            elif isinstance(nodes[node], COMPUTED):
+                ties.update(child for child in nodes[node].children() if self.circuit.is_boolean(child))
         return sorted(ties)
 
 

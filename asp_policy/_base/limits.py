@@ -91,3 +91,13 @@ def collector_paused() -> Iterator[None]:
 
 def limit_reached(message: str) -> LimitError:
     return LimitError(Diagnostic("limit", message))
+
+
+def within_limit(number: int) -> int:
+    if number.bit_length() > MAX_BITS:
+        raise too_many_bits()
+    return number
+
+
+def too_many_bits() -> Exception:
+    return limit_reached(f"a computed number passed the limit of {MAX_BITS} bits")

@@ -11,7 +11,7 @@ from asp_policy._base.files import as_path
 from asp_policy._base.limits import budget_for
 from asp_policy._batch.job import Job
 from asp_policy._batch.results import BatchResult
-from asp_policy._policy import Policy, as_policy
+from asp_policy._policy import Policy, engine_of
 
 __all__ = ["BatchResult", "batch"]
 
@@ -49,7 +49,7 @@ def batch(
     """
     policies = [policy] if against is None else [policy, against]
     for each in policies:
-        as_policy(each)._question(claim, given)
+        engine_of(each).claim(claim, given)
     ids = [ids] if isinstance(ids, str) else ids
     if not isinstance(ids, Sequence) or not all(isinstance(name, str) for name in ids):
         raise error("usage", "`ids` must be a list of the names of columns")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
-from functools import lru_cache
+from collections.abc import Mapping
+from functools import lru_cache, reduce
 from importlib.util import find_spec
-from typing import Any
+from itertools import product
+from typing import Any, get_args
 
 import polars as pl
 
@@ -19,21 +21,30 @@ from asp_policy._circuit.nodes import Linear
 from asp_policy._ground.relations import Row, Text, Value
 from asp_policy._ground.terms import symbolic_nodes
 from asp_policy._model.model import Facts, Type
-from asp_policy._policy import Policy
-from asp_policy._reason.inquiry import question_for
+from asp_policy._model.verdicts import Outcome, Verdict, verdict_from
+from asp_policy._policy import Policy, engine_of
 from asp_policy._reason.problem import Problem, Question
 from asp_policy._reason.witnesses import write_output
 
 FEWEST_ROWS = 8  # for a shape of tables, or a probe, to be worth a pass
 _MOST_TABLE_ROWS = 40
-_VERDICTS = pl.Series([None, "valid", "invalid", "open", "inconsistent"])
+_VERDICTS = pl.Series([None, *(verdict.value for verdict in Verdict)])
+_OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+# The verdict table, as places in `_VERDICTS`. Its index has a digit for each outcome: unknown, never or seen.
+_TABLE = pl.Series(
+    [
+        [None, *Verdict].index(verdict_from(dict(zip(_OUTCOMES, answers, strict=True)).__getitem__))
+        for answers in product([None, False, True], repeat=len(_OUTCOMES))
+    ],
+    dtype=pl.UInt32,
+)
 
 
 class ColumnPath:
     def __init__(self, policy: Policy, claim: str, given: str | None, timeout: float) -> None:
-        self._policy, self._model = policy, policy._engine.model
-        self._question = policy._question(claim, given)
-        self._all_outputs = question_for(policy._engine, None, given, tuple(self._model.outputs))
+        self._policy, self._model = policy, engine_of(policy).model
+        self._question = engine_of(policy).claim(claim, given)
+        self._all_outputs = engine_of(policy).question(None, given, tuple(self._model.outputs))
         # Some policies ground at once for known facts, and only very slowly for all facts together.
         self._seconds = min(timeout, 3 + len(self._model.statements) / 1000)
         self._gave_up = False
@@ -72,8 +83,8 @@ class ColumnPath:
             return None
         facts: Facts = dict(tables)
         try:
-            with self._policy._budget(self._seconds) as budget:
-                problem = self._policy._engine.pose(question, facts, budget).problem
+            with engine_of(self._policy).budget(self._seconds) as budget:
+                problem = engine_of(self._policy).pose(question, facts, budget).problem
         except (LimitError, MemoryError):
             self._gave_up = True
             return None
@@ -107,40 +118,35 @@ class _Prepared:
     def verdicts(self, variables: dict[int, pl.Series], height: int) -> pl.Series:
         """Places in `_VERDICTS`."""
         problem, columns = self.problem, Columns(self._plan, variables, height)
-        holds, fails = columns.surely(problem.holds), columns.surely(problem.fails)
-        inconsistent = columns.surely(-problem.answered)
-        codes = _code(holds, 1) + _code(fails, 2) + _code(inconsistent, 4)
-        pending = ~(holds | fails | inconsistent)
+        roots = problem.outcomes
+        never = {outcome: columns.surely(-root) for outcome, root in roots.items()}
+        if problem.avoidable:  # every choice might violate some constraint
+            never["breaks"] &= columns.surely(-problem.violated)
+        seen = {outcome: columns.surely(root) for outcome, root in roots.items()}
+        codes = _looked_up(never, seen)
+        pending = codes == 0
         for node in self._hard:
             pending &= columns.number(node).is_not_null()
-        rows = pending.arg_true()
-        if len(rows) < FEWEST_ROWS:
-            return codes
         # What no completion does is known already. What some completion does takes an example.
-        never_holds = columns.surely(-problem.holds)
-        never_fails = columns.surely(-problem.fails) & columns.surely(-problem.breaks)
-        if problem.avoidable:
-            never_fails &= columns.surely(-problem.violated)
-        none = pending.gather(rows).not_()
-        seen = [never_holds.gather(rows), never_fails.gather(rows), none, none, none]
-        for probe in self._probes:
+        rows = pending.arg_true()
+        for probe in self._probes if len(rows) >= FEWEST_ROWS else ():
             if len(rows) < FEWEST_ROWS:
                 break
+            never, seen = (
+                {key: mask.filter(pending) for key, mask in part.items()} for part in (never, seen)
+            )
             filled = {node: _filled(values.gather(rows), probe[node]) for node, values in variables.items()}
             example = Columns(self._plan, filled, len(rows))
-            never_holds, never_fails, holds, fails, breaks = seen
-            holds, fails = holds | example.surely(problem.holds), fails | example.surely(problem.fails)
-            breaks = breaks | example.surely(problem.breaks)
-            found = _code(holds & never_fails, 1) + _code(fails & never_holds, 2)
-            found += _code(holds & (fails | breaks), 3)
-            codes = codes.scatter(rows, found)
-            rows = rows.filter(left := found == 0)
-            seen = [part.filter(left) for part in (never_holds, never_fails, holds, fails, breaks)]
+            seen = {outcome: seen[outcome] | example.surely(root) for outcome, root in roots.items()}
+            found = _looked_up(never, seen)
+            codes, pending = codes.scatter(rows, found), found == 0
+            rows = rows.filter(pending)
         return codes
 
 
-def _code(mask: pl.Series, code: int) -> pl.Series:
-    return mask.cast(pl.UInt32) * code
+def _looked_up(never: Mapping[Outcome, pl.Series], seen: Mapping[Outcome, pl.Series]) -> pl.Series:
+    digits = [never[outcome].cast(pl.UInt8) + seen[outcome].cast(pl.UInt8) * 2 for outcome in _OUTCOMES]
+    return _TABLE.gather(reduce(lambda index, digit: index * 3 + digit, digits))
 
 
 def _filled(values: pl.Series, value: int) -> pl.Series:

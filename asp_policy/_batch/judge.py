@@ -13,7 +13,7 @@ from asp_policy._batch.job import Job
 from asp_policy._batch.results import ERROR
 from asp_policy._batch.row_path import RowPath
 from asp_policy._batch.vectors import Vectors
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class Split:
 class Judge:
     def __init__(self, job: Job, policies: Sequence[Policy]) -> None:
         self.job, self.policies = job, policies
-        self.added = job.added(policies[0]._engine.model)
+        self.added = job.added(engine_of(policies[0]).model)
         self._schema = {column.name: pl.String for column in self.added}
         self._row_path = RowPath(job, policies)
         self._column_paths = []
-        if not job.explain and all(policy._engine.compiled for policy in policies):
+        if not job.explain and all(engine_of(policy).compiled for policy in policies):
             self._column_paths = [ColumnPath(p, job.claim, job.given, job.timeout) for p in policies]
 
     def whole(self, facts: pl.DataFrame) -> pl.DataFrame:

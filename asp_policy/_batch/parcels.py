@@ -15,7 +15,7 @@ import polars as pl
 from asp_policy._base.errors import error
 from asp_policy._base.limits import Budget
 from asp_policy._batch.judge import Judge
-from asp_policy._policy import Policy
+from asp_policy._policy import engine_of, policy_of
 
 _MOST_KEPT = 4
 _judges: dict[str, Judge] = {}  # a cluster's worker outlives a batch, and may serve several
@@ -29,7 +29,7 @@ class Parcel(NamedTuple):
 
 
 def packed(judge: Judge) -> Parcel:
-    policies = [(p._engine.model, p._memory_mb, p._engine.compiled) for p in judge.policies]
+    policies = [(engine_of(p).model, engine_of(p).memory_mb, engine_of(p).compiled) for p in judge.policies]
     content = pickle.dumps((judge.job, policies))
     return Parcel(version("asppolicy"), hashlib.sha256(content).hexdigest(), content)
 
@@ -43,9 +43,7 @@ def unpacked(parcel: Parcel) -> Judge:
             if hashlib.sha256(parcel.content).hexdigest() != parcel.digest:
                 raise error("worker", "the policy was damaged on its way to a worker")
             job, policies = pickle.loads(parcel.content)
-            loaded = [
-                Policy._of(model, Budget(1e9, memory), compiled) for model, memory, compiled in policies
-            ]
+            loaded = [policy_of(model, Budget(1e9, memory), compiled) for model, memory, compiled in policies]
             while len(_judges) >= _MOST_KEPT:
                 del _judges[next(iter(_judges))]
             _judges[parcel.digest] = Judge(job, loaded)

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import random
 
-from asp_policy._circuit.nodes import AND, AT_MOST, CALL, FLAG, SUM, children
+from asp_policy._circuit.nodes import (
+    BoolVar,
+    Call,
+)
+from asp_policy._circuit.polarity import DOWN, UP, polarities
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._reason.problem import Problem
 
 _FAR = 10**9  # stands for the open end of a range
@@ -13,7 +18,8 @@ _RANDOM_PROBES = 4
 
 def probes(problem: Problem) -> list[dict[int, int]]:
     """Each has a value for every variable. They are only guesses: what they show is computed."""
-    helps, hurts = _polarities(problem)
+    ways = polarities(problem.circuit, problem.holds)
+    helps, hurts = ({node for node, way in ways.items() if way & side} for side in (UP, DOWN))
     ends = _ends(problem)
     found = []
     for mixed in (0, 1):
@@ -33,33 +39,20 @@ def probes(problem: Problem) -> list[dict[int, int]]:
 def hard_nodes(problem: Problem) -> list[int]:
     """The operations that are not linear. With one of them unknown, a solver may answer `undecided`."""
     nodes, low, high = problem.circuit.nodes, problem.circuit.low, problem.circuit.high
-    calls = ((index, *nodes[index][1:]) for index in problem.nodes if nodes[index][0] == CALL)
-    return [index for index, op, _, right in calls if op not in ("/", "\\") or low[right] < high[right]]
+
+    def is_linear(call: Call) -> bool:
+        fixed = {at for at, operand in enumerate(call.operands) if low[operand] == high[operand]}
+        return any(map(fixed.issuperset, BUILTINS[call.name].linear_ways))
+
+    return [at for at in problem.nodes if type(node := nodes[at]) is Call and not is_linear(node)]
 
 
 def _ends(problem: Problem) -> dict[int, tuple[int, int]]:
     circuit, ends = problem.circuit, {}
     for slot, node in problem.variables.items():
         low, high = problem.implied_ranges.get(slot) or (circuit.low[node], circuit.high[node])
-        if circuit.nodes[node][0] != FLAG:
+        if type(circuit.nodes[node]) is not BoolVar:
             far = max([_FAR, *(abs(bound) + 1 for bound in problem.thresholds.get(node, ()))])
             low, high = max(low, min(high, -far)), min(high, max(low, far))
         ends[node] = low, high
     return ends
-
-
-def _polarities(problem: Problem) -> tuple[set[int], set[int]]:
-    """The nodes whose growth may help the claim, and those whose growth may hurt it."""
-    signed = {problem.holds}
-    for index in reversed(problem.nodes):
-        node = problem.circuit.nodes[index]
-        if node[0] == AND:
-            below = list(node[1])
-        elif node[0] == AT_MOST:
-            below = [-node[1]]
-        elif node[0] == SUM:
-            below = [child if factor > 0 else -child for factor, child in node[1]]
-        else:
-            below = [sign * child for child in children(node) for sign in (1, -1)]
-        signed.update(sign * child for sign in (1, -1) if sign * index in signed for child in below)
-    return {node for node in signed if node > 0}, {-node for node in signed if node < 0}

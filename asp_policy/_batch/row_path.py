@@ -14,7 +14,7 @@ from asp_policy._batch.job import Job
 from asp_policy._batch.results import ERROR, one_line
 from asp_policy._batch.spelling import fact
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 _Answer = dict[str, str | None]
 _json = json.JSONEncoder(ensure_ascii=False).encode
@@ -23,7 +23,7 @@ _json = json.JSONEncoder(ensure_ascii=False).encode
 class RowPath:
     def __init__(self, job: Job, policies: Sequence[Policy]) -> None:
         self._job, self._policies = job, policies
-        self._added = job.added(policies[0]._engine.model)
+        self._added = job.added(engine_of(policies[0]).model)
 
     def answer(self, row: Mapping[str, Any]) -> _Answer:
         """The added columns that are not null."""
@@ -33,7 +33,7 @@ class RowPath:
         return answer
 
     def _judged(self, policy: Policy, row: Mapping[str, Any], in_full: bool) -> _Answer:
-        job, model = self._job, policy._engine.model
+        job, model = self._job, engine_of(policy).model
         if row[PROBLEM] is not None:
             return {"verdict": ERROR, "message": row[PROBLEM]}
         try:

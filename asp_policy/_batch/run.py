@@ -27,8 +27,8 @@ from asp_policy._batch.pipeline import Pipeline
 from asp_policy._batch.results import ERROR, VERDICTS, BatchResult
 from asp_policy._batch.sources import open_source
 from asp_policy._batch.writers import Writer, check_output, writing
-from asp_policy._policy import Policy
-from asp_policy._reason.inquiry import identity
+from asp_policy._model.model import identity
+from asp_policy._policy import Policy, engine_of
 
 _ERRORS_SHOWN = 5
 _ROW = "row"
@@ -48,7 +48,7 @@ def run(
     cases = os.fsdecode(cases) if isinstance(cases, str | os.PathLike) else cases
     if output is not None:
         check_output(output, cases)
-    models = [policy._engine.model for policy in policies]
+    models = [engine_of(policy).model for policy in policies]
     if _is_pandas(cases):
         ids = [*ids, *index_names(cases)]
     names, tally = Names(models, ids), _Tally(job.compares)

@@ -17,7 +17,7 @@ from asp_policy._batch.chunks import PROBLEM
 from asp_policy._batch.spelling import Spelling, fact
 from asp_policy._model.model import NUMERIC, Facts, Type, Value
 from asp_policy._model.slots import Slot, slot_type, slot_value
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
@@ -26,7 +26,7 @@ class Vectors:
     """One chunk's facts. `sound` marks the rows in which every cell was read."""
 
     def __init__(self, policy: Policy, spellings: Mapping[str, Spelling], facts: pl.DataFrame) -> None:
-        self._policy, self._model = policy, policy._engine.model
+        self._policy, self._model = policy, engine_of(policy).model
         self.sound = facts[PROBLEM].is_null()
         self._scalars: dict[str, pl.Series] = {}
         self._listed: dict[str, tuple[list[Any], pl.Series]] = {}  # distinct values, and each row's place
@@ -87,7 +87,7 @@ class Vectors:
         self._scalars[cells.name] = values.rechunk()
 
     def _each(self, cells: pl.Series, spelling: Spelling) -> tuple[list[Value | None], pl.Series]:
-        name, read, budget = cells.name, self._policy._reader.read, Budget(1e9)
+        name, read, budget = cells.name, engine_of(self._policy).reader.read, Budget(1e9)
         different, places = distinct(cells.alias("cell").to_frame())
         values: list[Value | None] = []
         bad = []

@@ -19,7 +19,7 @@ from asp_policy._bedrock.expressions import NotCarried
 from asp_policy._bedrock.names import rule_names
 from asp_policy._bedrock.reals import MAX_PLACES
 from asp_policy._model.loading import parse_model
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, policy_of
 from asp_policy._queries.results import FORMAT
 
 __all__ = ["ImportResult", "import_bedrock"]
@@ -101,7 +101,7 @@ def run_import(
         text = conversion.text(name, os.path.basename(path))
     except NotCarried as failure:
         raise error("too-large", f"cannot import `{path}`: {failure.reason}") from None
-    policy = Policy._of(parse_model(text, budget), budget)
+    policy = policy_of(parse_model(text, budget), budget)
     if output is not None:
         _write(output, text, budget)
     vocabulary = conversion.vocabulary

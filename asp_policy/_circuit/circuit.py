@@ -7,31 +7,32 @@ from itertools import count
 from math import gcd
 from typing import TypeVar
 
-from asp_policy._base.limits import INFINITY, LARGEST, Budget
-from asp_policy._circuit.intervals import call_value, interval, linear_interval
+from asp_policy._base.limits import INFINITY, LARGEST, Budget, within_limit
+from asp_policy._circuit.intervals import Intervals, linear_interval
 from asp_policy._circuit.nodes import (
-    AND,
-    AT_MOST,
-    BLOCK,
-    CALL,
-    CHOICE,
+    COMPUTED,
     FALSE,
-    FLAG,
-    MAX,
-    MEMBER,
-    NUMBER,
-    SUM,
+    NUMERIC_NODES,
     TRUE,
-    WHEN,
+    VARIABLES,
+    And,
+    AtMost,
     Block,
+    BoolVar,
+    Call,
+    Choice,
+    IntVar,
     Linear,
+    Max,
+    Member,
     Node,
     Number,
-    children,
+    Sum,
+    When,
     cone,
 )
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.slots import Slot
-from asp_policy._model.symbols import within_limit
 
 # Wide sums, maxima and conjunctions become trees, so that one changed input is cheap to follow.
 _WIDEST = 48
@@ -39,6 +40,8 @@ _WIDEST = 48
 _BYTES_PER_UNIT = 250
 _SERIALS = count()  # shared, as slots are copied between circuits
 MANY = -1
+_OPEN_BOOLEANS = frozenset({BoolVar, Choice, Block, Member})
+_ARITHMETIC = frozenset({AtMost, *COMPUTED})
 
 _T = TypeVar("_T")
 
@@ -74,21 +77,22 @@ class TooLarge(Exception):
 class Circuit:
     def __init__(self, budget: Budget, capacity: int | None = None) -> None:
         self.budget = budget
-        self.nodes: list[Node] = [(AND, ()), (AND, ())]  # the first is padding, the second TRUE
+        self.nodes: list[Node] = [And(()), And(())]  # the first is padding, the second TRUE
         self.low = [1, 1]
         self.high = [1, 1]
-        self.variable = [0, 0]  # the one NUMBER that a node depends on; 0 for none, else MANY
+        self.variable = [0, 0]  # the one IntVar that a node depends on; 0 for none, else MANY
         self.branching = [False, False]  # whether the variables can leave a node's value open
         self.slots: dict[Slot, int] = {}
         self.risky: list[int] = []  # blocks that may have no answer set
         self.origin: int | None = None  # the policy's rule that is being added
-        self.origins: dict[int, int | None] = {}  # that of each CALL
+        self.origins: dict[int, int | None] = {}  # that of each Call
         self.narrowed: list[int] = []  # variables whose range is tighter than their type
         self.size = 0
         self.arithmetic = 0  # how many of the nodes compute or compare
         self.capacity = capacity  # for an attempt that has a cheaper way out
         self._next_check = 0
         self._known: dict[Node, int] = {}
+        self._intervals = Intervals(self.low, self.high)
 
     def grow(self, units: int) -> None:
         self.size += units
@@ -106,10 +110,10 @@ class Circuit:
 
     def _append(self, node: Node, low: int, high: int) -> int:
         index = len(self.nodes)
-        kind = node[0]
-        below = children(node)
-        variable = index if kind == NUMBER else MANY if FLAG <= kind <= BLOCK else 0
-        branching = kind == CHOICE or (kind == BLOCK and node[1].branches)
+        kind = type(node)
+        below = node.children()
+        variable = index if kind is IntVar else MANY if kind in _OPEN_BOOLEANS else 0
+        branching = kind is Choice or (type(node) is Block and node.branches)
         for child in below:
             other = self.variable[child]
             if other and other != variable:
@@ -121,55 +125,64 @@ class Circuit:
         self.variable.append(variable)
         self.branching.append(branching)
         self._known[node] = index
-        self.arithmetic += kind == AT_MOST or kind > NUMBER
-        if kind == CALL:
+        self.arithmetic += kind in _ARITHMETIC
+        if kind is Call:
             self.origins[index] = self.origin
         self.grow(3 + len(below))
         return index
 
     def _gate(self, node: Node) -> int:
-        return self._known.get(node) or self._append(node, *interval(node, self.low, self.high))
-
-    def edges(self) -> int:
-        return sum(len(children(node)) for node in self.nodes)
+        return self._known.get(node) or self._append(node, *node.fold(self._intervals, 0))
 
     def cone(self, roots: Iterable[int]) -> list[int]:
         return cone(self.nodes, roots)
 
     def slots_under(self, roots: Iterable[int]) -> dict[Slot, int]:
-        nodes = self.nodes
-        return {nodes[n][1]: n for n in self.cone(roots) if nodes[n][0] in (FLAG, NUMBER)}
+        return {node.slot: at for at in self.cone(roots) if isinstance(node := self.nodes[at], VARIABLES)}
 
     def is_boolean(self, node: int) -> bool:
-        return bool(self.nodes[node][0] < NUMBER)
+        return type(self.nodes[node]) not in NUMERIC_NODES
+
+    def slot_of(self, variable: int) -> Slot:
+        node = self.nodes[variable]
+        assert isinstance(node, VARIABLES)
+        return node.slot
+
+    def block_at(self, block: int) -> Block:
+        node = self.nodes[block]
+        assert type(node) is Block
+        return node
+
+    def range_of(self, node: int) -> tuple[int, int]:
+        return self.low[node], self.high[node]
 
     # Leaves
 
     def flag(self, slot: Slot) -> int:
         if slot not in self.slots:
-            self.slots[slot] = self._append((FLAG, slot), 0, 1)
+            self.slots[slot] = self._append(BoolVar(slot), 0, 1)
         return self.slots[slot]
 
     def number(self, slot: Slot, low: int = -INFINITY, high: int = INFINITY) -> Number:
         if low == high:
             return low
         if slot not in self.slots:
-            self.slots[slot] = self._append((NUMBER, slot), low, high)
+            self.slots[slot] = self._append(IntVar(slot), low, high)
         return Linear(((1, self.slots[slot]),))
 
     def new_slot(self, name: str, owner: object = None) -> Slot:
         return Slot(name, (owner, next(_SERIALS)))
 
     def choice(self, literal: int) -> int:
-        return FALSE if literal == FALSE else self._append((CHOICE, literal, len(self.nodes)), 0, 1)
+        return FALSE if literal == FALSE else self._append(Choice(literal), 0, 1)
 
     def block(self, block: Block) -> list[int]:
         """Adds a block, and returns its members."""
-        node = self._append((BLOCK, block), 0, 1)
+        node = self._append(block, 0, 1)
         self.grow(sum(2 + len(rule.body) for rule in block.rules))
         if block.risky:
             self.risky.append(node)
-        return [self._append((MEMBER, node, index), 0, 1) for index in range(block.size)]
+        return [self._append(Member(node, index), 0, 1) for index in range(block.size)]
 
     # Logic
 
@@ -182,8 +195,8 @@ class Circuit:
             return FALSE
         ordered = sorted(distinct, key=abs)
         if len(ordered) > _WIDEST:
-            return self.all([self._gate((AND, tuple(chunk))) for chunk in _chunks(ordered)])
-        return self._gate((AND, tuple(ordered)))
+            return self.all([self._gate(And(tuple(chunk))) for chunk in _chunks(ordered)])
+        return self._gate(And(tuple(ordered)))
 
     def any(self, literals: Iterable[int]) -> int:
         return -self.all([-literal for literal in literals])
@@ -204,17 +217,16 @@ class Circuit:
         return Linear(((1, literal),)) if literal > 0 else Linear(((-1, -literal),), 1)
 
     def value(self, node: int) -> Number:
-        kind, *parts = self.nodes[node]
-        if kind == SUM:
-            return Linear(*parts) if parts[0] else parts[1]
+        if type(total := self.nodes[node]) is Sum:
+            return Linear(total.terms, total.constant) if total.terms else total.constant
         return Linear(((1, node),))
 
     def _operand(self, number: Number) -> int:
         if isinstance(number, int):
-            return self._gate((SUM, (), number))
+            return self._gate(Sum((), number))
         if len(number.terms) == 1 and number.terms[0][0] == 1 and not number.constant:
             return number.terms[0][1]
-        return self._gate((SUM, number.terms, number.constant))
+        return self._gate(Sum(number.terms, number.constant))
 
     def _numeric(self, node: Node) -> Number:
         index = self._gate(node)
@@ -248,7 +260,7 @@ class Circuit:
             return number if literal == TRUE else 0
         if isinstance(number, int):
             return self.weighted([(number, self.indicator(literal))])
-        return self._numeric((WHEN, literal, self._operand(number)))
+        return self._numeric(When(literal, self._operand(number)))
 
     def maximum(self, cases: Sequence[tuple[int, Number]]) -> Number:
         """The greatest number whose literal holds. Where none holds, the value is of no meaning."""
@@ -266,23 +278,17 @@ class Circuit:
             return self.maximum(
                 [(self.any(c[0] for c in part), self.maximum(part)) for part in _chunks(cases)]
             )
-        return self._numeric((MAX, tuple((literal, self._operand(number)) for literal, number in cases)))
+        return self._numeric(Max(tuple((literal, self._operand(number)) for literal, number in cases)))
 
-    def call(self, op: str, a: Number, b: Number) -> Number:
-        if isinstance(a, int) and isinstance(b, int):
-            return within_limit(call_value(op, a, b))
-        if op == "*":
-            return self._product(a, b)
-        if op == "**" and isinstance(b, int) and 0 <= b <= 4:
-            return self._product(a, self.call(op, a, b - 1)) if b else 1
-        if op in ("/", "\\") and isinstance(a, Linear) and isinstance(b, int):
-            if b == 0:
-                return 0
-            if gcd(a.constant, *(c for c, _ in a.terms)) % b == 0:
-                return Linear(tuple((c // b, n) for c, n in a.terms), a.constant // b) if op == "/" else 0
-        return self._numeric((CALL, op, self._operand(a), self._operand(b)))
+    def call(self, name: str, *operands: Number) -> Number:
+        builtin = BUILTINS[name]
+        known = [operand for operand in operands if isinstance(operand, int)]
+        if len(known) == len(operands):
+            return within_limit(builtin.total(*known))
+        simpler: Number | None = builtin.rewrite(self, *operands) if builtin.rewrite else None
+        return self._numeric(Call(name, tuple(map(self._operand, operands)))) if simpler is None else simpler
 
-    def _product(self, a: Number, b: Number) -> Number:
+    def product(self, a: Number, b: Number) -> Number:
         for x, y in (a, b), (b, a):
             if isinstance(x, int):
                 return self.weighted([(x, y)])
@@ -294,7 +300,7 @@ class Circuit:
             common = gcd(x.constant, *(c for c, _ in x.terms))
             factor *= common
             operands.append(self._operand(self.call("/", x, common)))
-        return self.weighted([(factor, self._numeric((CALL, "*", *sorted(operands))))])
+        return self.weighted([(factor, self._numeric(Call("*", tuple(sorted(operands)))))])
 
     # Conditions
 
@@ -316,7 +322,7 @@ class Circuit:
             return FALSE
         if self.is_boolean(node):
             return -node
-        key = (AT_MOST, node, bound)
+        key = AtMost(node, bound)
         if key not in self._known:
             self._known[key] = simpler_condition(self, node, bound, depth) or self._append(key, 0, 1)
         return self._known[key]
@@ -339,18 +345,21 @@ def _chunks(items: Sequence[_T]) -> list[Sequence[_T]]:
 
 
 def simpler_condition(circuit: Circuit, node: int, bound: int, depth: int) -> int | None:
-    kind, *parts = circuit.nodes[node]
-    if kind == NUMBER:
+    """`node <= bound` as conditions that need less arithmetic, and most often none."""
+    operand = circuit.nodes[node]
+    if type(operand) is IntVar:
         return None
     if depth < _DEEPEST:
         depth += 1
-        if kind == CALL and parts[0] == "/":
-            return _quotient(circuit, circuit.value(parts[1]), circuit.value(parts[2]), bound, depth)
-        if kind == WHEN:
-            within = circuit.at_most(circuit.value(parts[1]), bound, depth)
-            return circuit.any([-parts[0], within]) if bound >= 0 else circuit.all([parts[0], within])
-        if kind == MAX:
-            cases = [*parts[0], (circuit.all(-literal for literal, _ in parts[0]), parts[0][0][1])]
+        if type(operand) is Call and operand.name == "/":
+            dividend, divisor = map(circuit.value, operand.operands)
+            return _quotient(circuit, dividend, divisor, bound, depth)
+        if type(operand) is When:
+            holds, within = operand.literal, circuit.at_most(circuit.value(operand.operand), bound, depth)
+            return circuit.any([-holds, within]) if bound >= 0 else circuit.all([holds, within])
+        if type(operand) is Max:
+            none = circuit.all(-literal for literal, _ in operand.cases)
+            cases = [*operand.cases, (none, operand.cases[0][1])]
             return circuit.all(
                 [
                     circuit.any([-literal, circuit.at_most(circuit.value(n), bound, depth)])
@@ -375,7 +384,7 @@ def _quotient(circuit: Circuit, dividend: Number, divisor: Number, bound: int, d
 def _ranges(circuit: Circuit, node: int, bound: int) -> int | None:
     """For a function of one variable: the ranges in which the condition holds, found by bisection."""
     formula = _small_cone(circuit, node)
-    if formula is None or not any(circuit.nodes[n][0] >= WHEN for n in formula):
+    if formula is None or not any(isinstance(circuit.nodes[n], When | Max | Call) for n in formula):
         return None
     variable = circuit.variable[node]
     formula.remove(variable)
@@ -384,11 +393,12 @@ def _ranges(circuit: Circuit, node: int, bound: int) -> int | None:
     ranges: list[list[int]] = []
     low: dict[int, int] = {}
     high: dict[int, int] = {}
+    intervals = Intervals(low, high)
     for _ in range(_MOST_PROBES + (2 * width if width <= SMALL_RANGE else 0)):
         circuit.budget.check()
         start, end = low[variable], high[variable] = pending.pop()
         for n in formula:
-            low[n], high[n] = interval(circuit.nodes[n], low, high)
+            low[n], high[n] = circuit.nodes[n].fold(intervals, n)
         if high[node] <= bound:
             if ranges and ranges[-1][1] == start - 1:
                 ranges[-1][1] = end
@@ -424,7 +434,7 @@ def _middle(start: int, end: int) -> int:
 def _small_cone(circuit: Circuit, root: int) -> list[int] | None:
     seen, stack = {root}, [root]
     while stack and len(seen) <= _LARGEST_FORMULA:
-        fresh = set(children(circuit.nodes[stack.pop()])) - seen
+        fresh = set(circuit.nodes[stack.pop()].children()) - seen
         seen |= fresh
         stack += fresh
     return None if stack else sorted(seen)
@@ -444,10 +454,10 @@ def contradictory(circuit: Circuit, literals: list[int]) -> bool:
             continue
         seen.add(literal)
         node = circuit.nodes[abs(literal)]
-        if node[0] == AND and literal > 0:
-            stack += node[1]
-        elif node[0] == AT_MOST:
-            operand, bound = node[1], int(node[2])
+        if type(node) is And and literal > 0:
+            stack += node.literals
+        elif type(node) is AtMost:
+            operand, bound = node.operand, node.bound
             if literal > 0:
                 high[operand] = min(high.get(operand, bound), bound)
             else:

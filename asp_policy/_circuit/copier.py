@@ -8,27 +8,28 @@ from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.loops import Rules
 from asp_policy._circuit.nodes import (
-    AND,
-    AT_MOST,
-    BLOCK,
-    CALL,
-    CHOICE,
     FALSE,
-    FLAG,
     LOCAL,
-    MAX,
-    NUMBER,
-    SUM,
+    NUMERIC_NODES,
     TRUE,
-    WHEN,
+    And,
+    AtMost,
     Block,
+    BoolVar,
+    Call,
+    Choice,
+    Fold,
+    IntVar,
     Linear,
+    Max,
+    Member,
     Number,
-    children,
+    Sum,
+    When,
 )
 
 
-class Copier:
+class Copier(Fold[Number]):
     """Copies on demand.
 
     What `known` settles becomes a constant, and the nodes in `replace` become what they map to. Within one
@@ -78,44 +79,53 @@ class Copier:
             if index in copies:
                 stack.pop()
             elif self._only is not None and index not in self._only:
-                copies[index] = index if nodes[index][0] < NUMBER else Linear(((1, index),))
+                copies[index] = index if self.source.is_boolean(index) else Linear(((1, index),))
             elif low[index] == high[index]:
-                copies[index] = low[index] if nodes[index][0] >= NUMBER else TRUE if low[index] else FALSE
-            elif lacking := [child for child in children(nodes[index]) if child not in copies]:
+                is_number = type(nodes[index]) in NUMERIC_NODES
+                copies[index] = low[index] if is_number else TRUE if low[index] else FALSE
+            elif lacking := [child for child in nodes[index].children() if child not in copies]:
                 stack += reversed(lacking)
             else:
-                copies[index] = self._rebuild(index)
+                copies[index] = nodes[index].fold(self, index)
                 if not index & 255:
                     self.target.budget.check()
         return copies[root]
 
-    def _rebuild(self, index: int) -> Number:
-        target = self.target
-        node = self.source.nodes[index]
-        kind = node[0]
-        if kind == AND:
-            return target.all([self.literal(literal) for literal in node[1]])
-        if kind == AT_MOST:
-            return target.at_most(self._operand(node[1]), node[2])
-        if kind == FLAG:
-            return target.flag(node[1])
-        if kind == NUMBER:
-            return target.number(node[1], self.source.low[index], self.source.high[index])
-        if kind == SUM:
-            return self.number(Linear(node[1], node[2])) if node[1] else node[2]
-        if kind == WHEN:
-            return target.when(self.literal(node[1]), self._operand(node[2]))
-        if kind == MAX:
-            return target.maximum([(self.literal(literal), self._operand(n)) for literal, n in node[1]])
-        if kind == CALL:
-            target.origin = self.source.origins[index]
-            return target.call(node[1], self._operand(node[2]), self._operand(node[3]))
-        if kind == CHOICE:
-            return self._choice(index, self.literal(node[1]))
-        assert kind == BLOCK  # copying a block copies its members
-        for offset, member in enumerate(self._members(index, node[1]), 1):
-            self._copies.setdefault(index + offset, member)
+    def on_and(self, at: int, node: And) -> Number:
+        return self.target.all([self.literal(literal) for literal in node.literals])
+
+    def on_at_most(self, at: int, node: AtMost) -> Number:
+        return self.target.at_most(self._operand(node.operand), node.bound)
+
+    def on_bool_var(self, at: int, node: BoolVar) -> Number:
+        return self.target.flag(node.slot)
+
+    def on_int_var(self, at: int, node: IntVar) -> Number:
+        return self.target.number(node.slot, *self.source.range_of(at))
+
+    def on_choice(self, at: int, node: Choice) -> Number:
+        return self._choice(at, self.literal(node.body))
+
+    def on_block(self, at: int, node: Block) -> Number:
+        for offset, member in enumerate(self._members(at, node), 1):
+            self._copies.setdefault(at + offset, member)
         return TRUE
+
+    def on_member(self, at: int, node: Member) -> Number:
+        return self._copies[at]  # copying a block copies its members
+
+    def on_sum(self, at: int, node: Sum) -> Number:
+        return self.number(Linear(node.terms, node.constant)) if node.terms else node.constant
+
+    def on_when(self, at: int, node: When) -> Number:
+        return self.target.when(self.literal(node.literal), self._operand(node.operand))
+
+    def on_max(self, at: int, node: Max) -> Number:
+        return self.target.maximum([(self.literal(literal), self._operand(n)) for literal, n in node.cases])
+
+    def on_call(self, at: int, node: Call) -> Number:
+        self.target.origin = self.source.origins[at]
+        return self.target.call(node.name, *map(self._operand, node.operands))
 
     def _choice(self, index: int, body: int) -> int:
         return self.target.choice(body)
@@ -136,7 +146,7 @@ def affected(
     found = set(changed)
     for node in circuit.cone(roots):
         if (circuit.branching[node] and not same_choices) or not found.isdisjoint(
-            children(circuit.nodes[node])
+            circuit.nodes[node].children()
         ):
             found.add(node)
     return found

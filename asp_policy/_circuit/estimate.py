@@ -7,25 +7,19 @@ from heapq import heappop, heappush
 
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Circuit
-from asp_policy._circuit.intervals import interval, linear_interval, truth, well_founded
-from asp_policy._circuit.nodes import BLOCK, CHOICE, FLAG, LOCAL, MEMBER, NUMBER, Number, children
+from asp_policy._circuit.intervals import Intervals, truth, well_founded
+from asp_policy._circuit.nodes import (
+    LOCAL,
+    Block,
+    BoolVar,
+    Choice,
+    IntVar,
+    Member,
+)
+from asp_policy._model.builtins import Range
 
 
-class NodeBounds:
-    def __init__(self, low: list[int], high: list[int]) -> None:
-        self.low = low
-        self.high = high
-
-    def certain(self, literal: int) -> bool:
-        return bool(self.low[literal] if literal > 0 else not self.high[-literal])
-
-    def bounds(self, number: Number) -> tuple[int, int]:
-        if isinstance(number, int):
-            return number, number
-        return linear_interval(number.terms, number.constant, self.low, self.high)
-
-
-class Estimate(NodeBounds):
+class Estimate(Intervals[list[int]]):
     """The bounds hold in every answer set of every completion. They are exact once every leaf is known.
 
     `values` may also fix choices and the members of blocks. `ranges` narrows variables that have no value.
@@ -47,35 +41,39 @@ class Estimate(NodeBounds):
         self._order = list(range(2, len(circuit.nodes)) if nodes is None else nodes)
         self._blocks: dict[int, tuple[set[int], set[int]]] = {}
         self._readers: dict[int, list[int]] | None = None
-        low, high, evaluate = self.low, self.high, self._evaluate
+        low, high, every = self.low, self.high, circuit.nodes
         for node in self._order:
-            low[node], high[node] = evaluate(node)
+            low[node], high[node] = every[node].fold(self, node)
             if not node & 1023:
                 budget.check()
 
-    def _evaluate(self, index: int) -> tuple[int, int]:
-        node = self.circuit.nodes[index]
-        kind = node[0]
-        if not FLAG <= kind <= NUMBER:
-            return interval(node, self.low, self.high)
-        if kind == BLOCK:
-            self._blocks.pop(index, None)
-            return 0, 1
-        value = self.values.get(index)
-        if kind == CHOICE and value != 0:
-            certain, possible = truth(node[1], self.low, self.high)
-            return certain if value else 0, possible
-        if value is not None:
+    def on_bool_var(self, at: int, node: BoolVar | IntVar) -> Range:
+        if (value := self.values.get(at)) is not None:
             return value, value
-        if kind == MEMBER:
-            sure, maybe = self._block(node[1])
-            return int(LOCAL + node[2] in sure), int(LOCAL + node[2] in maybe)
-        return self._ranges.get(index) or (self.circuit.low[index], self.circuit.high[index])
+        return self._ranges.get(at) or (self.circuit.low[at], self.circuit.high[at])
+
+    on_int_var = on_bool_var
+
+    def on_choice(self, at: int, node: Choice) -> Range:
+        if (value := self.values.get(at)) == 0:
+            return 0, 0
+        certain, possible = truth(node.body, self.low, self.high)
+        return certain if value else 0, possible
+
+    def on_block(self, at: int, node: Block) -> Range:
+        self._blocks.pop(at, None)
+        return 0, 1
+
+    def on_member(self, at: int, node: Member) -> Range:
+        if (value := self.values.get(at)) is not None:
+            return value, value
+        sure, maybe = self._block(node.block)
+        return int(LOCAL + node.offset in sure), int(LOCAL + node.offset in maybe)
 
     def _block(self, node: int) -> tuple[set[int], set[int]]:
         if node not in self._blocks:
             self._blocks[node] = well_founded(
-                self.circuit.nodes[node][1].rules, self.low, self.high, self._budget
+                self.circuit.block_at(node).rules, self.low, self.high, self._budget
             )
         return self._blocks[node]
 
@@ -88,7 +86,7 @@ class Estimate(NodeBounds):
             for node in self._order:
                 if not node & 1023:
                     self._budget.check()
-                for child in children(nodes[node]):
+                for child in nodes[node].children():
                     self._readers.setdefault(child, []).append(node)
         for node, value in values.items():
             if value is None:
@@ -101,8 +99,8 @@ class Estimate(NodeBounds):
             node = heappop(queue)
             if not node & 1023:
                 self._budget.check()
-            bounds = self._evaluate(node)
-            if bounds != (self.low[node], self.high[node]) or nodes[node][0] == BLOCK:
+            bounds = nodes[node].fold(self, node)
+            if bounds != (self.low[node], self.high[node]) or type(nodes[node]) is Block:
                 self.low[node], self.high[node] = bounds
                 for reader in self._readers.get(node, ()):
                     if reader not in queued:

@@ -4,21 +4,50 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
-from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import INFINITY, LARGEST, Budget
-from asp_policy._circuit.nodes import AND, AT_MOST, CALL, CHOICE, LOCAL, MAX, SUM, WHEN, GroundRule, Node
-from asp_policy._model.symbols import ARITHMETIC, divide
+from asp_policy._circuit.nodes import (
+    LOCAL,
+    And,
+    AtMost,
+    Block,
+    BoolVar,
+    Call,
+    Choice,
+    Fold,
+    GroundRule,
+    IntVar,
+    Max,
+    Member,
+    Number,
+    Sum,
+    When,
+)
+from asp_policy._model.builtins import BUILTINS, Range
 
 Bounds: TypeAlias = Sequence[int] | Mapping[int, int]
+_Bounds = TypeVar("_Bounds", bound=Bounds)
 
 
-def interval(node: Node, low: Bounds, high: Bounds) -> tuple[int, int]:
-    kind = node[0]
-    if kind == AND:
-        certain = 1
-        for literal in node[1]:
+class Intervals(Fold[Range], Generic[_Bounds]):
+    """`low` and `high` are the bounds of the nodes so far. A variable has those that it was given there."""
+
+    def __init__(self, low: _Bounds, high: _Bounds) -> None:
+        self.low: _Bounds = low
+        self.high: _Bounds = high
+
+    def certain(self, literal: int) -> bool:
+        return bool(self.low[literal] if literal > 0 else not self.high[-literal])
+
+    def bounds(self, number: Number) -> Range:
+        if isinstance(number, int):
+            return number, number
+        return linear_interval(number.terms, number.constant, self.low, self.high)
+
+    def on_and(self, at: int, node: And) -> Range:
+        low, high, certain = self.low, self.high, 1
+        for literal in node.literals:
             if literal > 0:
                 if not high[literal]:
                     return 0, 0
@@ -28,21 +57,50 @@ def interval(node: Node, low: Bounds, high: Bounds) -> tuple[int, int]:
             elif high[-literal]:
                 certain = 0
         return certain, 1
-    if kind == AT_MOST:
-        return int(high[node[1]] <= node[2]), int(low[node[1]] <= node[2])
-    if kind == SUM:
-        return linear_interval(node[1], node[2], low, high)
-    if kind == CALL:
-        return _clamped(*call_bounds(node[1], low[node[2]], high[node[2]], low[node[3]], high[node[3]]))
-    if kind == MAX:
-        return _maximum(node[1], low, high)
-    certain, possible = truth(node[1], low, high)
-    if kind == CHOICE:
-        return 0, possible
-    assert kind == WHEN
-    if certain:
-        return low[node[2]], high[node[2]]
-    return (min(low[node[2]], 0), max(high[node[2]], 0)) if possible else (0, 0)
+
+    def on_at_most(self, at: int, node: AtMost) -> Range:
+        operand, bound, _ = node
+        return int(self.high[operand] <= bound), int(self.low[operand] <= bound)
+
+    def on_bool_var(self, at: int, node: BoolVar) -> Range:
+        return self.low[at], self.high[at]
+
+    def on_int_var(self, at: int, node: IntVar) -> Range:
+        return self.low[at], self.high[at]
+
+    def on_choice(self, at: int, node: Choice) -> Range:
+        return 0, truth(node.body, self.low, self.high)[1]
+
+    def on_block(self, at: int, node: Block) -> Range:
+        return 0, 1
+
+    def on_member(self, at: int, node: Member) -> Range:
+        return 0, 1
+
+    def on_sum(self, at: int, node: Sum) -> Range:
+        return linear_interval(node.terms, node.constant, self.low, self.high)
+
+    def on_when(self, at: int, node: When) -> Range:
+        certain, possible = truth(node.literal, self.low, self.high)
+        least, greatest = self.low[node.operand], self.high[node.operand]
+        return (least, greatest) if certain else (min(least, 0), max(greatest, 0)) if possible else (0, 0)
+
+    def on_max(self, at: int, node: Max) -> Range:
+        low, high = self.low, self.high
+        certain, possible = [], []
+        for literal, operand in node.cases:
+            surely, maybe = truth(literal, low, high)
+            if surely:
+                certain.append(low[operand])
+            if maybe:
+                possible.append(operand)
+        if not certain:
+            possible.append(node.cases[0][1])
+        least = max(certain) if certain else min(low[operand] for operand in possible)
+        return least, max(high[operand] for operand in possible)
+
+    def on_call(self, at: int, node: Call) -> Range:
+        return _clamped(*BUILTINS[node.name].bounds(*[(self.low[n], self.high[n]) for n in node.operands]))
 
 
 def truth(literal: int, low: Bounds, high: Bounds) -> tuple[int, int]:
@@ -71,58 +129,6 @@ def _clamped(least: int, greatest: int) -> tuple[int, int]:
         -INFINITY if least < -LARGEST else min(least, LARGEST),
         INFINITY if greatest > LARGEST else max(greatest, -LARGEST),
     )
-
-
-def _maximum(cases: Sequence[tuple[int, int]], low: Bounds, high: Bounds) -> tuple[int, int]:
-    certain, possible = [], []
-    for literal, node in cases:
-        surely, maybe = truth(literal, low, high)
-        if surely:
-            certain.append(low[node])
-        if maybe:
-            possible.append(node)
-    if not certain:
-        possible.append(cases[0][1])
-    least = max(certain) if certain else min(low[node] for node in possible)
-    return least, max(high[node] for node in possible)
-
-
-def call_value(op: str, a: int, b: int) -> int:
-    try:
-        return ARITHMETIC[op](a, b)
-    except ZeroDivisionError:
-        return 0
-
-
-def call_bounds(op: str, a: int, a_high: int, b: int, b_high: int) -> tuple[int, int]:
-    try:
-        if a == a_high and b == b_high:
-            value = call_value(op, a, b)
-            return value, value
-        if op == "**":
-            return _power(a, a_high, b, b_high)
-    except LimitError:
-        return -INFINITY, INFINITY
-    if op == "\\":
-        if b == b_high != 0 and divide(a, b) == divide(a_high, b):
-            return call_value(op, a, b), call_value(op, a_high, b)
-        room = max(abs(b), abs(b_high), 1) - 1
-        return max(min(a, 0), -room), min(max(a_high, 0), room)
-    if op in "&?^":
-        ceiling = (1 << max(abs(bound) for bound in (a, a_high, b, b_high)).bit_length()) - 1
-        return 0 if a >= 0 and b >= 0 else -ceiling - 1, ceiling
-    # What is left is monotone in each argument; a quotient is so on each side of a zero divisor.
-    corners = {b, b_high} | ({d for d in (-1, 0, 1) if b <= d <= b_high} if op == "/" else set())
-    values = [call_value(op, x, y) for x in {a, a_high} for y in corners]
-    return min(values), max(values)
-
-
-def _power(base: int, base_high: int, exponent: int, exponent_high: int) -> tuple[int, int]:
-    if base >= 1:
-        values = [call_value("**", x, y) for x in (base, base_high) for y in (exponent, exponent_high)]
-        return min(values), max(values)
-    size = call_value("**", max(abs(base), abs(base_high), 1), max(exponent_high, 0))
-    return -size if base < 0 else 0, size
 
 
 def well_founded(

@@ -3,71 +3,85 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
+from typing import TypeAlias
 
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.nodes import (
-    AND,
-    AT_MOST,
-    BLOCK,
-    CALL,
-    FLAG,
     LOCAL,
-    MAX,
-    MEMBER,
-    NUMBER,
-    SUM,
-    WHEN,
-    Node,
+    VARIABLES,
+    And,
+    AtMost,
+    Block,
+    BoolVar,
+    Call,
+    Choice,
+    Fold,
+    IntVar,
+    Max,
+    Member,
+    Sum,
+    When,
 )
+from asp_policy._model.builtins import BUILTINS
 
 UP, DOWN, BOTH = 1, 2, 3
 _TURNED = (0, DOWN, UP, BOTH)
+
+_Reads: TypeAlias = Iterable[tuple[int, int]]
 
 
 def polarities(circuit: Circuit, root: int) -> dict[int, int]:
     """For each variable under the root: whether raising it only helps the root, only hinders, or both."""
     found: dict[int, int] = defaultdict(int, {abs(root): UP if root > 0 else DOWN})
-    variables = {}
+    variables, signs = {}, _Signs(circuit)
     for index in range(abs(root), 1, -1):
         if way := found.get(index):
             node = circuit.nodes[index]
-            if node[0] in (FLAG, NUMBER):
+            if isinstance(node, VARIABLES):
                 variables[index] = way
-            for child, sign in _signs(circuit, node):
+            for child, sign in node.fold(signs, index):
                 found[abs(child)] |= BOTH if not sign else way if child * sign > 0 else _TURNED[way]
     return variables
 
 
-def _signs(circuit: Circuit, node: Node) -> Iterator[tuple[int, int]]:
+class _Signs(Fold[_Reads]):
     """Each literal or number that a node reads: 1 if the node rises with it, -1 if it falls, else 0."""
 
-    def sign_of(number: int) -> int:
-        return 1 if circuit.low[number] >= 0 else -1 if circuit.high[number] <= 0 else 0
+    def __init__(self, circuit: Circuit) -> None:
+        self._circuit = circuit
 
-    kind = node[0]
-    if kind == AND:
-        yield from ((literal, 1) for literal in node[1])
-    elif kind == AT_MOST:
-        yield node[1], -1
-    elif kind == SUM:
-        yield from ((child, 1 if factor > 0 else -1) for factor, child in node[1])
-    elif kind == WHEN:
-        yield from ((node[1], sign_of(node[2])), (node[2], 1))
-    elif kind == MAX:
-        for literal, child in node[1]:
-            yield from ((literal, 0), (child, 1))
-    elif kind == MEMBER:
-        yield node[1], 1
-    elif kind == BLOCK:
-        yield from ((literal, 1) for rule in node[1].rules for literal in rule.body if literal < LOCAL)
-    elif kind == CALL:
-        _, op, left, right = node
-        signs = (0, 0)
-        if op == "*":
-            signs = sign_of(right), sign_of(left)
-        elif op == "/" and circuit.low[right] > 0:
-            signs = 1, -sign_of(left)
-        elif op[0] == "@":
-            signs = (1, 1) if op == "@add_months" else (-1, 1)
-        yield from zip((left, right), signs, strict=True)
+    def on_and(self, at: int, node: And) -> _Reads:
+        return [(literal, 1) for literal in node.literals]
+
+    def on_at_most(self, at: int, node: AtMost) -> _Reads:
+        return [(node.operand, -1)]
+
+    def on_bool_var(self, at: int, node: BoolVar | IntVar) -> _Reads:
+        return ()
+
+    on_int_var = on_bool_var
+
+    def on_choice(self, at: int, node: Choice) -> _Reads:
+        return [(node.body, 0)]
+
+    def on_block(self, at: int, node: Block) -> _Reads:
+        sign = int(node.is_positive())
+        return [(literal, sign) for rule in node.rules for literal in rule.body if abs(literal) < LOCAL]
+
+    def on_member(self, at: int, node: Member) -> _Reads:
+        return [(node.block, 1)]
+
+    def on_sum(self, at: int, node: Sum) -> _Reads:
+        return [(child, 1 if factor > 0 else -1) for factor, child in node.terms]
+
+    def on_when(self, at: int, node: When) -> _Reads:
+        low, high = self._circuit.range_of(node.operand)
+        return [(node.literal, 1 if low >= 0 else -1 if high <= 0 else 0), (node.operand, 1)]
+
+    def on_max(self, at: int, node: Max) -> _Reads:
+        return [read for literal, operand in node.cases for read in ((literal, 0), (operand, 1))]
+
+    def on_call(self, at: int, node: Call) -> _Reads:
+        signs = BUILTINS[node.name].signs(*map(self._circuit.range_of, node.operands))
+        return zip(node.operands, signs, strict=True)

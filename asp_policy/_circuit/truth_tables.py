@@ -8,8 +8,24 @@ from math import prod
 from typing import NamedTuple
 
 from asp_policy._circuit.circuit import Circuit, TooLarge
-from asp_policy._circuit.intervals import interval
-from asp_policy._circuit.nodes import AND, AT_MOST, FLAG, NUMBER, SUM, Number, children
+from asp_policy._circuit.intervals import Intervals
+from asp_policy._circuit.nodes import (
+    COMPUTED,
+    VARIABLES,
+    And,
+    AtMost,
+    Block,
+    BoolVar,
+    Call,
+    Choice,
+    Fold,
+    IntVar,
+    Max,
+    Member,
+    Number,
+    Sum,
+    When,
+)
 
 _WIDEST_OPERAND = 64  # a variable that is computed with has a region for each value
 _MOST_VALUES = 600  # of one computed number
@@ -23,12 +39,12 @@ def regions_of(circuit: Circuit, nodes: Iterable[int], roots: Iterable[int]) -> 
     computed = set(roots)
     for index in nodes:
         node = circuit.nodes[index]
-        if node[0] in (FLAG, NUMBER):
-            bounds[index] = {0} if node[0] == FLAG else set()
-        elif node[0] == AT_MOST and node[1] in bounds:
-            bounds[node[1]].add(node[2])
-        elif node[0] > NUMBER:
-            computed.update(children(node))
+        if isinstance(node, VARIABLES):
+            bounds[index] = {0} if type(node) is BoolVar else set()
+        elif type(node) is AtMost and node.operand in bounds:
+            bounds[node.operand].add(node.bound)
+        elif isinstance(node, COMPUTED):
+            computed.update(node.children())
     regions: dict[int, list[Region]] = {}
     for variable, cuts in bounds.items():
         low, high = circuit.low[variable], circuit.high[variable]
@@ -93,7 +109,7 @@ class Grid:
             yield dict(zip(backwards, map(_inside, chosen), strict=True))
 
 
-class TruthTable:
+class TruthTable(Fold[None]):
     """For nodes that depend on no choice and no block. Raises `TooLarge` if a number has too many values."""
 
     def __init__(self, circuit: Circuit, nodes: Iterable[int], grid: Grid) -> None:
@@ -102,26 +118,39 @@ class TruthTable:
         self._values: dict[int, dict[int, int]] = {}
         for index in nodes:
             circuit.budget.check()
-            node = circuit.nodes[index]
-            if node[0] == AND:
-                cells = grid.everywhere
-                for literal in node[1]:
-                    cells &= self.holds(literal)
-                self._true[index] = cells
-            elif node[0] == AT_MOST:
-                self._true[index] = sum(cells for v, cells in self._of(node[1]).items() if v <= node[2])
-            elif node[0] == FLAG:
-                self._true[index] = grid.everywhere ^ grid.first(grid.axis([index]))
-            elif node[0] == NUMBER:
-                axis = grid.axis([index])
-                self._values[index] = {
-                    _inside(region): grid.first(axis) << place * axis.stride
-                    for place, region in enumerate(grid.regions[index])
-                }
-            elif node[0] == SUM:
-                self._values[index] = self._sum(node[1], node[2])
-            else:
-                self._values[index] = self._computed(circuit, index)
+            circuit.nodes[index].fold(self, index)
+
+    def on_and(self, at: int, node: And) -> None:
+        cells = self._grid.everywhere
+        for literal in node.literals:
+            cells &= self.holds(literal)
+        self._true[at] = cells
+
+    def on_at_most(self, at: int, node: AtMost) -> None:
+        self._true[at] = sum(cells for value, cells in self._of(node.operand).items() if value <= node.bound)
+
+    def on_bool_var(self, at: int, node: BoolVar) -> None:
+        self._true[at] = self._grid.everywhere ^ self._grid.first(self._grid.axis([at]))
+
+    def on_int_var(self, at: int, node: IntVar) -> None:
+        grid, axis = self._grid, self._grid.axis([at])
+        self._values[at] = {
+            _inside(region): grid.first(axis) << place * axis.stride
+            for place, region in enumerate(grid.regions[at])
+        }
+
+    def on_choice(self, at: int, node: Choice | Block | Member) -> None:
+        raise TooLarge  # a completion may have several answer sets, and a cell holds one value
+
+    on_block = on_member = on_choice
+
+    def on_sum(self, at: int, node: Sum) -> None:
+        self._values[at] = self._sum(node.terms, node.constant)
+
+    def on_when(self, at: int, node: When | Max | Call) -> None:
+        self._values[at] = self._computed(at, node)
+
+    on_max = on_call = on_when
 
     def holds(self, literal: int) -> int:
         return self._true[literal] if literal > 0 else self._grid.everywhere ^ self._true[-literal]
@@ -144,9 +173,9 @@ class TruthTable:
                         raise TooLarge
         return totals
 
-    def _computed(self, circuit: Circuit, index: int) -> dict[int, int]:
+    def _computed(self, at: int, node: When | Max | Call) -> dict[int, int]:
         cases: list[tuple[dict[int, int], int]] = [({}, self._grid.everywhere)]
-        for child in dict.fromkeys(children(circuit.nodes[index])):
+        for child in dict.fromkeys(node.children()):
             if len(cases) * len(self._of(child)) > 4 * _MOST_VALUES:
                 raise TooLarge
             cases = [
@@ -156,7 +185,7 @@ class TruthTable:
             ]
         values: dict[int, int] = {}
         for point, cells in cases:
-            low, high = interval(circuit.nodes[index], point, point)
+            low, high = node.fold(Intervals(point, point), at)
             if low != high:
                 raise TooLarge
             values[low] = values.get(low, 0) | cells

@@ -13,6 +13,7 @@ from asp_policy._analysis.lint import unchecked
 from asp_policy._analysis.lint_results import LintResult
 from asp_policy._analysis.profile_results import ProfileResult
 from asp_policy._cli.session import ONCE, Session, case_options, common_options
+from asp_policy._policy import engine_of
 
 
 @click.command()
@@ -22,7 +23,7 @@ def lint(path: str, **options: Any) -> None:
     """Look over all cases for conflicts, faults, and rules and inputs that do nothing."""
     session = Session(**options)
     session.run(
-        lambda: examine(session.load(path, warn=False)._engine, session.budget),
+        lambda: examine(engine_of(session.load(path, warn=False)), session.budget),
         lambda reason: LintResult(session.identity(path), (unchecked(reason),)),
         lambda result: {"clean": "valid", "problems": "invalid", "undecided": "undecided"}[result.status],
     )
@@ -36,7 +37,7 @@ def diff(old: str, new: str, **options: Any) -> None:
     """Prove two policies equivalent, or show cases on which they differ."""
     session = Session(**options)
     session.run(
-        lambda: compare(session.load(old)._engine, session.load(new)._engine, session.budget),
+        lambda: compare(engine_of(session.load(old)), engine_of(session.load(new)), session.budget),
         lambda reason: DiffResult(None, session.identity(old), session.identity(new), reason=reason),
         lambda result: {True: "valid", False: "invalid", None: "undecided"}[result.equivalent],
     )
@@ -50,8 +51,10 @@ def profile(claim: str | None, path: str, **options: Any) -> None:
     session = Session(**options)
 
     def query() -> ProfileResult:
+        from asp_policy._analysis.profile import profiled
+
         policy = session.load(path)
-        return policy._profile(claim, session.facts(policy), session.given, session.budget)
+        return profiled(engine_of(policy), claim, session.facts(policy), session.given, session.budget)
 
     session.run(
         query,

@@ -19,6 +19,7 @@ from asp_policy._cli.session import (
     note,
     signoff_option,
 )
+from asp_policy._policy import engine_of
 from asp_policy._queries.results import FORMAT
 
 _FORMATS = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".gv": "dot", ".svg": "svg"}
@@ -90,7 +91,7 @@ def convert(path: str, output: str | None, **options: Any) -> None:
             raise error("usage", f"`{output}` would be read as srg-lang", advice="end its name in .lp")
         if output is not None:
             refuse_existing(output)
-        conversion = Conversion(session.load(path)._engine.model, session.budget)
+        conversion = Conversion(engine_of(session.load(path)).model, session.budget)
         written = _deliver(conversion.text(), output, renamed=conversion.renamed)
         for old, new in conversion.renamed.items():
             note(f"note: `{old}` cannot keep its name in clingo, and is now `{new}`")

@@ -8,6 +8,7 @@ import click
 
 from asp_policy._cli.session import ONCE, Session, case_options
 from asp_policy._model.verdicts import Verdict
+from asp_policy._policy import engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
 
 
@@ -19,8 +20,10 @@ def check(claim: str, path: str, **options: Any) -> None:
     session = Session(**options)
 
     def query() -> CheckResult:
+        from asp_policy._queries.check import checked
+
         policy = session.load(path)
-        return policy._check(claim, session.facts(policy), session.given, session.budget)
+        return checked(engine_of(policy), claim, session.facts(policy), session.given, session.budget)
 
     session.run(
         query,
@@ -38,8 +41,10 @@ def decide(path: str, **options: Any) -> None:
     session = Session(**options)
 
     def query() -> DecideResult:
+        from asp_policy._queries.decide import decided
+
         policy = session.load(path)
-        return policy._decide(session.facts(policy), session.given, session.budget)
+        return decided(engine_of(policy), session.facts(policy), session.given, session.budget)
 
     def outcome(result: DecideResult) -> str:
         unsettled = not all(output["settled"] for output in result.outputs.values())

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from asp_policy._cli.session import ONCE, Session, common_options, giving_up
+from asp_policy._policy import engine_of
 
 if TYPE_CHECKING:
     from asp_policy._reason.engine import Engine
@@ -72,7 +73,7 @@ def _change(session: Session, path: str, action: Callable[[Engine], AmendResult]
     from asp_policy._review.results import AmendResult
 
     session.run(
-        lambda: with_pages(action(session.load(path)._engine), path, session.budget),
+        lambda: with_pages(action(engine_of(session.load(path))), path, session.budget),
         lambda reason: AmendResult("undecided", session.identity(path), unresolved=(reason,)),
         lambda result: "invalid" if result.status == "unresolved" else result.status,
     )

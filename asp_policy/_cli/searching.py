@@ -11,6 +11,7 @@ import click
 
 from asp_policy._cli.session import ONCE, Session, case_options, note
 from asp_policy._model.model import Facts
+from asp_policy._policy import engine_of
 from asp_policy._queries import search_results
 from asp_policy._reason.engine import Engine
 
@@ -24,7 +25,7 @@ def _run(
 ) -> None:
     def answer() -> Any:
         policy = session.load(path)
-        return query(policy._engine, policy._reader.read(session.facts(policy), session.budget))
+        return query(engine_of(policy), engine_of(policy).reader.read(session.facts(policy), session.budget))
 
     def cut_short(reason: str) -> Any:
         return kind(

@@ -15,7 +15,7 @@ from click.core import ParameterSource
 from asp_policy._base.errors import LimitError, PolicyError, error, internal_error
 from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, budget_for
 from asp_policy._model.loading import load_source, read_model
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of, policy_of
 
 _WORTH_STORING = 5000  # characters; a shorter policy is read about as fast as it is fetched
 _ERROR = 2
@@ -163,7 +163,7 @@ class Session:
             from asp_policy._signoff import require_signoff
 
             require_signoff(model)
-        return Policy._of(program or model, self.budget, not flag("no_compile"))
+        return policy_of(program or model, self.budget, not flag("no_compile"))
 
     def identity(self, path: str) -> dict[str, str | None]:
         """A policy's name and digest, as far as loading got."""
@@ -177,7 +177,7 @@ class Session:
             return {}
         from asp_policy._model.fact_text import load_facts, parse_setting
 
-        model = policy._engine.model
+        model = engine_of(policy).model
         facts = {} if self._facts_path is None else load_facts(self._facts_path, model, self.budget)
         return facts | dict(parse_setting(setting, model) for setting in self._settings)
 

@@ -14,6 +14,7 @@ from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.files import exists_already, refuse_existing
 from asp_policy._base.limits import Budget
 from asp_policy._cli.session import ONCE, Session, common_options, note
+from asp_policy._policy import engine_of
 from asp_policy._queries.results import FORMAT
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ def _test(session: Session, path: str, cases: str | None, only: str | None) -> T
 
     session.budget = Budget(session.budget.seconds, session.budget.memory_mb)
     try:
-        engine = session.load(path)._engine
+        engine = engine_of(session.load(path))
         return run_cases(
             engine, cases, session.budget, lambda case: (only or "").casefold() in case.name.casefold()
         )
@@ -149,7 +150,7 @@ def _generate(session: Session, path: str, output: str | None) -> _Generated:
 
     if output is not None:
         refuse_existing(output)
-    proposal = propose(session.load(path)._engine, session.budget)
+    proposal = propose(engine_of(session.load(path)), session.budget)
     text = proposal.to_yaml()
     if proposal.unprobed:
         note(f"warning: {proposal.warning()}")

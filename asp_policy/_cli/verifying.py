@@ -12,7 +12,7 @@ from asp_policy._base.errors import PolicyError, printable
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.session import ONCE, Session, case_options, note
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 _question = click.option("--question", metavar="TEXT", required=True, help="What was asked.", **ONCE)
 
@@ -89,7 +89,7 @@ def _prompter(policy: Policy) -> Callable[[str, str | None], str | None]:
             if not (reply := sys.stdin.readline().strip()):
                 return None
             try:
-                read_fact(policy._engine.model, name, reply)
+                read_fact(engine_of(policy).model, name, reply)
             except PolicyError as problem:
                 note(str(problem))
             else:

@@ -14,7 +14,7 @@ from asp_policy._drawing.marks import marks_of
 from asp_policy._drawing.mermaid import to_mermaid
 from asp_policy._drawing.paths import paths
 from asp_policy._drawing.svg import to_svg
-from asp_policy._policy import Policy, as_policy
+from asp_policy._policy import Policy, engine_of
 
 if TYPE_CHECKING:
     from asp_policy._interview.api import Interview
@@ -30,20 +30,20 @@ def graph(
     trace: Interview | str | os.PathLike[str] | None = None,
 ) -> str:
     """Draws a policy. `trace` is an interview on it, or the path of one's file, whose way is then marked."""
-    return drawn(policy, format, trace, as_policy(policy)._budget(None))
+    return drawn(policy, format, trace, engine_of(policy).budget())
 
 
 @guarded
 def convert(policy: Policy) -> str:
     """An srg-lang policy as annotated clingo. A comment at its top lists the names that had to change."""
-    budget = as_policy(policy)._budget(None)
-    return Conversion(policy._engine.model, budget).text()
+    budget = engine_of(policy).budget()
+    return Conversion(engine_of(policy).model, budget).text()
 
 
 def drawn(policy: Policy, format: str, trace: object, budget: Budget) -> str:
     if format not in ("mermaid", "dot", "svg"):
         raise error("usage", f'the format must be "mermaid", "dot" or "svg", not {format!r}')
-    model = policy._engine.model
+    model = engine_of(policy).model
     marks = None if trace is None else marks_of(trace, policy, budget)
     picture = paths(model, model.srg, marks, budget) if model.srg else dependencies(model, marks, budget)
     if format == "svg":

@@ -13,7 +13,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._english.text import shown_value
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Facts, Model
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 if TYPE_CHECKING:
     from asp_policy._interview.trace import Trace
@@ -28,7 +28,7 @@ class Marks:
 
 
 def marks_of(source: object, policy: Policy, budget: Budget) -> Marks:
-    trace, model = _trace(source, budget), policy._engine.model
+    trace, model = _trace(source, budget), engine_of(policy).model
     if trace.policy.get("digest") != model.digest:
         message = f"the trace was made with another policy than `{model.name}`, or another version of it"
         advice = "`asppolicy replay` says what differs, and resuming the interview brings it up to date"

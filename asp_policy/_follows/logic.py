@@ -13,7 +13,8 @@ from asp_policy._follows.formula import Formula, requirements, uses
 from asp_policy._follows.measures import Outcome
 from asp_policy._model.loading import parse_model
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of, policy_of
+from asp_policy._queries.check import checked
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.verdicts import verdict_of
 
@@ -45,7 +46,7 @@ class Logic:
 
     def missing(self, outcomes: Mapping[int, Outcome], budget: Budget) -> list[int]:
         """The constraints without an outcome that can still change an `open` verdict."""
-        result = self._compiled(budget)._check(_OBEYED, self._facts(outcomes), None, budget)
+        result = checked(engine_of(self._compiled(budget)), _OBEYED, self._facts(outcomes), None, budget)
         if result.verdict is Verdict.UNDECIDED:
             raise limit_reached(result.reason or "the formula is too hard")
         return sorted(int(entry.name[1:]) for entry in result.missing)
@@ -70,7 +71,12 @@ class Logic:
             if domain or len(self._uses) > len(self._hard):
                 policy = _parse([*self._rules(can_waive=True), *domain], budget)
                 in_force = {f"w{at}": False for at in self._hard}
-                inquiry = policy._inquiry(policy._question(_OBEYED, None), in_force, budget)
+                inquiry = Inquiry(
+                    engine_of(policy),
+                    engine_of(policy).claim(_OBEYED, None),
+                    engine_of(policy).reader.read(in_force, budget),
+                    budget,
+                )
                 with suppress(Undecidable):
                     clash = _cited(inquiry) if verdict_of(inquiry) is Verdict.INVALID else clash
             self._clash = clash
@@ -83,7 +89,12 @@ class Logic:
 
     def _inquiry(self, claim: str, outcomes: Mapping[int, Outcome], budget: Budget) -> Inquiry:
         policy = self._compiled(budget)
-        return policy._inquiry(policy._question(claim, None), self._facts(outcomes), budget)
+        return Inquiry(
+            engine_of(policy),
+            engine_of(policy).claim(claim, None),
+            engine_of(policy).reader.read(self._facts(outcomes), budget),
+            budget,
+        )
 
     def _facts(self, outcomes: Mapping[int, Outcome]) -> dict[str, str]:
         known = ((at, outcomes[at]) for at in self._hard if at in outcomes and outcomes[at].holds is not None)
@@ -131,7 +142,7 @@ class Logic:
 
 
 def _parse(lines: list[str], budget: Budget) -> Policy:
-    return Policy._of(parse_model("\n".join(lines), budget), budget)
+    return policy_of(parse_model("\n".join(lines), budget), budget)
 
 
 def _verdict(inquiry: Inquiry) -> Verdict:

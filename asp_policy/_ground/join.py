@@ -15,7 +15,7 @@ from asp_policy._circuit.circuit import SMALL_RANGE
 from asp_policy._circuit.loops import Rules
 from asp_policy._circuit.nodes import FALSE, LOCAL, TRUE, GroundRule, Linear, Number
 from asp_policy._ground.relations import Many, Pick, Relation, Row, Value, is_symbolic
-from asp_policy._ground.terms import DIVIDES_BY_ZERO, Terms, Undefined, rank, symbolic_nodes
+from asp_policy._ground.terms import Terms, Undefined, rank, symbolic_nodes
 from asp_policy._model.clauses import Between, Forall, Test, Total, atoms_in, linear_form, variables
 from asp_policy._model.program import JoinPlan, JoinStep
 from asp_policy._model.slots import SOME_ROW
@@ -220,8 +220,11 @@ class Joiner:
             self.read.update(symbolic_nodes(values))
         if not pending:
             return values, TRUE, []
-        undefined_when = self.circuit.any(pending)
-        return values, -undefined_when, [(undefined_when, DIVIDES_BY_ZERO)]
+        causes = dict.fromkeys(cause for _, cause in pending)
+        faults = [
+            (self.circuit.any(when for when, why in pending if why == cause), cause) for cause in causes
+        ]
+        return values, -self.circuit.any(when for when, _ in faults), faults
 
     def _test(self, plan: JoinPlan, step: JoinStep, env: Env) -> Outcomes:
         test = step.goal

@@ -9,16 +9,14 @@ from asp_policy._base.limits import INFINITY, MAX_NESTING, MAX_TERM_SIZE, limit_
 from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, NeedsValues, Undecidable
 from asp_policy._circuit.nodes import FALSE, TRUE, Linear, Number, nodes_of
 from asp_policy._ground.relations import Pick, Relation, Row, Text, Value, is_symbolic
+from asp_policy._model.builtins import BUILTINS, compute
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
 from asp_policy._model.model import Cell, Facts, Type
 from asp_policy._model.slots import SOME_ROW, Slot, slot_value, value_range
-from asp_policy._model.symbols import COMPARE, compute, functor_key, order_key
+from asp_policy._model.symbols import COMPARE, functor_key, order_key
 from asp_policy._syntax.tree import Compound, Constant, Operation, Term, Variable
 
 _MOST_CASES = 5000
-
-
-DIVIDES_BY_ZERO = "divides by zero"
 
 
 _TRUTHS = (("false",), ("true",))
@@ -35,7 +33,8 @@ class Terms:
         """`unknown` holds the inputs that were asked for in vain, each with the range that it can lie in."""
         self.circuit = circuit
         self.strings = strings  # the number of each string that a Text has met
-        self.undefined_when: list[int] = []  # `evaluate` adds to this, and its caller empties it
+        # Literals that say where a result is undefined, and why. `evaluate` adds to them; its caller clears.
+        self.undefined_when: list[tuple[int, str]] = []
         self._unknown = unknown or {}
 
     def evaluate(self, term: Term, env: Mapping[str, Value]) -> Value:
@@ -53,33 +52,24 @@ class Terms:
         return value
 
     def apply(self, op: str, args: list[Value]) -> Value:
-        if op == "@date" and isinstance(args[0], Text):
-            self.insist_on(args, "reads a date from an unknown string")
-        if not any(type(arg) is Linear for arg in args) or op == "@date":
-            result = compute(op, args)
-            if result is not None:
-                return result
-        if not all(type(arg) is Linear or type(arg) is int for arg in args) or op == "@date":
-            raise Undefined(
-                "reads no date" if op == "@date" else "does arithmetic on something that is not a number"
-            )
-        circuit = self.circuit
-        if op in ("+", "-"):
-            return circuit.weighted([(1, args[0]), (1 if op == "+" else -1, args[1])])
-        if op in ("neg", "~"):
-            return circuit.weighted([(-1, args[0])], -(op == "~"))
-        if op == "abs":
-            return circuit.maximum([(TRUE, args[0]), (TRUE, circuit.weighted([(-1, args[0])]))])
-        undefined = FALSE
-        if op in ("/", "\\"):
-            undefined = circuit.equal(args[1], 0)
-        elif op == "**":
-            undefined = circuit.all([circuit.equal(args[0], 0), circuit.at_most(args[1], -1)])
-        if undefined == TRUE:
-            raise Undefined(DIVIDES_BY_ZERO)
-        if undefined != FALSE:
-            self.undefined_when.append(undefined)
-        return circuit.call(op, *args)
+        builtin = BUILTINS[op]
+        if not any(type(arg) is Linear for arg in args) and (result := compute(op, args)) is not None:
+            return result
+        if "string" in builtin.parameters.values():
+            if any(type(arg) is Text for arg in args):
+                self.insist_on(args, f"reads a {builtin.result} from an unknown string")
+            raise Undefined(builtin.fault)
+        if not all(type(arg) is Linear or type(arg) is int for arg in args):
+            raise Undefined("does arithmetic on something that is not a number")
+        if builtin.fault:
+            if not (builtin.undefined or all(type(arg) is int for arg in args)):
+                self.insist_on(args, f"applies `{op}` to an unknown")
+            undefined = builtin.undefined(self.circuit, *args) if builtin.undefined else TRUE
+            if undefined == TRUE:
+                raise Undefined(builtin.fault)
+            if undefined != FALSE:
+                self.undefined_when.append((undefined, builtin.fault))
+        return self.circuit.call(op, *args)
 
     def compare(self, a: Value, op: str, b: Value) -> int:
         if type(a) is int and type(b) is int:

@@ -15,7 +15,7 @@ from asp_policy._guard.lookups import LOOKING_FOR, awaited
 from asp_policy._guard.refusals import Refusal
 from asp_policy._guard.tools import Arguments, Lookups, Tool, is_async, lookups_of, reader_of, signature_of
 from asp_policy._log.api import DecisionLog
-from asp_policy._policy import Policy, as_policy
+from asp_policy._policy import Policy, as_policy, engine_of
 
 __all__ = ["Guard", "Refusal", "ToolCall"]
 
@@ -51,8 +51,10 @@ class Guard:
         if log_only and log is None:
             raise error("usage", "`log_only` needs a `log`")
         if log is not None:
-            log._expect(policy._engine.model)
-        self._settings = Settings(policy, log, log_only, policy._budget(timeout).seconds, not same_thread)
+            log._expect(engine_of(policy).model)
+        self._settings = Settings(
+            policy, log, log_only, engine_of(policy).budget(timeout).seconds, not same_thread
+        )
         self._tools: dict[str, Tool] = {}
         self._sole: Conversation | None = Conversation(self, {}, _REMEMBERED_CALLS)
 
@@ -77,14 +79,14 @@ class Guard:
         policy = self._settings.policy
         if callable(claim):
             raise error("usage", "`tool` needs a claim", advice='write `@guard.tool("claim")`')
-        policy._question(claim, None)
+        engine_of(policy).claim(claim, None)
         constants = self._checked(facts)
-        lookups = lookups_of(lookup, policy._engine.model)
+        lookups = lookups_of(lookup, engine_of(policy).model)
 
         @guarded
         def decorate(function: _Function) -> _Function:
             signature = signature_of(function)
-            stated = reader_of(arguments, signature, policy._engine.model)
+            stated = reader_of(arguments, signature, engine_of(policy).model)
             tool = Tool(_name(function, name), function, signature, claim, stated, constants, lookups)
             return cast(_Function, self._added(tool))
 
@@ -146,7 +148,7 @@ class Guard:
         if not isinstance(facts, Mapping | None):
             raise error("usage", f"`facts` must be a mapping, not {type(facts).__name__}")
         policy = self._settings.policy
-        policy._reader.read(facts, policy._budget(None))
+        engine_of(policy).reader.read(facts, engine_of(policy).budget())
         return dict(facts or {})
 
     def _added(self, tool: Tool) -> Any:

@@ -11,10 +11,10 @@ from dataclasses import replace
 from asp_policy._model.program import predicates_read
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
-from asp_policy._queries.check import cited_rule
+from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.narration import narrate
-from asp_policy._queries.results import CheckResult
+from asp_policy._queries.results import CheckResult, cited_rule
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.minimal_sets import cited_rules
 
 
@@ -22,13 +22,18 @@ def against_all_facts(policy: Policy, result: CheckResult, facts: object, second
     """The result, citing the fewest rules that refuse these very facts, and the facts that those read."""
     if result.verdict != Verdict.INVALID or all(step.role != "constrains" for step in result.steps):
         return result
-    model = policy._engine.model
-    with policy._budget(seconds) as budget:
-        inquiry = policy._inquiry(policy._question(result.claim, None), facts, budget)
+    model = engine_of(policy).model
+    with engine_of(policy).budget(seconds) as budget:
+        inquiry = Inquiry(
+            engine_of(policy),
+            engine_of(policy).claim(result.claim, None),
+            engine_of(policy).reader.read(facts, budget),
+            budget,
+        )
         rules, minimal = cited_rules(inquiry, result.verdict)
         if not (minimal and rules):
             return result
-        clauses = (clause for clause in policy._engine.program.clauses() if clause.statement.rule in rules)
+        clauses = (clause for clause in engine_of(policy).program.clauses() if clause.statement.rule in rules)
         read = {name for clause in clauses for name, _ in predicates_read(clause)}
         return replace(
             result,

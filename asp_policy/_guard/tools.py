@@ -13,7 +13,7 @@ from asp_policy._guard.conversations import ToolCall, copied
 from asp_policy._guard.spellings import check_spelling
 from asp_policy._model.facts import undeclared
 from asp_policy._model.model import Model
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 Lookup: TypeAlias = Callable[[ToolCall], Any]  # gives a mapping of facts, or an awaitable of one
 Lookups: TypeAlias = Mapping[str, Callable[[ToolCall], Any]] | Lookup | Iterable[Lookup]
@@ -57,7 +57,7 @@ class Tool:
         """The facts, in which a trusted one wins even if it is None; and where the arguments differ."""
 
         def read(facts: Mapping[str, object]) -> object:
-            return policy._reader.read(facts, policy._budget(None))
+            return engine_of(policy).reader.read(facts, engine_of(policy).budget())
 
         def differ(name: str, one: object, other: object) -> bool:
             return one is not None and other is not None and read({name: one}) != read({name: other})
@@ -76,7 +76,7 @@ class Tool:
             message = f"the arguments could not be read: {type(problem).__name__}: {str(problem)[:200]}"
             raise error("arguments", message) from problem
         read(stated)
-        inputs = policy._engine.model.inputs
+        inputs = engine_of(policy).model.inputs
         for name, value in stated.items():
             check_spelling(name, value, inputs[name].type)
         facts = {name: value for name, value in stated.items() if name not in self.trusted}

@@ -33,12 +33,11 @@ from asp_policy._interview.resuming import refuse_another_case, refuse_another_p
 from asp_policy._interview.trace import Trace
 from asp_policy._interview.trace_file import TraceFile
 from asp_policy._interview.weights import Weights
-from asp_policy._model.model import Facts
+from asp_policy._model.model import Facts, identity
 from asp_policy._model.values import describe_type, write_facts, write_value
-from asp_policy._policy import Policy, as_policy
-from asp_policy._queries.check import cited_rule
-from asp_policy._queries.results import CitedRule
-from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._policy import Policy, as_policy, engine_of
+from asp_policy._queries.results import CitedRule, cited_rule
+from asp_policy._reason.inquiry import Inquiry
 
 _MOST_AT_ONCE = 16  # questions that `arun` has under way
 
@@ -66,9 +65,9 @@ class Interview:
         timeout: float | None = None,
     ) -> None:
         as_policy(policy)
-        model, budget = policy._engine.model, policy._budget(timeout)
+        model, budget = engine_of(policy).model, engine_of(policy).budget(timeout)
         weights = Weights(policy, costs, likelihoods)
-        known = write_facts(model, policy._reader.read(facts, budget))
+        known = write_facts(model, engine_of(policy).reader.read(facts, budget))
         wanted = Trace(
             identity(model), claim, given, known, bool(complete), weights.costs, weights.likelihoods
         )
@@ -83,7 +82,7 @@ class Interview:
             self._store()  # which finds out, before any question, whether it can be written
 
     def _begin(self, policy: Policy, wanted: Trace, recorded: Trace | None, timeout: float | None) -> None:
-        self._policy, self._model, self._timeout = policy, policy._engine.model, timeout
+        self._policy, self._model, self._timeout = policy, engine_of(policy).model, timeout
         self._lock = threading.RLock()
         self._file = None
         self._copies: dict[str, TraceFile] = {}
@@ -91,7 +90,7 @@ class Interview:
         self._weights = weights = Weights(policy, setup.costs, setup.likelihoods)
         self._setup = replace(setup, costs=weights.costs, likelihoods=weights.likelihoods)
         outputs = tuple(self._model.outputs) if self._setup.claim is None else ()
-        self._goal = question_for(policy._engine, self._setup.claim, self._setup.given, outputs)
+        self._goal = engine_of(policy).question(self._setup.claim, self._setup.given, outputs)
         self._plans: dict[tuple[bool, int], list[str]] = {}  # these two are for the present answers
         self._result: InterviewResult | None = None
 
@@ -268,7 +267,7 @@ class Interview:
             sheet.facts,
             tuple(takewhile(lambda entry: entry.name != name, sheet.entries.values())),
             sheet.entries.get(name),
-            partial(place.read, self._policy._reader, model),
+            partial(place.read, engine_of(self._policy).reader, model),
             partial(self._why, place, sheet.facts),
         )
         options = place.type.members or tuple(dict(place.type.columns))
@@ -281,8 +280,8 @@ class Interview:
 
     @contextmanager
     def _inquiry(self, facts: Facts) -> Iterator[Inquiry]:
-        with self._policy._budget(self._timeout) as budget:
-            yield Inquiry(self._policy._engine, self._goal, facts, budget)
+        with engine_of(self._policy).budget(self._timeout) as budget:
+            yield Inquiry(engine_of(self._policy), self._goal, facts, budget)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

@@ -11,7 +11,10 @@ from typing import NamedTuple
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._circuit.circuit import Circuit, TooLarge, Undecidable
 from asp_policy._circuit.copier import Copier
-from asp_policy._circuit.nodes import BLOCK, TRUE
+from asp_policy._circuit.nodes import (
+    TRUE,
+    Block,
+)
 from asp_policy._circuit.truth_tables import Grid, Region, regions_of
 from asp_policy._ground.relations import is_symbolic
 from asp_policy._interview.dependence import Askable, Proofs, Table, Watch
@@ -266,7 +269,7 @@ class _Planner:
         ]
         nodes = circuit.cone(roots)
         regions = regions_of(circuit, nodes, watch.roots)
-        askable = self._askable({circuit.nodes[node][1]: node for node in regions})
+        askable = self._askable({circuit.slot_of(node): node for node in regions})
         if not askable:
             return Choice(iter(()))
         leaves = self._leaves(askable, regions)
@@ -281,7 +284,7 @@ class _Planner:
             if branching:
                 if 0 < cells <= _MOST_JUDGED_CELLS and not (watch.numbers or view.vague):
                     table = Table.judged(rest, watch, Grid(spanned), askable, budget)
-            elif 0 < cells <= _MOST_CELLS and all(circuit.nodes[node][0] != BLOCK for node in nodes):
+            elif 0 < cells <= _MOST_CELLS and all(type(circuit.nodes[node]) is not Block for node in nodes):
                 table = Table.evaluated(rest, nodes, watch, Grid(spanned), askable, hidden)
         if table is None and branching:
             return Choice(iter(self._missing()))
@@ -312,7 +315,7 @@ class _Planner:
         names = {node: name for name, nodes in askable.items() for node in nodes}
         leaves = {}
         for node in names | regions:
-            slot, some, name = rest.circuit.nodes[node][1], regions[node], names.get(node)
+            slot, some, name = rest.circuit.slot_of(node), regions[node], names.get(node)
             if slot.name == SOME_ROW:
                 chances = tuple(1 / len(some) for _ in some)
             else:

@@ -13,7 +13,13 @@ from math import erf, exp, pi, sqrt
 from typing import NamedTuple
 
 from asp_policy._circuit.circuit import Circuit
-from asp_policy._circuit.nodes import AND, AT_MOST, FLAG, NUMBER, SUM, children
+from asp_policy._circuit.nodes import (
+    VARIABLES,
+    And,
+    AtMost,
+    BoolVar,
+    Sum,
+)
 from asp_policy._circuit.truth_tables import Region
 
 _TINY = 1e-12
@@ -62,25 +68,25 @@ class _Passes:
         self, circuit: Circuit, nodes: Sequence[int], roots: Sequence[int], leaves: Mapping[int, Leaf]
     ) -> None:
         self._circuit = circuit
-        self._readers = Counter([*roots, *(c for node in nodes for c in children(circuit.nodes[node]))])
+        self._readers = Counter([*roots, *(c for node in nodes for c in circuit.nodes[node].children())])
         self._chances: dict[int, float] = {}
         self._densities: dict[int, list[tuple[int, float]]] = {}
         self.parts: dict[int, _Part] = {}
         for index in nodes:
             node = circuit.nodes[index]
             chance = 0.5
-            if node[0] in (FLAG, NUMBER):
-                chance = leaves[index].chances[1] if node[0] == FLAG else chance
+            if isinstance(node, VARIABLES):
+                chance = leaves[index].chances[1] if type(node) is BoolVar else chance
                 self.parts[index] = _single(leaves[index], chance)
-            elif node[0] == AT_MOST and (leaf := leaves.get(node[1])):
+            elif type(node) is AtMost and (leaf := leaves.get(node.operand)):
                 if leaf.regions:
                     pairs = zip(leaf.regions, leaf.chances, strict=True)
-                    chance = sum(share for (_, high), share in pairs if high <= node[2])
+                    chance = sum(share for (_, high), share in pairs if high <= node.bound)
                 self.parts[index] = _single(leaf, chance)
-            elif node[0] == AT_MOST:
-                chance = self._count(index, node[1], node[2])
-            elif node[0] == AND:
-                chance = self._conjunction(index, node[1])
+            elif type(node) is AtMost:
+                chance = self._count(index, node.operand, node.bound)
+            elif type(node) is And:
+                chance = self._conjunction(index, node.literals)
             self._chances[index] = chance
 
     def _chance(self, literal: int) -> float:
@@ -108,18 +114,20 @@ class _Passes:
 
     def _read_once(self, index: int) -> bool:
         node = self._circuit.nodes[index]
-        return self._readers[index] == 1 and (node[0] != AT_MOST or self._readers[node[1]] == 1)
+        return self._readers[index] == 1 and (type(node) is not AtMost or self._readers[node.operand] == 1)
 
     def _count(self, index: int, operand: int, bound: int) -> float:
         """A bound on a sum of booleans, by the normal approximation. Of other arithmetic nothing is known."""
-        kind, *parts = self._circuit.nodes[operand]
-        if kind != SUM or not all(self._circuit.is_boolean(n) for _, n in parts[0]):
+        total = self._circuit.nodes[operand]
+        if type(total) is not Sum or not all(self._circuit.is_boolean(n) for _, n in total.terms):
             return 0.5
-        if any(abs(number) > _LARGEST_WEIGHT for number in (bound, parts[1], *(c for c, _ in parts[0]))):
+        if any(
+            abs(number) > _LARGEST_WEIGHT for number in (bound, total.constant, *(c for c, _ in total.terms))
+        ):
             return 0.5
-        terms = [(factor, node, self._chances[node]) for factor, node in parts[0]]
+        terms = [(factor, node, self._chances[node]) for factor, node in total.terms]
         spread = sqrt(sum(factor**2 * p * (1 - p) for factor, _, p in terms) + _TINY)
-        z = (bound + 0.5 - parts[1] - sum(factor * p for factor, _, p in terms)) / spread
+        z = (bound + 0.5 - total.constant - sum(factor * p for factor, _, p in terms)) / spread
         density = max(exp(-z * z / 2) / sqrt(2 * pi) / spread, _TINY)
         self._densities[index] = [(node, min(1.0, abs(factor) * density)) for factor, node, _ in terms]
         return (1 + erf(z / sqrt(2))) / 2
@@ -127,10 +135,10 @@ class _Passes:
     def slopes(self, index: int) -> list[tuple[int, float]]:
         """How much a node's chance moves with that of each node that it reads."""
         node = self._circuit.nodes[index]
-        if node[0] == AND:
+        if type(node) is And:
             whole = self._chances[index]
-            return [(abs(literal), whole / max(self._chance(literal), _TINY)) for literal in node[1]]
-        below = children(node)
+            return [(abs(literal), whole / max(self._chance(literal), _TINY)) for literal in node.literals]
+        below = node.children()
         return self._densities.get(index) or [(child, 1 / len(below)) for child in below]
 
 

@@ -13,8 +13,9 @@ from asp_policy._interview.results import InterviewResult, ReplayResult
 from asp_policy._interview.resuming import OUTDATED
 from asp_policy._interview.trace import Trace, read_trace
 from asp_policy._interview.trace_file import TraceFile
-from asp_policy._policy import Policy, as_policy
-from asp_policy._reason.inquiry import Missing, identity
+from asp_policy._model.model import identity
+from asp_policy._model.verdicts import Missing
+from asp_policy._policy import Policy, as_policy, engine_of
 
 _MOST_TO_ASK = 24
 
@@ -26,9 +27,9 @@ def replay(policy: Policy, trace: str | os.PathLike[str], *, timeout: float | No
     The file is only read, and the result that it records is never trusted.
     """
     as_policy(policy)
-    recorded = read_trace(TraceFile(trace).name, policy._budget(timeout))
+    recorded = read_trace(TraceFile(trace).name, engine_of(policy).budget(timeout))
     interview = object.__new__(Interview)
-    interview._begin(policy, Trace(identity(policy._engine.model)), recorded, timeout)
+    interview._begin(policy, Trace(identity(engine_of(policy).model)), recorded, timeout)
     to_ask = tuple(Missing(q.name, q.text) for q in interview.questions(speculate=_MOST_TO_ASK))
     result = interview.result()
     same_policy = recorded.policy["digest"] == policy.digest

@@ -15,7 +15,7 @@ from asp_policy._interview.trace import Entry, Trace
 from asp_policy._interview.weights import Weights
 from asp_policy._model.model import Model
 from asp_policy._model.values import write_facts
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 OUTDATED = "answer-outdated"
 
@@ -24,12 +24,12 @@ def resumed(
     policy: Policy, wanted: Trace, recorded: Trace | None
 ) -> tuple[Trace, Sheet, tuple[Diagnostic, ...]]:
     """The interview's settings, its answers, and what its user must be told. What `wanted` omits is kept."""
-    read = policy._reader.read
+    read = engine_of(policy).reader.read
     if recorded is None:
         return wanted, Sheet(policy, read(wanted.facts, Budget())), ()
     facts, unfit = _fitting(recorded.facts, lambda one: read(one, Budget()))
     known = read(facts, Budget())
-    facts = write_facts(policy._engine.model, known)
+    facts = write_facts(engine_of(policy).model, known)
     for what, new, before in (
         ("claim", wanted.claim, recorded.claim),
         ("`given`", wanted.given, recorded.given),

@@ -10,7 +10,7 @@ from asp_policy._interview.trace import Entry, Trace
 from asp_policy._model.model import Facts
 from asp_policy._model.slots import Slot, with_values
 from asp_policy._model.values import write_value
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 
 class Sheet:
@@ -21,8 +21,8 @@ class Sheet:
         self.facts = initial  # replaced, never changed
         self.entries: dict[str, Entry] = {}
         self.withdrawn = withdrawn
-        self._reader = policy._reader
-        self._model = policy._engine.model
+        self._reader = engine_of(policy).reader
+        self._model = engine_of(policy).model
 
     @property
     def unavailable(self) -> frozenset[str]:

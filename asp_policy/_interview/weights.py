@@ -15,7 +15,7 @@ from asp_policy._model.fact_text import Unquoted, interpret_value
 from asp_policy._model.model import Cell, Type
 from asp_policy._model.slots import Slot
 from asp_policy._model.values import write_value
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 _LEAST = 1e-9  # no answer is free, and none impossible
 _GREATEST_COST = 1e15
@@ -25,7 +25,7 @@ class Weights:
     """A key is an input, a cell such as `expenses[2].amount`, or a column such as `expenses.amount`."""
 
     def __init__(self, policy: Policy, costs: object, likelihoods: object) -> None:
-        self._reader, self._model = policy._reader, policy._engine.model
+        self._reader, self._model = engine_of(policy).reader, engine_of(policy).model
         self.costs: dict[str, Any] = {}  # this and the next are as a trace holds them
         self.likelihoods: dict[str, Any] = {}
         self._costs: dict[Slot, float] = {}

@@ -17,7 +17,7 @@ from asp_policy._log.redaction import check_names
 from asp_policy._log.replaying import LogReplayResult, replayed
 from asp_policy._log.searching import Filter
 from asp_policy._model.model import Model
-from asp_policy._policy import Policy, as_policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ class DecisionLog:
         **where: str | date | Mapping[str, object] | None,
     ) -> LogReplayResult:
         """Asks this policy what was asked of one with its name, or with `name`. `timeout` is for each."""
-        as_policy(policy)._budget(timeout)
+        engine_of(policy).budget(timeout)
         name = where.pop("name", None) or policy.name
         decisions = _filter(where | {"name": name}).apply(self._database, newest_first=False)
         result = replayed(decisions, policy, timeout)
@@ -147,7 +147,7 @@ class DecisionLog:
     ) -> _Result:
         if id is not None and not (isinstance(id, str) and id):
             raise error("usage", f"a decision's id must be a string, not {id!r}")
-        self._expect(as_policy(policy)._engine.model)
+        self._expect(engine_of(policy).model)
         try:
             result = query()
         except PolicyError as problem:
@@ -168,7 +168,7 @@ class DecisionLog:
         source: str,
         id: str | None = None,
     ) -> Decision:
-        model = policy._engine.model
+        model = engine_of(policy).model
         decision = entry_for(model, method, request, outcome, source=source, redact=self._redact, id=id)
         self._store([decision])
         return decision

@@ -11,8 +11,8 @@ from asp_policy._base.errors import PolicyError, printable
 from asp_policy._english.text import shown_value
 from asp_policy._log.entries import FORMAT, Decision
 from asp_policy._log.redaction import fingerprint
-from asp_policy._policy import Policy
-from asp_policy._reason.inquiry import identity
+from asp_policy._model.model import identity
+from asp_policy._policy import Policy, engine_of
 
 _SHOWN = 50
 _CERTAIN = ("valid", "invalid", "inconsistent", "ok", "optimal", "infeasible")
@@ -74,7 +74,7 @@ def _line(change: Change) -> str:
 
 
 def replayed(decisions: Iterable[Decision], policy: Policy, timeout: float | None) -> LogReplayResult:
-    inputs = policy._engine.model.inputs
+    inputs = engine_of(policy).model.inputs
     same = skipped = 0
     changed, unsure = [], []
     ignored: set[str] = set()
@@ -94,7 +94,7 @@ def replayed(decisions: Iterable[Decision], policy: Policy, timeout: float | Non
             changed.append(change)
         else:
             same += 1
-    model = policy._engine.model
+    model = engine_of(policy).model
     return LogReplayResult(
         identity(model), same, tuple(changed), tuple(unsure), skipped, tuple(sorted(ignored))
     )
@@ -104,7 +104,7 @@ def _again(
     decision: Decision, facts: dict[str, Any], policy: Policy, timeout: float | None
 ) -> tuple[str | None, str | None, bool]:
     """The verdict now, what else differs or why it is in doubt, and whether it can be relied on."""
-    model = policy._engine.model
+    model = engine_of(policy).model
     needed = ["claim", "given", "goal", *["facts"] * (decision.verdict == "error")]
     if lost := [part for part in needed if f"({part})" in decision.redacted]:
         return None, f"the log redacts its {lost[0]}", False
@@ -128,7 +128,7 @@ def _again(
 
 def _accepts(policy: Policy, hidden: list[str], decision: Decision, new: str) -> bool:
     """A verdict without a fact speaks only of the values that its type and the constraints admit."""
-    model = policy._engine.model
+    model = engine_of(policy).model
     if decision.verdict == "error":
         return False
     if decision.digest == model.digest:
@@ -138,7 +138,7 @@ def _accepts(policy: Policy, hidden: list[str], decision: Decision, new: str) ->
         return False
     if new in ("valid", "ok") and all(rule.kind != "domain" for rule in model.rules):
         return True
-    constrained = policy._engine.program.needed_for(())
+    constrained = engine_of(policy).program.needed_for(())
     return not any(model.inputs[name].predicates[0] in constrained for name in hidden)
 
 

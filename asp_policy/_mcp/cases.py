@@ -11,14 +11,14 @@ from asp_policy._analysis.cases.results import TestResult
 from asp_policy._base.errors import LimitError
 from asp_policy._base.files import normalise
 from asp_policy._mcp.clock import Clock
-from asp_policy._policy import Policy
-from asp_policy._reason.inquiry import identity
+from asp_policy._model.model import identity
+from asp_policy._policy import Policy, engine_of
 
 _COVERAGE_SHARE = 1 / 6  # of the time, at most, for one step of it
 
 
 def run_text(policy: Policy, text: str, clock: Clock) -> TestResult:
-    model = policy._engine.model
+    model = engine_of(policy).model
     result = TestResult(identity(model), None)
     try:
         cases = parse_cases(normalise(text), "cases", model, clock.budget())
@@ -30,8 +30,8 @@ def run_text(policy: Policy, text: str, clock: Clock) -> TestResult:
     outcomes, judged = [], []
     for case in cases:
         with clock.budget() as budget:
-            trial = Trial(policy._engine, case, budget)
-            outcomes.append(outcome := trial.run(policy._reader))
+            trial = Trial(engine_of(policy), case, budget)
+            outcomes.append(outcome := trial.run(engine_of(policy).reader))
         if trial.facts is not None and outcome.outcome in ("passed", "failed") and not case.error:
             judged.append((trial.facts, case.given))
     # Coverage decides no case, so it gets only the time that is left.

@@ -10,7 +10,7 @@ from dataclasses import replace
 from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, shorten
 from asp_policy._base.limits import Budget
 from asp_policy._model.loading import parse_model
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of, policy_of
 from asp_policy._service.arguments import listed
 
 DRAFT = "draft:"
@@ -28,7 +28,7 @@ class Shelf:
         self._drafts: dict[str, Policy] = {}  # the oldest first; replaced whole, so readers need no lock
         self._loading = threading.Lock()
         for policy in policies:
-            file = policy._engine.model.file
+            file = engine_of(policy).model.file
             if is_draft(policy):
                 raise error("usage", f"`{file}` has a name that is kept for drafts", advice="rename it")
             if (first := self._in_force.setdefault(policy.name, policy)) is not policy:
@@ -63,7 +63,7 @@ class Shelf:
                 raise error("too-large", f"the draft is too long: the limit is {LONGEST_DRAFT:,} characters")
             # Whatever its `policy` line says, every result names it as a draft.
             model = replace(parse_model(text, budget, name, language), name=name)
-            draft = Policy._of(model, budget, compiled)
+            draft = policy_of(model, budget, compiled)
         except PolicyError as problem:
             kept = Diagnostic("draft-kept", f"`{name}` is still the text loaded earlier", severity="warning")
             raise PolicyError(*problem.diagnostics, *[kept] * (name in self._drafts)) from None

@@ -9,7 +9,7 @@ from asp_policy._base.errors import error
 from asp_policy._mcp.clock import Clock
 from asp_policy._mcp.describing import description_text, headline
 from asp_policy._mcp.shelf import Shelf, is_draft
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import FORMAT
 from asp_policy._service.arguments import POLICY_QUERIES, QUERIES
 from asp_policy._service.describing import description, listing, summary
@@ -79,12 +79,12 @@ class Call:
             if is_draft(policy):
                 message = f"`{policy.name}` is not signed off, and only policies that are can judge here"
                 raise error("signoff", message, advice="try a draft with `lint`, `test` and `diff`")
-            _signoff.require_signoff(policy._engine.model)  # it may have been withdrawn since the start
+            _signoff.require_signoff(engine_of(policy).model)  # it may have been withdrawn since the start
         return policy
 
 
 def _summary(policy: Policy) -> dict[str, Any]:
-    return _marked(policy, summary(policy._engine.model), "").data
+    return _marked(policy, summary(engine_of(policy).model), "").data
 
 
 def _reply(result: Result, about: Policy | None) -> Reply:

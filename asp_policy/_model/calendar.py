@@ -1,7 +1,8 @@
-"""The built-in date functions, on day numbers, for any year of the Gregorian calendar."""
+"""The Gregorian calendar on day numbers, for any year."""
 
 from __future__ import annotations
 
+import re
 from datetime import date
 
 # Counting years from March puts the leap day last, so that no other month's start depends on it.
@@ -53,3 +54,13 @@ def months_between(start: int, end: int) -> int:
 
 def years_between(start: int, end: int) -> int:
     return months_between(start, end) // 12
+
+
+def day_number(text: str) -> int | None:
+    """Days since 1970-01-01, if `text` is a real date spelt YYYY-MM-DD."""
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", text, re.ASCII):
+        return None
+    try:
+        return date.fromisoformat(text).toordinal() - _ORDINAL
+    except ValueError:
+        return None

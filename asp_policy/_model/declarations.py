@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, cast
 
 from asp_policy._base.errors import PolicyError, error, nearest
 from asp_policy._base.limits import MAX_DIGITS
+from asp_policy._model.calendar import day_number
 from asp_policy._model.model import NUMERIC, Declaration, Kind, Type
-from asp_policy._model.statements import day_number
 from asp_policy._syntax.annotations import Annotation, Written
 from asp_policy._syntax.problems import short
 

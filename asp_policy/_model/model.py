@@ -128,3 +128,11 @@ def with_constant(model: Model, name: str, value: int, budget: Budget) -> Model 
 
     statements = substituted(model.statements)
     return None if statements is model.statements else replace(model, statements=statements)
+
+
+def describe_rule(model: Model, rule: int | None) -> str:
+    return "the policy" if rule is None else f"rule `{model.rules[rule].name}`"
+
+
+def identity(model: Model) -> dict[str, str | None]:
+    return {"name": model.name, "digest": model.digest}

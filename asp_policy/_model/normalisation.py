@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import count, pairwise
 
 from asp_policy._base.errors import LimitError
+from asp_policy._model.builtins import compute
 from asp_policy._model.clauses import (
     WILDCARD,
     Between,
@@ -23,7 +24,7 @@ from asp_policy._model.clauses import (
     schedule,
     variables,
 )
-from asp_policy._model.symbols import OPPOSITE, compute, flip_sign
+from asp_policy._model.symbols import OPPOSITE, flip_sign
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Container, Iterable, Set
 from dataclasses import dataclass, replace
+from enum import IntEnum
 
 from asp_policy._base.caching import lazy
 from asp_policy._base.graphs import components, reachable
 from asp_policy._base.limits import Budget
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import (
     WILDCARD,
     Between,
@@ -94,6 +96,14 @@ def _has_wildcard(term: Term) -> bool:
     return any(_has_wildcard(arg) for arg in term.args) if isinstance(term, Compound) else term == WILDCARD
 
 
+class BindingTime(IntEnum):
+    """When a predicate's atoms are settled. It is the latest of those that the predicate reads."""
+
+    STATIC = 0  # by the rules and the background data alone
+    CASE = 1  # by the facts that are known
+    SYMBOLIC = 2  # not without a solver: it reads an unknown, or the policy leaves a choice
+
+
 @dataclass(frozen=True, eq=False)
 class Component:
     """Predicates that depend on each other, with their clauses. The constraints come last, with none."""
@@ -144,6 +154,25 @@ class Program:
 
     def clauses(self) -> Iterable[Clause]:
         return (clause for component in self.components for clause in component.clauses)
+
+    def binding_times(self, known: Container[str]) -> dict[Signature, BindingTime]:
+        """Of every input and derived predicate, if these inputs are known in full."""
+        times = {
+            declared.predicates[0]: BindingTime.CASE if name in known else BindingTime.SYMBOLIC
+            for name, declared in self.model.inputs.items()
+        }
+        choices = self.choice_points
+        for component in self.components:
+            read = (other for predicate in component.predicates for other in self.reads[predicate])
+            latest = max((times.get(other, BindingTime.STATIC) for other in read), default=BindingTime.STATIC)
+            is_chosen = not choices.isdisjoint(component.predicates)
+            times |= dict.fromkeys(component.predicates, BindingTime.SYMBOLIC if is_chosen else latest)
+        return times
+
+    @lazy
+    def choice_points(self) -> set[Signature]:
+        """The predicates at which answer sets may part."""
+        return {c.head.signature for c in self.clauses() if c.head and c.choice} | unstratified(self)
 
     def needed_for(self, names: Iterable[str]) -> frozenset[Signature]:
         """The predicates that these inputs and outputs, or any way to break, may depend on."""
@@ -297,10 +326,10 @@ def _numeric_variables(clause: Clause, numeric: Set[_Column]) -> set[Term]:
 def _is_number(term: Term, numbers: Set[Term]) -> bool:
     """Whether the term is surely defined, and a number."""
     if isinstance(term, Operation):
-        divisor = term.args[-1]
-        if term.op in ("**", "@date") or (
-            term.op in ("/", "\\") and (divisor == Constant(0) or not isinstance(divisor, Constant))
-        ):
+        divides_safely = (
+            term.op in ("/", "\\") and isinstance(by := term.args[-1], Constant) and by.value != 0
+        )
+        if BUILTINS[term.op].fault and not divides_safely:
             return False
         return all(_is_number(arg, numbers) for arg in term.args)
     return isinstance(term.value, int) if isinstance(term, Constant) else term in numbers
@@ -355,3 +384,13 @@ def _may_defeat_itself(component: Component) -> bool:
             if parity.setdefault(target, parity[source] != negated) != (parity[source] != negated):
                 return True
     return False
+
+
+def unstratified(program: Program) -> set[Signature]:
+    """The predicates in a disjunction or in a loop through negation."""
+    return {
+        predicate
+        for component in program.components
+        if component.cyclic and not all(is_monotone(clause, component) for clause in component.clauses)
+        for predicate in component.predicates
+    }

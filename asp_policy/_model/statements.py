@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import date
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from asp_policy._base.errors import PolicyError, Span, error, nearest
 from asp_policy._base.limits import MAX_DIGITS, MAX_NESTING, MAX_TERM_SIZE
+from asp_policy._model.builtins import BUILTINS, compute
 from asp_policy._model.model import Declaration, Rule
 from asp_policy._syntax.problems import Problems, short
 from asp_policy._syntax.source import unquote
@@ -39,13 +38,6 @@ from asp_policy._syntax.tree import (
     parts,
 )
 
-FUNCTIONS = {
-    "@date": ('"2026-01-31"',),
-    "@add_months": ("Day", "N"),
-    "@months_between": ("From", "To"),
-    "@years_between": ("From", "To"),
-}
-_EPOCH = date(1970, 1, 1).toordinal()
 _TOO_LARGE = 10**MAX_DIGITS
 
 _NAME = 2  # the slot of the name, after `#const` itself
@@ -57,16 +49,6 @@ class Defined(NamedTuple):
     term: Term
     depth: int
     size: int
-
-
-def day_number(text: str) -> int | None:
-    """Days since 1970-01-01, if `text` is a real date spelt YYYY-MM-DD."""
-    if not re.fullmatch(r"\d{4}-\d\d-\d\d", text, re.ASCII):
-        return None
-    try:
-        return date.fromisoformat(text).toordinal() - _EPOCH
-    except ValueError:
-        return None
 
 
 class Filler:
@@ -160,28 +142,27 @@ class Filler:
 
     def _call(self, index: int, args: tuple[Term, ...]) -> Term:
         name = "@" + self._tokens[index]
-        if name not in FUNCTIONS:
-            known = "the functions are " + ", ".join(f"`{function}`" for function in FUNCTIONS)
+        if name not in BUILTINS:
+            functions = [other.name for other in BUILTINS.values() if other.is_function]
+            known = "the functions are " + ", ".join(f"`{function}`" for function in functions)
             message = f"there is no function `{short(name)}`"
-            raise self._error("unknown-function", message, index, nearest(name, FUNCTIONS) or known)
-        parameters = FUNCTIONS[name]
+            raise self._error("unknown-function", message, index, nearest(name, functions) or known)
+        parameters = BUILTINS[name].parameters
         usage = f"write `{name}({', '.join(parameters)})`"
         if len(args) != len(parameters):
             message = f"`{name}` takes {arguments(len(parameters))}, not {len(args)}"
             raise self._error("arity", message, index, usage)
-        if name != "@date":
-            if any(isinstance(arg, Constant) and not isinstance(arg.value, int) for arg in args):
+        for arg, sort in zip(args, parameters.values(), strict=True):
+            if isinstance(arg, Constant) and sort == "string" and not isinstance(arg.value, str):
+                raise self._error("bad-date", f"`{name}` takes a string", index, usage)
+            if isinstance(arg, Constant) and sort != "string" and not isinstance(arg.value, int):
                 message = f"`{name}` takes numbers, not a string or a constant"
                 raise self._error("type", message, index, 'write a date as `@date("2026-01-31")`')
+        if name != "@date" or not isinstance(args[0], Constant):
             return Operation(name, args)
-        if not isinstance(args[0], Constant):
-            return Operation(name, args)
-        text = args[0].value
-        if not isinstance(text, str):
-            raise self._error("bad-date", "`@date` takes a string", index, usage)
-        if (days := day_number(text)) is None:
+        if (days := compute(name, [args[0].value])) is None:  # a written date is a literal, checked at load
             advice = "write a day of the calendar as YYYY-MM-DD"
-            raise self._error("bad-date", f'"{short(text)}" is not a date', index + 1, advice)
+            raise self._error("bad-date", f'"{short(str(args[0].value))}" is not a date', index + 1, advice)
         return Constant(days)
 
     def _error(self, code: str, message: str, index: int, advice: str | None = None) -> PolicyError:

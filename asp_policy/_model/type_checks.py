@@ -7,8 +7,10 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from asp_policy._base.errors import Diagnostic, nearest
+from asp_policy._model.builtins import BUILTINS
+from asp_policy._model.calendar import day_number
 from asp_policy._model.model import Declaration
-from asp_policy._model.statements import Entry, Unchecked, day_number
+from asp_policy._model.statements import Entry, Unchecked
 from asp_policy._model.symbols import show
 from asp_policy._model.types import CONSTANT, NUMBER, STRING, Place, Scope, Sort, Sorts
 from asp_policy._syntax.problems import Problems, short
@@ -157,12 +159,16 @@ class TypeChecker:
                 continue
             self._problems.budget.check()
             sorts = [None if isinstance(arg, Operation) else self._sorts.of(arg, scope) for arg in node.args]
-            for arg, sort in zip(node.args, sorts, strict=True):
-                if sort is None or (STRING if node.op == "@date" else NUMBER) & sort.kinds:
+            wanted = BUILTINS[node.op].parameters.values() if node.op != ".." else ["number"] * 2
+            for arg, sort, kind in zip(node.args, sorts, wanted, strict=True):
+                if sort is None or (STRING if kind == "string" else NUMBER) & sort.kinds:
                     continue
-                if node.op == "@date":
+                if kind == "string":
                     self._misused(
-                        sort, arg, "be read by `@date`", "`@date` takes a string; use a date as it is"
+                        sort,
+                        arg,
+                        f"be read by `{node.op}`",
+                        f"`{node.op}` takes a string; use a date as it is",
                     )
                 elif sort.from_input:
                     self._number(arg, scope, "be used in arithmetic")
@@ -243,7 +249,10 @@ def mixed_clocks(statement: Statement, inputs: Mapping[str, Declaration]) -> Ite
                 {"date"} if "@date" in statement.span.text and term.value not in range(-999, 1000) else set()
             )
         if isinstance(term, Operation) and (term.op in ("+", "-") or term.op.startswith("@")):
-            return set().union(*map(clocks, term.args), ["date"] if term.op.startswith("@") else [])
+            builtin = BUILTINS[term.op]
+            return set().union(
+                *map(clocks, term.args), {builtin.result, *builtin.parameters.values()} & {"date"}
+            )
         return {kinds[term]} if term in kinds else set()
 
     groups = [literal.terms for literal in statement.body if isinstance(literal, Comparison)]

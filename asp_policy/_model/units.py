@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import Clause, Test, Total, all_goals, own_terms
 from asp_policy._model.model import NUMERIC, Model, Type
 from asp_policy._syntax.tree import Atom, Operation, Signature, Term, Variable
@@ -47,7 +48,7 @@ class Units:
         if not isinstance(term, Operation):
             return None
         if term.op.startswith("@"):
-            return _DATE if term.op in ("@date", "@add_months") else _WHOLE
+            return _DATE if BUILTINS[term.op].result == "date" else _WHOLE
         units = [unit for arg in term.args if (unit := self.of_term(clause, arg))]
         if term.op not in ("+", "-", "neg", "abs") or not units:
             return None

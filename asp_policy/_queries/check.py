@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from asp_policy._base.errors import LimitError
-from asp_policy._base.limits import collector_paused
+from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.formula import HasValue, compared_names
-from asp_policy._model.model import Model, Rule
+from asp_policy._model.model import identity
 from asp_policy._model.slots import grouped_by_fact, slot_value, slots_of
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.narration import narrate
-from asp_policy._queries.results import CheckResult, CitedRule, Step
+from asp_policy._queries.results import CheckResult, CitedRule, Step, cited_rule, with_facts
+from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.minimal_sets import cited_facts, cited_rules
 from asp_policy._reason.missing import missing_for_claim, valid_if
@@ -32,6 +32,15 @@ from asp_policy._reason.witnesses import (
     why_broken,
     witness,
 )
+
+
+def checked(engine: Engine, claim: str, facts: object, given: str | None, budget: Budget) -> CheckResult:
+    """`check`, from a user's arguments."""
+    question = engine.claim(claim, given)
+    blank = CheckResult(Verdict.UNDECIDED, claim, given, identity(engine.model))
+    return with_facts(
+        engine, facts, budget, blank, lambda known: check(Inquiry(engine, question, known, budget), blank)
+    )
 
 
 def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
@@ -89,13 +98,6 @@ def explanation(
         [known.get(at) or known.setdefault(at, cited_rule(model, model.rules[at])) for at in rules]
     )
     return write_facts(model, facts), citations, fewest_facts and fewest_rules, narrate(cited, rules)
-
-
-def cited_rule(model: Model, rule: Rule) -> CitedRule:
-    file = None
-    if rule.span.file != model.file:
-        file = os.path.relpath(rule.span.file, os.path.dirname(model.file) or ".").replace(os.sep, "/")
-    return CitedRule(rule.name, rule.kind, rule.text, rule.span.line, rule.source, file)
 
 
 def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:

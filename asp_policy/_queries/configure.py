@@ -10,12 +10,12 @@ from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.formula import All, Formula, Holds
-from asp_policy._model.model import Declaration, Facts
+from asp_policy._model.model import Declaration, Facts, identity
 from asp_policy._queries.decide import Survey
 from asp_policy._queries.search_results import ConfigureResult
 from asp_policy._queries.solve import conflict_in, fault_in_the_way, refuse_mere_faults, unknowns_that_matter
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Question
 from asp_policy._reason.verdicts import beyond_omitted_tables
 
@@ -24,7 +24,7 @@ def configure(
     engine: Engine, facts: Facts, goal: str | None, given: str | None, budget: Budget
 ) -> ConfigureResult:
     model = engine.model
-    plain = Inquiry(engine, question_for(engine, goal, given), facts, budget)
+    plain = Inquiry(engine, engine.question(goal, given), facts, budget)
     inquiry = replace(plain, question=engine.with_outputs(plain.question))
     result = ConfigureResult(status="undecided", policy=identity(model), goal=goal, given=given)
     try:

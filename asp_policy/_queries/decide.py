@@ -8,14 +8,16 @@ from typing import Any
 
 from asp_policy._backends.solver import UNBOUNDED, greatest, least
 from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import TRUE, nodes_of
 from asp_policy._ground.relations import Row, is_symbolic
 from asp_policy._ground.terms import symbolic_nodes
-from asp_policy._model.model import NUMERIC, Type
+from asp_policy._model.model import NUMERIC, Type, identity
 from asp_policy._model.slots import SOME_ROW
 from asp_policy._model.values import write_value
-from asp_policy._queries.results import DecideResult
+from asp_policy._queries.results import DecideResult, with_facts
+from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import influential, missing_for_breaks, unknowns_under
 from asp_policy._reason.verdicts import (
@@ -144,6 +146,15 @@ class Survey:
 
 def _place_in(declared: Type) -> Any:
     return declared.members.index if declared.members else None
+
+
+def decided(engine: Engine, facts: object, given: str | None, budget: Budget) -> DecideResult:
+    """`decide`, from a user's arguments."""
+    question = engine.question(None, given, tuple(engine.model.outputs))
+    blank = DecideResult("undecided", given, identity(engine.model))
+    return with_facts(
+        engine, facts, budget, blank, lambda known: decide(Inquiry(engine, question, known, budget), blank)
+    )
 
 
 def decide(inquiry: Inquiry, blank: DecideResult) -> DecideResult:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from asp_policy._base.errors import LimitError
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._circuit.estimate import Estimate, NodeBounds
+from asp_policy._circuit.estimate import Estimate
+from asp_policy._circuit.intervals import Intervals
 from asp_policy._english.srg import accounts
 from asp_policy._ground.grounding import Instance
 from asp_policy._model.clauses import Clause, Goal
@@ -65,7 +66,7 @@ class _Narrator:
             for atom in (atom for instance in instances for atom in instance.clause.heads):
                 self._derivers.setdefault(atom.signature, {})[rule] = None
 
-    def _bounded(self, posed: Posed, values: dict[int, int]) -> NodeBounds:
+    def _bounded(self, posed: Posed, values: dict[int, int]) -> Intervals[list[int]]:
         inquiry, circuit = self._inquiry, posed.grounding.circuit
         ranges = {  # a string's number means nothing outside its problem
             circuit.slots[slot]: ends

@@ -9,6 +9,7 @@ from asp_policy._circuit.nodes import Linear
 from asp_policy._ground.grounding import Instance
 from asp_policy._ground.join import total_name
 from asp_policy._ground.relations import Text, Value
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import WILDCARD, Between, Goal, Test, Total, atoms_in, own_terms, variables
 from asp_policy._model.model import Model, Type
 from asp_policy._model.normalisation import written_name
@@ -257,7 +258,9 @@ class Phrases:
     def _operand_units(self, term: Operation, unit: Type) -> list[Type]:
         own = [self._unit(arg) for arg in term.args]
         if term.op[0] == "@":
-            return [Type("date"), _WHOLE if term.op == "@add_months" else Type("date")][: len(own)]
+            return [
+                Type("date") if sort == "date" else _WHOLE for sort in BUILTINS[term.op].parameters.values()
+            ]
         if term.op in ("+", "-") and any(u and u.kind in ("date", "datetime") for u in own):
             return [u or _WHOLE for u in own]
         if term.op == "/":

@@ -9,11 +9,10 @@ from typing import Any
 
 from asp_policy._base.errors import LimitError, error, nearest
 from asp_policy._base.limits import Budget
-from asp_policy._model.model import Facts, Model, with_constant
+from asp_policy._model.model import Facts, Model, identity, with_constant
 from asp_policy._queries.search_results import PlanResult, Solution
 from asp_policy._queries.solve import solve
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import identity
 
 _TIME_COLUMNS = ("step", "time")
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, TypeVar
 
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
 from asp_policy._english.text import (
     _MOST_LISTED,
     _more,
@@ -18,9 +21,12 @@ from asp_policy._english.text import (
     sentence,
     shown_value,
 )
-from asp_policy._model.verdicts import Verdict
-from asp_policy._reason.inquiry import Missing
+from asp_policy._model.model import Facts, Model, Rule
+from asp_policy._model.verdicts import Missing, Verdict
+from asp_policy._reason.engine import Engine
 from asp_policy._reason.witnesses import Witness
+
+_Result = TypeVar("_Result")
 
 FORMAT = 1  # of the JSON that `to_dict` gives
 
@@ -237,3 +243,21 @@ def _rule(rule: CitedRule, step: Step) -> list[str]:
 
 def questions(missing: Iterable[Missing]) -> list[str]:
     return listed([f"{item.name}: {item.question}" if item.question else item.name for item in missing])
+
+
+def cited_rule(model: Model, rule: Rule) -> CitedRule:
+    file = None
+    if rule.span.file != model.file:
+        file = os.path.relpath(rule.span.file, os.path.dirname(model.file) or ".").replace(os.sep, "/")
+    return CitedRule(rule.name, rule.kind, rule.text, rule.span.line, rule.source, file)
+
+
+def with_facts(
+    engine: Engine, facts: object, budget: Budget, blank: _Result, query: Callable[[Facts], _Result]
+) -> _Result:
+    """`blank` is the undecided result, for a limit that is reached while the facts are read."""
+    try:
+        known = engine.reader.read(facts, budget)
+    except LimitError as limit:
+        return replace(blank, reason=limit.diagnostics[0].message)  # type: ignore[type-var]
+    return query(known)

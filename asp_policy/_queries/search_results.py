@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from asp_policy._english.text import cells, extent_of, joined, section, sentence, shown_value
+from asp_policy._model.verdicts import Missing
 from asp_policy._queries.results import FORMAT, CitedRule, Step, grounds, questions
-from asp_policy._reason.inquiry import Missing
 
 Status = Literal["optimal", "feasible", "infeasible", "unbounded", "incomplete", "undecided"]
 

@@ -10,10 +10,15 @@ from asp_policy._backends.solver import Answer, Solver, Unbounded, descend, impr
 from asp_policy._base.errors import LimitError, error, nearest
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._circuit.nodes import AND, TRUE, Number, nodes_of
+from asp_policy._circuit.nodes import (
+    TRUE,
+    And,
+    Number,
+    nodes_of,
+)
 from asp_policy._ground.grounding import priorities, total_cost
 from asp_policy._ground.terms import Terms, variable
-from asp_policy._model.model import Facts, Model
+from asp_policy._model.model import Facts, Model, describe_rule, identity
 from asp_policy._model.program import COST, COST_FAULT
 from asp_policy._model.slots import (
     SOME_ROW,
@@ -32,7 +37,7 @@ from asp_policy._queries.check import explanation
 from asp_policy._queries.search_results import Conflict, Solution, SolveResult
 from asp_policy._reason.dependence import can_differ, choices_under
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry, describe_rule, identity, question_for
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Problem
 from asp_policy._reason.verdicts import beyond_omitted_tables, describe_breaks, fault_error
 from asp_policy._reason.witnesses import Outputs, cell_for
@@ -93,8 +98,8 @@ def _tied_to(problem: Problem, varied: Set[Slot]) -> set[Slot]:
     pending = [problem.admissible]
     while pending and varied:
         literal = pending.pop()
-        if literal > 0 and circuit.nodes[literal][0] == AND:
-            pending += circuit.nodes[literal][1]
+        if literal > 0 and type(node := circuit.nodes[literal]) is And:
+            pending += node.literals
         elif (slots := circuit.slots_under([literal]).keys()) & varied:
             tied |= slots
     return tied
@@ -130,7 +135,7 @@ def solve(
                 if progress and solution.cost:
                     progress(solution)
         if not found:
-            plain = replace(inquiry, question=question_for(engine, goal, given))
+            plain = replace(inquiry, question=engine.question(goal, given))
             result = replace(result, reason=fault_in_the_way(inquiry))
             conflict = conflict_in(plain) if explain else None
             return replace(result, status="infeasible", conflict=conflict)
@@ -156,7 +161,7 @@ def search_inquiry(
     slots = varied_slots(model, facts, vary)
     # Of a table that is varied as a whole, the cells that are supplied stay.
     varied = [s for s in slots if fact_name(model, s) in vary or slot_value(facts, s) is None]
-    question = question_for(engine, goal, given, (*model.outputs, COST, COST_FAULT))
+    question = engine.question(goal, given, (*model.outputs, COST, COST_FAULT))
     return Inquiry(engine, question, with_values(facts, dict.fromkeys(varied)), budget), varied
 
 

@@ -12,7 +12,7 @@ from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE, TRUE, Number
 from asp_policy._ground.terms import Terms
-from asp_policy._model.model import NUMERIC, Facts, Model, Type, Value
+from asp_policy._model.model import NUMERIC, Facts, Model, Type, Value, identity
 from asp_policy._model.slots import Slot, grouped_by_fact, slot_type, slot_value, with_values
 from asp_policy._model.values import show_value, write_facts, write_value
 from asp_policy._model.verdicts import Verdict
@@ -20,7 +20,7 @@ from asp_policy._queries.search_results import Change, Suggestion, SuggestResult
 from asp_policy._queries.solve import conflict_in, varied_slots
 from asp_policy._reason.dependence import copier_within
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point, probes
 from asp_policy._reason.verdicts import beyond_omitted_tables, judge, verdict_of
 from asp_policy._reason.view import Replay, View
@@ -45,7 +45,7 @@ def suggest(
     if not varied:
         raise error("usage", "name at least one fact that may change, with `vary`")
     inquiry = Inquiry(
-        engine, question_for(engine, claim, given), with_values(facts, dict.fromkeys(varied)), budget
+        engine, engine.question(claim, given), with_values(facts, dict.fromkeys(varied)), budget
     )
     result = SuggestResult(status="undecided", policy=identity(engine.model), goal=claim, given=given)
     found: list[Suggestion] = []

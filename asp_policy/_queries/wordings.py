@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from asp_policy._circuit.estimate import NodeBounds
+from asp_policy._circuit.intervals import Intervals
 from asp_policy._circuit.nodes import Number
 from asp_policy._ground.grounding import Instance
 from asp_policy._ground.relations import Text
@@ -46,7 +46,9 @@ class Wordings:
 class Speaker(dict[int, str | None]):
     """Fills the wordings in for one query. It maps a gap's number to its value, or None if that is open."""
 
-    def __init__(self, wordings: Wordings, facts: Facts, known: NodeBounds, strings: dict[str, int]) -> None:
+    def __init__(
+        self, wordings: Wordings, facts: Facts, known: Intervals[list[int]], strings: dict[str, int]
+    ) -> None:
         self._wordings = wordings
         self._known = wordings.known
         self._facts = facts

@@ -9,13 +9,24 @@ from functools import reduce
 from operator import or_
 from typing import Any, TypeAlias
 
-from asp_policy._backends.python import ExpressionWriter, Function, is_positive
+from asp_policy._backends.python import ExpressionWriter, Function
 from asp_policy._base.limits import LARGEST, MAX_DIGITS, Budget, collector_paused
 from asp_policy._circuit.circuit import Circuit
-from asp_policy._circuit.estimate import Estimate, NodeBounds
-from asp_policy._circuit.intervals import interval
-from asp_policy._circuit.nodes import AND, BLOCK, CALL, CHOICE, FALSE, FLAG, NUMBER, TRUE, children
+from asp_policy._circuit.estimate import Estimate
+from asp_policy._circuit.intervals import Intervals
+from asp_policy._circuit.nodes import (
+    COMPUTED,
+    FALSE,
+    TRUE,
+    VARIABLES,
+    And,
+    Block,
+    Call,
+    Choice,
+    IntVar,
+)
 from asp_policy._circuit.polarity import BOTH, UP, polarities
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._reason.problem import Problem
 
 Test: TypeAlias = Callable[[list[int], list[int]], object]  # of each variable's least and greatest value
@@ -42,17 +53,17 @@ def circuit_obstacle(circuit: Circuit, nodes: Sequence[int]) -> str | None:
     if len(nodes) > MOST_NODES:
         return f"its ground program has more than {MOST_NODES:,} nodes"
     low, high = circuit.low.copy(), circuit.high.copy()
+    intervals = Intervals(low, high)
     for index in nodes:
         node = circuit.nodes[index]
-        kind = node[0]
-        if kind == CHOICE:
+        if type(node) is Choice:
             return "a rule leaves a choice"
-        if kind == BLOCK and not is_positive(node[1]):
+        if type(node) is Block and not node.is_positive():
             return "a loop of rules has a negation or a choice in it"
-        if kind == NUMBER:
+        if type(node) is IntVar:
             low[index], high[index] = max(low[index], -_LARGEST_FACT), min(high[index], _LARGEST_FACT)
-        elif kind > NUMBER:
-            low[index], high[index] = interval(node, low, high)
+        elif isinstance(node, COMPUTED):
+            low[index], high[index] = node.fold(intervals, index)
             if low[index] < -LARGEST or high[index] > LARGEST:
                 return "a computed number could pass the limit on its size"
     return None
@@ -85,7 +96,7 @@ class Code:
         self._tests: dict[int, Test] = {}
         self._aims: dict[int, Aim] = {}
         self._nonlinear = [
-            _beyond_linear(circuit, index) for index in problem.nodes if circuit.nodes[index][0] == CALL
+            _beyond_linear(circuit, node) for at in problem.nodes if type(node := circuit.nodes[at]) is Call
         ]
 
     def is_linear(self, known: Container[int]) -> bool:
@@ -136,16 +147,10 @@ def ranged_source(variables: Sequence[int]) -> Function:
     return source
 
 
-def _beyond_linear(circuit: Circuit, index: int) -> list[list[int]]:
+def _beyond_linear(circuit: Circuit, call: Call) -> list[list[int]]:
     """Sets of variables, any one of which, if known, leaves a call linear."""
-    _, op, *operands = circuit.nodes[index]
-    left, right = (
-        [node for node in circuit.cone([operand]) if circuit.nodes[node][0] in (FLAG, NUMBER)]
-        for operand in operands
-    )
-    if op == "*" or op[0] == "@":
-        return [left, right]
-    return [right] if op in ("/", "\\") else [left + right]
+    ways = BUILTINS[call.name].linear_ways
+    return [list(circuit.slots_under(call.operands[at] for at in way).values()) for way in ways]
 
 
 class CodeSearch:
@@ -247,8 +252,8 @@ class Sweep:
     def __init__(self, circuit: Circuit, wanted: Sequence[int], budget: Budget) -> None:
         nodes = circuit.nodes
         self._circuit = circuit
-        self._variables = [node for node in wanted if nodes[node][0] in (FLAG, NUMBER)]
-        wanted = [node for node in wanted if nodes[node][0] != BLOCK]
+        self._variables = [node for node in wanted if isinstance(nodes[node], VARIABLES)]
+        wanted = [node for node in wanted if type(nodes[node]) is not Block]
         source = ranged_source(self._variables)
         texts = ExpressionWriter(circuit, source, budget, exact=False).write(
             [key for node in wanted for key in (node, -node)]
@@ -266,7 +271,7 @@ class Sweep:
 
     def __call__(
         self, values: Mapping[int, int], ranges: Mapping[int, tuple[int, int]] | None = None
-    ) -> NodeBounds:
+    ) -> Intervals[list[int]]:
         low, high = self._circuit.low, self._circuit.high
         ends = [
             (values[node],) * 2
@@ -274,7 +279,7 @@ class Sweep:
             else (ranges and ranges.get(node)) or (low[node], high[node])
             for node in self._variables
         ]
-        return NodeBounds(*self._run([least for least, _ in ends], [greatest for _, greatest in ends]))
+        return Intervals(*self._run([least for least, _ in ends], [greatest for _, greatest in ends]))
 
 
 def bit_parallel_for(code: Code, root: int, switches: Sequence[int], budget: Budget) -> BitParallel | None:
@@ -283,8 +288,8 @@ def bit_parallel_for(code: Code, root: int, switches: Sequence[int], budget: Bud
     varied = set(switches)
     gates = []
     for index in code.circuit.cone([root]):
-        if not varied.isdisjoint(children(nodes[index])):
-            if nodes[index][0] != AND:
+        if not varied.isdisjoint(nodes[index].children()):
+            if type(nodes[index]) is not And:
                 return None
             varied.add(index)
             gates.append(index)
@@ -306,13 +311,14 @@ class BitParallel:
         self._before = [(1 << lane) - 1 for lane in range(len(switches))]
         every = source.constant(self._every)
         varied = {*switches, *gates}
-        fixed = list({literal for gate in gates for literal in nodes[gate][1] if abs(literal) not in varied})
+        conjuncts = {gate: node.literals for gate in gates if type(node := nodes[gate]) is And}
+        fixed = list({literal for gate in gates for literal in conjuncts[gate] if abs(literal) not in varied})
         tests = dict(
             zip(fixed, ExpressionWriter(code.circuit, source, budget, exact=True).write(fixed), strict=True)
         )
         for gate in gates:
             budget.check()
-            literals = nodes[gate][1]
+            literals = conjuncts[gate]
             on = "&".join(f"m{literal}" for literal in literals if literal in varied)
             off = "|".join(f"m{-literal}" for literal in literals if -literal in varied)
             lanes = "&".join(filter(None, [on, off and f"({every}^({off}))"]))

@@ -8,7 +8,14 @@ from asp_policy._backends.solver import Solver
 from asp_policy._base.limits import LARGEST, Budget
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.copier import Copier, affected
-from asp_policy._circuit.nodes import BLOCK, CHOICE, FALSE, TRUE, Number, nodes_of
+from asp_policy._circuit.nodes import (
+    FALSE,
+    TRUE,
+    Block,
+    Choice,
+    Number,
+    nodes_of,
+)
 from asp_policy._reason.problem import Problem
 
 _MOST_ROUNDS = 60
@@ -47,7 +54,11 @@ def copier_within(
 
 def choices_under(circuit: Circuit, roots: Iterable[int]) -> list[int]:
     """Two answer sets can only be told to make the same choices if no variable under these differs."""
-    return [n for n in circuit.cone(roots) if circuit.nodes[n][0] in (CHOICE, BLOCK) and circuit.branching[n]]
+    return [
+        n
+        for n in circuit.cone(roots)
+        if isinstance(circuit.nodes[n], Choice | Block) and circuit.branching[n]
+    ]
 
 
 def can_shift(

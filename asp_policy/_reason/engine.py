@@ -8,12 +8,15 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
-from asp_policy._base.caching import Cache
-from asp_policy._base.limits import Budget, collector_paused
+from asp_policy._base.caching import Cache, lazy
+from asp_policy._base.errors import error
+from asp_policy._base.limits import Budget, budget_for, collector_paused
 from asp_policy._circuit.circuit import Circuit, NeedsValues, TooLarge, Undecidable
 from asp_policy._ground.grounder import Grounder
 from asp_policy._ground.grounding import Grounding
 from asp_policy._ground.terms import Terms, variable
+from asp_policy._model.claims import parse_claim
+from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Compare, Formula
 from asp_policy._model.model import Facts, Model, Value
 from asp_policy._model.program import Program
@@ -70,12 +73,60 @@ class Posed(NamedTuple):
 
 
 class Engine:
+    """A policy that is ready for questions. Threads may share it.
+
+    Features use the members down to `needed`. The rest deal in circuits, and are for the queries.
+    """
+
     def __init__(self, policy: Model | Program, budget: Budget, compiled: bool = False) -> None:
         with collector_paused():
             self.program = policy if isinstance(policy, Program) else Program(policy, budget)
         self.model = self.program.model
         self.compiled = compiled  # whether queries may run as generated code
+        self.memory_mb = budget.memory_mb
         self._cache = Cache(256, budget.memory_mb * _CACHED_UNITS_PER_MB)
+
+    def budget(self, timeout: float | None = None) -> Budget:
+        return budget_for(timeout, self.memory_mb)
+
+    @lazy
+    def reader(self) -> FactReader:
+        return FactReader(self.model)
+
+    def question(
+        self, claim: str | None, given: str | None = None, outputs: tuple[str, ...] = ()
+    ) -> Question:
+        """The same texts give the same object, under which warm solvers are kept. No claim is no goal."""
+
+        def parsed() -> Question:
+            formula = None if claim is None else parse_claim(claim, self.model)
+            known = None if given is None else parse_claim(given, self.model, inputs_only=True)
+            return Question(formula, known, outputs)
+
+        if isinstance(claim, str | None) and isinstance(given, str | None):
+            return self.remembered((claim, given, outputs), parsed)
+        return parsed()  # which says what is wrong
+
+    def claim(self, claim: str, given: str | None = None) -> Question:
+        """A question that must have a claim, since having none would be valid."""
+        if claim is None:
+            raise error("usage", "a claim is needed, not None")
+        return self.question(claim, given)
+
+    def remembered(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """Keeps something small that depends on the policy alone."""
+        if (value := self._cache.get(key)) is None:
+            self._cache.put(key, value := make())
+        return value  # type: ignore[no-any-return]
+
+    def with_outputs(self, question: Question) -> Question:
+        """The same question, wanting every output too."""
+        return self.remembered(
+            ("outputs", question), lambda: replace(question, outputs=tuple(self.model.outputs))
+        )
+
+    def needed(self, names: list[str]) -> frozenset[Signature]:
+        return self.remembered(("needed", tuple(names)), lambda: self.program.needed_for(names))
 
     def view(self, question: Question, facts: Facts, budget: Budget) -> View:
         return self.seen(self.pose(question, facts, budget), facts, budget)
@@ -152,21 +203,6 @@ class Engine:
             else:
                 raise Undecidable("grows too large for this trial")
         return setup, outcome
-
-    def remembered(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        """Keeps something small that depends on the policy alone."""
-        if (value := self._cache.get(key)) is None:
-            self._cache.put(key, value := make())
-        return value  # type: ignore[no-any-return]
-
-    def with_outputs(self, question: Question) -> Question:
-        """The same question, wanting every output too."""
-        return self.remembered(
-            ("outputs", question), lambda: replace(question, outputs=tuple(self.model.outputs))
-        )
-
-    def needed(self, names: list[str]) -> frozenset[Signature]:
-        return self.remembered(("needed", tuple(names)), lambda: self.program.needed_for(names))
 
     def _with_values(self, setup: Setup, need: NeedsValues, facts: Facts, question: Question) -> Setup:
         if need.split:

@@ -9,9 +9,9 @@ from asp_policy._base.caching import lazy
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._model.claims import parse_claim
-from asp_policy._model.model import Facts, Model, Value
+from asp_policy._model.model import Facts, Model, Value, describe_rule
 from asp_policy._model.slots import SOME_ROW, grouped_by_fact
+from asp_policy._model.verdicts import Missing
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.problem import Question
 from asp_policy._reason.view import View
@@ -73,33 +73,3 @@ class Inquiry:
             return f"{describe_rule(self.model, obstacle.rule)} {obstacle.text}", tuple(map(self.ask, names))
         reason = obstacle.diagnostics[0].message if isinstance(obstacle, LimitError) else "memory ran out"
         return reason, ()
-
-
-def describe_rule(model: Model, rule: int | None) -> str:
-    return "the policy" if rule is None else f"rule `{model.rules[rule].name}`"
-
-
-def identity(model: Model) -> dict[str, str | None]:
-    return {"name": model.name, "digest": model.digest}
-
-
-def question_for(
-    engine: Engine, claim: str | None, given: str | None, outputs: tuple[str, ...] = ()
-) -> Question:
-    """The same texts give the same object, under which the engine keeps its warm solvers."""
-
-    def parsed() -> Question:
-        formula = None if claim is None else parse_claim(claim, engine.model)
-        return Question(
-            formula, None if given is None else parse_claim(given, engine.model, inputs_only=True), outputs
-        )
-
-    if isinstance(claim, str | None) and isinstance(given, str | None):
-        return engine.remembered((claim, given, outputs), parsed)
-    return parsed()  # which says what is wrong
-
-
-@dataclass(frozen=True, slots=True)
-class Missing:
-    name: str
-    question: str | None

@@ -17,7 +17,13 @@ from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
-from asp_policy._circuit.nodes import CALL, NUMBER, Number, children, nodes_of
+from asp_policy._circuit.nodes import (
+    COMPUTED,
+    Call,
+    Number,
+    nodes_of,
+)
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.model import NUMERIC, Model
 from asp_policy._model.slots import grouped_by_fact, slot_type
 from asp_policy._model.values import show_value
@@ -170,8 +176,8 @@ def _by_enumeration(view: View, unknowns: dict[str, list[int]]) -> list[str] | N
     computed = {
         child
         for node in rest.nodes
-        if circuit.nodes[node][0] > NUMBER
-        for child in children(circuit.nodes[node])
+        if isinstance(circuit.nodes[node], COMPUTED)
+        for child in circuit.nodes[node].children()
     }
     kinds: dict[int, Sequence[int]] = {}
     for node in (node for nodes in unknowns.values() for node in nodes):
@@ -220,7 +226,7 @@ def _ranked(problem: Problem, unknowns: dict[str, list[int]], budget: Budget) ->
 def valid_if(model: Model, view: View, name: str, example: Point) -> str | None:
     """A condition on the one missing fact that makes the claim valid, and without which it is not."""
     wider = view.rest
-    slot = wider.circuit.nodes[unknowns_under(model, wider, wider.roots)[name][0]][1]
+    slot = wider.circuit.slot_of(unknowns_under(model, wider, wider.roots)[name][0])
     declared = slot_type(model, slot)
     if declared.kind not in NUMERIC:
         return None
@@ -231,7 +237,8 @@ def valid_if(model: Model, view: View, name: str, example: Point) -> str | None:
     )
     rest, solver = view.rest, view.solver
     circuit = rest.circuit
-    periodic = any(circuit.nodes[n][0] == CALL and circuit.nodes[n][1].startswith("@") for n in rest.nodes)
+    calls = (call for at in rest.nodes if type(call := circuit.nodes[at]) is Call)
+    periodic = any(BUILTINS[call.name].is_function for call in calls)
     if periodic or slot not in rest.variables or view.dead_end is not None:
         return None
     node = rest.variables[slot]

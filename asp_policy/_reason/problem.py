@@ -12,13 +12,23 @@ from asp_policy._base.caching import lazy
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.copier import Copier
-from asp_policy._circuit.nodes import AND, AT_MOST, FALSE, FLAG, NUMBER, TRUE, Linear
+from asp_policy._circuit.nodes import (
+    FALSE,
+    TRUE,
+    VARIABLES,
+    And,
+    AtMost,
+    BoolVar,
+    IntVar,
+    Linear,
+)
 from asp_policy._ground.grounding import Break, Grounding
 from asp_policy._ground.relations import Pick, Row, Text, Value
 from asp_policy._ground.terms import Terms, claim_literal, symbolic_nodes
 from asp_policy._model.formula import Formula, names_in
 from asp_policy._model.program import COST
 from asp_policy._model.slots import SOME_ROW, Slot
+from asp_policy._model.verdicts import Outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +80,12 @@ class Problem:
         self.breaks = circuit.any(
             [circuit.all([admissible, forced]), circuit.all([self.answered, self.faulty])]
         )
+        self.outcomes: dict[Outcome, int] = {
+            "holds": self.holds,
+            "fails": self.fails,
+            "breaks": self.breaks,
+            "answered": self.answered,
+        }
         self.roots = [
             self.admissible,
             self.violated,
@@ -88,7 +104,7 @@ class Problem:
         self.output_roots = [row.literal for some in rows.values() for row in some] + symbolic_nodes(values)
         self.nodes = circuit.cone(self.roots + self.output_roots + circuit.narrowed)
         self.variables: dict[Slot, int] = {
-            circuit.nodes[node][1]: node for node in self.nodes if circuit.nodes[node][0] in (FLAG, NUMBER)
+            node.slot: at for at in self.nodes if isinstance(node := circuit.nodes[at], VARIABLES)
         }
         self.vague = any(slot.name == SOME_ROW for slot in self.variables)  # it depends on an omitted table
         self.idle: list[Solver] = []  # warm solvers that no thread is using
@@ -136,10 +152,9 @@ class Problem:
     def thresholds(self) -> dict[int, list[int]]:
         """The bounds that each number is compared with."""
         found: dict[int, list[int]] = {}
-        for node in self.nodes:
-            if self.circuit.nodes[node][0] == AT_MOST:
-                _, operand, bound = self.circuit.nodes[node]
-                found.setdefault(operand, []).append(bound)
+        for at in self.nodes:
+            if type(node := self.circuit.nodes[at]) is AtMost:
+                found.setdefault(node.operand, []).append(node.bound)
         return {operand: sorted(bounds) for operand, bounds in found.items()}
 
     @lazy
@@ -150,15 +165,15 @@ class Problem:
         pending = {self.admissible}
         while pending:
             literal = pending.pop()
-            kind, *parts = circuit.nodes[abs(literal)]
-            if kind == AND and literal > 0:
-                pending.update(parts[0])
-            elif kind == FLAG:
-                ranges[parts[0]] = (int(literal > 0),) * 2
-            elif kind == AT_MOST and circuit.nodes[parts[0]][0] == NUMBER:
-                slot = circuit.nodes[parts[0]][1]
-                low, high = ranges.get(slot) or (circuit.low[parts[0]], circuit.high[parts[0]])
-                ranges[slot] = (low, min(high, parts[1])) if literal > 0 else (max(low, parts[1] + 1), high)
+            node = circuit.nodes[abs(literal)]
+            if type(node) is And and literal > 0:
+                pending.update(node.literals)
+            elif type(node) is BoolVar:
+                ranges[node.slot] = (int(literal > 0),) * 2
+            elif type(node) is AtMost and type(variable := circuit.nodes[node.operand]) is IntVar:
+                low, high = ranges.get(variable.slot) or circuit.range_of(node.operand)
+                narrowed = (low, min(high, node.bound)) if literal > 0 else (max(low, node.bound + 1), high)
+                ranges[variable.slot] = narrowed
         return {slot: (low, high) for slot, (low, high) in ranges.items() if low <= high}
 
     def resting(self) -> dict[int, int]:

@@ -11,11 +11,11 @@ from asp_policy._base.errors import Diagnostic, LimitError, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._ground.grounding import Break
-from asp_policy._model.model import Model
+from asp_policy._model.model import Model, describe_rule
 from asp_policy._model.slots import SOME_ROW, Slot
-from asp_policy._model.verdicts import Verdict
+from asp_policy._model.verdicts import Verdict, verdict_from
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry, describe_rule
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Problem
 from asp_policy._reason.view import View, independent_parts
 
@@ -72,16 +72,7 @@ def compiled_verdict(inquiry: Inquiry) -> Verdict | None:
     if (code := code_of(inquiry)) is None:
         return None
     problem, values, budget = inquiry.view.problem, inquiry.view.values, inquiry.budget
-    if (holds := code.possible(problem.holds, values, budget)) is None:
-        return None
-    if (fails := code.possible(problem.fails, values, budget)) is None:
-        return None
-    if holds:
-        spoilt = fails or code.possible(problem.breaks, values, budget)
-        return None if spoilt is None else Verdict.OPEN if spoilt else Verdict.VALID
-    if fails:
-        return Verdict.INVALID
-    return Verdict.INCONSISTENT if code.possible(problem.answered, values, budget) is False else None
+    return verdict_from(lambda outcome: code.possible(problem.outcomes[outcome], values, budget))
 
 
 class Entries:
@@ -153,12 +144,10 @@ def solved_verdict(inquiry: Inquiry) -> Verdict:
 
 def judge(view: View) -> Verdict | None:
     """None if there are answer sets, but only faulty ones."""
-    problem = view.problem
-    if view.possible(problem.holds):
-        return Verdict.OPEN if view.possible(problem.fails) or view.can_break() else Verdict.VALID
-    if view.possible(problem.fails):
-        return Verdict.INVALID
-    return None if view.possible(problem.answered) else Verdict.INCONSISTENT
+    roots = view.problem.outcomes
+    return verdict_from(
+        lambda outcome: view.can_break() if outcome == "breaks" else view.possible(roots[outcome])
+    )
 
 
 def survives(view: View, verdict: Verdict) -> bool:

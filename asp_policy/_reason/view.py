@@ -11,7 +11,14 @@ from asp_policy._circuit.circuit import SMALL_RANGE, Circuit
 from asp_policy._circuit.copier import Copier, affected
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.loops import Rules
-from asp_policy._circuit.nodes import FALSE, LOCAL, TRUE, Block, GroundRule, Number, children
+from asp_policy._circuit.nodes import (
+    FALSE,
+    LOCAL,
+    TRUE,
+    Block,
+    GroundRule,
+    Number,
+)
 from asp_policy._reason.problem import Problem
 
 _MOST_IDLE = 16
@@ -52,7 +59,7 @@ def independent_parts(problem: Problem) -> Iterator[tuple[list[int], list[int]]]
         return node
 
     for node in circuit.cone(problem.avoidable + problem.risky):
-        for child in children(circuit.nodes[node]):
+        for child in circuit.nodes[node].children():
             if circuit.branching[child]:
                 leader[find(child)] = find(node)
     parts: dict[int, tuple[list[int], list[int]]] = {}

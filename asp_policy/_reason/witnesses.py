@@ -189,7 +189,7 @@ def alike(model: Model, view: View, good: Point, bad: Point, broken: bool) -> tu
         _ = move(1, node, good[node]) or move(0, node, bad[node])
     good, bad = (point.values for point in points)
     different = [node for node in good if good[node] != bad[node]]
-    if len(different) == 1 and slot_type(model, rest.circuit.nodes[node := different[0]][1]).kind in NUMERIC:
+    if len(different) == 1 and slot_type(model, rest.circuit.slot_of(node := different[0])).kind in NUMERIC:
         while abs(good[node] - bad[node]) > 1:  # close in on the line between them
             middle = (good[node] + bad[node]) // 2
             if not (move(1, node, middle) or move(0, node, middle)):
@@ -229,7 +229,7 @@ def why_broken(inquiry: Inquiry) -> str:
     if answer := solver.find([rest.answered, rest.faulty]):
         return describe_breaks(inquiry.model, (fault for fault in rest.faults if answer.holds(fault.literal)))
     if not solver.exists([]):
-        rules = [rule for block in rest.risky for rule in rest.circuit.nodes[block][1].origins]
+        rules = [rule for block in rest.risky for rule in rest.circuit.block_at(block).origins]
         return describe_breaks(
             inquiry.model, (Break(0, rule, "is in a loop that defeats itself") for rule in rules)
         )

@@ -12,8 +12,8 @@ from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.limits import Budget
 from asp_policy._model.facts import FactReader
 from asp_policy._model.loading import load_model
+from asp_policy._model.model import identity
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import identity
 from asp_policy._review import casefile, drafts, questionfile, signing
 from asp_policy._review.answers import REVIEW_AGAIN, Age, Answers, answered, moment, read_answers
 from asp_policy._review.dossier import Dossier, relative

@@ -9,7 +9,7 @@ from asp_policy._base.errors import guarded
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
 from asp_policy._model.loading import load_model
-from asp_policy._policy import Policy, as_policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._reason.engine import Engine
 from asp_policy._review.amending import Amendment
 from asp_policy._review.pages import with_pages
@@ -32,7 +32,7 @@ def review(
     """The page for a policy's owner, as HTML. It is also written to `output`, if that is given."""
     from asp_policy._review.page.render import write_page
 
-    with as_policy(policy)._budget(timeout) as budget:
+    with engine_of(policy).budget(timeout) as budget:
         target, source = _optional(output, "the page's path"), _optional(document, "the document's path")
         return write_page(policy, target, source, budget).html
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.files import cannot_write, write_file
 from asp_policy._base.limits import Budget
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._review.dossier import Dossier
 from asp_policy._review.results import AmendResult
 from asp_policy._review.signing import document_of
@@ -73,6 +73,6 @@ def _page(path: str, old: str, limits: Budget) -> str:
     policy = Policy.load(path, timeout=limits.seconds, memory_mb=limits.memory_mb)
     with Budget(limits.seconds, limits.memory_mb) as budget:
         shown, document = _DOCUMENT.search(old), None
-        if shown and document_of(Dossier.read(policy._engine.model, budget), None) is None:
+        if shown and document_of(Dossier.read(engine_of(policy).model, budget), None) is None:
             document = located(path, unescape(shown[1]))  # which only `review --document` has named
         return write_page(policy, None, document, budget).html

@@ -11,7 +11,7 @@ from asp_policy._base.errors import Diagnostic, PolicyError, guarded
 from asp_policy._base.limits import Budget
 from asp_policy._model.loading import load_source, read_model
 from asp_policy._model.model import Model
-from asp_policy._policy import Policy
+from asp_policy._policy import policy_of
 from asp_policy._server.settings import Settings
 from asp_policy._syntax.includes import survey
 
@@ -47,7 +47,7 @@ def _load(path: str, settings: Settings, loaded: Loaded) -> None:
         model = read_model(source, budget)
         if settings.require_signoff:
             _signoff.require_signoff(model)
-        Policy._of(model, budget, settings.compiled)
+        policy_of(model, budget, settings.compiled)
         loaded.parcel = pickle.dumps(model, pickle.HIGHEST_PROTOCOL)
 
 

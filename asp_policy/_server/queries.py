@@ -9,7 +9,7 @@ from typing import NoReturn
 from asp_policy._base.errors import PolicyError, internal_error
 from asp_policy._base.limits import Budget
 from asp_policy._model.model import Model
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._server.bodies import read_body
 from asp_policy._server.records import entry_of
 from asp_policy._server.replies import Reply, encoded, refused
@@ -42,7 +42,7 @@ class Queries:
                 self._announce(settings.seconds_for(request))
             return result_of(method, policy, request, settings)
 
-        return _replying(settings, method, policy._engine.model if policy else None, body, run)
+        return _replying(settings, method, engine_of(policy).model if policy else None, body, run)
 
 
 def cut_short(settings: Settings, method: str, model: Model | None, body: bytes, reason: str) -> Reply:

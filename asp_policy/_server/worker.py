@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import Any
 
 from asp_policy._base.limits import Budget
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, policy_of
 from asp_policy._server.loading import attempt_load
 from asp_policy._server.queries import NeedsModel, Queries
 from asp_policy._server.settings import Settings
@@ -38,7 +38,7 @@ def work(connection: socket.socket, settings: Settings, may_wait: bool) -> None:
                 budget = Budget(
                     1e9, settings.memory_mb
                 )  # it has loaded once, and the server watches the clock
-                policies[name] = Policy._of(pickle.loads(parcel), budget, settings.compiled)
+                policies[name] = policy_of(pickle.loads(parcel), budget, settings.compiled)
             result: Any
             try:
                 if method == LOAD:

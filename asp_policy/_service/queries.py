@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from asp_policy._base.errors import LimitError, error
 from asp_policy._interview.api import InterviewResult
-from asp_policy._model.model import Model
+from asp_policy._model.model import Model, identity
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
 from asp_policy._queries.search_results import SolveResult
-from asp_policy._reason.inquiry import identity
 from asp_policy._service.interviews import Step, step
 from asp_policy._service.settings import QuerySettings
 
@@ -48,7 +47,7 @@ def result_of(method: str, policy: Policy | None, request: Request, settings: Qu
 
                 return verify(policy, client=client, **options)
     except LimitError as limit:
-        model = None if policy is None else policy._engine.model
+        model = None if policy is None else engine_of(policy).model
         return undecided(method, model, request, limit.diagnostics[0].message)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from asp_policy._base.errors import PolicyError
 from asp_policy._model.facts import FactReader
+from asp_policy._policy import engine_of
 from asp_policy._review.binding import Binder
 from asp_policy._review.records import ACCEPT, REJECT, Question, option_for
 from asp_policy._review.standing import standing_of
@@ -112,7 +113,7 @@ class Answers:
         """Also if the policy does not yet follow the answer."""
         if question.form == "ruling":
             return question.answer is None
-        return standing_of(question, chosen.policy._engine, self._job.budget()) != "settled"
+        return standing_of(question, engine_of(chosen.policy), self._job.budget()) != "settled"
 
     def _is_settled(self, asked: Asked, survivors: Sequence[Survivor]) -> bool:
         """Whether the owner has ruled on the same split over the same sentences, on other facts."""
@@ -139,7 +140,7 @@ class Answers:
 
     def _doubt(self, case: ConfirmedCase, survivors: Sequence[Survivor]) -> Question:
         old = self._owner.questions.get(case.question)
-        outputs = survivors[0].policy._engine.model.outputs
+        outputs = engine_of(survivors[0].policy).model.outputs
         if old is None or old.facts is None or old.output is None or old.output not in outputs:
             text = (
                 "The document has changed, and the rules no longer pass this confirmed case: "
@@ -165,7 +166,7 @@ class Answers:
 
     def _settling(self, facts: Facts, output: str, survivors: Sequence[Survivor]) -> Facts:
         """The facts that the vocabulary still takes, with a plain value for each that a draft now needs."""
-        model = survivors[0].policy._engine.model
+        model = engine_of(survivors[0].policy).model
         kept = {}
         for name, value in facts.items():
             try:

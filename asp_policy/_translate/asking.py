@@ -10,6 +10,7 @@ from typing import Any
 from asp_policy._base.errors import Diagnostic
 from asp_policy._english.text import shown_value
 from asp_policy._model.model import Declaration
+from asp_policy._policy import engine_of
 from asp_policy._review.records import Kind, Option, Question, option_for, question_id
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.coverage import Uncovered, vague_terms
@@ -34,7 +35,7 @@ class Asked:
 class Asker:
     def __init__(self, job: Job, findings: Findings, chosen: Survivor) -> None:
         self._job, self._findings, self._chosen = job, findings, chosen
-        self._outputs = chosen.policy._engine.model.outputs
+        self._outputs = engine_of(chosen.policy).model.outputs
 
     def questions(self, uncovered: Sequence[Uncovered], unread: Sequence[Diagnostic]) -> list[Asked]:
         found = [
@@ -154,7 +155,7 @@ class Asker:
 
     def _doubted_rules(self) -> Iterator[Asked]:
         rules = self._chosen.draft.rules
-        code = {rule.name: rule.code for rule in self._chosen.policy._engine.model.rules}
+        code = {rule.name: rule.code for rule in engine_of(self._chosen.policy).model.rules}
         for rule in rules:
             judgement = self._findings.judge.of(rule)
             if judgement and judgement.verdict != "matches":
@@ -180,7 +181,7 @@ class Asker:
                 key = [item.term.casefold(), self._job.sentences[item.sentence].text]
                 yield self._consent("mismatch", key, text, [item.sentence], rules)
                 continue
-            asks = self._chosen.policy._engine.model.inputs[item.input].text
+            asks = engine_of(self._chosen.policy).model.inputs[item.input].text
             text = f'What counts as "{item.term}"? Your ruling will be shown to whoever is asked: "{asks}"'
             name = question_id("vague", item.input, item.term.casefold())
             names = tuple(rule.name for rule in rules)

@@ -9,7 +9,7 @@ from asp_policy._analysis.lint_results import UNCHECKED, Finding
 from asp_policy._analysis.prose import case_lines
 from asp_policy._base.errors import Diagnostic, PolicyError, error
 from asp_policy._model.model import Model
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._syntax.problems import short
 from asp_policy._syntax.tree import Atom
 from asp_policy._translate.coverage import may_state_a_rule
@@ -98,7 +98,7 @@ class Checker:
     def _loaded(self, written: Written, rules: list[DraftRule]) -> Checked:
         try:
             policy = self._job.parse(written.text)
-            if errors := _out_of_bounds(policy._engine.model, self._vocabulary, rules):
+            if errors := _out_of_bounds(engine_of(policy).model, self._vocabulary, rules):
                 return Checked(errors=errors)
             findings = policy.lint(self._job.timeout).findings
         except PolicyError as problem:
@@ -109,7 +109,7 @@ class Checker:
         unfinished = tuple(f.message for f in findings if f.code == UNCHECKED)
         if unfinished:  # which is no fault, unless the draft cannot decide even a case that has every fact
             case = {
-                name: plain_value(declared.type) for name, declared in policy._engine.model.inputs.items()
+                name: plain_value(declared.type) for name, declared in engine_of(policy).model.inputs.items()
             }
             if (outcome := outcome_of(policy, case, self._job.timeout)).status == "undecided":
                 return Checked(errors=(Flaw(f"it cannot decide a plain case: {outcome.reason}"),))

@@ -17,7 +17,7 @@ from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._llm.prompts import quoted
 from asp_policy._model.facts import FactReader
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._review.records import OWNER_CASE, REJECT, Question, question_id
 from asp_policy._translate.checking import Flaw
 from asp_policy._translate.drafting import rule_listing
@@ -141,7 +141,7 @@ class Owner:
     def _read(self, policy: Policy, case: ConfirmedCase) -> Case | str:
         text = f"format: {FORMAT}\n{case.defaults}cases:\n{case.text}"
         try:
-            return parse_cases(text, case.name, policy._engine.model, self._job.budget())[0]
+            return parse_cases(text, case.name, engine_of(policy).model, self._job.budget())[0]
         except LimitError:
             raise
         except PolicyError as problem:
@@ -151,6 +151,8 @@ class Owner:
         if isinstance(read := self._read(policy, case), str):
             return read
         with self._job.budget() as budget:
-            result = Trial(policy._engine, read, budget).run(FactReader(policy._engine.model), explain=False)
+            result = Trial(engine_of(policy), read, budget).run(
+                FactReader(engine_of(policy).model), explain=False
+            )
         found = [f"{m.what} is {m.actual!r}, and not {m.expected!r}" for m in result.mismatches]
         return None if result else "; ".join(found) or result.explanation or result.outcome

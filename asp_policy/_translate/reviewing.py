@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._review.api import review
 from asp_policy._review.records import Question
 from asp_policy._review.rulings import set_context, with_ruling
@@ -20,7 +20,7 @@ def page_for(job: Job, path: str) -> str:
 def with_rulings(job: Job, chosen: Survivor, questions: Sequence[Question]) -> tuple[str, list[Question]]:
     """The policy's text with each ruling in its input's context, and the questions, which now say so."""
     text, marked = chosen.text, []
-    contexts = {name: declared.context for name, declared in chosen.policy._engine.model.inputs.items()}
+    contexts = {name: declared.context for name, declared in engine_of(chosen.policy).model.inputs.items()}
     for question in questions:
         name, ruling = question.input, question.answer
         if question.form == "ruling" and name is not None and name not in contexts:

@@ -13,6 +13,7 @@ from asp_policy._base.limits import MAX_POLICY_BYTES
 from asp_policy._documents.document import Document
 from asp_policy._model.loading import load_model
 from asp_policy._model.model import Model
+from asp_policy._policy import engine_of
 from asp_policy._review.binding import Binder, resealed
 from asp_policy._review.dossier import Dossier, relative
 from asp_policy._review.edits import Edits
@@ -84,7 +85,7 @@ class Run:
         earlier = self._earlier
         own = {q.id for q in earlier.questions} - {q.id for q in earlier.asked}
         own -= {asked.question.id for asked in fresh}
-        binder = Binder(chosen.policy._engine.model, ())
+        binder = Binder(engine_of(chosen.policy).model, ())
         if self._in_use and not self._folder.is_ours(self._folder.policy):  # an edited policy stays in use
             binder = Binder(self._in_use, earlier.questions)
         merged = self._answers.merged(fresh, own, survivors, chosen, redrafted, binder)

@@ -11,7 +11,7 @@ from asp_policy._analysis.cases.expected import written
 from asp_policy._base.errors import PolicyError
 from asp_policy._model.model import Type
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 
 Facts = dict[str, Any]
 
@@ -64,11 +64,11 @@ def grounds_of(
     policy: Policy, facts: Facts, output: str, value: Any, timeout: float | None
 ) -> tuple[set[str], set[str]]:
     """The inputs that settle this value and the rules that do, or all the inputs if that cannot be told."""
-    claim = _claim(output, policy._engine.model.outputs[output].type, value)
+    claim = _claim(output, engine_of(policy).model.outputs[output].type, value)
     result = policy.check(claim, facts, timeout=timeout) if claim else None
     if result is not None and result.verdict is Verdict.VALID:
         return set(result.facts), {rule.name for rule in result.rules}
-    model = policy._engine.model
+    model = engine_of(policy).model
     deriving = (s.rule for s in model.statements if getattr(s.head, "name", None) == output)
     return set(facts), {model.rules[at].name for at in deriving if at is not None}
 

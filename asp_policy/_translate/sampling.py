@@ -11,7 +11,7 @@ from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._model.model import NUMERIC, Model, Type
 from asp_policy._model.values import write_value
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._translate.running import Facts
 
 SAMPLES = 200
@@ -24,7 +24,7 @@ def boundary_cases(policy: Policy, budget: Budget) -> tuple[list[Facts], bool]:
     """And whether every threshold was tried."""
     try:
         with budget:
-            proposal = propose(policy._engine, budget)
+            proposal = propose(engine_of(policy), budget)
     except LimitError:
         return [], False
     return [case["facts"] for case in proposal.cases], not proposal.unprobed

@@ -13,7 +13,7 @@ from asp_policy._llm.requests import Request
 from asp_policy._model.model import Cell
 from asp_policy._model.values import write_facts, write_value
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.judging import RESTS_ON_DOUBT, judge, unreadable
 from asp_policy._verify.premises import CELL, cell_type, read_fact
@@ -61,7 +61,7 @@ class Conversation:
         )
 
     def _request(self) -> Request[Draft]:
-        model = self.policy._engine.model
+        model = engine_of(self.policy).model
         rules = "\n\n".join(f"% {rule.name}: {rule.text or ''}\n{rule.code}" for rule in model.rules)
         known = json.dumps(write_facts(model, self.trusted.facts), ensure_ascii=False)
         return Request(
@@ -105,7 +105,7 @@ class Conversation:
             self._learn(wanted[0].name, self.ask(wanted[0].name, wanted[0].question))
 
     def _learn(self, name: str, reply: object) -> None:
-        model, trusted = self.policy._engine.model, self.trusted
+        model, trusted = engine_of(self.policy).model, self.trusted
         value = read_fact(model, name, reply)
         cell = CELL.fullmatch(name)
         self.asked[name] = write_value(

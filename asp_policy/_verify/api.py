@@ -10,7 +10,7 @@ from asp_policy._llm.client import ModelClient
 from asp_policy._model.claims import parse_claim
 from asp_policy._model.facts import read_string
 from asp_policy._model.values import BadValue
-from asp_policy._policy import Policy, as_policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._verify.results import AnswerResult, VerifyResult
 
 if TYPE_CHECKING:
@@ -91,11 +91,11 @@ def _case(
     from asp_policy._verify.situation import Situation
     from asp_policy._verify.vocabulary import Vocabulary
 
-    model = as_policy(policy)._engine.model
+    model = engine_of(policy).model
     if given is not None:
         parse_claim(given, model, inputs_only=True)
-    with policy._budget(timeout) as budget:
-        trusted = Situation(policy._reader.read(facts, budget), () if given is None else (given,))
+    with engine_of(policy).budget(timeout) as budget:
+        trusted = Situation(engine_of(policy).reader.read(facts, budget), () if given is None else (given,))
     return Evidence(_text("question", question), Vocabulary(model)), trusted
 
 

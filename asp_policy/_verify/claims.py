@@ -9,7 +9,7 @@ from asp_policy._model.claims import parse_claim
 from asp_policy._model.formula import names_in
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult
 from asp_policy._verify.logic import case_where
 from asp_policy._verify.results import JudgedClaim
@@ -28,7 +28,7 @@ class Judge:
     """Readings mostly agree, so it remembers what it has judged."""
 
     def __init__(self, policy: Policy, timeout: float | None) -> None:
-        self._policy, self._model, self._timeout = policy, policy._engine.model, timeout
+        self._policy, self._model, self._timeout = policy, engine_of(policy).model, timeout
         self._judged: dict[object, JudgedClaim] = {}
 
     def claims(self, statements: list[Statement], situation: Situation) -> list[JudgedClaim]:
@@ -123,7 +123,7 @@ class Judge:
         if claim.verdict != Verdict.VALID:
             return claim
         model, supposed = self._model, [part.formula for part in conditions]
-        with self._policy._budget(self._timeout) as budget:
+        with engine_of(self._policy).budget(self._timeout) as budget:
             known = situation.formulas(model)
             if case_where(model, situation.tables, known + supposed, conclusion.formula, budget) is not None:
                 return claim

@@ -8,10 +8,10 @@ from typing import Any
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.formula import All, Formula
+from asp_policy._model.model import identity
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy
-from asp_policy._reason.inquiry import identity
+from asp_policy._policy import Policy, engine_of
 from asp_policy._verify import words
 from asp_policy._verify.claims import Judge, combined
 from asp_policy._verify.cover import omissions, stands_alone
@@ -46,7 +46,7 @@ def unreadable(policy: Policy, question: Evidence, answer: Evidence) -> VerifyRe
     if not (doubts := (*_objections(question), *_objections(answer))):
         return None
     reason = f"{_OBJECTIONS[doubts[0].code]}, so no reading of it can be checked"
-    own = identity(policy._engine.model)
+    own = identity(engine_of(policy).model)
     return VerifyResult(
         Verdict.UNDECIDED, question.passage.text, answer.passage.text, own, reason, doubts=doubts
     )
@@ -70,7 +70,7 @@ def judge(policy: Policy, readings: list[Reading], trusted: Situation, timeout: 
         Verdict.UNDECIDED,
         question.passage.text,
         answer.passage.text,
-        identity(policy._engine.model),
+        identity(engine_of(policy).model),
         untranslated=tuple(map(answer.passage.quote, left)),
         readings=tuple(reading.to_dict() for reading in readings),
     )
@@ -91,7 +91,7 @@ def judge(policy: Policy, readings: list[Reading], trusted: Situation, timeout: 
     )
     result = replace(
         result,
-        facts=write_facts(policy._engine.model, shown.situation.facts),
+        facts=write_facts(engine_of(policy).model, shown.situation.facts),
         given=conjunction(shown.situation.given),
         claims=tuple(shown.claims),
         doubts=tuple(dict.fromkeys(doubts)),
@@ -112,8 +112,8 @@ def judge(policy: Policy, readings: list[Reading], trusted: Situation, timeout: 
 def _judged(
     policy: Policy, solver: Judge, reading: Reading, trusted: Situation, timeout: float | None
 ) -> _Judged:
-    model = policy._engine.model
-    with policy._budget(timeout) as budget:
+    model = engine_of(policy).model
+    with engine_of(policy).budget(timeout) as budget:
         premises, conflicts = overruled(model, trusted, reading.premises, budget)
     firm = situation_of(model, trusted, [premise for premise in premises if not premise.doubt])
     claims = solver.claims(reading.statements, firm)
@@ -166,10 +166,10 @@ def _is_idle(claim: JudgedClaim) -> bool:
 
 def _ambiguity(policy: Policy, judged: list[_Judged], timeout: float | None) -> Ambiguity | None:
     """Each reading is compared with the first."""
-    model, first = policy._engine.model, judged[0]
+    model, first = engine_of(policy).model, judged[0]
 
     def case(holding: list[Formula], failing: Formula | None) -> dict[str, Any] | None:
-        with policy._budget(timeout) as budget:
+        with engine_of(policy).budget(timeout) as budget:
             return case_where(model, first.situation.tables, holding, failing, budget)
 
     def premises(each: _Judged) -> Formula:

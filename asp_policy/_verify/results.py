@@ -6,9 +6,8 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from asp_policy._model.verdicts import Verdict
+from asp_policy._model.verdicts import Missing, Verdict
 from asp_policy._queries.results import FORMAT, CheckResult
-from asp_policy._reason.inquiry import Missing
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from asp_policy import DecisionLog
+from asp_policy._policy import engine_of
 from bench.airline.replaying import DATA, ForgetfulDesk, Terse, load, replay
 from rules.airline.guarding import POLICY, WRITES
 
@@ -38,7 +39,7 @@ def main(data, tasks):
     _table("open, by missing fact", columns, lambda write: write.missing)
     _table("the tool would have run it", columns, lambda write: [write.verdict] * write.ran)
 
-    rules = {rule.name: rule for rule in policy._engine.model.rules}
+    rules = {rule.name: rule for rule in engine_of(policy).model.rules}
     click.echo("Expected actions that are not allowed, even with the assumed facts:")
     for write in columns["expected, assumed"]:
         if write.verdict != "valid":

@@ -20,6 +20,7 @@ from pathlib import Path
 import yaml
 
 from asp_policy import Policy
+from asp_policy._policy import engine_of
 
 HERE = Path(__file__).parent
 RULES = HERE.parent.parent / "rules"
@@ -87,7 +88,7 @@ def solver_verdict(policy, reply, trusted):
         if cell:
             row, column = cell.split("].")
             facts[table][int(row) - 1][column] = value
-        elif policy._engine.model.inputs[table].type.kind == "table":
+        elif engine_of(policy).model.inputs[table].type.kind == "table":
             facts[table] = [{} for _ in range(int(value))]
         else:
             facts[table] = value

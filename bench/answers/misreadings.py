@@ -9,6 +9,7 @@ from collections import Counter
 from copy import deepcopy
 
 from asp_policy import PolicyError
+from asp_policy._policy import engine_of
 from asp_policy._verify.api import _case
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.judging import judge
@@ -92,7 +93,7 @@ def misreadings(chosen):
     """For each one that counts: its item, its kind, the reply, and whether it escapes."""
     for item in chosen:
         policy = dataset.policy(item.policy)
-        model = policy._engine.model
+        model = engine_of(policy).model
         for kind, reply in [*_of_claims(item, model), *_of_facts(item, model)]:
             try:
                 fooled = item.label != "valid" and solver_verdict(policy, reply, item.trusted) == "valid"

@@ -4,6 +4,8 @@ import json
 import resource
 import sys
 
+from asp_policy._policy import engine_of
+from asp_policy._reason.inquiry import Inquiry
 from bench.processes import status_bytes
 from bench.racing import cpu_seconds
 
@@ -17,10 +19,15 @@ def with_asppolicy(case):
 
     started = cpu_seconds()
     policy = Policy.parse(case["policy"], timeout=NO_TIMEOUT, memory_mb=MEMORY_MB)
-    with policy._budget(NO_TIMEOUT) as budget:
-        inquiry = policy._inquiry(policy._question(case["claim"], None), case["facts"], budget)
+    with engine_of(policy).budget(NO_TIMEOUT) as budget:
+        inquiry = Inquiry(
+            engine_of(policy),
+            engine_of(policy).claim(case["claim"], None),
+            engine_of(policy).reader.read(case["facts"], budget),
+            budget,
+        )
         try:
-            grounding = policy._engine.pose(inquiry.question, inquiry.facts, budget).grounding
+            grounding = engine_of(policy).pose(inquiry.question, inquiry.facts, budget).grounding
         except Undecidable:
             return {"verdict": "undecided"}
     grounded = cpu_seconds()

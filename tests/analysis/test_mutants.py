@@ -18,6 +18,7 @@ from asp_policy import Policy, PolicyError
 from asp_policy._analysis.cases.files import read_cases
 from asp_policy._analysis.cases.judging import Trial
 from asp_policy._base.limits import Budget
+from asp_policy._policy import engine_of
 
 RULES = Path(__file__).parents[2] / "rules"
 DIFF_SECONDS = 5
@@ -87,7 +88,7 @@ def score(name, folder, sample=0, timeout=600):
     if not proposed.exists():
         proposed.write_text(policy.generate_cases(timeout=timeout), "utf-8")
     assert policy.test(proposed)
-    cases = read_cases(str(proposed), policy._engine.model, Budget())
+    cases = read_cases(str(proposed), engine_of(policy).model, Budget())
     counts, missed = Counter(cases=len(cases)), []
     for change, mutant in mutants(path.read_text("utf-8"), sample):
         equivalent = policy.diff(mutant, timeout=DIFF_SECONDS).to_dict()["equivalent"]

@@ -16,6 +16,7 @@ import click
 
 from asp_policy import Policy, PolicyError, batch
 from asp_policy._batch.row_path import RowPath
+from asp_policy._policy import engine_of
 from tests.oracle.brute import BruteForce
 from tests.oracle.core_policies import core_policy
 from tests.oracle.large_policies import large_policy
@@ -38,7 +39,7 @@ def one_at_a_time(policy, claim, given, facts, outputs):
             settled = {
                 n: o["value"] for n, o in result.outputs.items() if o["settled"] and result.status == "ok"
             }
-            names = policy._engine.model.outputs
+            names = engine_of(policy).model.outputs
             found |= {name: settled.get(name) for name in names}
             found["unsettled"] = [name for name in names if name not in settled]
     except PolicyError:

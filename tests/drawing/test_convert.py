@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from asp_policy import Policy, PolicyError, convert
 from asp_policy._cli import main
+from asp_policy._policy import engine_of
 from asp_policy._syntax.srg_tree import write_string
 from tests.srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy, shared_file
 
@@ -52,7 +53,7 @@ def test_a_real_policy_keeps_its_meaning_and_its_texts(name):
         parts = [*model.inputs.values(), *model.outputs.values(), *model.rules]
         return model.context, [(part.name, part.text, part.context, part.source) for part in parts]
 
-    assert texts(converted._engine.model) == texts(policy._engine.model)
+    assert texts(converted._engine.model) == texts(engine_of(policy).model)
 
 
 def test_what_has_no_annotation_stays_as_a_comment():
@@ -87,7 +88,7 @@ def test_text_stays_text(text):
     notes = f"label: {quoted} doc: {quoted} cite: c metadata: {{{quoted}: {quoted}}}"
     source = f"policy_context: {quoted} citation c: {{source_ref: {quoted}}} predicate a: {quoted} {notes}"
     program = convert(parse(f"{source} outcome b: {quoted} {notes} path p: a => b {notes}"))
-    model = Policy.parse(program)._engine.model
+    model = engine_of(Policy.parse(program)).model
     [rule] = model.rules
     assert {model.context, model.inputs["a"].text, rule.text, rule.context, rule.source} == {text}
     assert stock_answer_sets(program) == [set()]
@@ -97,7 +98,7 @@ def test_text_stays_text(text):
 def test_control_characters_are_spelt_out():
     program = convert(parse(r'predicate a: "x\u0000\u001b[2J\ry\u202e" label: "\u001b"'))
     assert program.replace("\n", "").isprintable()
-    assert Policy.parse(program)._engine.model.inputs["a"].text == r"x\x00\x1b[2J\ry\u202e"
+    assert engine_of(Policy.parse(program)).model.inputs["a"].text == r"x\x00\x1b[2J\ry\u202e"
 
 
 def test_diff_still_sees_a_change_under_the_new_names():

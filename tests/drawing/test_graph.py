@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from asp_policy import Interview, Policy, PolicyError, graph
 from asp_policy._cli import main
+from asp_policy._policy import engine_of
 from asp_policy._syntax.srg_tree import write_string
 from tests.srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy
 
@@ -117,7 +118,7 @@ def check_layout(svg):
 @pytest.mark.parametrize("path", sorted((ROOT / "rules").glob("*.lp")), ids=lambda path: path.stem)
 def test_every_rule_has_a_box_and_nothing_overlaps(path):
     policy = Policy.load(path)
-    svg, model = graph(policy, "svg"), policy._engine.model
+    svg, model = graph(policy, "svg"), engine_of(policy).model
     check_layout(svg)
     assert {lines(box)[0] for box in boxes(svg)} >= {
         *model.inputs,

@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 
 from asp_policy import Policy
+from tests.sizes import ground_size
 
 
 def policy(declarations, rules):
@@ -113,7 +114,7 @@ def test_sixteen_optional_discounts_stay_small():
         lowest = lowest * (99 - n) // 100
     due = subject.decide({"p0": 10**9}).outputs["due"]
     assert (due["min"], due["max"]) == (lowest, 10**9)
-    assert subject._ground_size()[0] < 1000
+    assert ground_size(subject)[0] < 1000
 
 
 @pytest.mark.parametrize(

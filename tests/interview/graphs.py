@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from asp_policy import Policy
+from asp_policy._policy import engine_of
 from asp_policy._syntax.srg_tree import Reference
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "srg"
@@ -63,7 +64,7 @@ def left_to_right(policy, facts):
 
     To make it the harder to beat, it skips a path whose outcome has been reached.
     """
-    graph, read, reached = policy._engine.model.srg, set(), set()
+    graph, read, reached = engine_of(policy).model.srg, set(), set()
 
     def value(part):
         if isinstance(part, Reference):
@@ -95,7 +96,7 @@ def left_to_right(policy, facts):
 
 
 def predicates(policy):
-    return list(policy._engine.model.inputs)
+    return list(engine_of(policy).model.inputs)
 
 
 def rows_of(policy):

@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from asp_policy import Interview, ModelClient, ModelError, Policy, PolicyError
+from asp_policy._policy import engine_of
 from asp_policy.oracles import Answer, Answers, CaseRecord
 from tests.documents.test_pdf import paragraph, pdf
 from tests.interview.graphs import NO_DATA, REAL
@@ -70,7 +71,7 @@ secret_outcome :- smoker.
 @pytest.mark.skipif(not REAL.exists(), reason=NO_DATA)
 def test_the_model_sees_no_rule_or_outcome_of_the_real_policy(scripted):
     policy = Policy.load(REAL / "underwriting.srg")
-    graph = policy._engine.model.srg
+    graph = engine_of(policy).model.srg
     bodies = requests(scripted, policy, "credit_score: 742", path=REAL / "underwriting-application.md")
     hidden = [*graph.defines, *graph.paths, *graph.outcomes, *(node.text for node in graph.outcomes.values())]
     hidden += [define.notes.label for define in graph.defines.values()]

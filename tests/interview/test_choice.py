@@ -10,6 +10,7 @@ import pytest
 from asp_policy import Interview, Policy, PolicyError
 from asp_policy._interview import planner
 from asp_policy._interview.results import status_of
+from asp_policy._policy import engine_of
 from asp_policy.oracles import Answers
 from tests.interview.graphs import (
     NO_DATA,
@@ -67,7 +68,7 @@ def useful(rows, known, unknown, outcomes):
 
 def audit(policy, claim, rows, answers):
     """Fails on a question in vain, an early stop or a wrong result."""
-    outcomes = [claim] if claim else list(policy._engine.model.outputs)
+    outcomes = [claim] if claim else list(engine_of(policy).model.outputs)
     interview, known, unknown = Interview(policy, claim), {}, set()
     while questions := interview.questions():
         for question in questions[::-1]:  # those that come together are needed in any order

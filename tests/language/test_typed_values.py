@@ -9,12 +9,13 @@ import pytest
 from asp_policy import Interview, Policy, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._model.fact_text import load_facts, parse_setting
+from asp_policy._policy import engine_of
 from tests.batch.helpers import judged
 
 TYPES = {"cost": "decimal(2)", "n": "int", "fee_usd": "int", "fee_usd_cents": "int", "code": "string"}
 TYPES |= {"kg": "decimal(3)", "paid": "bool", "extras": "set(wifi, meal)"}
 POLICY = Policy.parse("".join(f"%@ input {name}: {kind}\n" for name, kind in TYPES.items()))
-MODEL = POLICY._engine.model
+MODEL = engine_of(POLICY).model
 
 
 def outcome(claim, facts):

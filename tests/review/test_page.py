@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from asp_policy import Policy, PolicyError, review, sign_off
+from asp_policy._policy import engine_of
 from tests.review.conftest import RIGHT
 
 RULES = Path(__file__).parents[2] / "rules"
@@ -141,7 +142,7 @@ def test_srg():
 def test_the_examples(name):
     policy = Policy.load(RULES / f"{name}.lp")
     text = Page(review(policy)).text
-    assert all(rule.text in text for rule in policy._engine.model.rules)
+    assert all(rule.text in text for rule in engine_of(policy).model.rules)
     assert "failing" not in text
 
 

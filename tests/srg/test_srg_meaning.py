@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 
 from asp_policy import Policy
+from tests.sizes import ground_size
 from tests.srg.graphs import parse, random_policy, shared_file
 
 ABC = 'predicate a: "A?" predicate b: "B?" predicate c: "C?" outcome yes: "Yes"\n'
@@ -128,6 +129,6 @@ def test_a_long_chain_of_defines():
 def test_shared_defines_keep_the_size_linear():
     def size(levels):
         lines = [f"define d{n + 1}: any(all(d{n}, b), exactly(1, d{n}, c))" for n in range(levels)]
-        return parse(f"{ABC}define d0: a {' '.join(lines)} path p: d{levels} => yes")._ground_size()[1]
+        return ground_size(parse(f"{ABC}define d0: a {' '.join(lines)} path p: d{levels} => yes"))[1]
 
     assert size(80) < 2.2 * size(40)

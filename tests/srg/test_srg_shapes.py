@@ -5,6 +5,7 @@ from itertools import permutations, product
 import pytest
 
 from asp_policy import Policy, convert, graph
+from asp_policy._policy import engine_of
 from tests.srg.graphs import OPERATORS, parse
 
 START = 'predicate a: "A?" predicate b: "B?" outcome yes: "Yes" citation c: {source_ref: "1"}\n'
@@ -38,7 +39,7 @@ def test_any_word_names_a_path_a_citation_or_a_key(name):
         f'{START}citation {name}: {{source_ref: "2" {name}: 1}} define d: a cite: [c, {name}]\n'
         f"path {name}: d => yes cite: {name}"
     )
-    assert [rule.source for rule in policy._engine.model.rules] == ["1; 2", "2"]
+    assert [rule.source for rule in engine_of(policy).model.rules] == ["1; 2", "2"]
     assert Policy.parse(convert(policy)).verdict("yes", {"a": True}) == "valid"
 
 
@@ -54,7 +55,7 @@ def test_a_keyword_names_a_predicate_a_define_or_an_outcome(name):
 
 def test_paths_that_share_a_name_all_count():
     policy = parse(f"{START}define p: b path p: a => yes path p: p => yes path p: p => yes")
-    assert [rule.name for rule in policy._engine.model.rules] == ["p", "path.p", "p.2", "p.3"]
+    assert [rule.name for rule in engine_of(policy).model.rules] == ["p", "path.p", "p.2", "p.3"]
     for form, (a, b) in product([policy, Policy.parse(convert(policy))], product([True, False], repeat=2)):
         assert form.verdict("yes", {"a": a, "b": b}) == ("valid" if a or b else "invalid")
     assert "p.3" in graph(policy, "dot")

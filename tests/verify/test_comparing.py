@@ -8,6 +8,7 @@ import pytest
 from asp_policy import Policy
 from asp_policy._base.limits import Budget
 from asp_policy._model.claims import parse_claim
+from asp_policy._policy import engine_of
 from asp_policy._verify.logic import case_where
 from bench.answers.dataset import restatement
 from bench.answers.misreadings import verified
@@ -74,7 +75,7 @@ def test_every_reading_must_pass_a_pleasantry(dissent):
 
 def test_separating_cases_agree_with_brute_force():
     text = "%@ input a: bool\n%@ input n: int 0..2\n%@ output b: bool\n%@ output m: int 0..2\nb. m(1)."
-    model, chance = Policy.parse(text)._engine.model, random.Random(5)
+    model, chance = engine_of(Policy.parse(text)).model, random.Random(5)
     tests = {
         "a": lambda w: w["a"],
         "not b": lambda w: not w["b"],

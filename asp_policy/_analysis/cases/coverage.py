@@ -14,7 +14,6 @@ from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import FALSE
 from asp_policy._model.model import NUMERIC, Declaration, Facts, Model, Type
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import question_for
 from asp_policy._reason.view import View
 from asp_policy._syntax.tree import Atom, Constant, Statement, Variable, descend, head_atoms
 
@@ -102,7 +101,7 @@ def _probed(model: Model, statements: Iterable[Statement]) -> Model:
 
 
 def _view(engine: Engine, facts: Facts, given: str | None, budget: Budget) -> View:
-    return engine.view(question_for(engine, None, given, (_APPLIES,)), facts, budget)
+    return engine.view(engine.question(None, given, (_APPLIES,)), facts, budget)
 
 
 def _literals(view: View) -> dict[int, int]:

@@ -15,7 +15,7 @@ from asp_policy._base.errors import LimitError, PolicyError, internal_error
 from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.facts import FactReader
-from asp_policy._model.model import NUMERIC, Facts
+from asp_policy._model.model import NUMERIC, Facts, identity
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
@@ -24,7 +24,7 @@ from asp_policy._queries.results import CheckResult, DecideResult
 from asp_policy._queries.search_results import PlanResult, SolveResult
 from asp_policy._queries.solve import solve
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.verdicts import verdict_of
 
 Answer = CheckResult | DecideResult | SolveResult | PlanResult
@@ -70,7 +70,7 @@ class Trial:
         if query.command == "check":
             return self._check(query.arguments["claim"], facts, query.expected)
         if query.command == "decide":
-            question = question_for(engine, None, given, tuple(engine.model.outputs))
+            question = engine.question(None, given, tuple(engine.model.outputs))
             blank = DecideResult("undecided", given, identity(engine.model))
             return decide(Inquiry(engine, question, facts, budget), blank)
         # Explaining a conflict can cost far more than finding it, and a case that passes shows none.
@@ -85,7 +85,7 @@ class Trial:
 
     def _check(self, claim: str, facts: Facts, expected: dict[str, Any]) -> CheckResult:
         engine, given = self._engine, self._case.given
-        inquiry = Inquiry(engine, question_for(engine, claim, given), facts, self._budget)
+        inquiry = Inquiry(engine, engine.question(claim, given), facts, self._budget)
         blank = CheckResult(Verdict.UNDECIDED, claim, given, identity(engine.model))
         try:  # an explanation costs far more than a verdict, and a case that passes shows none
             if expected.keys() == {"verdict"} and (verdict := verdict_of(inquiry)) == expected["verdict"]:

@@ -13,14 +13,14 @@ from asp_policy._analysis.cases.files import FORMAT
 from asp_policy._base.errors import LimitError, PolicyError, printable
 from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._model.model import Model
+from asp_policy._model.model import Model, identity
 from asp_policy._model.symbols import show
 from asp_policy._model.values import show_value, write_facts
 from asp_policy._queries.decide import decide
 from asp_policy._queries.results import DecideResult
 from asp_policy._queries.solve import solve
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry, identity, question_for
+from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.witnesses import as_cell
 from asp_policy._syntax.tree import Cost
 
@@ -109,7 +109,7 @@ def expectations(engine: Engine, probe: Probe, is_first: bool, budget: Budget) -
 
 
 def _decided(engine: Engine, probe: Probe, budget: Budget) -> dict[str, Any]:
-    question = question_for(engine, None, None, tuple(engine.model.outputs))
+    question = engine.question(None, None, tuple(engine.model.outputs))
     blank = DecideResult("undecided", None, identity(engine.model))
     result = decide(Inquiry(engine, question, probe.facts, budget), blank)
     if result.status == "undecided":

@@ -18,10 +18,9 @@ from asp_policy._base.errors import LimitError, PolicyError, error, printable
 from asp_policy._base.files import same_file, write_file
 from asp_policy._base.limits import Budget
 from asp_policy._drawing.api import drawn
-from asp_policy._model.model import Model
-from asp_policy._policy import Policy
+from asp_policy._model.model import Model, identity
+from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import FORMAT
-from asp_policy._reason.inquiry import identity
 from asp_policy._review.dossier import Dossier, is_on_disk
 from asp_policy._review.page import cards
 from asp_policy._review.page.sources import sources_of
@@ -64,7 +63,7 @@ class Page:
 
 
 def write_page(policy: Policy, output: str | None, document: str | None, budget: Budget) -> Page:
-    engine, model = policy._engine, policy._engine.model
+    engine, model = engine_of(policy), engine_of(policy).model
     dossier = Dossier.read(model, budget)
     source = document_of(dossier, document)
     if output is not None:

@@ -9,8 +9,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+from asp_policy._model.builtins import BUILTINS, compute
 from asp_policy._model.model import Type
-from asp_policy._model.symbols import compute, show
+from asp_policy._model.symbols import show
 from asp_policy._model.values import show_value
 from asp_policy._review.readback.words import Unsure, number, spaced, value, variable
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Compound, Constant, Operation, Symbol, Term, Variable
@@ -19,7 +20,6 @@ Unit: TypeAlias = int | Literal["date", "datetime", "words"]  # a number is a co
 
 _PHRASE, _SUM, _PRODUCT, _WORD = range(4)  # how tightly a wording binds
 _TICKS: dict[Unit | None, str] = {"date": "days", "datetime": "seconds"}
-_SPANS = {"@months_between": "months", "@years_between": "years"}
 _EXTREMES = {INFIMUM: "the lowest value of all", SUPREMUM: "the highest value of all"}
 
 
@@ -61,7 +61,7 @@ class Terms:
         if not isinstance(term, Operation):
             return "words" if isinstance(term, Constant) and _is_word(term.value) else None
         if term.op[0] == "@":
-            return 0 if term.op in _SPANS else "date"
+            return "date" if BUILTINS[term.op].result == "date" else 0
         units = [self.unit(arg) for arg in term.args]
         moments = [unit for unit in units if unit in _TICKS]
         if moments and term.op == "..":
@@ -109,12 +109,18 @@ class Terms:
     def _part(self, term: Term, unit: Unit, binding: int = _WORD) -> str:
         return self._say(term, unit).within(binding)
 
+    def _call(self, term: Operation) -> _Said:
+        builtin = BUILTINS[term.op]
+        if builtin.english is None:
+            raise Unsure
+        sorts = zip(term.args, builtin.parameters.values(), strict=True)
+        parts = [self._part(arg, "date" if sort == "date" else 0) for arg, sort in sorts]
+        return _Said(builtin.english.format(*parts), _PHRASE)
+
     def _moment(self, term: Operation, unit: Unit) -> _Said:
-        if term.op == "@date":
-            return _Said(f"the date that {self._part(term.args[0], 0)} spells", _PHRASE)
+        if term.op[0] == "@":
+            return self._call(term)
         start, step = term.args
-        if term.op == "@add_months":
-            return _Said(f"the day {self._part(step, 0)} months after {self._part(start, 'date')}", _PHRASE)
         if term.op == "..":
             raise Unsure
         if self.unit(start) != unit:
@@ -128,9 +134,8 @@ class Terms:
         if op == "-" and moment in _TICKS and moment is not None and moment == self.unit(right):
             span = f"{_TICKS[moment]} from {self._part(right, moment)} to {self._part(left, moment)}"
             return _converted(_Said(f"the number of {span}", _PHRASE), 0, scale)
-        if op in _SPANS:
-            span = f"{_SPANS[op]} from {self._part(left, 'date')} to {self._part(right, 'date')}"
-            return _converted(_Said(f"the number of full {span}", _PHRASE), 0, scale)
+        if op[0] == "@":
+            return _converted(self._call(term), 0, scale)
         if op in ("+", "-"):
             sign = op.replace("-", "−")
             return _Said(f"{self._part(left, scale, _SUM)} {sign} {self._part(right, scale, _PRODUCT)}", _SUM)
