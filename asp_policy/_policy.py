@@ -12,15 +12,13 @@ from typing import TYPE_CHECKING, Literal
 from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._engine import Engine, Inquiry, Undecidable, verdict_of
 from asp_policy._model.loading import load_model, parse_model
 from asp_policy._model.model import Model, identity
 from asp_policy._model.program import Program
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.results import CheckResult, DecideResult, with_facts
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.verdicts import Entries, verdict_of
+from asp_policy._reason.verdicts import Entries
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult

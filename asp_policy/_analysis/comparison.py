@@ -14,12 +14,10 @@ from asp_policy._analysis.rewriting import COST
 from asp_policy._analysis.sides import Side, stand_ins
 from asp_policy._backends.solver import Answer
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine, Inquiry, Question
 from asp_policy._model.formula import All, Formula, Holds
 from asp_policy._model.model import Model, Type
 from asp_policy._model.program import BindingTime
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.problem import Question
 
 _DIRECTIONS = (OLD, NEW), (NEW, OLD)
 _ADMITTED = All(tuple(Holds(tagged(OUT, side), negated=True) for side in (OLD, NEW)))

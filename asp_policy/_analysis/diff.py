@@ -19,8 +19,8 @@ from asp_policy._analysis.rewriting import COST, priorities, with_costs
 from asp_policy._analysis.rowwise import aligned
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine
 from asp_policy._model.model import Model, Type
-from asp_policy._reason.engine import Engine
 
 _MOST_ROWS = 12
 

@@ -18,17 +18,14 @@ from asp_policy._analysis.sides import UNDEFINED, Side, is_undefined, totals
 from asp_policy._backends.solver import least
 from asp_policy._base.errors import LimitError, error
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import TRUE
+from asp_policy._engine import Engine, Inquiry, Question, Undecidable
 from asp_policy._ground.relations import Row, is_symbolic
 from asp_policy._model.formula import All, Formula, HasValue, Holds
 from asp_policy._model.model import Facts, Model
 from asp_policy._model.symbols import order_key
 from asp_policy._model.values import write_facts
 from asp_policy._queries.results import CitedRule
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.problem import Question
 from asp_policy._reason.witnesses import Args, completed, point_where, write_output
 
 _Atoms = dict[str, set[Args]]

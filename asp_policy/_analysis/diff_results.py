@@ -8,8 +8,9 @@ from typing import Any
 
 from asp_policy._analysis.interfaces import Change
 from asp_policy._analysis.prose import case_lines, counted
+from asp_policy._base.results import FORMAT
 from asp_policy._english.text import extent_of, joined, listed, section, sentence, shown_value
-from asp_policy._queries.results import FORMAT, CitedRule
+from asp_policy._queries.results import CitedRule
 
 _HEADINGS = {
     "value": "`{}` differs",

@@ -13,6 +13,7 @@ from asp_policy._base.caching import lazy
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.estimate import Estimate
+from asp_policy._engine import Engine, Inquiry, Question
 from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import Formula
 from asp_policy._model.model import Facts
@@ -20,9 +21,6 @@ from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
 from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, cited_rule
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.problem import Question
 
 
 class Trial:

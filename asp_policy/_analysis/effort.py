@@ -11,10 +11,8 @@ from asp_policy._analysis.rewriting import shortened
 from asp_policy._analysis.sizes import longer_sizes
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._engine import Engine, Inquiry, Undecidable
 from asp_policy._model.model import Facts
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
 
 _ROUNDS = 40, 4  # in each, a check has at least one in so many parts of the time that is left
 _USUAL_ROWS = 6

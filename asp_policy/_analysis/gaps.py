@@ -15,16 +15,10 @@ from asp_policy._base.caching import lazy
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.estimate import Estimate
-from asp_policy._circuit.nodes import (
-    FALSE,
-    LEAVES,
-    Block,
-    Choice,
-    Member,
-)
+from asp_policy._circuit.nodes import FALSE, LEAVES, Block, Choice, Member
+from asp_policy._engine import Inquiry
 from asp_policy._model.model import NUMERIC
 from asp_policy._model.slots import slot_type
-from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
 from asp_policy._reason.view import Replay
 

@@ -8,7 +8,7 @@ from asp_policy._analysis.lint_results import UNCHECKED, Finding, LintResult
 from asp_policy._analysis.lint_state import Linter
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
-from asp_policy._reason.engine import Engine
+from asp_policy._engine import Engine
 
 _SEVERITIES = ("error", "warning", "info")
 

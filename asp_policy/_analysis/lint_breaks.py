@@ -13,9 +13,8 @@ from asp_policy._analysis.rewriting import with_costs_as_rules
 from asp_policy._analysis.sides import blame, stand_ins
 from asp_policy._backends.solver import Answer, Solver
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine, Inquiry
 from asp_policy._ground.grounding import Break
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
 from asp_policy._reason.verdicts import describe_breaks
 from asp_policy._reason.view import dead_end

@@ -19,11 +19,9 @@ from asp_policy._analysis.sides import Side
 from asp_policy._backends.solver import Solver
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine, Inquiry, Question
 from asp_policy._model.model import Model, Rule
 from asp_policy._model.program import unstratified
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.problem import Question
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,

@@ -18,11 +18,9 @@ from asp_policy._analysis.lint_state import Check, Linter, example
 from asp_policy._analysis.rewriting import COST, derived, is_probe, variables_in, with_probes
 from asp_policy._analysis.sides import Side
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine, Inquiry, Question
 from asp_policy._model.normalisation import unsafe_variables
 from asp_policy._model.symbols import show
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.problem import Question
 from asp_policy._syntax.tree import Aggregate, Atom, Comparison, Compound, Constant, Cost, Statement, Variable
 
 _OTHER, _SCOPE, _TUPLE = map(Variable, ("Other#", "Scope#", "Tuple#"))

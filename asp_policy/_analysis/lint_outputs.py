@@ -14,10 +14,10 @@ from asp_policy._analysis.rewriting import COST
 from asp_policy._analysis.sides import Side
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Inquiry
 from asp_policy._english.text import shown_value
 from asp_policy._model.model import Declaration
 from asp_policy._model.program import unstratified
-from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.witnesses import write_output
 
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from asp_policy._analysis.prose import case_lines, counted
 from asp_policy._base.errors import Span
+from asp_policy._base.results import FORMAT
 from asp_policy._english.text import joined, listed, section, sentence
 from asp_policy._model.model import Model
-from asp_policy._queries.results import FORMAT
 
 Severity = Literal["error", "warning", "info"]
 UNCHECKED = "unchecked"

@@ -10,12 +10,10 @@ from asp_policy._analysis.lint_results import Finding, Severity
 from asp_policy._analysis.rewriting import with_costs
 from asp_policy._base.errors import Span
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine, Inquiry, Question
 from asp_policy._model.model import Model, Rule
 from asp_policy._model.values import write_facts
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
-from asp_policy._reason.problem import Question
 from asp_policy._reason.witnesses import completed
 from asp_policy._syntax.tree import Atom
 

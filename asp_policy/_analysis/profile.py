@@ -11,11 +11,8 @@ from typing import Any
 from asp_policy._analysis.profile_results import ProfileResult, RuleCost
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.circuit import Undecidable
-from asp_policy._circuit.nodes import (
-    Block,
-    Choice,
-)
+from asp_policy._circuit.nodes import Block, Choice
+from asp_policy._engine import Engine, Inquiry, Undecidable, verdict_of
 from asp_policy._ground.grounder import Grounder
 from asp_policy._ground.grounding import Grounding, Heads
 from asp_policy._ground.relations import Relation
@@ -25,9 +22,8 @@ from asp_policy._model.slots import fact_name
 from asp_policy._queries.decide import decide, settled_by_code
 from asp_policy._queries.results import DecideResult
 from asp_policy._reason.compiled import code_for, obstacle
-from asp_policy._reason.engine import FEW_ROWS, Engine, Posed
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.verdicts import compiled_verdict, verdict_of
+from asp_policy._reason.engine import FEW_ROWS, Posed
+from asp_policy._reason.verdicts import compiled_verdict
 from asp_policy._syntax.tree import Atom
 
 

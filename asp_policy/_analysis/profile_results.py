@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from asp_policy._base.errors import printable
-from asp_policy._queries.results import FORMAT
+from asp_policy._base.results import FORMAT
 
 _RULES_SHOWN = 15
 _PATHS = {

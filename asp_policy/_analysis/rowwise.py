@@ -17,11 +17,8 @@ from asp_policy._analysis.rewriting import mapped, variables_in, wording
 from asp_policy._backends.solver import Solver
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._engine import Engine, Inquiry, Question, Undecidable
 from asp_policy._model.model import Declaration, Model, Rule, Type
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.problem import Question
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,

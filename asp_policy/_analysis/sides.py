@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 from asp_policy._analysis.rewriting import COST, is_probe
 from asp_policy._backends.solver import Answer, Solver
-from asp_policy._circuit.circuit import Circuit, Undecidable
+from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.copier import Copier
 from asp_policy._circuit.nodes import TRUE, Linear, Number
+from asp_policy._engine import Inquiry, Undecidable
 from asp_policy._ground.grounding import FORBIDS, Break
 from asp_policy._ground.relations import Relation, Row
 from asp_policy._ground.terms import Terms, symbolic_nodes
 from asp_policy._model.slots import SOME_ROW
-from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import copied_rows
 from asp_policy._reason.witnesses import Args, ground_value
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from asp_policy._analysis.rewriting import derived, predicates_in
 from asp_policy._base.graphs import reachable
+from asp_policy._engine import Inquiry
 from asp_policy._model.model import Type
-from asp_policy._reason.inquiry import Inquiry
 from asp_policy._syntax.tree import Aggregate, Constant, Node, Signature, Statement, descend, parts
 
 _LONGEST = 256

@@ -16,14 +16,14 @@ from asp_policy._base.caching import lazy
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._batch.probes import hard_nodes, probes
 from asp_policy._batch.vectors import Vectors
-from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import Linear
+from asp_policy._engine import Question, Undecidable
 from asp_policy._ground.relations import Row, Text, Value
 from asp_policy._ground.terms import symbolic_nodes
 from asp_policy._model.model import Facts, Type
 from asp_policy._model.verdicts import Outcome, Verdict, verdict_from
 from asp_policy._policy import Policy, engine_of
-from asp_policy._reason.problem import Problem, Question
+from asp_policy._reason.problem import Problem
 from asp_policy._reason.witnesses import write_output
 
 FEWEST_ROWS = 8  # for a shape of tables, or a probe, to be worth a pass

@@ -97,7 +97,7 @@ def _is_enough(evidence: int, ambiguous: int, is_likely: bool) -> bool:
 
     Many ambiguous cells need more evidence, or a typo would decide them all.
     """
-    return evidence >= min(_MOST_EVIDENCE_NEEDED, (1 if is_likely else 2) + ambiguous // 10)
+    return evidence >= min(_MOST_EVIDENCE_NEEDED, (1 if is_likely else 2) + ambiguous // 4)
 
 
 class _Numbers:
@@ -134,7 +134,8 @@ class _Numbers:
             return [("", "short")] if len(digits) < 4 else []
         mark = marks[-1]
         if self.is_ambiguous(text):
-            return [(mark, "ambiguous"), *[(mark, "ends in zero")] * digits.endswith("0")]
+            is_odd = digits.endswith("0") and not digits.endswith("000")
+            return [(mark, "ambiguous"), *[(mark, "no whole decimal")] * is_odd]
         groups = marks.count(mark) > 1 or re.fullmatch(TWO_READINGS, digits)
         decimal = _other(mark) if groups else mark
         if not self._is_readable(text):  # a number that does not fit can raise a doubt, but settle nothing
@@ -152,8 +153,9 @@ class _Numbers:
         if not seen[mark, "seen"]:
             # Where commas separate the cells, a decimal comma is more often a slip than the rule.
             is_likely = scale < 3 and other != self._separator
-            # Whatever writes the whole number 350 without decimals does not write 1.2 as `1.200`.
-            is_count = self._declared.kind == "int" and seen[mark, "ends in zero"]
+            # Read as a decimal, `1.200` is no count, and whatever writes `350` would have written `1.2`.
+            is_usual = (mark, self._separator) in ((",", ","), (".", ";"))
+            is_count = self._declared.kind == "int" and is_usual and seen[mark, "no whole decimal"]
             if _is_enough(seen[other, "decimal"], ambiguous, is_likely) or (
                 is_count and not seen[other, "ambiguous"] and _is_enough(seen["", "short"], ambiguous, True)
             ):

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import random
 
-from asp_policy._circuit.nodes import (
-    BoolVar,
-    Call,
-)
+from asp_policy._circuit.nodes import BoolVar, Call
 from asp_policy._circuit.polarity import DOWN, UP, polarities
 from asp_policy._model.builtins import BUILTINS
 from asp_policy._reason.problem import Problem

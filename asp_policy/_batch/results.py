@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from asp_policy._base.errors import Diagnostic, PolicyError, printable
+from asp_policy._base.results import FORMAT
 from asp_policy._model.verdicts import Verdict
-from asp_policy._queries.results import FORMAT
 
 ERROR = "error"
 VERDICTS = (*(verdict.value for verdict in Verdict), ERROR)

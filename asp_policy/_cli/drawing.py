@@ -10,6 +10,7 @@ import click
 
 from asp_policy._base.errors import error, printable
 from asp_policy._base.files import refuse_existing, same_file, write_file
+from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import (
     ONCE,
     Session,
@@ -20,7 +21,6 @@ from asp_policy._cli.session import (
     signoff_option,
 )
 from asp_policy._policy import engine_of
-from asp_policy._queries.results import FORMAT
 
 _FORMATS = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".gv": "dot", ".svg": "svg"}
 

@@ -11,10 +11,10 @@ import click
 
 from asp_policy._base.errors import printable
 from asp_policy._base.files import refuse_existing
+from asp_policy._base.results import FORMAT
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.session import ONCE, Session, json_option, limit_options
 from asp_policy._model.verdicts import Verdict
-from asp_policy._queries.results import FORMAT
 
 if TYPE_CHECKING:
     from asp_policy._follows.results import FollowsResult, RepairResult

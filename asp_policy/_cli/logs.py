@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from asp_policy._base.errors import printable
+from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import ONCE, Session, common_options, giving_up, refuse_given
-from asp_policy._queries.results import FORMAT
 
 if TYPE_CHECKING:
     from asp_policy._log.api import Decision, LogReplayResult

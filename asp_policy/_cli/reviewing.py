@@ -11,7 +11,7 @@ from asp_policy._cli.session import ONCE, Session, common_options, giving_up
 from asp_policy._policy import engine_of
 
 if TYPE_CHECKING:
-    from asp_policy._reason.engine import Engine
+    from asp_policy._engine import Engine
     from asp_policy._review.results import AmendResult
 
 _document = click.option(

@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 from asp_policy._cli.session import ONCE, Session, case_options, note
+from asp_policy._engine import Engine
 from asp_policy._model.model import Facts
 from asp_policy._policy import engine_of
 from asp_policy._queries import search_results
-from asp_policy._reason.engine import Engine
 
 _QUIET_SECONDS = 1
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from asp_policy._base.errors import PolicyError, internal_error, needs, printable
+from asp_policy._base.results import FORMAT
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.session import ONCE, Session, common_options, flag, note
-from asp_policy._queries.results import FORMAT
 
 if TYPE_CHECKING:
     from asp_policy._service.settings import QuerySettings

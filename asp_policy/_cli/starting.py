@@ -15,8 +15,8 @@ import click
 from asp_policy._base.errors import error, printable
 from asp_policy._base.files import cannot_write, refuse_existing, write_file
 from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
+from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import Session, giving_up, json_option
-from asp_policy._queries.results import FORMAT
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ import click
 from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.files import exists_already, refuse_existing
 from asp_policy._base.limits import Budget
+from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import ONCE, Session, common_options, note
 from asp_policy._policy import engine_of
-from asp_policy._queries.results import FORMAT
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import Run, TestResult

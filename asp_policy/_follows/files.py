@@ -38,7 +38,7 @@ def load_constraints(path: str, budget: Budget) -> Constraints:
     except Misread as problem:
         diagnostic = problem.diagnostics[0]
         with suppress(PolicyError, ValueError):  # the place is a nicety, and not all JSON is YAML
-            from asp_policy._analysis.cases.document import Part
+            from asp_policy._model.located import Part
 
             if "instruction_id_list" not in document:
                 place = replace(Part.parse(text, path, budget), path=problem.path)

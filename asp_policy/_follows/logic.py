@@ -8,15 +8,13 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from asp_policy._base.limits import Budget, limit_reached
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._engine import Inquiry, Undecidable, verdict_of
 from asp_policy._follows.formula import Formula, requirements, uses
 from asp_policy._follows.measures import Outcome
 from asp_policy._model.loading import parse_model
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of, policy_of
 from asp_policy._queries.check import checked
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.verdicts import verdict_of
 
 if TYPE_CHECKING:
     from asp_policy._follows.constraints import Constraint

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from asp_policy._base.errors import printable
+from asp_policy._base.results import FORMAT
 from asp_policy._model.verdicts import Verdict
-from asp_policy._queries.results import FORMAT
 
 _HEADLINES = {
     Verdict.VALID: "the response follows the instruction",

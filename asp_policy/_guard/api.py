@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -13,7 +13,16 @@ from asp_policy._guard.attempts import Attempt, Settings
 from asp_policy._guard.conversations import ENTERED, Conversation, ToolCall
 from asp_policy._guard.lookups import LOOKING_FOR, awaited
 from asp_policy._guard.refusals import Refusal
-from asp_policy._guard.tools import Arguments, Lookups, Tool, is_async, lookups_of, reader_of, signature_of
+from asp_policy._guard.tools import (
+    Arguments,
+    Lookups,
+    Tool,
+    is_async,
+    lookups_of,
+    reader_of,
+    signature_of,
+    vouched_for,
+)
 from asp_policy._log.api import DecisionLog
 from asp_policy._policy import Policy, as_policy, engine_of
 
@@ -81,13 +90,18 @@ class Guard:
             raise error("usage", "`tool` needs a claim", advice='write `@guard.tool("claim")`')
         engine_of(policy).claim(claim, None)
         constants = self._checked(facts)
+        if isinstance(arguments, Iterator):  # it is read twice
+            arguments = list(arguments)
         lookups = lookups_of(lookup, engine_of(policy).model)
 
         @guarded
         def decorate(function: _Function) -> _Function:
             signature = signature_of(function)
-            stated = reader_of(arguments, signature, engine_of(policy).model)
-            tool = Tool(_name(function, name), function, signature, claim, stated, constants, lookups)
+            model = engine_of(policy).model
+            stated, trusted = reader_of(arguments, signature, model), vouched_for(arguments, lookup, model)
+            tool = Tool(
+                _name(function, name), function, signature, claim, stated, constants, lookups, trusted
+            )
             return cast(_Function, self._added(tool))
 
         return decorate

@@ -156,6 +156,21 @@ def reader_of(
     return stated
 
 
+def vouched_for(arguments: Arguments, lookup: Lookups, model: Model) -> set[str]:
+    """The named arguments that only a trusted source may give, before any lookup has shown what it gives.
+
+    A function does not say which facts it is for, and a yes or no, such as `approved`, is what one looks up.
+    """
+    if callable(arguments) or isinstance(lookup, Mapping) or not lookup:
+        return set()
+    names = arguments.values() if isinstance(arguments, Mapping) else arguments
+    return {
+        name
+        for name in ([names] if isinstance(names, str) else names)
+        if model.inputs[name].type.kind == "bool"
+    }
+
+
 def _mapping(value: object, source: str) -> Mapping[str, object]:
     if not isinstance(value, Mapping):
         raise error("lookup", f"{source} gave {type(value).__name__}, and not a mapping of facts")

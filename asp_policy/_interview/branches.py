@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from asp_policy._engine import Inquiry
 from asp_policy._interview.planner import blanks
-from asp_policy._reason.inquiry import Inquiry
 from asp_policy._syntax.srg_tree import Expression, Values, references
 
 

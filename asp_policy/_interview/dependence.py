@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from asp_policy._backends.solver import Solver
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import Number, nodes_of
 from asp_policy._circuit.truth_tables import Axis, Grid, TruthTable
+from asp_policy._engine import Undecidable
 from asp_policy._interview.optimum import Dimension, Task, expected_costs
 from asp_policy._interview.ranking import Leaf
 from asp_policy._model.verdicts import Verdict

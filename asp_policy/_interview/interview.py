@@ -13,6 +13,7 @@ from itertools import takewhile
 from typing import Any
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded, internal_error
+from asp_policy._engine import Inquiry
 from asp_policy._interview.branches import reached
 from asp_policy._interview.consulting import (
     BuiltIn,
@@ -37,7 +38,6 @@ from asp_policy._model.model import Facts, identity
 from asp_policy._model.values import describe_type, write_facts, write_value
 from asp_policy._policy import Policy, as_policy, engine_of
 from asp_policy._queries.results import CitedRule, cited_rule
-from asp_policy._reason.inquiry import Inquiry
 
 _MOST_AT_ONCE = 16  # questions that `arun` has under way
 

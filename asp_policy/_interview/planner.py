@@ -9,13 +9,11 @@ from math import prod
 from typing import NamedTuple
 
 from asp_policy._base.errors import LimitError, PolicyError
-from asp_policy._circuit.circuit import Circuit, TooLarge, Undecidable
+from asp_policy._circuit.circuit import Circuit, TooLarge
 from asp_policy._circuit.copier import Copier
-from asp_policy._circuit.nodes import (
-    TRUE,
-    Block,
-)
+from asp_policy._circuit.nodes import TRUE, Block
 from asp_policy._circuit.truth_tables import Grid, Region, regions_of
+from asp_policy._engine import Inquiry, Undecidable, verdict_of
 from asp_policy._ground.relations import is_symbolic
 from asp_policy._interview.dependence import Askable, Proofs, Table, Watch
 from asp_policy._interview.questions import place_of
@@ -28,8 +26,6 @@ from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
 from asp_policy._queries.results import CheckResult, DecideResult
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.verdicts import verdict_of
 from asp_policy._reason.witnesses import Outputs
 
 _MOST_CELLS = 2**16  # of a truth table

@@ -13,13 +13,7 @@ from math import erf, exp, pi, sqrt
 from typing import NamedTuple
 
 from asp_policy._circuit.circuit import Circuit
-from asp_policy._circuit.nodes import (
-    VARIABLES,
-    And,
-    AtMost,
-    BoolVar,
-    Sum,
-)
+from asp_policy._circuit.nodes import VARIABLES, And, AtMost, BoolVar, Sum
 from asp_policy._circuit.truth_tables import Region
 
 _TINY = 1e-12

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 
 from asp_policy._base.errors import LimitError, PolicyError
-from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
+from asp_policy._engine import Inquiry, Undecidable, verdict_of
 from asp_policy._english.text import listed, section, shown_value
 from asp_policy._ground.grounding import Instance
 from asp_policy._interview.questions import Place
@@ -17,8 +17,6 @@ from asp_policy._model.values import show_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.decide import decide
 from asp_policy._queries.results import DecideResult
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.verdicts import verdict_of
 from asp_policy._syntax.tree import Signature
 
 _MOST_TRIED = 8  # answers whose consequences are shown

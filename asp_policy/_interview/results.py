@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from asp_policy._base.results import FORMAT
 from asp_policy._english.text import extent_of, joined, listed, section, sentence, shown_value
 from asp_policy._interview.trace import Entry
 from asp_policy._model.verdicts import Missing
-from asp_policy._queries.results import FORMAT, CheckResult, CitedRule, DecideResult, questions
+from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, questions
 
 _WIDEST_VALUE = 12  # a longer one does not widen the column
 

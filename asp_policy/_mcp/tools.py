@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from asp_policy import _signoff
 from asp_policy._base.errors import error
+from asp_policy._base.results import FORMAT
 from asp_policy._mcp.clock import Clock
 from asp_policy._mcp.describing import description_text, headline
 from asp_policy._mcp.shelf import Shelf, is_draft
 from asp_policy._policy import Policy, engine_of
-from asp_policy._queries.results import FORMAT
 from asp_policy._service.arguments import POLICY_QUERIES, QUERIES
 from asp_policy._service.describing import description, listing, summary
 from asp_policy._service.queries import Result, result_of

@@ -120,7 +120,9 @@ def typed_amount(text: str, name: str, scale: int, is_count: bool = False) -> Am
         refuse_two_readings(text, scale)
     if (amount := plain_amount(text)) is not None:
         return amount
-    bracketed = text.startswith("(") and text.endswith(")")  # a negative amount, in accounts
+    # In accounts, a dash beside a currency is zero, and a negative amount is in brackets.
+    text = re.sub(r"^([$£€¥]) ?\(", r"(\1", re.sub(r"^([$£€¥]) ?-$|^- ?([$£€¥])$", r"0 \1\2", text))
+    bracketed = text.startswith("(") and text.endswith(")")
     match = re.fullmatch(_DECORATED, text[1:-1].strip() if bracketed else text)
     if not match:
         raise BadValue()

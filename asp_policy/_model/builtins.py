@@ -331,6 +331,18 @@ _ENTRIES = (
     ),
     _span("months", 1, 28, 31, calendar.months_between),
     _span("years", 12, 365, 366, calendar.years_between),
+    Builtin(
+        "@weekday",
+        {"Day": "date"},
+        "count",
+        lambda day: (day + 3) % 7 + 1,  # 1970-01-01 was a Thursday
+        english="the weekday of {0} (Monday is 1)",
+        interval=lambda days: _extremes("@weekday", range(days[0], min(days[1], days[0] + 6) + 1)),
+        smt=lambda smt, day: f"(+ (mod (+ {day} 3) 7) 1)",
+        linear_given=((),),
+        python=lambda days: "({0}+3)%7+1",
+        column=lambda days: (days + 3) % 7 + 1,
+    ),
 )
 
 BUILTINS: dict[str, Builtin] = {entry.name: entry for entry in _ENTRIES}

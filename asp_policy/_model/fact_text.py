@@ -29,7 +29,8 @@ _BOOLS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), Fals
 NO_VALUE = (
     r"null|Null|NULL|[(\[<](?:null|NULL)[)\]>]|\\N|#{3,}|Err:[0-9]{3}"
     r"|#[¡¿]?[A-ZÀ-ÞĀ-žА-Я][A-ZÀ-ÞĀ-žА-Я0-9/._ ]*[!?]"
-    r"|#(?:N/A|NV|N/D|N/B|N\.A\.|I/T|Н/Д|SAKNAS|PUUTTUU|YOK|HIÁNYZIK|NENÍ_K_DISPOZICI|GETTING_DATA)"
+    r"|#(?:N/A(?: .*)?|Error|Deleted|NV|N/D|N/B|N\.A\.|I/T|Н/Д|SAKNAS|PUUTTUU|YOK|HIÁNYZIK"
+    r"|NENÍ_K_DISPOZICI|GETTING_DATA)"
 )
 # Any other type refuses these, but a string would take them for a value.
 NO_TEXT = r"N/A|n/a|NaN|nan|NaT|<NA>"
@@ -52,14 +53,10 @@ def read_text(text: str, declared: Type) -> object:
         case "string" if _is_no_text(text):
             return None
         case "bool":
-            return read_truth(text)
+            return _BOOLS.get(text.casefold(), text)
         case "set":
             return [unpadded(member) for member in re.split(r"[,;|\n]", text)]
     return text
-
-
-def read_truth(text: str) -> bool | str:
-    return _BOOLS.get(text.casefold(), text)
 
 
 def unpadded(text: str) -> str:
@@ -159,23 +156,27 @@ def _read_standard_input(budget: Budget) -> str:
     return read_descriptor(descriptor, _STANDARD_INPUT, MAX_FACTS_BYTES, budget)
 
 
-def _interpret(fields: dict[str, Any], types: dict[str, Type], budget: Budget) -> dict[str, object]:
+def _interpret(
+    fields: dict[str, Any], types: dict[str, Type], budget: Budget, literal: bool = False
+) -> dict[str, object]:
     """Whatever is undeclared or of the wrong shape is left for `FactReader` to report."""
     return {
-        name: interpret_value(value, types[name], budget) if name in types else value
+        name: interpret_value(value, types[name], budget, literal) if name in types else value
         for name, value in fields.items()
     }
 
 
-def interpret_value(value: object, declared: Type, budget: Budget) -> object:
+def interpret_value(value: object, declared: Type, budget: Budget, literal: bool = False) -> object:
+    """YAML's unquoted scalars are bare text. If `literal`, only YAML's own nulls are unknown."""
     budget.check()
     if isinstance(value, Unquoted):
         if value in _NULLS:
             return None
-        return read_truth(str(value)) if declared.kind == "bool" else str(value)
+        is_kept = declared.kind in ("set", "table") or (literal and declared.kind == "string")
+        return str(value) if is_kept else read_text(str(value), declared)
     if isinstance(value, list) and declared.kind == "set":
         return [interpret_value(item, Type("enum"), budget) for item in value]
     if isinstance(value, list) and declared.kind == "table":
         columns = dict(declared.columns)
-        return [_interpret(row, columns, budget) if isinstance(row, dict) else row for row in value]
+        return [_interpret(row, columns, budget, literal) if isinstance(row, dict) else row for row in value]
     return value

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
+from asp_policy._base.results import Record, Result
 from asp_policy._english.text import (
     _MOST_LISTED,
     _more,
@@ -27,8 +27,6 @@ from asp_policy._reason.engine import Engine
 from asp_policy._reason.witnesses import Witness
 
 _Result = TypeVar("_Result")
-
-FORMAT = 1  # of the JSON that `to_dict` gives
 
 
 _MEANINGS = {
@@ -48,7 +46,7 @@ _MOST_RULED_OUT = 6
 
 
 @dataclass(frozen=True, slots=True)
-class CitedRule:
+class CitedRule(Record):
     name: str
     kind: str
     text: str | None
@@ -56,15 +54,11 @@ class CitedRule:
     source: str | None = None
     file: str | None = None  # if it is not the policy's main file
 
-    def to_dict(self) -> dict[str, Any]:
-        # By hand, here and below: `asdict` takes half as long as a whole check.
-        always = {"name": self.name, "kind": self.kind, "text": self.text, "line": self.line}
-        others = ("source", self.source), ("file", self.file)
-        return always | {key: value for key, value in others if value is not None}
+    _optional = ("source", "file")
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Step(Record):
     """The part that a cited rule plays, with the values that it met."""
 
     rule: str
@@ -72,13 +66,9 @@ class Step:
     details: tuple[str, ...] = ()
     defeated_by: tuple[str, ...] = ()
 
-    def to_dict(self) -> dict[str, Any]:
-        details, defeated_by = list(self.details), list(self.defeated_by)
-        return {"rule": self.rule, "role": self.role, "details": details, "defeated_by": defeated_by}
-
 
 @dataclass(frozen=True, slots=True)
-class CheckResult:
+class CheckResult(Result):
     """The answer to `Policy.check`. It is true only if the verdict is `valid`."""
 
     verdict: Verdict
@@ -103,28 +93,9 @@ class CheckResult:
 
         return check_text(self)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "verdict": self.verdict.value,
-            "claim": self.claim,
-            "given": self.given,
-            "policy": dict(self.policy),
-            "facts": deepcopy(self.facts),
-            "rules": [rule.to_dict() for rule in self.rules],
-            "minimal": self.minimal,
-            "missing": [asdict(item) for item in self.missing],
-            "holds_when": self.holds_when and asdict(self.holds_when),
-            "fails_when": self.fails_when and asdict(self.fails_when),
-            "reason": self.reason,
-            "steps": [step.to_dict() for step in self.steps],
-            "valid_if": self.valid_if,
-            "no_value": list(self.no_value),
-            "format": FORMAT,
-        }
-
 
 @dataclass(frozen=True, slots=True)
-class DecideResult:
+class DecideResult(Result):
     """The answer to `Policy.decide`. It is no verdict, so it is never true: read `status` and `outputs`."""
 
     status: Literal["ok", "conditional", "inconsistent", "undecided"]
@@ -134,23 +105,11 @@ class DecideResult:
     missing: tuple[Missing, ...] = ()
     reason: str | None = None
 
-    def __bool__(self) -> bool:
-        return False
+    _keys = ("status", "outputs", "given", "policy", "missing", "reason")
 
     def __str__(self) -> str:
 
         return decide_text(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "status": self.status,
-            "outputs": deepcopy(self.outputs),
-            "given": self.given,
-            "policy": dict(self.policy),
-            "missing": [asdict(item) for item in self.missing],
-            "reason": self.reason,
-            "format": FORMAT,
-        }
 
 
 def check_text(result: CheckResult) -> str:

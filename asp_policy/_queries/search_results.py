@@ -6,9 +6,10 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from asp_policy._base.results import FORMAT
 from asp_policy._english.text import cells, extent_of, joined, section, sentence, shown_value
 from asp_policy._model.verdicts import Missing
-from asp_policy._queries.results import FORMAT, CitedRule, Step, grounds, questions
+from asp_policy._queries.results import CitedRule, Step, grounds, questions
 
 Status = Literal["optimal", "feasible", "infeasible", "unbounded", "incomplete", "undecided"]
 

@@ -10,10 +10,11 @@ from asp_policy._analysis.cases.expected import same
 from asp_policy._analysis.cases.files import FORMAT, Case, beside, parse_cases
 from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine
 from asp_policy._model.facts import FactReader
 from asp_policy._model.loading import load_model
 from asp_policy._model.model import identity
-from asp_policy._reason.engine import Engine
+from asp_policy._model.records import to_yaml
 from asp_policy._review import casefile, drafts, questionfile, signing
 from asp_policy._review.answers import REVIEW_AGAIN, Age, Answers, answered, moment, read_answers
 from asp_policy._review.dossier import Dossier, relative
@@ -26,7 +27,6 @@ from asp_policy._review.records import (
 )
 from asp_policy._review.results import AmendResult
 from asp_policy._review.rulings import has_ruling, set_context, with_ruling
-from asp_policy._review.schema import to_yaml
 from asp_policy._review.standing import fits, obstacles, owner_case, standing_of
 from asp_policy._signoff import document_digest, last_signoff, located, questions_path
 

@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, nearest, shorten
 from asp_policy._base.files import as_path, same_file
 from asp_policy._base.limits import Budget
+from asp_policy._model.records import FORMAT, Sheet, data_of
 from asp_policy._review.binding import Binder, is_rejection, is_typed, received
 from asp_policy._review.dossier import Dossier
 from asp_policy._review.records import (
@@ -23,7 +24,6 @@ from asp_policy._review.records import (
     text_digest,
 )
 from asp_policy._review.rulings import one_line, with_ruling
-from asp_policy._review.schema import FORMAT, Sheet, data_of
 from asp_policy._review.standing import answered_value, fits
 from asp_policy._signoff import questions_path
 

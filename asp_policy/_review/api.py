@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from asp_policy._base.errors import guarded
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
+from asp_policy._engine import Engine
 from asp_policy._model.loading import load_model
 from asp_policy._policy import Policy, engine_of
-from asp_policy._reason.engine import Engine
 from asp_policy._review.amending import Amendment
 from asp_policy._review.pages import with_pages
 from asp_policy._review.results import AmendResult

@@ -9,10 +9,10 @@ from dataclasses import replace
 from hashlib import sha256
 
 from asp_policy._model.model import Model, Rule
+from asp_policy._model.records import data_of
 from asp_policy._model.values import describe_type
 from asp_policy._review.records import REJECT, Question, Receipt, question_id
 from asp_policy._review.rulings import with_ruling
-from asp_policy._review.schema import data_of
 from asp_policy._syntax.tree import Statement, head_atoms, read_atoms
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import yaml
 
-from asp_policy._analysis.cases.document import Part
 from asp_policy._analysis.cases.files import FORMAT
 from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.limits import Budget
-from asp_policy._review.schema import to_yaml
+from asp_policy._model.located import Part
+from asp_policy._model.records import to_yaml
 
 
 def edited(text: str, file: str, remove: Collection[str], add: list[dict[str, Any]], budget: Budget) -> str:

@@ -10,9 +10,9 @@ from asp_policy._analysis.cases.files import beside, parse_cases
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_POLICY_BYTES, Budget
+from asp_policy._engine import Engine
 from asp_policy._model.loading import parse_model
 from asp_policy._model.model import Model
-from asp_policy._reason.engine import Engine
 from asp_policy._review.binding import Binder, resealed
 from asp_policy._review.records import REJECT, DraftRecord, Provenance, Question, text_digest
 from asp_policy._review.standing import fits, run_case

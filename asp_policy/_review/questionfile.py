@@ -9,12 +9,12 @@ from typing import Any
 
 import yaml
 
-from asp_policy._analysis.cases.document import Part
 from asp_policy._base.errors import PolicyError, printable
 from asp_policy._base.limits import Budget
+from asp_policy._model.located import Part
+from asp_policy._model.records import Sheet
 from asp_policy._review.casefile import after_line, end_of
 from asp_policy._review.records import HINTS, OPENING, Question, entry_text, questions_in, questions_text
-from asp_policy._review.schema import Sheet
 
 _OURS = {*OPENING.splitlines(), *(f"# {hint}" for hint in HINTS.values())}
 

@@ -15,7 +15,7 @@ from typing import Any, Literal
 from asp_policy._base.errors import shorten
 from asp_policy._base.files import normalise, read_file, to_json
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
-from asp_policy._review.schema import FORMAT, Sheet, data_of, to_yaml
+from asp_policy._model.records import FORMAT, Sheet, data_of, to_yaml
 
 # An owner's case is named by this and its question's id. Whoever rewrites NAME.cases.yaml keeps it.
 OWNER_CASE = "owner "

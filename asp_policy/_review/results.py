@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from asp_policy._base.errors import printable
-from asp_policy._queries.results import FORMAT
+from asp_policy._base.results import FORMAT
 
 
 @dataclass(frozen=True, slots=True)

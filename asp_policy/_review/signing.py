@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from asp_policy._analysis.cases.files import beside, parse_cases
 from asp_policy._base.errors import Diagnostic, PolicyError, error
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine
 from asp_policy._model.facts import MAX_PROBLEMS
 from asp_policy._model.model import Model, identity
-from asp_policy._reason.engine import Engine
 from asp_policy._review.dossier import Dossier, relative
 from asp_policy._review.edits import Edits
 from asp_policy._review.results import AmendResult

@@ -11,14 +11,14 @@ from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import CaseResult
 from asp_policy._base.errors import LimitError, PolicyError, error, nearest, shorten
 from asp_policy._base.limits import Budget, limit_reached
+from asp_policy._engine import Engine
 from asp_policy._model.fact_text import parse_setting
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Model
+from asp_policy._model.records import to_yaml
 from asp_policy._model.values import describe_type, write_value
-from asp_policy._reason.engine import Engine
 from asp_policy._review.records import ACCEPT, OWNER_CASE, REJECT, Question, option_for
 from asp_policy._review.rulings import has_ruling
-from asp_policy._review.schema import to_yaml
 
 Standing = Literal["settled", "open", "unapplied", "rejected", "contradicted", "outdated"]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from asp_policy._base.errors import PolicyError, error, nearest, shorten
-from asp_policy._queries.results import FORMAT
+from asp_policy._base.results import FORMAT
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Killed, Pool
 from asp_policy._server.queries import cut_short

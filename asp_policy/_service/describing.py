@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from asp_policy._base.results import FORMAT
 from asp_policy._model.model import Declaration, Model, Type
 from asp_policy._model.values import describe_type, facts_schema
-from asp_policy._queries.results import FORMAT, cited_rule
+from asp_policy._queries.results import cited_rule
 
 
 def summary(model: Model) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from asp_policy._base.errors import PolicyError
-from asp_policy._queries.results import FORMAT
+from asp_policy._base.results import FORMAT
 
 
 def error_data(problem: PolicyError) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from asp_policy._analysis.cases.files import SUFFIX
 from asp_policy._base.errors import PolicyError, error
 from asp_policy._base.files import cannot_write
 from asp_policy._base.limits import Budget
+from asp_policy._model.records import Sheet
 from asp_policy._review import questionfile
 from asp_policy._review.edits import Edits
 from asp_policy._review.records import (
@@ -23,7 +24,6 @@ from asp_policy._review.records import (
     read_questions,
     text_digest,
 )
-from asp_policy._review.schema import Sheet
 from asp_policy._signoff import questions_path
 from asp_policy._translate.owner import ConfirmedCase, read_confirmed
 from asp_policy._translate.state import Draft, Language, State

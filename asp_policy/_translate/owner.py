@@ -9,7 +9,6 @@ from typing import Any
 
 import yaml
 
-from asp_policy._analysis.cases.document import Part
 from asp_policy._analysis.cases.files import FORMAT, Case, _check_format, parse_cases
 from asp_policy._analysis.cases.judging import Trial
 from asp_policy._base.errors import LimitError, PolicyError
@@ -17,6 +16,7 @@ from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._llm.prompts import quoted
 from asp_policy._model.facts import FactReader
+from asp_policy._model.located import Part
 from asp_policy._policy import Policy, engine_of
 from asp_policy._review.records import OWNER_CASE, REJECT, Question, question_id
 from asp_policy._translate.checking import Flaw

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from asp_policy._analysis.cases.files import FORMAT
 from asp_policy._base.errors import printable
+from asp_policy._model.records import to_yaml
 from asp_policy._review.records import DraftRecord, RuleRecord, SentenceRecord
-from asp_policy._review.schema import to_yaml
 from asp_policy._translate.asking import Asked
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.coverage import Uncovered

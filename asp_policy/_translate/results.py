@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from asp_policy._analysis.diff_results import DiffResult
 from asp_policy._analysis.prose import counted
+from asp_policy._base.results import FORMAT
 from asp_policy._english.text import joined, listed, section
 from asp_policy._llm.usage import Usage
-from asp_policy._queries.results import FORMAT
 
 _VOTES = {
     "unanimous": "All the drafts are proved to mean the same. The policy is {}.",

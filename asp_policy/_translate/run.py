@@ -13,6 +13,7 @@ from asp_policy._base.limits import MAX_POLICY_BYTES
 from asp_policy._documents.document import Document
 from asp_policy._model.loading import load_model
 from asp_policy._model.model import Model
+from asp_policy._model.records import FORMAT, data_of
 from asp_policy._policy import engine_of
 from asp_policy._review.binding import Binder, resealed
 from asp_policy._review.dossier import Dossier, relative
@@ -26,7 +27,6 @@ from asp_policy._review.records import (
     provenance_text,
     text_digest,
 )
-from asp_policy._review.schema import FORMAT, data_of
 from asp_policy._review.signing import withdraw
 from asp_policy._translate import pipeline, records
 from asp_policy._translate.answers import Answers, as_reworded

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from asp_policy._base.errors import LimitError, PolicyError
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._engine import Undecidable
 from asp_policy._model.formula import All, Formula
 from asp_policy._model.model import identity
 from asp_policy._model.values import write_facts

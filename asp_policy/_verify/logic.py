@@ -7,15 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine, Inquiry, Question, some_world
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
 from asp_policy._model.model import Declaration, Facts, Model, Type
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.values import show_value, write_facts
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.problem import Question
-from asp_policy._reason.verdicts import beyond_omitted_tables, sample_with_world
-from asp_policy._reason.witnesses import completed, point_where
 from asp_policy._syntax.tree import Symbol
 
 
@@ -48,12 +44,9 @@ def case_where(
     bare = replace(model, inputs=free.inputs, outputs={}, rules=(), statements=())
     known = {name: value for name, value in facts.items() if name in free.inputs}
     inquiry = Inquiry(Engine(bare, budget), Question(None, All(tuple(parts))), known, budget)
-    if not inquiry.view.possible(inquiry.view.problem.world):
+    if (world := some_world(inquiry)) is None:
         return None
-    if (sample := sample_with_world(inquiry)) is None:
-        raise beyond_omitted_tables(inquiry)
-    point = point_where(sample.view, sample.view.rest.world) or {}
-    case = write_facts(bare, completed(sample, point))
+    case = write_facts(bare, world.facts())
     for name, flag in free.flags.items():
         case[name] = case[name] if case.pop(flag) else None
     return case

@@ -6,8 +6,9 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from asp_policy._base.results import FORMAT
 from asp_policy._model.verdicts import Missing, Verdict
-from asp_policy._queries.results import FORMAT, CheckResult
+from asp_policy._queries.results import CheckResult
 
 
 @dataclass(frozen=True, slots=True)

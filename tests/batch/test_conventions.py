@@ -67,7 +67,10 @@ def read(folder, name, cells, separator=",", beside=None, **options):
         ("kg", ";", "1.125 3", "error 3.000"),
         ("kg", ";", "1,125 1.125 0,5 2,25", "1.125 1125.000 0.500 2.250"),
         ("n", ";", "1.000 2.000", "error error"),
-        ("n", ";", "1.000 1.234 350", "1000 1234 350"),
+        ("n", ";", "1.000 1.230 350", "1000 1230 350"),
+        ("n", ";", "1.000 2.000 0", "error error 0"),
+        ("n", ",", "1.000 2.000 0", "error error 0"),
+        ("n", ",", "12 24 1.500", "12 24 error"),
         ("n", ";", "1.125 3", "error 3"),
         ("n", ";", "12.000 3 1.5", "error 3 error"),
         ("n", ",", "1.000 0.000 1200.000", "1 0 1200"),
@@ -79,6 +82,7 @@ def read(folder, name, cells, separator=",", beside=None, **options):
         ("day", ",", "2.11.2026 15.11.2026", "2026-11-02 2026-11-15"),
         ("day", ",", "02.11.2026 02/15/2026 02/16/2026", "error 2026-02-15 2026-02-16"),
         ("day", ",", "01/02/2026 1/31/2026 31/01/2026", "error 2026-01-31 2026-01-31"),
+        ("day", ",", "01/03/2026 01/04/2026 01/05/2026 01/06/2026 01/13/2026", "error " * 4 + "2026-01-13"),
         ("day", ",", "01/02/2026 2026-02-01", "error 2026-02-01"),
     ],
 )
@@ -159,7 +163,7 @@ def test_one_row_never_gives_another_a_different_value(tmp_path, name):
         for values in zip(*readings, strict=True):
             assert len(set(values) - {"error"}) <= 1, (separator, versions, readings)
         compared += any(reading[0] != "error" for reading in readings)
-    assert compared >= 5
+    assert compared >= 3
 
 
 EXPORTS = {

@@ -130,6 +130,13 @@ def test_a_fact_that_a_lookup_has_given_is_unknown_when_it_is_left_out(arguments
     assert refund(72, True).verdict == "open" and refund(5, True) == "done"
 
 
+def test_a_yes_is_not_the_agents_to_give_even_before_the_lookup_has_given_one():
+    _, refund = guarded_refund(so_far_none, arguments=["amount", "approved"])
+    assert refund(70, True).verdict == "open" and refund(5, True) == "done"
+    _, refund = guarded_refund({"so_far": lambda call: 0}, arguments=["amount", "approved"])
+    assert refund(70, True) == "done"  # the mapping shows that no lookup is for it
+
+
 def so_far_none(call):
     return {"so_far": 0}
 
@@ -143,7 +150,7 @@ def test_so_is_one_that_another_conversation_had():
 
 
 def test_an_empty_lookup_that_can_only_be_for_an_argument_refuses_the_first_call():
-    _, refund = guarded_refund(lambda call: {}, facts={"so_far": 0})
+    _, refund = guarded_refund(lambda call: {}, facts={"so_far": 0}, arguments=dict)
     assert "left out a fact that is also an argument" in refund(70, True)
     _, refund = guarded_refund(lambda call: {}, facts={"so_far": 0}, arguments=["amount"])
     assert refund(5) == "done"

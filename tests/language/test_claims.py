@@ -228,7 +228,7 @@ def test_random_claims_mean_what_python_makes_of_them():
 def test_one_name_needs_no_grammar():
     code = (
         "import sys; from tests.language.sample_model import MODEL;"
-        "from asp_policy._language.claims import parse_claim; sys.modules['lark'] = None;"
+        "from asp_policy._model.claims import parse_claim; sys.modules['lark'] = None;"
         "print(parse_claim('not approved', MODEL).negated)"
     )
     root = Path(__file__).parents[2]

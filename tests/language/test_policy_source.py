@@ -128,7 +128,7 @@ NO_CODE = "a policy never runs code; compute the value outside and pass it in as
         (
             "p(@«__init__»()).",
             "there is no function `@__init__`",
-            "the functions are `@date`, `@add_months`, `@months_between`, `@years_between`",
+            "the functions are `@date`, `@add_months`, `@months_between`, `@years_between`, `@weekday`",
         ),
         (
             "p(@«years_between»(1)).",

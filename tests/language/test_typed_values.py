@@ -81,6 +81,14 @@ def test_bare_text(tmp_path, source, name, texts, claim, verdict):
     assert [source(tmp_path, name, text, claim) for text in texts] == [verdict] * len(texts)
 
 
+@pytest.mark.parametrize("text", ["\\N", "N/A", "NULL", "<NA>"])
+def test_unquoted_yaml_is_bare_text(tmp_path, text):
+    assert by_yaml(tmp_path, "code", text, 'code = "IR"') == "open"
+    assert by_yaml(tmp_path, "code", f"'{text}'", 'code = "IR"') == "invalid"
+    legs = engine_of(Policy.parse("%@ input legs: table(country: string)")).model
+    assert parse_setting(f"legs=[{{country: {text}}}]", legs) == ("legs", [{"country": None}])
+
+
 @pytest.mark.parametrize("text", ["code=", "code=  "])
 def test_a_setting_with_no_value_is_an_error(text):
     with pytest.raises(PolicyError, match="has no value"):

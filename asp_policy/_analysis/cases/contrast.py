@@ -11,16 +11,14 @@ from asp_policy._analysis.cases.variations import WEIGHT
 from asp_policy._backends.solver import Answer, Solver
 from asp_policy._base.caching import lazy
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE
+from asp_policy._engine import Engine, Question, Undecidable
 from asp_policy._ground.grounding import Break
 from asp_policy._ground.relations import Relation, Row
 from asp_policy._ground.terms import Terms
 from asp_policy._model.model import NUMERIC, Facts, Model
 from asp_policy._model.slots import Slot, slot_type, slot_value, slots_of, value_range, with_values
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.problem import Question
 from asp_policy._reason.witnesses import Args, cell_for, ground_value
 
 _Point = dict[int, int]

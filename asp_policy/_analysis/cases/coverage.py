@@ -10,10 +10,9 @@ from asp_policy._analysis.cases.results import RuleCoverage
 from asp_policy._base.errors import LimitError
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import FALSE
+from asp_policy._engine import Engine, Undecidable
 from asp_policy._model.model import NUMERIC, Declaration, Facts, Model, Type
-from asp_policy._reason.engine import Engine
 from asp_policy._reason.view import View
 from asp_policy._syntax.tree import Atom, Constant, Statement, Variable, descend, head_atoms
 

@@ -6,9 +6,9 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._analysis.cases.document import Part
 from asp_policy._base.errors import PolicyError
 from asp_policy._model.facts import FactReader
+from asp_policy._model.located import Part
 from asp_policy._model.model import NUMERIC, Model
 from asp_policy._model.values import describe_type, write_value
 

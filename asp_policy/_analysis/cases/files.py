@@ -7,12 +7,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from asp_policy._analysis.cases.document import Part
 from asp_policy._analysis.cases.expected import OutputReader
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, Span, error, nearest, shorten
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._model.facts import MAX_PROBLEMS
+from asp_policy._model.located import Part
 from asp_policy._model.model import Model
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Status

@@ -16,9 +16,8 @@ from asp_policy._analysis.cases.srg_variations import srg_variations
 from asp_policy._analysis.cases.variations import Variation, variations_of
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._engine import Engine, Undecidable
 from asp_policy._model.model import Facts, identity
-from asp_policy._reason.engine import Engine
 from asp_policy._syntax.tree import Statement
 
 _FIRST_TURN = 2.0  # seconds for one attempt, so that a hard one cannot starve the others

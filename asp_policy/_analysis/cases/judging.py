@@ -13,7 +13,7 @@ from asp_policy._analysis.cases.results import CaseResult, Mismatch, Outcome
 from asp_policy._analysis.cases.ties import searched, tied
 from asp_policy._base.errors import LimitError, PolicyError, internal_error
 from asp_policy._base.limits import Budget, limit_reached
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._engine import Engine, Inquiry, Undecidable, verdict_of
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import NUMERIC, Facts, identity
 from asp_policy._model.verdicts import Verdict
@@ -23,9 +23,6 @@ from asp_policy._queries.plan import plan
 from asp_policy._queries.results import CheckResult, DecideResult
 from asp_policy._queries.search_results import PlanResult, SolveResult
 from asp_policy._queries.solve import solve
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.verdicts import verdict_of
 
 Answer = CheckResult | DecideResult | SolveResult | PlanResult
 

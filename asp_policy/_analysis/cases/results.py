@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Literal
 
-from asp_policy._queries.results import FORMAT
+from asp_policy._base.results import FORMAT
 
 Outcome = Literal["passed", "failed", "undecided", "error"]
 OUTCOMES: tuple[Outcome, ...] = ("passed", "failed", "undecided", "error")

@@ -13,9 +13,9 @@ from asp_policy._analysis.cases.results import TestResult
 from asp_policy._base.errors import LimitError
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import identity
-from asp_policy._reason.engine import Engine
 
 _COVERAGE_SECONDS = 5.0  # it decides no case, so it should not hold up a run
 

@@ -7,10 +7,9 @@ from typing import Any
 
 from asp_policy._backends.solver import Solver
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine, Inquiry
 from asp_policy._model.model import Facts, with_constant
 from asp_policy._queries.solve import costs_of, search_inquiry
-from asp_policy._reason.engine import Engine
-from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.witnesses import Outputs
 
 

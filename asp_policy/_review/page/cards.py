@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine
 from asp_policy._model.model import Declaration, Model, Rule
-from asp_policy._reason.engine import Engine
 from asp_policy._review.dossier import Dossier
 from asp_policy._review.page.sources import Sources
 from asp_policy._review.page.values import lines_of, shown

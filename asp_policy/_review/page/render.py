@@ -17,10 +17,10 @@ from markupsafe import Markup
 from asp_policy._base.errors import LimitError, PolicyError, error, printable
 from asp_policy._base.files import same_file, write_file
 from asp_policy._base.limits import Budget
+from asp_policy._base.results import FORMAT
 from asp_policy._drawing.api import drawn
 from asp_policy._model.model import Model, identity
 from asp_policy._policy import Policy, engine_of
-from asp_policy._queries.results import FORMAT
 from asp_policy._review.dossier import Dossier, is_on_disk
 from asp_policy._review.page import cards
 from asp_policy._review.page.sources import sources_of

@@ -15,9 +15,9 @@ from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import CaseResult
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Model, Type
-from asp_policy._reason.engine import Engine
 from asp_policy._review.dossier import is_on_disk
 from asp_policy._review.page.values import lines_of, shown
 from asp_policy._review.readback.words import Line, name, series, spaced, value

@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine
 from asp_policy._model.model import Model
-from asp_policy._reason.engine import Engine
 from asp_policy._review.readback.paths import read_declaration
 from asp_policy._review.readback.statements import read_statement
 from asp_policy._review.readback.vocabulary import Vocabulary

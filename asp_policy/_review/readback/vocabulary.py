@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from asp_policy._base.limits import Budget
+from asp_policy._engine import Engine
 from asp_policy._model.model import Declaration
 from asp_policy._model.units import Units
-from asp_policy._reason.engine import Engine
 from asp_policy._review.readback.terms import Terms, Unit, unit_of
 from asp_policy._syntax.tree import (
     Aggregate,

@@ -10,7 +10,7 @@ const BOOLS = [["Unknown", null], ["Yes", true], ["No", false]];
 const NO_VALUE = new RegExp(`^(?:${[
   String.raw`null|Null|NULL|[(\[<](?:null|NULL)[)\]>]|\\N|#{3,}|Err:[0-9]{3}`,
   String.raw`#[¡¿]?[A-ZÀ-ÞĀ-žА-Я][A-ZÀ-ÞĀ-žА-Я0-9/._ ]*[!?]`,
-  String.raw`#(?:N/A|NV|N/D|N/B|N\.A\.|I/T|Н/Д|SAKNAS|PUUTTUU|YOK|HIÁNYZIK|NENÍ_K_DISPOZICI|GETTING_DATA)`,
+  String.raw`#(?:N/A(?: .*)?|Error|Deleted|NV|N/D|N/B|N\.A\.|I/T|Н/Д|SAKNAS|PUUTTUU|YOK|HIÁNYZIK|NENÍ_K_DISPOZICI|GETTING_DATA)`,
 ].join("|")})?$`);
 const NO_TEXT = /^(?:N\/A|n\/a|NaN|nan|NaT|<NA>)$/;
 const PADDING = /^[\s\u200b\u200e\u200f\u2060]+|[\s\u200b\u200e\u200f\u2060]+$/g;

@@ -12,11 +12,11 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 
 import yaml
 
-from asp_policy._analysis.cases.document import Part
 from asp_policy._base.errors import PolicyError, Span, error, nearest, shorten
 from asp_policy._base.files import read_file, span_at
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._model.fact_text import Unquoted
+from asp_policy._model.located import Part
 
 FORMAT = 1
 

@@ -54,7 +54,8 @@ class Part:
 
     def typed(self, declared: Type) -> Any:
         """The value as a file of facts would give it to an input of this type."""
-        return interpret_value(self.value, declared, self.budget)
+        # Generated case files have always written the text `N/A` without quotes.
+        return interpret_value(self.value, declared, self.budget, literal=True)
 
     def fields(self, known: Collection[str] | None = None, what: str = "a key") -> dict[str, Part]:
         if not isinstance(self.value, dict):
