@@ -20,7 +20,7 @@ from asp_policy._analysis.sides import Side
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine, Inquiry, Question
 from asp_policy._model.normalisation import unsafe_variables
-from asp_policy._model.symbols import show
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import Aggregate, Atom, Comparison, Compound, Constant, Cost, Statement, Variable
 
 _OTHER, _SCOPE, _TUPLE = map(Variable, ("Other#", "Scope#", "Tuple#"))

@@ -13,7 +13,7 @@ from asp_policy._drawing.text import visible
 from asp_policy._model.loading import parse_model
 from asp_policy._model.model import Declaration, Model, Rule
 from asp_policy._model.srg import Namer
-from asp_policy._model.symbols import show
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.srg_tree import Define, Graph, Node, Notes, Path, write_citation, write_notes
 from asp_policy._syntax.tree import Aggregate, Atom, Constant, Element, Literal, Statement
 

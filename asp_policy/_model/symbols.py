@@ -35,17 +35,5 @@ def functor_key(symbol: tuple[Any, ...]) -> tuple[Any, ...]:
     return 2 if len(symbol) == 1 else 4, name.startswith("-"), len(symbol), name.lstrip("-")
 
 
-def show(symbol: Symbol) -> str:
-    if isinstance(symbol, int):
-        return str(symbol)
-    if isinstance(symbol, str):
-        return '"' + symbol.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
-    name, *args = symbol
-    if name.lstrip("-") and not args:
-        return str(name)
-    lone_comma = "," if len(args) == 1 and not name.lstrip("-") else ""
-    return f"{name}({','.join(map(show, args))}{lone_comma})"
-
-
 def flip_sign(name: str) -> str:
     return name[1:] if name.startswith("-") else "-" + name

@@ -11,9 +11,9 @@ from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.calendar import day_number
 from asp_policy._model.model import Declaration
 from asp_policy._model.statements import Entry, Unchecked
-from asp_policy._model.symbols import show
 from asp_policy._model.types import CONSTANT, NUMBER, STRING, Place, Scope, Sort, Sorts
 from asp_policy._syntax.problems import Problems, short
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,

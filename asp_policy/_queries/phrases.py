@@ -13,9 +13,10 @@ from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import WILDCARD, Between, Goal, Test, Total, atoms_in, own_terms, variables
 from asp_policy._model.model import Model, Type
 from asp_policy._model.normalisation import written_name
-from asp_policy._model.symbols import OPPOSITE, show
+from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.units import Units
 from asp_policy._model.values import show_value
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Term, Variable
 
 Gap: TypeAlias = tuple[Linear | Text | str, Type]  # a value that depends on facts, or an input's name

@@ -10,10 +10,10 @@ from asp_policy._ground.grounding import Instance
 from asp_policy._ground.relations import Text
 from asp_policy._model.clauses import Goal
 from asp_policy._model.model import Facts, Model, Type
-from asp_policy._model.symbols import show
 from asp_policy._model.units import Units
 from asp_policy._model.values import show_value
 from asp_policy._queries.phrases import Gap, Phrases
+from asp_policy._syntax.spelling import show
 
 _MARK = "\0"  # which no policy holds
 

@@ -15,13 +15,14 @@ from asp_policy._ground.relations import Relation, Row, Text, Value, is_symbolic
 from asp_policy._ground.terms import Terms, symbolic_nodes
 from asp_policy._model.model import NUMERIC, Cell, Facts, Model, Type
 from asp_policy._model.slots import Slot, decoded, slot_type, slot_value, slots_of, value_range, with_values
-from asp_policy._model.symbols import order_key, show
+from asp_policy._model.symbols import order_key
 from asp_policy._model.values import write_facts, write_value
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
 from asp_policy._reason.problem import Problem
 from asp_policy._reason.verdicts import describe_breaks
 from asp_policy._reason.view import View
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import Symbol
 
 Args = tuple[Symbol, ...]

@@ -3,7 +3,7 @@
 import clingo
 import pytest
 
-from asp_policy._model.symbols import show
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,

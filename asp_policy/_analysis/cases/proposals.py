@@ -14,12 +14,12 @@ from asp_policy._base.errors import LimitError, PolicyError, printable
 from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._engine import Engine, Inquiry, Undecidable
 from asp_policy._model.model import Model, identity
-from asp_policy._model.symbols import show
 from asp_policy._model.values import show_value, write_facts
 from asp_policy._queries.decide import decide
 from asp_policy._queries.results import DecideResult
 from asp_policy._queries.solve import solve
 from asp_policy._reason.witnesses import as_cell
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import Cost
 
 _MOST_LISTED = 40

@@ -12,9 +12,9 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
-from asp_policy._analysis.cases.spelling import spell
 from asp_policy._model.normalisation import unsafe_variables
 from asp_policy._model.symbols import COMPARE
+from asp_policy._syntax.spelling import spell
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,

@@ -9,13 +9,11 @@ from typing import NamedTuple
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine
+from asp_policy._english.readback import ReadBack
+from asp_policy._english.words import Line, Reading, lines_of, predicate, series, shown, spaced
 from asp_policy._model.model import Declaration, Model, Rule
 from asp_policy._review.dossier import Dossier
 from asp_policy._review.page.sources import Sources
-from asp_policy._review.page.values import lines_of, shown
-from asp_policy._review.readback.literals import predicate
-from asp_policy._review.readback.policy import ReadBack
-from asp_policy._review.readback.words import Line, Reading, series, spaced
 from asp_policy._review.records import ACCEPT, REJECT, Option, Question, SentenceRecord, option_for
 from asp_policy._review.standing import standing_of
 from asp_policy._syntax.srg_tree import Define, references

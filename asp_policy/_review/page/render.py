@@ -19,15 +19,14 @@ from asp_policy._base.files import same_file, write_file
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import FORMAT
 from asp_policy._drawing.api import drawn
+from asp_policy._english.readback import read_back
+from asp_policy._english.words import runs, spaced, type_words
 from asp_policy._model.model import Model, identity
 from asp_policy._policy import Policy, engine_of
 from asp_policy._review.dossier import Dossier, is_on_disk
 from asp_policy._review.page import cards
 from asp_policy._review.page.sources import sources_of
-from asp_policy._review.page.values import type_words
 from asp_policy._review.page.worked import worked_cases
-from asp_policy._review.readback.policy import read_back
-from asp_policy._review.readback.words import runs, spaced
 from asp_policy._review.signing import document_of
 from asp_policy._signoff import Signoff, read_signoff, why_void
 
@@ -69,7 +68,7 @@ def write_page(policy: Policy, output: str | None, document: str | None, budget:
     if output is not None:
         _check_target(output, source)
     sources = sources_of(dossier, source, budget, is_named=document is not None)
-    read, usage = read_back(engine, budget), cards.usage_of(model, budget)
+    read, usage = read_back(engine.program, budget), cards.usage_of(model, budget)
     rules = cards.rule_cards(dossier, sources, read, usage)
     signoff, void = _signoff(model)
     # What follows may run out of time. The page then says so, and is still written.

@@ -16,11 +16,10 @@ from asp_policy._analysis.cases.results import CaseResult
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine
+from asp_policy._english.words import Line, lines_of, name, series, shown, spaced, value
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Model, Type
 from asp_policy._review.dossier import is_on_disk
-from asp_policy._review.page.values import lines_of, shown
-from asp_policy._review.readback.words import Line, name, series, spaced, value
 
 _MOST_GENERATED = 60
 _FEW_INPUTS = 5  # up to which every case lists them all

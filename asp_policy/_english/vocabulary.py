@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from asp_policy._base.limits import Budget
-from asp_policy._engine import Engine
+from asp_policy._english.terms import Terms, Unit, unit_of
 from asp_policy._model.model import Declaration
+from asp_policy._model.program import Program
 from asp_policy._model.units import Units
-from asp_policy._review.readback.terms import Terms, Unit, unit_of
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
@@ -34,12 +34,12 @@ _ROUNDS = 6  # what is not found by then only reads less well
 
 
 class Vocabulary:
-    def __init__(self, engine: Engine, budget: Budget) -> None:
-        model = engine.model
+    def __init__(self, program: Program, budget: Budget) -> None:
+        model = program.model
         self.inputs = model.inputs
         self.declared: dict[Signature, Declaration] = {}
         self._columns: dict[tuple[Signature, int], Unit] = {}
-        self._guessed = Units(model, engine.program.clauses())
+        self._guessed = Units(model, program.clauses())
         self._single: set[Signature] = set()
         for declared in (*model.inputs.values(), *model.outputs.values()):
             if declared.type.kind != "atoms":

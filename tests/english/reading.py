@@ -2,9 +2,9 @@
 
 from asp_policy import Policy
 from asp_policy._base.limits import Budget
+from asp_policy._english.readback import read_back
+from asp_policy._english.words import runs
 from asp_policy._policy import engine_of
-from asp_policy._review.readback.policy import read_back
-from asp_policy._review.readback.words import runs
 
 
 def plain(text):
@@ -26,5 +26,5 @@ def _reading(reading):
 def read(policy):
     """A text for each reading, with the background first."""
     policy = Policy.parse(policy) if isinstance(policy, str) else policy
-    found = read_back(engine_of(policy), Budget())
+    found = read_back(engine_of(policy).program, Budget())
     return [_reading(reading) for group in (found.background, *found.rules.values()) for reading in group]

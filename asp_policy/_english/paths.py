@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from asp_policy._review.readback.words import Line, Reading, name, value
+from asp_policy._english.words import Line, Reading, name, value
 from asp_policy._syntax.srg_tree import Define, Expression, Graph, Path, Reference
 
 _COUNTS = {"atleast": "at least", "atmost": "at most", "exactly": "exactly"}

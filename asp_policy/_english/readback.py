@@ -6,13 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from asp_policy._base.limits import Budget
-from asp_policy._engine import Engine
+from asp_policy._english.paths import read_declaration
+from asp_policy._english.statements import read_statement
+from asp_policy._english.vocabulary import Vocabulary
+from asp_policy._english.words import Line, Reading, Unsure
 from asp_policy._model.model import Model
-from asp_policy._review.readback.paths import read_declaration
-from asp_policy._review.readback.statements import read_statement
-from asp_policy._review.readback.vocabulary import Vocabulary
-from asp_policy._review.readback.words import Line, Reading, Unsure
-from asp_policy._review.readback.writing import write_statement
+from asp_policy._model.program import Program
+from asp_policy._syntax.spelling import spell_statement
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,19 +21,19 @@ class ReadBack:
     background: tuple[Reading, ...] = ()  # what stands under no name
 
 
-def read_back(engine: Engine, budget: Budget) -> ReadBack:
-    model = engine.model
+def read_back(program: Program, budget: Budget) -> ReadBack:
+    model = program.model
     if graph := model.srg:
         pairs = zip(model.rules, graph.rules(), strict=True)
         return ReadBack({rule.name: (read_declaration(declared, graph),) for rule, declared in pairs})
-    vocabulary = Vocabulary(engine, budget)
+    vocabulary = Vocabulary(program, budget)
     found: dict[int | None, list[Reading]] = defaultdict(list)
     for statement in model.statements:
         budget.check()
         try:
             reading = read_statement(statement, vocabulary, is_domain=_is_domain(model, statement.rule))
         except (Unsure, RecursionError):
-            reading = Reading(Line(""), code=write_statement(statement))
+            reading = Reading(Line(""), code=spell_statement(statement))
         _add(found[statement.rule], reading)
     rules = {rule.name: tuple(found[at]) for at, rule in enumerate(model.rules)}
     return ReadBack(rules, tuple(found[None]))

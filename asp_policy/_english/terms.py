@@ -9,11 +9,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+from asp_policy._english.words import Unsure, number, spaced, value, variable
 from asp_policy._model.builtins import BUILTINS, compute
 from asp_policy._model.model import Type
-from asp_policy._model.symbols import show
 from asp_policy._model.values import show_value
-from asp_policy._review.readback.words import Unsure, number, spaced, value, variable
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Compound, Constant, Operation, Symbol, Term, Variable
 
 Unit: TypeAlias = int | Literal["date", "datetime", "words"]  # a number is a count of decimal places

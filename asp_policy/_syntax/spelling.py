@@ -1,8 +1,7 @@
-"""Terms and literals as clingo spells them, for the notes of proposed cases."""
+"""Trees and ground terms as text, in clingo's syntax."""
 
 from __future__ import annotations
 
-from asp_policy._model.symbols import show
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
@@ -10,14 +9,21 @@ from asp_policy._syntax.tree import (
     Compound,
     Conditional,
     Constant,
+    Cost,
+    Disjunction,
     Element,
+    Literal,
     Operation,
+    Statement,
+    Symbol,
     Term,
     Variable,
 )
 
 _BINDING = {"..": 0, "^": 1, "?": 2, "&": 3, "+": 4, "-": 4, "*": 5, "/": 5, "\\": 5, "**": 6}
 _TIGHTEST = 7
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def spell(node: Term | Atom | Comparison | Conditional | Aggregate | Element, binding: int = 0) -> str:
@@ -60,3 +66,40 @@ def spell(node: Term | Atom | Comparison | Conditional | Aggregate | Element, bi
                 + f"#{function} {{...}}"
                 + ",".join(f" {op} {spell(t)}" for op, t in guards)
             )
+
+
+def spell_statement(statement: Statement) -> str:
+    head, body = statement.head, "; ".join(map(_literal, statement.body))
+    if isinstance(head, Cost):
+        entry = ", ".join([f"{spell(head.weight)}@{spell(head.priority)}", *map(spell, head.terms)])
+        return f":~ {body}. [{entry}]"
+    if head is None:
+        return f":- {body}."
+    text = "; ".join(map(spell, head.elements)) if isinstance(head, Disjunction) else _literal(head)
+    return f"{text} :- {body}." if body else f"{text}."
+
+
+def _literal(literal: Literal) -> str:
+    if not isinstance(literal, Aggregate):
+        return spell(literal)
+    is_plain = any(element.terms is None for element in literal.elements)
+    elements = "; ".join(
+        ": " * (element.terms == () and bool(element.literal or element.condition)) + spell(element)
+        for element in literal.elements
+    )
+    text = f"{'' if is_plain else f'#{literal.function} '}{{ {elements} }}"
+    for at, (op, term) in enumerate(reversed(literal.guards)):
+        text = f"{spell(term)} {_MIRRORED.get(op, op)} {text}" if at else f"{text} {op} {spell(term)}"
+    return "not " * literal.negations + text
+
+
+def show(symbol: Symbol) -> str:
+    if isinstance(symbol, int):
+        return str(symbol)
+    if isinstance(symbol, str):
+        return '"' + symbol.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    name, *args = symbol
+    if name.lstrip("-") and not args:
+        return str(name)
+    lone_comma = "," if len(args) == 1 and not name.lstrip("-") else ""
+    return f"{name}({','.join(map(show, args))}{lone_comma})"

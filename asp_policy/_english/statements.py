@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from asp_policy._review.readback.literals import atom, comparison, predicate, relation
-from asp_policy._review.readback.ranges import prepared
-from asp_policy._review.readback.terms import Terms, Unit
-from asp_policy._review.readback.vocabulary import Vocabulary, outer_parts, variables_in
-from asp_policy._review.readback.words import Line, Reading, Unsure, bracketed, series, variable
+from asp_policy._english.literals import atom, comparison, relation
+from asp_policy._english.ranges import prepared
+from asp_policy._english.terms import Terms, Unit
+from asp_policy._english.vocabulary import Vocabulary, outer_parts, variables_in
+from asp_policy._english.words import Line, Reading, Unsure, bracketed, predicate, series, variable
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
 
-from asp_policy._review.readback.terms import folded
-from asp_policy._review.readback.vocabulary import variables_in
-from asp_policy._review.readback.words import Unsure
+from asp_policy._english.terms import folded
+from asp_policy._english.vocabulary import variables_in
+from asp_policy._english.words import Unsure
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,

@@ -10,7 +10,7 @@ import clingo
 import pytest
 
 from asp_policy import Policy, PolicyError
-from tests.review.reading import read
+from tests.english.reading import read
 
 RULES = Path(__file__).parents[2] / "rules"
 HEADER = """

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from asp_policy._english.terms import Terms, Unit
+from asp_policy._english.vocabulary import Vocabulary
+from asp_policy._english.words import Unsure, bracketed, name, number, predicate, series, spaced, value
 from asp_policy._model.model import Declaration, Type
 from asp_policy._model.symbols import OPPOSITE
-from asp_policy._review.readback.terms import Terms, Unit
-from asp_policy._review.readback.vocabulary import Vocabulary
-from asp_policy._review.readback.words import Unsure, bracketed, name, number, series, spaced, value
 from asp_policy._syntax.tree import (
     INFIMUM,
     SUPREMUM,
@@ -31,12 +31,6 @@ _FLAGS = {Constant(("true",)): "yes", Constant(("false",)): "no"}
 def relation(op: str, unit: Unit | None) -> str:
     """The words between "is" and the right side."""
     return {"=": "", "!=": "not "}[op] if op in ("=", "!=") else _ORDERS.get(unit, _AMOUNTS)[op] + " "
-
-
-def predicate(word: str) -> str:
-    if word.startswith("#"):
-        return f"the result {predicate(word[1:])}"
-    return f"the opposite of {name(word[1:])}" if word.startswith("-") else name(word)
 
 
 def comparison(literal: Comparison, terms: Terms) -> str:

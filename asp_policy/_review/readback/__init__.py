@@ -1,1 +1,0 @@
-"""Reads rules back in plain English, from their logic alone."""
