@@ -17,7 +17,7 @@ from asp_policy._engine import Engine, Inquiry
 from asp_policy._ground.grounding import Break
 from asp_policy._reason.missing import Point
 from asp_policy._reason.verdicts import describe_breaks
-from asp_policy._reason.view import dead_end
+from asp_policy._reason.view import unsatisfiable_completion
 from asp_policy._reason.witnesses import completed
 
 _Found = tuple[Inquiry, Point, list[Break]]
@@ -101,7 +101,7 @@ class _Breaks:
         )
         narrowed = copy(rest)
         narrowed.admissible = circuit.all([rest.admissible, -forced])
-        point = dead_end(narrowed, inquiry.budget)
+        point = unsatisfiable_completion(narrowed, inquiry.budget)
         return None if point is None else (inquiry, point)
 
     def _report(self, code: str, lead: str, inquiry: Inquiry, point: Point, breaks: list[Break]) -> None:

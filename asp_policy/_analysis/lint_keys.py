@@ -136,7 +136,7 @@ def _merger(
         view.solver.load(side.output_roots)
         merged = side.circuit.any(row.literal for row in side.rows[_MERGED])
         answer = view.solver.find([view.rest.admissible, side.answered, merged])
-        if answer is None or view.vague:
+        if answer is None or view.over_approximates:
             return None if answer is None else ({}, ())
         return example(inquiry, view.rest.point(answer)), min(side.atoms(answer)[_MERGED], key=order)
 

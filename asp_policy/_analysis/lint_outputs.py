@@ -43,7 +43,7 @@ def _many_worlds(linter: Linter, output: Declaration, severity: Severity, budget
         demands = [inquiry.view.rest.admissible, one.world, two.world, -one.matches(two.rows)]
         watched = one.output_roots + two.output_roots
         answer = Gap(one.circuit, budget, demands, one.blocks + two.blocks, watched=watched).find()
-        if answer is None or inquiry.view.vague:
+        if answer is None or inquiry.view.over_approximates:
             return None if answer is None else ({}, [])
         values = [write_output(output.type, side.atoms(answer)[output.name]) for side in (one, two)]
         return example(inquiry, inquiry.view.rest.point(answer)), sorted(map(shown_value, values))
@@ -59,7 +59,7 @@ def _no_value(linter: Linter, output: Declaration, budget: Budget) -> None:
         absent = [-row.literal for row in rest.rows[output.name]]
         gap = Gap(rest.circuit, budget, [rest.world, *absent], rest.risky)
         answer = gap.find()
-        if answer is None or inquiry.view.vague:
+        if answer is None or inquiry.view.over_approximates:
             return None if answer is None else {}
         return example(inquiry, gap.tidied(inquiry, rest.point(answer)))
 

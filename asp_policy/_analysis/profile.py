@@ -160,7 +160,9 @@ def _why_not_compiled(inquiry: Inquiry) -> str:
         rules |= {clause.statement.rule for clause in choices}
     names = [f"`{model.rules[rule].name}`" for rule in sorted(rule for rule in rules if rule is not None)]
     where = (
-        f" (see {', '.join(names[:5])}{', ...' * (len(names) > 5)})" if names and not problem.vague else ""
+        f" (see {', '.join(names[:5])}{', ...' * (len(names) > 5)})"
+        if names and not problem.over_approximates
+        else ""
     )
     return f"it cannot be compiled, as {obstacle(problem)}{where}"
 

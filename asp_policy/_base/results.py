@@ -23,7 +23,8 @@ class Record:
 
     def to_dict(self) -> dict[str, Any]:
         """A fresh copy, which the caller may change."""
-        data = {key: plain(getattr(self, key)) for key in self._keys or _public_fields(self.__class__)}
+        kind: type = type(self)
+        data = {key: plain(getattr(self, key)) for key in self._keys or _public_fields(kind)}
         for key in self._optional:
             if data[key] is None:
                 del data[key]

@@ -91,7 +91,7 @@ class ColumnPath:
         except (Undecidable, PolicyError):  # the row path says what is wrong, for the rows that it concerns
             return None
         many = any(row.many for rows in problem.rows.values() for row in rows)
-        return None if problem.risky or problem.vague or many else _Prepared(problem)
+        return None if problem.risky or problem.over_approximates or many else _Prepared(problem)
 
 
 class _Prepared:

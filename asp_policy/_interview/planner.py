@@ -142,7 +142,7 @@ class _Planner:
 
     def _tables_that_matter(self) -> list[str]:
         inquiry = self._inquiry
-        if not inquiry.view.vague:
+        if not inquiry.view.over_approximates:
             return []
         omitted, found = inquiry.omitted_tables, []
         for name in omitted if len(omitted) > 1 else ():
@@ -152,7 +152,7 @@ class _Planner:
                 if other != name
             }
             try:
-                found += [name] if inquiry.about(inquiry.facts | others).view.vague else []
+                found += [name] if inquiry.about(inquiry.facts | others).view.over_approximates else []
             except Undecidable:
                 found.append(name)
         return found or omitted
@@ -278,7 +278,7 @@ class _Planner:
         cells = prod(map(len, spanned.values()))
         with suppress(TooLarge, Undecidable):
             if branching:
-                if 0 < cells <= _MOST_JUDGED_CELLS and not (watch.numbers or view.vague):
+                if 0 < cells <= _MOST_JUDGED_CELLS and not (watch.numbers or view.over_approximates):
                     table = Table.judged(rest, watch, Grid(spanned), askable, budget)
             elif 0 < cells <= _MOST_CELLS and all(type(circuit.nodes[node]) is not Block for node in nodes):
                 table = Table.evaluated(rest, nodes, watch, Grid(spanned), askable, hidden)

@@ -102,7 +102,7 @@ def explanation(
 
 def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
     model, view = inquiry.model, inquiry.view
-    good, bad = (view.vague and open_samples(inquiry)) or (inquiry, inquiry)
+    good, bad = (view.over_approximates and open_samples(inquiry)) or (inquiry, inquiry)
     holding = point_where(good.view, good.view.rest.holds) or {}
     failing, broken = bad_point(bad.view)
     if good is bad:
@@ -114,7 +114,7 @@ def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
         result = replace(result, fails_when=Witness(write_facts(model, facts), None), reason=reason)
     else:
         result = replace(result, fails_when=witness(inquiry, facts, holds=False))
-    if view.vague:
+    if view.over_approximates:
         # A stand-in for the rows hides what they are computed with, so go by the predicates.
         needed = inquiry.engine.needed(inquiry.question.names)
         blanks = (slot for slot in slots_of(model, inquiry.facts) if slot_value(inquiry.facts, slot) is None)

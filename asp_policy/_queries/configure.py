@@ -32,7 +32,7 @@ def configure(
         if not inquiry.view.solver.exists([inquiry.view.rest.holds]):
             result = replace(result, reason=fault_in_the_way(inquiry))
             return replace(result, status="infeasible", conflict=conflict_in(plain))
-        if inquiry.view.vague:
+        if inquiry.view.over_approximates:
             raise beyond_omitted_tables(inquiry)
         survey = Survey(inquiry, inquiry.view.rest.holds)
         outputs = {name: survey.output(name) or {} for name in model.outputs}

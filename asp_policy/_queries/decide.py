@@ -66,7 +66,7 @@ class Survey:
             return {"settled": True, "value": write_output(declared, atoms)}
         observed = outputs.observed(name)
         roots = [node for number in observed for node in nodes_of(number)]
-        if rest.vague and any(
+        if rest.over_approximates and any(
             s.name == SOME_ROW for s in self._circuit.slots_under([self._scope, *rest.risky, *roots])
         ):
             return None
@@ -213,7 +213,7 @@ def _decide(inquiry: Inquiry, blank: DecideResult, outputs: dict[str, dict[str, 
     has_world = solver.exists([rest.world])
     if not has_world and not solver.exists([rest.answered]):
         return replace(blank, status="inconsistent", reason="the facts and the rules contradict each other")
-    if view.vague and not sample_with_world(inquiry):
+    if view.over_approximates and not sample_with_world(inquiry):
         raise beyond_omitted_tables(inquiry)
     if not has_world:
         raise fault_error(model, view)
@@ -227,7 +227,7 @@ def _decide(inquiry: Inquiry, blank: DecideResult, outputs: dict[str, dict[str, 
             obstacles.append(obstacle)
     if obstacles:
         raise Undecidable(obstacles[0].text, tuple(s for o in obstacles for s in o.slots), obstacles[0].rule)
-    if len(outputs) < len(rest.rows) or (view.vague and may_break(view)):
+    if len(outputs) < len(rest.rows) or (view.over_approximates and may_break(view)):
         raise beyond_omitted_tables(inquiry)
     names = [item["name"] for output in outputs.values() for item in output.get("missing", ())]
     result = replace(blank, status="ok", outputs=outputs)

@@ -182,7 +182,7 @@ def fault_in_the_way(inquiry: Inquiry) -> str | None:
     """For a goal that holds in no world: the faults of an answer set in which it does, if any."""
     view = inquiry.view
     rest = view.rest
-    if not rest.faults or view.vague:
+    if not rest.faults or view.over_approximates:
         return None
     view.solver.load(fault.literal for fault in rest.faults)
     answer = view.solver.find([rest.answered, rest.claim])
@@ -198,7 +198,7 @@ def refuse_mere_faults(inquiry: Inquiry) -> None:
         and not view.solver.exists([view.rest.world])
         and view.solver.exists([view.rest.answered])
     ):
-        raise beyond_omitted_tables(inquiry) if view.vague else fault_error(inquiry.model, view)
+        raise beyond_omitted_tables(inquiry) if view.over_approximates else fault_error(inquiry.model, view)
 
 
 class _Search:

@@ -176,12 +176,12 @@ class _Search:
     def _is_valid(self, point: Point) -> bool:
         """Asks just as `check` would, of the changed facts."""
         trial = self._inquiry.about(self._with(point))
-        return (verdict_of(trial) if trial.view.vague else judge(trial.view)) == Verdict.VALID
+        return (verdict_of(trial) if trial.view.over_approximates else judge(trial.view)) == Verdict.VALID
 
     def _lesson(self, point: Point) -> int:
         """A condition that every valid change meets, and this one does not."""
         rest, circuit, budget = self._rest, self._circuit, self._inquiry.budget
-        if self._inquiry.view.vague:
+        if self._inquiry.view.over_approximates:
             raise beyond_omitted_tables(self._inquiry)
         pins = [circuit.is_set_to(node, value) for node, value in point.items()]
         spoilt = circuit.any([rest.fails, rest.breaks])
@@ -198,7 +198,7 @@ class _Search:
         rest, circuit = self._rest, self._circuit
         view = View(rest, point, rest.strings, self._inquiry.budget)
         answer = view.solver.find([view.rest.breaks])
-        worst = view.dead_end if answer is None else view.rest.point(answer)
+        worst = view.unsatisfiable_completion if answer is None else view.rest.point(answer)
         assert worst is not None
         values = (
             rest.resting()

@@ -42,7 +42,7 @@ _MOST_BITS = 2**32  # over all the nodes that are held at once
 
 def obstacle(problem: Problem) -> str | None:
     """Why a problem cannot be compiled."""
-    if problem.vague:
+    if problem.over_approximates:
         return "it depends on a table that the facts leave out"
     if problem.risky:
         return "a loop of rules may have no answer set"

@@ -95,7 +95,7 @@ class _Citation:
         for value in _other_values(slot_type(self._inquiry.model, slot), slot_value(self.facts, slot)):
             with suppress(Undecidable):
                 view = self._view(with_values(self.facts, {slot: value}), room)
-                if not view.vague and not survives(view, self._verdict):
+                if not view.over_approximates and not survives(view, self._verdict):
                     return True
         return False
 
@@ -108,7 +108,7 @@ class _Citation:
             view = self._view(fewer, room)
             if survives(view, self._verdict):
                 self.facts = fewer
-            elif view.vague:  # then only a real table can show that the verdict is lost
+            elif view.over_approximates:  # then only a real table can show that the verdict is lost
                 samples = self._inquiry.about(fewer).samples(most_rows=6)
                 self.minimal &= any(not survives(sample.view, self._verdict) for sample in samples)
         except (Undecidable, LimitError):
@@ -128,7 +128,7 @@ class _Citation:
         dropped = [slot for name, slots in candidates.items() if name not in kept for slot in slots]
         self.facts = with_values(self.facts, dict.fromkeys(dropped))
         self.minimal &= shrunk.minimal
-        if kept and posed.problem.vague:
+        if kept and posed.problem.over_approximates:
             self.minimal &= self._needed_for_real({name: candidates[name] for name in shrunk.kept})
 
     def _shrunk(self, posed: Posed, facts: Facts, candidates: dict[str, list[Slot]]) -> Shrunk[str]:
@@ -224,8 +224,10 @@ def _switches(problem: Problem) -> tuple[dict[int, Premise[int]], dict[int, Any]
 
 def _all_needed(inquiry: Inquiry, posed: Posed, verdict: Verdict, kept: list[int]) -> bool:
     """Looks for a real counterexample to each rule that was kept on a cautious guess."""
-    doubtful = kept if posed.problem.vague else [rule for rule in kept if rule in posed.grounding.rigid]
-    for sample in inquiry.samples(most_rows=3) if posed.problem.vague else [inquiry]:
+    doubtful = (
+        kept if posed.problem.over_approximates else [rule for rule in kept if rule in posed.grounding.rigid]
+    )
+    for sample in inquiry.samples(most_rows=3) if posed.problem.over_approximates else [inquiry]:
         if doubtful:
             needed = _shrunk(sample, _pose(sample), verdict, doubtful, set(kept).difference(doubtful))
             if not needed.minimal:

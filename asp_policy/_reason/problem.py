@@ -74,7 +74,7 @@ class Problem:
         self.world = circuit.all([self.answered, -self.faulty])
         self.holds = circuit.all([self.world, claim])
         self.fails = circuit.all([self.world, -claim])
-        # Where a violation depends on a choice, another choice may avoid it. That takes `dead_end`.
+        # Where a violation depends on a choice, another choice may avoid it, so it is no break by itself.
         self.avoidable = [item.literal for item in violations if circuit.branching[abs(item.literal)]]
         forced = circuit.any(item.literal for item in violations if not circuit.branching[abs(item.literal)])
         self.breaks = circuit.any(
@@ -106,7 +106,9 @@ class Problem:
         self.variables: dict[Slot, int] = {
             node.slot: at for at in self.nodes if isinstance(node := circuit.nodes[at], VARIABLES)
         }
-        self.vague = any(slot.name == SOME_ROW for slot in self.variables)  # it depends on an omitted table
+        self.over_approximates = any(
+            slot.name == SOME_ROW for slot in self.variables
+        )  # it depends on an omitted table
         self.idle: list[Solver] = []  # warm solvers that no thread is using
         self.memo: dict[object, Any] = {}  # compiled code, and whatever else queries derive from it alone
 

@@ -134,7 +134,7 @@ def verdict_of(inquiry: Inquiry) -> Verdict:
 
 def solved_verdict(inquiry: Inquiry) -> Verdict:
     view = inquiry.view
-    if view.vague:
+    if view.over_approximates:
         return _despite_omitted_tables(inquiry)
     verdict = judge(view)
     if verdict is None:
@@ -160,7 +160,7 @@ def survives(view: View, verdict: Verdict) -> bool:
 
 def may_break(view: View) -> bool:
     """`can_break`, erring toward True where an omitted table leaves it in doubt."""
-    if view.may_dead_end and view.vague:
+    if view.may_be_unsatisfiable and view.over_approximates:
         # One stand-in for the table's rows cannot defeat several choices at once, as many rows could.
         for violations, blocks in independent_parts(view.rest):
             if any(slot.name == SOME_ROW for slot in view.rest.circuit.slots_under(violations + blocks)):

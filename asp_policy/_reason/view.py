@@ -24,7 +24,7 @@ from asp_policy._reason.problem import Problem
 _MOST_IDLE = 16
 
 
-def dead_end(problem: Problem, budget: Budget) -> dict[int, int] | None:
+def unsatisfiable_completion(problem: Problem, budget: Budget) -> dict[int, int] | None:
     """A completion that has no answer set, whatever the policy chooses. It adds to the problem's circuit.
 
     One solver proposes inputs. Another answers with choices that work, and the first must then defeat those
@@ -172,9 +172,9 @@ class View:
         return len(self._copier.target.nodes) if "_copier" in self.__dict__ else 0
 
     @property
-    def vague(self) -> bool:
+    def over_approximates(self) -> bool:
         """Whether an omitted table matters. Then what is `possible` here may not be so for any real table."""
-        return self.problem.vague and self.rest.vague
+        return self.problem.over_approximates and self.rest.over_approximates
 
     def possible(self, root: int) -> bool:
         """Whether one of the problem's roots holds in some answer set of some completion."""
@@ -215,19 +215,21 @@ class View:
         if self.possible(self.problem.breaks):
             return True
         # The facts may leave no choice where the policy has one, and so make a violation unavoidable.
-        return self.may_dead_end and (self.solver.exists([self.rest.breaks]) or self.dead_end is not None)
+        return self.may_be_unsatisfiable and (
+            self.solver.exists([self.rest.breaks]) or self.unsatisfiable_completion is not None
+        )
 
     @property
-    def may_dead_end(self) -> bool:
+    def may_be_unsatisfiable(self) -> bool:
         problem = self.problem
         if not (problem.avoidable or problem.risky) or len(self.values) == len(problem.variables):
             return False
         return not (self.estimate.certain(-problem.violated) and self.estimate.settles(problem.risky))
 
     @lazy
-    def dead_end(self) -> dict[int, int] | None:
+    def unsatisfiable_completion(self) -> dict[int, int] | None:
         """Values for the variables of `rest` that leave no answer set, given that there is a world."""
-        return dead_end(self.rest, self.budget) if self.may_dead_end else None
+        return unsatisfiable_completion(self.rest, self.budget) if self.may_be_unsatisfiable else None
 
     def _borrow(self) -> Solver:
         """A solver that an exception interrupts is never given back."""

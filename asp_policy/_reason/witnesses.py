@@ -151,7 +151,7 @@ def point_where(view: View, root: int) -> Point | None:
 
 def broken_point(view: View) -> Point | None:
     point = point_where(view, view.rest.breaks)
-    return view.dead_end if point is None else point
+    return view.unsatisfiable_completion if point is None else point
 
 
 def bad_point(view: View) -> tuple[Point, bool]:

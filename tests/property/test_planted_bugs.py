@@ -12,8 +12,8 @@ def ignoring_breaks(monkeypatch):
     monkeypatch.setattr(view.View, "can_break", lambda self: False)
 
 
-def ignoring_dead_ends(monkeypatch):
-    monkeypatch.setattr(view, "dead_end", lambda problem, budget: None)
+def ignoring_unsatisfiable_completions(monkeypatch):
+    monkeypatch.setattr(view, "unsatisfiable_completion", lambda problem, budget: None)
 
 
 def citing_every_fact(monkeypatch):
@@ -82,7 +82,7 @@ def test_planted_bug_in_the_compiled_path_is_found(plant, monkeypatch):
     ("plant", "complaint"),
     [
         (ignoring_breaks, "verdict: expected open"),
-        (ignoring_dead_ends, "verdict: expected open"),
+        (ignoring_unsatisfiable_completions, "verdict: expected open"),
         (citing_every_fact, "facts: not minimal"),
         (dropping_the_last_premise, "facts: not sufficient"),
         (citing_every_rule, "rules: not minimal"),

@@ -10,8 +10,8 @@ import pytest
 
 from asp_policy import Policy, PolicyError
 
-CASES = Path(__file__).parent / "cases"
-RULES = Path(__file__).parent.parent / "rules"
+CASES = Path(__file__).parents[1] / "cases"
+RULES = Path(__file__).parents[2] / "rules"
 BIKE = [RULES / "bike.lp", "--facts", RULES / "bike.facts.json"]
 ROTA = [RULES / "rota.lp", "--facts", RULES / "rota.facts.yaml"]
 ROLLOUT = [RULES / "rollout.lp", "--facts", RULES / "rollout.facts.yaml"]
