@@ -14,6 +14,7 @@ from typing import Any
 import polars as pl
 
 from asp_policy._base.errors import LimitError
+from asp_policy._base.series import NARROW, distinct, nulls, only_where
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.nodes import (
     And,
@@ -31,8 +32,6 @@ from asp_policy._circuit.nodes import (
 )
 from asp_policy._model.builtins import BUILTINS, Builtin
 
-# Polars wraps in silence. Every value stays below the limit of its type, with a bit to spare.
-NARROW = 2**62
 _WIDE = 2**126
 
 
@@ -128,10 +127,6 @@ class Columns(Fold[pl.Series]):
         return pl.select(pl.when(known).then(greatest.fill_null(parts[0][1].cast(dtype)))).to_series()
 
 
-def only_where(values: pl.Series, mask: pl.Series) -> pl.Series:
-    return values.zip_with(mask.fill_null(False), nulls(len(values), values.dtype))
-
-
 def _constant(number: int, dtype: pl.DataType | type[pl.DataType]) -> pl.Series:
     return pl.Series([number], dtype=dtype)
 
@@ -172,14 +167,3 @@ def _exactly(builtin: Builtin, operands: tuple[Any, ...]) -> int | None:
     except LimitError:
         return None
     return value if value is not None and abs(value) < _WIDE else None
-
-
-def nulls(height: int, dtype: pl.DataType | type[pl.DataType] = pl.String) -> pl.Series:
-    return pl.Series([None], dtype=dtype).new_from_index(0, height)
-
-
-def distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """The distinct rows, and for each of the frame's rows its place among them."""
-    first = frame.with_row_index("#at").select(pl.col("#at").first().over(frame.columns)).to_series()
-    is_first = first.is_first_distinct()
-    return frame.filter(is_first), (is_first.cum_sum().gather(first) - 1)

@@ -8,7 +8,7 @@ from itertools import islice
 
 import polars as pl
 
-from asp_policy._backends.columns import nulls
+from asp_policy._base.series import nulls
 from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
 from asp_policy._batch.chunks import Chunk, Source, facts_of, matches
 from asp_policy._batch.csv_layout import find_header

@@ -14,9 +14,9 @@ from typing import Any
 
 import polars as pl
 
-from asp_policy._backends.columns import nulls, only_where
 from asp_policy._base.errors import error
 from asp_policy._base.limits import MAX_DIGITS
+from asp_policy._base.series import nulls, only_where
 from asp_policy._batch.chunks import Chunk, Source, facts_of
 from asp_policy._batch.naming import Names
 from asp_policy._batch.spelling import UNFIT, Spelling

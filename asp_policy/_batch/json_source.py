@@ -11,9 +11,9 @@ from typing import Any
 
 import polars as pl
 
-from asp_policy._backends.columns import nulls
 from asp_policy._base.errors import PolicyError, error, shorten
 from asp_policy._base.limits import Budget
+from asp_policy._base.series import nulls
 from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
 from asp_policy._batch.chunks import Chunk, Source, facts_of, matches
 from asp_policy._batch.naming import Names

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from asp_policy._backends.columns import distinct, nulls, only_where
-from asp_policy._batch.column_path import ColumnPath
+from asp_policy._base.series import distinct, nulls, only_where
 from asp_policy._batch.job import Job
 from asp_policy._batch.results import ERROR
 from asp_policy._batch.row_path import RowPath
 from asp_policy._batch.vectors import Vectors
 from asp_policy._policy import Policy, engine_of
+from asp_policy._queries.columns import ColumnPath
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from asp_policy._backends.columns import only_where
+from asp_policy._base.series import only_where
 from asp_policy._batch.frames import as_json, beyond_calendar, moments_as_text
 from asp_policy._batch.job import NAMES, Added
 from asp_policy._batch.results import ERROR

@@ -10,9 +10,9 @@ from typing import Any
 
 import polars as pl
 
-from asp_policy._backends.columns import NARROW, distinct, nulls, only_where
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
+from asp_policy._base.series import NARROW, distinct, nulls, only_where
 from asp_policy._batch.chunks import PROBLEM
 from asp_policy._batch.spelling import Spelling, fact
 from asp_policy._model.model import NUMERIC, Facts, Type, Value

@@ -76,7 +76,7 @@ def compare(suite, seed, folder, rows=40, claims=2):
         as_csv = rng.random() < 0.5 and not any("" in facts.values() for facts in cases)
         path, output = write_cases(folder, spec, cases, as_csv), folder / "out.jsonl"
         with (
-            patch("asp_policy._batch.column_path.FEWEST_ROWS", 1),
+            patch("asp_policy._queries.columns.FEWEST_ROWS", 1),
             patch("asp_policy._batch.judge.distinct", every_row),
             patch.object(RowPath, "answer", autospec=True, side_effect=RowPath.answer) as row_path,
         ):

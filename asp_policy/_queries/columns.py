@@ -1,29 +1,35 @@
-"""Settles the rows of a chunk whose result is certain, all at once. It leaves null in the others."""
+"""Answers one question for many cases at once, by evaluating the circuit on whole columns.
+
+It settles the rows whose result is certain, and leaves null in the others, which must be asked one by one.
+"""
 
 from __future__ import annotations
 
 import json
+import random
 from collections.abc import Mapping
 from functools import lru_cache, reduce
 from importlib.util import find_spec
 from itertools import product
-from typing import Any, get_args
+from typing import Any, Protocol, get_args
 
 import polars as pl
 
-from asp_policy._backends.columns import NARROW, Columns, Plan, distinct, nulls, only_where
+from asp_policy._backends.columns import Columns, Plan
 from asp_policy._base.caching import lazy
 from asp_policy._base.errors import LimitError, PolicyError
-from asp_policy._batch.probes import hard_nodes, probes
-from asp_policy._batch.vectors import Vectors
-from asp_policy._circuit.nodes import Linear
-from asp_policy._engine import Question, Undecidable
+from asp_policy._base.series import NARROW, distinct, nulls, only_where
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.nodes import BoolVar, Call, Linear
+from asp_policy._circuit.polarity import DOWN, UP, polarities
 from asp_policy._ground.relations import Row, Text, Value
 from asp_policy._ground.terms import symbolic_nodes
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.model import Facts, Type
+from asp_policy._model.slots import Slot
 from asp_policy._model.verdicts import Outcome, Verdict, verdict_from
-from asp_policy._policy import Policy, engine_of
-from asp_policy._reason.problem import Problem
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.problem import Problem, Question
 from asp_policy._reason.witnesses import write_output
 
 FEWEST_ROWS = 8  # for a shape of tables, or a probe, to be worth a pass
@@ -39,39 +45,54 @@ _TABLE = pl.Series(
     dtype=pl.UInt32,
 )
 
+_FAR = 10**9  # stands for the open end of a range
+_RANDOM_PROBES = 4
+
+
+class FactColumns(Protocol):
+    """The facts of many cases, a row for each."""
+
+    sound: pl.Series  # the rows in which every cell was read
+
+    def shapes(self) -> list[tuple[Facts, pl.Series]]:
+        """The sound rows, grouped by the lengths of their tables. Each shape has blank tables that long."""
+
+    def column(self, slot: Slot, rows: pl.Series, strings: dict[str, int]) -> pl.Series:
+        """A slot's numbers in some rows. Strings that are new are numbered in `strings`."""
+
 
 class ColumnPath:
-    def __init__(self, policy: Policy, claim: str, given: str | None, timeout: float) -> None:
-        self._policy, self._model = policy, engine_of(policy).model
-        self._question = engine_of(policy).claim(claim, given)
-        self._all_outputs = engine_of(policy).question(None, given, tuple(self._model.outputs))
+    def __init__(self, engine: Engine, claim: str, given: str | None, timeout: float) -> None:
+        self._engine, self._model = engine, engine.model
+        self._question = engine.claim(claim, given)
+        self._all_outputs = engine.question(None, given, tuple(self._model.outputs))
         # Some policies ground at once for known facts, and only very slowly for all facts together.
         self._seconds = min(timeout, 3 + len(self._model.statements) / 1000)
         self._gave_up = False
         self._prepared = lru_cache(128)(self._prepare)
 
-    def verdicts(self, vectors: Vectors) -> pl.Series:
-        codes = pl.Series([0], dtype=pl.UInt32).new_from_index(0, len(vectors.sound))
-        for prepared, rows in self._groups(self._question, vectors):
-            found = prepared.verdicts(prepared.variables(vectors, rows)[0], len(rows))
+    def verdicts(self, cases: FactColumns) -> pl.Series:
+        codes = pl.Series([0], dtype=pl.UInt32).new_from_index(0, len(cases.sound))
+        for prepared, rows in self._groups(self._question, cases):
+            found = prepared.verdicts(prepared.variables(cases, rows)[0], len(rows))
             codes = found if len(rows) == len(codes) else codes.scatter(rows, found)
         return _VERDICTS.gather(codes)
 
-    def outputs(self, vectors: Vectors) -> dict[str, pl.Series]:
+    def outputs(self, cases: FactColumns) -> dict[str, pl.Series]:
         """Each output's value as JSON text, where every completion has a world and they all agree on it."""
-        texts = {name: nulls(len(vectors.sound)) for name in self._model.outputs}
-        for prepared, rows in self._groups(self._all_outputs, vectors):
+        texts = {name: nulls(len(cases.sound)) for name in self._model.outputs}
+        for prepared, rows in self._groups(self._all_outputs, cases):
             problem = prepared.problem
-            variables, strings = prepared.variables(vectors, rows)
+            variables, strings = prepared.variables(cases, rows)
             columns = Columns(prepared.output_plan, variables, len(rows))
             for name, atoms in problem.rows.items():
                 values = _written(self._model.outputs[name].type, atoms, columns, problem.world, strings)
                 texts[name] = texts[name].scatter(rows, values)
         return texts
 
-    def _groups(self, question: Question, vectors: Vectors) -> list[tuple[_Prepared, pl.Series]]:
+    def _groups(self, question: Question, cases: FactColumns) -> list[tuple[_Prepared, pl.Series]]:
         groups = []
-        for tables, rows in vectors.shapes():
+        for tables, rows in cases.shapes():
             size = sum(len(table) for table in tables.values() if isinstance(table, tuple))
             worth_it = len(rows) >= (FEWEST_ROWS if size else 1) and size <= _MOST_TABLE_ROWS
             if worth_it and (prepared := self._prepared(question, tuple(tables.items()))):
@@ -83,8 +104,8 @@ class ColumnPath:
             return None
         facts: Facts = dict(tables)
         try:
-            with engine_of(self._policy).budget(self._seconds) as budget:
-                problem = engine_of(self._policy).pose(question, facts, budget).problem
+            with self._engine.budget(self._seconds) as budget:
+                problem = self._engine.pose(question, facts, budget).problem
         except (LimitError, MemoryError):
             self._gave_up = True
             return None
@@ -97,7 +118,7 @@ class ColumnPath:
 class _Prepared:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self._hard = hard_nodes(problem)
+        self._hard = _nonlinear_nodes(problem)
         self._plan = Plan(problem.circuit, [*problem.roots, *self._hard])
 
     @lazy
@@ -108,12 +129,14 @@ class _Prepared:
     def _probes(self) -> list[dict[int, int]]:
         if not (self.problem.plain or find_spec("z3")):
             return []  # the row path would have no answer, and the two must agree
-        return [probe for probe in probes(self.problem) if all(abs(n) < NARROW for n in probe.values())]
+        return [
+            probe for probe in _trial_values(self.problem) if all(abs(n) < NARROW for n in probe.values())
+        ]
 
-    def variables(self, vectors: Vectors, rows: pl.Series) -> tuple[dict[int, pl.Series], dict[str, int]]:
+    def variables(self, cases: FactColumns, rows: pl.Series) -> tuple[dict[int, pl.Series], dict[str, int]]:
         strings = dict(self.problem.strings)
         slots = self.problem.variables.items()
-        return {node: vectors.column(slot, rows, strings) for slot, node in slots}, strings
+        return {node: cases.column(slot, rows, strings) for slot, node in slots}, strings
 
     def verdicts(self, variables: dict[int, pl.Series], height: int) -> pl.Series:
         """Places in `_VERDICTS`."""
@@ -181,3 +204,45 @@ def _ground(value: Value, atom: int, state: dict[str, Any], texts: dict[int, str
     if type(value) is Text:
         return texts[_ground(value.number, atom, state, texts)]
     return tuple([_ground(part, atom, state, texts) for part in value]) if type(value) is tuple else value
+
+
+def _trial_values(problem: Problem) -> list[dict[int, int]]:
+    """Ways to fill a row's blanks that are likely to show the claim holding, or failing. Only guesses."""
+    ways = polarities(problem.circuit, problem.holds)
+    helps, hurts = ({node for node, way in ways.items() if way & side} for side in (UP, DOWN))
+    ends = _ends(problem)
+    found = []
+    for mixed in (0, 1):
+        for up, down in ((helps, hurts), (hurts, helps)):
+            picks = {node: mixed if (node in up) == (node in down) else node in up for node in ends}
+            found.append({node: ends[node][pick] for node, pick in picks.items()})
+    rng = random.Random(0)
+    for _ in range(_RANDOM_PROBES):
+        probe = {}
+        for node, (low, high) in ends.items():
+            near = [bound + step for bound in problem.thresholds.get(node, ()) for step in (0, 1)]
+            probe[node] = rng.choice([n for n in (low, high, (low + high) // 2, *near) if low <= n <= high])
+        found.append(probe)
+    return [probe for at, probe in enumerate(found) if probe not in found[:at]]
+
+
+def _nonlinear_nodes(problem: Problem) -> list[int]:
+    """The operations that are not linear. With one of them unknown, a solver may answer `undecided`."""
+    nodes, low, high = problem.circuit.nodes, problem.circuit.low, problem.circuit.high
+
+    def is_linear(call: Call) -> bool:
+        fixed = {at for at, operand in enumerate(call.operands) if low[operand] == high[operand]}
+        return any(map(fixed.issuperset, BUILTINS[call.name].linear_ways))
+
+    return [at for at in problem.nodes if type(node := nodes[at]) is Call and not is_linear(node)]
+
+
+def _ends(problem: Problem) -> dict[int, tuple[int, int]]:
+    circuit, ends = problem.circuit, {}
+    for slot, node in problem.variables.items():
+        low, high = problem.implied_ranges.get(slot) or (circuit.low[node], circuit.high[node])
+        if type(circuit.nodes[node]) is not BoolVar:
+            far = max([_FAR, *(abs(bound) + 1 for bound in problem.thresholds.get(node, ()))])
+            low, high = max(low, min(high, -far)), min(high, max(low, far))
+        ends[node] = low, high
+    return ends
