@@ -42,7 +42,9 @@ class Judge:
         self._row_path = RowPath(job, policies)
         self._column_paths = []
         if not job.explain and all(engine_of(policy).compiled for policy in policies):
-            self._column_paths = [ColumnPath(p, job.claim, job.given, job.timeout) for p in policies]
+            self._column_paths = [
+                ColumnPath(engine_of(p), job.claim, job.given, job.timeout) for p in policies
+            ]
 
     def whole(self, facts: pl.DataFrame) -> pl.DataFrame:
         split = self.split(facts)
