@@ -2,53 +2,54 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
-import re
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from asp_policy._base.errors import PolicyError, Span, error
 from asp_policy._base.limits import Budget
 
-# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_UTF8_CHARACTER = rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
-# What Western text lacks and other code pages are full of: bytes that Windows-1252 leaves undefined,
-# runs of accented letters, and its rare symbols within a word.
-_OTHER_CODE_PAGE = (
-    rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x82-\x90\x98-\x9f\xa1-\xff]{5}"
-    rb"|[\x82\x83\x86-\x89\x8e\x98\x9f](?<=[a-z].)|[\x84\xa4-\xa6\xb1\xb3\xb9\xbe](?<=[a-z].)[a-z]"
-)
-_SAVE_AS_UTF8 = "save the file as UTF-8"
-_CHUNK = 2**20
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
+STANDARD_INPUT = "standard input"  # its name in messages
+
+_CHUNK = 2**20
 _ABANDONED_SECONDS = 60
 
 
-def decode(data: bytes, file: str) -> str:
-    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _unmarked_utf16(data)
-    try:
-        text = normalise(data.decode(encoding or "utf-8"))
-    except UnicodeDecodeError as problem:
-        if encoding:
-            cause = f"the file starts as {encoding.upper()}, but this line is not"
-            raise _unreadable(cause, data[: problem.start].decode(encoding), file) from None
-        text = normalise(_decode_western(data, problem.start, file))
+def decoded(data: bytes, code_page: str = "cp1252") -> CharsetMatch | None:
+    """Reads valid UTF-8 as UTF-8, UTF-16 and UTF-32 by their byte-order mark, and the rest by the code page.
+
+    The sample is empty, so the library never chooses by how likely a text looks. Left to do so, it misreads
+    short names, and a misread name can change a verdict.
+    """
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "utf_32", code_page]
+    return from_bytes(data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False).best()
+
+
+def exact_text(data: bytes, file: str, code_page: str = "cp1252") -> str:
+    """The text of a file, without its byte-order mark and with its newlines as they are."""
+    match = decoded(data, code_page)
+    if match is None:
+        before = data.decode("utf-8", "replace").partition("\ufffd")[0]
+        other = "Windows-1252" if code_page == "cp1252" else code_page
+        raise _unreadable(f"this line is not UTF-8, and the file is not {other}", before, file)
+    text = str(match)
     if "\0" in text:
         raise _unreadable("the file is not text: it holds a zero byte", text[: text.index("\0")], file)
     return text
+
+
+def decode(data: bytes, file: str, code_page: str = "cp1252") -> str:
+    return normalise(exact_text(data, file, code_page))
 
 
 def normalise(text: str) -> str:
@@ -59,22 +60,39 @@ def normalise(text: str) -> str:
 
 def read_file(path: str | os.PathLike[str], limit_bytes: int, budget: Budget | None = None) -> str:
     """The text of a file or a pipe. A pipe is waited for as long as the budget allows."""
-    name = os.fspath(path)
+    return decode(_read_path(os.fspath(path), limit_bytes, budget or Budget()), os.fspath(path))
+
+
+def read_input(path: str, limit_bytes: int, budget: Budget) -> tuple[bytes, str]:
+    """The bytes of a file, or for `-` of standard input, with the name that messages give them."""
+    if path != "-":
+        return _read_path(path, limit_bytes, budget), path
+    if sys.stdin is None or sys.stdin.closed:
+        raise error("file", "cannot read standard input: it is closed")
+    try:
+        descriptor = sys.stdin.fileno()
+    except OSError:  # the host program has put a stream in memory in its place
+        data = getattr(sys.stdin, "buffer", sys.stdin).read(limit_bytes + 1)
+        if len(data) > limit_bytes:
+            raise too_large(STANDARD_INPUT, limit_bytes) from None
+        return data.encode() if isinstance(data, str) else data, STANDARD_INPUT
+    return _read_descriptor(descriptor, STANDARD_INPUT, limit_bytes, budget), STANDARD_INPUT
+
+
+def _read_path(name: str, limit_bytes: int, budget: Budget) -> bytes:
     # Opening a named pipe would otherwise wait for a writer, with no deadline.
     flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
     try:
         descriptor = os.open(name, flags)
-    except FileNotFoundError:
-        raise error("file", f"cannot read `{name}`: there is no such file") from None
     except (OSError, ValueError) as problem:
-        raise _cannot_read(name, problem) from None
+        raise cannot_read(name, problem) from None
     try:
-        return read_descriptor(descriptor, name, limit_bytes, budget or Budget())
+        return _read_descriptor(descriptor, name, limit_bytes, budget)
     finally:
         os.close(descriptor)
 
 
-def read_descriptor(descriptor: int, name: str, limit_bytes: int, budget: Budget) -> str:
+def _read_descriptor(descriptor: int, name: str, limit_bytes: int, budget: Budget) -> bytes:
     data = bytearray()
     try:
         status = os.fstat(descriptor)
@@ -87,12 +105,12 @@ def read_descriptor(descriptor: int, name: str, limit_bytes: int, budget: Budget
                 _wait_for_data(descriptor, budget)
             chunk = os.read(descriptor, _CHUNK)
             if not chunk:
-                return decode(bytes(data), name)
+                return bytes(data)
             data += chunk
             if len(data) > limit_bytes:
                 raise too_large(name, limit_bytes)
     except OSError as problem:
-        raise _cannot_read(name, problem) from None
+        raise cannot_read(name, problem) from None
 
 
 def too_large(name: str, limit_bytes: int) -> PolicyError:
@@ -119,43 +137,25 @@ def _wait_for_data(descriptor: int, budget: Budget) -> None:
         budget.check()
 
 
-def _unmarked_utf16(data: bytes) -> str | None:
-    """Mostly ASCII text in UTF-16 has a zero in every other byte."""
-    even, odd = data[0:4096:2], data[1:4096:2]
-    for encoding, high, low in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
-        if high.count(0) * 2 > len(high) and low.count(0) * 10 < len(low):
-            return encoding
-    return None
-
-
-def _decode_western(data: bytes, first_bad: int, file: str) -> str:
-    if b"\0" in data:
-        cause, offset = "the file is not text: it holds a zero byte", data.index(b"\0")
-    elif re.search(_UTF8_CHARACTER, data):
-        cause, offset = "this line is not UTF-8, though other parts of the file are", first_bad
-    elif foreign := re.search(_OTHER_CODE_PAGE, data):
-        cause, offset = "this line is in neither UTF-8 nor Windows-1252", foreign.start()
-    else:
-        return data.decode("cp1252")
-    raise _unreadable(cause, data[:offset].decode("utf-8", "replace"), file)
-
-
 def _unreadable(cause: str, before: str, file: str) -> PolicyError:
     before = normalise(before)
     span = Span(file, before.count("\n") + 1, len(before) - before.rfind("\n"))
-    return error("encoding", cause, span, _SAVE_AS_UTF8)
+    return error("encoding", cause, span, "save the file as UTF-8")
 
 
-def _cannot_read(name: str, problem: Exception) -> PolicyError:
+def cannot_read(name: str, problem: Exception) -> PolicyError:
     cause = getattr(problem, "strerror", None) or str(problem)
+    if isinstance(problem, FileNotFoundError):
+        cause = "there is no such file"
     return error("file", f"cannot read `{name}`: {cause.lower()}")
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str], private: bool = False) -> Iterator[str]:
+def replacing(path: str | os.PathLike[str], private: bool = False, new: bool = False) -> Iterator[str]:
     """Yields the name of an empty file, which takes the place of `path` if the block ends without error.
 
     A file keeps its permissions, unless it is `private`: then only its owner may read it.
+    A `new` file never replaces one.
     """
     name = os.fspath(path)
     target = os.path.realpath(name)  # a link stays a link
@@ -176,7 +176,11 @@ def replacing(path: str | os.PathLike[str], private: bool = False) -> Iterator[s
             _sync(draft, os.O_RDWR)
             if mode is not None:
                 os.chmod(draft, mode)
+            if new:
+                open(name, "x").close()  # claims the name, which may have been taken since it was checked
             os.replace(draft, target)
+        except FileExistsError:
+            raise exists_already(name) from None
         except OSError as problem:
             raise cannot_write(name, problem) from None
         with suppress(OSError):  # not every system can sync a folder
@@ -207,10 +211,12 @@ def spooled(path: str) -> Iterator[BinaryIO]:
             shutil.copyfileobj(spool, file, 2**20)
 
 
-def write_file(path: str | os.PathLike[str], data: str | bytes, private: bool = False) -> None:
+def write_file(
+    path: str | os.PathLike[str], data: str | bytes, private: bool = False, new: bool = False
+) -> None:
     """Text is written as UTF-8, with its newlines as they are."""
     content = data.encode("utf-8", "backslashreplace") if isinstance(data, str) else data
-    with replacing(path, private) as draft:
+    with replacing(path, private, new) as draft:
         try:
             with open(draft, "wb") as file:
                 file.write(content)

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import codecs
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
 
-from asp_policy._base.errors import PolicyError
-from asp_policy._base.files import decode
+from asp_policy._base.files import decoded
 from asp_policy._base.limits import MAX_FACTS_BYTES
 
 BLOCK_BYTES = 6 * 2**20
@@ -30,10 +27,10 @@ class Blocks:
     def __init__(self, stream: BinaryIO, head: bytes, size: int | None) -> None:
         """`head` is the stream's first SAMPLE_BYTES, which have been read."""
         self._stream, self._size, self._read = stream, size, len(head)
-        encoding = json.detect_encoding(head)  # by its byte-order mark, or by where its zeros stand
-        wide = not encoding.startswith("utf-8")
-        self._decoder = codecs.getincrementaldecoder(encoding)("asppolicy.spoil") if wide else None
-        self._surely_utf8 = wide or not head.decode("utf-8", "ignore").isascii()
+        # A byte-order mark is four bytes or two. More of the head might end within a character.
+        marks = (match.encoding for size in (4, 2) if (match := decoded(head[:size])))
+        wide = next((name for name in marks if name in ("utf_32", "utf_16")), None)
+        self._decoder = codecs.getincrementaldecoder(wide)("asppolicy.spoil") if wide else None
         self._blocks = self._whole_lines(head)
         first = b"".join(self._blocks) if len(head) < SAMPLE_BYTES else next(self._blocks, b"")
         first = first.removeprefix(codecs.BOM_UTF8)
@@ -73,16 +70,12 @@ class Blocks:
     def _clean(self, block: bytes) -> bytes:
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if not block.isascii():
-            try:
-                block.decode()
-            except UnicodeDecodeError:
-                block = b"\n".join(map(self._clean_line, block.split(b"\n")))
-        return block
+        if block.isascii() or ((match := decoded(block)) and match.encoding == "utf_8"):
+            return block
+        return b"\n".join(line if line.isascii() else _in_utf8(line) for line in block.split(b"\n"))
 
-    def _clean_line(self, line: bytes) -> bytes:
-        text = line.decode("utf-8", "asppolicy.spoil")
-        if SPOILT in text and not self._surely_utf8:
-            with suppress(PolicyError):  # after a space, no line is taken to start with a byte-order mark
-                text = decode(b" " + line, "")[1:]
-        return text.encode()
+
+def _in_utf8(line: bytes) -> bytes:
+    """Line by line, so that what a row says depends neither on other rows nor on where blocks end."""
+    match = decoded(b" " + line)  # after a space, no line is taken to start with a byte-order mark
+    return (str(match)[1:] if match else line.decode("utf-8", "asppolicy.spoil")).encode()

@@ -13,7 +13,8 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import BinaryIO
 
-from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.errors import error
+from asp_policy._base.files import STANDARD_INPUT, cannot_read
 from asp_policy._batch.blocks import SAMPLE_BYTES, Blocks
 from asp_policy._batch.chunks import Chunk, Source
 from asp_policy._batch.naming import Names
@@ -27,7 +28,7 @@ _OTHER_FORMATS = {
 
 def open_source(path: str, names: Names, resources: ExitStack, as_lines: bool) -> Source:
     """`-` is standard input. `as_lines` says that lines of CSV can be written as they stand."""
-    file = "standard input" if path == "-" else path
+    file = STANDARD_INPUT if path == "-" else path
     try:
         stream: BinaryIO = sys.stdin.buffer if path == "-" else resources.enter_context(open(path, "rb"))  # noqa: SIM115
         is_file = path != "-" and os.path.isfile(path)
@@ -37,10 +38,8 @@ def open_source(path: str, names: Names, resources: ExitStack, as_lines: bool) -
         size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
         source = _source(stream, file, size, is_file, names, as_lines)
-    except FileNotFoundError:
-        raise error("file", f"cannot read `{file}`: there is no such file") from None
     except OSError as problem:
-        raise _cannot_read(file, problem) from None
+        raise cannot_read(file, problem) from None
 
     def again() -> Iterator[Chunk]:
         place = stream.tell()
@@ -87,8 +86,4 @@ def _guarded(chunks: Iterator[Chunk], file: str) -> Iterator[Chunk]:
     try:
         yield from chunks
     except OSError as problem:
-        raise _cannot_read(file, problem) from None
-
-
-def _cannot_read(file: str, problem: OSError) -> PolicyError:
-    return error("file", f"cannot read `{file}`: {(problem.strerror or str(problem)).lower()}")
+        raise cannot_read(file, problem) from None

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from asp_policy._base.errors import LimitError, PolicyError, error
-from asp_policy._base.files import exists_already, refuse_existing
+from asp_policy._base.files import cannot_write, refuse_existing, write_file
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import ONCE, Session, common_options, note
@@ -100,7 +99,7 @@ def _run(
     if junit is not None:
         from asp_policy._analysis.cases.junit import junit_xml
 
-        _write(junit, junit_xml(run), replace=True)
+        _write_report(junit, junit_xml(run))
     return run
 
 
@@ -155,28 +154,17 @@ def _generate(session: Session, path: str, output: str | None) -> _Generated:
     if proposal.unprobed:
         note(f"warning: {proposal.warning()}")
     if output is not None:
-        _write(output, text, replace=False)
+        write_file(output, text, new=True)
         text = f"{len(proposal.cases)} cases to confirm are in {output}"
     data = proposal.to_dict()
     return _Generated(text.rstrip("\n"), data, data["status"])
 
 
-def _write(path: str, text: str, replace: bool) -> None:
-    """A reader finds the whole file or none of it."""
-    target = os.path.realpath(path)  # a link stays a link
-    draft = os.path.join(os.path.dirname(target), f".asppolicy-{os.urandom(8).hex()}")
-    is_stream = replace and os.path.exists(path) and not os.path.isfile(path)  # a device or a pipe
-    try:
-        with open(path if is_stream else draft, "w", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-        if not replace:
-            open(path, "x").close()  # claims the name, which may have been taken since it was checked
-        if not is_stream:
-            os.replace(draft, target)
-    except FileExistsError:
-        raise exists_already(path) from None
+def _write_report(path: str, text: str) -> None:
+    if os.path.isfile(path) or not os.path.exists(path):
+        return write_file(path, text)
+    try:  # a device or a pipe, which cannot be replaced
+        with open(path, "w", encoding="utf-8", newline="\n") as stream:
+            stream.write(text)
     except OSError as problem:
-        raise error("file", f"cannot write `{path}`: {problem.strerror}") from None
-    finally:
-        with suppress(OSError):
-            os.remove(draft)
+        raise cannot_write(path, problem) from None

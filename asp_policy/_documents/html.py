@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import codecs
 import re
+from contextlib import suppress
 
-from asp_policy._base.files import decode, normalise
+from asp_policy._base.files import decode
 from asp_policy._documents.document import Block, Kind, Piece, Reading
 from asp_policy._documents.html_tree import BLOCKS, HEADINGS, Node, visible_tree
 from asp_policy._documents.lines import text_blocks
@@ -17,17 +18,11 @@ _CHARSET = re.compile(rb"<meta[^<>]{1,200}charset\s*=\s*[\"']?([\w-]+)", re.I)
 
 def decode_html(data: bytes, name: str) -> str:
     """A page's own word on its encoding counts only if it is not UTF-8, as editors leave it stale."""
-    if declared := _CHARSET.search(data[:4096]):
-        try:
-            data.decode("utf-8")
-        except UnicodeDecodeError:
-            try:
-                encoding = codecs.lookup(declared[1].decode()).name
-                if not encoding.startswith("utf"):
-                    return normalise(data.decode("cp1252" if encoding == "iso8859-1" else encoding))
-            except (LookupError, UnicodeError):
-                pass
-    return decode(data, name)
+    declared, code_page = _CHARSET.search(data[:4096]), "ascii"
+    with suppress(LookupError):
+        code_page = codecs.lookup(declared[1].decode()).name if declared else code_page
+    is_western = code_page in ("ascii", "iso8859-1") or code_page.startswith("utf")  # as browsers take them
+    return decode(data, name, "cp1252" if is_western else code_page)
 
 
 def html_blocks(text: str, reading: Reading) -> list[Block]:

@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from typing import Any
 
 from asp_policy._base.errors import PolicyError, error, shorten
-from asp_policy._base.files import decode, read_descriptor, read_file, span_at, too_large
+from asp_policy._base.files import decode, read_input, span_at
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._model.facts import not_a_mapping, undeclared
 from asp_policy._model.model import Model, Type
@@ -39,7 +38,6 @@ _INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
 _is_no_value = re.compile(NO_VALUE).fullmatch
 _is_no_text = re.compile(NO_TEXT).fullmatch
 
-_STANDARD_INPUT = "standard input"
 _STARTS_AS_JSON = r'\s*+(?:\[\s*+)?(?:\{\s*+["}“]|\])'
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
@@ -73,8 +71,8 @@ class Unquoted(str):
 
 def load_facts(path: str, model: Model, budget: Budget) -> dict[str, object]:
     """The facts in a JSON or YAML file; `-` is standard input."""
-    file = _STANDARD_INPUT if path == "-" else path
-    text = _read_standard_input(budget) if path == "-" else read_file(path, MAX_FACTS_BYTES, budget)
+    data, file = read_input(path, MAX_FACTS_BYTES, budget)
+    text = decode(data, file)
     if not text or text.isspace():
         raise error("bad-facts", f"`{file}` is empty", advice="to give no facts, write {}")
     if fence := re.match(r"\s*+(```)", text):
@@ -141,19 +139,6 @@ def _parse_yaml(text: str, file: str, budget: Budget) -> object:
     from asp_policy._syntax.yaml_data import parse_yaml
 
     return parse_yaml(text, file, budget, Unquoted)
-
-
-def _read_standard_input(budget: Budget) -> str:
-    if sys.stdin is None or sys.stdin.closed:
-        raise error("file", "cannot read standard input: it is closed")
-    try:
-        descriptor = sys.stdin.fileno()
-    except OSError:  # the host program has put a stream in memory in its place
-        data = getattr(sys.stdin, "buffer", sys.stdin).read(MAX_FACTS_BYTES + 1)
-        if len(data) > MAX_FACTS_BYTES:
-            raise too_large(_STANDARD_INPUT, MAX_FACTS_BYTES) from None
-        return decode(data.encode() if isinstance(data, str) else data, _STANDARD_INPUT)
-    return read_descriptor(descriptor, _STANDARD_INPUT, MAX_FACTS_BYTES, budget)
 
 
 def _interpret(

@@ -98,7 +98,7 @@ def test_a_row_whose_cells_name_inputs_is_not_the_header(tmp_path):
         (b'"x,5,false,true,7', "quote"),
         (b'"x"y,5,false,true,7', "quote"),
         (b'x,"5,false,true,7', "quote"),
-        (b"\xc3\x28\xff,5,false,true,7", "UTF-8"),
+        (b"\xc3\x28\x81,5,false,true,7", "UTF-8"),
         (b"x\0,5,false,true,7", "zero byte"),
         (b"x,5,maybe,true,7", "`international`"),
         (b"x,5.001,false,true,7", "3 decimal places"),
@@ -213,3 +213,13 @@ def test_a_missing_column_is_unknown(tmp_path):
     rows, result = judged(tmp_path, "cost_eur,manager_approved\n5,false\n5000,false\n")
     assert column(rows) == ["open", "invalid"]
     assert "`international`, `tenure_months`" in result.warnings[0].message
+
+
+def test_each_row_is_decoded_by_itself(tmp_path):
+    rows = [
+        f"Muñoz,{GOOD}\n".encode("cp1252"),
+        f"Zoë,{GOOD}\n".encode(),
+        f"São Paulo,{GOOD}\n".encode("cp1252"),
+    ]
+    found, _ = judged(tmp_path, f"id,{HEADER}\n".encode() + b"".join(rows))
+    assert column(found, "id") == ["Muñoz", "Zoë", "São Paulo"]

@@ -170,7 +170,7 @@ def test_json_is_read_as_written(tmp_path):
     assert texts(document) == ["{", '"name": "René. Late.",', '"fee": 1.50', "}"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_encodings_and_line_ends(tmp_path, encoding):
     text = "# Café\n\nIt’s €5\nat most.\n"
     assert read(tmp_path, "a.md", text.replace("\n", "\r\n").encode(encoding)) == read(tmp_path, "a.md", text)

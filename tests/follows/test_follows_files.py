@@ -38,7 +38,7 @@ def test_verdicts_and_statuses(run, entries, verdict, status):
     assert {"id", "holds", "by", "detail"} <= printed["constraints"][0].keys()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_the_response_is_read_exactly(run, encoding):
     response = " é\r\nb\r\x1a".encode(encoding)
     assert run("constraints: [{check: characters, exactly: 7}]", response).exit_code == 0
@@ -48,10 +48,10 @@ def test_the_response_is_read_exactly(run, encoding):
     assert piped.exit_code == 0
 
 
-@pytest.mark.parametrize("response", ["é".encode("cp1252"), "cat".encode("utf-16-le")])
-def test_an_encoding_is_never_guessed(run, response):
+@pytest.mark.parametrize("response", [b"\x81", "cat".encode("utf-16-le")])
+def test_a_response_that_is_not_text_is_refused(run, response):
     done = run("constraints: [{check: excludes, keywords: cat}]", response)
-    assert done.exit_code == 2 and "save the response as UTF-8" in done.stderr
+    assert done.exit_code == 2 and "save the file as UTF-8" in done.stderr
 
 
 def test_a_response_cannot_steer_the_terminal(run):

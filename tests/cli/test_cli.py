@@ -11,7 +11,7 @@ import pytest
 
 from asp_policy import Policy
 
-RULES = Path(__file__).parent.parent / "rules"
+RULES = Path(__file__).parents[2] / "rules"
 TRAVEL = RULES / "travel.lp"
 CHECK = ["check", TRAVEL, "--claim", "trip_approved"]
 DIVISION = "%@ input n: int 0..9\n%@ output ok: bool\n%@ rule share\nok :- n(N), 10 / N > 0.\n"

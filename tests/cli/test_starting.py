@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from asp_policy import Policy
 from asp_policy._cli import commands, main
 
-TRAVEL = Path(__file__).parent.parent / "rules" / "travel.lp"
+TRAVEL = Path(__file__).parents[2] / "rules" / "travel.lp"
 
 
 def run(*arguments, **options):

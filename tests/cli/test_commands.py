@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from asp_policy import DecisionLog, Interview, Policy
 from asp_policy._cli import main
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 CLAIM = "--claim trip_approved"
 LINES = {
     "init": "new.lp",
