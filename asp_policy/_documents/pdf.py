@@ -24,12 +24,12 @@ with needs("documents"):
     from pdfminer.pdfparser import PDFParser
     from pdfminer.pdftypes import PDFStream, resolve1
     from pdfminer.psparser import literal_name
-    from pdfminer.utils import decode_text
+    from pdfminer.utils import Matrix, apply_matrix_pt, decode_text
 
     from asp_policy._documents.pdf_glyphs import FIRST_UNNAMED, Gatherer, Interpreter, Page
     from asp_policy._documents.pdf_layout import lines_of
-    from asp_policy._documents.pdf_runs import runs_of
-    from asp_policy._documents.pdf_shapes import apply_shapes
+    from asp_policy._documents.pdf_runs import Point, in_reading_order, runs_of
+    from asp_policy._documents.pdf_shapes import apply_shapes, strike_out, warn_of_changes
 
 MAX_STREAM_BYTES = 256 * 2**20
 
@@ -53,7 +53,7 @@ def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
     except Exception:  # the library fails in many ways on a damaged file
         raise reading.refusal("the PDF is damaged", "fetch or export it again") from None
     drawn = [page for page in pages if page.pictured > _PICTURE_SHARE or page.curves > _OUTLINED_CURVES]
-    blank = [page.number for page in pages if not page.runs and page.number not in damaged]
+    blank = [page.number for page in pages if not (page.runs or page.struck or page.number in damaged)]
     if damaged and not any(page.runs for page in pages):
         raise reading.refusal("the PDF is damaged", "fetch or export it again")
     if drawn and len(blank) == len(pages):
@@ -87,6 +87,7 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
         size = [abs(right - left) or 1, abs(top - bottom) or 1][:: -1 if source.rotate % 180 else 1]
         complaints.clear()
         device.start(page := Page(number, size[0], size[1]))
+        marked: list[list[Point]] = []
         try:
             complaints += [
                 "content" for stream in source.contents if not _is_whole(resolve1(stream), reading)
@@ -97,12 +98,14 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
                 Interpreter(resources, device).process_page(source)
                 message = f"page {number} is a scan with recognised text, which may be misread"
                 reading.warn("document-recognised", message, "compare its figures with the page")
-            _report_annotations(source, number, reading)
+            marked = _read_annotations(source, device.page_matrix, number, reading)
         except PolicyError:
             raise
         except Exception:
             complaints.append("failure")
-        page.runs = runs_of(device.glyphs, reading)
+        glyphs = in_reading_order(device.glyphs, reading)
+        strike_out(glyphs, marked, page, reading)
+        page.runs = runs_of(glyphs)
         if complaints:
             damaged.append(number)
         reading.left_out("hidden text", page.unseen, f"page {number}")
@@ -126,17 +129,23 @@ def _is_whole(stream: Any, reading: Reading) -> bool:
     return bool(stream.get_data()) or len(packed) < 32
 
 
-def _report_annotations(source: PDFPage, number: int, reading: Reading) -> None:
+def _read_annotations(source: PDFPage, matrix: Matrix, number: int, reading: Reading) -> list[list[Point]]:
+    """Reports comments and fields, and returns the corners of each area that is marked as struck out."""
+    areas: list[list[Point]] = []
     for annotation in map(resolve1, resolve1(source.annots) or ()):
         if not isinstance(annotation, dict) or (kind := literal_name(annotation.get("Subtype"))) == "Link":
             continue
-        if kind in ("StrikeOut", "Redact"):
-            reading.warn(
-                "document-changes", f"page {number} has text marked as struck out, which is still read"
-            )
+        place = resolve1(annotation.get("QuadPoints")) or resolve1(annotation.get("Rect"))
+        if kind == "StrikeOut" and place:
+            xy = [float(resolve1(value)) for value in place]
+            corners = [apply_matrix_pt(matrix, point) for point in zip(xy[::2], xy[1::2], strict=True)]
+            areas += [corners[at : at + 4] for at in range(0, len(corners), 4)]
+        elif kind in ("StrikeOut", "Redact"):
+            warn_of_changes(number, reading)
         text = resolve1(annotation.get("V") or annotation.get("Contents"))
         if isinstance(text, bytes):
             reading.left_out("a comment or a form's field", decode_text(text), f"page {number}")
+    return areas
 
 
 def _unpacks(data: bytes, start: int, reading: Reading) -> bool:

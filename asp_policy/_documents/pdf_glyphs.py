@@ -7,9 +7,10 @@ Both read hidden text, and read 50 with footnote 1 as 501.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from math import hypot, inf
+from itertools import pairwise
+from math import dist, hypot, inf
 from typing import Any
 
 from pdfminer.pdfdevice import PDFTextDevice
@@ -20,7 +21,7 @@ from pdfminer.psparser import literal_name
 from pdfminer.utils import Matrix, apply_matrix_pt
 
 from asp_policy._documents.document import Reading
-from asp_policy._documents.pdf_runs import Glyph, Run
+from asp_policy._documents.pdf_runs import Glyph, Point, Run
 
 # Each glyph that the file does not name stands as a private character, until its words show what it is.
 FIRST_UNNAMED = 0xF0000
@@ -28,6 +29,15 @@ _INVISIBLE_MODES = (3, 7)
 _WHITE = (1, (1,), (1, 1, 1), (0, 0, 0, 0))
 
 Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Stroke:
+    """A straight line, whether it is drawn as one or as a filled rectangle."""
+
+    start: Point
+    end: Point
+    width: float
 
 
 @dataclass(slots=True)
@@ -40,6 +50,8 @@ class Page:
     pictured: float = 0  # the share of the page that pictures cover
     curves: int = 0
     shapes: list[Box] = field(default_factory=list)  # the bounds of its rules, frames and dots
+    strokes: list[Stroke] = field(default_factory=list)
+    struck: bool = False  # some of its text is struck out
 
 
 class Interpreter(PDFPageInterpreter):
@@ -83,6 +95,9 @@ class Gatherer(PDFTextDevice):
         self._grounds: list[Box] = []
         self._outer: list[tuple[Any, list[Box | None]]] = []
 
+    def begin_page(self, page: Any, ctm: Matrix) -> None:
+        self.page_matrix = ctm
+
     def begin_figure(self, name: str, bbox: Any, matrix: Matrix) -> None:
         self._reading.budget.check()
         self._outer.append((self.ctm, self.opaque))
@@ -103,9 +118,30 @@ class Gatherer(PDFTextDevice):
             self.page.shapes.append(_bounds(points))
             if fill and graphicstate.ncolor not in _WHITE:
                 self._grounds.append(self.page.shapes[-1])
+        for line in self._strokes(path, graphicstate.linewidth if stroke else None):
+            colour = graphicstate.scolor if stroke else graphicstate.ncolor
+            if colour not in _WHITE or self._on_ground(*line.start):
+                self.page.strokes.append(line)
         if fill and graphicstate.ncs.name != "Pattern" and (box := self.cover(path)):
             self.page.unseen += "".join(glyph.text for glyph in self.glyphs if glyph.lies_in(*box))
             self.glyphs = [glyph for glyph in self.glyphs if not glyph.lies_in(*box)]
+
+    def _strokes(self, path: Any, pen: float | None) -> Iterator[Stroke]:
+        """`pen` is None for a path that is only filled. One path may hold all the lines of a page."""
+        starts = [at for at, segment in enumerate(path) if segment[0] == "m"]
+        for start, end in pairwise([*starts, len(path)]):
+            part = path[start:end]
+            points = self._placed(part)
+            if any(segment[0] in "cvy" for segment in part):
+                continue
+            if pen is not None:
+                closed = points + points[:1] * (part[-1][0] == "h")
+                yield from (Stroke(a, b, pen) for a, b in pairwise(closed))
+            elif len(set(points)) == 4:
+                a, b, c, d = dict.fromkeys(points)
+                if dist(a, b) > dist(b, c):
+                    a, b, c, d = b, c, d, a
+                yield Stroke(_middle(a, b), _middle(c, d), dist(a, b))
 
     def cover(self, path: Any) -> Box | None:
         """What the path would hide if it were filled. Only an upright rectangle is sure to hide anything."""
@@ -148,8 +184,9 @@ class Gatherer(PDFTextDevice):
             scale = hypot(a, b) or 1
             # Along the baseline and across it, so that turned text reads like any other.
             along, across = (x * a + y * b) / scale, (y * a - x * b) / scale + rise * hypot(c, d)
+            direction = a / scale, b / scale
             name = str(font.fontname).rpartition("+")[2]
-            self.glyphs.append(Glyph(text, along, along + advance * scale, across, size, name, a > 0 == b))
+            self.glyphs.append(Glyph(text, along, along + advance * scale, across, size, name, direction))
         return advance
 
     def _text(self, font: PDFFont, cid: int) -> str:
@@ -172,6 +209,10 @@ class Gatherer(PDFTextDevice):
 
     def _on_ground(self, x: float, y: float) -> bool:
         return any(x0 - 1 <= x <= x1 and y0 - 1 <= y <= y1 for x0, y0, x1, y1 in reversed(self._grounds))
+
+
+def _middle(a: Point, b: Point) -> Point:
+    return (a[0] + b[0]) / 2, (a[1] + b[1]) / 2
 
 
 def _bounds(points: Iterable[tuple[float, float]]) -> Box:

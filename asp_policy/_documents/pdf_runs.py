@@ -14,6 +14,8 @@ _WIDE_GAP = 0.5
 _CELL_GAP = 1.2
 _MARKER_GAP = 3
 
+Point = tuple[float, float]
+
 
 @dataclass(slots=True)
 class Glyph:
@@ -23,8 +25,17 @@ class Glyph:
     y: float
     size: float
     font: str
-    upright: bool  # else its place is along its own baseline, and not along the page
+    direction: Point  # of its baseline, along and across which its place is measured
     overprinted: bool = False
+
+    @property
+    def upright(self) -> bool:
+        return self.direction == (1, 0)
+
+    def project(self, point: Point) -> Point:
+        """A point of the page, in the coordinates of this glyph."""
+        (x, y), (a, b) = point, self.direction
+        return x * a + y * b, y * a - x * b
 
     def lies_in(self, left: float, bottom: float, right: float, top: float) -> bool:
         tall = bottom - 0.5 < self.y and self.y + 0.6 * self.size < top
@@ -45,10 +56,15 @@ class Run:
     gaps: list[tuple[int, float, float]] = field(default_factory=list)  # wide ones: offset, left, right
 
 
-def runs_of(glyphs: list[Glyph], reading: Reading) -> list[Run]:
+def in_reading_order(glyphs: list[Glyph], reading: Reading) -> list[Glyph]:
+    return _in_place(_once(glyphs, reading), reading)
+
+
+def runs_of(glyphs: list[Glyph]) -> list[Run]:
+    """A glyph without text was struck out. It keeps its room, so that it leaves no gap like a table's."""
     runs: list[Run] = []
     was_raised = False
-    for glyph in _in_place(_once(glyphs, reading), reading):
+    for glyph in glyphs:
         text, left, y, size = glyph.text, glyph.left, glyph.y, glyph.size
         bold = glyph.overprinted or "bold" in glyph.font.lower()
         last = runs[-1] if runs else None
@@ -61,9 +77,9 @@ def runs_of(glyphs: list[Glyph], reading: Reading) -> list[Run]:
             last.text = f"{last.text[:-1] if was_raised else last.text + '[^'}{text}]"
             last.right = glyph.right
         elif text.isspace():
-            last.text += " " * (not last.text.endswith(" "))
+            last.text += " " * bool(last.text[-1:].strip())
         else:
-            spaced = left - last.right > _WORD_GAP * em and not last.text.endswith(" ")
+            spaced = left - last.right > _WORD_GAP * em and bool(last.text[-1:].strip())
             if size > last.size and last.text.strip().isdigit() and last.y - y > 0.2 * em:  # a footnote
                 last.text, last.y = f"[^{last.text.strip()}] ", y
             if left - last.right > _WIDE_GAP * em:
@@ -73,7 +89,7 @@ def runs_of(glyphs: list[Glyph], reading: Reading) -> list[Run]:
             last.font = last.font if glyph.font == last.font else ""
             last.bold = last.bold and (bold or not text.isalpha())
         was_raised = raised
-    return runs
+    return [run for run in runs if run.text]
 
 
 def _once(glyphs: list[Glyph], reading: Reading) -> list[Glyph]:

@@ -23,8 +23,8 @@ def paragraph(*lines, top=700, x=72):
     return "".join(put(line, top - 14 * at, x) for at, line in enumerate(lines))
 
 
-def pdf(*pages):
-    """A page is its drawing operators, or bytes that stand for them packed."""
+def pdf(*pages, entries=""):
+    """A page is its drawing operators, or bytes that stand for them packed. Each page gets `entries`."""
     font = b"<</Type/Font/Subtype/Type1/Encoding/WinAnsiEncoding/BaseFont/%s>>"
     kids = " ".join(f"{6 + 2 * at} 0 R" for at in range(len(pages)))
     objects = [
@@ -38,9 +38,10 @@ def pdf(*pages):
     for page in pages:
         packed = page if isinstance(page, bytes) else zlib.compress(page.encode("cp1252"))
         objects += [
-            b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents %d 0 R/Resources"
+            b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]%s/Contents %d 0 R/Resources"
             b"<</ExtGState<</Tint<</ca 0.4>>/Marker<</BM/Multiply>>>>"
-            b"/Font<</Plain 3 0 R/Bold 4 0 R>>/XObject<</Im 5 0 R>>>>>>" % (len(objects) + 2),
+            b"/Font<</Plain 3 0 R/Bold 4 0 R>>/XObject<</Im 5 0 R>>>>>>"
+            % (entries.encode(), len(objects) + 2),
             b"<</Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream" % (len(packed), packed),
         ]
     data, table = b"%PDF-1.4\n", b"0000000000 65535 f \n"
@@ -274,3 +275,61 @@ def test_a_figure_that_is_set_right_stays_under_its_header(tmp_path):
     )
     page += put("Board", 680) + put("70", 680, 203)
     assert texts(read(tmp_path, "a.pdf", pdf(page)))[1] == "Grade: Board; Cap at home: 70"
+
+
+CAP = put("The cap is 900 350 euros.", 700)  # "900" reaches from 125.2 to 143.5
+STRUCK = 'struck-out text at page 1 is not read as policy: "900"'
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "125 703 m 143.5 703 l S",
+        "125 703 18.5 0.7 re f",
+        "125 702 m 143.5 702 l 125 704 m 143.5 704 l S",
+        "72 300 m 400 300 l 143.5 703.5 m 125 703 l S",
+        "q 1 0 0 RG 0.5 0 0 0.5 0 0 cm 2 w 250 1406 m 287 1406 l S Q",
+    ],
+)
+@pytest.mark.parametrize("turn", ["", "0 1 -1 0 792 0 cm 1 0 0 1 0 -300 cm "])
+def test_struck_out_text_is_left_out(tmp_path, line, turn):
+    for page in f"{turn}{CAP} {line}", f"{turn}{line} {CAP}":
+        document = read(tmp_path, "a.pdf", pdf(page))
+        assert texts(document) == ["The cap is 350 euros."]
+        assert [warning.code for warning in document.warnings] == ["document-left-out"]
+        assert STRUCK in warnings(document)
+
+
+@pytest.mark.parametrize("place", ["/QuadPoints[125 710 143 710 125 697 143 697]", "/Rect[125 697 143 710]"])
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_text_under_a_strike_out_annotation_is_left_out(tmp_path, place, rotation):
+    content = pdf(CAP, entries=f"/Rotate {rotation}/Annots[<</Subtype/StrikeOut{place}>>]")
+    document = read(tmp_path, "a.pdf", content)
+    assert texts(document) == ["The cap is 350 euros."]
+    assert STRUCK in warnings(document)
+
+
+@pytest.mark.parametrize(
+    ("shape", "codes"),
+    [
+        ("125 698.5 m 143.5 698.5 l S", []),  # an underline
+        ("125 700 18.5 0.7 re f", []),
+        ("70 697 130 12 re S", []),  # a tight cell
+        ("q 1 1 0 RG 9 w 125 703 m 143.5 703 l S Q", []),  # a highlight
+        ("q 1 G 125 703 m 143.5 703 l S Q", []),
+        ("20 703 m 590 703 l S", ["document-changes"]),
+    ],
+)
+def test_other_lines_strike_nothing_out(tmp_path, shape, codes):
+    document = read(tmp_path, "a.pdf", pdf(f"{shape} {CAP}"))
+    assert texts(document) == ["The cap is 900 350 euros."]
+    assert [warning.code for warning in document.warnings] == codes
+
+
+def test_struck_out_lines_items_and_pages(tmp_path):
+    page = paragraph("Trips are paid", "in first class", "in full.", "Bring:") + "72 689 m 131 689 l S\n"
+    page += put("•", 640, 80) + put("a pen", 640, 100) + "100 643 m 128 643 l S\n"
+    page += put("•", 626, 80) + put("a form", 626, 100)
+    document = read(tmp_path, "a.pdf", pdf(page, put("Void.", 700) + "72 703 m 97 703 l S"))
+    assert texts(document) == ["Trips are paid in full.", "Bring:", "a form"]
+    assert [warning.code for warning in document.warnings] == ["document-left-out"] * 3
