@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from itertools import pairwise
 
 from asp_policy._documents.document import Reading
@@ -19,6 +20,56 @@ _Row = list[Run]  # the runs on one baseline
 _Column = tuple[float, float]  # from where to where its text reaches
 
 
+@dataclass(slots=True)
+class _Table:
+    """The table that the next row may continue."""
+
+    columns: list[_Column]
+    rules: frozenset[int]  # the lines between the cells of its last row
+    may_be_prose: bool  # it is one row so far, which could as well be text set in columns
+
+    def takes(self, stacks: list[list[Run]]) -> bool:
+        """Text set in columns looks like a row of long cells, so such a row must line up with the others."""
+        rules = _inner_rules(stacks)
+        if rules & self.rules or not (self.may_be_prose or _may_be_prose(stacks)):
+            return True
+        if (self.rules and _may_be_prose(stacks)) or (rules and self.may_be_prose):
+            return False
+        under = [
+            [at for at, (x0, x1) in enumerate(self.columns) if x0 < right and left < x1]
+            for left, right in map(_extent, stacks)
+        ]
+        taken = [at for columns in under for at in columns]
+        is_placed = all(under) or len(stacks) > len(self.columns)
+        return is_placed and max(map(len, under)) == 1 and len(set(taken)) == len(taken)
+
+
+def _stacks(runs: list[Run]) -> list[list[Run]]:
+    """The runs of a row, by cell."""
+    stacks: list[list[Run]] = []
+    for run in sorted(runs, key=lambda run: run.left):
+        if stacks and run.left < _extent(stacks[-1])[1]:
+            stacks[-1].append(run)
+        else:
+            stacks.append([run])
+    return stacks
+
+
+def _extent(stack: list[Run]) -> _Column:
+    return stack[0].left, max(run.right for run in stack)
+
+
+def _inner_rules(stacks: list[list[Run]]) -> frozenset[int]:
+    left, right = _extent(stacks[0])[1], stacks[-1][0].left
+    return frozenset(x for stack in stacks for run in stack for x in run.rules if left < x < right)
+
+
+def _may_be_prose(stacks: list[list[Run]]) -> bool:
+    """A column of text fills its lines, and only the last may hold a mere few words."""
+    words = [sum(len(run.text.split()) for run in stack) for stack in stacks]
+    return len(stacks) > 1 and min(words[:-1]) >= 6 and (words[-1] >= 4 or stacks[-1][-1].text.endswith("."))
+
+
 def lines_of(pages: list[Page], reading: Reading) -> tuple[list[Line], list[Line]]:
     """The body, and then the footnotes and running headers."""
     running = _take_running(pages, reading)
@@ -31,17 +82,17 @@ def lines_of(pages: list[Page], reading: Reading) -> tuple[list[Line], list[Line
     spacing = min((step for step in steps if step >= body and steps[step] * 8 >= steps.total()), default=body)
     lines: list[Line] = []
     notes: list[Line] = []
-    columns: list[_Column] = []
+    table: _Table | None = None
     for page, page_rows in zip(pages, rows, strict=True):
         reading.budget.check()
         end = len(page_rows)
         while end and page_rows[end - 1][0].size < body - 0.9 and page_rows[end - 1][0].y < page.height / 4:
             end -= 1
         # Footnotes go last, or they would cut a sentence that runs on to the next page.
-        layout = _Layout(page, body, min(spacing, 2.4 * body), columns)
+        layout = _Layout(page, body, min(spacing, 2.4 * body), table)
         lines += layout.lines(page_rows[:end])
-        columns = layout.columns
-        notes += _Layout(page, body, spacing, []).lines(page_rows[end:], apart=True)
+        table = layout.table
+        notes += _Layout(page, body, spacing, None).lines(page_rows[end:], apart=True)
     return lines, notes + running
 
 
@@ -115,12 +166,12 @@ def _rows(runs: list[Run]) -> list[_Row]:
 
 
 class _Layout:
-    def __init__(self, page: Page, body: int, spacing: float, columns: list[_Column]) -> None:
+    def __init__(self, page: Page, body: int, spacing: float, table: _Table | None) -> None:
         self._page = page
         self._body = body
         self._spacing = spacing
         self._font = max(page.runs, key=lambda run: len(run.text) * bool(run.font)).font if page.runs else ""
-        self.columns = columns  # of the table that is open
+        self.table = table
 
     def lines(self, rows: list[_Row], apart: bool = False) -> list[Line]:
         lines: list[Line] = []
@@ -133,11 +184,12 @@ class _Layout:
             line = Line("", f"page {self._page.number}", row[0].left / (self._body / 2 or 1), gap or apart)
             runs, at = self._table_row(rows, at)
             if len(runs) > 1:
-                line.apart = not self.columns or drop > 3.5 * self._spacing
+                stacks = _stacks(runs)
+                line.apart = not (self.table and drop <= 3.5 * self._spacing and self.table.takes(stacks))
                 line.header = all(run.bold for run in runs) and line.apart
-                line.cells = self._cells(runs, line.apart)
+                line.cells = self._cells(stacks, line.apart)
             else:
-                self.columns = []
+                self.table = None
             line.text = " ".join(run.text.strip() for run in runs)
             line.apart = line.apart or line.text.startswith("[^")
             if not line.cells:
@@ -169,28 +221,23 @@ class _Layout:
                 if run.left <= first.right and not wraps:
                     break
                 end = at + 1
-            elif len(rows[at]) > 1 and (not self.columns or rows[at][1].y < first.y):
+            elif len(rows[at]) > 1 and (not self.table or rows[at][1].y < first.y):
                 break
         return [run for row in rows[start:end] for run in row], end
 
-    def _cells(self, runs: list[Run], new_table: bool) -> list[str]:
-        stacks: list[list[Run]] = []
-        for run in sorted(runs, key=lambda run: run.left):
-            if stacks and run.left < max(other.right for other in stacks[-1]):
-                stacks[-1].append(run)
-            else:
-                stacks.append([run])
+    def _cells(self, stacks: list[list[Run]], new_table: bool) -> list[str]:
         texts = [" ".join(run.text.strip() for run in sorted(stack, key=lambda r: -r.y)) for stack in stacks]
-        spans = [(stack[0].left, max(run.right for run in stack)) for stack in stacks]
-        if new_table or len(stacks) > len(self.columns):
-            self.columns = spans
-        cells = [""] * len(self.columns)  # so that an empty cell moves no value under another header
+        columns = spans = list(map(_extent, stacks))
+        if self.table and not new_table and len(stacks) <= len(self.table.columns):
+            columns = self.table.columns
+        self.table = _Table(columns, _inner_rules(stacks), new_table and _may_be_prose(stacks))
+        cells = [""] * len(columns)  # so that an empty cell moves no value under another header
         for at, ((left, right), text) in enumerate(zip(spans, texts, strict=True)):
             if len(stacks) < len(cells):  # by its left edge, or else by overlap, as it may be set right
-                fits = [(abs(left - x0) < 1, min(right, x1) - max(left, x0)) for x0, x1 in self.columns]
+                fits = [(abs(left - x0) < 1, min(right, x1) - max(left, x0)) for x0, x1 in columns]
                 at = fits.index(max(fits))
             else:
-                self.columns[at] = min(left, self.columns[at][0]), max(right, self.columns[at][1])
+                columns[at] = min(left, columns[at][0]), max(right, columns[at][1])
             cells[at] = f"{cells[at]} {text}".strip()
         return cells
 

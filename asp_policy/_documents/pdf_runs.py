@@ -10,7 +10,7 @@ from asp_policy._documents.document import Reading
 from asp_policy._documents.lines import is_marker
 
 _WORD_GAP = 0.15  # this and the next three in font sizes
-_WIDE_GAP = 0.5
+WIDE_GAP = 0.5
 _CELL_GAP = 1.2
 _MARKER_GAP = 3
 
@@ -53,7 +53,8 @@ class Run:
     size: float
     bold: bool  # throughout
     font: str = ""  # if it has just one
-    gaps: list[tuple[int, float, float]] = field(default_factory=list)  # wide ones: offset, left, right
+    gaps: list[tuple[int, float, float]] = field(default_factory=list)  # between words: offset, left, right
+    rules: frozenset[int] = frozenset()  # where upright lines of a table cross its baseline
 
 
 def in_reading_order(glyphs: list[Glyph], reading: Reading) -> list[Glyph]:
@@ -82,7 +83,7 @@ def runs_of(glyphs: list[Glyph]) -> list[Run]:
             spaced = left - last.right > _WORD_GAP * em and bool(last.text[-1:].strip())
             if size > last.size and last.text.strip().isdigit() and last.y - y > 0.2 * em:  # a footnote
                 last.text, last.y = f"[^{last.text.strip()}] ", y
-            if left - last.right > _WIDE_GAP * em:
+            if left - last.right > _WORD_GAP * em:
                 last.gaps.append((len(last.text), last.right, left))
             last.text += " " * spaced + text
             last.right, last.size = glyph.right, em
@@ -134,8 +135,8 @@ def _in_place(glyphs: list[Glyph], reading: Reading) -> list[Glyph]:
 
 def _belongs(piece: list[Glyph], line: list[Glyph]) -> bool:
     em = line[0].size
-    before = _MARKER_GAP if is_marker("".join(glyph.text for glyph in piece)) else _WIDE_GAP
-    if piece[-1].right < line[0].left - before * em or piece[0].left > line[-1].right + _WIDE_GAP * em:
+    before = _MARKER_GAP if is_marker("".join(glyph.text for glyph in piece)) else WIDE_GAP
+    if piece[-1].right < line[0].left - before * em or piece[0].left > line[-1].right + WIDE_GAP * em:
         return False
     # Two texts that are drawn over each other must not be shuffled into one.
     inked = sorted((g.left, g.right) for g in (*piece, *line) if not g.text.isspace())

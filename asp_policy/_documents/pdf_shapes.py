@@ -9,8 +9,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from asp_policy._documents.document import Reading
-from asp_policy._documents.pdf_glyphs import Box, Page
-from asp_policy._documents.pdf_runs import Glyph, Point, Run, runs_of
+from asp_policy._documents.pdf_glyphs import Box, Page, Stroke
+from asp_policy._documents.pdf_runs import WIDE_GAP, Glyph, Point, Run, runs_of
 
 # In font sizes.
 _STRIKE_HEIGHTS = 0.12, 0.55  # above the baseline; an underline is below it, and a table's rule above letters
@@ -80,10 +80,16 @@ def apply_shapes(page: Page, reading: Reading) -> None:
         (x0, y0, x1, y1) for x0, y0, x1, y1 in page.shapes if 2 < x1 - x0 < 7 and abs(x1 - x0 - y1 + y0) < 1
     ]
     # Where words are parted by spaces, a wide gap without one is not between words.
-    spaced = sum(run.text.count(" ") for run in page.runs) > 10 * sum(len(run.gaps) for run in page.runs)
+    wide = sum(after - before > WIDE_GAP * run.size for run in page.runs for _, before, after in run.gaps)
+    spaced = sum(run.text.count(" ") for run in page.runs) > 10 * wide
+    upright = [line for line in page.strokes if abs(line.start[0] - line.end[0]) < 0.5 and line.width < 3]
     runs = []
     for run in page.runs:
         reading.budget.check()
+        # A table's line goes on in the next row, unlike the frame around a word.
+        above = _rules_between(run.y + 1.5 * run.size, run.y + 3 * run.size, upright)
+        below = _rules_between(run.y - 2.5 * run.size, run.y - run.size, upright)
+        run.rules = _rules_between(run.y, run.y + 2, upright) & (above | below)
         if any(0 < run.left - x1 < 2 * run.size and 0 < y1 - run.y < run.size for _, _, x1, y1 in dots):
             first, *rest = _cells(run, page.shapes, spaced)
             runs += [replace(first, text=f"• {first.text}", left=first.left - first.size), *rest]
@@ -92,13 +98,20 @@ def apply_shapes(page: Page, reading: Reading) -> None:
     page.runs = [run for run in runs if run.text]
 
 
+def _rules_between(low: float, high: float, upright: list[Stroke]) -> frozenset[int]:
+    spans = ((line.start[0], *sorted((line.start[1], line.end[1]))) for line in upright)
+    return frozenset(round(x) for x, bottom, top in spans if bottom < high and top > low)
+
+
 def _cells(run: Run, shapes: list[Box], spaced: bool) -> Iterator[Run]:
     start, left = 0, run.left
     for offset, before, after in run.gaps:
-        ruled = any(
-            y0 <= run.y < y1 - 2 and (before < x0 < after or before < x1 < after) for x0, y0, x1, y1 in shapes
-        )
-        if ruled or (spaced and run.text.startswith(" ", offset) and after - before > 0.7 * run.size):
+        ends_cell = any(before < x < after for x in run.rules)
+        if not ends_cell and after - before > WIDE_GAP * run.size:
+            edges = (x for x0, y0, x1, y1 in shapes if y0 <= run.y < y1 - 2 for x in (x0, x1))
+            unspaced = spaced and run.text.startswith(" ", offset) and after - before > 0.7 * run.size
+            ends_cell = unspaced or any(before < x < after for x in edges)
+        if ends_cell:
             yield replace(run, text=run.text[start:offset].strip(), left=left, right=before)
             start, left = offset, after
     yield replace(run, text=run.text[start:].strip(), left=left)

@@ -333,3 +333,44 @@ def test_struck_out_lines_items_and_pages(tmp_path):
     document = read(tmp_path, "a.pdf", pdf(page, put("Void.", 700) + "72 703 m 97 703 l S"))
     assert texts(document) == ["Trips are paid in full.", "Bring:", "a form"]
     assert [warning.code for warning in document.warnings] == ["document-left-out"] * 3
+
+
+LEFT = "Staff may fly business class on flights of", "more than eight hours if a director agrees."
+RIGHT = "Contractors may never fly business class,", "whatever the length of the flight."
+IN_COLUMNS = [" ".join(LEFT), " ".join(RIGHT)]
+CAPS = ["Grade | Cap", "Grade: Junior; Cap: 100", "Grade: Senior; Cap: 200"]
+
+
+def caps(top, x, ruled):
+    """A table whose second column starts at `x`."""
+    rows = ("Grade", "Cap", "Bold"), ("Junior", "100", "Plain"), ("Senior", "200", "Plain")
+    page = "".join(
+        put(a, top - 18 * at, font=font) + put(b, top - 18 * at, x, font=font)
+        for at, (a, b, font) in enumerate(rows)
+    )
+    return page + f"{x - 2} {top + 12} m {x - 2} {top - 41} l S\n" * ruled
+
+
+def two_columns(top):
+    return paragraph(*LEFT, top=top) + paragraph(*RIGHT, top=top, x=320)
+
+
+@pytest.mark.parametrize(("x", "ruled"), [(108, True), (150, False), (150, True), (320, True), (540, False)])
+def test_text_in_columns_is_no_row_of_a_table_beside_it(tmp_path, x, ruled):
+    start = paragraph(*[FILLER] * 4, top=680)
+    after = read(tmp_path, "a.pdf", pdf(start + caps(600, x, ruled) + two_columns(540)))
+    assert texts(after)[4:] == [*CAPS, *IN_COLUMNS]
+    assert {sentence.section for sentence in after.sentences} == {""}
+    before = read(tmp_path, "a.pdf", pdf(start + two_columns(600) + caps(562, x, ruled)))
+    assert texts(before)[4:] == [*IN_COLUMNS, *CAPS]
+
+
+@pytest.mark.parametrize("rule", ["", "318 612 m 318 520 l S"])
+def test_a_row_of_long_cells_stays_in_its_table(tmp_path, rule):
+    page = paragraph(*[FILLER] * 4, top=680) + caps(600, 320, False) + two_columns(544) + rule
+    assert texts(read(tmp_path, "a.pdf", pdf(page)))[-1] == "Grade: {}; Cap: {}".format(*IN_COLUMNS)
+
+
+def test_a_framed_word_is_no_cell(tmp_path):
+    document = read(tmp_path, "a.pdf", pdf(CAP + "124 697 21 13 re S"))
+    assert outline(document) == [("sentence", "The cap is 900 350 euros.")]
