@@ -130,7 +130,7 @@ def test_the_expected_actions_that_are_refused_are_those_in_the_manual(tmp_path)
     with DecisionLog(tmp_path / "log.db") as log:
         writes = replay(Terse.load(POLICY), log, database, expected, assume=True)
     assert all(write.ran for write in writes)
-    page = (POLICY.parents[1] / "docs" / "airline.md").read_text("utf-8")
+    page = (POLICY.parents[1] / "docs/design/benchmarks.md").read_text("utf-8")
     rows = [line.split(" | ") for line in page.partition("| task |")[2].splitlines()[2:] if line[:1] == "|"]
     listed = [(int(task), (row[2].strip("`"),)) for row in rows for task in row[0][2:].split(", ")]
     assert sorted((write.task, write.broken) for write in writes if write.verdict != "valid") == sorted(

@@ -46,12 +46,12 @@ def travel():
 def test_the_public_names():
     public = {name for name in dir(asp_policy) if not name.startswith("_")}
     assert public == {getattr(asp_policy, name).__name__ for name in asp_policy.__all__}
-    page = (RULES.parent / "docs" / "api.md").read_text("utf-8")
+    page = (RULES.parent / "docs/reference/python.md").read_text("utf-8")
     assert [name for name in public if f"`{name}`" not in page] == []
 
 
 def test_every_key_is_documented_and_is_an_attribute(travel):
-    page = (RULES.parent / "docs" / "verdicts.md").read_text("utf-8")
+    page = (RULES.parent / "docs/reference/verdicts.md").read_text("utf-8")
     for result in travel.check("trip_approved"), travel.decide():
         assert [key for key in result.to_dict() if f"`{key}`" not in page] == []
         assert [key for key in result.to_dict() if not hasattr(result, key)] == ["format"]

@@ -1,4 +1,4 @@
-"""Runs the examples in README.md and docs/*.md.
+"""Runs the examples in the README and the manual, and checks their links and generated files.
 
 Each page gets a scratch folder with a copy of rules/ and translations/.
 Its fenced blocks run there in order, by language:
@@ -18,6 +18,7 @@ Any other language fails the test, so that no example is left out by accident.
 
 import doctest
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -27,12 +28,14 @@ from pathlib import Path
 import pytest
 
 from asp_policy import Policy
+from bench.grounding import __main__ as study
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUN_BY_LANGUAGE_TESTS = {"language.md", "facts.md"}
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "rules/README.md", ROOT / "translations/README.md", *MANUAL]
+GENERATED = runpy.run_path(str(ROOT / "scripts/generate_docs.py"))["FILES"]
 BLOCK = re.compile(r"^```(\w*(?: [\w.-]+)?)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
-FILE_NAME = re.compile(r"[%#] ([\w.-]+\.(?:lp|yaml|srg))\n")
+FILE_NAME = re.compile(r"[%#] ([\w./-]+\.(?:lp|yaml|srg))\n")
 
 
 def matches(expected, actual):
@@ -97,9 +100,10 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.name not in RUN_BY_LANGUAGE_TESTS], ids=lambda page: page.name
-)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+
+
+@every_page
 def test_examples(page, scratch):
     run_page(page.read_text("utf-8"))
 
@@ -119,17 +123,47 @@ def test_a_wrong_example_fails(block, scratch):
         run_page(f"```{block}\n```\n")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+def exists(target, anchor):
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@every_page
 def test_links_lead_somewhere(page):
-    prose = BLOCK.sub("", page.read_text("utf-8"))
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    assert [link for link in links if not exists(page.parent / (link[0] or page.name), link[1])] == []
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+@pytest.mark.parametrize("folder", ["asp_policy", "bench", "rules", "scripts", "tests"])
+def test_the_pages_that_code_names_exist(folder):
+    named = [
+        (file.name, path, anchor)
+        for file in (ROOT / folder).rglob("*")
+        if file.is_file() and file.suffix != ".pyc"
+        for path, anchor in re.findall(
+            r"(?<![\w/])(docs/[\w/-]+\.md)#?([\w-]*)", file.read_text("utf-8", errors="replace")
+        )
+    ]
+    assert [(file, path) for file, path, anchor in named if not exists(ROOT / path, anchor)] == []
+
+
+def test_the_index_lists_every_page():
+    index = prose(ROOT / "docs/README.md")
+    paths = [page.relative_to(ROOT / "docs").as_posix() for page in MANUAL]
+    assert [path for path in paths if f"({path})" not in index] == ["README.md"]
+
+
+@pytest.mark.parametrize("path", GENERATED)
+def test_generated_files_are_current(path):
+    assert (ROOT / path).read_text("utf-8") == GENERATED[path](), "run scripts/generate_docs.py"
+
+
+def test_the_grounding_page_is_current():
+    page = study.render(study.read_points(study.FIGURES), study.MACHINE.read_text("utf-8").strip())
+    assert study.FOLDER.with_suffix(".md").read_text("utf-8") == page, "run python -m bench.grounding --only"

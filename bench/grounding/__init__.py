@@ -1,1 +1,1 @@
-"""The grounding study. `python -m bench.grounding` measures it and writes docs/grounding.md."""
+"""The grounding study. `python -m bench.grounding` measures it and writes docs/design/grounding.md."""

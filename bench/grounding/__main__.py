@@ -1,4 +1,4 @@
-"""Measures the grounding study, and writes docs/grounding.md with its plots and figures."""
+"""Measures the grounding study, and writes docs/design/grounding.md with its plots and figures."""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ from bench.grounding.page import OutdatedError, render
 from bench.grounding.results import read_points, write_points
 from bench.processes import ROOT
 
-FOLDER = ROOT / "docs" / "grounding"
+FOLDER = ROOT / "docs" / "design" / "grounding"
 FIGURES, MACHINE = FOLDER / "figures.csv", FOLDER / "machine.txt"
 
 

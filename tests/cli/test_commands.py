@@ -98,7 +98,7 @@ def options_of(name):
 
 def test_every_command_is_in_the_table_the_help_and_the_manual():
     assert set(main.list_commands(click.Context(main))) == set(LINES)
-    shown, manual = run("--help").stdout, (ROOT / "docs/api.md").read_text("utf-8")
+    shown, manual = run("--help").stdout, (ROOT / "docs/reference/commands.md").read_text("utf-8")
     for name in LINES:
         assert f"\n  {name} " in shown
         assert f"`{name}`" in manual or f"asppolicy {name}" in manual

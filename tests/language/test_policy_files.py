@@ -12,7 +12,9 @@ from tests.language.policy_support import assert_refused, marked, read
 
 OUTSIDE = "move the file into the policy's folder, or a folder below it"
 EXAMPLES = re.findall(
-    r"```prolog\n(.*?)```", (Path(__file__).parents[2] / "docs/language.md").read_text("utf-8"), re.DOTALL
+    r"```prolog\n(.*?)```",
+    (Path(__file__).parents[2] / "docs/reference/language.md").read_text("utf-8"),
+    re.DOTALL,
 )
 
 

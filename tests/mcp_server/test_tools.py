@@ -36,7 +36,7 @@ def agent():
 def test_every_tool_is_described_and_documented(agent):
     tools = agent.portal.call(agent.client.list_tools).tools
     assert {tool.name for tool in tools} == {name for name in vars(Call) if name[0] != "_"} | set(QUERIES)
-    page = (RULES.parent / "docs" / "mcp.md").read_text("utf-8")
+    page = (RULES.parent / "docs/reference/mcp.md").read_text("utf-8")
     for tool in tools:
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
         assert tool.annotations.read_only_hint == (tool.name != "load_draft")

@@ -1,4 +1,4 @@
-"""Runs the examples in docs/facts.md."""
+"""Runs the examples in docs/reference/facts.md and docs/reference/claims.md."""
 
 import json
 import re
@@ -14,8 +14,9 @@ from asp_policy._model.loading import parse_model
 from asp_policy._model.values import write_value
 from tests.language.sample_model import read, refusal
 
-PAGE = (Path(__file__).parents[2] / "docs" / "facts.md").read_text(encoding="utf-8")
-BLOCKS = dict(re.findall(r"(?s)```(\w+)\n(.*?)```", PAGE))
+REFERENCE = Path(__file__).parents[2] / "docs/reference"
+PAGE = "\n".join((REFERENCE / name).read_text("utf-8") for name in ("facts.md", "claims.md"))
+BLOCKS = dict(re.findall(r"(?s)```(\w+)[^\n]*\n(.*?)```", PAGE))
 
 
 @pytest.fixture(scope="module")

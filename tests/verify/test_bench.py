@@ -40,7 +40,7 @@ def test_the_checks_pass_each_reference_restatement_or_are_undecided():
             passed[item.kind, item.label] += result.verdict == item.label
         else:
             assert result.verdict == ("undecided" if item.id in BEYOND_THE_CHECKS else item.label), item.id
-    # The figures in docs/verifying.md.
+    # The figures in docs/design/benchmarks.md#verify.
     assert passed == {("natural", "valid"): 42, ("natural", "invalid"): 9, ("held-out", "valid"): 14}
 
 

@@ -130,7 +130,7 @@ def test_text_cannot_steer_the_terminal(scripted):
 
 
 def test_the_example_in_the_docs(scripted, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "verifying.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/how-to/verify.md").read_text("utf-8")
     command, shown = re.search(r"```text\n\$ asppolicy (.*?[^\\])\n(.*?)```", page, re.DOTALL).groups()
     claim = ["you can book", "booking_allowed", ["your manager has signed off", "manager_approved", True]]
     scripted(lambda call: restatement("", [claim], DEAR_FACTS))
