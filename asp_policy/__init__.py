@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
-    from asp_policy._analysis.lint_results import LintResult
-    from asp_policy._analysis.profile_results import ProfileResult
+    from asp_policy._analysis.findings import LintResult
     from asp_policy._base.errors import Diagnostic, LimitError, PolicyError
     from asp_policy._batch.api import BatchResult, batch
     from asp_policy._bedrock.api import ImportResult, import_bedrock
@@ -21,12 +20,14 @@ if TYPE_CHECKING:
         repair,
     )
     from asp_policy._guard.api import Guard, Refusal, ToolCall
-    from asp_policy._interview.api import Interview, InterviewResult, ReplayResult, replay
+    from asp_policy._interview.interview import Interview, replay
+    from asp_policy._interview.results import InterviewResult, ReplayResult
     from asp_policy._llm.client import ModelClient
     from asp_policy._llm.errors import ModelError
     from asp_policy._log.api import Decision, DecisionLog, LogReplayResult
     from asp_policy._model.verdicts import Verdict
     from asp_policy._policy import Policy
+    from asp_policy._queries.profile import ProfileResult
     from asp_policy._queries.results import CheckResult, DecideResult
     from asp_policy._queries.search_results import ConfigureResult, PlanResult, SolveResult, SuggestResult
     from asp_policy._review.api import AmendResult, amend, review, sign_off
@@ -61,7 +62,8 @@ _HOMES = {
     "_verify.api": ["AnswerResult", "VerifyResult", "answer", "verify"],
     "_bedrock.api": ["ImportResult", "import_bedrock"],
     "_drawing.api": ["convert", "graph"],
-    "_interview.api": ["Interview", "InterviewResult", "ReplayResult", "replay"],
+    "_interview.interview": ["Interview", "replay"],
+    "_interview.results": ["InterviewResult", "ReplayResult"],
     "_follows.api": ["Constraints", "FollowsResult", "RepairResult", "follows", "register_checker", "repair"],
     "_batch.api": ["BatchResult", "batch"],
     "_log.api": ["Decision", "DecisionLog", "LogReplayResult"],

@@ -12,19 +12,18 @@ from typing import TYPE_CHECKING, Literal
 from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
-from asp_policy._engine import Engine, Inquiry, Undecidable, verdict_of
+from asp_policy._engine import Engine, Entries, Inquiry, Undecidable, verdict_of
 from asp_policy._model.loading import load_model, parse_model
 from asp_policy._model.model import Model, identity
 from asp_policy._model.program import Program
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.results import CheckResult, DecideResult, with_facts
-from asp_policy._reason.verdicts import Entries
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
-    from asp_policy._analysis.lint_results import LintResult
-    from asp_policy._analysis.profile_results import ProfileResult
+    from asp_policy._analysis.findings import LintResult
+    from asp_policy._queries.profile import ProfileResult
     from asp_policy._queries.search_results import (
         ConfigureResult,
         PlanResult,
@@ -286,7 +285,7 @@ class Policy:
     @guarded
     def test(self, cases: str | os.PathLike[str] | None = None, timeout: float | None = None) -> TestResult:
         """Runs a case file: by default the one beside the policy. `timeout` is for each case."""
-        from asp_policy._analysis.cases.run import run_cases
+        from asp_policy._analysis.cases.running import run_cases
 
         with self._engine.budget(timeout) as budget:
             return run_cases(self._engine, cases, budget)
@@ -308,7 +307,7 @@ class Policy:
         timeout: float | None = None,
     ) -> ProfileResult:
         """Says what each rule costs to ground, and which path the claim takes or, with none, `decide`."""
-        from asp_policy._analysis.profile import profiled
+        from asp_policy._queries.profile import profiled
 
         with self._engine.budget(timeout) as budget:
             return profiled(self._engine, claim, facts, given, budget)

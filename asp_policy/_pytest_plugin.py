@@ -61,12 +61,12 @@ class CaseItem(pytest.Item):
         self._case, self._file = case, file
 
     def runtest(self) -> None:
-        from asp_policy._analysis.cases.judging import Trial
-        from asp_policy._analysis.cases.report import failure_text
+        from asp_policy._analysis.cases.results import failure_text
+        from asp_policy._analysis.cases.running import CaseRun
 
         policy = self._file.policy
         with self._file.budget() as budget:
-            result = Trial(engine_of(policy), self._case, budget).run(engine_of(policy).reader)
+            result = CaseRun(engine_of(policy), self._case, budget).run(engine_of(policy).reader)
         if not result:
             pytest.fail(f"{result.outcome}: {failure_text(result)}", pytrace=False)
 

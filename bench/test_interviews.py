@@ -7,7 +7,7 @@ from time import process_time
 import pytest
 
 from asp_policy import Interview, Policy
-from asp_policy._interview.optimum import expected_costs
+from asp_policy._reason.question_order import expected_costs
 from bench.report import Ratio
 from tests.interview.graphs import (
     NO_DATA,

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from copy import deepcopy
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from asp_policy._analysis.interfaces import Change
-from asp_policy._analysis.prose import case_lines, counted
-from asp_policy._base.results import FORMAT
-from asp_policy._english.text import extent_of, joined, listed, section, sentence, shown_value
+from asp_policy._base.results import Record, Result
+from asp_policy._english.text import (
+    case_lines,
+    counted,
+    extent_of,
+    joined,
+    listed,
+    section,
+    sentence,
+    shown_value,
+)
+from asp_policy._model.model import Model, Type
+from asp_policy._model.pairing import AMOUNT_KINDS, cell_types
+from asp_policy._model.values import show_value
 from asp_policy._queries.results import CitedRule
 
 _HEADINGS = {
@@ -30,10 +40,11 @@ _STATUSES = {
     "fault": "a rule is at fault",
     "partly faulty": "some choices put a rule at fault",
 }
+_TIMES = ("date", "datetime")
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class Difference(Record):
     """Where a policy leaves a choice, `outputs` are values that the side `only_in` allows, or prefers."""
 
     kind: str
@@ -46,22 +57,11 @@ class Difference:
     only_in: str | None = None
     outputs: dict[str, Any] | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "output": self.output,
-            "facts": deepcopy(self.facts),
-            "old": deepcopy(self.old),
-            "new": deepcopy(self.new),
-            "kind": self.kind,
-            "old_rules": [rule.to_dict() for rule in self.old_rules],
-            "new_rules": [rule.to_dict() for rule in self.new_rules],
-            "only_in": self.only_in,
-            "outputs": deepcopy(self.outputs),
-        }
+    _keys = ("output", "facts", "old", "new", "kind", "old_rules", "new_rules", "only_in", "outputs")
 
 
 @dataclass(frozen=True, slots=True)
-class DiffResult:
+class DiffResult(Result):
     """The answer to `Policy.diff`. It is no verdict, so it is never true: read `equivalent`."""
 
     equivalent: bool | None
@@ -71,8 +71,7 @@ class DiffResult:
     changes: tuple[Change, ...] = ()
     reason: str | None = None  # what was left unsettled
 
-    def __bool__(self) -> bool:
-        return False
+    _keys = ("equivalent", "differences", "changes", "reason", "old_policy", "new_policy")
 
     def __str__(self) -> str:
         headline = {
@@ -83,17 +82,6 @@ class DiffResult:
         parts = [[headline], section("Declarations that changed", [_change(c) for c in self.changes])]
         parts += map(_difference, self.differences)
         return joined([*parts, section("Not settled", [sentence(self.reason)] if self.reason else [])])
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "equivalent": self.equivalent,
-            "differences": [difference.to_dict() for difference in self.differences],
-            "changes": [asdict(change) for change in self.changes],
-            "reason": self.reason,
-            "old_policy": dict(self.old_policy),
-            "new_policy": dict(self.new_policy),
-            "format": FORMAT,
-        }
 
 
 def _change(change: Change) -> str:
@@ -130,3 +118,52 @@ def _outcome(item: Difference, side: str, value: Any) -> str:
     return item.output + extent_of(
         {"settled": False, "missing": [], **value} if isinstance(value, dict) else settled
     )
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A declaration that was added, removed or retyped. `old` and `new` spell its type.
+
+    Of one that was renamed, as `convert` does, they are its names.
+    """
+
+    what: str  # input, output or timezone
+    name: str | None
+    change: str
+    old: str | None
+    new: str | None
+
+
+def changes(old: Model, new: Model) -> Iterator[Change]:
+    for what, before, after in ("input", old.inputs, new.inputs), ("output", old.outputs, new.outputs):
+        for name in {**before, **after}:
+            types = [side[name].type if name in side else None for side in (before, after)]
+            was, now = (_periods(kind) if kind else {} for kind in types)
+            periods = any(was[cell] != now[cell] for cell in was.keys() & now.keys())
+            first, second = (_declared_as(kind, periods) if kind else None for kind in types)
+            if first != second:
+                yield Change(what, name, _verb(first, second, "retyped"), first, second)
+    if old.timezone != new.timezone:
+        yield Change(
+            "timezone", None, _verb(old.timezone, new.timezone, "changed"), old.timezone, new.timezone
+        )
+
+
+def _verb(old: str | None, new: str | None, otherwise: str) -> str:
+    return "added" if old is None else "removed" if new is None else otherwise
+
+
+def _periods(declared: Type) -> dict[tuple[str, str], tuple[int | None, int | None]]:
+    return {(cell, t.kind): (t.low, t.high) for cell, t in cell_types(declared).items() if t.kind in _TIMES}
+
+
+def _declared_as(declared: Type, periods: bool = False) -> str:
+    """A type as a policy declares it. Every date has a range, so that is left out unless asked for."""
+    if declared.kind == "table":
+        columns = (f"{name}: {_declared_as(column, periods)}" for name, column in declared.columns)
+        return f"table({', '.join(columns)})"
+    if declared.members:
+        return f"{declared.kind}({', '.join(declared.members)})"
+    name = f"decimal({declared.scale})" if declared.kind == "decimal" else declared.kind
+    ends = ["" if end is None else show_value(declared, end) for end in (declared.low, declared.high)]
+    return f"{name} {'..'.join(ends)}" if any(ends) and (periods or declared.kind in AMOUNT_KINDS) else name

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
-from asp_policy._analysis.prose import counted
 from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded, printable
 from asp_policy._base.files import as_path, read_file, refuse_existing, same_file, write_file
 from asp_policy._base.limits import MAX_POLICY_BYTES, Budget, budget_for
@@ -19,6 +18,7 @@ from asp_policy._bedrock.definition import read_definition
 from asp_policy._bedrock.expressions import NotCarried
 from asp_policy._bedrock.names import rule_names
 from asp_policy._bedrock.reals import MAX_PLACES
+from asp_policy._english.text import counted
 from asp_policy._model.loading import parse_model
 from asp_policy._policy import Policy, policy_of
 

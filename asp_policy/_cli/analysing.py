@@ -8,12 +8,12 @@ import click
 
 from asp_policy._analysis.diff import diff as compare
 from asp_policy._analysis.diff_results import DiffResult
+from asp_policy._analysis.findings import LintResult
 from asp_policy._analysis.lint import lint as examine
 from asp_policy._analysis.lint import unchecked
-from asp_policy._analysis.lint_results import LintResult
-from asp_policy._analysis.profile_results import ProfileResult
 from asp_policy._cli.session import ONCE, Session, case_options, common_options
 from asp_policy._policy import engine_of
+from asp_policy._queries.profile import ProfileResult
 
 
 @click.command()
@@ -51,7 +51,7 @@ def profile(claim: str | None, path: str, **options: Any) -> None:
     session = Session(**options)
 
     def query() -> ProfileResult:
-        from asp_policy._analysis.profile import profiled
+        from asp_policy._queries.profile import profiled
 
         policy = session.load(path)
         return profiled(engine_of(policy), claim, session.facts(policy), session.given, session.budget)

@@ -16,8 +16,9 @@ from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.results import CheckResult, DecideResult
 
 if TYPE_CHECKING:
-    from asp_policy._interview.api import Interview, InterviewResult, ReplayResult
-    from asp_policy._interview.consulting import Oracle
+    from asp_policy._interview.interview import Interview
+    from asp_policy._interview.questions import Oracle
+    from asp_policy._interview.results import InterviewResult, ReplayResult
     from asp_policy._llm.client import ModelClient
 
 
@@ -59,9 +60,9 @@ def interview(
     --timeout limits each step of the engine, and not the waiting.
     """
     from asp_policy import oracles
-    from asp_policy._interview.api import Interview
-    from asp_policy._interview.files import read_mapping, read_weights
+    from asp_policy._interview.interview import Interview
     from asp_policy._interview.results import status_of
+    from asp_policy._interview.weights import read_mapping, read_weights
 
     ask = ask or (answers is None and database is None and record is None)
     if (database is None) != (queries is None) or (bind and database is None):
@@ -102,7 +103,7 @@ def interview(
             timeout=options["timeout"],
             **steering,
         )
-        if trace is not None and (count := len(going._sheet.entries)):
+        if trace is not None and (count := len(going._answers.entries)):
             note(f"Going on from {printable(trace)}, which has {count} answer{'s' * (count > 1)}.\n")
         _amend(going, change, retry_unknown)
         try:
@@ -127,13 +128,13 @@ def replay(path: str, trace: str, **options: Any) -> None:
 
     The exit status is 0 if the trace is reproduced, whatever its verdict, and 1 if anything differs.
     """
-    from asp_policy._interview import api
-    from asp_policy._interview.results import status_of
+    from asp_policy._interview.interview import replay as replayed
+    from asp_policy._interview.results import ReplayResult, status_of
 
     session = Session(**options)
 
     def cut_short(reason: str) -> ReplayResult:
-        return api.ReplayResult(
+        return ReplayResult(
             _cut_short(session, path, None, reason), False, (f"nothing was compared: {reason}",)
         )
 
@@ -142,7 +143,7 @@ def replay(path: str, trace: str, **options: Any) -> None:
             return "valid"
         return "undecided" if status_of(result.interview.result) == "undecided" else "invalid"
 
-    session.run(lambda: api.replay(session.load(path), trace, timeout=options["timeout"]), cut_short, outcome)
+    session.run(lambda: replayed(session.load(path), trace, timeout=options["timeout"]), cut_short, outcome)
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -164,12 +165,12 @@ def _amend(going: Interview, changes: tuple[str, ...], retry_unknown: bool) -> N
         note(f"{warning}\n")
     for name, text in map(_pair, changes):
         going.change(name, Answer(typed_value(going._model, name, text), source="--change"))
-    for name in sorted(going._sheet.unavailable) if retry_unknown else ():
+    for name in sorted(going._answers.unavailable) if retry_unknown else ():
         going.forget(name)
 
 
 def _cut_short(session: Session, path: str, claim: str | None, reason: str) -> InterviewResult:
-    from asp_policy._interview.api import InterviewResult
+    from asp_policy._interview.results import InterviewResult
 
     policy = session.identity(path)
     if claim is None:

@@ -70,8 +70,7 @@ def _run(
     session: Session, paths: tuple[str, ...], cases: str | None, only: str | None, junit: str | None
 ) -> Run:
     from asp_policy._analysis.cases.files import SUFFIX, beside, policy_for, refuse_misnamed
-    from asp_policy._analysis.cases.report import safe_lines
-    from asp_policy._analysis.cases.results import Run
+    from asp_policy._analysis.cases.results import Run, safe_lines
 
     if junit is not None and (junit == cases or junit.endswith((".lp", ".srg", ".yaml"))):
         raise error("usage", f"--junit would overwrite `{junit}`", advice="name a report, such as report.xml")
@@ -97,7 +96,7 @@ def _run(
         for broken in [case for case in result.cases if case.outcome == "error"][:1]:
             note(safe_lines(f"{broken.explanation}\n  in the case at {result.file}:{broken.line}\n"))
     if junit is not None:
-        from asp_policy._analysis.cases.junit import junit_xml
+        from asp_policy._analysis.cases.results import junit_xml
 
         _write_report(junit, junit_xml(run))
     return run
@@ -116,7 +115,7 @@ def _test(session: Session, path: str, cases: str | None, only: str | None) -> T
     """One policy's trouble does not keep the others from being tested."""
     from asp_policy._analysis.cases.files import beside
     from asp_policy._analysis.cases.results import TestResult
-    from asp_policy._analysis.cases.run import run_cases
+    from asp_policy._analysis.cases.running import run_cases
 
     session.budget = Budget(session.budget.seconds, session.budget.memory_mb)
     try:

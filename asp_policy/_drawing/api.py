@@ -17,7 +17,7 @@ from asp_policy._drawing.svg import to_svg
 from asp_policy._policy import Policy, engine_of
 
 if TYPE_CHECKING:
-    from asp_policy._interview.api import Interview
+    from asp_policy._interview.interview import Interview
 
 __all__ = ["convert", "graph"]
 

@@ -62,7 +62,7 @@ def _trace(source: object, budget: Budget) -> Trace:
 
     if isinstance(source, str | os.PathLike):
         return read_trace(source, budget)
-    from asp_policy._interview.api import Interview
+    from asp_policy._interview.interview import Interview
 
     if not isinstance(source, Interview):
         raise error("usage", f"a trace must be an Interview or a path, not {type(source).__name__}")

@@ -79,3 +79,11 @@ def sentence(text: str) -> str:
 
 def joined(parts: list[list[str]]) -> str:
     return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
+
+
+def case_lines(facts: dict[str, Any]) -> list[str]:
+    return listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -8,7 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from asp_policy._base.limits import Budget, limit_reached
-from asp_policy._engine import Inquiry, Undecidable, verdict_of
+from asp_policy._engine import Inquiry, Undecidable, cited_facts, verdict_of
 from asp_policy._follows.formula import Formula, requirements, uses
 from asp_policy._follows.measures import Outcome
 from asp_policy._model.loading import parse_model
@@ -151,7 +151,5 @@ def _verdict(inquiry: Inquiry) -> Verdict:
 
 
 def _cited(inquiry: Inquiry) -> Reasons:
-    from asp_policy._reason.minimal_sets import cited_facts
-
     facts, minimal = cited_facts(inquiry, Verdict.INVALID)
     return Reasons(tuple(sorted(int(name[1:]) for name in facts)), minimal)

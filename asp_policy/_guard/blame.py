@@ -8,14 +8,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from asp_policy._engine import Inquiry
+from asp_policy._engine import Inquiry, cited_rules
 from asp_policy._model.program import predicates_read
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.narration import narrate
 from asp_policy._queries.results import CheckResult, cited_rule
-from asp_policy._reason.minimal_sets import cited_rules
 
 
 def against_all_facts(policy: Policy, result: CheckResult, facts: object, seconds: float) -> CheckResult:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from asp_policy._base.results import FORMAT
+from asp_policy._base.results import FORMAT, plain
 from asp_policy._english.text import extent_of, joined, listed, section, sentence, shown_value
 from asp_policy._interview.trace import Entry
 from asp_policy._model.verdicts import Missing
@@ -30,12 +30,11 @@ class InterviewResult:
         return joined(self._parts())
 
     def to_dict(self) -> dict[str, Any]:
-        answers = [asdict(entry) for entry in self.asked]
         return {
-            "asked": [{"name": entry["name"], "value": entry["value"]} for entry in answers],
-            "result": self.result.to_dict(),
-            "answers": answers,
-            "fired": [rule.to_dict() for rule in self.fired],
+            "asked": [{"name": entry.name, "value": plain(entry.value)} for entry in self.asked],
+            "result": plain(self.result),
+            "answers": plain(self.asked),
+            "fired": plain(self.fired),
             "finished": self.finished,
             "format": FORMAT,
         }
@@ -80,11 +79,8 @@ class ReplayResult:
         return joined([*parts, differences or [f"{policy}, and the trace is reproduced."]])
 
     def to_dict(self) -> dict[str, Any]:
-        return self.interview.to_dict() | {
-            "same_policy": self.same_policy,
-            "differences": list(self.differences),
-            "to_ask": [asdict(item) for item in self.to_ask],
-        }
+        own = {"same_policy": self.same_policy, "differences": self.differences, "to_ask": self.to_ask}
+        return {**self.interview.to_dict(), **plain(own)}
 
 
 def status_of(result: CheckResult | DecideResult) -> str:

@@ -1,20 +1,35 @@
-"""The record of an interview, and its file."""
+"""The record of an interview, and the file that it is kept in."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field
 from decimal import Decimal
 from types import UnionType
 from typing import Any
 
 from asp_policy._base.errors import PolicyError, error
-from asp_policy._base.files import read_file
+from asp_policy._base.files import as_path, read_file, to_json, write_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
+from asp_policy._base.results import Record
 from asp_policy._syntax.json_data import parse_json
 
 FORMAT = 1
 _KIND = "interview trace"
+
+
+_TRACE_FIELDS: dict[str, type | UnionType] = {
+    **dict.fromkeys(["policy", "facts", "costs", "likelihoods", "members"], dict),
+    **dict.fromkeys(["claim", "given", "policy_context"], str | None),
+    **dict.fromkeys(["asked", "withdrawn", "fired", "superseded"], list),
+    "complete": bool,
+    "result": dict | None,
+}
+_ENTRY_FIELDS: dict[str, type | UnionType] = {
+    "name": str,
+    "value": object,
+    **dict.fromkeys(["question", "context", "source", "evidence", "note"], str | None),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +46,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Trace:
+class Trace(Record):
     policy: dict[str, Any]  # its name and digest
     claim: str | None = None
     given: str | None = None
@@ -45,32 +60,11 @@ class Trace:
     withdrawn: tuple[Entry, ...] = ()  # answers that were changed, taken back, or outdated by a new policy
     fired: tuple[str, ...] = ()  # the rules, paths and defines that surely apply
     result: dict[str, Any] | None = None  # of `check` or `decide`, once nothing is left to ask
-    superseded: list[Any] = field(
-        default_factory=list
-    )  # the `policy`, `fired` and `result` of earlier versions
+    # The `policy`, `fired` and `result` of earlier versions.
+    superseded: list[Any] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        lists = {
-            "asked": [asdict(entry) for entry in self.asked],
-            "withdrawn": [asdict(entry) for entry in self.withdrawn],
-            "fired": list(self.fired),
-        }
-        parts = {part.name: getattr(self, part.name) for part in fields(self)}
-        return {"kind": _KIND, "format": FORMAT, **parts, **lists}
-
-
-_TRACE_FIELDS: dict[str, type | UnionType] = {
-    **dict.fromkeys(["policy", "facts", "costs", "likelihoods", "members"], dict),
-    **dict.fromkeys(["claim", "given", "policy_context"], str | None),
-    **dict.fromkeys(["asked", "withdrawn", "fired", "superseded"], list),
-    "complete": bool,
-    "result": dict | None,
-}
-_ENTRY_FIELDS: dict[str, type | UnionType] = {
-    "name": str,
-    "value": object,
-    **dict.fromkeys(["question", "context", "source", "evidence", "note"], str | None),
-}
+        return {"kind": _KIND, "format": FORMAT, **Record.to_dict(self)}
 
 
 def read_trace(path: str | os.PathLike[str], budget: Budget) -> Trace:
@@ -124,3 +118,33 @@ def _plain(data: object) -> Any:
     if isinstance(data, list):
         return [_plain(item) for item in data]
     return str(data) if isinstance(data, Decimal) else data
+
+
+class TraceFile:
+    """It replaces only what it last read or wrote, so that no other interview's answers are lost."""
+
+    def __init__(self, path: object) -> None:
+        self.name = as_path(path, "a trace's path")
+        self.path = os.path.abspath(self.name)  # the program may change its folder
+        self._seen = ""
+
+    def read(self, budget: Budget) -> Trace | None:
+        """None if there is no file, or an empty one such as `mktemp` makes."""
+        self._seen = self._text()
+        return parse_trace(self._seen, self.name, budget) if self._seen else None
+
+    def write(self, trace: Trace) -> None:
+        found = self._text()
+        text = to_json(trace.to_dict()).encode("utf-8", "backslashreplace").decode()
+        if found and text in (found, self._seen):  # there is nothing new to store
+            self._seen = text
+            return
+        if found and found != self._seen:
+            cause = "something else has written to it since" if self._seen else "it exists already"
+            advice = "resume from it, or save to another file"
+            raise error("file", f"will not overwrite `{self.name}`: {cause}", advice=advice)
+        write_file(self.path, text, private=True)
+        self._seen = text
+
+    def _text(self) -> str:
+        return read_file(self.path, MAX_FACTS_BYTES) if os.path.isfile(self.path) else ""

@@ -1,4 +1,4 @@
-"""What each question costs, and how likely each of its answers is."""
+"""What each question costs and how likely each of its answers is, and the files that say so."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from asp_policy._base.errors import error, shorten
-from asp_policy._base.limits import Budget
-from asp_policy._circuit.truth_tables import Region
+from asp_policy._base.errors import error, nearest, shorten
+from asp_policy._base.files import read_file
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._interview.questions import Place, place_of
 from asp_policy._model.fact_text import Unquoted, interpret_value
 from asp_policy._model.model import Cell, Type
 from asp_policy._model.slots import Slot
 from asp_policy._model.values import write_value
 from asp_policy._policy import Policy, engine_of
+from asp_policy._syntax.json_data import parse_json
 
 _LEAST = 1e-9  # no answer is free, and none impossible
 _GREATEST_COST = 1e15
+
+_WEIGHTS = ("costs", "likelihoods")
 
 
 class Weights:
@@ -38,11 +41,13 @@ class Weights:
             self._chances[key] = read = self._read(name, place, chances)
             self.likelihoods[name] = {_key_for(place.type, value): p for value, p in read.items()}
 
-    def cost(self, slot: Slot) -> float:
+    def cost(self, name: str) -> float:
+        place = place_of(self._model, name)
+        slot = Slot(place.input, place.cell)
         return max(next((self._costs[key] for key in _keys(slot) if key in self._costs), 1.0), _LEAST)
 
     def chances(
-        self, slot: Slot, declared: Type, regions: Sequence[Region], strings: Mapping[str, int]
+        self, slot: Slot, declared: Type, regions: Sequence[tuple[int, int]], strings: Mapping[str, int]
     ) -> tuple[float, ...]:
         """What no likelihood accounts for is spread evenly, over the members or else over the regions."""
         stated = next((self._chances[key] for key in _keys(slot) if key in self._chances), {})
@@ -117,3 +122,24 @@ def _number(given: object, what: str, greatest: float) -> float:
     except (ValueError, OverflowError):
         pass
     raise error("usage", f"{what} must be a number from 0 to {greatest:g}, not {shorten(repr(given))}")
+
+
+def read_mapping(path: str, budget: Budget) -> dict[str, Any]:
+    """JSON or YAML. In YAML every value is text, as its meaning depends on what it is for."""
+    from asp_policy._syntax.yaml_data import parse_yaml
+
+    text = read_file(path, MAX_FACTS_BYTES, budget)
+    is_json = path.lower().endswith(".json")
+    data = parse_json(text, path, budget) if is_json else parse_yaml(text, path, budget, str)
+    if not isinstance(data, dict):
+        raise error("file", f"`{path}` must map names to values, as lines of `name: value` do")
+    return data
+
+
+def read_weights(path: str, budget: Budget) -> dict[str, Any]:
+    weights = read_mapping(path, budget)
+    for key in weights:
+        if key not in _WEIGHTS:
+            message = f"`{path}` has the key `{shorten(key)}`, and may have only `costs` and `likelihoods`"
+            raise error("file", message, advice=nearest(key, _WEIGHTS))
+    return {key: part for key, part in weights.items() if part != ""}

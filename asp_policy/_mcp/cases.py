@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from asp_policy._analysis.cases.coverage import Coverage
 from asp_policy._analysis.cases.files import parse_cases
-from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import TestResult
+from asp_policy._analysis.cases.running import CaseRun, Coverage
 from asp_policy._base.errors import LimitError
 from asp_policy._base.files import normalise
 from asp_policy._mcp.clock import Clock
@@ -30,7 +29,7 @@ def run_text(policy: Policy, text: str, clock: Clock) -> TestResult:
     outcomes, judged = [], []
     for case in cases:
         with clock.budget() as budget:
-            trial = Trial(engine_of(policy), case, budget)
+            trial = CaseRun(engine_of(policy), case, budget)
             outcomes.append(outcome := trial.run(engine_of(policy).reader))
         if trial.facts is not None and outcome.outcome in ("passed", "failed") and not case.error:
             judged.append((trial.facts, case.given))

@@ -248,21 +248,14 @@ def computed_variables(plan: JoinPlan) -> set[str]:
 def as_rule(clause: Clause) -> Clause:
     cost = clause.cost
     assert cost is not None
-    # Adding 0 makes a weight or a priority that is no number a fault.
-    numbers = [
-        term
-        for term in (cost.priority, cost.weight)
-        if not (isinstance(term, Constant) and type(term.value) is int)
-    ]
-    checks = tuple(
-        Test(Variable(f"#cost{n}"), "=", Operation("+", (term, Constant(0))))
-        for n, term in enumerate(numbers)
-    )
-    return Clause(
-        clause.statement,
-        clause.body + checks,
-        Atom(COST, (cost.priority, Compound("", cost.terms), cost.weight)),
-    )
+    head = Atom(COST, (as_number(cost.priority), Compound("", cost.terms), as_number(cost.weight)))
+    return Clause(clause.statement, clause.body, head)
+
+
+def as_number(term: Term) -> Term:
+    """Adding 0 makes a preference's weight or priority a fault if it is no number."""
+    is_number = isinstance(term, Constant) and type(term.value) is int
+    return term if is_number else Operation("+", (term, Constant(0)))
 
 
 def fragile_predicates(program: Program) -> set[Signature]:

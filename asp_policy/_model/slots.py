@@ -111,3 +111,8 @@ def value_range(declared: Type) -> tuple[int, int]:
         -INFINITY if declared.low is None else declared.low,
         INFINITY if declared.high is None else declared.high,
     )
+
+
+def blank_tables(model: Model, sizes: Mapping[str, int]) -> Facts:
+    """Tables with these numbers of rows, in which every cell is unknown."""
+    return {name: ((None,) * len(model.inputs[name].type.columns),) * size for name, size in sizes.items()}

@@ -33,6 +33,7 @@ from asp_policy._reason.witnesses import (
     broken_point,
     completed,
     ground_value,
+    membership,
     why_broken,
     write_output,
 )
@@ -96,7 +97,7 @@ class Survey:
         if declared.kind in ("enum", "string"):
             values = sorted((write_output(declared, [args]) for args in possible), key=_place_in(declared))
             return {"possible": values + [None] * self._solver.exists(empty), **more}
-        absent = self._ever([-literal for literal in self._outputs.membership(rows, possible)])
+        absent = self._ever([-literal for literal in membership(self._outputs.terms, rows, possible)])
         certain = [args for args, can_lack in zip(possible, absent, strict=True) if not can_lack]
         return {
             "certain": write_output(declared, certain),

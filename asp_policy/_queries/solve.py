@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver, Unbounded, descend, improving
 from asp_policy._base.errors import LimitError, error, nearest
@@ -75,13 +76,13 @@ def unknowns_that_matter(inquiry: Inquiry, varied: Set[Slot], observed: Sequence
     if not others:
         return []
     nodes = circuit.cone([*rest.risky, *(node for number in observed for node in nodes_of(number))])
-    tied = circuit.slots_under(choices_under(circuit, nodes)).keys() | _tied_to(rest, varied)
+    tied_outputs = circuit.slots_under(choices_under(circuit, nodes)).keys() | _tied_to(rest, varied)
     reached = set(nodes)
     names = inquiry.omitted_tables if any(slot.name == SOME_ROW for slot in others) else []
     harmless: list[int] = []
     for name, slots in grouped_by_fact(inquiry.model, others).items():
         own = [others[slot] for slot in slots]
-        if tied.intersection(slots) or (
+        if tied_outputs.intersection(slots) or (
             reached.intersection(own)
             and can_differ(rest, rest.admissible, observed, harmless + own, inquiry.budget, same_choices=True)
         ):
@@ -94,15 +95,15 @@ def unknowns_that_matter(inquiry: Inquiry, varied: Set[Slot], observed: Sequence
 def _tied_to(problem: Problem, varied: Set[Slot]) -> set[Slot]:
     """The variables that share a `domain` constraint, or a part of `given`, with a varied one."""
     circuit = problem.circuit
-    tied: set[Slot] = set()
+    tied_outputs: set[Slot] = set()
     pending = [problem.admissible]
     while pending and varied:
         literal = pending.pop()
         if literal > 0 and type(node := circuit.nodes[literal]) is And:
             pending += node.literals
         elif (slots := circuit.slots_under([literal]).keys()) & varied:
-            tied |= slots
-    return tied
+            tied_outputs |= slots
+    return tied_outputs
 
 
 def solve(
@@ -290,3 +291,20 @@ class _Search:
             )
         facts = write_facts(model, with_values(self._inquiry.facts, chosen))
         return Solution(facts, self._outputs.written(answer), tuple(map(answer.number, self._costs)))
+
+
+def tied_outputs(inquiry: Inquiry, cost: tuple[int, ...], names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
+    """Two values of each output that the solutions of this cost differ in. Ties are never enumerated."""
+    rest = inquiry.view.rest
+    circuit, outputs = rest.circuit, Outputs(inquiry.model, rest)
+    bounds = [circuit.at_most(*pair) for pair in zip(costs_of(inquiry), cost, strict=True)]
+    solver = Solver(circuit, inquiry.budget, rest.risky, required=[rest.holds, *bounds])
+    solver.load(outputs.roots)
+    found = {}
+    if first := solver.find([]):
+        values = outputs.written(first)
+        unlike = {name: outputs.unlike(name, outputs.atoms(name, first)) for name in names}
+        for name, differs in unlike.items():
+            if other := solver.find([differs]):
+                found[name] = values[name], outputs.written(other)[name]
+    return found

@@ -9,8 +9,8 @@ from asp_policy._base.caching import lazy
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._model.model import Facts, Model, Value, describe_rule
-from asp_policy._model.slots import SOME_ROW, grouped_by_fact
+from asp_policy._model.model import Facts, Model, describe_rule
+from asp_policy._model.slots import SOME_ROW, blank_tables, grouped_by_fact
 from asp_policy._model.verdicts import Missing
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.problem import Question
@@ -50,11 +50,7 @@ class Inquiry:
         shapes = [dict.fromkeys(tables, size) for size in _SAMPLE_SIZES if size <= most_rows]
         shapes[2:2] = [{name: int(name == one) for name in tables} for one in tables if len(tables) > 1]
         for shape in shapes:
-            rows: dict[str, Value] = {
-                name: ((None,) * len(self.model.inputs[name].type.columns),) * size
-                for name, size in shape.items()
-            }
-            yield self.about(self.facts | rows)
+            yield self.about(self.facts | blank_tables(self.model, shape))
 
     def ask(self, name: str) -> Missing:
         """The question for a fact, or for a cell such as `debts[2].monthly`."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from asp_policy._backends.solver import Answer
+from asp_policy._backends.solver import Answer, Solver
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import TRUE, Linear, Number
 from asp_policy._ground.grounding import FORBIDS, Break
@@ -53,6 +53,11 @@ def ground_value(value: Value, number_of: Callable[[Number], int], strings: dict
     )
 
 
+def held_atoms(rows: Iterable[Row], answer: Answer, strings: dict[str, int]) -> list[Args]:
+    """The answer's solver must have loaded the rows."""
+    return [ground_value(row.args, answer.number, strings) for row in rows if answer.holds(row.literal)]
+
+
 def as_cell(declared: Type, symbol: Symbol) -> Cell:
     if isinstance(symbol, tuple):
         return symbol == ("true",) if declared.kind == "bool" else str(symbol[0])
@@ -79,6 +84,16 @@ def cell_for(declared: Type, number: int, strings: dict[str, int]) -> Cell:
     return string_for(strings, number) if declared.kind == "string" else decoded(declared, number)
 
 
+def membership(terms: Terms, rows: Iterable[Row], atoms: Iterable[tuple[Value, ...]]) -> list[int]:
+    """For each of the atoms, whether one of the rows that hold is that atom."""
+    circuit = terms.circuit
+    by_arity: dict[int, Relation] = defaultdict(Relation)
+    for row in rows:
+        by_arity[len(row.args)].add(row)
+    matches = (terms.matching(by_arity[len(args)], args) for args in atoms)
+    return [circuit.any([circuit.all([row.literal, same]) for row, same in found]) for found in matches]
+
+
 class Outputs:
     """The outputs of a problem whose circuit is the caller's to add to."""
 
@@ -101,22 +116,12 @@ class Outputs:
         ]
 
     def atoms(self, name: str, answer: Answer) -> list[Args]:
-        rows = (row for row in self.rows[name] if answer.holds(row.literal))
-        return [ground_value(row.args, answer.number, self.terms.strings) for row in rows]
+        return held_atoms(self.rows[name], answer, self.terms.strings)
 
     def written(self, answer: Answer) -> dict[str, Any]:
         return {
             name: write_output(self._model.outputs[name].type, self.atoms(name, answer)) for name in self.rows
         }
-
-    def membership(self, rows: Iterable[Row], atoms: Iterable[Args]) -> list[int]:
-        """For each of the atoms, whether one of the rows is that atom."""
-        circuit = self._circuit
-        by_arity: dict[int, Relation] = defaultdict(Relation)
-        for row in rows:
-            by_arity[len(row.args)].add(row)
-        matches = (self.terms.matching(by_arity[len(args)], args) for args in atoms)
-        return [circuit.any([circuit.all([row.literal, same]) for row, same in found]) for found in matches]
 
     def unlike(self, name: str, atoms: list[Args]) -> int:
         """Whether an output is anything but exactly these atoms, which it is in some answer."""
@@ -124,9 +129,9 @@ class Outputs:
         if not any(is_symbolic(arg) for row in rows for arg in row.args):
             held = set(atoms)
             return circuit.any([-row.literal if row.args in held else row.literal for row in rows])
-        expected = self.membership((Row(args, TRUE) for args in atoms), (row.args for row in rows))
+        expected = membership(self.terms, (Row(args, TRUE) for args in atoms), (row.args for row in rows))
         extra = [circuit.all([row.literal, -known]) for row, known in zip(rows, expected, strict=True)]
-        return circuit.any([*extra, *(-present for present in self.membership(rows, atoms))])
+        return circuit.any([*extra, *(-present for present in membership(self.terms, rows, atoms))])
 
     def scalar(self, rows: list[Row]) -> tuple[int, Number]:
         """Whether a numeric output has a value, and which."""
@@ -161,10 +166,30 @@ def bad_point(view: View) -> tuple[Point, bool]:
     return broken_point(view) or view.rest.resting(), True
 
 
+class MovingPoint:
+    """Tidies an example: changes a completion one value at a time, for as long as it passes a test."""
+
+    def __init__(self, estimate: Estimate, test: Callable[[Estimate], bool]) -> None:
+        self._estimate, self._test = estimate, test
+        self.values = estimate.values
+
+    def move(self, node: int, value: int) -> bool:
+        before = self.values[node]
+        self._estimate.change({node: value})
+        if not (kept := self._test(self._estimate)):
+            self._estimate.change({node: before})
+        return kept
+
+    def close_in(self, node: int, barred: int) -> None:
+        """Moves a number toward a value that it cannot take, by bisection."""
+        while abs(self.values[node] - barred) > 1:
+            middle = (self.values[node] + barred) // 2
+            barred = barred if self.move(node, middle) else middle
+
+
 def alike(model: Model, view: View, good: Point, bad: Point, broken: bool) -> tuple[Point, Point]:
     """Changes each point toward the other, for as long as it stays what it is."""
     rest = view.rest
-    points = [Estimate(rest.circuit, point, view.budget) for point in (good, bad)]
 
     def possible(point: Estimate, root: int) -> bool:
         return View(rest, point.values, rest.strings, view.budget, point).possible(root)
@@ -176,24 +201,19 @@ def alike(model: Model, view: View, good: Point, bad: Point, broken: bool) -> tu
             possible(point, rest.breaks) or not possible(point, rest.answered)
         )
 
-    tests: list[Callable[[Estimate], bool]] = [lambda point: possible(point, rest.holds), is_bad]
-
-    def move(side: int, node: int, value: int) -> bool:
-        before = points[side].values[node]
-        points[side].change({node: value})
-        if not (kept := tests[side](points[side])):
-            points[side].change({node: before})
-        return kept
-
+    holding = MovingPoint(
+        Estimate(rest.circuit, good, view.budget), lambda point: possible(point, rest.holds)
+    )
+    failing = MovingPoint(Estimate(rest.circuit, bad, view.budget), is_bad)
     different = [node for node in good if good[node] != bad[node]]
     for node in different[: _MOST_SOLVED_CHANGES if rest.branching else None]:
-        _ = move(1, node, good[node]) or move(0, node, bad[node])
-    good, bad = (point.values for point in points)
+        _ = failing.move(node, good[node]) or holding.move(node, bad[node])
+    good, bad = holding.values, failing.values
     different = [node for node in good if good[node] != bad[node]]
     if len(different) == 1 and slot_type(model, rest.circuit.slot_of(node := different[0])).kind in NUMERIC:
         while abs(good[node] - bad[node]) > 1:  # close in on the line between them
             middle = (good[node] + bad[node]) // 2
-            if not (move(1, node, middle) or move(0, node, middle)):
+            if not (failing.move(node, middle) or holding.move(node, middle)):
                 break
     return good, bad
 
@@ -224,24 +244,33 @@ def witness(inquiry: Inquiry, facts: Facts, holds: bool) -> Witness:
 
 def why_broken(inquiry: Inquiry) -> str:
     """For complete facts that are broken: the rules to blame."""
-    view = inquiry.view
-    rest, solver = view.rest, view.solver
+    return describe_breaks(inquiry.model, some_faults(inquiry) or conflicting_rules(inquiry))
+
+
+def some_faults(inquiry: Inquiry) -> list[Break]:
+    """The faults of one answer set, if any has some."""
+    rest, solver = inquiry.view.rest, inquiry.view.solver
     solver.load(fault.literal for fault in rest.faults)
-    if answer := solver.find([rest.answered, rest.faulty]):
-        return describe_breaks(inquiry.model, (fault for fault in rest.faults if answer.holds(fault.literal)))
+    answer = solver.find([rest.answered, rest.faulty])
+    return [fault for fault in rest.faults if answer and answer.holds(fault.literal)]
+
+
+def conflicting_rules(inquiry: Inquiry) -> list[Break]:
+    """For complete facts that have no answer set: a least set of rules that cannot all be obeyed."""
+    rest = inquiry.view.rest
+    circuit, solver = rest.circuit, inquiry.view.solver
     if not solver.exists([]):
-        rules = [rule for block in rest.risky for rule in rest.circuit.block_at(block).origins]
-        return describe_breaks(
-            inquiry.model, (Break(0, rule, "is in a loop that defeats itself") for rule in rules)
-        )
+        blocks = [block for block in rest.risky if not Solver(circuit, inquiry.budget, [block]).exists([])]
+        rules = [rule for block in blocks or rest.risky for rule in circuit.block_at(block).origins]
+        return [Break(TRUE, rule, "is in a loop that defeats itself") for rule in dict.fromkeys(rules)]
     groups: dict[object, list[Break]] = {}
     for item in rest.violations:  # the rules that clash over one atom are blamed together
         groups.setdefault(item.rule if item.text == FORBIDS else item.text, []).append(item)
-    obeyed = {key: -rest.circuit.any(item.literal for item in items) for key, items in groups.items()}
+    obeyed = {key: -circuit.any(item.literal for item in items) for key, items in groups.items()}
     for key in groups:
         if not solver.exists([literal for other, literal in obeyed.items() if other != key]):
             del obeyed[key]
-    return describe_breaks(inquiry.model, (item for key in obeyed for item in groups[key]))
+    return [item for key in obeyed for item in groups[key]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from asp_policy._backends.solver import Answer
+from asp_policy._backends.solver import Answer, Solver
 from asp_policy._circuit.circuit import Circuit
+from asp_policy._ground.terms import Terms
 from asp_policy._model.model import Facts
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.verdicts import beyond_omitted_tables, sample_with_world
-from asp_policy._reason.witnesses import Args, Outputs, completed
+from asp_policy._reason.witnesses import Args, completed, held_atoms, membership
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,24 +38,38 @@ class Condition:
 class Worlds:
     """Constraints are observed here, not enforced: ask for `sound` to leave out what they forbid.
 
-    If the inquiry depends on an omitted table, what is found may be so for no real table.
+    If the inquiry depends on an omitted table, what is found may be so for no real table: use `search`.
     """
 
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self._problem = problem = inquiry.view.rest
-        self.sound = Condition(problem.circuit, problem.world)  # the answer set is a world
+        self._circuit = circuit = problem.circuit
+        self.admitted = Condition(circuit, problem.admissible)  # `given` and the `domain` constraints hold
+        self.violated = Condition(circuit, problem.violated)  # some other constraint does not
+        self.faulty = Condition(circuit, problem.faulty)
+        self.sound = Condition(circuit, problem.world)  # admitted, and neither violated nor faulty
 
     def has(self, output: str, atoms: Iterable[Args]) -> list[Condition]:
         """For each of these atoms of an output that the question wants: that it holds."""
-        found = Outputs(self._inquiry.model, self._problem).membership(self._problem.rows[output], atoms)
-        return [Condition(self._problem.circuit, literal) for literal in found]
+        found = membership(Terms(self._circuit, self._problem.strings), self._problem.rows[output], atoms)
+        return [Condition(self._circuit, literal) for literal in found]
+
+    def has_any(self, output: str) -> Condition:
+        return Condition(self._circuit, self._circuit.any(row.literal for row in self._problem.rows[output]))
 
     def exists(self, *conditions: Condition) -> bool:
         return self._inquiry.view.solver.exists([condition._literal for condition in conditions])
 
+    def exists_locally(self, *conditions: Condition) -> bool:
+        """As `exists`, but a loop that defeats itself counts only if the conditions depend on it."""
+        solver = Solver(self._circuit, self._inquiry.budget)
+        return solver.exists([condition._literal for condition in conditions])
+
     def find(self, *conditions: Condition) -> World | None:
-        answer = self._inquiry.view.solver.find([condition._literal for condition in conditions])
+        solver = self._inquiry.view.solver
+        solver.load(self._problem.output_roots)
+        answer = solver.find([condition._literal for condition in conditions])
         return None if answer is None else World(self._inquiry, answer)
 
 
@@ -67,6 +82,10 @@ class World:
     def facts(self) -> Facts:
         """The completion: every input is filled in."""
         return completed(self._inquiry, self._inquiry.view.rest.point(self._answer))
+
+    def atoms(self, output: str) -> set[Args]:
+        rest = self._inquiry.view.rest
+        return set(held_atoms(rest.rows[output], self._answer, rest.strings))
 
 
 def some_world(inquiry: Inquiry) -> World | None:

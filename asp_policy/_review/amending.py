@@ -6,8 +6,7 @@ import os
 from dataclasses import replace
 from typing import Literal
 
-from asp_policy._analysis.cases.expected import same
-from asp_policy._analysis.cases.files import FORMAT, Case, beside, parse_cases
+from asp_policy._analysis.cases.files import FORMAT, Case, beside, parse_cases, same
 from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from asp_policy._analysis.cases.files import FORMAT, Case, parse_cases
-from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import CaseResult
+from asp_policy._analysis.cases.running import CaseRun
 from asp_policy._base.errors import LimitError, PolicyError, error, nearest, shorten
 from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._engine import Engine
@@ -82,7 +82,7 @@ def obstacles(
 def run_case(engine: Engine, case: Case, budget: Budget) -> CaseResult:
     """Each case gets the budget's limits afresh. One that they leave undecided neither passes nor fails."""
     with Budget(budget.seconds, budget.memory_mb) as own:
-        result = Trial(engine, case, own).run(FactReader(engine.model), explain=False)
+        result = CaseRun(engine, case, own).run(FactReader(engine.model), explain=False)
     budget.deadline = max(budget.deadline, own.deadline)
     if result.outcome == "undecided":
         raise limit_reached(

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from asp_policy._english.text import joined, section
-from asp_policy._interview.api import Interview, InterviewResult
+from asp_policy._interview.interview import Interview
 from asp_policy._interview.questions import Question
+from asp_policy._interview.results import InterviewResult
 from asp_policy._policy import Policy
 
 _QUESTION_KEYS = ("name", "text", "kind", "expects", "options", "context", "policy_context", "row")

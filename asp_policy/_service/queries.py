@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Protocol
 
 from asp_policy._base.errors import LimitError, error
-from asp_policy._interview.api import InterviewResult
+from asp_policy._interview.results import InterviewResult
 from asp_policy._model.model import Model, identity
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from threading import Lock
 
-from asp_policy._analysis.lint_results import UNCHECKED, Finding
-from asp_policy._analysis.prose import case_lines
+from asp_policy._analysis.findings import UNCHECKED, Finding
 from asp_policy._base.errors import Diagnostic, PolicyError, error
+from asp_policy._english.text import case_lines
 from asp_policy._model.model import Model
 from asp_policy._policy import Policy, engine_of
 from asp_policy._syntax.problems import short

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from asp_policy._analysis.cases.files import FORMAT, Case, _check_format, parse_cases
-from asp_policy._analysis.cases.judging import Trial
+from asp_policy._analysis.cases.running import CaseRun
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
@@ -151,7 +151,7 @@ class Owner:
         if isinstance(read := self._read(policy, case), str):
             return read
         with self._job.budget() as budget:
-            result = Trial(engine_of(policy), read, budget).run(
+            result = CaseRun(engine_of(policy), read, budget).run(
                 FactReader(engine_of(policy).model), explain=False
             )
         found = [f"{m.what} is {m.actual!r}, and not {m.expected!r}" for m in result.mismatches]

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from asp_policy._analysis.diff_results import DiffResult
-from asp_policy._analysis.prose import counted
 from asp_policy._base.results import FORMAT
-from asp_policy._english.text import joined, listed, section
+from asp_policy._english.text import counted, joined, listed, section
 from asp_policy._llm.usage import Usage
 
 _VOTES = {

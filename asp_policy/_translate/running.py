@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from asp_policy._analysis.cases.expected import written
+from asp_policy._analysis.cases.files import written
 from asp_policy._base.errors import PolicyError
 from asp_policy._model.model import Type
 from asp_policy._model.verdicts import Verdict

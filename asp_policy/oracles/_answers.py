@@ -7,8 +7,7 @@ from collections.abc import Mapping
 
 from asp_policy._base.errors import error, guarded
 from asp_policy._base.limits import Budget
-from asp_policy._interview.consulting import Lookup
-from asp_policy._interview.questions import Answer, Question, place_of
+from asp_policy._interview.questions import Answer, Lookup, Question, place_of
 from asp_policy._model.fact_text import interpret_value, load_facts
 from asp_policy._model.model import Model
 

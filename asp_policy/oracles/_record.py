@@ -7,8 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from asp_policy._base.errors import Diagnostic, error, guarded
-from asp_policy._interview.consulting import BuiltIn
-from asp_policy._interview.questions import Answer, Question
+from asp_policy._interview.questions import Answer, BuiltIn, Question
 from asp_policy._interview.trace import Entry
 
 if TYPE_CHECKING:

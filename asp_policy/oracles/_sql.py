@@ -10,8 +10,7 @@ from typing import Any
 
 from asp_policy._base.errors import PolicyError, error, guarded
 from asp_policy._base.limits import DEFAULT_TIMEOUT, Budget
-from asp_policy._interview.consulting import Lookup
-from asp_policy._interview.questions import Answer, Question, place_of
+from asp_policy._interview.questions import Answer, Lookup, Question, place_of
 from asp_policy._model.fact_text import Unquoted, interpret_value
 from asp_policy._model.model import Model, Type
 from asp_policy._syntax.json_data import parse_json

@@ -6,8 +6,7 @@ import sys
 from typing import TextIO
 
 from asp_policy._base.errors import PolicyError, error, printable
-from asp_policy._interview.consulting import BuiltIn, GoBack, Pause
-from asp_policy._interview.questions import Answer, Question, typed_value
+from asp_policy._interview.questions import Answer, BuiltIn, GoBack, Pause, Question, typed_value
 from asp_policy._interview.results import spelt
 
 _HELP = "Type an answer, or: ? (unknown), why, back, quit."

@@ -192,7 +192,7 @@ def test_a_new_range_of_dates_is_a_change():
 
 
 def test_a_case_is_kept_when_there_is_no_time_to_tidy_it(monkeypatch):
-    monkeypatch.setattr("asp_policy._analysis.gaps._RESERVED", 2)
+    monkeypatch.setattr("asp_policy._reason.matching._RESERVED", 2)
     [item] = after("%@ input n: int 0..\n" + OK + "ok :- n(N), N > 5.", "> 5", "> 50").differences
     assert 5 < item.facts["n"] <= 50
 

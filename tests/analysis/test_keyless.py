@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from asp_policy import Policy
-from asp_policy._analysis import lint_keys
-from asp_policy._analysis.lint_state import Linter
+from asp_policy._analysis.findings import Linter
+from asp_policy._analysis.keyless import keyless_checks
 from asp_policy._base.limits import Budget
 
 RULES = Path(__file__).parents[2] / "rules"
@@ -30,7 +30,7 @@ def keyless(subject):
     """A check that is left unsettled raises."""
     findings = []
     with Budget(120) as budget:
-        for check in lint_keys.checks(Linter(subject._engine.model, findings, budget)):
+        for check in keyless_checks(Linter(subject._engine.model, findings, budget)):
             check.run(budget)
     return findings
 

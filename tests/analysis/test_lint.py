@@ -8,9 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from asp_policy import Policy
-from asp_policy._analysis.effort import run_all
 from asp_policy._base.limits import Budget
 from asp_policy._cli import main
+from asp_policy._reason.search import run_all
 from tests.property.analysis import run_lint
 
 TRAVEL = Path(__file__).parents[2] / "rules" / "travel.lp"

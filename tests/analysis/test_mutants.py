@@ -16,7 +16,7 @@ import pytest
 
 from asp_policy import Policy, PolicyError
 from asp_policy._analysis.cases.files import read_cases
-from asp_policy._analysis.cases.judging import Trial
+from asp_policy._analysis.cases.running import CaseRun
 from asp_policy._base.limits import Budget
 from asp_policy._policy import engine_of
 
@@ -73,7 +73,7 @@ def mutants(text, sample):
 def is_caught(mutant, cases):
     for case in cases:
         with Budget() as budget:
-            if Trial(mutant._engine, case, budget).run(mutant._reader, explain=False).outcome in (
+            if CaseRun(mutant._engine, case, budget).run(mutant._reader, explain=False).outcome in (
                 "failed",
                 "error",
             ):

@@ -8,9 +8,9 @@ from itertools import product
 import pytest
 
 from asp_policy import Interview, Policy, PolicyError
-from asp_policy._interview import planner
 from asp_policy._interview.results import status_of
 from asp_policy._policy import engine_of
+from asp_policy._queries import next_questions as planner
 from asp_policy.oracles import Answers
 from tests.interview.graphs import (
     NO_DATA,

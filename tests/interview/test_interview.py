@@ -154,8 +154,8 @@ def test_every_type_survives_the_trace(path):
         interview.answer(f"x{number}", value)
     interview.answer("x6[1].b", True)
     again = Interview.resume(policy, path)
-    assert (again._sheet.facts, again._trace(), again.warnings) == (
-        interview._sheet.facts,
+    assert (again._answers.facts, again._trace(), again.warnings) == (
+        interview._answers.facts,
         interview._trace(),
         (),
     )

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
-from asp_policy._analysis.cases.expected import OutputReader
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, Span, error, nearest, shorten
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
-from asp_policy._model.facts import MAX_PROBLEMS
+from asp_policy._model.facts import MAX_PROBLEMS, FactReader
 from asp_policy._model.located import Part
-from asp_policy._model.model import Model
+from asp_policy._model.model import NUMERIC, Model
+from asp_policy._model.values import describe_type, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Status
 
@@ -37,6 +38,8 @@ _SEARCHES = {
         ("status", "length", "cost", "outputs", "cites_rules", "missing"),
     ),
 }
+
+_LISTS = ("set", "table", "atoms")
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +122,7 @@ def _check_format(document: Part) -> None:
 class _CaseReader:
     def __init__(self, model: Model, defaults: Part | None) -> None:
         self._model = model
-        self._outputs = OutputReader(model)
+        self._outputs = _OutputReader(model)
         self._rules = {rule.name: None for rule in model.rules}
         if defaults and not defaults.is_null:
             defaults.fields(model.inputs, "an input of this policy")
@@ -212,3 +215,79 @@ def _check_expectations(part: Part, fields: dict[str, Part], queries: list[Query
             raise fields["claim"].error("this claim has no expected `verdict`")
         if not query.expected:
             raise fields[query.command].error(f"this `{query.command}` expects nothing", "give it a `status`")
+
+
+class _OutputReader:
+    """Reads an output's value as a fact of the same type would be read, so `12.5` is `12.50`."""
+
+    def __init__(self, model: Model) -> None:
+        self._outputs = model.outputs
+        typed = {name: output for name, output in model.outputs.items() if output.type.kind != "atoms"}
+        self._reader = FactReader(replace(model, inputs=typed))
+
+    def expectations(self, part: Part) -> dict[str, dict[str, Any]]:
+        """For each output, the keys of its entry in `decide` that the case pins down."""
+        fields = part.fields(self._outputs, "an output of this policy")
+        return {name: self._expectation(name, field) for name, field in fields.items()}
+
+    def values(self, part: Part) -> dict[str, Any]:
+        fields = part.fields(self._outputs, "an output of this policy")
+        return {name: self._value(name, field) for name, field in fields.items()}
+
+    def _expectation(self, name: str, part: Part) -> dict[str, Any]:
+        if not isinstance(part.value, dict):
+            return {"settled": True, "value": self._value(name, part)}
+        kind = self._outputs[name].type.kind
+        keys = ["certain", "possible"] if kind in _LISTS else ["possible"]
+        keys = ["min", "max", "may_be_null"] if kind in NUMERIC else keys
+        expectation: dict[str, Any] = {"settled": False}
+        for key, field in part.fields([*keys, "settled"], f"a key of an unsettled {kind}").items():
+            if key == "settled":
+                if field.flag():
+                    raise field.error("`settled` can only be false", "write a settled output's value alone")
+            elif key == "may_be_null":
+                expectation[key] = field.flag()
+            elif key == "possible" and kind not in _LISTS:
+                expectation[key] = [self._value(name, item) for item in field.items()]
+            else:
+                expectation[key] = self._value(name, field)
+        if not part.value:
+            raise part.error(f"nothing is expected of `{name}`", "write its value, or {settled: false}")
+        return expectation
+
+    def _value(self, name: str, part: Part) -> Any:
+        declared = self._outputs[name].type
+        if declared.kind == "atoms":
+            return [_arguments(item) for item in part.items()]
+        try:
+            value = self._reader.read({name: part.typed(declared)}, part.budget).get(name)
+        except PolicyError as problem:
+            raise PolicyError(*(replace(d, span=part.span) for d in problem.diagnostics)) from None
+        if value is None and declared.kind in ("bool", *_LISTS):
+            raise part.error(f"`{name}` is null, but must be {describe_type(declared)}")
+        if isinstance(value, tuple) and any(None in row for row in value):
+            raise part.error(f"a row of `{name}` lacks a cell", "an expected row has every column")
+        return write_value(declared, value)
+
+
+def _arguments(atom: Part) -> list[int | str]:
+    parts = [atom] if isinstance(atom.value, str) else atom.items()
+    is_number = [(text := part.text()).isascii() and text.removeprefix("-").isdigit() for part in parts]
+    return [
+        p.integer(signed=True) if number else p.text() for p, number in zip(parts, is_number, strict=True)
+    ]
+
+
+def same(expected: Any, actual: Any) -> bool:
+    """Lists of members, rows and possible values have no order."""
+    if isinstance(expected, list) and isinstance(actual, list):
+        return set(map(json.dumps, expected)) == set(map(json.dumps, actual))
+    return bool(expected == actual)
+
+
+def written(output: dict[str, Any]) -> Any:
+    """An entry of `decide`, or an expectation, as a case file spells it."""
+    if output["settled"]:
+        return output["value"]
+    extent = {key: value for key, value in output.items() if key not in ("settled", "missing", "more")}
+    return extent or {"settled": False}

@@ -13,7 +13,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from asp_policy._model.normalisation import unsafe_variables
-from asp_policy._model.symbols import COMPARE
+from asp_policy._model.srg import written
+from asp_policy._model.symbols import COMPARE, OPPOSITE
+from asp_policy._queries.contrast import WEIGHT
 from asp_policy._syntax.spelling import spell
 from asp_policy._syntax.tree import (
     Aggregate,
@@ -22,7 +24,6 @@ from asp_policy._syntax.tree import (
     Compound,
     Conditional,
     Constant,
-    Cost,
     Disjunction,
     Element,
     Literal,
@@ -33,17 +34,17 @@ from asp_policy._syntax.tree import (
     descend,
 )
 
-WEIGHT = "#weight"  # the predicate that stands for the weak constraints
-
 # How far from a boundary a case may lie, where none can lie nearer. None is any distance.
 _WIDTHS = (1, 10, 100, 10_000, None)
 _SIDES = {1: "just above", 0: "equal to", -1: "just below"}
-_OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _ANY = Variable("_")
 _NEVER = Comparison((), (), negated=True)
 
 _T = TypeVar("_T")
 _Test = tuple[str, Term]
+
+_OPERATORS = {">=": "atleast", "<=": "atmost", "=": "exactly"}
+_MOST_SPELT = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,18 +67,6 @@ class _Edit(NamedTuple):
 
     def whole(self, change: Callable[[list[Any]], Any]) -> _Edit:
         return self._replace(forms=[[change(form)] for form in self.forms])
-
-
-def simple_statements(statement: Statement) -> Iterator[Statement]:
-    """A choice's bounds become a constraint, and a cost an atom, so that neither needs edits of its own."""
-    head, body = statement.head, statement.body
-    if isinstance(head, Aggregate) and head.guards:
-        yield replace(statement, head=replace(head, guards=()))
-        yield replace(statement, head=None, body=(*body, replace(head, negations=1)))
-    elif isinstance(head, Cost):
-        yield replace(statement, head=Atom(WEIGHT, (head.weight, head.priority, Compound("", head.terms))))
-    else:
-        yield statement
 
 
 def variations_of(statement: Statement) -> Iterator[Variation]:
@@ -144,7 +133,7 @@ def _literal(literal: Literal) -> Iterator[_Edit]:
 
 def _comparison(comparison: Comparison, text: str) -> Iterator[_Edit]:
     (left, right), [op] = comparison.terms, comparison.ops
-    op = _OPPOSITE[op] if comparison.negated else op
+    op = OPPOSITE[op] if comparison.negated else op
     if op == "=":  # it may work a value out, and not test one
         yield from (edit.each(lambda new: [new]) for edit in _numbers_in(comparison, text))
     if all(_may_be_number(term) for term in comparison.terms):
@@ -173,9 +162,9 @@ def _reversed(op: str, bound: Term, side: int, width: int | None) -> list[list[_
     if width == 1:
         inside: list[_Test] = [("=", far if side else bound)]
     else:
-        inside = [(beyond, bound), *([(_OPPOSITE[beyond], far)] if width else [])]
+        inside = [(beyond, bound), *([(OPPOSITE[beyond], far)] if width else [])]
     if COMPARE[op](side, 0):
-        return [[own, (_OPPOSITE[test], term)] for test, term in inside]
+        return [[own, (OPPOSITE[test], term)] for test, term in inside]
     # The test for equality is spelt as two, so that it never passes for an assignment.
     return [[own], [(">=", inside[0][1]), ("<=", inside[0][1])] if width == 1 else inside]
 
@@ -238,3 +227,66 @@ def _with_spliced(node: Any, field: str, at: int, new: Any) -> Any:
 
 def _spliced(items: tuple[_T, ...], at: int, new: Any) -> tuple[_T, ...]:
     return (*items[:at], *new, *items[at + 1 :])
+
+
+def srg_variations(statement: Statement) -> Iterator[Variation]:
+    body = statement.body
+
+    def varied(note: str, at: int, ways: list[tuple[Literal, ...]], on_boundary: bool = False) -> Variation:
+        form = tuple(replace(statement, body=(*body[:at], *way, *body[at + 1 :])) for way in ways)
+        return Variation(statement, note, (form,), on_boundary)
+
+    for at, literal in enumerate(body):
+        if isinstance(literal, Aggregate):
+            yield from (varied(note, at, ways, True) for note, ways in _count_boundaries(literal))
+            yield from (varied(note, at, [(new,)]) for note, new in _operands(literal))
+    for at, literal in enumerate(body):
+        yield varied(f"`{_srg_text(literal)}` alone fails", at, [()])
+    assert isinstance(statement.head, Atom)
+    reason = f" through `{_joined(body)}`" if len(body) == 1 else ""
+    yield Variation(statement, f"it gives `{written(statement.head.name)}`{reason}", ((),), False)
+
+
+def _count_boundaries(count: Aggregate) -> Iterator[tuple[str, list[tuple[Literal, ...]]]]:
+    """The count with its result reversed at one number alone, on each side of where that result changes."""
+    [(op, bound)] = count.guards
+    assert isinstance(bound, Constant) and isinstance(bound.value, int)
+    for side in {">=": (0, -1), "<=": (0, 1), "=": (0, -1, 1)}[op]:
+        number = bound.value + side
+        if 0 <= number <= len(count.elements):
+            there = replace(count, guards=(("=", Constant(number)),), negations=0)
+            holds = (side == 0) != bool(count.negations)
+            note = f"the count in `{_srg_text(replace(count, negations=0))}` is {number}"
+            yield note, [(count, replace(there, negations=1))] if holds else [(count,), (there,)]
+
+
+def _operands(count: Aggregate) -> Iterator[tuple[str, Aggregate]]:
+    whole = _srg_text(replace(count, negations=0))
+    for at, element in enumerate(count.elements):
+
+        def instead(*new: Element, at: int = at) -> Aggregate:
+            return replace(count, elements=(*count.elements[:at], *new, *count.elements[at + 1 :]))
+
+        yield f"`{_joined(element.condition)}` counts in `{whole}`", instead()
+        for literal in element.condition:
+            rest = tuple(other for other in element.condition if other != literal)
+            yield f"`{_srg_text(literal)}` fails in `{whole}`", instead(replace(element, condition=rest))
+
+
+def _srg_text(literal: Literal) -> str:
+    if isinstance(literal, Atom):
+        text = written(literal.name)
+    elif isinstance(literal, Aggregate):
+        [(op, bound)] = literal.guards
+        assert isinstance(bound, Constant)
+        operands = [_joined(element.condition) for element in literal.elements[:_MOST_SPELT]]
+        operands += ["..."] * (len(literal.elements) > _MOST_SPELT)
+        text = f"{_OPERATORS[op]}({', '.join([str(bound.value), *operands])})"
+    else:
+        return "any()"
+    return f"not({text})" if literal.negations else text
+
+
+def _joined(literals: tuple[Literal, ...]) -> str:
+    text = ", ".join(map(_srg_text, literals))
+    return text if len(literals) == 1 else f"all({text})"

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from asp_policy._analysis.cases.files import Case, Query, beside, parse_cases, read_cases
 from asp_policy._analysis.cases.generate import propose
-from asp_policy._analysis.cases.judging import Trial
 from asp_policy._analysis.cases.results import CaseResult
+from asp_policy._analysis.cases.running import CaseRun
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine
@@ -85,7 +85,7 @@ def worked_cases(engine: Engine, budget: Budget) -> Worked:
     worked.usual = lines_of(usual, model.inputs, "unknown")
     reader = FactReader(model)
     for case in cases:
-        result = None if worked.is_generated else Trial(engine, case, budget).run(reader, explain=False)
+        result = None if worked.is_generated else CaseRun(engine, case, budget).run(reader, explain=False)
         facts = dict.fromkeys(model.inputs) | case.facts
         own = {key: fact for key, fact in facts.items() if key not in usual or _key(usual[key]) != _key(fact)}
         lines = lines_of(own, model.inputs, "unknown")

@@ -1,24 +1,23 @@
-"""Undoes the edits that only reword a test on a table's rows, such as `A > 5` for `A >= 6`.
+"""Undoes the edits that change no meaning, before `diff` compares two policies.
 
-A filter is the input atoms of one body or condition, with the comparisons among their variables. Two
-filters that pass the same values for any one row of each table atom do so for tables of any length.
+What both then say in the same statements is equal by construction, and needs no proof.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._analysis.effort import Unproved, search
-from asp_policy._analysis.rewriting import mapped, variables_in, wording
-from asp_policy._backends.solver import Solver
+from asp_policy._analysis.diff_results import Change
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
-from asp_policy._engine import Engine, Inquiry, Question, Undecidable
+from asp_policy._engine import Engine, Inquiry, Question, Undecidable, Unproved, Worlds, search
 from asp_policy._model.model import Declaration, Model, Rule, Type
+from asp_policy._model.rewriting import derived, mapped, normal_form, predicates_in, renamed, variables_in
+from asp_policy._model.srg import Namer
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
@@ -28,6 +27,7 @@ from asp_policy._syntax.tree import (
     Element,
     Literal,
     Operation,
+    Signature,
     Statement,
     Term,
     Variable,
@@ -41,8 +41,106 @@ _TOTAL_OPERATIONS = "+", "-", "*", "neg", "abs"  # where others are undefined ma
 _Inputs = Mapping[str, Declaration]
 
 
-def aligned(old: Model, new: Model, budget: Budget) -> Model:
-    """The new model, with the old wording of each statement that is proved to mean the same."""
+def with_srg_names(old: Model, new: Model) -> tuple[Model, Model, list[Change]]:
+    """If only one is in srg-lang: both with its names for those that `convert` gives, and the renamings."""
+    ours, theirs = (old, new) if old.srg else (new, old)
+    if ours.srg is None or theirs.srg:
+        return old, new, []
+    names: dict[str, str] = {}
+    changes = []
+    for own, converted in Namer(ours.srg).renamed.items():
+        for what, mine, other in (
+            ("input", ours.inputs, theirs.inputs),
+            ("output", ours.outputs, theirs.outputs),
+        ):
+            if own in mine and converted in other and other[converted].type.kind == "bool":
+                names[converted] = own
+                was, now = (own, converted) if ours is old else (converted, own)
+                changes.append(Change(what, own, "renamed", was, now))
+    if not names:
+        return old, new, []
+    theirs = _with_names(theirs, names)
+    return (ours, theirs, changes) if ours is old else (theirs, ours, changes)
+
+
+def _with_names(model: Model, names: dict[str, str]) -> Model:
+    """No clingo policy can declare the new names, but a helper may be called `and` or `true`."""
+    moved = {own: f"{own}#helper" for own in names.values()} | names
+    moved |= {f"-{was}": f"-{now}" for was, now in moved.items()}
+
+    def declared(table: Mapping[str, Declaration]) -> dict[str, Declaration]:
+        items = [
+            replace(item, name=names[name], predicates=((names[name], 0),)) if name in names else item
+            for name, item in table.items()
+        ]
+        return {item.name: item for item in items}
+
+    statements = tuple(
+        renamed(s, lambda p: p[0] if p[1] else moved.get(p[0], p[0])) for s in model.statements
+    )
+    return replace(
+        model, inputs=declared(model.inputs), outputs=declared(model.outputs), statements=statements
+    )
+
+
+def with_old_names(old: Model, new: Model, budget: Budget) -> Model:
+    """The new model, with each helper predicate that seems to be renamed under its old name.
+
+    Each gets a name of its own that the new policy does not use, so a bad guess changes nothing.
+    """
+    before, after = _uses(old, budget), _uses(new, budget)
+    declared = {
+        name
+        for model in (old, new)
+        for item in (*model.inputs.values(), *model.outputs.values())
+        for name, _ in item.predicates
+    }
+    negated = {name[1:] for name, _ in (*before, *after) if name[0] == "-"}
+    lone = {p for p in before.keys() ^ after.keys() if p[0] not in declared | negated and p[0][0] not in "-#"}
+
+    def definition(predicate: Signature, statements: list[Statement]) -> object:
+        return use(predicate, [item for item in statements if predicate in derived(item)])
+
+    def use(predicate: Signature, statements: list[Statement]) -> object:
+        def blank(other: Signature) -> str:
+            return (
+                "#self" if other == predicate else names.get(other, "#other" if other in lone else other[0])
+            )
+
+        budget.check()
+        return frozenset(normal_form(renamed(item, blank)) for item in statements)
+
+    names: dict[Signature, str] = {}
+    likenesses: list[Callable[[Signature, list[Statement]], object]] = [use, use, definition, lambda *_: None]
+    for likeness in likenesses:
+        groups: dict[object, tuple[list[Signature], list[Signature]]] = defaultdict(lambda: ([], []))
+        for side, uses in enumerate((before, after)):
+            for predicate in (p for p in uses if p in lone):
+                groups[predicate[1], likeness(predicate, uses[predicate])][side].append(predicate)
+        for olds, news in groups.values():
+            for was, now in zip(olds, news, strict=False):
+                names[now] = was[0]
+                lone -= {was, now}
+    if not names:
+        return new
+    return replace(new, statements=tuple(renamed(s, lambda p: names.get(p, p[0])) for s in new.statements))
+
+
+def _uses(model: Model, budget: Budget) -> dict[Signature, list[Statement]]:
+    uses: dict[Signature, list[Statement]] = {}
+    for statement in model.statements:
+        budget.check()
+        for predicate in dict.fromkeys(predicates_in(statement)):
+            uses.setdefault(predicate, []).append(statement)
+    return uses
+
+
+def with_old_filters(old: Model, new: Model, budget: Budget) -> Model:
+    """The new model, with the old wording of each statement that only rewords a filter: `A > 5` for `A >= 6`.
+
+    A filter is the input atoms of one body or condition, with the comparisons among their variables. Two
+    filters that pass the same values for any one row of each table atom do so for tables of any length.
+    """
     inputs = {name: d for name, d in old.inputs.items() if name in new.inputs}
     inputs = {name: d for name, d in inputs.items() if d.type == new.inputs[name].type}
     if not any(declared.type.columns for declared in inputs.values()):
@@ -65,7 +163,7 @@ def aligned(old: Model, new: Model, budget: Budget) -> Model:
 def _edited(model: Model, other: Model, budget: Budget) -> list[Statement]:
     def worded(statement: Statement) -> object:
         budget.check()
-        return wording(statement)
+        return normal_form(statement)
 
     theirs = set(map(worded, other.statements))
     return [
@@ -101,7 +199,7 @@ class _Split:
         }
         head, body = mapped((head, body), Atom, lambda atom: self.atoms.get(atom.name, atom))
         head, body = mapped(mapped((head, body), Comparison, _strict_test), Aggregate, _strict_guards)
-        self.frame = wording(replace(whole, head=head, body=body))
+        self.frame = normal_form(replace(whole, head=head, body=body))
 
     def _without_filter(self, literals: tuple[Any, ...]) -> tuple[Any, ...]:
         atoms = [item for item in literals if self._is_input(item)]
@@ -179,6 +277,5 @@ def _same_filters(model: Model, old: _Split, new: _Split, budget: Budget) -> boo
 
 
 def _differs(inquiry: Inquiry) -> bool | None:
-    rest = inquiry.view.rest
-    ways = [*(row.literal for row in rest.rows[_DIFFERS]), *(fault.literal for fault in rest.faults)]
-    return Solver(rest.circuit, inquiry.budget).exists([rest.circuit.any(ways)]) or None
+    worlds = Worlds(inquiry)
+    return worlds.exists_locally(worlds.has_any(_DIFFERS) | worlds.faulty) or None

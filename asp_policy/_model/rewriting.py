@@ -7,6 +7,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from asp_policy._model.model import Declaration, Model, Rule, Type
+from asp_policy._model.program import as_number
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
@@ -29,7 +30,7 @@ from asp_policy._syntax.tree import (
 )
 
 # No policy can spell a name with `#` in it, so these clash with none.
-COST = "#spent"  # an output, with an atom for each priority and its total
+TOTAL_COST = "#spent"  # an output, with an atom for each priority and its total
 PROBE = "#probe"  # the rule of statements that only observe, and whose faults break no case
 
 _PAYS = "#pays"
@@ -86,7 +87,7 @@ def variables_in(nodes: Iterable[Node]) -> list[str]:
     return list(dict.fromkeys(n.name for n in descend(nodes) if isinstance(n, Variable) and n.name != "_"))
 
 
-def wording(statement: Statement) -> object:
+def normal_form(statement: Statement) -> object:
     """Equal for statements that differ only in their place, their variables' names or their body's order."""
     head, body = statement.head, statement.body
     if names := {name: f"V{at}" for at, name in enumerate(variables_in(parts(head, body)))}:
@@ -123,7 +124,7 @@ def priorities(model: Model) -> list[int] | None:
 
 
 def with_costs(model: Model, renumbered: Mapping[int, int] | None = None) -> Model:
-    """Preferences become rules that add up the output COST, which each of two policies can have."""
+    """Preferences become rules that add up the output TOTAL_COST, which each of two policies can have."""
     levels: dict[object, Constant] = {Constant(old): Constant(new) for old, new in (renumbered or {}).items()}
     added, kept = [], []
     for statement in model.statements:
@@ -137,8 +138,8 @@ def with_costs(model: Model, renumbered: Mapping[int, int] | None = None) -> Mod
     level, weight, key, total, anything = map(Variable, "PWKS_")
     paid = Element((weight, key), None, (Atom(_PAYS, (level, weight, key)),))
     body = Atom(_PAYS, (level, anything, anything)), Aggregate("sum", (paid,), (("=", total),))
-    added.append(Statement(Atom(COST, (level, total)), body, None, added[0].span))
-    return with_probes(replace(model, statements=tuple(kept)), added, {COST: 2})
+    added.append(Statement(Atom(TOTAL_COST, (level, total)), body, None, added[0].span))
+    return with_probes(replace(model, statements=tuple(kept)), added, {TOTAL_COST: 2})
 
 
 def with_costs_as_rules(model: Model) -> Model:
@@ -152,14 +153,7 @@ def with_costs_as_rules(model: Model) -> Model:
 
 
 def _paying(cost: Cost) -> Atom:
-    """Adding 0 makes a weight or a priority that is no number a fault."""
-    numbers = (
-        term
-        if isinstance(term, Constant) and type(term.value) is int
-        else Operation("+", (term, Constant(0)))
-        for term in (cost.priority, cost.weight)
-    )
-    return Atom(_PAYS, (*numbers, Compound("", cost.terms)))
+    return Atom(_PAYS, (as_number(cost.priority), as_number(cost.weight), Compound("", cost.terms)))
 
 
 def paid_at(priced: Model) -> set[int]:
@@ -182,3 +176,14 @@ def shortened(model: Model) -> Model:
                     if kind.high is None or kind.high > high:
                         inputs[name] = replace(inputs[name], type=replace(kind, high=high))
     return model if inputs == model.inputs else replace(model, inputs=inputs)
+
+
+def bounds_apart(statement: Statement) -> list[Statement]:
+    """A choice with bounds, as a free choice and a constraint. Any other statement stays as it is."""
+    head = statement.head
+    if not (isinstance(head, Aggregate) and head.guards):
+        return [statement]
+    return [
+        replace(statement, head=replace(head, guards=())),
+        replace(statement, head=None, body=(*statement.body, replace(head, negations=1))),
+    ]

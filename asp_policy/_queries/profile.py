@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import Any
+from typing import Any, Literal
 
-from asp_policy._analysis.profile_results import ProfileResult, RuleCost
-from asp_policy._base.errors import LimitError
+from asp_policy._base.errors import LimitError, printable
 from asp_policy._base.limits import Budget
+from asp_policy._base.results import Result
+from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import Block, Choice
-from asp_policy._engine import Engine, Inquiry, Undecidable, verdict_of
 from asp_policy._ground.grounder import Grounder
 from asp_policy._ground.grounding import Grounding, Heads
 from asp_policy._ground.relations import Relation
@@ -22,9 +22,69 @@ from asp_policy._model.slots import fact_name
 from asp_policy._queries.decide import decide, settled_by_code
 from asp_policy._queries.results import DecideResult
 from asp_policy._reason.compiled import code_for, obstacle
-from asp_policy._reason.engine import FEW_ROWS, Posed
-from asp_policy._reason.verdicts import compiled_verdict
+from asp_policy._reason.engine import FEW_ROWS, Engine, Posed
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.verdicts import compiled_verdict, verdict_of
 from asp_policy._syntax.tree import Atom
+
+_RULES_SHOWN = 15
+_PATHS = {
+    "straight-line": "compiled code",
+    "three-valued": "compiled code, three-valued",
+    "solver": "the solver",
+    "none": "none",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class RuleCost:
+    name: str | None  # None for the facts outside any rule
+    line: int | None
+    instances: int
+    size: int  # in the units that the memory limit counts
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class ProfileResult(Result):
+    """The answer to `Policy.profile`. It is no verdict, so it is never true."""
+
+    policy: dict[str, str | None]
+    claim: str | None
+    path: Literal["straight-line", "three-valued", "solver", "none"] = "none"
+    reasons: tuple[str, ...] = ()
+    finished: bool = False  # if not, the figures are those up to the limit
+    rules: tuple[RuleCost, ...] = ()  # the largest first
+    ground_seconds: float = 0.0
+    query_seconds: float | None = None  # once it is grounded and compiled
+
+    def __str__(self) -> str:
+        lines = [f"path: {_PATHS[self.path]}", *(f"  {reason}" for reason in self.reasons)]
+        if self.query_seconds is not None:
+            lines.append(f"one query, once warm: {_duration(self.query_seconds)}")
+        if self.rules:
+            instances = sum(rule.instances for rule in self.rules)
+            state = "" if self.finished else ", until it was stopped"
+            lines += ["", f"grounding: {instances:,} instances in {_duration(self.ground_seconds)}{state}"]
+            lines += self._table()
+        return "\n".join(map(printable, lines))
+
+    def _table(self) -> list[str]:
+        slowest = sorted(self.rules, key=lambda rule: -rule.seconds)[:3]
+        shown = [rule for at, rule in enumerate(self.rules) if at < _RULES_SHOWN or rule in slowest]
+        lines = [f"  {'instances':>10} {'size':>10} {'time':>9}  rule"]
+        for rule in shown:
+            name = "(facts outside any rule)" if rule.name is None else f"{rule.name} (line {rule.line})"
+            lines.append(f"  {rule.instances:>10,} {rule.size:>10,} {_duration(rule.seconds):>9}  {name}")
+        more = len(self.rules) - len(shown)
+        return [*lines, f"  and {more:,} smaller; --json lists them all"] if more else lines
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in ("s", 1), ("ms", 1e-3):
+        if seconds >= length:
+            return f"{seconds / length:.1f} {unit}"
+    return f"{seconds * 1e6:.0f} µs"
 
 
 class _Tally:

@@ -1,18 +1,22 @@
-"""Shares the time among many checks, and takes each from an omitted table to tables with real rows."""
+"""Looks for an example among all cases, with tables of any length, and shares time among such searches."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from asp_policy._analysis.rewriting import shortened
-from asp_policy._analysis.sizes import longer_sizes
 from asp_policy._base.errors import LimitError
+from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
-from asp_policy._engine import Engine, Inquiry, Undecidable
-from asp_policy._model.model import Facts
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.model import Type
+from asp_policy._model.rewriting import derived, predicates_in, shortened
+from asp_policy._model.slots import blank_tables
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._syntax.tree import Aggregate, Constant, Node, Signature, Statement, descend, parts
 
 _ROUNDS = 40, 4  # in each, a check has at least one in so many parts of the time that is left
 _USUAL_ROWS = 6
@@ -20,6 +24,8 @@ _NEARLY_OUT = 0.1  # seconds; Z3 gives up about this early
 
 _Key = TypeVar("_Key", bound=Hashable)
 _Found = TypeVar("_Found")
+
+_LONGEST = 256
 
 
 class Unproved(Exception):
@@ -38,25 +44,25 @@ def search(
 ) -> _Found | None:
     """A real example of what the probe looks for, or None if that is proved not to exist.
 
-    An omitted table stands for more than any real one, so it proves absence and shows nothing.
+    The probe first sees omitted tables over-approximated, which can only prove absence, and then blank rows.
     Small cases come first if an example is `likely`, or if the policy has long ranges to ground.
     """
-    tables, short = inquiry.omitted_tables, _short(inquiry)
+    tables, short = inquiry.omitted_tables, _with_short_ranges(inquiry)
     small_first = short is not None or (likely and tables)
     if (
         small_first
-        and (found := _glance(replace(inquiry, engine=short or inquiry.engine), probe)) is not None
+        and (found := _small_example(replace(inquiry, engine=short or inquiry.engine), probe)) is not None
     ):
         return found
     if not tables:
-        return _excused(inquiry, probe)
+        return _probed(inquiry, probe)
     with suppress(Unproved):
-        if _excused(inquiry, probe) is None:
+        if _probed(inquiry, probe) is None:
             return None
     sizes: dict[str, None] = {}
     try:
         for sample in _samples(inquiry, most_rows):
-            if (found := _excused(sample, probe)) is not None:
+            if (found := _probed(sample, probe)) is not None:
                 return found
             if len(counts := {len(sample.facts[name]) for name in tables}) == 1:  # type: ignore[arg-type]
                 sizes[str(counts.pop())] = None
@@ -70,13 +76,13 @@ def search(
 def _samples(inquiry: Inquiry, most_rows: int) -> Iterator[Inquiry]:
     """A check that asks for fewer rows than usual has no use for long tables."""
     yield from inquiry.samples(most_rows)
-    widths = {name: len(inquiry.model.inputs[name].type.columns) for name in inquiry.omitted_tables}
-    for size in longer_sizes(inquiry, most_rows) if most_rows >= _USUAL_ROWS else ():
-        rows: Facts = {name: ((None,) * width,) * size for name, width in widths.items()}
-        yield inquiry.about(inquiry.facts | rows)
+    for size in _longer_sizes(inquiry, most_rows) if most_rows >= _USUAL_ROWS else ():
+        yield inquiry.about(
+            inquiry.facts | blank_tables(inquiry.model, dict.fromkeys(inquiry.omitted_tables, size))
+        )
 
 
-def _short(inquiry: Inquiry) -> Engine | None:
+def _with_short_ranges(inquiry: Inquiry) -> Engine | None:
     def make() -> list[Engine]:
         model = shortened(inquiry.model)
         return [] if model is inquiry.model else [Engine(model, inquiry.budget)]
@@ -84,18 +90,17 @@ def _short(inquiry: Inquiry) -> Engine | None:
     return next(iter(inquiry.engine.remembered("short", make)), None)
 
 
-def _glance(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
+def _small_example(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
     """An example with a few rows in each table. None proves nothing."""
-    types = {name: inquiry.model.inputs[name].type for name in inquiry.engine.program.tables}
     for size in (1, 2, 4) if inquiry.omitted_tables else (0,):
-        rows: Facts = {name: ((None,) * len(kind.columns),) * size for name, kind in types.items()}
+        rows = blank_tables(inquiry.model, dict.fromkeys(inquiry.engine.program.tables, size))
         with suppress(Unproved):
-            if (found := _excused(inquiry.about(rows | inquiry.facts), probe)) is not None:
+            if (found := _probed(inquiry.about(rows | inquiry.facts), probe)) is not None:
                 return found
     return None
 
 
-def _excused(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
+def _probed(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
     try:
         # A probe may read one break among many, whose variables the problem as a whole can do without.
         rest = inquiry.view.rest
@@ -152,3 +157,52 @@ def _attempt(check: Callable[[Budget], None], seconds: float, budget: Budget) ->
 
 def _no_time(budget: Budget) -> str:
     return f"the time limit of {budget.seconds:g} s left too little for this"
+
+
+def _longer_sizes(inquiry: Inquiry, above: int) -> list[int]:
+    """The numbers of rows at which the policy's constants suggest that something may change, rising.
+
+    Doublings fill the gaps, for thresholds that are worked out and not written.
+    """
+    model, tables = inquiry.model, inquiry.omitted_tables
+    reads = inquiry.engine.program.reads
+    needed = inquiry.engine.needed(inquiry.question.names)
+    statements = [s for s in model.statements if not derived(s) or not needed.isdisjoint(derived(s))]
+    rows = {model.inputs[name].predicates[0] for name in tables}
+
+    def rests_on(predicates: Iterable[Signature], sources: set[Signature]) -> bool:
+        return not sources.isdisjoint(reachable(reads, predicates))
+
+    totalling = {s for s in statements if _totals(s) and rests_on(predicates_in(s), rows)}
+    totals = {predicate for statement in totalling for predicate in derived(statement)}
+    testing = [s for s in statements if s in totalling or (s.body and rests_on(predicates_in(s), totals))]
+    read = {predicate for statement in testing for predicate in predicates_in(statement)}
+    limits = _numbers(node for s in testing for node in parts(s.head, s.body))
+    limits |= _numbers(s.head for s in statements if s.head and not s.body and read.intersection(derived(s)))
+    limits |= _ends(d.type for d in model.outputs.values() if rests_on(d.predicates, totals))
+    steps = _ends(kind for name in tables for _, kind in model.inputs[name].type.columns)
+    steps |= _numbers(
+        term
+        for statement in totalling
+        for total in _totals(statement)
+        for element in total.elements
+        for term in (element.terms or ())[:1]
+    )
+    sizes = {limit // step + more for limit in limits for step in {1, *steps} - {0} for more in (0, 1)}
+    sizes = {size for size in sizes if above < size <= _LONGEST}
+    last = min(2 * max(sizes, default=0), _LONGEST)
+    return sorted(sizes | {above << k for k in range(1, _LONGEST.bit_length()) if above << k <= last})
+
+
+def _totals(statement: Statement) -> list[Aggregate]:
+    nodes = parts(statement.head, statement.body)
+    found = [node for node in nodes if isinstance(node, Aggregate) and node.guards]
+    return [total for total in found if total.function not in ("min", "max")]
+
+
+def _numbers(roots: Iterable[Node]) -> set[int]:
+    return {abs(n.value) for n in descend(roots) if isinstance(n, Constant) and isinstance(n.value, int)}
+
+
+def _ends(types: Iterable[Type]) -> set[int]:
+    return {abs(end) for t in types if t.kind in ("int", "decimal") for end in (t.low, t.high) if end}

@@ -1,34 +1,139 @@
-"""Finds facts on which a policy and a variation of it part ways."""
+"""Finds facts on which a policy and a variation of one of its statements give different results."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from asp_policy._analysis.cases.joint import MARK, ORIGINAL, VARIED
-from asp_policy._analysis.cases.shapes import Shape
-from asp_policy._analysis.cases.variations import WEIGHT
 from asp_policy._backends.solver import Answer, Solver
 from asp_policy._base.caching import lazy
+from asp_policy._base.errors import Span
 from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE
-from asp_policy._engine import Engine, Question, Undecidable
 from asp_policy._ground.grounding import Break
-from asp_policy._ground.relations import Relation, Row
+from asp_policy._ground.relations import Row
 from asp_policy._ground.terms import Terms
-from asp_policy._model.model import NUMERIC, Facts, Model
+from asp_policy._model.model import NUMERIC, Declaration, Facts, Model, Rule, Type
+from asp_policy._model.rewriting import bounds_apart, renamed
 from asp_policy._model.slots import Slot, slot_type, slot_value, slots_of, value_range, with_values
-from asp_policy._reason.witnesses import Args, cell_for, ground_value
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.missing import Point
+from asp_policy._reason.problem import Question
+from asp_policy._reason.witnesses import Args, MovingPoint, cell_for, ground_value, membership
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Comparison,
+    Compound,
+    Cost,
+    Signature,
+    Statement,
+    Variable,
+    descend,
+    head_atoms,
+    parts,
+)
 
-_Point = dict[int, int]
+# The joint model's two rules. What both sides share belongs to neither.
+ORIGINAL, VARIED = 0, 1
+MARK = "#varied"  # ends the name of each predicate and output that the variation can reach
+_GUESS = "#guess"
+
+WEIGHT = "#weight"  # the predicate that stands for the weak constraints
+
 _LISTS = ("bool", "set", "table", "atoms")
 _PLAIN_DAY = 20_454  # 2026-01-01
 _MOST_TRIES = 12  # worlds that differ only in choices that no output shows
 _UNSEEN = "changes choices, but none was found that shows in the outputs"
 
 
-class Condition(NamedTuple):
+class Joiner:
+    """Makes joint models: a policy and a variation of it, on the same inputs and the same choices."""
+
+    def __init__(self, model: Model) -> None:
+        self.statements = [
+            simple for statement in model.statements for simple in _simple_statements(statement)
+        ]
+        self._outputs = {**model.outputs, WEIGHT: Declaration(WEIGHT, Type("atoms"), ((WEIGHT, 3),))}
+        rules = tuple(Rule(name, "rule", None, Span(model.file, 1), "") for name in ("original", "varied"))
+        self._model = replace(model, rules=rules)
+        self._shared = {statement: replace(statement, rule=None) for statement in self.statements}
+        self._users: dict[Signature, list[Statement]] = {}
+        for statement in self.statements:
+            for node in descend(parts(statement.head, statement.body)):
+                if isinstance(node, Atom):
+                    self._users.setdefault(_unsigned(node.signature), []).append(statement)
+
+    def alone(self) -> Model:
+        return replace(self._model, outputs=self._outputs, statements=tuple(self._shared.values()))
+
+    def beside(self, original: Statement, varied: tuple[Statement, ...]) -> Model:
+        touched, reached = self._reach(original)
+
+        def marked(predicate: Signature) -> str:
+            return predicate[0] + MARK * (_unsigned(predicate) in reached)
+
+        statements = []
+        for statement in self.statements:
+            if statement not in touched:
+                statements.append(self._shared[statement])
+                continue
+            statements += (replace(part, rule=ORIGINAL) for part in _with_guess(statement))
+            for source in varied if statement is original else [statement]:
+                statements += (replace(renamed(part, marked), rule=VARIED) for part in _with_guess(source))
+        outputs = dict(self._outputs)
+        for name, output in self._outputs.items():
+            if any(_unsigned(predicate) in reached for predicate in output.predicates):
+                predicates = tuple((marked(predicate), predicate[1]) for predicate in output.predicates)
+                outputs[name + MARK] = replace(output, name=name + MARK, predicates=predicates)
+        return replace(self._model, outputs=outputs, statements=tuple(statements))
+
+    def _reach(self, start: Statement) -> tuple[set[Statement], set[Signature]]:
+        """The statements that must be copied, and the predicates that they define."""
+        touched, pending = {start}, [start]
+        reached: set[Signature] = set()
+        while pending:
+            for atom, _ in head_atoms(pending.pop().head):
+                if not atom.negations and (predicate := _unsigned(atom.signature)) not in reached:
+                    reached.add(predicate)
+                    pending += (user for user in self._users[predicate] if user not in touched)
+                    touched.update(self._users[predicate])
+        return touched, reached
+
+
+def _unsigned(predicate: Signature) -> Signature:
+    return predicate[0].removeprefix("-"), predicate[1]
+
+
+def _with_guess(statement: Statement) -> Iterator[Statement]:
+    """A choice, as a guess that both sides offer and follow. Otherwise they would differ just by choosing."""
+    head = statement.head
+    if not isinstance(head, Aggregate):
+        yield statement
+        return
+    for element in head.elements:
+        if isinstance(atom := element.literal, Atom) and not atom.negations:
+            guess = replace(atom, name=atom.name + _GUESS)
+            yield replace(statement, head=replace(head, elements=(replace(element, literal=guess),)))
+            args = tuple(Variable(f"#chosen{at}") for at in range(len(atom.args)))
+            equal = (Comparison(pair, ("=",)) for pair in zip(args, atom.args, strict=True))
+            body = (*statement.body, *element.condition, *equal, replace(guess, args=args))
+            yield replace(statement, head=replace(atom, args=args), body=body)
+
+
+def _simple_statements(statement: Statement) -> Iterator[Statement]:
+    """A choice's bounds become a constraint, and a cost an atom, so that neither needs edits of its own."""
+    if isinstance(head := statement.head, Cost):
+        yield replace(statement, head=Atom(WEIGHT, (head.weight, head.priority, Compound("", head.terms))))
+    else:
+        yield from bounds_apart(statement)
+
+
+class GoalAtom(NamedTuple):
     """An output has this atom, or lacks it. With no arguments, any atom is meant."""
 
     output: str
@@ -36,18 +141,17 @@ class Condition(NamedTuple):
     holds: bool
 
 
-class Probe(NamedTuple):
+class Example(NamedTuple):
     """Complete facts. Where the policy leaves choices, `goal` picks out the worlds that matter."""
 
     facts: Facts
-    goal: tuple[Condition, ...] = ()
+    goal: tuple[GoalAtom, ...] = ()
 
 
 class Contrast:
-    """A joint model, at one size."""
+    """Compares the two sides of a joint model. `shape` gives each table its blank rows."""
 
-    def __init__(self, joint: Model, size: Shape, budget: Budget) -> None:
-        joint, shape = size.narrowed(joint), size.blank(joint)
+    def __init__(self, joint: Model, shape: Facts, budget: Budget) -> None:
         self._model, self._shape, self._budget = joint, shape, budget
         posed = Engine(joint, budget).pose(
             Question(outputs=tuple(joint.outputs)), shape, budget, every_cell=True
@@ -71,9 +175,16 @@ class Contrast:
         ]
         differs = circuit.any([self._differs(name) for name in self._outputs])
         self._costly = circuit.all([ours, theirs, self._differs(WEIGHT)])
-        self._signs = [circuit.all([ours, circuit.any([differs, -theirs])]), circuit.all([-ours, theirs])]
-        self._signs = [sign for sign in (*self._signs, self._costly) if sign != FALSE]
-        self._chooses = any(circuit.branching[abs(root)] for root in (*self._signs, ours, *problem.risky))
+        self._differences = [
+            circuit.all([ours, circuit.any([differs, -theirs])]),
+            circuit.all([-ours, theirs]),
+        ]
+        self._differences = [
+            difference for difference in (*self._differences, self._costly) if difference != FALSE
+        ]
+        self._chooses = any(
+            circuit.branching[abs(root)] for root in (*self._differences, ours, *problem.risky)
+        )
 
     def _any(self, breaks: Iterable[Break], side: int) -> int:
         return self._circuit.any(item.literal for item in breaks if item.rule in (None, side))
@@ -90,7 +201,7 @@ class Contrast:
             self._circuit.all([row.literal, -present])
             for rows, others in ((ours, theirs), (theirs, ours))
             for row, present in zip(
-                rows, _among(self._terms, others, [row.args for row in rows]), strict=True
+                rows, membership(self._terms, others, [row.args for row in rows]), strict=True
             )
         ]
         return self._circuit.any(lacking)
@@ -99,7 +210,7 @@ class Contrast:
     def _solver(self) -> Solver:
         return Solver(self._circuit, self._budget, self._problem.risky)
 
-    def plain_case(self) -> Probe | None:
+    def plain_case(self) -> Example | None:
         """One with a world, and with as many `bool` outputs true as can be, for the others to start from."""
         wanted = self._world[ORIGINAL]
         for name in self._outputs:
@@ -109,57 +220,57 @@ class Contrast:
             if self._model.outputs[name].type.kind == "bool" and self._solver.exists([more]):
                 wanted = more
         facts = self._facts_where(wanted, {})
-        return None if facts is None else Probe(facts)
+        return None if facts is None else Example(facts)
 
-    def faulty_case(self, near: Facts) -> Probe | None:
+    def faulty_case(self, near: Facts) -> Example | None:
         facts = self._facts_where(self._faulty[ORIGINAL], near)
-        return None if facts is None else Probe(facts)
+        return None if facts is None else Example(facts)
 
-    def first_to_show(self, probes: Sequence[Probe]) -> int | None:
+    def first_to_show(self, examples: Sequence[Example]) -> int | None:
         """The index of one of these, which have the shape, that tells the two sides apart."""
-        if not (self._signs and probes):
+        if not (self._differences and examples):
             return None
         if self._chooses:
-            return next((at for at, probe in enumerate(probes) if self._tells_apart(probe)), None)
-        sign = self._circuit.any(self._signs)
-        estimate = self._estimate(sign, self._seen(probes[0].facts)[0])
-        for at, probe in enumerate(probes):
-            values = self._seen(probe.facts)[0]
+            return next((at for at, example in enumerate(examples) if self._tells_apart(example)), None)
+        difference = self._circuit.any(self._differences)
+        estimate = self._estimate(difference, self._seen(examples[0].facts)[0])
+        for at, example in enumerate(examples):
+            values = self._seen(example.facts)[0]
             estimate.change({node: value for node, value in values.items() if estimate.values[node] != value})
-            if self._holds(sign, estimate):
+            if self._holds(difference, estimate):
                 return at
         return None
 
     def exists(self) -> bool:
-        return self._solver.exists([self._circuit.any(self._signs)])
+        return self._solver.exists([self._circuit.any(self._differences)])
 
-    def find(self, near: Facts) -> Probe | None:
-        """A new probe, as like `near` as it can be made."""
-        for sign in self._signs:
+    def find(self, near: Facts) -> Example | None:
+        """A new example, as like `near` as it can be made."""
+        for difference in self._differences:
             for _ in range(_MOST_TRIES):
-                if (facts := self._facts_where(sign, near)) is None:
+                if (facts := self._facts_where(difference, near)) is None:
                     break
                 if not self._chooses:
-                    return Probe(facts)
-                found = self._with_goal(sign, facts)
-                if isinstance(found, Probe):
+                    return Example(facts)
+                found = self._with_goal(difference, facts)
+                if isinstance(found, Example):
                     return found
-                sign = self._circuit.all([sign, -found])
+                difference = self._circuit.all([difference, -found])
             else:
                 raise Undecidable(_UNSEEN)
         return None
 
     # Facts and variables
 
-    def _seen(self, facts: Facts) -> tuple[_Point, Terms]:
+    def _seen(self, facts: Facts) -> tuple[Point, Terms]:
         strings = dict(self._problem.strings)
         point = {node: self._number(slot, facts, strings) for slot, node in self._variables.items()}
         return point, Terms(self._circuit, strings)
 
-    def _pins(self, point: _Point) -> list[int]:
+    def _pins(self, point: Point) -> list[int]:
         return [self._circuit.is_set_to(node, value) for node, value in point.items()]
 
-    def _estimate(self, literal: int, point: _Point) -> Estimate:
+    def _estimate(self, literal: int, point: Point) -> Estimate:
         return Estimate(
             self._circuit, point, self._budget, self._circuit.cone([literal, *self._problem.risky])
         )
@@ -184,26 +295,14 @@ class Contrast:
                 if nearer := self._solver.find([*wanted, pin]):
                     answer, wanted = nearer, [*wanted, pin]
         point = {node: answer.values.get(node, aims[slot]) for slot, node in variables.items()}
-        estimate = self._estimate(literal, point)
-
-        def move(node: int, value: int) -> bool:
-            before = estimate.values[node]
-            estimate.change({node: value})
-            if not (kept := self._holds(literal, estimate)):
-                estimate.change({node: before})
-            return kept
-
+        case = MovingPoint(self._estimate(literal, point), partial(self._holds, literal))
         free = {variables[slot]: slot for slot in aims if slot in variables}
         for _ in range(2):  # one input may be free to move only once another has
-            free = {n: s for n, s in free.items() if estimate.values[n] != aims[s] and not move(n, aims[s])}
+            free = {n: s for n, s in free.items() if case.values[n] != aims[s] and not case.move(n, aims[s])}
         for node, slot in free.items():
-            barred = aims[slot]
-            while slot_type(self._model, slot).kind in NUMERIC and abs(estimate.values[node] - barred) > 1:
-                middle = (estimate.values[node] + barred) // 2
-                barred = barred if move(node, middle) else middle
-        numbers = {
-            slot: estimate.values[variables[slot]] if slot in variables else aims[slot] for slot in aims
-        }
+            if slot_type(self._model, slot).kind in NUMERIC:
+                case.close_in(node, aims[slot])
+        numbers = {slot: case.values[variables[slot]] if slot in variables else aims[slot] for slot in aims}
         cells = {slot: cell_for(slot_type(self._model, slot), n, strings) for slot, n in numbers.items()}
         return with_values(self._shape, cells)
 
@@ -225,7 +324,7 @@ class Contrast:
 
     # Choices
 
-    def _meets(self, side: int, goal: Iterable[Condition], terms: Terms) -> list[int]:
+    def _meets(self, side: int, goal: Iterable[GoalAtom], terms: Terms) -> list[int]:
         """That there is a world on this side, and each of the goal's conditions."""
         literals = [self._world[side]]
         for output, args, holds in goal:
@@ -233,15 +332,15 @@ class Contrast:
             literal = (
                 self._circuit.any(row.literal for row in rows)
                 if args is None
-                else _among(terms, rows, [args])[0]
+                else membership(terms, rows, [args])[0]
             )
             literals.append(literal if holds else -literal)
         return literals
 
-    def _tells_apart(self, probe: Probe) -> bool:
-        point, terms = self._seen(probe.facts)
+    def _tells_apart(self, example: Example) -> bool:
+        point, terms = self._seen(example.facts)
         pins, exists = self._pins(point), self._solver.exists
-        ours, theirs = (self._meets(side, probe.goal, terms) for side in (ORIGINAL, VARIED))
+        ours, theirs = (self._meets(side, example.goal, terms) for side in (ORIGINAL, VARIED))
         if (possible := exists([*pins, *ours])) != exists([*pins, *theirs]):
             return True
         if exists([*pins, self._faulty[ORIGINAL]]) != exists([*pins, self._faulty[VARIED]]):
@@ -249,14 +348,14 @@ class Contrast:
         # The cost is that of the best world, so it is sure to change only if it changes in every one.
         return possible and self._costly != FALSE and not exists([*pins, *ours, -self._costly])
 
-    def _with_goal(self, sign: int, facts: Facts) -> Probe | int:
+    def _with_goal(self, difference: int, facts: Facts) -> Example | int:
         """A goal that only one side can meet; or else a literal for the worlds that were tried in vain."""
-        if self._tells_apart(Probe(facts)):
-            return Probe(facts)
+        if self._tells_apart(Example(facts)):
+            return Example(facts)
         point, terms = self._seen(facts)
         pins = self._pins(point)
         self._solver.load([*self._problem.output_roots, *self._world])
-        answer = self._solver.find([sign, *pins])
+        answer = self._solver.find([difference, *pins])
         if answer is None:  # these facts were tried already, with their strings numbered otherwise
             raise Undecidable(_UNSEEN)
         goals = {
@@ -266,13 +365,13 @@ class Contrast:
             world, *literals = self._meets(VARIED if side == ORIGINAL else ORIGINAL, goal, terms)
             if not self._solver.exists([*pins, world, *literals]):
                 kept = self._needed([*pins, world], dict(zip(goal, literals, strict=True)))
-                return Probe(facts, tuple(kept))
+                return Example(facts, tuple(kept))
         side, goal = next(iter(goals.items()))
-        if self._tells_apart(Probe(facts, tuple(goal))):
-            return Probe(facts, tuple(goal))
+        if self._tells_apart(Example(facts, tuple(goal))):
+            return Example(facts, tuple(goal))
         return self._circuit.all([*pins, *self._meets(side, goal, terms)])
 
-    def _needed(self, fixed: list[int], clash: dict[Condition, int]) -> dict[Condition, int]:
+    def _needed(self, fixed: list[int], clash: dict[GoalAtom, int]) -> dict[GoalAtom, int]:
         """Few of the conditions that still clash. What is absent goes first, as it reads worst."""
         order = sorted(clash, key=lambda c: (c.holds, self._model.outputs[c.output].type.kind not in NUMERIC))
         pending = [order]
@@ -285,7 +384,7 @@ class Contrast:
                 pending += [group[len(group) // 2 :], group[: len(group) // 2]]
         return clash
 
-    def _described(self, side: int, answer: Answer, terms: Terms) -> list[Condition]:
+    def _described(self, side: int, answer: Answer, terms: Terms) -> list[GoalAtom]:
         """All of one world's outputs."""
         goal = []
         for name in self._outputs:
@@ -295,19 +394,8 @@ class Contrast:
             for row in self._rows(name, side):
                 if answer.holds(row.literal):
                     found[ground_value(row.args, answer.number, terms.strings)] = True
-            conditions = [Condition(name, args, holds) for args, holds in found.items()]
+            conditions = [GoalAtom(name, args, holds) for args, holds in found.items()]
             if self._model.outputs[name].type.kind not in _LISTS:
-                conditions = [c for c in conditions if c.holds] or [Condition(name, None, False)]
+                conditions = [c for c in conditions if c.holds] or [GoalAtom(name, None, False)]
             goal += conditions
         return goal
-
-
-def _among(terms: Terms, rows: list[Row], atoms: list[Args]) -> list[int]:
-    """For each of the atoms, whether one of the rows that hold is that atom."""
-    relations: dict[int, Relation] = {}
-    for row in rows:
-        relations.setdefault(len(row.args), Relation()).add(row)
-    matches = (terms.matching(relations.get(len(args), Relation()), args) for args in atoms)
-    return [
-        terms.circuit.any([terms.circuit.all([r.literal, same]) for r, same in found]) for found in matches
-    ]

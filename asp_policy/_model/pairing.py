@@ -1,4 +1,4 @@
-"""Two policies as one model, over the inputs of both.
+"""Two policies as one model, over the inputs of both, in types that hold the values of both.
 
 A predicate that both define by the same statements, all the way down, is there once. So whatever an edit
 leaves alone is equal by construction, even where it involves a table or a choice.
@@ -9,17 +9,146 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-from asp_policy._analysis.interfaces import bridge, common_type, misfits
-from asp_policy._analysis.rewriting import PROBE, applying, derived, predicates_in, renamed, wording
 from asp_policy._base.errors import Span
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
-from asp_policy._model.model import Declaration, Model, Rule, Type
-from asp_policy._syntax.tree import Aggregate, Atom, Signature, Statement
+from asp_policy._model.model import Declaration, Model, Rule, Type, Value
+from asp_policy._model.rewriting import (
+    PROBE,
+    applying,
+    bounds_apart,
+    derived,
+    normal_form,
+    predicates_in,
+    renamed,
+)
+from asp_policy._model.values import write_value
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Comparison,
+    Constant,
+    Literal,
+    Operation,
+    Signature,
+    Statement,
+    Symbol,
+    Term,
+    Variable,
+)
+
+AMOUNT_KINDS = ("int", "decimal")
 
 OLD, NEW, BOTH = "old", "new", "both"
 OUT = "#out"  # an output of each side: its types or its `domain` constraints rule the case out
+
+
+def common_type(a: Type, b: Type) -> Type | None:
+    """The narrowest type that holds the values of both, and the columns of both. None if there is none."""
+    if a.kind != b.kind and not (a.kind in AMOUNT_KINDS and b.kind in AMOUNT_KINDS):
+        return None
+    columns = dict(a.columns)
+    for name, column in b.columns:
+        if (both := common_type(columns.get(name, column), column)) is None:
+            return None
+        columns[name] = both
+    common = replace(
+        b if b.kind == "decimal" else a,
+        scale=max(a.scale, b.scale),
+        members=tuple(dict.fromkeys(a.members + b.members)),
+        columns=tuple(columns.items()),
+    )
+    lows = [side.low * _factor(side, common) for side in (a, b) if side.low is not None]
+    highs = [side.high * _factor(side, common) for side in (a, b) if side.high is not None]
+    return replace(common, low=min(lows) if lows[1:] else None, high=max(highs) if highs[1:] else None)
+
+
+def common_output(a: Type, b: Type) -> Type | None:
+    return common_type(a, b) if dict(a.columns).keys() == dict(b.columns).keys() else None
+
+
+def _factor(own: Type, common: Type) -> int:
+    return int(10 ** (common.scale - own.scale))
+
+
+def cell_types(declared: Type) -> dict[str, Type]:
+    return dict(declared.columns) or ({} if declared.kind == "bool" else {"": declared})
+
+
+def _whole(name: str, common: Type) -> Atom:
+    row = [Variable("R")] if common.columns else []
+    return Atom(name, (*row, *(Variable(f"V{cell}") for cell in cell_types(common))))
+
+
+def bridge(name: str, own: Type, common: Type) -> tuple[tuple[Term, ...], Atom] | None:
+    """The arguments that one policy's rules see, for an atom of the common type. None if they are its own."""
+    whole, cells = _whole(name, common), cell_types(common)
+    args: list[Term] = [Variable("R")] if common.columns else []
+    for cell, kind in cell_types(own).items():
+        value, factor = Variable(f"V{cell}"), _factor(kind, cells[cell])
+        args.append(value if factor == 1 else Operation("/", (value, Constant(factor))))
+    return None if tuple(args) == whole.args else (tuple(args), whole)
+
+
+def misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]]:
+    """Bodies that hold where a value of the common type is not of the policy's own."""
+    whole, cells = _whole(name, common), cell_types(common)
+    for cell, kind in cell_types(own).items():
+        wide, value = cells[cell], Variable(f"V{cell}")
+        factor = _factor(kind, wide)
+        tests: list[tuple[Term, str, Any]] = [
+            (value, "=", (m,)) for m in wide.members if m not in kind.members
+        ]
+        for op, end, widest in ("<", kind.low, wide.low), (">", kind.high, wide.high):
+            if end is not None and end * factor != widest:
+                tests.append((value, op, end * factor))
+        if factor > 1:
+            tests.append((Operation("\\", (value, Constant(factor))), "!=", 0))
+        for term, op, constant in tests:
+            yield whole, Comparison((term, Constant(constant)), (op,))
+
+
+def common_json(value: Value, common: Type, sides: list[Type]) -> Any:
+    """A fact as JSON, with no more decimal places than it needs for every side to read it."""
+    if isinstance(value, tuple):
+        columns = [dict(side.columns) for side in sides]
+        return [
+            {
+                name: common_json(cell, kind, [side[name] for side in columns if name in side])
+                for (name, kind), cell in zip(common.columns, row, strict=True)
+                if cell is not None
+            }
+            for row in value
+        ]
+    coarse = min(sides, key=lambda side: (side.scale, side.kind != "int"))
+    if common.kind in AMOUNT_KINDS and isinstance(value, int) and not value % _factor(coarse, common):
+        return write_value(coarse, value // _factor(coarse, common))
+    return write_value(common, value)
+
+
+class Conversion:
+    """Takes an output's atoms from one policy's own type to the common one, and back."""
+
+    def __init__(self, own: Type, common: Type) -> None:
+        cells = cell_types(own)
+        # For each argument of the common type: its place in the policy's own, and the factor between them.
+        self.moves = [
+            (list(cells).index(c), _factor(cells[c], kind)) for c, kind in cell_types(common).items()
+        ]
+        self.is_identity = all(move == (at, 1) for at, move in enumerate(self.moves))
+
+    def back(self, args: tuple[Symbol, ...]) -> tuple[Symbol, ...] | None:
+        """None if the policy's own type is too coarse for it."""
+        if self.is_identity:
+            return args
+        own = list(args)
+        for value, (at, factor) in zip(args, self.moves, strict=True):
+            if isinstance(value, int) and value % factor:
+                return None
+            own[at] = value // factor if isinstance(value, int) else value
+        return tuple(own)
 
 
 def tagged(name: str, side: str) -> str:
@@ -64,8 +193,8 @@ class Pairing:
             self._budget.check()
             rule = None if whole.rule is None else model.rules[whole.rule]
             role = rule is not None and rule.kind == "domain", rule is not None and rule.name == PROBE
-            for statement in _unbounded(whole):
-                yield (wording(statement), role), statement
+            for statement in bounds_apart(whole):
+                yield (normal_form(statement), role), statement
 
     def _differing(self) -> set[Signature]:
         """The predicates that may not mean the same on both sides."""
@@ -131,14 +260,3 @@ class Pairing:
         for name, declared in self._models[side].outputs.items():
             predicates = tuple((self._name(p, side), p[1]) for p in declared.predicates)
             yield replace(declared, name=tagged(name, side), predicates=predicates)
-
-
-def _unbounded(statement: Statement) -> list[Statement]:
-    """A choice's bounds are a constraint. Apart from it, the choice is shared even if they are edited."""
-    head = statement.head
-    if not (isinstance(head, Aggregate) and head.guards):
-        return [statement]
-    return [
-        replace(statement, head=replace(head, guards=())),
-        replace(statement, head=None, body=(*statement.body, replace(head, negations=1))),
-    ]
