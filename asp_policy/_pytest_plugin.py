@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from asp_policy._policy import engine_of
-
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.files import Case
     from asp_policy._base.limits import Budget
@@ -32,11 +30,11 @@ class CaseFile(pytest.File):
     def collect(self) -> Iterator[CaseItem]:
         from asp_policy._analysis.cases.files import policy_for, read_cases
         from asp_policy._base.errors import PolicyError
-        from asp_policy._policy import Policy
+        from asp_policy._policy import Policy, engine_of
 
         try:
-            self.policy = Policy.load(policy_for(str(self.path)), timeout=self.budget().seconds)
-            cases = read_cases(str(self.path), engine_of(self.policy).model, self.budget())
+            self.engine = engine_of(Policy.load(policy_for(str(self.path)), timeout=self.budget().seconds))
+            cases = read_cases(str(self.path), self.engine.model, self.budget())
         except PolicyError as problem:
             raise self.CollectError(str(problem)) from None
         if not cases:
@@ -64,9 +62,9 @@ class CaseItem(pytest.Item):
         from asp_policy._analysis.cases.results import failure_text
         from asp_policy._analysis.cases.running import CaseRun
 
-        policy = self._file.policy
+        engine = self._file.engine
         with self._file.budget() as budget:
-            result = CaseRun(engine_of(policy), self._case, budget).run(engine_of(policy).reader)
+            result = CaseRun(engine, self._case, budget).run(engine.reader)
         if not result:
             pytest.fail(f"{result.outcome}: {failure_text(result)}", pytrace=False)
 

@@ -73,7 +73,7 @@ def mutants(text, sample):
 def is_caught(mutant, cases):
     for case in cases:
         with Budget() as budget:
-            if CaseRun(mutant._engine, case, budget).run(mutant._reader, explain=False).outcome in (
+            if CaseRun(mutant._engine, case, budget).run(mutant._engine.reader, explain=False).outcome in (
                 "failed",
                 "error",
             ):
