@@ -20,6 +20,8 @@ from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.results import CheckResult, DecideResult, with_facts
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.findings import LintResult
@@ -31,7 +33,6 @@ if TYPE_CHECKING:
         SolveResult,
         SuggestResult,
     )
-    from asp_policy._reason.entry import Entry
 
 
 class Policy:
@@ -43,7 +44,7 @@ class Policy:
 
     _engine: Engine
     _entries: Entries
-    _entry_for: dict[str, dict[str | None, Entry]]
+    _entry_for: dict[str, dict[str | None, Callable[[object], Verdict | None]]]
 
     def __init__(self) -> None:
         raise error("usage", "a policy is made with `Policy.load(path)` or `Policy.parse(text)`")

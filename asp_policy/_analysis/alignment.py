@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from asp_policy._analysis.diff_results import Change
+from asp_policy._analysis.diff_results import DeclarationChange
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine, Inquiry, Question, Undecidable, Unproved, Worlds, search
@@ -41,7 +41,7 @@ _TOTAL_OPERATIONS = "+", "-", "*", "neg", "abs"  # where others are undefined ma
 _Inputs = Mapping[str, Declaration]
 
 
-def with_srg_names(old: Model, new: Model) -> tuple[Model, Model, list[Change]]:
+def with_srg_names(old: Model, new: Model) -> tuple[Model, Model, list[DeclarationChange]]:
     """If only one is in srg-lang: both with its names for those that `convert` gives, and the renamings."""
     ours, theirs = (old, new) if old.srg else (new, old)
     if ours.srg is None or theirs.srg:
@@ -56,7 +56,7 @@ def with_srg_names(old: Model, new: Model) -> tuple[Model, Model, list[Change]]:
             if own in mine and converted in other and other[converted].type.kind == "bool":
                 names[converted] = own
                 was, now = (own, converted) if ours is old else (converted, own)
-                changes.append(Change(what, own, "renamed", was, now))
+                changes.append(DeclarationChange(what, own, "renamed", was, now))
     if not names:
         return old, new, []
     theirs = _with_names(theirs, names)

@@ -68,7 +68,7 @@ class DiffResult(Result):
     old_policy: dict[str, str | None]
     new_policy: dict[str, str | None]
     differences: tuple[Difference, ...] = ()
-    changes: tuple[Change, ...] = ()
+    changes: tuple[DeclarationChange, ...] = ()
     reason: str | None = None  # what was left unsettled
 
     _keys = ("equivalent", "differences", "changes", "reason", "old_policy", "new_policy")
@@ -84,7 +84,7 @@ class DiffResult(Result):
         return joined([*parts, section("Not settled", [sentence(self.reason)] if self.reason else [])])
 
 
-def _change(change: Change) -> str:
+def _change(change: DeclarationChange) -> str:
     subject = f"{change.what} {change.name}" if change.name else "the time zone"
     if change.change == "renamed":
         return f"{change.what} {change.old} is now called {change.new}"
@@ -121,7 +121,7 @@ def _outcome(item: Difference, side: str, value: Any) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class DeclarationChange:
     """A declaration that was added, removed or retyped. `old` and `new` spell its type.
 
     Of one that was renamed, as `convert` does, they are its names.
@@ -134,7 +134,7 @@ class Change:
     new: str | None
 
 
-def changes(old: Model, new: Model) -> Iterator[Change]:
+def changes(old: Model, new: Model) -> Iterator[DeclarationChange]:
     for what, before, after in ("input", old.inputs, new.inputs), ("output", old.outputs, new.outputs):
         for name in {**before, **after}:
             types = [side[name].type if name in side else None for side in (before, after)]
@@ -142,9 +142,9 @@ def changes(old: Model, new: Model) -> Iterator[Change]:
             periods = any(was[cell] != now[cell] for cell in was.keys() & now.keys())
             first, second = (_declared_as(kind, periods) if kind else None for kind in types)
             if first != second:
-                yield Change(what, name, _verb(first, second, "retyped"), first, second)
+                yield DeclarationChange(what, name, _verb(first, second, "retyped"), first, second)
     if old.timezone != new.timezone:
-        yield Change(
+        yield DeclarationChange(
             "timezone", None, _verb(old.timezone, new.timezone, "changed"), old.timezone, new.timezone
         )
 

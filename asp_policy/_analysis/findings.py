@@ -84,7 +84,7 @@ class LintResult(Result):
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class LintCheck:
     """`run` may be cut short and run again. `question` goes on from "whether"."""
 
     question: str

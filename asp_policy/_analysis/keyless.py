@@ -13,7 +13,7 @@ from functools import partial
 from itertools import combinations, combinations_with_replacement, count, product
 from typing import Any, NamedTuple
 
-from asp_policy._analysis.findings import Check, Linter
+from asp_policy._analysis.findings import LintCheck, Linter
 from asp_policy._base.errors import Span
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
@@ -266,7 +266,7 @@ def _unequal(a: Term, b: Term) -> bool:
     return False
 
 
-class _Layout(NamedTuple):
+class _OriginLayout(NamedTuple):
     """What some arguments hold of an origin: at each place a constant, the index of a part of it, or None."""
 
     root: str
@@ -280,7 +280,7 @@ class _Origins:
     def __init__(self, linter: Linter) -> None:
         model, program = linter.priced, linter.engine.program
         self.statements: list[Statement] = []  # they define a copy of each predicate that carries the origin
-        self._layouts: dict[Signature, set[_Layout]] = defaultdict(set)
+        self._layouts: dict[Signature, set[_OriginLayout]] = defaultdict(set)
         tables = [model.inputs[name].predicates[0] for name in program.tables]
         readers: dict[Signature, list[Signature]] = defaultdict(list)
         for head, read in program.reads.items():
@@ -299,7 +299,7 @@ class _Origins:
 
     def _begin(self, predicate: Signature, size: int, near: Statement | None) -> None:
         name, arity = predicate
-        layout = _Layout(name, size, tuple(at if at < size else None for at in range(arity)))
+        layout = _OriginLayout(name, size, tuple(at if at < size else None for at in range(arity)))
         if near and layout not in self._layouts[predicate]:
             self._layouts[predicate].add(layout)
             atom = Atom(name, tuple(Variable(f"V{at}") for at in range(arity)))
@@ -346,7 +346,7 @@ class _Origins:
         ]
         return max(atoms, key=rank, default=None)
 
-    def _carried(self, atom: Atom, terms: Sequence[Term]) -> set[_Layout]:
+    def _carried(self, atom: Atom, terms: Sequence[Term]) -> set[_OriginLayout]:
         """What the terms hold of each origin that the atom can have."""
         found = set()
         for layout in self._layouts[atom.signature]:
@@ -412,11 +412,11 @@ def _is_keyed_penalty(head: Atom) -> bool:
     return False
 
 
-def _is_whole(layout: _Layout) -> bool:
+def _is_whole(layout: _OriginLayout) -> bool:
     return set(range(layout.size)) <= set(layout.places)
 
 
-def _tell_apart(a: _Layout, b: _Layout) -> bool:
+def _tell_apart(a: _OriginLayout, b: _OriginLayout) -> bool:
     """Whether equal tuples of these layouts must have the same origin."""
     pairs = list(zip(a.places, b.places, strict=False))
     if len(a.places) != len(b.places) or any(type(x) is type(y) is Constant and x != y for x, y in pairs):
@@ -450,7 +450,7 @@ class _Total(NamedTuple):
 _Pairs = list[tuple[_Addend, _Addend]]
 
 
-def keyless_checks(linter: Linter) -> Iterator[Check]:
+def keyless_checks(linter: Linter) -> Iterator[LintCheck]:
     origins, amounts = _Origins(linter), _Amounts(linter.model)
     for statement in linter.priced.statements:
         for aggregate in statement.head, *statement.body:
@@ -466,7 +466,7 @@ def keyless_checks(linter: Linter) -> Iterator[Check]:
                     f"this `#{aggregate.function}` keeps every two {'rows' if by_row else 'amounts'} apart"
                 )
                 run = partial(_keyless, linter, origins if by_row else None, total, pairs)
-                yield Check(question, run, statement.span)
+                yield LintCheck(question, run, statement.span)
 
 
 def _suspects(linter: Linter, amounts: _Amounts, total: _Total) -> _Pairs:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from asp_policy._analysis.findings import UNCHECKED, Check, Finding, Linter, LintResult, Severity
+from asp_policy._analysis.findings import UNCHECKED, Finding, LintCheck, Linter, LintResult, Severity
 from asp_policy._analysis.keyless import keyless_checks
 from asp_policy._base.errors import LimitError
 from asp_policy._base.graphs import reachable
@@ -80,11 +80,11 @@ def _advised(message: str, advice: str | None) -> str:
     return f"{message} ({advice})" if advice else message
 
 
-def _break_checks(linter: Linter) -> Iterator[Check]:
+def _break_checks(linter: Linter) -> Iterator[LintCheck]:
     breakages = Breakages()
-    yield Check("the `domain` constraints allow any case", partial(_no_case, linter))
-    yield Check("some case makes the rules contradict each other", partial(_conflicts, linter, breakages))
-    yield Check("some case puts a rule at fault", partial(_faults, linter, breakages))
+    yield LintCheck("the `domain` constraints allow any case", partial(_no_case, linter))
+    yield LintCheck("some case makes the rules contradict each other", partial(_conflicts, linter, breakages))
+    yield LintCheck("some case puts a rule at fault", partial(_faults, linter, breakages))
 
 
 def _no_case(linter: Linter, budget: Budget) -> None:
@@ -117,7 +117,7 @@ def _report_breakage(linter: Linter, code: str, lead: str, found: Breakage) -> N
     linter.report(span, code, "error", f"{lead}: {found.reason}", name, found.facts)
 
 
-def _output_checks(linter: Linter) -> Iterator[Check]:
+def _output_checks(linter: Linter) -> Iterator[LintCheck]:
     """Outputs that complete facts do not settle (`many-worlds`), or leave without a value (`no-value`)."""
     program = linter.engine.program
     parting, loops = program.choice_points, unstratified(program)
@@ -128,9 +128,11 @@ def _output_checks(linter: Linter) -> Iterator[Check]:
             # A choice that the author wrote as one is no surprise, as a loop through `not` may be.
             meant = TOTAL_COST in linter.priced.outputs or below & written or not below & loops
             run = partial(_many_worlds, linter, output, "info" if meant else "warning")
-            yield Check(f"complete facts always settle `{name}`", run, output.span, name)
+            yield LintCheck(f"complete facts always settle `{name}`", run, output.span, name)
         if output.type.kind not in ("bool", "set", "table", "atoms"):
-            yield Check(f"`{name}` always has a value", partial(_no_value, linter, output), output.span, name)
+            yield LintCheck(
+                f"`{name}` always has a value", partial(_no_value, linter, output), output.span, name
+            )
 
 
 def _many_worlds(linter: Linter, output: Declaration, severity: Severity, budget: Budget) -> None:
@@ -146,7 +148,7 @@ def _no_value(linter: Linter, output: Declaration, budget: Budget) -> None:
         linter.report(output.span, "no-value", "info", message, output.name, facts)
 
 
-def _idle_checks(linter: Linter) -> Iterator[Check]:
+def _idle_checks(linter: Linter) -> Iterator[LintCheck]:
     """Statements that never apply (`dead-rule`) or add nothing (`redundant-rule`), and `unused-input`.
 
     Whether something matters is a comparison of the policy with a copy that lacks it.
@@ -154,13 +156,13 @@ def _idle_checks(linter: Linter) -> Iterator[Check]:
     statements, inputs = _Statements(linter), _Inputs(linter)
     for index, rule in enumerate(linter.model.rules):
         question = f"{_subject(linter.model, rule)} can apply"
-        yield Check(question, partial(statements.dead, index), rule.span, rule.name)
+        yield LintCheck(question, partial(statements.dead, index), rule.span, rule.name)
     for item in inputs.candidates:
         span = linter.model.inputs[item[0]].span
-        yield Check(f"`{_spelt(item)}` matters", partial(inputs.unused, item), span, _spelt(item))
+        yield LintCheck(f"`{_spelt(item)}` matters", partial(inputs.unused, item), span, _spelt(item))
     for index, rule in enumerate(linter.model.rules):
         question = f"{_subject(linter.model, rule)} is needed"
-        yield Check(question, partial(statements.redundant, index), rule.span, rule.name)
+        yield LintCheck(question, partial(statements.redundant, index), rule.span, rule.name)
 
 
 def _subject(model: Model, rule: Rule) -> str:

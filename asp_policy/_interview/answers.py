@@ -8,7 +8,7 @@ from typing import Any
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest
 from asp_policy._base.limits import Budget
-from asp_policy._interview.questions import Answer, BuiltIn, Place, Question, place_of
+from asp_policy._interview.questions import Answer, AskedFact, BuiltIn, Question, place_of
 from asp_policy._interview.trace import Entry, Trace
 from asp_policy._interview.weights import Weights
 from asp_policy._model.model import Facts, Model
@@ -34,7 +34,7 @@ class AnswerLog:
     def unavailable(self) -> frozenset[str]:
         return frozenset(name for name, entry in self.entries.items() if entry.value is None)
 
-    def wording(self, place: Place) -> tuple[str, str | None]:
+    def wording(self, place: AskedFact) -> tuple[str, str | None]:
         """The text of a question, and its context."""
         declared = self._model.inputs[place.input]
         text = declared.text or place.input
@@ -42,13 +42,13 @@ class AnswerLog:
             text += f" (row {place.cell[0] + 1}, {declared.type.columns[place.cell[1]][0]})"
         return text, declared.context
 
-    def members(self, name: str) -> dict[str, list[str]]:
+    def members(self, name: str) -> dict[str, tuple[str, ...]]:
         """What a question offers to choose from. A table's columns are named as in `debts.kind`."""
         place = place_of(self._model, name)
         columns = self._model.inputs[place.input].type.columns
         asked = [columns[place.cell[1]]] if place.cell else columns
         types = {f"{place.input}.{column}": kind for column, kind in asked} or {name: place.type}
-        return {key: list(kind.members) for key, kind in types.items() if kind.members}
+        return {key: kind.members for key, kind in types.items() if kind.members}
 
     def add(self, name: str, answer: Answer) -> None:
         place = place_of(self._model, name)
@@ -100,13 +100,13 @@ class AnswerLog:
             if new := [member for member in members if member not in trace.members.get(key, members)]:
                 raise error("bad-trace", f"`{new[0]}` was not among the choices when it was asked")
 
-    def _standing(self, name: str) -> tuple[Entry, Place]:
+    def _standing(self, name: str) -> tuple[Entry, AskedFact]:
         place = place_of(self._model, name)
         if name not in self.entries:
             raise error("usage", f"`{name}` has not been answered", advice=nearest(name, self.entries))
         return self.entries[name], place
 
-    def _entered(self, name: str, place: Place, answer: Answer, facts: Facts) -> tuple[Entry, Facts]:
+    def _entered(self, name: str, place: AskedFact, answer: Answer, facts: Facts) -> tuple[Entry, Facts]:
         value = place.read(self._reader, self._model, answer.value)
         written = write_value(place.type, value)
         entry = Entry(name, written, *self.wording(place), answer.source, answer.evidence, answer.note)
@@ -154,7 +154,7 @@ def resumed(
     superseded = recorded.superseded
     if recorded.policy["digest"] != policy.digest:
         old = {"policy": recorded.policy, "fired": list(recorded.fired), "result": recorded.result}
-        superseded = [*superseded, old]
+        superseded = (*superseded, old)
         message = (
             f"the policy has changed since the trace was written, when it was {recorded.policy['digest']}"
         )

@@ -18,13 +18,13 @@ from asp_policy._english.text import listed, section, shown_value
 from asp_policy._interview.answers import OUTDATED, refuse_another_case, refuse_another_policy, resumed
 from asp_policy._interview.questions import (
     Answer,
+    AskedFact,
     BuiltIn,
     GoBack,
     Inside,
     Oracle,
     Oracles,
     Pause,
-    Place,
     Question,
     chain_of,
     consult,
@@ -286,7 +286,7 @@ class Interview:
         expects = describe_type(place.type)
         return Question(name, text, place.type.kind, expects, options, context, model.context, row, inside)
 
-    def _why(self, place: Place, facts: Facts) -> str:
+    def _why(self, place: AskedFact, facts: Facts) -> str:
         with self._inquiry(facts) as inquiry:
             return "\n".join(_why_asked(inquiry, place))
 
@@ -406,7 +406,7 @@ def _reached(inquiry: Inquiry) -> list[str]:
     return [name for name in met if name in graph.predicates and name not in inquiry.facts]
 
 
-def _why_asked(inquiry: Inquiry, place: Place) -> list[str]:
+def _why_asked(inquiry: Inquiry, place: AskedFact) -> list[str]:
     rules = [f"{rule.name}: {rule.text or ' '.join(rule.code.split())}" for rule in _readers(inquiry, place)]
     lines = section("Rules that read it", listed(rules)) or ["The claim reads it."]
     values: tuple[Cell, ...] = (True, False) if place.type.kind == "bool" else ()
@@ -418,7 +418,7 @@ def _why_asked(inquiry: Inquiry, place: Place) -> list[str]:
     return lines
 
 
-def _readers(inquiry: Inquiry, place: Place) -> list[Rule]:
+def _readers(inquiry: Inquiry, place: AskedFact) -> list[Rule]:
     """Those that read an input, if only through a statement that is in no rule."""
     model, needed = inquiry.model, inquiry.engine.needed(inquiry.question.names)
     by_signature: dict[Signature, list[Clause]] = {}

@@ -20,7 +20,7 @@ from asp_policy._model.model import Facts, Model, Type, Value
 _CELL = re.compile(r"(.+)\[([1-9][0-9]{0,8})\]\.(.+)")
 
 
-class Place(NamedTuple):
+class AskedFact(NamedTuple):
     """The fact that a question asks for: an input, or one cell of a table."""
 
     input: str
@@ -41,16 +41,16 @@ class Place(NamedTuple):
         return value[self.cell[0]][self.cell[1]] if self.cell and isinstance(value, tuple) else value
 
 
-def place_of(model: Model, name: object) -> Place:
+def place_of(model: Model, name: object) -> AskedFact:
     if isinstance(name, str) and name in model.inputs:
-        return Place(name, model.inputs[name].type)
+        return AskedFact(name, model.inputs[name].type)
     cell = _CELL.fullmatch(name) if isinstance(name, str) else None
     if cell is None or cell[1] not in model.inputs:
         raise PolicyError(undeclared(cell[1] if cell else name, model))
     columns = model.inputs[cell[1]].type.columns
     for at, (column, declared) in enumerate(columns):
         if column == cell[3]:
-            return Place(cell[1], declared, (int(cell[2]) - 1, at))
+            return AskedFact(cell[1], declared, (int(cell[2]) - 1, at))
     message = f"`{shorten(cell[3])}` is not a column of `{cell[1]}`"
     raise error("unknown-fact", message, advice=nearest(cell[3], dict(columns)))
 
@@ -82,7 +82,7 @@ class Inside(NamedTuple):
     """What the built-in oracles need beyond the question."""
 
     model: Model
-    place: Place
+    place: AskedFact
     facts: Facts
     earlier: tuple[Entry, ...]
     standing: Entry | None  # its answer, if it is being asked again

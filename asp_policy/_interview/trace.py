@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
-from types import UnionType
 from typing import Any
 
-from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.files import as_path, read_file, to_json, write_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._base.results import Record
@@ -16,20 +15,6 @@ from asp_policy._syntax.json_data import parse_json
 
 FORMAT = 1
 _KIND = "interview trace"
-
-
-_TRACE_FIELDS: dict[str, type | UnionType] = {
-    **dict.fromkeys(["policy", "facts", "costs", "likelihoods", "members"], dict),
-    **dict.fromkeys(["claim", "given", "policy_context"], str | None),
-    **dict.fromkeys(["asked", "withdrawn", "fired", "superseded"], list),
-    "complete": bool,
-    "result": dict | None,
-}
-_ENTRY_FIELDS: dict[str, type | UnionType] = {
-    "name": str,
-    "value": object,
-    **dict.fromkeys(["question", "context", "source", "evidence", "note"], str | None),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +40,13 @@ class Trace(Record):
     costs: dict[str, Any] = field(default_factory=dict)
     likelihoods: dict[str, Any] = field(default_factory=dict)
     policy_context: str | None = None  # with `members`, what the questions were asked under
-    members: dict[str, list[str]] = field(default_factory=dict)  # of each enum and set, input or column
+    members: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of each enum and set that was asked
     asked: tuple[Entry, ...] = ()
     withdrawn: tuple[Entry, ...] = ()  # answers that were changed, taken back, or outdated by a new policy
     fired: tuple[str, ...] = ()  # the rules, paths and defines that surely apply
     result: dict[str, Any] | None = None  # of `check` or `decide`, once nothing is left to ask
     # The `policy`, `fired` and `result` of earlier versions.
-    superseded: list[Any] = field(default_factory=list)
+    superseded: tuple[Any, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {"kind": _KIND, "format": FORMAT, **Record.to_dict(self)}
@@ -73,6 +58,8 @@ def read_trace(path: str | os.PathLike[str], budget: Budget) -> Trace:
 
 
 def parse_trace(text: str, file: str, budget: Budget) -> Trace:
+    from asp_policy._model.records import Sheet  # which loads the YAML library
+
     data = _plain(parse_json(text, file, budget)) if text.lstrip().startswith("{") else None
     if not isinstance(data, dict) or data.get("kind") != _KIND:
         advice = "`asppolicy interview POLICY --trace FILE` writes one, if FILE does not exist yet"
@@ -83,28 +70,23 @@ def parse_trace(text: str, file: str, budget: Budget) -> Trace:
     if version > FORMAT:
         message = f"`{file}` is a trace in format {version}, and this version reads only format {FORMAT}"
         raise error("bad-trace", message, advice="upgrade asppolicy")
-    parts = _checked(data, _TRACE_FIELDS, file, "")
-    _checked(parts["policy"], {"name": str, "digest": str}, file, "policy.")
-    for key in "asked", "withdrawn":
-        parts[key] = tuple(
-            Entry(**_checked(entry, _ENTRY_FIELDS, file, f"{key}[{number}]."))
-            for number, entry in enumerate(parts[key], 1)
-        )
-    if len({entry.name for entry in parts["asked"]}) < len(parts["asked"]):
+    parts = {part.name: data[part.name] for part in fields(Trace) if part.name in data}
+    try:
+        trace = Sheet(file, "a trace", budget, {"format": FORMAT, **parts}).read(Trace)
+    except LimitError:
+        raise
+    except PolicyError as problem:
+        raise error("bad-trace", f"the trace is damaged: {problem.diagnostics[0].message}") from None
+    # No person writes a trace, so nothing in it may be left out, or spelt in another way.
+    for key, value in Record.to_dict(trace).items():
+        if key not in parts or parts[key] != value:
+            raise _damaged(file, key)
+    for key in "name", "digest":
+        if not isinstance(trace.policy.get(key), str):
+            raise _damaged(file, f"policy.{key}")
+    if len({entry.name for entry in trace.asked}) < len(trace.asked):
         raise error("bad-trace", f"the trace `{file}` is damaged: it answers one question twice")
-    if not all(isinstance(name, str) for name in parts["fired"]):
-        raise _damaged(file, "fired")
-    _checked(parts["members"], dict.fromkeys(parts["members"], list), file, "members.")
-    parts["fired"] = tuple(parts["fired"])
-    return Trace(**parts)
-
-
-def _checked(data: object, kinds: dict[str, type | UnionType], file: str, place: str) -> dict[str, Any]:
-    for key, kind in kinds.items():
-        if not isinstance(data, dict) or key not in data or not isinstance(data[key], kind):
-            raise _damaged(file, place + key)
-    assert isinstance(data, dict)
-    return {key: data[key] for key in kinds}
+    return trace
 
 
 def _damaged(file: str, key: str) -> PolicyError:

@@ -10,7 +10,7 @@ from typing import Any
 from asp_policy._base.errors import error, nearest, shorten
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
-from asp_policy._interview.questions import Place, place_of
+from asp_policy._interview.questions import AskedFact, place_of
 from asp_policy._model.fact_text import Unquoted, interpret_value
 from asp_policy._model.model import Cell, Type
 from asp_policy._model.slots import Slot
@@ -67,14 +67,14 @@ class Weights:
         shares = [max(sum(some) + spare * free, _LEAST) for some, free in zip(inside, room, strict=True)]
         return tuple(share / sum(shares) for share in shares)
 
-    def _key(self, name: object) -> tuple[Slot, Place]:
+    def _key(self, name: object) -> tuple[Slot, AskedFact]:
         if isinstance(name, str) and "." in name and "[" not in name:
             place = place_of(self._model, name.replace(".", "[1].", 1))
             return Slot(place.input, (None, place.cell and place.cell[1])), place
         place = place_of(self._model, name)
         return Slot(place.input, place.cell), place
 
-    def _read(self, name: str, place: Place, chances: object) -> dict[Cell, float]:
+    def _read(self, name: str, place: AskedFact, chances: object) -> dict[Cell, float]:
         kind = place.type.kind
         if kind == "table":
             raise error("usage", f"the table `{name}` has no likelihood, though its columns may")

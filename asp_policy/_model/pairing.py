@@ -128,7 +128,7 @@ def common_json(value: Value, common: Type, sides: list[Type]) -> Any:
     return write_value(common, value)
 
 
-class Conversion:
+class OutputConversion:
     """Takes an output's atoms from one policy's own type to the common one, and back."""
 
     def __init__(self, own: Type, common: Type) -> None:

@@ -13,7 +13,7 @@ from asp_policy._circuit.nodes import TRUE, Linear
 from asp_policy._ground.relations import Row, is_symbolic
 from asp_policy._model.formula import All, Formula, Holds
 from asp_policy._model.model import Facts, Model, Type
-from asp_policy._model.pairing import BOTH, NEW, OLD, OUT, Conversion, Pairing, common_output, tagged
+from asp_policy._model.pairing import BOTH, NEW, OLD, OUT, OutputConversion, Pairing, common_output, tagged
 from asp_policy._model.program import BindingTime
 from asp_policy._model.rewriting import TOTAL_COST
 from asp_policy._reason.engine import Engine
@@ -55,7 +55,9 @@ class Counterexample:
 class SideAlone:
     """One of the two policies on a complete case, with its outputs in the common types."""
 
-    def __init__(self, inquiry: Inquiry, names: Iterable[str], conversions: Mapping[str, Conversion]) -> None:
+    def __init__(
+        self, inquiry: Inquiry, names: Iterable[str], conversions: Mapping[str, OutputConversion]
+    ) -> None:
         side = Side.of(inquiry)
         self._side = _converted(side, {name: side.rows.get(name, []) for name in names}, conversions)
         self._inquiry, self._solver = inquiry, inquiry.view.solver
@@ -99,7 +101,7 @@ class SideAlone:
         return {row.args for row in self._side.rows[name] if not is_symbolic(("", *row.args))}
 
 
-def _converted(side: Side, rows: dict[str, list[Row]], conversions: Mapping[str, Conversion]) -> Side:
+def _converted(side: Side, rows: dict[str, list[Row]], conversions: Mapping[str, OutputConversion]) -> Side:
     """The side with these rows as its outputs, taken to the common types."""
 
     def scaled(value: Any, factor: int) -> Any:
@@ -127,15 +129,15 @@ class PolicyComparison:
         self.leaves_choices = (
             BindingTime.SYMBOLIC in self.engine.program.binding_times(pairing.model.inputs).values()
         )
-        self.conversions: dict[str, dict[str, Conversion]] = {OLD: {}, NEW: {}}
+        self.conversions: dict[str, dict[str, OutputConversion]] = {OLD: {}, NEW: {}}
         self.outputs: dict[str, Type] = {}  # those that can be compared, with their common types
         self.has_costs = TOTAL_COST in old.outputs or TOTAL_COST in new.outputs
         for name, declared in old.outputs.items():
             other = new.outputs.get(name)
             if other and name != TOTAL_COST and (common := common_output(declared.type, other.type)):
                 self.outputs[name] = common
-                self.conversions[OLD][name] = Conversion(declared.type, common)
-                self.conversions[NEW][name] = Conversion(other.type, common)
+                self.conversions[OLD][name] = OutputConversion(declared.type, common)
+                self.conversions[NEW][name] = OutputConversion(other.type, common)
         self._owners = pairing.owners
         self._most_rows = most_rows
 

@@ -51,7 +51,7 @@ _MOST_TRIES = 12  # worlds that differ only in choices that no output shows
 _UNSEEN = "changes choices, but none was found that shows in the outputs"
 
 
-class Joiner:
+class JointModels:
     """Makes joint models: a policy and a variation of it, on the same inputs and the same choices."""
 
     def __init__(self, model: Model) -> None:
@@ -141,7 +141,7 @@ class GoalAtom(NamedTuple):
     holds: bool
 
 
-class Example(NamedTuple):
+class ContrastingCase(NamedTuple):
     """Complete facts. Where the policy leaves choices, `goal` picks out the worlds that matter."""
 
     facts: Facts
@@ -210,7 +210,7 @@ class Contrast:
     def _solver(self) -> Solver:
         return Solver(self._circuit, self._budget, self._problem.risky)
 
-    def plain_case(self) -> Example | None:
+    def plain_case(self) -> ContrastingCase | None:
         """One with a world, and with as many `bool` outputs true as can be, for the others to start from."""
         wanted = self._world[ORIGINAL]
         for name in self._outputs:
@@ -220,13 +220,13 @@ class Contrast:
             if self._model.outputs[name].type.kind == "bool" and self._solver.exists([more]):
                 wanted = more
         facts = self._facts_where(wanted, {})
-        return None if facts is None else Example(facts)
+        return None if facts is None else ContrastingCase(facts)
 
-    def faulty_case(self, near: Facts) -> Example | None:
+    def faulty_case(self, near: Facts) -> ContrastingCase | None:
         facts = self._facts_where(self._faulty[ORIGINAL], near)
-        return None if facts is None else Example(facts)
+        return None if facts is None else ContrastingCase(facts)
 
-    def first_to_show(self, examples: Sequence[Example]) -> int | None:
+    def first_to_show(self, examples: Sequence[ContrastingCase]) -> int | None:
         """The index of one of these, which have the shape, that tells the two sides apart."""
         if not (self._differences and examples):
             return None
@@ -244,16 +244,16 @@ class Contrast:
     def exists(self) -> bool:
         return self._solver.exists([self._circuit.any(self._differences)])
 
-    def find(self, near: Facts) -> Example | None:
+    def find(self, near: Facts) -> ContrastingCase | None:
         """A new example, as like `near` as it can be made."""
         for difference in self._differences:
             for _ in range(_MOST_TRIES):
                 if (facts := self._facts_where(difference, near)) is None:
                     break
                 if not self._chooses:
-                    return Example(facts)
+                    return ContrastingCase(facts)
                 found = self._with_goal(difference, facts)
-                if isinstance(found, Example):
+                if isinstance(found, ContrastingCase):
                     return found
                 difference = self._circuit.all([difference, -found])
             else:
@@ -337,7 +337,7 @@ class Contrast:
             literals.append(literal if holds else -literal)
         return literals
 
-    def _tells_apart(self, example: Example) -> bool:
+    def _tells_apart(self, example: ContrastingCase) -> bool:
         point, terms = self._seen(example.facts)
         pins, exists = self._pins(point), self._solver.exists
         ours, theirs = (self._meets(side, example.goal, terms) for side in (ORIGINAL, VARIED))
@@ -348,10 +348,10 @@ class Contrast:
         # The cost is that of the best world, so it is sure to change only if it changes in every one.
         return possible and self._costly != FALSE and not exists([*pins, *ours, -self._costly])
 
-    def _with_goal(self, difference: int, facts: Facts) -> Example | int:
+    def _with_goal(self, difference: int, facts: Facts) -> ContrastingCase | int:
         """A goal that only one side can meet; or else a literal for the worlds that were tried in vain."""
-        if self._tells_apart(Example(facts)):
-            return Example(facts)
+        if self._tells_apart(ContrastingCase(facts)):
+            return ContrastingCase(facts)
         point, terms = self._seen(facts)
         pins = self._pins(point)
         self._solver.load([*self._problem.output_roots, *self._world])
@@ -365,10 +365,10 @@ class Contrast:
             world, *literals = self._meets(VARIED if side == ORIGINAL else ORIGINAL, goal, terms)
             if not self._solver.exists([*pins, world, *literals]):
                 kept = self._needed([*pins, world], dict(zip(goal, literals, strict=True)))
-                return Example(facts, tuple(kept))
+                return ContrastingCase(facts, tuple(kept))
         side, goal = next(iter(goals.items()))
-        if self._tells_apart(Example(facts, tuple(goal))):
-            return Example(facts, tuple(goal))
+        if self._tells_apart(ContrastingCase(facts, tuple(goal))):
+            return ContrastingCase(facts, tuple(goal))
         return self._circuit.all([*pins, *self._meets(side, goal, terms)])
 
     def _needed(self, fixed: list[int], clash: dict[GoalAtom, int]) -> dict[GoalAtom, int]:

@@ -87,7 +87,7 @@ def _duration(seconds: float) -> str:
     return f"{seconds * 1e6:.0f} µs"
 
 
-class _Tally:
+class _GroundingCosts:
     """By rule, for the latest grounding."""
 
     def __init__(self, grounding: Grounding) -> None:
@@ -99,7 +99,7 @@ class _Tally:
 
 
 class _TimedGrounder(Grounder):
-    tally: _Tally
+    tally: _GroundingCosts
 
     def ground(self, heads: Heads, clause: Clause, news: tuple[Atom, Relation] | None = None) -> None:
         tally, rule = self.tally, clause.statement.rule
@@ -119,11 +119,11 @@ def _atoms(heads: Heads, clause: Clause) -> int:
 
 
 class _TimedEngine(Engine):
-    tally: _Tally | None = None
+    tally: _GroundingCosts | None = None
 
     def _grounder(self, grounding: Grounding, *arguments: Any) -> Grounder:
         if self.tally is None or self.tally.grounding is not grounding:
-            self.tally = _Tally(grounding)
+            self.tally = _GroundingCosts(grounding)
         grounder = _TimedGrounder(self.program, grounding, *arguments)
         grounder.tally = self.tally
         return grounder

@@ -150,11 +150,11 @@ class Leaf(NamedTuple):
     chances: Sequence[float]
 
 
-class _Part(NamedTuple):
+class _Subformula(NamedTuple):
     chance: float  # that it holds
     cost: float  # expected, of finding out
     order: tuple[str, ...]
-    operands: tuple[_Part, ...] = ()  # if it is a conjunction
+    operands: tuple[_Subformula, ...] = ()  # if it is a conjunction
 
 
 def ranked(
@@ -191,7 +191,7 @@ class _Passes:
         self._readers = Counter([*roots, *(c for node in nodes for c in circuit.nodes[node].children())])
         self._chances: dict[int, float] = {}
         self._densities: dict[int, list[tuple[int, float]]] = {}
-        self.parts: dict[int, _Part] = {}
+        self.parts: dict[int, _Subformula] = {}
         for index in nodes:
             node = circuit.nodes[index]
             chance = 0.5
@@ -217,11 +217,11 @@ class _Passes:
         for literal in literals:
             chance *= self._chance(literal)
         if all(abs(literal) in self.parts and self._read_once(abs(literal)) for literal in literals):
-            operands: list[_Part] = []
+            operands: list[_Subformula] = []
             for literal in literals:
                 part = self.parts[abs(literal)]
                 if literal < 0:
-                    part = _Part(1 - part.chance, part.cost, part.order)
+                    part = _Subformula(1 - part.chance, part.cost, part.order)
                 operands += part.operands or [part]
             operands.sort(key=lambda part: part.cost / max(1 - part.chance, _TINY))
             cost, reached = 0.0, 1.0
@@ -229,7 +229,7 @@ class _Passes:
                 cost += reached * part.cost
                 reached *= part.chance
             order = tuple(name for part in operands for name in part.order)
-            self.parts[index] = _Part(chance, cost, order, tuple(operands))
+            self.parts[index] = _Subformula(chance, cost, order, tuple(operands))
         return chance
 
     def _read_once(self, index: int) -> bool:
@@ -262,5 +262,5 @@ class _Passes:
         return self._densities.get(index) or [(child, 1 / len(below)) for child in below]
 
 
-def _single(leaf: Leaf, chance: float) -> _Part:
-    return _Part(chance, leaf.cost, (leaf.name,) if leaf.name else ())
+def _single(leaf: Leaf, chance: float) -> _Subformula:
+    return _Subformula(chance, leaf.cost, (leaf.name,) if leaf.name else ())

@@ -19,7 +19,7 @@ from asp_policy._engine import Engine, Inquiry, Undecidable, as_cell
 from asp_policy._model.model import Facts, Model, identity
 from asp_policy._model.slots import blank_tables
 from asp_policy._model.values import show_value, write_facts
-from asp_policy._queries.contrast import Contrast, Example, GoalAtom, Joiner
+from asp_policy._queries.contrast import Contrast, ContrastingCase, GoalAtom, JointModels
 from asp_policy._queries.decide import decide
 from asp_policy._queries.results import DecideResult
 from asp_policy._queries.solve import solve
@@ -193,7 +193,7 @@ def _dumped(cases: list[dict[str, Any]]) -> str:
     return str(yaml.serialize(node, Dumper=yaml.SafeDumper, width=_WIDTH))
 
 
-def _expectations(engine: Engine, example: Example, is_first: bool, budget: Budget) -> dict[str, Any]:
+def _expectations(engine: Engine, example: ContrastingCase, is_first: bool, budget: Budget) -> dict[str, Any]:
     """A case, but for its name and note. Only the first on the same facts repeats what `decide` gives."""
     model = engine.model
     case: dict[str, Any] = {"facts": write_facts(model, example.facts)}
@@ -212,7 +212,7 @@ def _expectations(engine: Engine, example: Example, is_first: bool, budget: Budg
     return case
 
 
-def _decided(engine: Engine, example: Example, budget: Budget) -> dict[str, Any]:
+def _decided(engine: Engine, example: ContrastingCase, budget: Budget) -> dict[str, Any]:
     question = engine.question(None, None, tuple(engine.model.outputs))
     blank = DecideResult("undecided", None, identity(engine.model))
     result = decide(Inquiry(engine, question, example.facts, budget), blank)
@@ -226,7 +226,7 @@ def _decided(engine: Engine, example: Example, budget: Budget) -> dict[str, Any]
     return status | ({"outputs": outputs} if outputs else {})
 
 
-def _solved(engine: Engine, example: Example, budget: Budget) -> dict[str, Any]:
+def _solved(engine: Engine, example: ContrastingCase, budget: Budget) -> dict[str, Any]:
     goal = " and ".join(_spelt(engine.model, condition) for condition in example.goal) or None
     result = solve(engine, example.facts, goal, None, (), 1, budget, explain=False)
     if result.status in ("undecided", "feasible"):
@@ -260,7 +260,7 @@ class _Attempt(NamedTuple):
 
 @dataclass
 class _Proposed:
-    example: Example
+    example: ContrastingCase
     statement: Statement | None
     notes: list[str]
     expectations: dict[str, Any]
@@ -278,8 +278,8 @@ def propose(engine: Engine, budget: Budget) -> Proposal:
 class _Proposer:
     def __init__(self, engine: Engine, budget: Budget) -> None:
         self._engine, self._model, self._budget = engine, engine.model, budget
-        self._joiner = Joiner(engine.model)
-        self._shapes = _sizes_for(engine.model, self._joiner.statements)
+        self._joint = JointModels(engine.model)
+        self._shapes = _sizes_for(engine.model, self._joint.statements)
         self._found: list[_Proposed] = []
         self._plain: Facts = {}
         self._latest: dict[Statement, Facts] = {}
@@ -289,7 +289,7 @@ class _Proposer:
 
     def run(self) -> Proposal:
         variations: list[Variation] = []
-        for statement in self._joiner.statements:
+        for statement in self._joint.statements:
             self._budget.check()
             variations += (srg_variations if self._model.srg else variations_of)(statement)
         # Rules come before background data, in case the time runs out.
@@ -322,7 +322,7 @@ class _Proposer:
     def _start(self) -> None:
         for shape in self._shapes:
             with suppress(Undecidable, LimitError), self._turn(_FIRST_TURN * _PATIENCE) as budget:
-                alone = shape.contrast(self._joiner.alone(), budget)
+                alone = shape.contrast(self._joint.alone(), budget)
                 if example := alone.plain_case():
                     self._keep(example, None, "the case that the others start from", budget)
                     self._plain = example.facts
@@ -357,7 +357,7 @@ class _Proposer:
         earlier = [found for found in reversed(self._found) if shape.fits(found.example.facts)]
 
         def contrast(form: tuple[Statement, ...]) -> Contrast:
-            return shape.contrast(self._joiner.beside(statement, form), budget)
+            return shape.contrast(self._joint.beside(statement, form), budget)
 
         if not exact and not contrast(variation.forms[-1]).exists():
             return False
@@ -371,7 +371,7 @@ class _Proposer:
                 return True
         return False
 
-    def _keep(self, example: Example, statement: Statement | None, note: str, budget: Budget) -> None:
+    def _keep(self, example: ContrastingCase, statement: Statement | None, note: str, budget: Budget) -> None:
         is_first = not example.goal or all(found.example.facts != example.facts for found in self._found)
         self._found.append(
             _Proposed(example, statement, [note], _expectations(self._engine, example, is_first, budget))
@@ -388,7 +388,7 @@ class _Proposer:
 
     def _named_cases(self) -> Iterator[dict[str, Any]]:
         """In the order of the policy."""
-        places = {statement: at for at, statement in enumerate([None, *self._joiner.statements])}
+        places = {statement: at for at, statement in enumerate([None, *self._joint.statements])}
         counts: Counter[str] = Counter()
         for found in sorted(self._found, key=lambda found: places[found.statement]):
             counts[owner := self._owner(found.statement)] += 1

@@ -1,0 +1,61 @@
+"""The boundaries that import-linter cannot see, since an attribute crosses them without an import."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import asp_policy
+from asp_policy import Policy
+from asp_policy._engine import Engine
+
+ROOT = Path(asp_policy.__file__).parent
+ENGINE = {"_circuit", "_backends", "_ground", "_reason", "_queries", "_engine"}
+BELOW_ENGINE = {"_base", "_syntax", "_model"}
+FOR_FEATURES = {"budget", "reader", "question", "claim", "remembered", "with_outputs", "needed"}
+
+# Attributes are matched by name alone, so a feature's own objects may not have these names either.
+CIRCUIT_LEVEL = {"view"} | {name for name in vars(Engine) if not name.startswith("__")} - FOR_FEATURES
+CONDITION_FIELDS = {"_circuit", "_literal"}
+POLICY_FIELDS = {name for name in (*vars(Policy), *Policy.__annotations__) if name[0] == "_" != name[1]}
+
+
+def modules_outside(packages):
+    for path in sorted(ROOT.rglob("*.py")):
+        name = path.relative_to(ROOT)
+        if name.parts[0].removesuffix(".py") not in packages:
+            yield name, ast.parse(path.read_text(encoding="utf-8"))
+
+
+def uses(tree, names):
+    """The lines that read one of these attributes of anything but `self`."""
+    return [
+        f"{node.lineno}: {ast.unparse(node)}"
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in names and ast.unparse(node.value) != "self"
+    ]
+
+
+def found_outside(packages, names):
+    return [f"{name}:{use}" for name, tree in modules_outside(packages) for use in uses(tree, names)]
+
+
+def test_no_feature_touches_a_circuit():
+    assert found_outside(ENGINE | BELOW_ENGINE, CIRCUIT_LEVEL | CONDITION_FIELDS) == []
+
+
+def test_only_the_policy_reads_its_private_fields():
+    assert found_outside({"_policy"}, POLICY_FIELDS) == []
+
+
+def test_only_the_backends_run_clingo():
+    def solving(tree):
+        names = [node.name for node in ast.walk(tree) if isinstance(node, ast.alias)]
+        return "Control" in names or uses(tree, {"Control"})
+
+    assert [name for name, tree in modules_outside({"_backends"}) if solving(tree)] == []
+
+
+@pytest.mark.parametrize("code", ["inquiry.view.rest", "self._engine.pose(question)", "policy._engine.model"])
+def test_a_breach_is_seen(code):
+    assert uses(ast.parse(code), CIRCUIT_LEVEL | POLICY_FIELDS)
