@@ -15,8 +15,8 @@ BELOW_ENGINE = {"_base", "_syntax", "_model"}
 FOR_FEATURES = {"budget", "reader", "question", "claim", "remembered", "with_outputs", "needed"}
 
 # Attributes are matched by name alone, so a feature's own objects may not have these names either.
-CIRCUIT_LEVEL = {"view"} | {name for name in vars(Engine) if not name.startswith("__")} - FOR_FEATURES
-CONDITION_FIELDS = {"_circuit", "_literal"}
+CIRCUIT_METHODS = {f"{name}()" for name in vars(Engine).keys() - FOR_FEATURES if not name.startswith("_")}
+CIRCUIT_LEVEL = {"view", "_circuit", "_literal", *CIRCUIT_METHODS}
 POLICY_FIELDS = {name for name in (*vars(Policy), *Policy.__annotations__) if name[0] == "_" != name[1]}
 
 
@@ -28,12 +28,17 @@ def modules_outside(packages):
 
 
 def uses(tree, names):
-    """The lines that read one of these attributes of anything but `self`."""
-    return [
-        f"{node.lineno}: {ast.unparse(node)}"
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute) and node.attr in names and ast.unparse(node.value) != "self"
-    ]
+    """The lines that read one of these attributes of anything but `self`. With `()`, only a call counts."""
+    found = []
+    for node in ast.walk(tree):
+        target, mark = (node.func, "()") if isinstance(node, ast.Call) else (node, "")
+        if (
+            isinstance(target, ast.Attribute)
+            and target.attr + mark in names
+            and ast.unparse(target.value) != "self"
+        ):
+            found.append(f"{node.lineno}: {ast.unparse(node)}")
+    return found
 
 
 def found_outside(packages, names):
@@ -41,7 +46,7 @@ def found_outside(packages, names):
 
 
 def test_no_feature_touches_a_circuit():
-    assert found_outside(ENGINE | BELOW_ENGINE, CIRCUIT_LEVEL | CONDITION_FIELDS) == []
+    assert found_outside(ENGINE | BELOW_ENGINE, CIRCUIT_LEVEL) == []
 
 
 def test_only_the_policy_reads_its_private_fields():

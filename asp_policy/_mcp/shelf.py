@@ -32,7 +32,7 @@ class Shelf:
             if is_draft(policy):
                 raise error("usage", f"`{file}` has a name that is kept for drafts", advice="rename it")
             if (first := self._in_force.setdefault(policy.name, policy)) is not policy:
-                message = f"`{first._engine.model.file}` and `{file}` are both named `{policy.name}`"
+                message = f"`{engine_of(first).model.file}` and `{file}` are both named `{policy.name}`"
                 raise error("duplicate", message, advice="give each a `%@ policy NAME` of its own")
 
     def policies(self) -> list[Policy]:

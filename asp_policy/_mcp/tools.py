@@ -39,7 +39,7 @@ class Call:
         return Reply(listing(summaries), text)
 
     def describe(self, policy: str | None = None) -> Reply:
-        data = description((found := self._find(policy))._engine.model)
+        data = description(engine_of(found := self._find(policy)).model)
         return _marked(found, data, description_text(data))
 
     # Writing a policy

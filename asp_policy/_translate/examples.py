@@ -12,7 +12,7 @@ from asp_policy._model.fact_text import parse_setting
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Model
 from asp_policy._model.values import write_value
-from asp_policy._policy import Policy
+from asp_policy._policy import Policy, engine_of
 from asp_policy._translate.job import Job, cause_of, in_halves, stop_at_nonsense, text_of
 from asp_policy._translate.replies import CasesReply, SettingReply
 from asp_policy._translate.running import Outcome, key_of, outcomes_of
@@ -43,7 +43,7 @@ class Examples:
     def __init__(self, job: Job, vocabulary: Vocabulary, rulings: Mapping[str, str]) -> None:
         self._job = job
         self._vocabulary = describe(job, vocabulary.entries, rulings)
-        self._inputs = model = job.parse(write_policy(job, vocabulary, ()).text)._engine.model
+        self._inputs = model = engine_of(job.parse(write_policy(job, vocabulary, ()).text)).model
         self._outputs = replace(model, inputs=model.outputs, outputs={})
 
     def draw(self, sentences: Collection[str]) -> tuple[list[Example], list[str]]:

@@ -10,6 +10,7 @@ from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error
 from asp_policy._llm.errors import ReplyError
 from asp_policy._llm.prompts import quoted
 from asp_policy._llm.replies import Reply
+from asp_policy._policy import engine_of
 from asp_policy._syntax.problems import short
 from asp_policy._translate.job import MOST_REPAIRS, Job, in_halves, text_of
 from asp_policy._translate.replies import EntryReply, VocabularyReply
@@ -122,7 +123,7 @@ def _entry(job: Job, sent: EntryReply) -> Entry:
         raise error("vocabulary", f"`{short(entry.type)}` is not a type", advice="a type holds no quotes")
     if not entry.text:
         raise error("vocabulary", "its `text` is empty")
-    model = job.parse(write_policy(job, Vocabulary((entry,)), ()).text)._engine.model
+    model = engine_of(job.parse(write_policy(job, Vocabulary((entry,)), ()).text)).model
     if [declared.text for declared in (model.inputs | model.outputs).values()] != [entry.text]:  # type: ignore[operator]
         raise error("vocabulary", f"`{short(entry.type)}` is more than a type")
     return entry

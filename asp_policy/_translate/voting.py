@@ -11,6 +11,7 @@ from typing import Any
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import NUMERIC
 from asp_policy._model.values import write_value
+from asp_policy._policy import engine_of
 from asp_policy._translate.checking import Survivor
 from asp_policy._translate.job import Job
 from asp_policy._translate.judging import words_in
@@ -107,7 +108,7 @@ def vote(job: Job, survivors: Sequence[Survivor]) -> Vote:
     is_probed = all(is_whole for _, is_whole in probes)
     if undecided or not is_probed:
         job.tell(f"vote: a search was cut short, so running {SAMPLES} sampled cases too")
-        cases += list(sampled_cases(camps[0][0].policy._engine.model, cases))
+        cases += list(sampled_cases(engine_of(camps[0][0].policy).model, cases))
     splits = list(_splits(job, camps, {key_of(case): case for case in cases}.values()))
 
     def told_apart(a: str, b: str) -> bool:
@@ -134,7 +135,7 @@ def _splits(job: Job, camps: list[list[Survivor]], cases: Collection[Facts]) -> 
         outcomes = dict(sorted((survivor.name, outcome) for camp, outcome in decided for survivor in camp))
         found = [Disagreement(facts, None, {name: outcome.status for name, outcome in outcomes.items()})]
         sound = {name: outcome for name, outcome in outcomes.items() if outcome.status == "ok"}
-        for output in camps[0][0].policy._engine.model.outputs:
+        for output in engine_of(camps[0][0].policy).model.outputs:
             found.append(Disagreement(facts, output, {name: o.value(output) for name, o in sound.items()}))
         yield from (split for split in found if len(split.sides) > 1)
 
@@ -166,7 +167,7 @@ def _distinct(
 
 def _adjoins(job: Job, camps: list[list[Survivor]], one: Disagreement, other: Disagreement) -> bool:
     """Whether they hinge on the same facts, or on two numbers between which the drafts differ as well."""
-    model = camps[0][0].policy._engine.model
+    model = engine_of(camps[0][0].policy).model
     apart = [
         name for name in one.crux if name in other.crux and key_of(one.crux[name]) != key_of(other.crux[name])
     ]

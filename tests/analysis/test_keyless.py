@@ -8,6 +8,7 @@ from asp_policy import Policy
 from asp_policy._analysis.findings import Linter
 from asp_policy._analysis.keyless import keyless_checks
 from asp_policy._base.limits import Budget
+from asp_policy._policy import engine_of
 
 RULES = Path(__file__).parents[2] / "rules"
 NUMBERS = "%@ input a: int 0..9\n%@ input b: int 0..9\n"
@@ -30,7 +31,7 @@ def keyless(subject):
     """A check that is left unsettled raises."""
     findings = []
     with Budget(120) as budget:
-        for check in keyless_checks(Linter(subject._engine.model, findings, budget)):
+        for check in keyless_checks(Linter(engine_of(subject).model, findings, budget)):
             check.run(budget)
     return findings
 

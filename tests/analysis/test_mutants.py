@@ -73,7 +73,9 @@ def mutants(text, sample):
 def is_caught(mutant, cases):
     for case in cases:
         with Budget() as budget:
-            if CaseRun(mutant._engine, case, budget).run(mutant._engine.reader, explain=False).outcome in (
+            if CaseRun(engine_of(mutant), case, budget).run(
+                engine_of(mutant).reader, explain=False
+            ).outcome in (
                 "failed",
                 "error",
             ):
