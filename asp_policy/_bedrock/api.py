@@ -12,12 +12,10 @@ from typing import Any
 from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded, printable
 from asp_policy._base.files import as_path, read_file, refuse_existing, same_file, write_file
 from asp_policy._base.limits import MAX_POLICY_BYTES, Budget, budget_for
-from asp_policy._base.results import FORMAT
-from asp_policy._bedrock.conversion import Conversion
-from asp_policy._bedrock.definition import read_definition
-from asp_policy._bedrock.expressions import NotCarried
-from asp_policy._bedrock.names import rule_names
-from asp_policy._bedrock.reals import MAX_PLACES
+from asp_policy._base.results import FORMAT, Record
+from asp_policy._bedrock.conversion import Importer
+from asp_policy._bedrock.definition import NotCarried, read_definition, rule_names
+from asp_policy._bedrock.logic import MAX_PLACES
 from asp_policy._english.text import counted
 from asp_policy._model.loading import parse_model
 from asp_policy._policy import Policy, policy_of
@@ -28,7 +26,7 @@ _PARTIAL = "pass --partial (`partial=True`) to import the rest, and accept that 
 
 
 @dataclass(frozen=True, slots=True)
-class ImportResult:
+class ImportResult(Record):
     """An imported policy. `warnings` names each way in which its verdicts may not be the definition's."""
 
     policy: Policy = field(compare=False)
@@ -40,17 +38,11 @@ class ImportResult:
     omitted: tuple[Mapping[str, str], ...]  # each with `kind`, `name` and `reason`
     warnings: tuple[Diagnostic, ...]
 
+    _keys = ("output", "inputs", "members", "rules", "omitted", "warnings")
+
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "policy": {"name": self.policy.name, "digest": self.policy.digest},
-            "output": self.output,
-            "inputs": dict(self.inputs),
-            "members": {name: dict(values) for name, values in self.members.items()},
-            "rules": list(self.rules),
-            "omitted": [dict(omission) for omission in self.omitted],
-            "warnings": [warning.to_dict() for warning in self.warnings],
-        }
+        policy = {"name": self.policy.name, "digest": self.policy.digest}
+        return {"format": FORMAT, "policy": policy, **Record.to_dict(self)}
 
     def __str__(self) -> str:
         counts = f"{counted(len(self.inputs), 'input')} and {counted(len(self.rules), 'rule')}"
@@ -92,7 +84,7 @@ def run_import(
         raise error("usage", f"the output must be a `.lp` file, not `{output}`")
     if same_file(path, output):
         raise error("usage", f"`{output}` is the definition itself", advice="name a new file")
-    conversion = Conversion(read_definition(path, budget), places, budget)
+    conversion = Importer(read_definition(path, budget), places, budget)
     if conversion.omitted and not partial:
         problems = [Diagnostic("not-imported", str(one), None, one.advice) for one in conversion.omitted]
         raise PolicyError(*problems, Diagnostic("partial", "nothing was imported", None, _PARTIAL))

@@ -1,24 +1,167 @@
-"""Carries a definition over, piece by piece, and keeps account of what stays behind."""
+"""Writes a definition as a policy, and keeps account of what cannot be carried over."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
+from math import gcd, lcm, prod
 
 from asp_policy._base.errors import Diagnostic, nearest
 from asp_policy._base.limits import Budget
-from asp_policy._bedrock import names
-from asp_policy._bedrock.arithmetic import Arithmetic, Helpers
-from asp_policy._bedrock.definition import Definition, Rule, Variable
-from asp_policy._bedrock.expressions import NotCarried, parse, shown
-from asp_policy._bedrock.logic import TRUE, Comparison, Condition, all_of, literals
-from asp_policy._bedrock.meaning import Input, Meaning, Vocabulary
-from asp_policy._bedrock.reals import USUAL_PLACES, spare_places
-from asp_policy._bedrock.statements import Statements
+from asp_policy._bedrock.definition import (
+    BedrockDefinition,
+    BedrockRule,
+    BedrockVariable,
+    NotCarried,
+    constant,
+    input_names,
+    member_names,
+    parse,
+    rule_names,
+    shown,
+)
+from asp_policy._bedrock.logic import (
+    TRUE,
+    USUAL_PLACES,
+    Condition,
+    Junction,
+    Literal,
+    Polynomial,
+    PolynomialTest,
+    Proposition,
+    SameMember,
+    all_of,
+    literals,
+    negated,
+    number,
+    spare_places,
+)
+from asp_policy._bedrock.meaning import Derivation, Helpers, ImportedNames, Input, Meaning, WholeArithmetic
+
+_MAX_BODIES = 6  # beyond this, alternatives get a name and are not multiplied out
+_MAX_LITERALS = 100  # in one body
+_WIDTH = 100
+_TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
+
+_Body = tuple[Literal, ...]
 
 _TYPES = {"bool": "bool", "boolean": "bool", "int": "int", "integer": "int", "real": "real", "number": "real"}
 _NARROWING = "pass --decimal-places (`decimal_places=`) if its reals are amounts with so many places"
+
+
+class Statements:
+    def __init__(self, helpers: Helpers, reals: Collection[str], places: int) -> None:
+        self._helpers = helpers
+        self._reals = reals
+        self._unit: int = 10**places
+
+    def of(self, condition: Condition) -> list[str]:
+        constraints = [self._statement("", body, []) for body in self._bodies(negated(condition))]
+        # The list grows as it is read, since a helper's own body may need another.
+        rules = [text for derivation in self._helpers.derivations for text in self._rules(derivation)]
+        return rules + (constraints or [":- #false.  % It always holds."])
+
+    def _bodies(self, condition: Condition) -> list[_Body]:
+        self._helpers.budget.check()
+        if not isinstance(condition, Junction):
+            return [(condition,)]
+        if not condition.every:
+            return list(dict.fromkeys(body for part in condition.parts for body in self._bodies(part)))
+        bodies: list[_Body] = [()]
+        for at, part in enumerate(condition.parts):
+            if at and max(map(len, bodies), default=0) > _MAX_LITERALS:
+                rest = self._helpers.named(Junction(True, condition.parts[at:]))
+                return [(*body, rest) for body in bodies]
+            mark = len(self._helpers.derivations)
+            options = self._bodies(part)
+            if len(options) > 1 and len(options) * len(bodies) > _MAX_BODIES:
+                del self._helpers.derivations[mark:]
+                options = [(self._helpers.named(part),)]
+            joined = (tuple(dict.fromkeys(body + option)) for body in bodies for option in options)
+            bodies = [body for body in joined if set(body).isdisjoint(map(negated, body))]
+        return bodies
+
+    def _rules(self, derivation: Derivation) -> Iterator[str]:
+        head, names = derivation.name, []
+        if derivation.value is not None:
+            value, divisor = self._in_units(derivation.value), derivation.divisor
+            scale = number(value.denominator)
+            term = _sum(value * scale)
+            if derivation.operator:
+                term = _euclidean(term, derivation.operator, divisor * scale)
+            head, names = f"{head}({term})", value.names + divisor.names
+        bodies = self._bodies(derivation.when)
+        if not bodies and derivation.value is None:
+            yield f"{head} :- #false."
+        for body in bodies:
+            yield self._statement(head, body, names)
+
+    def _statement(self, head: str, body: _Body, names: list[str]) -> str:
+        parts: list[str] = []
+        for literal in body:
+            if isinstance(literal, Proposition):
+                parts.append(literal.text if literal.positive else f"not {literal.text}")
+            elif isinstance(literal, SameMember):
+                relation = "=" if literal.positive else "!="
+                parts += [_binding(literal.left), _binding(literal.right)]
+                parts.append(f"{_variable(literal.left)} {relation} {_variable(literal.right)}")
+            else:
+                parts += [*map(_binding, literal.polynomial.names), self._comparison(literal)]
+        parts = list(dict.fromkeys([*parts, *map(_binding, names)])) or ["#true"]
+        separator = ", " if len(head) + sum(len(part) + 2 for part in parts) < _WIDTH else ",\n   "
+        return f"{head} :- {separator.join(parts)}.".lstrip()
+
+    def _comparison(self, comparison: PolynomialTest) -> str:
+        polynomial, relation = self._in_units(comparison.polynomial), comparison.relation
+        weights = [weight for _, weight in polynomial.terms]
+        scale = Fraction(lcm(*(w.denominator for w in weights)), gcd(*(w.numerator for w in weights)))
+        if next(weight for factors, weight in polynomial.terms if factors) < 0:
+            scale, relation = -scale, _TURNED[relation]
+        polynomial *= number(scale)
+        left = Polynomial(tuple(term for term in polynomial.terms if term[0] and term[1] > 0))
+        right = left - polynomial
+        bound = right.constant / self._unit
+        if not right.names and left.names[0] in self._reals and bound.denominator == 1 and bound:
+            return f"{_sum(left)} {relation} {bound}{f' * {self._unit}' * (self._unit > 1)}"
+        return f"{_sum(left)} {relation} {_sum(right)}"
+
+    def _in_units(self, polynomial: Polynomial) -> Polynomial:
+        """Rules see a decimal as a whole number of its smallest unit."""
+        return Polynomial.of(
+            (factors, weight / prod(self._unit for name in factors if name in self._reals))
+            for factors, weight in polynomial.terms
+        )
+
+
+def _euclidean(top: str, operator: str, divisor: Polynomial) -> str:
+    """clingo truncates toward zero, where SMT-LIB leaves a remainder that is never negative."""
+    top, bottom = _bracketed(top), _bracketed(_sum(divisor))
+    size = f"|{bottom}|" if divisor.names else abs(divisor.constant)
+    rest = f"({top} \\ {size} + {size}) \\ {size}"
+    return rest if operator == "mod" else f"({top} - {rest}) / {bottom}"
+
+
+def _bracketed(term: str) -> str:
+    return term if term.replace("_", "").isalnum() else f"({term})"
+
+
+def _sum(polynomial: Polynomial) -> str:
+    text = ""
+    for factors, weight in sorted(polynomial.terms, key=lambda term: (not term[0], term[1] < 0)):
+        parts = [str(abs(weight))] * (abs(weight) != 1 or not factors) + list(map(_variable, factors))
+        sign = ("-" if weight < 0 else "") if not text else (" - " if weight < 0 else " + ")
+        text += sign + " * ".join(parts)
+    return text or "0"
+
+
+def _variable(name: str) -> str:
+    return name[0].upper() + name[1:]
+
+
+def _binding(name: str) -> str:
+    return f"{name}({_variable(name)})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,28 +180,26 @@ class Omission:
 class _Carried:
     condition: Condition
     helpers: Helpers
-    arithmetic: Arithmetic
+    arithmetic: WholeArithmetic
 
 
-class Conversion:
-    def __init__(self, definition: Definition, decimal_places: int | None, budget: Budget) -> None:
+class Importer:
+    def __init__(self, definition: BedrockDefinition, decimal_places: int | None, budget: Budget) -> None:
         self._definition = definition
         self._asked_places = decimal_places
         self._budget = budget
         self.omitted = [
             Omission("field", name, "its meaning is unknown") for name in definition.unknown_fields
         ]
-        self.vocabulary = Vocabulary(
-            members={n: names.member_names(t.values) for n, t in definition.types.items()}
+        self.vocabulary = ImportedNames(
+            members={n: member_names(t.values) for n, t in definition.types.items()}
         )
-        for original, name in names.input_names(definition.variables).items():
+        for original, name in input_names(definition.variables).items():
             self._declare(definition.variables[original], name)
         inputs = self.vocabulary.inputs.values()
         self._reals = dict.fromkeys(one.name for one in inputs if one.type == "real")
         self._taken = {one.name for one in inputs}
-        self.rules = dict(
-            zip(names.rule_names([r.id for r in definition.rules]), definition.rules, strict=True)
-        )
+        self.rules = dict(zip(rule_names([r.id for r in definition.rules]), definition.rules, strict=True))
         self.carried: dict[str, _Carried] = {}
         self._failures: dict[str, Omission] = {}
         self._carry_rules()
@@ -66,7 +207,7 @@ class Conversion:
         usual = max(USUAL_PLACES, needed + spare_places(len(self._reals)))
         self._places = usual if decimal_places is None else decimal_places
 
-    def _declare(self, variable: Variable, name: str) -> None:
+    def _declare(self, variable: BedrockVariable, name: str) -> None:
         types = self._definition.types
         if variable.type in types and types[variable.type].values:
             self.vocabulary.inputs[variable.name] = Input(name, "enum", variable.type)
@@ -84,7 +225,9 @@ class Conversion:
             self._carry(name, TRUE)
         # A rule such as `(> income 0)` makes it safe for another to divide by `income`.
         conditions = [one.condition for one in self.carried.values()]
-        known = all_of(*(c for c in conditions if any(isinstance(part, Comparison) for part in literals(c))))
+        known = all_of(
+            *(c for c in conditions if any(isinstance(part, PolynomialTest) for part in literals(c)))
+        )
         for name in [name for name, failure in self._failures.items() if "divide by zero" in failure.reason]:
             del self._failures[name]
             self._carry(name, known)
@@ -92,8 +235,8 @@ class Conversion:
 
     def _carry(self, name: str, known: Condition) -> None:
         rule = self.rules[name]
-        helpers = Helpers(names.constant(name), self._taken, self._budget)
-        arithmetic = Arithmetic(helpers, self._reals)
+        helpers = Helpers(constant(name), self._taken, self._budget)
+        arithmetic = WholeArithmetic(helpers, self._reals)
         try:
             meaning = Meaning(self.vocabulary, helpers, arithmetic)
             condition = meaning.condition(parse(rule.expression), {}, known)
@@ -147,7 +290,7 @@ class Conversion:
             lines += ["", *self._rule(label, rule)]
         return "\n".join(lines) + "\n"
 
-    def _input(self, variable: Variable, one: Input) -> Iterator[str]:
+    def _input(self, variable: BedrockVariable, one: Input) -> Iterator[str]:
         kind, context = f"decimal({self._places})" if one.type == "real" else one.type, []
         if one.type == "enum":
             declared, members = self._definition.types[one.enum], self.vocabulary.members[one.enum]
@@ -161,7 +304,7 @@ class Conversion:
         yield from _property("context", " ".join(part.rstrip(".") + "." for part in context))
         yield from _property("source", f"Bedrock variable {variable.name}" * (one.name != variable.name))
 
-    def _rule(self, name: str, rule: Rule) -> Iterator[str]:
+    def _rule(self, name: str, rule: BedrockRule) -> Iterator[str]:
         text = rule.text or rule.expression
         if name in self.carried:
             yield f"%@ domain {name} {_quoted(text)}"

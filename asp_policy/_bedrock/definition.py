@@ -1,12 +1,15 @@
-"""Reads a definition's types, variables and rules, out of whatever wraps them."""
+"""Reads a definition's types, variables and SMT-LIB rules, and gives its names spellings a policy allows."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
+
+from anyascii import anyascii
 
 from asp_policy._base.errors import PolicyError, error
 from asp_policy._base.files import read_file
@@ -15,11 +18,62 @@ from asp_policy._syntax.json_data import parse_json
 from asp_policy._syntax.problems import short
 from asp_policy._syntax.yaml_data import parse_yaml
 
+Expression: TypeAlias = "str | list[Expression]"
+
+_TOKEN = re.compile(r'[()]|\|[^|]*\||"(?:[^"]|"")*"|;[^\n]*|[^\s()|";]+|\S')
+_MAX_DEPTH = 100
+
 _LISTS = ("types", "variables", "rules")
 # Fields that carry no logic. Any other that is not read is reported.
 _REMARKS = {"name", "description", "version", "id", "comment", "source", "metadata", "tags", "createdat"}
 _REMARKS |= {"updatedat", "policyarn", "policyid", "definitionhash", "responsemetadata"}
 _MAX_WRAPPERS = 6
+
+_CONSTANT = re.compile(r"[a-z][A-Za-z0-9_]*")
+_LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
+_NO_MEMBER = {"not", "null"}
+_NO_INPUT = _NO_MEMBER | {"and", "or", "implies", "in", "true", "false"}
+
+
+class NotCarried(Exception):
+    """Why a rule has no equivalent, and what the user can do about it."""
+
+    def __init__(self, reason: str, advice: str | None = None) -> None:
+        self.reason = reason
+        self.advice = advice
+
+
+def parse(text: str) -> Expression:
+    open_lists: list[list[Expression]] = [[]]
+    for token in _TOKEN.findall(text):
+        if token == "(":
+            open_lists.append([])
+            if len(open_lists) > _MAX_DEPTH:
+                raise NotCarried(f"its brackets are nested more than {_MAX_DEPTH} deep")
+        elif token in ('"', "|") or (token == ")" and len(open_lists) == 1):
+            raise NotCarried(f"it has a `{token}` without a partner")
+        elif token == ")":
+            closed = open_lists.pop()
+            open_lists[-1].append(closed)
+        elif token[0] != ";":
+            open_lists[-1].append(token)
+    if len(open_lists) > 1:
+        raise NotCarried("it has a `(` without a partner")
+    if not open_lists[0]:
+        raise NotCarried("it has no expression")
+    if len(open_lists[0]) > 1:
+        raise NotCarried(
+            "it is not one SMT-LIB expression", "write it as Bedrock exports it: `(=> a (> b 1))`"
+        )
+    return open_lists[0][0]
+
+
+def shown(expression: Expression) -> str:
+    return f"`{short(_written(expression))}`"
+
+
+def _written(expression: Expression) -> str:
+    return expression if isinstance(expression, str) else f"({' '.join(map(_written, expression))})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,29 +84,29 @@ class EnumType:
 
 
 @dataclass(frozen=True, slots=True)
-class Variable:
+class BedrockVariable:
     name: str
     type: str
     description: str
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class BedrockRule:
     id: str
     expression: str
     text: str
 
 
 @dataclass(slots=True)
-class Definition:
+class BedrockDefinition:
     version: str = ""
     types: dict[str, EnumType] = field(default_factory=dict)
-    variables: dict[str, Variable] = field(default_factory=dict)
-    rules: list[Rule] = field(default_factory=list)
+    variables: dict[str, BedrockVariable] = field(default_factory=dict)
+    rules: list[BedrockRule] = field(default_factory=list)
     unknown_fields: list[str] = field(default_factory=list)
 
 
-def read_definition(path: str, budget: Budget) -> Definition:
+def read_definition(path: str, budget: Budget) -> BedrockDefinition:
     text = read_file(path, MAX_POLICY_BYTES, budget)
     if not text.strip():
         raise _malformed(path, "it is empty")
@@ -88,9 +142,9 @@ def _definitions(data: object, path: str, budget: Budget, depth: int) -> Iterato
 class _Reader:
     def __init__(self, path: str) -> None:
         self._path = path
-        self._definition = Definition()
+        self._definition = BedrockDefinition()
 
-    def read(self, data: dict[str, Any]) -> Definition:
+    def read(self, data: dict[str, Any]) -> BedrockDefinition:
         definition = self._definition
         top = self._fields(data, "the definition", *_LISTS)
         definition.version = str(top.get("version") or "")
@@ -108,13 +162,13 @@ class _Reader:
         for place, fields in self._entries(top, "variables", "type"):
             name = self._new_name(fields, "name", place, definition.variables)
             kind = self._text(fields, "type", place, required=True)
-            definition.variables[name] = Variable(name, kind, self._text(fields, "description", place))
+            definition.variables[name] = BedrockVariable(name, kind, self._text(fields, "description", place))
         for place, fields in self._entries(top, "rules", "expression", "alternateexpression"):
             name = self._text(fields, "id", place) or f"rule_{len(definition.rules) + 1}"
             text = self._text(fields, "alternateexpression", place) or self._text(
                 fields, "description", place
             )
-            definition.rules.append(Rule(name, self._text(fields, "expression", place), text))
+            definition.rules.append(BedrockRule(name, self._text(fields, "expression", place), text))
         if not definition.variables:
             raise _malformed(self._path, "it has no variables")
         return definition
@@ -165,3 +219,58 @@ def _plain(key: object) -> str:
 
 def _malformed(path: str, cause: str, advice: str | None = None) -> PolicyError:
     return error("definition", f"cannot import `{path}`: {cause}", None, advice)
+
+
+def input_names(names: Iterable[str]) -> dict[str, str]:
+    names = list(names)
+    taken = _NO_INPUT | set(names)
+    legal = {name for name in names if _CONSTANT.fullmatch(name)} - _NO_INPUT
+    return {name: name if name in legal else fresh(constant(name), taken) for name in names}
+
+
+def member_names(values: Iterable[str]) -> dict[str, str]:
+    """Facts match a member in any case and spacing, so values that differ only so are all numbered."""
+    wanted = {value: constant(value) for value in values}
+    spellings = Counter(key for value, name in wanted.items() for key in {_key(value), _key(name)})
+    names = {}
+    for value, name in wanted.items():
+        if name in _NO_MEMBER or spellings[_key(name)] > 1:
+            number = 1
+            while _key(f"{name}{number}") in spellings:
+                number += 1
+            name = f"{name}_{number}"
+            spellings[_key(name)] = 1
+        names[value] = name
+    return names
+
+
+def rule_names(ids: list[str]) -> list[str]:
+    taken, seen, names = set(ids), set(), []
+    for name in ids:
+        names.append(name if _LABEL.fullmatch(name) and name not in seen else fresh(constant(name), taken))
+        seen.add(name)
+    return names
+
+
+def constant(name: str) -> str:
+    if _CONSTANT.fullmatch(name):
+        return name
+    # A letter such as the Cyrillic soft sign is spelt with a mark, which must not split its word.
+    letters = "".join(re.sub(r"\W", "", anyascii(c)) if c.isalpha() else anyascii(c) for c in name)
+    text = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")
+    text = text.lower() if name.isupper() or text.isupper() or "_" in text else text[:1].lower() + text[1:]
+    return text if _CONSTANT.fullmatch(text) else f"v{text}"
+
+
+def fresh(name: str, taken: set[str]) -> str:
+    """That name, or a numbered one if it is taken. It is taken afterwards."""
+    found, number = name, 1
+    while found in taken:
+        number += 1
+        found = f"{name}_{number}"
+    taken.add(found)
+    return found
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()

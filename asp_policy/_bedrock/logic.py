@@ -1,17 +1,23 @@
-"""Conditions with every `not` pushed inward, over polynomials with exact coefficients."""
+"""Conditions with every `not` pushed inward, over polynomials with exact coefficients.
+
+Suppose that each comparison reads one real, or the difference of two, against multiples of some unit. Then
+all that matters of n reals is their whole numbers of units and the order of their remainders. Decimals that
+cut the unit into more than n steps can show every such order, so no case is lost. A claim compares a name
+with a value or with another name, and so is of that form too.
+"""
 
 from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import lcm
 from typing import TypeAlias
 
 from asp_policy._base.limits import MAX_DIGITS
-from asp_policy._bedrock.expressions import NotCarried
+from asp_policy._bedrock.definition import NotCarried
 
 RELATIONS = {
     "<": operator.lt,
@@ -27,6 +33,10 @@ _MAX_DEGREE = 8
 _LARGEST = 10**MAX_DIGITS
 
 Factors = tuple[str, ...]  # predicates that each hold one number; none for the constant term
+
+USUAL_PLACES = 6
+MAX_PLACES = 30
+_MAX_UNIT_PLACES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,13 +86,13 @@ def unknown(name: str) -> Polynomial:
 
 
 @dataclass(frozen=True, slots=True)
-class Atom:
+class Proposition:
     text: str
     positive: bool = True
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class PolynomialTest:
     """Of a polynomial with zero."""
 
     polynomial: Polynomial
@@ -102,7 +112,7 @@ class Junction:
     parts: tuple[Condition, ...]
 
 
-Literal: TypeAlias = Atom | Comparison | SameMember
+Literal: TypeAlias = Proposition | PolynomialTest | SameMember
 Condition: TypeAlias = Literal | Junction
 
 TRUE = Junction(True, ())
@@ -132,14 +142,14 @@ def _joined(every: bool, parts: Iterable[Condition]) -> Condition:
 def negated(condition: Condition) -> Condition:
     if isinstance(condition, Junction):
         return Junction(not condition.every, tuple(map(negated, condition.parts)))
-    if isinstance(condition, Comparison):
-        return Comparison(condition.polynomial, _OPPOSITE[condition.relation])
+    if isinstance(condition, PolynomialTest):
+        return PolynomialTest(condition.polynomial, _OPPOSITE[condition.relation])
     return replace(condition, positive=not condition.positive)
 
 
 def compared(polynomial: Polynomial, relation: str) -> Condition:
     if polynomial.names:
-        return Comparison(polynomial, relation)
+        return PolynomialTest(polynomial, relation)
     return TRUE if RELATIONS[relation](polynomial.constant, 0) else FALSE
 
 
@@ -155,8 +165,26 @@ def excludes_zero(condition: Condition, divisor: Polynomial) -> bool:
     """Whether the condition plainly fails when the divisor is zero, as `(> n 0)` does for `n`."""
     if isinstance(condition, Junction):
         return (any if condition.every else all)(excludes_zero(part, divisor) for part in condition.parts)
-    if not isinstance(condition, Comparison):
+    if not isinstance(condition, PolynomialTest):
         return False
     factors, weight = next(term for term in divisor.terms if term[0])
     multiple = dict(condition.polynomial.terms).get(factors, Fraction()) / weight
     return compared(condition.polynomial - divisor * number(multiple), condition.relation) == FALSE
+
+
+def unit_places(polynomial: Polynomial, reals: Container[str]) -> int | None:
+    """The decimal places of the unit that a comparison with zero needs, or None if no unit will do."""
+    terms = [(factors, weight) for factors, weight in polynomial.terms if any(f in reals for f in factors)]
+    if not terms:
+        return 0
+    if len(terms) > 2 or any(len(factors) > 1 for factors, _ in terms):
+        return None
+    if len(terms) == 2 and terms[0][1] != -terms[1][1]:
+        return None
+    steps = Polynomial.of((factors, weight / terms[0][1]) for factors, weight in polynomial.terms).denominator
+    return next((places for places in range(_MAX_UNIT_PLACES + 1) if 10**places % steps == 0), None)
+
+
+def spare_places(reals: int) -> int:
+    """How many places below the unit's keep that many remainders apart."""
+    return len(str(reals))

@@ -82,7 +82,7 @@ def graph(path: str, language: str | None, output: str | None, trace: str | None
 @json_option
 def convert(path: str, output: str | None, **options: Any) -> None:
     """Write an srg-lang policy as annotated clingo."""
-    from asp_policy._drawing.conversion import Conversion
+    from asp_policy._drawing.api import SrgConverter
 
     session = Session(**options)
 
@@ -91,7 +91,7 @@ def convert(path: str, output: str | None, **options: Any) -> None:
             raise error("usage", f"`{output}` would be read as srg-lang", advice="end its name in .lp")
         if output is not None:
             refuse_existing(output)
-        conversion = Conversion(engine_of(session.load(path)).model, session.budget)
+        conversion = SrgConverter(engine_of(session.load(path)).model, session.budget)
         written = _deliver(conversion.text(), output, renamed=conversion.renamed)
         for old, new in conversion.renamed.items():
             note(f"note: `{old}` cannot keep its name in clingo, and is now `{new}`")

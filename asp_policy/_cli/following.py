@@ -66,9 +66,8 @@ def follows(
 
     --timeout limits the code checks, then each step of the engine, and not the waiting.
     """
-    from asp_policy._follows.constraints import Constraints
-    from asp_policy._follows.files import load_constraints, read_response
-    from asp_policy._follows.inspection import Inspection
+    from asp_policy._follows.api import Inspection
+    from asp_policy._follows.constraints import Constraints, load_constraints, read_response
     from asp_policy._follows.results import FollowsResult
 
     if (path is None) == (instruction is None):
@@ -97,7 +96,7 @@ def follows(
             if save is not None:
                 constraints.save(save)
             if client and repair:
-                from asp_policy._follows.repairing import model_generator, run_repair
+                from asp_policy._follows.api import model_generator, run_repair
 
                 generate = model_generator(constraints, client, text)
                 return run_repair(constraints, generate, attempts or 3, client, session.budget, full)

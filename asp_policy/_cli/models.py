@@ -13,7 +13,7 @@ import click
 
 from asp_policy._base.errors import printable
 from asp_policy._cli.session import note, refuse_given
-from asp_policy._llm.connecting import ApiName, has_credentials
+from asp_policy._llm.client import ApiName, has_credentials
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient

@@ -12,7 +12,7 @@ from asp_policy._policy import engine_of
 
 if TYPE_CHECKING:
     from asp_policy._engine import Engine
-    from asp_policy._review.results import AmendResult
+    from asp_policy._review.signing import AmendResult
 
 _document = click.option(
     "--document", metavar="FILE", help="The policy's source, if it is not the one on record.", **ONCE
@@ -69,8 +69,8 @@ def signoff(path: str, by: str, document: str | None, **options: Any) -> None:
 
 
 def _change(session: Session, path: str, action: Callable[[Engine], AmendResult]) -> None:
-    from asp_policy._review.pages import with_pages
-    from asp_policy._review.results import AmendResult
+    from asp_policy._review.api import with_pages
+    from asp_policy._review.signing import AmendResult
 
     session.run(
         lambda: with_pages(action(engine_of(session.load(path))), path, session.budget),

@@ -14,8 +14,8 @@ from importlib.resources import files
 from typing import Any
 
 from asp_policy._base.errors import PolicyError, needs
-from asp_policy._documents.document import Block, Reading, end_of_sections
-from asp_policy._documents.lines import line_blocks
+from asp_policy._documents.document import ReadContext, TextBlock, end_of_sections
+from asp_policy._documents.structure import line_blocks
 
 with needs("documents"):
     from pdfminer.pdfdocument import PDFDocument, PDFEncryptionError
@@ -26,10 +26,19 @@ with needs("documents"):
     from pdfminer.psparser import literal_name
     from pdfminer.utils import Matrix, apply_matrix_pt, decode_text
 
-    from asp_policy._documents.pdf_glyphs import FIRST_UNNAMED, Gatherer, Interpreter, Page
     from asp_policy._documents.pdf_layout import lines_of
-    from asp_policy._documents.pdf_runs import Point, in_reading_order, runs_of
-    from asp_policy._documents.pdf_shapes import apply_shapes, strike_out, warn_of_changes
+    from asp_policy._documents.pdf_page import (
+        FIRST_UNNAMED,
+        Gatherer,
+        Interpreter,
+        PageContent,
+        Point,
+        apply_shapes,
+        in_reading_order,
+        runs_of,
+        strike_out,
+        warn_of_changes,
+    )
 
 MAX_STREAM_BYTES = 256 * 2**20
 
@@ -40,7 +49,7 @@ _PICTURE_SHARE = 0.04  # of a page: less is a logo
 _OUTLINED_CURVES = 500  # so many are letters drawn as shapes, or a diagram
 
 
-def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
+def pdf_blocks(data: bytes, reading: ReadContext) -> list[TextBlock]:
     for start in re.finditer(rb"(?<!end)stream\r?\n", data):
         _unpacks(data, start.end(), reading)
     try:
@@ -73,7 +82,7 @@ def pdf_blocks(data: bytes, reading: Reading) -> list[Block]:
     return [*line_blocks(body, reading), end_of_sections(), *line_blocks(margins, reading)]
 
 
-def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[Page], list[int]]:
+def _pages(data: bytes, reading: ReadContext, complaints: list[str]) -> tuple[list[PageContent], list[int]]:
     document = PDFDocument(PDFParser(io.BytesIO(data)))
     sources = list(PDFPage.create_pages(document))
     promised = resolve1(resolve1(document.catalog.get("Pages", {})).get("Count"))
@@ -86,7 +95,7 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
         left, bottom, right, top = source.mediabox
         size = [abs(right - left) or 1, abs(top - bottom) or 1][:: -1 if source.rotate % 180 else 1]
         complaints.clear()
-        device.start(page := Page(number, size[0], size[1]))
+        device.start(page := PageContent(number, size[0], size[1]))
         marked: list[list[Point]] = []
         try:
             complaints += [
@@ -94,7 +103,7 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
             ]
             Interpreter(resources, device).process_page(source)
             if page.pictured > 0.5 and len(page.unseen) > len(device.glyphs):
-                device.start(page := Page(number, size[0], size[1]), keep_invisible=True)
+                device.start(page := PageContent(number, size[0], size[1]), keep_invisible=True)
                 Interpreter(resources, device).process_page(source)
                 message = f"page {number} is a scan with recognised text, which may be misread"
                 reading.warn("document-recognised", message, "compare its figures with the page")
@@ -117,7 +126,7 @@ def _pages(data: bytes, reading: Reading, complaints: list[str]) -> tuple[list[P
     return pages, damaged
 
 
-def _is_whole(stream: Any, reading: Reading) -> bool:
+def _is_whole(stream: Any, reading: ReadContext) -> bool:
     """The library reads what it can of a broken stream, and says nothing."""
     if not isinstance(stream, PDFStream):
         return False
@@ -129,7 +138,9 @@ def _is_whole(stream: Any, reading: Reading) -> bool:
     return bool(stream.get_data()) or len(packed) < 32
 
 
-def _read_annotations(source: PDFPage, matrix: Matrix, number: int, reading: Reading) -> list[list[Point]]:
+def _read_annotations(
+    source: PDFPage, matrix: Matrix, number: int, reading: ReadContext
+) -> list[list[Point]]:
     """Reports comments and fields, and returns the corners of each area that is marked as struck out."""
     areas: list[list[Point]] = []
     for annotation in map(resolve1, resolve1(source.annots) or ()):
@@ -148,7 +159,7 @@ def _read_annotations(source: PDFPage, matrix: Matrix, number: int, reading: Rea
     return areas
 
 
-def _unpacks(data: bytes, start: int, reading: Reading) -> bool:
+def _unpacks(data: bytes, start: int, reading: ReadContext) -> bool:
     """Whether a whole stream starts there. One that is vast is refused, as the library has no limit."""
     unpacker, size = zlib.decompressobj(), 0
     for at in range(start, len(data), 2**14):
@@ -184,7 +195,7 @@ def _complaints() -> Iterator[list[str]]:
         logger.removeHandler(listener)
 
 
-def _name_glyphs(pages: list[Page], reading: Reading) -> None:
+def _name_glyphs(pages: list[PageContent], reading: ReadContext) -> None:
     """Word processors often leave a ligature unnamed, so that "time" comes out as "&me"."""
     words: dict[str, set[str]] = defaultdict(set)
     for word in {word for page in pages for run in page.runs for word in run.text.split()}:
@@ -227,7 +238,7 @@ def _name_glyphs(pages: list[Page], reading: Reading) -> None:
         )
 
 
-def _only_starts(glyph: str, pages: list[Page]) -> bool:
+def _only_starts(glyph: str, pages: list[PageContent]) -> bool:
     return not any(glyph in run.text[1:] for page in pages for run in page.runs)
 
 

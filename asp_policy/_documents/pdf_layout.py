@@ -7,16 +7,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
-from asp_policy._documents.document import Reading
-from asp_policy._documents.headings import could_be_heading, is_title, numbering_depth
-from asp_policy._documents.lines import Line, is_marker
-from asp_policy._documents.pdf_glyphs import Page
-from asp_policy._documents.pdf_runs import Run
+from asp_policy._documents.document import ReadContext
+from asp_policy._documents.pdf_page import PageContent, TextRun
+from asp_policy._documents.structure import TextLine, could_be_heading, is_marker, is_title, numbering_depth
 
 _MARGIN = 0.11  # of a page's height, where running headers and footers stand
 _PAGE_NUMBER = re.compile(r"[-–\s]*(?:page |p\. ?)?#(?: ?(?:of|/) ?\d+)?[-–\s]*")
 
-_Row = list[Run]  # the runs on one baseline
+_Row = list[TextRun]  # the runs on one baseline
 _Column = tuple[float, float]  # from where to where its text reaches
 
 
@@ -28,7 +26,7 @@ class _Table:
     rules: frozenset[int]  # the lines between the cells of its last row
     may_be_prose: bool  # it is one row so far, which could as well be text set in columns
 
-    def takes(self, stacks: list[list[Run]]) -> bool:
+    def takes(self, stacks: list[list[TextRun]]) -> bool:
         """Text set in columns looks like a row of long cells, so such a row must line up with the others."""
         rules = _inner_rules(stacks)
         if rules & self.rules or not (self.may_be_prose or _may_be_prose(stacks)):
@@ -44,9 +42,9 @@ class _Table:
         return is_placed and max(map(len, under)) == 1 and len(set(taken)) == len(taken)
 
 
-def _stacks(runs: list[Run]) -> list[list[Run]]:
+def _stacks(runs: list[TextRun]) -> list[list[TextRun]]:
     """The runs of a row, by cell."""
-    stacks: list[list[Run]] = []
+    stacks: list[list[TextRun]] = []
     for run in sorted(runs, key=lambda run: run.left):
         if stacks and run.left < _extent(stacks[-1])[1]:
             stacks[-1].append(run)
@@ -55,22 +53,22 @@ def _stacks(runs: list[Run]) -> list[list[Run]]:
     return stacks
 
 
-def _extent(stack: list[Run]) -> _Column:
+def _extent(stack: list[TextRun]) -> _Column:
     return stack[0].left, max(run.right for run in stack)
 
 
-def _inner_rules(stacks: list[list[Run]]) -> frozenset[int]:
+def _inner_rules(stacks: list[list[TextRun]]) -> frozenset[int]:
     left, right = _extent(stacks[0])[1], stacks[-1][0].left
     return frozenset(x for stack in stacks for run in stack for x in run.rules if left < x < right)
 
 
-def _may_be_prose(stacks: list[list[Run]]) -> bool:
+def _may_be_prose(stacks: list[list[TextRun]]) -> bool:
     """A column of text fills its lines, and only the last may hold a mere few words."""
     words = [sum(len(run.text.split()) for run in stack) for stack in stacks]
     return len(stacks) > 1 and min(words[:-1]) >= 6 and (words[-1] >= 4 or stacks[-1][-1].text.endswith("."))
 
 
-def lines_of(pages: list[Page], reading: Reading) -> tuple[list[Line], list[Line]]:
+def lines_of(pages: list[PageContent], reading: ReadContext) -> tuple[list[TextLine], list[TextLine]]:
     """The body, and then the footnotes and running headers."""
     running = _take_running(pages, reading)
     sizes: Counter[int] = Counter()
@@ -80,8 +78,8 @@ def lines_of(pages: list[Page], reading: Reading) -> tuple[list[Line], list[Line
     rows = [_rows(page.runs) for page in pages]
     steps = Counter(round(a[0].y - b[0].y) for page in rows for a, b in pairwise(page) if a[0].y > b[0].y)
     spacing = min((step for step in steps if step >= body and steps[step] * 8 >= steps.total()), default=body)
-    lines: list[Line] = []
-    notes: list[Line] = []
+    lines: list[TextLine] = []
+    notes: list[TextLine] = []
     table: _Table | None = None
     for page, page_rows in zip(pages, rows, strict=True):
         reading.budget.check()
@@ -96,15 +94,15 @@ def lines_of(pages: list[Page], reading: Reading) -> tuple[list[Line], list[Line
     return lines, notes + running
 
 
-def _take_running(pages: list[Page], reading: Reading) -> list[Line]:
+def _take_running(pages: list[PageContent], reading: ReadContext) -> list[TextLine]:
     """Takes out what recurs at one place in the margin. Each is kept once, as it may state a rule."""
-    places: dict[tuple[str, int], list[tuple[Page, Run]]] = defaultdict(list)
+    places: dict[tuple[str, int], list[tuple[PageContent, TextRun]]] = defaultdict(list)
     for page in pages:
         for run in page.runs:
             if not _MARGIN * page.height < run.y < (1 - _MARGIN) * page.height:
                 for text in _readings(run.text, page.number):
                     places[text, round(run.y / 3)].append((page, run))
-    kept: dict[str, Line] = {}
+    kept: dict[str, TextLine] = {}
     taken: set[int] = set()
     for (text, _), found in places.items():
         reading.budget.check()
@@ -115,7 +113,9 @@ def _take_running(pages: list[Page], reading: Reading) -> list[Line]:
             taken.update(id(run) for _, run in found)
             page, run = found[0]
             if not numbered:
-                kept.setdefault(text, Line(run.text.strip(), f"page {page.number}", apart=True, full=False))
+                kept.setdefault(
+                    text, TextLine(run.text.strip(), f"page {page.number}", apart=True, full=False)
+                )
     for page in pages:
         page.runs = [run for run in page.runs if id(run) not in taken]
     return list(kept.values())
@@ -137,7 +137,7 @@ def _readings(text: str, page: int) -> list[str]:
     return found
 
 
-def _stand_off(found: list[tuple[Page, Run]]) -> bool:
+def _stand_off(found: list[tuple[PageContent, TextRun]]) -> bool:
     """Whether a gap parts them from the body, unlike a table's repeated header or a narrow margin's text."""
     page, run = found[len(found) // 2]
     inward = 1 if run.y < page.height / 2 else -1
@@ -150,7 +150,7 @@ def _stand_off(found: list[tuple[Page, Run]]) -> bool:
     return steps < 3 and not _MARGIN * page.height < edge < (1 - _MARGIN) * page.height
 
 
-def _rows(runs: list[Run]) -> list[_Row]:
+def _rows(runs: list[TextRun]) -> list[_Row]:
     rows: list[_Row] = []
     for run in runs:
         last = rows[-1][-1] if rows else None
@@ -158,7 +158,7 @@ def _rows(runs: list[Run]) -> list[_Row]:
             rows.append([run])
         elif len(rows[-1]) == 1 and is_marker(last.text):
             rows[-1] = [
-                Run(f"{last.text.strip()} {run.text}", last.left, run.right, run.y, run.size, run.bold)
+                TextRun(f"{last.text.strip()} {run.text}", last.left, run.right, run.y, run.size, run.bold)
             ]
         else:
             rows[-1].append(run)
@@ -166,22 +166,24 @@ def _rows(runs: list[Run]) -> list[_Row]:
 
 
 class _Layout:
-    def __init__(self, page: Page, body: int, spacing: float, table: _Table | None) -> None:
+    def __init__(self, page: PageContent, body: int, spacing: float, table: _Table | None) -> None:
         self._page = page
         self._body = body
         self._spacing = spacing
         self._font = max(page.runs, key=lambda run: len(run.text) * bool(run.font)).font if page.runs else ""
         self.table = table
 
-    def lines(self, rows: list[_Row], apart: bool = False) -> list[Line]:
-        lines: list[Line] = []
+    def lines(self, rows: list[_Row], apart: bool = False) -> list[TextLine]:
+        lines: list[TextLine] = []
         at = 0
         while at < len(rows):
             row, above = rows[at], rows[at - 1] if at else None
             drop = above[0].y - row[0].y if above else 0
             resized = bool(above and abs(above[0].size - row[0].size) > 0.9)
             gap = drop > 1.25 * self._spacing * max(1, row[0].size / self._body) or resized
-            line = Line("", f"page {self._page.number}", row[0].left / (self._body / 2 or 1), gap or apart)
+            line = TextLine(
+                "", f"page {self._page.number}", row[0].left / (self._body / 2 or 1), gap or apart
+            )
             runs, at = self._table_row(rows, at)
             if len(runs) > 1:
                 stacks = _stacks(runs)
@@ -200,7 +202,7 @@ class _Layout:
             apart = False
         return lines
 
-    def _table_row(self, rows: list[_Row], start: int) -> tuple[list[Run], int]:
+    def _table_row(self, rows: list[_Row], start: int) -> tuple[list[TextRun], int]:
         """The runs of a row whose cells wrap, whether they are drawn cell by cell or line by line."""
         first = rows[start][0]
         end = start + 1
@@ -225,7 +227,7 @@ class _Layout:
                 break
         return [run for row in rows[start:end] for run in row], end
 
-    def _cells(self, stacks: list[list[Run]], new_table: bool) -> list[str]:
+    def _cells(self, stacks: list[list[TextRun]], new_table: bool) -> list[str]:
         texts = [" ".join(run.text.strip() for run in sorted(stack, key=lambda r: -r.y)) for stack in stacks]
         columns = spans = list(map(_extent, stacks))
         if self.table and not new_table and len(stacks) <= len(self.table.columns):
@@ -241,7 +243,7 @@ class _Layout:
             cells[at] = f"{cells[at]} {text}".strip()
         return cells
 
-    def _heading(self, run: Run, text: str) -> int | None:
+    def _heading(self, run: TextRun, text: str) -> int | None:
         stands_out = run.size > self._body + 0.5 or run.bold
         if could_be_heading(text) if stands_out else run.font not in ("", self._font) and is_title(text):
             return numbering_depth(text) - 10 * round(run.size)

@@ -1,48 +1,26 @@
-"""Constraints, as a file or a mapping gives them."""
+"""`Constraints`, and the files that hold them and the responses to check."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, guarded, nearest
-from asp_policy._base.files import as_path
-from asp_policy._base.limits import Budget
+from asp_policy._base.errors import LimitError, PolicyError, error, guarded, nearest
+from asp_policy._base.files import as_path, decode, exact_text, read_input
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._follows import ifeval
-from asp_policy._follows.arguments import Arguments, mistake, plain
-from asp_policy._follows.checkers import JUDGE, build_check
-from asp_policy._follows.formula import OPERATORS, Formula, Node, parse_formula, uses
-from asp_policy._follows.measures import Check
-from asp_policy._follows.scopes import Scope, parse_scope
+from asp_policy._follows.checkers import Misread, read_constraints
+from asp_policy._follows.logic import Logic
+from asp_policy._follows.syntax import Bare, Constraint, Formula, mistake, plain
+from asp_policy._syntax.json_data import parse_json
 
 if TYPE_CHECKING:
-    from asp_policy._follows.logic import Logic
     from asp_policy._llm.client import ModelClient
-
-FORMAT = 1
-MOST_CONSTRAINTS = 1000
-ID = r"\w[\w:.#-]{0,99}"
-
-
-class Constraint(NamedTuple):
-    id: str
-    scope: Scope
-    check: Check | None  # None if it is for the judge
-    criterion: str | None
-    soft: bool
-    summary: str | None
-    quote: str | None
-    fallback: str | None  # why the judge has it, where code should
-    data: dict[str, Any]  # as it is saved
-
-
-class Misread(PolicyError):
-    """`path` leads to the part at fault, so that a file's reader can point at its line."""
-
-    path: tuple[str | int, ...] = ()
 
 
 class Constraints:
@@ -60,7 +38,6 @@ class Constraints:
     @guarded
     def load(cls, path: str | os.PathLike[str]) -> Constraints:
         """Reads a constraints file or an IFEval record, in YAML or JSON."""
-        from asp_policy._follows.files import load_constraints
 
         return load_constraints(as_path(path, "the constraints' path"), Budget())
 
@@ -68,13 +45,11 @@ class Constraints:
     @guarded
     def of(cls, mapping: Mapping[str, Any]) -> Constraints:
         """Like `load`, from what such a file holds."""
-        from asp_policy._follows.logic import Logic
-
         if not isinstance(mapping, Mapping):
             raise mistake("expected a mapping with the key `constraints`, or an IFEval record")
         constraints = object.__new__(cls)
         document = _from_record(mapping) if "instruction_id_list" in mapping else mapping
-        constraints._items, constraints._formula, constraints._data = _read(document)
+        constraints._items, constraints._formula, constraints._data = read_constraints(document)
         constraints._logic = Logic(constraints._items, constraints._formula)
         return constraints
 
@@ -82,7 +57,7 @@ class Constraints:
     @guarded
     def from_instruction(cls, text: str, *, client: ModelClient | None = None) -> Constraints:
         """Has a model split an instruction. Its reply is data: no code of its own is run."""
-        from asp_policy._follows.splitting import split
+        from asp_policy._follows.prompting import split
 
         if not isinstance(text, str) or not text.strip():
             raise error("usage", "an instruction must be text, and not blank")
@@ -91,7 +66,6 @@ class Constraints:
     @guarded
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a constraints file: JSON if the name ends in `.json`, and otherwise YAML."""
-        from asp_policy._follows.files import save_constraints
 
         save_constraints(as_path(path, "the constraints' path"), self._data)
 
@@ -133,74 +107,68 @@ def _from_record(record: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _read(document: Mapping[str, Any]) -> tuple[tuple[Constraint, ...], Formula, dict[str, Any]]:
-    top = Arguments({key: value for key, value in document.items() if key != "constraints"})
-    if top.has("format") and top.number("format", 1) > FORMAT:
-        message = (
-            f"the constraints are in format {top.number('format')}, and this version reads format {FORMAT}"
-        )
-        raise error("later-format", message, advice="upgrade asppolicy")
-    top.has("constraints")
-    top.optional_text("instruction")
-    top.optional_text("split_by")
-    texts = top.texts("formula") if top.has("formula") else []
-    top.finish()
-    entries = document.get("constraints")
-    if not isinstance(entries, list | tuple) or not 0 < len(entries) <= MOST_CONSTRAINTS:
-        raise mistake(f"`constraints` must be a list of 1 to {MOST_CONSTRAINTS:,} constraints")
-    items: list[Constraint] = []
-    positions: dict[str, int] = {}
-    for at, entry in enumerate(entries):
-        try:
-            items.append(read_constraint(entry, f"c{at + 1}"))
-            if positions.setdefault(items[-1].id, at) != at:
-                raise mistake("an earlier constraint has the same id")
-        except LimitError:
-            raise
-        except PolicyError as problem:
-            name = entry.get("id") if isinstance(entry, Mapping) else None
-            label = f"constraint `{name[:100]}`: " if isinstance(name, str) else f"constraint {at + 1}: "
-            raise _at(problem, ("constraints", at), label) from None
+def load_constraints(path: str, budget: Budget) -> Constraints:
+    data, path = read_input(path, MAX_FACTS_BYTES, budget)
+    text = decode(data, path)
+    document = _parse(text, path, budget)
     try:
-        formula = combined(texts, positions, [item.soft for item in items])
-    except PolicyError as problem:
-        raise _at(problem, ("formula",), "") from None
-    data = {"format": FORMAT, **top.read, "constraints": [item.data for item in items]}
-    return tuple(items), formula, data
+        return Constraints.of(document)
+    except Misread as problem:
+        diagnostic = problem.diagnostics[0]
+        with suppress(PolicyError, ValueError):  # the place is a nicety, and not all JSON is YAML
+            from asp_policy._model.located import Part
+
+            if "instruction_id_list" not in document:
+                place = replace(Part.parse(text, path, budget), path=problem.path)
+                diagnostic = replace(diagnostic, span=place.span)
+        raise PolicyError(diagnostic) from None
 
 
-def combined(texts: list[str], positions: Mapping[str, int], soft: list[bool]) -> Formula:
-    """A hard constraint that no formula names must hold too."""
-    parts = [parse_formula(text, positions) for text in texts]
-    named = {at for part in parts for at, _ in uses(part)}
-    for name, at in positions.items():
-        if soft[at] and at in named:
-            message = f"the formula names `{name}`, which is soft and so cannot change the verdict"
-            raise error("bad-formula", message, advice="make it hard, or leave it out of the formula")
-    return Node("and", (*parts, *(at for at in positions.values() if not soft[at] and at not in named)))
+def _parse(text: str, file: str, budget: Budget) -> Any:
+    if not text.strip():
+        raise error("bad-constraint", f"`{file}` is empty")
+    extension = os.path.splitext(file)[1].lower()
+    try:
+        if extension in (".json", ".jsonl") or (
+            extension not in (".yaml", ".yml") and re.match(r'\s*+\{\s*+"', text)
+        ):
+            return parse_json(text, file, budget)
+        from asp_policy._syntax.yaml_data import parse_yaml
+
+        return parse_yaml(text, file, budget, Bare)
+    except LimitError:
+        raise
+    except PolicyError as problem:  # these parsers speak of facts
+        first = problem.diagnostics[0]
+        message, advice = (_reworded(words) for words in (first.message, first.advice or ""))
+        raise PolicyError(replace(first, message=message, advice=advice or None)) from None
 
 
-def _at(problem: PolicyError, path: tuple[str | int, ...], label: str) -> Misread:
-    first = problem.diagnostics[0]
-    placed = Misread(Diagnostic(first.code, label + first.message, advice=first.advice))
-    placed.path = path
-    return placed
+def _reworded(words: str) -> str:
+    words = words.replace("facts of one case", "constraints of one instruction")
+    return re.sub(r"(?<=the |.in )facts\b", "constraints", words)
 
 
-def read_constraint(entry: object, default_id: str) -> Constraint:
-    if not isinstance(entry, Mapping):
-        raise mistake("it must be a mapping with the key `check`")
-    given = Arguments(entry)
-    name = given.optional_text("id") or default_id
-    if not re.fullmatch(ID, name) or name.lower() in OPERATORS:
-        raise mistake("an id is one word of letters, digits and _ - . : #, and not an operator such as `and`")
-    summary, quote, fallback = map(given.optional_text, ("summary", "quote", "fallback"))
-    soft = given.flag("soft")
-    scope = parse_scope(given.texts("scope")) if given.has("scope") else ()
-    checker = given.text("check")
-    criterion = given.text("criterion") if checker == JUDGE else None
-    check = None if checker == JUDGE else build_check(checker, given)
-    given.finish()
-    return Constraint(
-        name, scope, check, criterion, soft, summary, quote, fallback, {"id": name, **given.read}
-    )
+def save_constraints(path: str, data: dict[str, Any]) -> None:
+    from asp_policy._base.files import to_json, write_file
+
+    if path.lower().endswith((".json", ".jsonl")):
+        return write_file(path, to_json(data))
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        def ignore_aliases(self, data: object) -> bool:
+            return True
+
+    def represent(dumper: Dumper, text: str) -> yaml.ScalarNode:
+        """Only simple words go without quotes, as those read back the same whatever their key's type."""
+        simple = re.fullmatch(r"[A-Za-z][\w .-]*+", text, re.ASCII)
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, None if simple else '"')
+
+    Dumper.add_representer(str, represent)
+    write_file(path, yaml.dump(data, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=110))
+
+
+def read_response(path: str, budget: Budget) -> str:
+    """Its newlines stay as they are, since a constraint may count characters."""
+    return exact_text(*read_input(path, MAX_FACTS_BYTES, budget))

@@ -11,20 +11,22 @@ import re
 from collections.abc import Callable
 
 from asp_policy._base.limits import Budget
-from asp_policy._follows import json_values, languages, measures, prose
-from asp_policy._follows.arguments import Arguments
+from asp_policy._follows import json_values, measures, prose
 from asp_policy._follows.measures import (
     Bound,
-    Check,
     Count,
     Edge,
     Feature,
     Measure,
+    Measurement,
     Occurrences,
-    Reading,
+    TextCheck,
     counted,
     excerpt,
+    language_code,
+    read_language,
 )
+from asp_policy._follows.syntax import Arguments
 
 WORDS = Count("word{s}", prose.letter_runs)
 _STOP = r"""([.!?]++)(?:["')\]}]*+(?=\s++(\S)|\s*+\Z)|(?=[)";}\]*:@'({\[][^\s.!?]*+(?!\S)))|[.!?]++"""
@@ -46,7 +48,7 @@ def _exactly(measure: Measure, number: int) -> Bound:
 
 
 def _language(code: str) -> Bound:
-    return Bound(Feature(languages.read_language, (languages.language_code(code), True)))
+    return Bound(Feature(read_language, (language_code(code), True)))
 
 
 def _sentences(text: str) -> int:
@@ -65,14 +67,14 @@ def _ends(stop: re.Match[str]) -> bool:
     return not (word.isdigit() and (following or "").islower())
 
 
-def _json(text: str, budget: Budget) -> Reading:
+def _json(text: str, budget: Budget) -> Measurement:
     """Either half of a code fence may stand without the other."""
     bare = re.sub(r"\A```(?:json|Json|JSON)?", "", text.strip()).removesuffix("```")
     return json_values.read_json(bare, budget, False)
 
 
-def _not_blank(text: str, budget: Budget) -> Reading:
-    return Reading(1, "") if text.strip() else Reading(0, "the response is blank")
+def _not_blank(text: str, budget: Budget) -> Measurement:
+    return Measurement(1, "") if text.strip() else Measurement(0, "the response is blank")
 
 
 def _divided(text: str, divider: str) -> list[str]:
@@ -81,33 +83,37 @@ def _divided(text: str, divider: str) -> list[str]:
     return parts[not parts[0] : len(parts) - (not parts[-1])]
 
 
-def _no_empty_part(text: str, budget: Budget, divider: str) -> Reading:
+def _no_empty_part(text: str, budget: Budget, divider: str) -> Measurement:
     empty = not all(_divided(text, divider))
-    return Reading(not empty, f"there is nothing between two {divider} dividers" if empty else "")
+    return Measurement(not empty, f"there is nothing between two {divider} dividers" if empty else "")
 
 
-def _two_responses(text: str, budget: Budget) -> Reading:
+def _two_responses(text: str, budget: Budget) -> Measurement:
     parts = _divided(text, "******")
     if len(parts) != 2 or not all(parts):
-        return Reading(0, f"{counted(len(parts), 'part{s}').detail} divided by ******; 2 responses needed")
+        return Measurement(
+            0, f"{counted(len(parts), 'part{s}').detail} divided by ******; 2 responses needed"
+        )
     differ = parts[0] != parts[1]
-    return Reading(differ, "2 different responses" if differ else "the 2 responses are the same")
+    return Measurement(differ, "2 different responses" if differ else "the 2 responses are the same")
 
 
 def _blocks(text: str) -> list[str]:
     return [block.strip() for block in prose.plain_newlines(text).split("\n\n")]
 
 
-def first_word(text: str, budget: Budget, paragraph: int, wanted: str) -> Reading:
+def first_word(text: str, budget: Budget, paragraph: int, wanted: str) -> Measurement:
     """A blank block is not counted as a paragraph, and yet takes a number."""
     blocks = _blocks(text)
     if paragraph > sum(map(bool, blocks)):
-        return Reading(0, f"there is no paragraph {paragraph}")
+        return Measurement(0, f"there is no paragraph {paragraph}")
     if not blocks[paragraph - 1]:
-        return Reading(0, f"paragraph {paragraph} is blank: one empty line divides paragraphs")
+        return Measurement(0, f"paragraph {paragraph} is blank: one empty line divides paragraphs")
     word = re.split(r"""[.,?!'"]""", blocks[paragraph - 1].split(None, 1)[0].lstrip("'\""), maxsplit=1)[0]
     found = f"paragraph {paragraph} starts with {excerpt(word)}"
-    return Reading(1, found) if word.lower() == wanted else Reading(0, f"{found}, not {excerpt(wanted)}")
+    return (
+        Measurement(1, found) if word.lower() == wanted else Measurement(0, f"{found}, not {excerpt(wanted)}")
+    )
 
 
 def _marked_lines(text: str) -> int:
@@ -115,23 +121,23 @@ def _marked_lines(text: str) -> int:
     return sum(line[0] == "-" or (line[0] == "*" and line[1:2] != "*") for line in prose.lines(text))
 
 
-def _sections(text: str, budget: Budget, marker: str) -> Reading:
+def _sections(text: str, budget: Budget, marker: str) -> Measurement:
     found = prose.count(rf"{re.escape(marker)}\s?\d++", prose.plain_newlines(text))
-    return Reading(found, f"{counted(found, 'section{s}').detail} headed {excerpt(marker)} and a number")
+    return Measurement(found, f"{counted(found, 'section{s}').detail} headed {excerpt(marker)} and a number")
 
 
-def _postscript(text: str, budget: Budget, marker: str) -> Reading:
+def _postscript(text: str, budget: Budget, marker: str) -> Measurement:
     spaced = r"\.\s?".join(map(re.escape, marker.lower().removesuffix(".").split(".")))
     found = re.search(spaced + (r"\." if marker.endswith(".") else ""), text.lower()) is not None
-    return Reading(found, f"has {'a' if found else 'no'} postscript that starts with {excerpt(marker)}")
+    return Measurement(found, f"has {'a' if found else 'no'} postscript that starts with {excerpt(marker)}")
 
 
-def _title(text: str, budget: Budget) -> Reading:
+def _title(text: str, budget: Budget) -> Measurement:
     for line in prose.lines(text):
         inside = line.partition("<<")[2].rpartition(">>")[0]
         if title := inside.lstrip("<").rstrip(">").strip():
-            return Reading(1, f"has the title {excerpt(title)}")
-    return Reading(0, "has no title in <<double angular brackets>>")
+            return Measurement(1, f"has the title {excerpt(title)}")
+    return Measurement(0, "has no title in <<double angular brackets>>")
 
 
 def _quoted(given: Arguments) -> list[Bound]:
@@ -204,8 +210,8 @@ TYPES: dict[str, Callable[[Arguments], list[Bound]]] = {
 }
 
 
-def build_check(name: str, given: Arguments) -> Check:
+def build_check(name: str, given: Arguments) -> TextCheck:
     bounds = TYPES[name](given)
     if name == "detectable_format:constrained_response":
-        return Check(tuple(bounds), either=True)
-    return Check((*bounds, Bound(Feature(_not_blank))))
+        return TextCheck(tuple(bounds), either=True)
+    return TextCheck((*bounds, Bound(Feature(_not_blank))))

@@ -1,25 +1,259 @@
-"""Turns the formula into a policy, and asks the engine. Every name in it is generated: c0, c1 and so on."""
+"""Turns constraints into a policy, so that the engine gives the verdict and finds clashes between them.
+
+Every name in the policy is generated: c0, c1 and so on. Its `domain` rules say what one measure implies of
+another in every text; what is only nearly always true has no place there.
+
+A site is one part of an imagined text, and each measure at a site is one numeric input. Constraints on
+`paragraph 2` share a site. One on `each paragraph` has its own: the paragraph that decides it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import count, product
 from typing import TYPE_CHECKING, NamedTuple
 
 from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._engine import Inquiry, Undecidable, cited_facts, verdict_of
-from asp_policy._follows.formula import Formula, requirements, uses
-from asp_policy._follows.measures import Outcome
+from asp_policy._follows import ifeval, json_values, measures, prose
+from asp_policy._follows.measures import (
+    Bound,
+    CheckOutcome,
+    Edge,
+    Feature,
+    Measure,
+    Occurrences,
+    TextCheck,
+    read_language,
+)
+from asp_policy._follows.syntax import UNITS, Formula, Scope, requirements, uses
 from asp_policy._model.loading import parse_model
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of, policy_of
 from asp_policy._queries.check import checked
 
 if TYPE_CHECKING:
-    from asp_policy._follows.constraints import Constraint
+    from asp_policy._follows.syntax import Constraint
+
+
+FENCED_JSON = Feature(json_values.read_json, (True,))
+_NEVER_MORE_THAN: dict[Measure, tuple[Measure, ...]] = {
+    measures.WORDS: (measures.CHARACTERS,),
+    measures.CAPITAL_WORDS: (measures.CHARACTERS, ifeval.WORDS),
+    measures.SENTENCES: (measures.CHARACTERS, measures.WORDS),
+    measures.LINES: (measures.CHARACTERS,),
+    measures.PARAGRAPHS: (measures.CHARACTERS, measures.LINES),
+    measures.BULLETS: (measures.CHARACTERS, measures.LINES),
+    ifeval.WORDS: (measures.CHARACTERS,),
+    ifeval.SENTENCES: (measures.CHARACTERS,),
+    Feature(json_values.read_json, (False,)): (FENCED_JSON,),
+}
 
 _OBEYED = "obeyed"
+
+
+def never_more(first: Measure, second: Measure) -> bool:
+    """Whether the first is at most the second, in one text."""
+    if first == second or second in _NEVER_MORE_THAN.get(first, ()):
+        return True
+    if not isinstance(first, Occurrences | Edge) or not isinstance(second, Occurrences | Edge):
+        return False
+    if second.case_sensitive and not first.case_sensitive and _has_case(second.text):
+        return False
+    if isinstance(second, Occurrences):
+        return _brings(first, second)
+    if (
+        isinstance(first, Occurrences)
+        or first.within != second.within
+        or first.side not in ("whole", second.side)
+    ):
+        return False
+    return (padded := _in_context(first, second)) is not None and second.found(padded)
+
+
+def in_any_whole(measure: Measure) -> bool:
+    """Whether a text has at least as much of it as any of its paragraphs, sentences, lines or bullets."""
+    return isinstance(measure, Occurrences) or measure in (measures.CHARACTERS, measures.WORDS, ifeval.WORDS)
+
+
+def excludes(first: Measure, second: Measure) -> bool:
+    """Whether a text that has the first has none of the second. It is asked both ways round."""
+    if first == measures.LOWER_CASE and second in (measures.UPPER_CASE, measures.CAPITAL_WORDS):
+        return True
+    if first in (measures.LOWER_CASE, measures.UPPER_CASE) and isinstance(second, Occurrences | Edge):
+        other_case = str.isupper if first == measures.LOWER_CASE else str.islower
+        return second.case_sensitive and any(map(other_case, second.text))
+    if isinstance(first, Feature) and isinstance(second, Feature) and first.function is second.function:
+        if first.function is ifeval.first_word:
+            return first != second and first.arguments[0] == second.arguments[0]
+        return first.function is read_language and first.arguments[0] != second.arguments[0]
+    if isinstance(first, Edge) and isinstance(second, Edge):
+        return _edges_differ(first, second)
+    return False
+
+
+def _has_case(text: str) -> bool:
+    return not text.isascii() or text.lower() != text.upper()
+
+
+def _brings(first: Occurrences | Edge, second: Occurrences) -> bool:
+    padded = _in_context(first, second)
+    return padded is not None and second.count(padded) > 0
+
+
+def _in_context(first: Occurrences | Edge, second: Occurrences | Edge) -> str | None:
+    """The first's phrase at its worst for the second: with more of a word wherever there could be more."""
+    filler = next((digit for digit in "0123456789" if digit not in second.text), None)
+    if filler is None:
+        return None
+    side = first.side if isinstance(first, Edge) else ""
+    pad = f"{filler} " if first.whole_word else filler
+    before, after = "" if side in ("start", "whole") else pad, "" if side in ("end", "whole") else pad[::-1]
+    return before + first.text.strip() + after
+
+
+def _edges_differ(first: Edge, second: Edge) -> bool:
+    if first.within != second.within or first.side not in ("whole", second.side):
+        return False
+    exact = first.case_sensitive and second.case_sensitive
+    one, other = (prose.comparable(edge.text, exact) for edge in (first, second))
+    if second.side == "end":
+        one, other = one[::-1], other[::-1]
+    if first.side == "whole":
+        return one != other if second.side == "whole" else not one.startswith(other)
+    return not one.startswith(other) and not other.startswith(one)
+
+
+class _Site(NamedTuple):
+    scope: Scope
+    owner: int | None = None
+
+
+class _Quantity(NamedTuple):
+    site: _Site
+    measure: Measure
+
+
+class _Demand(NamedTuple):
+    """Under the condition, the check holds at the site, or fails there."""
+
+    condition: str
+    site: _Site
+    check: TextCheck
+    wanted: bool
+
+
+def domain_rules(items: Sequence[Constraint], uses: Sequence[tuple[int, bool]], budget: Budget) -> list[str]:
+    """Nothing, if no two demands pull against each other."""
+    demands = list(_demands(items, uses))
+    floors: dict[_Quantity, set[int]] = {}  # the values up to which something pushes a quantity
+    capped: dict[_Quantity, None] = {}
+    for demand in demands:
+        for bound in demand.check.bounds:
+            quantity = _Quantity(demand.site, bound.measure)
+            floor = bound.low if demand.wanted else 0 if bound.high is None else bound.high + 1
+            if floor > 0:
+                floors.setdefault(quantity, set()).add(floor)
+            if bound.high is not None if demand.wanted else bound.low > 0:
+                capped[quantity] = None
+    names: dict[_Quantity, str] = {}
+
+    def name(quantity: _Quantity) -> str:
+        return names.setdefault(quantity, f"n{len(names)}")
+
+    rules = []
+    for first, second in product(floors, capped):
+        budget.check()
+        if first != second and _never_more(first, second):
+            rules += [
+                f":- {name(first)}(A), A >= {t}, {name(second)}(B), B < {t}." for t in sorted(floors[first])
+            ]
+    for first, second in product(floors, repeat=2):
+        budget.check()
+        if first.site == second.site and excludes(first.measure, second.measure):
+            rules.append(f":- {name(first)}(A), A > 0, {name(second)}(B), B > 0.")
+    contested = {*names, *_contested(demands)}
+    for number, demand in enumerate(demands):
+        quantities = [_Quantity(demand.site, bound.measure) for bound in demand.check.bounds]
+        if not contested.isdisjoint(quantities):
+            rules += _enforced(demand, [name(quantity) for quantity in quantities], f"met{number}")
+    return [*(f"%@ input {it}: int 0.." for it in names.values()), "%@ domain texts", *rules] if rules else []
+
+
+def _contested(demands: Sequence[_Demand]) -> Iterator[_Quantity]:
+    """The quantities for which no one value meets every demand, as far as a glance shows."""
+    ranges: dict[_Quantity, list[tuple[int, float]]] = {}
+    for demand in demands:
+        for measure, low, high in demand.check.bounds:
+            if not demand.wanted:
+                yield _Quantity(demand.site, measure)
+            ranges.setdefault(_Quantity(demand.site, measure), []).append(
+                (low, float("inf") if high is None else high)
+            )
+    for quantity, pairs in ranges.items():
+        if max(low for low, _ in pairs) > min(high for _, high in pairs):
+            yield quantity
+
+
+def _enforced(demand: _Demand, names: Sequence[str], met: str) -> Iterator[str]:
+    atoms = [f"{met}_{number}" for number in range(len(names))]
+    for atom, name, (_, low, high) in zip(atoms, names, demand.check.bounds, strict=True):
+        yield f"{atom} :- {name}(V), V >= {low}{'' if high is None else f', V <= {high}'}."
+    against = [f"not {atom}" if demand.wanted else atom for atom in atoms]
+    for body in [", ".join(against)] if demand.check.either == demand.wanted else against:
+        yield f":- {demand.condition}, {body}."
+
+
+def _demands(items: Sequence[Constraint], uses: Sequence[tuple[int, bool]]) -> Iterator[_Demand]:
+    scoped = [at for at in sorted({at for at, _ in uses}) if items[at].scope]
+    sites = {at: _Site(items[at].scope, at if _quantifiers(items[at].scope) else None) for at, _ in uses}
+    for at in scoped:
+        yield from _presence(items[at].scope, f"not c{at}(absent)")
+    for at, wanted in uses:
+        scope, check = items[at].scope, items[at].check
+        if check is None:
+            continue
+        condition = f"c{at}({'holds' if wanted else 'fails'})"
+        yield _Demand(condition, sites[at], check, wanted)
+        if _quantifiers(scope) == {"each" if wanted else "any"}:
+            for other in scoped:
+                if other != at and _covers(scope, items[other].scope):
+                    yield _Demand(f"{condition}, not c{other}(absent)", sites[other], check, wanted)
+
+
+def _presence(scope: Scope, condition: str) -> Iterator[_Demand]:
+    """There is no fifth paragraph without five paragraphs, and no JSON path without JSON."""
+    for depth, step in enumerate(scope):
+        if step.unit in UNITS:
+            bound = Bound(UNITS[step.unit][1], abs(int(step.which or 1)))
+            yield _Demand(condition, _Site(scope[:depth]), TextCheck((bound,)), True)
+        elif step.unit == "json" and all(outer.unit in UNITS for outer in scope[:depth]):
+            yield _Demand(condition, _Site(scope[:depth]), TextCheck((Bound(FENCED_JSON),)), True)
+        if step.quantifier:
+            return
+
+
+def _quantifiers(scope: Scope) -> set[str]:
+    return {step.quantifier for step in scope if step.quantifier}
+
+
+def _covers(outer: Scope, inner: Scope) -> bool:
+    return len(outer) == len(inner) and all(
+        one.unit == other.unit and (one.quantifier or one == other)
+        for one, other in zip(outer, inner, strict=True)
+    )
+
+
+def _never_more(first: _Quantity, second: _Quantity) -> bool:
+    if first.site != second.site:
+        inner, outer = first.site.scope, second.site.scope
+        is_part = len(inner) > len(outer) and inner[: len(outer)] == outer and second.site.owner is None
+        if not is_part or any(step.unit not in UNITS for step in inner[len(outer) :]):
+            return False
+        if not in_any_whole(second.measure):
+            return False
+    return never_more(first.measure, second.measure)
 
 
 class Reasons(NamedTuple):
@@ -35,21 +269,21 @@ class Logic:
         self._policy: Policy | None = None
         self._clash: Reasons | None = None
 
-    def verdict(self, outcomes: Mapping[int, Outcome], budget: Budget) -> Verdict:
+    def verdict(self, outcomes: Mapping[int, CheckOutcome], budget: Budget) -> Verdict:
         return _verdict(self._inquiry(_OBEYED, outcomes, budget))
 
-    def broken(self, outcomes: Mapping[int, Outcome], budget: Budget) -> Reasons:
+    def broken(self, outcomes: Mapping[int, CheckOutcome], budget: Budget) -> Reasons:
         """The fewest outcomes that make the verdict `invalid`."""
         return _cited(self._inquiry(_OBEYED, outcomes, budget))
 
-    def missing(self, outcomes: Mapping[int, Outcome], budget: Budget) -> list[int]:
+    def missing(self, outcomes: Mapping[int, CheckOutcome], budget: Budget) -> list[int]:
         """The constraints without an outcome that can still change an `open` verdict."""
         result = checked(engine_of(self._compiled(budget)), _OBEYED, self._facts(outcomes), None, budget)
         if result.verdict is Verdict.UNDECIDED:
             raise limit_reached(result.reason or "the formula is too hard")
         return sorted(int(entry.name[1:]) for entry in result.missing)
 
-    def to_repair(self, outcomes: Mapping[int, Outcome], budget: Budget) -> list[int]:
+    def to_repair(self, outcomes: Mapping[int, CheckOutcome], budget: Budget) -> list[int]:
         """The reasons against each part of the formula that fails, where `broken` needs just one part."""
         found: set[int] = set()
         for number, part in enumerate(requirements(self._formula)):
@@ -62,8 +296,6 @@ class Logic:
     def clash(self, budget: Budget) -> Reasons:
         """The fewest constraints that no text can satisfy together; none, if no clash is known."""
         if self._clash is None:
-            from asp_policy._follows.domain import domain_rules
-
             domain = domain_rules(self._items, self._uses, budget)
             clash = Reasons(())
             if domain or len(self._uses) > len(self._hard):
@@ -85,7 +317,7 @@ class Logic:
             self._policy = _parse(self._rules(can_waive=False), budget)
         return self._policy
 
-    def _inquiry(self, claim: str, outcomes: Mapping[int, Outcome], budget: Budget) -> Inquiry:
+    def _inquiry(self, claim: str, outcomes: Mapping[int, CheckOutcome], budget: Budget) -> Inquiry:
         policy = self._compiled(budget)
         return Inquiry(
             engine_of(policy),
@@ -94,7 +326,7 @@ class Logic:
             budget,
         )
 
-    def _facts(self, outcomes: Mapping[int, Outcome]) -> dict[str, str]:
+    def _facts(self, outcomes: Mapping[int, CheckOutcome]) -> dict[str, str]:
         known = ((at, outcomes[at]) for at in self._hard if at in outcomes and outcomes[at].holds is not None)
         return {f"c{at}": "absent" if it.absent else "holds" if it.holds else "fails" for at, it in known}
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from asp_policy._base.errors import printable
-from asp_policy._base.results import FORMAT
+from asp_policy._base.results import FORMAT, Result, plain
 from asp_policy._model.verdicts import Verdict
 
 _HEADLINES = {
@@ -18,7 +18,7 @@ _HEADLINES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class ConstraintFinding:
     """One constraint, and what was found."""
 
     id: str
@@ -32,12 +32,12 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class FollowsResult:
+class FollowsResult(Result):
     """The answer to `follows`. It is true only if the verdict is `valid`."""
 
     verdict: Verdict
     proved: bool = True  # false if the verdict rests on a model: the judge, or the split
-    constraints: tuple[Finding, ...] = ()
+    constraints: tuple[ConstraintFinding, ...] = ()
     broken: tuple[str, ...] = ()  # the fewest that make it `invalid`
     clash: tuple[str, ...] = ()  # the fewest that make it `inconsistent`
     missing: tuple[str, ...] = ()  # the unknown ones that leave it `open`
@@ -49,10 +49,7 @@ class FollowsResult:
         return bool(self.verdict)
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {
-            key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()
-        }
-        return {"format": FORMAT} | fields | {"verdict": self.verdict.value}
+        return {"format": FORMAT} | Result.to_dict(self)  # here `format` comes first
 
     def __str__(self) -> str:
         lines = [f"{self.verdict.value}: {_HEADLINES.get(self.verdict, self.reason)}"]
@@ -73,7 +70,7 @@ class FollowsResult:
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class RepairAttempt:
     response: str
     result: FollowsResult
     feedback: str  # what to repair, in words for the generator; empty unless the result is `invalid`
@@ -84,7 +81,7 @@ class RepairResult:
     """The answer to `repair`. It is true only if the last attempt is `valid`."""
 
     result: FollowsResult  # of the last attempt; with none, it says why there is none
-    attempts: tuple[Attempt, ...] = ()
+    attempts: tuple[RepairAttempt, ...] = ()
     reason: str | None = None  # why it stopped without a pass
 
     @property
@@ -100,15 +97,8 @@ class RepairResult:
         return bool(self.result)
 
     def to_dict(self) -> dict[str, Any]:
-        attempts = [
-            {"response": it.response, "result": it.result.to_dict(), "feedback": it.feedback}
-            for it in self.attempts
-        ]
-        return self.result.to_dict() | {
-            "reason": self.reason,
-            "response": self.response,
-            "attempts": attempts,
-        }
+        own = {"reason": self.reason, "response": self.response, "attempts": plain(self.attempts)}
+        return self.result.to_dict() | own
 
     def __str__(self) -> str:
         parts = [str(self.result)]

@@ -8,11 +8,9 @@ from time import monotonic
 from typing import Any
 
 from asp_policy._base.errors import needs
-from asp_policy._llm.errors import Transient, model_error
+from asp_policy._llm.errors import Transient, message_in, model_error, status_failure
 from asp_policy._llm.replies import schema_of
-from asp_policy._llm.requests import Completion, Ending, Request, partly_read
-from asp_policy._llm.statuses import message_in, status_failure
-from asp_policy._llm.usage import Usage, token_count
+from asp_policy._llm.requests import Completion, Ending, Request, Usage, partly_read, token_count
 
 with needs("llm"):
     import anthropic

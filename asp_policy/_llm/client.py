@@ -1,28 +1,34 @@
-"""The model client: one call from a request to a validated reply, or to an error."""
+"""The model client: finds the server and the key, and takes a request to a valid reply or an error."""
 
 from __future__ import annotations
 
 import os
 import random
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from time import monotonic, sleep
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar, get_args
+from urllib.parse import urlsplit
 
 from asp_policy._base.errors import error, guarded
-from asp_policy._llm.connecting import DEFAULT_MODEL, Api, ApiName, connect
 from asp_policy._llm.errors import ReplyError, TooLong, Transient, model_error, reply_error
-from asp_policy._llm.prompts import prompt
 from asp_policy._llm.recording import Recording
-from asp_policy._llm.requests import Completion, Request
-from asp_policy._llm.together import map_together
-from asp_policy._llm.usage import Meter, Usage
+from asp_policy._llm.requests import Completion, Meter, Request, Usage, prompt
 
 if TYPE_CHECKING:
     from asp_policy._llm.replies import Shape
+
+
+DEFAULT_MODEL = "claude-opus-5-6"
+
+ApiName: TypeAlias = Literal["anthropic", "bedrock", "vertex", "openai"]
+
+# With one of these the user has asked the SDK to look for credentials. Otherwise it reads no file.
+_SDK_FINDS_KEY = ("ANTHROPIC_PROFILE", "ANTHROPIC_IDENTITY_TOKEN", "ANTHROPIC_IDENTITY_TOKEN_FILE")
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -36,6 +42,102 @@ _LONGEST_REPLY = 64_000  # tokens
 _LONGEST_ECHO = 20_000  # characters of an unreadable reply that go back to the model
 _WORTH_CACHING = 4000  # characters; shorter prefixes are not cached
 _REMEMBERED_PREFIXES = 1000
+
+
+class Api(Protocol):
+    def complete(self, request: Request[Any], max_tokens: int, deadline: float) -> Completion:
+        """One try. It raises `TimeoutError` at the deadline, which is a reading of `time.monotonic`."""
+
+
+def has_credentials() -> bool:
+    """Whether the environment names any for Anthropic's own API."""
+    return any(map(os.environ.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", *_SDK_FINDS_KEY)))
+
+
+def connect(api: ApiName, model: str, base_url: str | None, api_key: str | None) -> Api:
+    if api == "openai":
+        if not (base_url := _address(base_url, "OPENAI_BASE_URL")):
+            advice = "set OPENAI_BASE_URL or give --base-url, such as http://127.0.0.1:8080/v1"
+            raise model_error("model-key", "the address of the model's server is not set", advice)
+        from asp_policy._llm.openai_api import OpenAiApi
+
+        return OpenAiApi(model, base_url, _key(api_key, "OPENAI_API_KEY"))
+    credentials: dict[str, Any] = {}
+    if api == "bedrock":
+        credentials["api_key"] = _key(api_key, "AWS_BEARER_TOKEN_BEDROCK")
+    elif api == "vertex":
+        credentials["access_token"] = _key(api_key, "")
+    elif key := _key(api_key, "ANTHROPIC_API_KEY"):
+        credentials["api_key"] = key
+    elif key := _key(None, "ANTHROPIC_AUTH_TOKEN"):
+        credentials["auth_token"] = key
+    elif not any(map(os.environ.get, _SDK_FINDS_KEY)):
+        advice = "set ANTHROPIC_API_KEY; or, for a local model, use --api openai --base-url URL --model NAME"
+        raise model_error("model-key", "this needs a language model, and no key is set", advice)
+    base_url = _address(
+        base_url, "ANTHROPIC_BASE_URL" if api == "anthropic" else f"ANTHROPIC_{api.upper()}_BASE_URL"
+    )
+    from asp_policy._llm.anthropic_api import AnthropicApi
+
+    return AnthropicApi(api, model, base_url, credentials)
+
+
+def _key(given: str | None, variable: str) -> str | None:
+    key = (given or os.environ.get(variable) or "").strip()
+    if not (key.isascii() and key.isprintable()):  # the HTTP library's own complaint would quote it
+        advice = f"check {'api_key' if given else variable}"
+        raise model_error("model-key", "the key holds a character that no key has", advice)
+    return key or None
+
+
+def _address(given: str | None, variable: str) -> str | None:
+    address = (given or os.environ.get(variable) or "").strip()
+    if not address:
+        return None
+    try:
+        parts = urlsplit(address)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        advice = f"check {'--base-url' if given else variable}; it looks like http://127.0.0.1:8080"
+        raise model_error("model-key", "the address of the model's server is not an HTTP address", advice)
+    return address
+
+
+def map_together(function: Callable[[_Item], _Result], items: Iterable[_Item], width: int) -> list[_Result]:
+    """After a failure nothing new starts, and what has started ends, so that its reply is recorded.
+
+    A thread pool would do, but that it holds up the process after Ctrl-C until every reply is in.
+    """
+    waiting = deque(enumerate(items))
+    if width == 1 or len(waiting) < 2:
+        return [function(item) for _, item in waiting]
+    results: dict[int, _Result] = {}
+    failures: dict[int, BaseException] = {}
+
+    def work() -> None:
+        while not failures:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = function(item)
+            except BaseException as failure:
+                failures[index] = failure
+
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(width, len(waiting)))]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    finally:
+        waiting.clear()
+    if failures:
+        raise failures[min(failures)]
+    return [results[index] for index in range(len(results))]
 
 
 class ModelClient:
@@ -236,3 +338,9 @@ def _text_of(completion: Completion) -> str:
     if completion.ending == "unfinished":
         raise reply_error("model-reply", "the model stopped without finishing its reply")
     return completion.text
+
+
+def check_client(client: object) -> None:
+    """For a public function's `client` argument, which may be None."""
+    if not isinstance(client, ModelClient | None):
+        raise error("usage", f"the client must be a ModelClient, not {type(client).__name__}")

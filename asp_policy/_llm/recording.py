@@ -11,8 +11,7 @@ from typing import Any, get_args
 
 from asp_policy._base.errors import Span, error
 from asp_policy._base.files import cannot_write
-from asp_policy._llm.requests import Completion, Ending
-from asp_policy._llm.usage import Usage
+from asp_policy._llm.requests import Completion, Ending, Usage
 
 FORMAT = 1
 _LINE_START = b'{"format": '

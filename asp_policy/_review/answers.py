@@ -12,19 +12,25 @@ from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, 
 from asp_policy._base.files import as_path, same_file
 from asp_policy._base.limits import Budget
 from asp_policy._model.records import FORMAT, Sheet, data_of
-from asp_policy._review.binding import Binder, is_rejection, is_typed, received
-from asp_policy._review.dossier import Dossier
+from asp_policy._review.editing import one_line, with_ruling
+from asp_policy._review.questions import (
+    Binder,
+    StoredReview,
+    answered_value,
+    fits,
+    is_rejection,
+    is_typed,
+    received,
+)
 from asp_policy._review.records import (
     ACCEPT,
     REJECT,
     DocumentRecord,
-    Question,
+    OwnerQuestion,
     question_id,
     questions_in,
     text_digest,
 )
-from asp_policy._review.rulings import one_line, with_ruling
-from asp_policy._review.standing import answered_value, fits
 from asp_policy._signoff import questions_path
 
 _MOST_CHARACTERS = 10_000
@@ -33,7 +39,7 @@ REVIEW_AGAIN = "run `asppolicy review` again, and have the owner answer on the n
 
 
 @dataclass(frozen=True, slots=True)
-class Answers:
+class OwnerAnswers:
     """The file that the review page saves. `policy` and `document` are what the owner saw."""
 
     policy: str | None = None  # its digest
@@ -52,17 +58,17 @@ class Answers:
 
 
 @dataclass(frozen=True, slots=True)
-class Age:
-    """What shows that answers are newer than those on record."""
+class Recency:
+    """When answers were given, so that older ones never overwrite those on record."""
 
     at: datetime
     is_exact: bool = True  # a file's own time is only the latest that it can be, as copying renews it
-    informed: frozenset[str] = frozenset()  # the questions whose last answer their writer had before them
+    informed: frozenset[str] = frozenset()  # the questions whose recorded answer the writer had seen
 
-    def is_before(self, question: Question) -> bool:
+    def is_before(self, question: OwnerQuestion) -> bool:
         return question.given is not None and self.at < moment(question.given.at)
 
-    def is_after(self, question: Question, *, rejects: bool) -> bool:
+    def is_after(self, question: OwnerQuestion, *, rejects: bool) -> bool:
         """Where the order is in doubt, only a rejection is let through."""
         if question.given is None or question.id in self.informed:
             return True
@@ -79,52 +85,54 @@ def moment(text: str) -> datetime:
     raise error("bad-record", message, advice="write it as in 2026-03-01T09:30:00Z")
 
 
-def read_answers(source: object, dossier: Dossier, budget: Budget) -> tuple[Answers, Age]:
-    now, everything = datetime.now(UTC), frozenset(question.id for question in dossier.questions)
+def read_answers(source: object, stored: StoredReview, budget: Budget) -> tuple[OwnerAnswers, Recency]:
+    now, everything = datetime.now(UTC), frozenset(question.id for question in stored.questions)
     if isinstance(source, Mapping):
         data = {"format": FORMAT, "answers": source, "saved": now.isoformat()}
-        return Sheet("answers", "answers", budget, data).read(Answers), Age(now, informed=everything)
+        return Sheet("answers", "answers", budget, data).read(OwnerAnswers), Recency(now, informed=everything)
     sheet = Sheet(path := as_path(source, "the file of answers"), "a file of answers", budget)
-    age = Age(_written(path), is_exact=False)
-    if same_file(path, questions_path(dossier.model.file)):
+    recency = Recency(_written(path), is_exact=False)
+    if same_file(path, questions_path(stored.model.file)):
         # Its answers are on record already, but for those that nothing binds to a version of the policy.
-        unbound = {q.id: q.answer for q in dossier.filed if q.about is None}
+        unbound = {q.id: q.answer for q in stored.filed if q.about is None}
         said = {
-            key: None if _may_be_outdated(key, dossier, age) else answer for key, answer in unbound.items()
+            key: None if _may_be_outdated(key, stored, recency) else answer for key, answer in unbound.items()
         }
-        said |= {q.id: q.answer for q in dossier.questions if q.answer is not None}
-        return Answers(answers=said), replace(age, informed=everything)
+        said |= {q.id: q.answer for q in stored.questions if q.answer is not None}
+        return OwnerAnswers(answers=said), replace(recency, informed=everything)
     if "questions" in sheet.data:
-        return _from_copy(questions_in(sheet), dossier, age)
-    answers = sheet.read(Answers)
+        return _from_copy(questions_in(sheet), stored, recency)
+    answers = sheet.read(OwnerAnswers)
     if answers.policy is None and answers.signed_by is not None:
         message = "a sign-off must hold the digest of the `policy` that the owner saw"
         raise sheet.error(("signed_by",), message, "sign on the review page, or run `asppolicy signoff`")
     if answers.saved is not None:
-        age = Age(moment(answers.saved))
-        if age.at > now + _CLOCK_DRIFT:
+        recency = Recency(moment(answers.saved))
+        if recency.at > now + _CLOCK_DRIFT:
             raise sheet.error(
                 ("saved",), "these answers are dated in the future", "set the clock, and save again"
             )
-    settled = {question.id: question.answer for question in dossier.questions}
+    settled = {question.id: question.answer for question in stored.questions}
     for key, answer in answers.answers.items() if answers.policy is None else ():
         is_news = answer and not is_rejection(answer) and answer.lower() != str(settled.get(key)).lower()
-        if is_news and _may_be_outdated(key, dossier, age):
+        if is_news and _may_be_outdated(key, stored, recency):
             message = f"these answers name no `policy`, which has changed since `{shorten(key)}` was asked"
             raise error("stale-answers", message, advice=REVIEW_AGAIN)
-    return answers, age
+    return answers, recency
 
 
-def _from_copy(questions: tuple[Question, ...], dossier: Dossier, age: Age) -> tuple[Answers, Age]:
+def _from_copy(
+    questions: tuple[OwnerQuestion, ...], stored: StoredReview, recency: Recency
+) -> tuple[OwnerAnswers, Recency]:
     """Each question of a filled-in copy must still be the one that was answered."""
-    current, binder = {q.id: q for q in dossier.asked()}, Binder(dossier.model, dossier.questions)
+    current, binder = {q.id: q for q in stored.asked()}, Binder(stored.model, stored.questions)
     answered = [question for question in questions if question.answer is not None]
     for question in answered:
         now = current.get(question.id, question)
         is_changed = (
             question.about != binder.about(now)
             if question.about
-            else now.answer is None and _may_be_outdated(now.id, dossier, age)
+            else now.answer is None and _may_be_outdated(now.id, stored, recency)
         )
         keys = ("text", "input", "facts", "output")
         if is_changed or any(getattr(now, key) != getattr(question, key) for key in keys):
@@ -136,44 +144,46 @@ def _from_copy(questions: tuple[Question, ...], dossier: Dossier, age: Age) -> t
         for q in answered
         if q.id in current and q.given == current[q.id].given and not is_typed(current[q.id])
     )
-    answers = Answers(answers={q.id: q.answer for q in answered}, notes={**notes})
-    return answers, replace(age, informed=informed)
+    answers = OwnerAnswers(answers={q.id: q.answer for q in answered}, notes={**notes})
+    return answers, replace(recency, informed=informed)
 
 
-def _may_be_outdated(key: str, dossier: Dossier, age: Age) -> bool:
+def _may_be_outdated(key: str, stored: StoredReview, recency: Recency) -> bool:
     """For an answer that names no version of the policy: whether it was given to an earlier one."""
-    model = dossier.model
+    model = stored.model
     spans = [declared.span for declared in (*model.inputs.values(), *model.outputs.values())]
     spans += [statement.span for statement in model.statements]
     files = {model.file, *(span.file for span in spans if span)}
-    return key in dossier.changed or any(age.at < _written(file) for file in files)
+    return key in stored.changed or any(recency.at < _written(file) for file in files)
 
 
 def _written(path: str) -> datetime:
     return datetime.fromtimestamp(os.path.getmtime(path), UTC)
 
 
-def dated(dossier: Dossier) -> tuple[Question, ...]:
+def dated(stored: StoredReview) -> tuple[OwnerQuestion, ...]:
     """The recorded questions. An answer that was typed into their file is as new as that file."""
-    path = questions_path(dossier.model.file)
-    return tuple(received(q, _written(path).isoformat()) if is_typed(q) else q for q in dossier.questions)
+    path = questions_path(stored.model.file)
+    return tuple(received(q, _written(path).isoformat()) if is_typed(q) else q for q in stored.questions)
 
 
-def answered(dossier: Dossier, answers: Answers, age: Age, budget: Budget) -> tuple[Question, ...]:
+def answered(
+    stored: StoredReview, answers: OwnerAnswers, recency: Recency, budget: Budget
+) -> tuple[OwnerQuestion, ...]:
     """The questions to record. Every answer that is unknown or does not fit is refused at once."""
-    recorded = {question.id: question for question in dated(dossier)}
-    asked = {question.id: question for question in dossier.asked()} | recorded
-    binder = Binder(dossier.model, dossier.questions)
+    recorded = {question.id: question for question in dated(stored)}
+    asked = {question.id: question for question in stored.asked()} | recorded
+    binder = Binder(stored.model, stored.questions)
     problems: list[Diagnostic] = []
     for key in {**answers.answers, **answers.notes}:
         try:
             if key not in asked:
                 advice = nearest(key, asked) or "run `asppolicy review` again, for the questions of today"
                 raise error("unknown-question", f"there is no question `{shorten(key)}`", advice=advice)
-            question = _answer(asked[key], answers, dossier, budget)
+            question = _answer(asked[key], answers, stored, budget)
             if (answers.answers.get(key) or "").strip():
-                question = _in_order(binder.bound(question), asked[key], age)
-            elif age.is_before(question):
+                question = _in_order(binder.bound(question), asked[key], recency)
+            elif recency.is_before(question):
                 continue
             if question != asked[key]:
                 recorded[key] = question
@@ -181,7 +191,7 @@ def answered(dossier: Dossier, answers: Answers, age: Age, budget: Budget) -> tu
             raise
         except PolicyError as problem:
             problems += problem.diagnostics
-    rules = [rule.name for rule in dossier.model.rules]
+    rules = [rule.name for rule in stored.model.rules]
     for name, reason in answers.objections.items():
         if name not in rules:
             message = f"there is no rule `{shorten(name)}` to object to"
@@ -189,29 +199,33 @@ def answered(dossier: Dossier, answers: Answers, age: Age, budget: Budget) -> tu
         key, text = question_id("objection", name), f"The owner objected to the rule {name}. Is it right now?"
         earlier = recorded.get(key)
         note = with_ruling(earlier.note if earlier and earlier.answer == REJECT else None, reason, None)
-        objection = Question(key, "objection", text, rules=(name,), answer=REJECT, note=note or None)
-        recorded[key] = _in_order(binder.bound(objection), earlier or objection, age)
+        objection = OwnerQuestion(key, "objection", text, rules=(name,), answer=REJECT, note=note or None)
+        recorded[key] = _in_order(binder.bound(objection), earlier or objection, recency)
     if problems:
         raise PolicyError(*problems)
     return tuple(recorded.values())
 
 
-def _in_order(new: Question, old: Question, age: Age) -> Question:
+def _in_order(new: OwnerQuestion, old: OwnerQuestion, recency: Recency) -> OwnerQuestion:
     """Saying the same again counts too, so that a contrary answer from in between cannot win later."""
-    if age.is_after(old, rejects=new.form == "consent" and new.answer == REJECT):
-        is_repeat = old.given and new.answer == old.answer and old.id in age.informed
-        at = max(age.at, moment(old.given.at)) if old.given else age.at
+    if recency.is_after(old, rejects=new.form == "consent" and new.answer == REJECT):
+        is_repeat = old.given and new.answer == old.answer and old.id in recency.informed
+        at = max(recency.at, moment(old.given.at)) if old.given else recency.at
         return new if is_repeat else received(new, at.isoformat())
     if new.answer == old.answer:
-        return old if age.is_before(old) else replace(new, given=old.given)
+        return old if recency.is_before(old) else replace(new, given=old.given)
     why = (
-        "are not newer than" if age.is_exact or age.is_before(old) else "have no `saved` time to set against"
+        "are not newer than"
+        if recency.is_exact or recency.is_before(old)
+        else "have no `saved` time to set against"
     )
     message = f"these answers {why} the last answer to `{old.id}`"
     raise error("stale-answers", message, advice=REVIEW_AGAIN)
 
 
-def _answer(question: Question, answers: Answers, dossier: Dossier, budget: Budget) -> Question:
+def _answer(
+    question: OwnerQuestion, answers: OwnerAnswers, stored: StoredReview, budget: Budget
+) -> OwnerQuestion:
     if question.id in answers.notes:
         question = replace(question, note=one_line(answers.notes[question.id] or "") or None)
     answer = (answers.answers.get(question.id) or "").strip()
@@ -220,7 +234,7 @@ def _answer(question: Question, answers: Answers, dossier: Dossier, budget: Budg
     if len(answer) > _MOST_CHARACTERS:
         message = f"the answer to `{question.id}` is longer than {_MOST_CHARACTERS:,} characters"
         raise error("bad-answer", message)
-    if not fits(question, dossier.model, budget):
+    if not fits(question, stored.model, budget):
         message = f"question `{question.id}` no longer fits the policy's inputs and outputs"
         raise error("stale-answers", message, advice="run `translate` again, or delete the question")
     if question.form == "ruling":
@@ -228,7 +242,7 @@ def _answer(question: Question, answers: Answers, dossier: Dossier, budget: Budg
         earlier = question.answer if question.answer != one_line(answer) else None
         return replace(question, answer=one_line(answer), written=question.written or earlier)
     if question.form == "value":
-        answered_value(question := replace(question, answer=answer), dossier.model, budget)
+        answered_value(question := replace(question, answer=answer), stored.model, budget)
         return question
     if answer.lower() not in (ACCEPT, REJECT):
         advice = f"answer `{ACCEPT}` if the policy is right as it is, and `{REJECT}` if it is not"

@@ -30,6 +30,11 @@ def text_digest(text: str) -> str:
     return "sha256:" + sha256(normalise(text).encode("utf-8", "backslashreplace")).hexdigest()
 
 
+def fingerprint(*data: object, digits: int = 16) -> str:
+    """A short digest of JSON data. These are stored in files, so they must not change."""
+    return sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:digits]
+
+
 def file_digest(path: str, budget: Budget) -> str | None:
     return text_digest(read_file(path, MAX_FACTS_BYTES, budget)) if os.path.lexists(path) else None
 
@@ -75,7 +80,9 @@ class DraftRecord:
     cases_run: int = 0
     chosen: bool = False
     rules: tuple[RuleRecord, ...] = ()  # its own, which take the place of the policy's if `amend` picks it
-    questions: tuple[Question, ...] = ()  # those that are then asked, but for the cases that split drafts
+    questions: tuple[
+        OwnerQuestion, ...
+    ] = ()  # those that are then asked, but for the cases that split drafts
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +93,9 @@ class Provenance:
     sentences: tuple[SentenceRecord, ...] = ()
     rules: tuple[RuleRecord, ...] = ()
     drafts: tuple[DraftRecord, ...] = ()
-    questions: tuple[Question, ...] = ()  # as they were put, without answers; deleting one settles nothing
+    questions: tuple[
+        OwnerQuestion, ...
+    ] = ()  # as they were put, without answers; deleting one settles nothing
     files: dict[str, str] = field(default_factory=dict)  # path: its `text_digest` as our tools last wrote it
     amended: str | None = None  # the digest of the answers on which `amend` last changed the draft
     extra: dict[str, Any] = field(default_factory=dict)  # `translate`'s own; others keep it as it is
@@ -108,7 +117,7 @@ ACCEPT, REJECT = "accept", "reject"
 
 
 @dataclass(frozen=True, slots=True)
-class Option:
+class AnswerOption:
     label: str  # what the owner writes as the answer
     value: Any = None  # of the output, as a case file's `outputs` spell it
     drafts: tuple[str, ...] = ()  # those that give it
@@ -125,7 +134,7 @@ class Receipt:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class OwnerQuestion:
     """What answers it depends on what it holds.
 
     With `facts` and `output`: an option's label, or another value of the output. It becomes a case.
@@ -141,7 +150,7 @@ class Question:
     input: str | None = None
     facts: dict[str, Any] | None = None
     output: str | None = None
-    options: tuple[Option, ...] = ()
+    options: tuple[AnswerOption, ...] = ()
     answer: str | None = None
     note: str | None = None  # the owner's remark
     written: str | None = None  # the ruling that `amend` last wrote to the policy, which a new one replaces
@@ -154,10 +163,10 @@ class Question:
             return "value"
         return "ruling" if self.kind == "vague" else "consent"
 
-    def blank(self) -> Question:
+    def blank(self) -> OwnerQuestion:
         return replace(self, answer=None, note=None, written=None, about=None, given=None)
 
-    def answered_as(self, other: Question) -> Question:
+    def answered_as(self, other: OwnerQuestion) -> OwnerQuestion:
         return replace(self, answer=other.answer, note=other.note, about=other.about, given=other.given)
 
 
@@ -166,28 +175,28 @@ def question_id(kind: Kind, *key: object) -> str:
 
     An assumption's key is its rule's name alone: `review` then knows that it has been asked about.
     """
-    return f"{kind}-{sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:8]}"
+    return f"{kind}-{fingerprint(*key, digits=8)}"
 
 
-def option_for(value: Any, drafts: Iterable[str] = (), note: str | None = None) -> Option:
+def option_for(value: Any, drafts: Iterable[str] = (), note: str | None = None) -> AnswerOption:
     """The option that an output has this value, which is JSON data as in a result."""
     if value is None or isinstance(value, bool):
         label = {None: "no value", True: "yes", False: "no"}[value]
     else:
         label = value if isinstance(value, str) and value.strip() else json.dumps(value, ensure_ascii=False)
-    return Option(label, value, tuple(drafts), note)
+    return AnswerOption(label, value, tuple(drafts), note)
 
 
 @dataclass(frozen=True, slots=True)
 class _Questions:
-    questions: tuple[Question, ...] = ()
+    questions: tuple[OwnerQuestion, ...] = ()
 
 
-def read_questions(path: str, budget: Budget) -> tuple[Question, ...]:
+def read_questions(path: str, budget: Budget) -> tuple[OwnerQuestion, ...]:
     return questions_in(Sheet(path, "a file of questions", budget)) if os.path.lexists(path) else ()
 
 
-def questions_in(sheet: Sheet) -> tuple[Question, ...]:
+def questions_in(sheet: Sheet) -> tuple[OwnerQuestion, ...]:
     questions, seen = sheet.read(_Questions).questions, set()
     for at, question in enumerate(questions):
         if question.id in seen:
@@ -196,7 +205,7 @@ def questions_in(sheet: Sheet) -> tuple[Question, ...]:
     return questions
 
 
-def questions_text(questions: Iterable[Question]) -> str:
+def questions_text(questions: Iterable[OwnerQuestion]) -> str:
     entries = [entry_text(question) for question in questions]
     return f"{OPENING}format: {FORMAT}\nquestions:{'' if entries else ' []'}\n" + "\n".join(entries)
 
@@ -212,7 +221,7 @@ HINTS = {
 }
 
 
-def entry_text(question: Question) -> str:
+def entry_text(question: OwnerQuestion) -> str:
     data = {key: value for key, value in data_of(question).items() if value not in (None, [])}
     if "options" in data:
         data["options"] = [

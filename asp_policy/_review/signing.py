@@ -1,22 +1,21 @@
-"""Records a sign-off, unless something is still in doubt."""
+"""Records a sign-off unless something is still in doubt, and withdraws one that no longer holds."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Literal
 
 from asp_policy._analysis.cases.files import beside, parse_cases
-from asp_policy._base.errors import Diagnostic, PolicyError, error
+from asp_policy._base.errors import Diagnostic, PolicyError, error, printable
 from asp_policy._base.limits import Budget
+from asp_policy._base.results import Result
 from asp_policy._engine import Engine
 from asp_policy._model.facts import MAX_PROBLEMS
 from asp_policy._model.model import Model, identity
-from asp_policy._review.dossier import Dossier, relative
-from asp_policy._review.edits import Edits
-from asp_policy._review.results import AmendResult
-from asp_policy._review.rulings import one_line
-from asp_policy._review.standing import obstacles
+from asp_policy._review.editing import Edits, one_line
+from asp_policy._review.questions import StoredReview, obstacles, relative
 from asp_policy._signoff import (
     Signoff,
     document_digest,
@@ -28,29 +27,56 @@ from asp_policy._signoff import (
 )
 
 
+@dataclass(frozen=True, slots=True)
+class AmendResult(Result):
+    """It is true only if the policy agrees with every answer, and any sign-off is recorded."""
+
+    status: Literal["ok", "unresolved", "undecided"]
+    policy: dict[str, str | None]  # its name, and its digest afterwards
+    changes: tuple[str, ...] = ()
+    unresolved: tuple[str, ...] = ()
+    open_questions: tuple[str, ...] = ()  # their ids
+    signed_by: str | None = None  # of the sign-off that now stands
+    files: tuple[str, ...] = ()  # those that were written
+
+    def __bool__(self) -> bool:
+        return self.status == "ok"
+
+    def __str__(self) -> str:
+        lines = [f"{self.status}: {self.policy['name']}"]
+        lines += [f"  {change}" for change in self.changes or ["nothing was changed"]]
+        if self.unresolved:
+            lines += ["Unresolved:", *(f"  {problem}" for problem in self.unresolved)]
+        if self.open_questions:
+            lines.append(f"Still open: {', '.join(self.open_questions)}")
+        if self.signed_by is not None:
+            lines.append(f"Signed off by {self.signed_by}.")
+        return "\n".join(map(printable, lines))
+
+
 def sign(engine: Engine, by: object, document: str | None, budget: Budget) -> AmendResult:
     model, signer, edits = engine.model, signer_of(by), Edits(budget)
-    dossier = Dossier.read(model, budget)
-    signoff = signoff_for(model, signer, document_of(dossier, document))
+    stored = StoredReview.read(model, budget)
+    signoff = signoff_for(model, signer, document_of(stored, document))
     if document is None:
-        _refuse_revised(dossier, signoff, budget)
+        _refuse_revised(stored, signoff, budget)
     cases = parse_cases(edits.original(beside(model.file)), beside(model.file), model, budget)
-    if found := list(obstacles(dossier.questions, cases, engine, budget)):
+    if found := list(obstacles(stored.questions, cases, engine, budget)):
         shown = [Diagnostic("signoff", f"cannot sign off: {cause}") for _, cause in found[:MAX_PROBLEMS]]
         advice = "answer the questions on the page that `asppolicy review` writes, and run `asppolicy amend`"
         is_open = any(standing == "open" for standing, _ in found)
         raise PolicyError(*shown[:-1], replace(shown[-1], advice=advice if is_open else None))
-    changes = record(model, signoff, edits)
+    changes = record_signoff(model, signoff, edits)
     edits.commit()
     return AmendResult("ok", identity(model), changes, signed_by=signer, files=edits.paths)
 
 
-def _refuse_revised(dossier: Dossier, signoff: Signoff, budget: Budget) -> None:
+def _refuse_revised(stored: StoredReview, signoff: Signoff, budget: Budget) -> None:
     """Whoever signs may not know that the rules were drafted from another version of the document."""
-    path, earlier = dossier.translated_document(), last_signoff(dossier.model.file)
-    if path is None or dossier.provenance is None:
+    path, earlier = stored.translated_document(), last_signoff(stored.model.file)
+    if path is None or stored.provenance is None:
         return
-    drafted = dossier.provenance.document.digest
+    drafted = stored.provenance.document.digest
     if signoff.document_digest in (drafted, earlier and earlier.document_digest):
         return
     from asp_policy._documents.reader import read_document
@@ -67,12 +93,12 @@ def signer_of(by: object) -> str:
     return one_line(by)
 
 
-def document_of(dossier: Dossier, named: str | None) -> str | None:
+def document_of(stored: StoredReview, named: str | None) -> str | None:
     """Signing again must not quietly drop the document that the last sign-off was bound to."""
-    if found := named or dossier.translated_document():
+    if found := named or stored.translated_document():
         return found
-    earlier = last_signoff(dossier.model.file)
-    return located(dossier.model.file, earlier.document) if earlier and earlier.document else None
+    earlier = last_signoff(stored.model.file)
+    return located(stored.model.file, earlier.document) if earlier and earlier.document else None
 
 
 def standing_signer(model: Model) -> str | None:
@@ -81,7 +107,7 @@ def standing_signer(model: Model) -> str | None:
 
 
 def withdraw(policy: str, cause: str, edits: Edits) -> tuple[str, ...]:
-    """Says what it changes. A void sign-off goes too, or undoing an edit would bring it back."""
+    """Returns the changes in words. A void sign-off is withdrawn too, or undoing an edit would revive it."""
     signoff = last_signoff(policy)
     if signoff is None or signoff.withdrawn is not None:
         return ()
@@ -96,8 +122,8 @@ def signoff_for(model: Model, by: str, document: str | None) -> Signoff:
     return Signoff(by, now, model.digest, relative(document, model.file), document_digest(document))
 
 
-def record(model: Model, signoff: Signoff, edits: Edits) -> tuple[str, ...]:
-    """Says what it changes. The same sign-off keeps its first date."""
+def record_signoff(model: Model, signoff: Signoff, edits: Edits) -> tuple[str, ...]:
+    """Returns the changes in words. Signing the same thing again keeps the first date."""
     try:
         earlier = read_signoff(model.file)
     except PolicyError as problem:

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Literal
 from asp_policy._base.errors import PolicyError, error, guarded, printable
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
-from asp_policy._llm.client import ModelClient
+from asp_policy._llm.client import ModelClient, check_client
 from asp_policy._translate.results import TranslateResult
 
 if TYPE_CHECKING:
-    from asp_policy._translate.sentences import Sentences
+    from asp_policy._translate.job import Sentences
 
 __all__ = ["TranslateResult", "translate"]
 
@@ -47,13 +47,11 @@ def translate(
     """
     from asp_policy._documents.reader import read_document
     from asp_policy._translate.folder import Folder
-    from asp_policy._translate.job import Job
-    from asp_policy._translate.run import Run
-    from asp_policy._translate.sentences import Sentences
+    from asp_policy._translate.job import Sentences, TranslationJob
+    from asp_policy._translate.run import TranslationRun
 
     path, folder = _path("document", document), _path("output folder", output)
-    if not isinstance(client, ModelClient | None):
-        raise error("usage", f"the client must be a ModelClient, not {type(client).__name__}")
+    check_client(client)
     if type(drafts) is not int or not 1 <= drafts <= _MOST_DRAFTS:
         raise error("usage", f"the number of drafts must be from 1 to {_MOST_DRAFTS}, not {drafts!r}")
     if name is not None and not (isinstance(name, str) and _NAME.fullmatch(name)):
@@ -77,8 +75,8 @@ def translate(
     files = Folder(folder, name, language)
     files.check_writable()
     client = client or ModelClient(recording=os.path.join(folder, RECORDING))
-    job = Job(name, language, sentences, client, timeout, memory_mb, progress)
-    return Run(job, read, path, files).finish(drafts)
+    job = TranslationJob(name, language, sentences, client, timeout, memory_mb, progress)
+    return TranslationRun(job, read, path, files).finish(drafts)
 
 
 def _path(what: str, path: object) -> str:
@@ -90,7 +88,7 @@ def _path(what: str, path: object) -> str:
 def _name_for(path: str, folder: str, sentences: Sentences) -> str:
     """The document's own, unless it revises what the folder holds: `leave-v2.pdf` goes on from `leave`."""
     from asp_policy._review.records import read_provenance
-    from asp_policy._translate.revision import Revision
+    from asp_policy._translate.folder import Revision
 
     stem = os.path.splitext(os.path.basename(path))[0]
     plain = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()

@@ -1,23 +1,29 @@
-"""The output folder: what an earlier run left there, and writing that spares a user's edits."""
+"""The output folder: what an earlier run left, how that maps to a revised document, and what is written.
+
+A file that a user has edited is never overwritten; its new version goes beside it.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import count
 
-from asp_policy._analysis.cases.files import SUFFIX
-from asp_policy._base.errors import PolicyError, error
+from asp_policy._analysis.cases.files import FORMAT, SUFFIX
+from asp_policy._base.errors import PolicyError, error, printable
 from asp_policy._base.files import cannot_write
 from asp_policy._base.limits import Budget
-from asp_policy._model.records import Sheet
-from asp_policy._review import questionfile
-from asp_policy._review.edits import Edits
+from asp_policy._model.records import Sheet, to_yaml
+from asp_policy._review.editing import Edits, edited_questions
 from asp_policy._review.records import (
+    DraftRecord,
+    OwnerQuestion,
     Provenance,
-    Question,
+    RuleRecord,
+    SentenceRecord,
     file_digest,
     provenance_path,
     read_provenance,
@@ -25,19 +31,120 @@ from asp_policy._review.records import (
     text_digest,
 )
 from asp_policy._signoff import questions_path
-from asp_policy._translate.owner import ConfirmedCase, read_confirmed
-from asp_policy._translate.state import Draft, Language, State
+from asp_policy._translate.drafting import SoundDraft
+from asp_policy._translate.job import (
+    Draft,
+    DraftVocabulary,
+    Language,
+    Sentences,
+    State,
+    TranslationJob,
+    listing,
+    prompt_text,
+)
+from asp_policy._translate.owner import ConfirmedCase, Owner, read_confirmed
+from asp_policy._translate.questions import Asked
+from asp_policy._translate.safeguards import Uncovered
+from asp_policy._translate.voting import Assessment
+
+_OPENING = (
+    "# The cases with `confirmed: false` are model-labelled: a model drew them from the document, without\n"
+    "# seeing the rules. One that the rules fail is not here, but among the questions.\n"
+)
+
+
+class Revision:
+    """Maps a translation onto a revised document. Sentences are matched by their text, as ids shift.
+
+    `changed` holds the new sentences, and a neighbour of each that is gone.
+    """
+
+    def __init__(self, old: Sequence[SentenceRecord], sentences: Sentences) -> None:
+        new = sentences.all
+        matcher = SequenceMatcher(None, [s.text for s in old], [s.text for s in new], autojunk=False)
+        self._ids = {
+            old[a + n].id: new[b + n].id for a, b, size in matcher.get_matching_blocks() for n in range(size)
+        }
+        kept = set(self._ids.values())
+        self.gone = tuple(sentence for sentence in old if sentence.id not in self._ids)
+        self.new = tuple(sentence.id for sentence in new if sentence.id not in kept)
+        self.changed = set(self.new)
+        for tag, start, end, _, _ in matcher.get_opcodes():
+            sections = {sentence.section for sentence in old[start:end]} if tag != "equal" else set()
+            around = [*old[max(0, start - 1) : start], *old[end : end + 1]]
+            self.changed.update(self.renamed(s.id for s in around if s.section in sections))
+        # A sentence that now stands under another heading may mean something else.
+        was, now = _topics(old), _topics(new)
+        moved = (s for s in old if s.id in self._ids and was[s.id] != now[self._ids[s.id]])
+        self.changed.update(self.renamed(sentence.id for sentence in moved))
+        passages = (part for part in sentences.passages() if any(s.id in self.changed for s in part))
+        self.redone = {sentence.id for part in passages for sentence in part}
+
+    def __bool__(self) -> bool:
+        return bool(self.changed or self.gone)
+
+    @property
+    def share_kept(self) -> float:
+        return len(self._ids) / (len(self._ids) + max(len(self.gone), len(self.new)))
+
+    def renamed(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The new ids of those that are left."""
+        return tuple(self._ids[name] for name in names if name in self._ids)
+
+    def keeps(self, names: Iterable[str]) -> bool:
+        return all(name in self._ids for name in names)
+
+    def occasion(self) -> str:
+        gone = listing("gone", [replace(sentence, id="was") for sentence in self.gone])
+        return prompt_text("occasion_revised", gone=gone, new=", ".join(self.new) or "none")
+
+    def applied(self, state: State) -> State:
+        """Without whatever rests on a sentence that is gone, and without the cases of a changed passage."""
+        entries = [replace(e, defined_by=self.renamed(e.defined_by)) for e in state.vocabulary.entries]
+        vague = [
+            replace(v, sentence=self._ids[v.sentence])
+            for v in state.vocabulary.vague
+            if v.sentence in self._ids
+        ]
+        examples = [
+            replace(e, sentences=self.renamed(e.sentences)) for e in state.examples if self.keeps(e.sentences)
+        ]
+        return replace(
+            state,
+            vocabulary=DraftVocabulary(tuple(entries), tuple(vague)),
+            drafts=tuple(map(self.draft, state.drafts)),
+            examples=tuple(example for example in examples if self.redone.isdisjoint(example.sentences)),
+            untested=tuple(sorted({*self.renamed(state.untested), *self.redone})),
+        )
+
+    def draft(self, draft: Draft) -> Draft:
+        rules = [
+            replace(r, sentences=self.renamed(r.sentences)) for r in draft.rules if self.keeps(r.sentences)
+        ]
+        skipped = [
+            replace(s, sentence=self._ids[s.sentence]) for s in draft.skipped if s.sentence in self._ids
+        ]
+        return replace(draft, rules=tuple(rules), skipped=tuple(skipped))
+
+
+def _topics(sentences: Sequence[SentenceRecord]) -> dict[str, list[str]]:
+    """Each one's headings, but for the title and their numbers, which change with every version."""
+    paths = {sentence.id: (sentence.section or "").split(" > ") for sentence in sentences}
+    start = int(len({path[0] for path in paths.values()} - {""}) == 1)
+    return {key: [h.lstrip("0123456789.) ") for h in path[start:] or path] for key, path in paths.items()}
 
 
 @dataclass(frozen=True, slots=True)
 class Earlier:
+    """What the last run, and the owner since, left in the folder."""
+
     provenance: Provenance | None
     state: State | None
-    questions: tuple[Question, ...]
+    questions: tuple[OwnerQuestion, ...]
     cases: tuple[ConfirmedCase, ...]
 
     @property
-    def asked(self) -> tuple[Question, ...]:
+    def asked(self) -> tuple[OwnerQuestion, ...]:
         """Our own questions, as we put them."""
         return self.provenance.questions if self.provenance else ()
 
@@ -107,17 +214,17 @@ class Folder:
         )
 
     def has_no_news(self, file: str, text: str) -> None:
-        """Notes that this text holds nothing that the file lacks, unless a new version still waits for it."""
+        """Records that an edited file already has all that is in `text`, so no copy need go beside it."""
         if file in self.digests and not self.is_ours(file) and not self._others(file):
             self.digests[file] = text_digest(text)
 
-    def merge_questions(self, earlier: Earlier, questions: Sequence[Question], budget: Budget) -> str:
+    def merge_questions(self, earlier: Earlier, questions: Sequence[OwnerQuestion], budget: Budget) -> str:
         """The file is edited in place. Put beside it, a new question would bar no sign-off."""
         path = self.at(self.questions)
         if read_questions(path, budget) != earlier.questions:
             raise error("file", f"`{path}` was changed meanwhile", advice="run the command again")
         self.adopt(self.questions, text := Edits(budget).original(path))
-        return questionfile.edited(text, path, earlier.questions, questions, earlier.asked, budget)
+        return edited_questions(text, path, earlier.questions, questions, earlier.asked, budget)
 
     def adopt(self, file: str, text: str) -> None:
         """Takes the file for ours if it holds this text."""
@@ -184,3 +291,77 @@ def _check_writable(path: str) -> None:
         )
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise error("file", f"cannot write to `{path}`: permission denied")
+
+
+def cases_text(job: TranslationJob, assessment: Assessment, chosen: SoundDraft, owner: Owner) -> str:
+    confirmed = {case.name for case in owner.cases}
+    taken = set(confirmed)
+    entries = []
+    for example, trial in zip(assessment.state.examples, assessment.trials[chosen.name], strict=True):
+        if not trial.passed or example.name in confirmed:
+            continue
+        stem = example.name if not example.name.startswith("owner ") else f"the {example.name}"
+        name = next(n for n in (stem, *(f"{stem} {n}" for n in range(2, len(taken) + 3))) if n not in taken)
+        taken.add(name)
+        note = f"model-labelled, from: {job.sentences.quote(example.sentences)}"
+        fields = {"name": name, "note": note, "confirmed": False}
+        lines = to_yaml(fields, inline=False).splitlines()
+        lines += [f"facts: {to_yaml(example.facts, inline=True).strip()}"]
+        lines += [f"outputs: {to_yaml(example.outputs, inline=True).strip()}"]
+        entries.append("- " + "\n  ".join(lines) + "\n")
+    retired = []
+    for case in owner.cases:
+        if owner.can_read(chosen.policy, case):
+            entries.append(case.text)
+        else:  # it would make the whole file unreadable
+            retired += ["This case no longer fits the vocabulary:", *case.text.splitlines()]
+    closing = "".join(f"# {printable(line)}\n" for line in retired)
+    defaults = owner.cases[0].defaults if owner.cases else ""
+    return (
+        f"{_OPENING}format: {FORMAT}\n{defaults}cases:{'' if entries else ' []'}\n"
+        + "\n".join(entries)
+        + closing
+    )
+
+
+def sentence_records(
+    job: TranslationJob, chosen: Draft, uncovered: Sequence[Uncovered]
+) -> tuple[SentenceRecord, ...]:
+    reasons = {item.sentence: item.reason for item in uncovered}
+    return tuple(
+        replace(s, rules=tuple(rule.name for rule in chosen.citing(s.id)), why_uncovered=reasons.get(s.id))
+        for s in job.sentences.all
+    )
+
+
+def rule_records(assessment: Assessment, draft: Draft) -> tuple[RuleRecord, ...]:
+    records = []
+    for rule in draft.rules:
+        record, judgement = RuleRecord(rule.name, rule.sentences), assessment.judge.of(rule)
+        if judgement:
+            judged = replace(record, finding=judgement.reason)
+            record = replace(judged, judged="faithful" if judgement.verdict == "matches" else "mismatch")
+        records.append(record)
+    return tuple(records)
+
+
+def draft_record(
+    assessment: Assessment, draft: Draft, file: str, chosen: SoundDraft, asked: Sequence[Asked]
+) -> DraftRecord:
+    if draft.failure:
+        return DraftRecord(draft.name, file, survived=False, reason=draft.failure, repairs=draft.repairs)
+    trials = assessment.trials[draft.name]
+    return DraftRecord(
+        draft.name,
+        file,
+        repairs=draft.repairs,
+        agrees_with=tuple(name for name in assessment.vote.group_of(draft.name) if name != draft.name),
+        proved=not assessment.vote.doubts(draft.name),
+        cases_passed=sum(trial.passed for trial in trials),
+        cases_run=len(trials),
+        chosen=draft.name == chosen.name,
+        rules=rule_records(assessment, draft),
+        questions=tuple(
+            a.question for a in asked if a.question.kind != "disagreement" or not a.question.output
+        ),
+    )

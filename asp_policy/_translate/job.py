@@ -1,22 +1,35 @@
-"""What every step of one translation needs: the document, the model, the limits and a way to report."""
+"""What every step of a translation works with: the document, the model's replies, and the state so far.
+
+The provenance keeps the state, so that a later run redoes only what it must. A reply is only data: the
+policy's annotations are written by our code, never by the model.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from threading import Lock
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 from asp_policy._base.errors import Diagnostic, PolicyError, printable
 from asp_policy._base.limits import Budget, budget_for
+from asp_policy._documents.document import Document
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.errors import ReplyError
-from asp_policy._llm.prompts import prompt
 from asp_policy._llm.replies import Reply
-from asp_policy._llm.requests import Request
+from asp_policy._llm.requests import Request, prompt, quoted
 from asp_policy._policy import Policy
-from asp_policy._translate.sentences import Part, Sentences, listing, size_of
-from asp_policy._translate.state import Language
+from asp_policy._review.records import SentenceRecord
+
+Language = Literal["lp", "srg"]
+RuleKind = Literal["rule", "assume", "domain"]
+
+SkipReason = Literal["background", "definition", "procedure", "repeat", "inexpressible"]
+
+Part = tuple[SentenceRecord, ...]
+
+_LONGEST_PASSAGE = 3000  # characters
 
 MOST_REPAIRS = 3
 
@@ -26,12 +39,247 @@ _REPLY_TOKENS = 16_000
 _MOST_HALVINGS = 2
 
 
-def text_of(name: str, /, **values: object) -> str:
+@dataclass(frozen=True, slots=True)
+class VocabularyEntry:
+    name: str
+    role: Literal["input", "output"]
+    type: str
+    text: str
+    defined_by: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class VagueTerm:
+    term: str
+    sentence: str
+    input: str
+
+
+@dataclass(frozen=True, slots=True)
+class DraftVocabulary:
+    entries: tuple[VocabularyEntry, ...] = ()
+    vague: tuple[VagueTerm, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class DraftRule:
+    name: str
+    kind: RuleKind
+    sentences: tuple[str, ...]
+    assumption: str
+    code: str
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    sentence: str
+    reason: str
+    note: str
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    number: int
+    rules: tuple[DraftRule, ...] = ()
+    skipped: tuple[Skip, ...] = ()
+    repairs: int = 0
+    failure: str | None = None  # why it did not survive
+
+    @property
+    def name(self) -> str:
+        return f"draft_{self.number}"
+
+    def citing(self, sentence: str) -> tuple[DraftRule, ...]:
+        """An assumption may refer to a sentence, but does not carry it."""
+        return tuple(rule for rule in self.rules if rule.kind != "assume" and sentence in rule.sentences)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A case that the model drew from the document. Its values are JSON data, as in a result."""
+
+    name: str
+    sentences: tuple[str, ...]
+    facts: dict[str, Any]
+    outputs: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class RuleJudgement:
+    verdict: Literal["matches", "mismatch", "unsure"]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    language: Language
+    vocabulary: DraftVocabulary = DraftVocabulary()
+    drafts: tuple[Draft, ...] = ()
+    examples: tuple[Example, ...] = ()
+    untested: tuple[str, ...] = ()  # sentences for which cases are still to be drawn
+    judgements: dict[str, RuleJudgement] = field(default_factory=dict)  # by what the judge was shown
+    grounds: dict[str, str] = field(default_factory=dict)  # by question: what it was asked about
+
+
+class EntryReply(Reply):
+    name: str
+    role: Literal["input", "output"]
+    type: str
+    text: str
+    defined_by: list[str]
+
+
+class VagueReply(Reply):
+    term: str
+    sentence: str
+    input: str
+
+
+class VocabularyReply(Reply):
+    entries: list[EntryReply]
+    vague: list[VagueReply]
+    remove: list[str]
+
+
+class RuleReply(Reply):
+    name: str
+    kind: Literal["rule", "assume", "domain"]
+    sentences: list[str]
+    assumption: str
+    code: str
+
+
+class SkipReply(Reply):
+    sentence: str
+    reason: SkipReason
+    note: str
+
+
+class DraftReply(Reply):
+    rules: list[RuleReply]
+    skipped: list[SkipReply]
+    remove: list[str]
+
+
+class RepairReply(DraftReply):
+    """The same, but a rule takes the place of the one whose name it has."""
+
+
+class SettingReply(Reply):
+    name: str
+    value: str
+
+
+class CaseReply(Reply):
+    name: str
+    sentences: list[str]
+    facts: list[SettingReply]
+    expect: list[SettingReply]
+
+
+class CasesReply(Reply):
+    usual: list[SettingReply]
+    cases: list[CaseReply]
+
+
+class JudgementReply(Reply):
+    reason: str
+    verdict: Literal["matches", "mismatch", "unsure"]
+
+
+class Sentences:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.all: Part = tuple(
+            SentenceRecord(s.id, s.text, s.section or None, s.location or None, kind=s.kind)
+            for s in document.sentences
+        )
+        self._places = {sentence.id: at for at, sentence in enumerate(self.all)}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    def __getitem__(self, name: str) -> SentenceRecord:
+        return self.all[self._places[name]]
+
+    @property
+    def title(self) -> str | None:
+        return self.all[0].text if self.all[0].kind == "heading" else None
+
+    def ordered(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Those that exist, once each, in the document's order."""
+        return tuple(sorted({name for name in names if name in self}, key=self._places.__getitem__))
+
+    def last_place(self, names: Iterable[str]) -> int:
+        return max((self._places[name] for name in names if name in self), default=len(self.all))
+
+    def with_lead_ins(self, names: Iterable[str]) -> tuple[str, ...]:
+        """An item of a list makes sense only with the line that opens the list."""
+        cited = [self._document.sentences[self._places[name]] for name in self.ordered(names)]
+        return self.ordered(s.id for item in cited for s in (*self._document.lead_ins(item), item))
+
+    def part(self, names: Iterable[str]) -> Part:
+        return tuple(self[name] for name in self.ordered(names))
+
+    def quote(self, names: Iterable[str]) -> str:
+        return " ".join(sentence.text for sentence in self.part(names))
+
+    def place(self, names: Iterable[str]) -> str:
+        """Each section that they stand in, with the location of the first of them there."""
+        places: dict[str | None, str] = {}
+        for sentence in self.part(names):
+            places.setdefault(
+                sentence.section, ", ".join(filter(None, [sentence.section, sentence.location]))
+            )
+        return "; ".join(places.values())
+
+    def passages(self) -> list[Part]:
+        """The sections, with a long one cut into several."""
+        sections = (tuple(run) for _, run in groupby(self.all, lambda sentence: sentence.section))
+        return [part for section in sections for part in _packed([(s,) for s in section], _LONGEST_PASSAGE)]
+
+    def parts(self, size: int, only: Collection[str] | None = None) -> list[Part]:
+        """Whole passages, packed up to `size` characters. With `only`, those that hold one of these."""
+        wanted = [p for p in self.passages() if only is None or any(sentence.id in only for sentence in p)]
+        return [part for part in _packed(wanted, size) if any(s.kind != "heading" for s in part)]
+
+
+def listing(label: str, part: Iterable[SentenceRecord]) -> str:
+    marks = {"heading": "# ", "item": "- ", "row": "| "}
+    lines = [f"{s.id}: {marks.get(s.kind, '')}{one_line(s.text)}" for s in part]
+    return quoted(label, "\n".join(lines) or "(none)")
+
+
+def one_line(text: str) -> str:
+    """Text with no line break or control character, which could end an annotation or steer a terminal."""
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
+    return " ".join(text.split())
+
+
+def size_of(part: Iterable[SentenceRecord]) -> int:
+    return sum(len(sentence.text) + 8 for sentence in part)
+
+
+def _packed(pieces: Sequence[Part], size: int) -> Iterator[Part]:
+    part: list[SentenceRecord] = []
+    used = 0
+    for piece in pieces:
+        if part and used + size_of(piece) > size:
+            yield tuple(part)
+            part, used = [], 0
+        part += piece
+        used += size_of(piece)
+    if part:
+        yield tuple(part)
+
+
+def prompt_text(name: str, /, **values: object) -> str:
     return prompt(__package__, name, **{key: str(value) for key, value in values.items()}).strip()
 
 
 @dataclass
-class Job:
+class TranslationJob:
     name: str
     language: Language
     sentences: Sentences
@@ -60,7 +308,7 @@ class Job:
         def asked(shared: str) -> _Reply:
             request = Request(
                 reply=reply,
-                system=text_of("system"),
+                system=prompt_text("system"),
                 prompt=text,
                 shared=shared,
                 max_tokens=_REPLY_TOKENS,

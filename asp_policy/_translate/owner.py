@@ -14,15 +14,13 @@ from asp_policy._analysis.cases.running import CaseRun
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
-from asp_policy._llm.prompts import quoted
+from asp_policy._llm.requests import quoted
 from asp_policy._model.facts import FactReader
 from asp_policy._model.located import Part
 from asp_policy._policy import Policy, engine_of
-from asp_policy._review.records import OWNER_CASE, REJECT, Question, question_id
-from asp_policy._translate.checking import Flaw
-from asp_policy._translate.drafting import rule_listing
-from asp_policy._translate.job import Job
-from asp_policy._translate.state import Draft
+from asp_policy._review.records import OWNER_CASE, REJECT, OwnerQuestion, question_id
+from asp_policy._translate.drafting import Flaw, rule_listing
+from asp_policy._translate.job import Draft, TranslationJob
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +70,9 @@ def _spelt(node: yaml.Node) -> str:
 class Owner:
     """`questions` are those of the last run, with their sentences under today's ids."""
 
-    def __init__(self, job: Job, questions: Sequence[Question], cases: Sequence[ConfirmedCase]) -> None:
+    def __init__(
+        self, job: TranslationJob, questions: Sequence[OwnerQuestion], cases: Sequence[ConfirmedCase]
+    ) -> None:
         self._job = job
         self.questions = {question.id: question for question in questions}
         self.cases = tuple(cases)
@@ -87,7 +87,7 @@ class Owner:
         return {name: " ".join(texts) for name, texts in found.items()}
 
     @property
-    def rejections(self) -> list[Question]:
+    def rejections(self) -> list[OwnerQuestion]:
         return [q for q in self.questions.values() if q.form == "consent" and q.answer == REJECT]
 
     @property
@@ -95,7 +95,7 @@ class Owner:
         """A case that a revision has put in doubt must not bend the drafts."""
         return [case for case in self.cases if not self._is_doubted(case)]
 
-    def has_case_for(self, question: Question) -> bool:
+    def has_case_for(self, question: OwnerQuestion) -> bool:
         return any(case.question == question.id for case in self.cases)
 
     def can_read(self, policy: Policy, case: ConfirmedCase) -> bool:

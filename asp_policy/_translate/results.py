@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from asp_policy._analysis.diff_results import DiffResult
-from asp_policy._base.results import FORMAT
+from asp_policy._base.results import Result
 from asp_policy._english.text import counted, joined, listed, section
-from asp_policy._llm.usage import Usage
+from asp_policy._llm.requests import Usage
 
 _VOTES = {
     "unanimous": "All the drafts are proved to mean the same. The policy is {}.",
@@ -22,7 +21,7 @@ _VOTES = {
 
 
 @dataclass(frozen=True, slots=True)
-class TranslateResult:
+class TranslateResult(Result):
     """The answer to `translate`. It is no verdict, so it is never true: read `status` and `questions`."""
 
     status: Literal["ok", "open"]
@@ -36,9 +35,6 @@ class TranslateResult:
     diff: DiffResult | None = None  # from the last run's policy, if this one is another
     notes: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
-
-    def __bool__(self) -> bool:
-        return False
 
     def __str__(self) -> str:
         needs = [f"{counted(len(self.questions), 'question')} for the owner"] * bool(self.questions)
@@ -60,22 +56,6 @@ class TranslateResult:
                 [f"{self.usage}."],
             ]
         ).replace("\n  \n", "\n\n")
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "status": self.status,
-            "files": dict(self.files),
-            "vote": self.vote,
-            "chosen": self.chosen,
-            "drafts": deepcopy(list(self.drafts)),
-            "questions": deepcopy(list(self.questions)),
-            "uncovered": deepcopy(list(self.uncovered)),
-            "edited": dict(self.edited),
-            "diff": None if self.diff is None else self.diff.to_dict(),
-            "notes": list(self.notes),
-            "usage": self.usage.to_dict(),
-            "format": FORMAT,
-        }
 
 
 def _draft(draft: dict[str, Any]) -> str:

@@ -1,25 +1,34 @@
-"""Runs a draft on a case, and finds the facts and the rules that its result rests on."""
+"""Runs a draft on cases: given ones, those at its thresholds, and random mixtures of them."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any, Literal
 
 from asp_policy._analysis.cases.files import written
-from asp_policy._base.errors import PolicyError
-from asp_policy._model.model import Type
+from asp_policy._analysis.cases.generate import propose
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import NUMERIC, Model, Type
+from asp_policy._model.values import write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 
 Facts = dict[str, Any]
 
-_MOST_STRIKES = 3
+_MOST_LIMITS_HIT = 3
+
+SAMPLES = 200
+
+_MOST_ROWS = 8
+_SPREAD = 1000  # of a number that has no bound
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CaseOutcome:
     status: Literal["ok", "impossible", "broken", "undecided"]
     outputs: dict[str, dict[str, Any]]  # as `decide` gives them
     reason: str | None = None  # why it is undecided
@@ -32,26 +41,30 @@ class Outcome:
         return written(self.outputs[name])
 
 
-def outcome_of(policy: Policy, facts: Facts, timeout: float | None) -> Outcome:
+def outcome_of(policy: Policy, facts: Facts, timeout: float | None) -> CaseOutcome:
     try:
         result = policy.decide(facts, timeout=timeout)
     except PolicyError as problem:
         if problem.diagnostics[0].code != "fault":
             raise
-        return Outcome("broken", {})
+        return CaseOutcome("broken", {})
     if result.status == "ok":
-        return Outcome("ok", result.outputs)
+        return CaseOutcome("ok", result.outputs)
     if result.status == "undecided":
-        return Outcome("undecided", {}, result.reason)
-    return Outcome("impossible" if result.status == "inconsistent" else "broken", {})
+        return CaseOutcome("undecided", {}, result.reason)
+    return CaseOutcome("impossible" if result.status == "inconsistent" else "broken", {})
 
 
-def outcomes_of(policy: Policy, cases: Iterable[Facts], timeout: float | None) -> Iterator[Outcome]:
+def outcomes_of(policy: Policy, cases: Iterable[Facts], timeout: float | None) -> Iterator[CaseOutcome]:
     """A draft that keeps reaching a limit is not run on the rest, each of which could take as long."""
-    strikes = 0
+    limits_hit = 0
     for facts in cases:
-        outcome = outcome_of(policy, facts, timeout) if strikes < _MOST_STRIKES else Outcome("undecided", {})
-        strikes += outcome.hit_limit
+        outcome = (
+            outcome_of(policy, facts, timeout)
+            if limits_hit < _MOST_LIMITS_HIT
+            else CaseOutcome("undecided", {})
+        )
+        limits_hit += outcome.hit_limit
         yield outcome
 
 
@@ -85,3 +98,57 @@ def _claim(name: str, declared: Type, value: Any) -> str | None:
     if declared.kind == "string" and value is not None:
         return f"{name} = {json.dumps(value, ensure_ascii=False)}" if value.isprintable() else None
     return f"{name} = {'null' if value is None else value}"
+
+
+def boundary_cases(policy: Policy, budget: Budget) -> tuple[list[Facts], bool]:
+    """Cases at the policy's thresholds, and whether every threshold was tried."""
+    try:
+        with budget:
+            proposal = propose(engine_of(policy), budget)
+    except LimitError:
+        return [], False
+    return [case["facts"] for case in proposal.cases], not proposal.unprobed
+
+
+def sampled_cases(model: Model, seen: Sequence[Facts]) -> Iterator[Facts]:
+    """Each value is one that a case in `seen` has, or any of its type. The same arguments give the same."""
+    random = Random(0)
+    for _ in range(SAMPLES):
+        yield {
+            name: random.choice(seen)[name]
+            if seen and random.random() < 0.7
+            else _any_value(declared.type, random)
+            for name, declared in model.inputs.items()
+        }
+
+
+def plain_value(declared: Type) -> Any:
+    if declared.kind in NUMERIC:
+        return write_value(declared, _plain_number(declared))
+    if declared.kind == "enum":
+        return declared.members[0]
+    return {"bool": False, "string": ""}.get(declared.kind, [])
+
+
+def _plain_number(declared: Type) -> int:
+    number = 0 if declared.low is None else max(0, declared.low)
+    return number if declared.high is None else min(number, declared.high)
+
+
+def _any_value(declared: Type, random: Random) -> Any:
+    match declared.kind:
+        case "bool":
+            return random.random() < 0.5
+        case "enum":
+            return random.choice(declared.members)
+        case "set":
+            return [member for member in declared.members if random.random() < 0.5]
+        case "table":
+            rows = range(random.randint(0, _MOST_ROWS))
+            return [{name: _any_value(column, random) for name, column in declared.columns} for _ in rows]
+        case "string":
+            return random.choice("ab")
+    middle, spread = _plain_number(declared), random.choice([10, _SPREAD]) * 10**declared.scale
+    low = middle - spread if declared.low is None else max(declared.low, middle - spread)
+    high = middle + spread if declared.high is None else min(declared.high, middle + spread)
+    return write_value(declared, random.randint(low, high))

@@ -8,14 +8,24 @@ from dataclasses import replace
 
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error
 from asp_policy._llm.errors import ReplyError
-from asp_policy._llm.prompts import quoted
 from asp_policy._llm.replies import Reply
+from asp_policy._llm.requests import quoted
 from asp_policy._policy import engine_of
 from asp_policy._syntax.problems import short
-from asp_policy._translate.job import MOST_REPAIRS, Job, in_halves, text_of
-from asp_policy._translate.replies import EntryReply, VocabularyReply
-from asp_policy._translate.sentences import Part, listing, one_line
-from asp_policy._translate.state import Entry, Vague, Vocabulary
+from asp_policy._translate.job import (
+    MOST_REPAIRS,
+    DraftVocabulary,
+    EntryReply,
+    Part,
+    TranslationJob,
+    VagueTerm,
+    VocabularyEntry,
+    VocabularyReply,
+    in_halves,
+    listing,
+    one_line,
+    prompt_text,
+)
 from asp_policy._translate.writing import write_policy
 
 PART_SIZE = 24_000  # characters
@@ -32,7 +42,9 @@ _LACKS = {
 }
 
 
-def settle(job: Job, vocabulary: Vocabulary, parts: Sequence[Part], occasion: str) -> Vocabulary:
+def settle(
+    job: TranslationJob, vocabulary: DraftVocabulary, parts: Sequence[Part], occasion: str
+) -> DraftVocabulary:
     """The vocabulary, with what these parts of the document add to it."""
 
     def extend(part: Part) -> None:
@@ -48,7 +60,9 @@ def settle(job: Job, vocabulary: Vocabulary, parts: Sequence[Part], occasion: st
     return vocabulary
 
 
-def describe(job: Job, entries: Sequence[Entry], rulings: Mapping[str, str] | None = None) -> str:
+def describe(
+    job: TranslationJob, entries: Sequence[VocabularyEntry], rulings: Mapping[str, str] | None = None
+) -> str:
     """For a prompt. It holds no sentence's id, which would differ from one revision to the next."""
     lines = []
     for entry in entries:
@@ -62,10 +76,12 @@ def _failure(message: str) -> Diagnostic:
     return Diagnostic("no-vocabulary", f"{message}, so no policy was written")
 
 
-def _extended(job: Job, vocabulary: Vocabulary, part: Part, occasion: str, *, is_last: bool) -> Vocabulary:
-    text = text_of(
+def _extended(
+    job: TranslationJob, vocabulary: DraftVocabulary, part: Part, occasion: str, *, is_last: bool
+) -> DraftVocabulary:
+    text = prompt_text(
         "vocabulary",
-        types=text_of(f"types_{job.language}"),
+        types=prompt_text(f"types_{job.language}"),
         vocabulary=describe(job, vocabulary.entries),
         occasion=occasion,
         sentences=listing("sentences", part),
@@ -75,23 +91,25 @@ def _extended(job: Job, vocabulary: Vocabulary, part: Part, occasion: str, *, is
     turns: list[tuple[Reply, str]] = []
     while True:
         reply = job.ask(VocabularyReply, text, turns)
-        vague += [Vague(one_line(v.term), v.sentence.strip(), v.input.strip()) for v in reply.vague]
+        vague += [VagueTerm(one_line(v.term), v.sentence.strip(), v.input.strip()) for v in reply.vague]
         problems = _merge(job, entries, reply)
         if is_last and not problems:
             roles = {entry.role for entry in entries.values()}
             problems = [problem for role, problem in _LACKS.items() if role not in roles]
         if not problems:
-            return Vocabulary(tuple(entries.values()), _real(job, vague, entries))
+            return DraftVocabulary(tuple(entries.values()), _real(job, vague, entries))
         if len(turns) == MOST_REPAIRS:
             raise PolicyError(
                 *problems[:5], _failure(f"the vocabulary is unsound after {MOST_REPAIRS} repairs")
             )
         job.tell(f"vocabulary: repair {len(turns) + 1}")
         found = quoted("findings", "\n".join(map(str, problems)))
-        turns.append((reply, text_of("vocabulary_repair", attempt=len(turns) + 1, problems=found)))
+        turns.append((reply, prompt_text("vocabulary_repair", attempt=len(turns) + 1, problems=found)))
 
 
-def _merge(job: Job, entries: dict[str, Entry], reply: VocabularyReply) -> list[Diagnostic]:
+def _merge(
+    job: TranslationJob, entries: dict[str, VocabularyEntry], reply: VocabularyReply
+) -> list[Diagnostic]:
     for name in reply.remove:
         entries.pop(name, None)
     problems: list[Diagnostic] = []
@@ -112,9 +130,11 @@ def _merge(job: Job, entries: dict[str, Entry], reply: VocabularyReply) -> list[
     return problems
 
 
-def _entry(job: Job, sent: EntryReply) -> Entry:
+def _entry(job: TranslationJob, sent: EntryReply) -> VocabularyEntry:
     defining = [s.id for s in job.sentences.part(sent.defined_by) if s.kind != "heading"]
-    entry = Entry(sent.name.strip(), sent.role, one_line(sent.type), one_line(sent.text), tuple(defining))
+    entry = VocabularyEntry(
+        sent.name.strip(), sent.role, one_line(sent.type), one_line(sent.text), tuple(defining)
+    )
     if not _NAME.fullmatch(entry.name):
         raise error("vocabulary", "a name is a small letter, and then small letters, digits and `_`")
     if job.language == "srg" and entry.type != "bool":
@@ -123,20 +143,20 @@ def _entry(job: Job, sent: EntryReply) -> Entry:
         raise error("vocabulary", f"`{short(entry.type)}` is not a type", advice="a type holds no quotes")
     if not entry.text:
         raise error("vocabulary", "its `text` is empty")
-    model = engine_of(job.parse(write_policy(job, Vocabulary((entry,)), ()).text)).model
+    model = engine_of(job.parse(write_policy(job, DraftVocabulary((entry,)), ()).text)).model
     if [declared.text for declared in (model.inputs | model.outputs).values()] != [entry.text]:  # type: ignore[operator]
         raise error("vocabulary", f"`{short(entry.type)}` is more than a type")
     return entry
 
 
-def _real(job: Job, vague: list[Vague], names: Collection[str]) -> tuple[Vague, ...]:
+def _real(job: TranslationJob, vague: list[VagueTerm], names: Collection[str]) -> tuple[VagueTerm, ...]:
     """A term counts only where the sentence has it. A wrong id is put right by looking for the term."""
-    found: dict[tuple[str, str], Vague] = {}
+    found: dict[tuple[str, str], VagueTerm] = {}
     for item in vague:
         near = [*job.sentences.part([item.sentence]), *job.sentences.all]
         term = item.term.casefold()
         sentence = next((s.id for s in near if term and term in one_line(s.text).casefold()), None)
         if sentence:
             entry = item.input if item.input in names else ""
-            found.setdefault((term, entry), Vague(item.term, sentence, entry))
+            found.setdefault((term, entry), VagueTerm(item.term, sentence, entry))
     return tuple(found.values())

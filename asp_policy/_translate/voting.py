@@ -1,9 +1,9 @@
-"""Compares the drafts by what they mean. Only a proof counts as agreement."""
+"""Compares the drafts by what they mean, and chooses one. Only a proof counts as agreement."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
@@ -12,11 +12,19 @@ from asp_policy._model.facts import FactReader
 from asp_policy._model.model import NUMERIC
 from asp_policy._model.values import write_value
 from asp_policy._policy import engine_of
-from asp_policy._translate.checking import Survivor
-from asp_policy._translate.job import Job
-from asp_policy._translate.judging import words_in
-from asp_policy._translate.running import Facts, grounds_of, key_of, outcomes_of
-from asp_policy._translate.sampling import SAMPLES, boundary_cases, sampled_cases
+from asp_policy._translate.drafting import SoundDraft
+from asp_policy._translate.job import State, TranslationJob
+from asp_policy._translate.owner import Owner
+from asp_policy._translate.running import (
+    SAMPLES,
+    Facts,
+    boundary_cases,
+    grounds_of,
+    key_of,
+    outcomes_of,
+    sampled_cases,
+)
+from asp_policy._translate.safeguards import ExampleResult, RuleJudge, words_in
 
 Sides = tuple[tuple[str, ...], ...]
 
@@ -32,7 +40,7 @@ class Disagreement:
     output: str | None
     values: dict[str, Any]  # by draft
     sentences: tuple[str, ...] = ()
-    crux: Facts = field(default_factory=dict)  # the facts that the rules of those sentences read
+    key_facts: Facts = field(default_factory=dict)  # the facts that the rules of those sentences read
 
     @property
     def sides(self) -> Sides:
@@ -56,13 +64,13 @@ class Disagreement:
 
 @dataclass(frozen=True, slots=True)
 class Vote:
-    camps: Sides  # drafts that are proved to mean the same
+    groups: Sides  # drafts that are proved to mean the same
     unproved: tuple[tuple[str, str], ...]  # pairs that were neither proved alike nor told apart
     disagreements: tuple[Disagreement, ...]
     is_partial: bool = False  # the drafts may differ in ways that no disagreement shows
 
-    def camp_of(self, name: str) -> tuple[str, ...]:
-        return next(camp for camp in self.camps if name in camp)
+    def group_of(self, name: str) -> tuple[str, ...]:
+        return next(group for group in self.groups if name in group)
 
     def doubts(self, name: str) -> list[str]:
         """The drafts of which it is not known whether they agree with this one."""
@@ -78,38 +86,38 @@ class Vote:
         )
 
 
-def vote(job: Job, survivors: Sequence[Survivor]) -> Vote:
-    camps: list[list[Survivor]] = []
+def vote(job: TranslationJob, sound_drafts: Sequence[SoundDraft]) -> Vote:
+    groups: list[list[SoundDraft]] = []
     cases: list[Facts] = []
     undecided: set[tuple[str, str]] = set()
-    for survivor in survivors:
-        for camp in camps:
-            if survivor.text == camp[0].text:
-                camp.append(survivor)
+    for candidate in sound_drafts:
+        for group in groups:
+            if candidate.text == group[0].text:
+                group.append(candidate)
                 break
-            job.tell(f"vote: comparing {camp[0].name} with {survivor.name}")
-            result = camp[0].policy.diff(survivor.policy, job.timeout)
+            job.tell(f"vote: comparing {group[0].name} with {candidate.name}")
+            result = group[0].policy.diff(candidate.policy, job.timeout)
             if result.equivalent:
-                camp.append(survivor)
+                group.append(candidate)
                 break
             cases += [difference.facts for difference in result.differences]
             if result.equivalent is None:
-                undecided.add((camp[0].name, survivor.name))
+                undecided.add((group[0].name, candidate.name))
         else:
-            camps.append([survivor])
-    names = tuple(tuple(survivor.name for survivor in camp) for camp in camps)
-    if len(camps) == 1:
+            groups.append([candidate])
+    names = tuple(tuple(candidate.name for candidate in group) for group in groups)
+    if len(groups) == 1:
         return Vote(names, (), ())
 
     # `diff` shows one case for an output, and a second difference must not hide behind the first.
     job.tell("vote: running every draft at the others' thresholds")
-    probes = [boundary_cases(camp[0].policy, job.budget()) for camp in camps]
+    probes = [boundary_cases(group[0].policy, job.budget()) for group in groups]
     cases += [case for found, _ in probes for case in found]
     is_probed = all(is_whole for _, is_whole in probes)
     if undecided or not is_probed:
         job.tell(f"vote: a search was cut short, so running {SAMPLES} sampled cases too")
-        cases += list(sampled_cases(engine_of(camps[0][0].policy).model, cases))
-    splits = list(_splits(job, camps, {key_of(case): case for case in cases}.values()))
+        cases += list(sampled_cases(engine_of(groups[0][0].policy).model, cases))
+    splits = list(_splits(job, groups, {key_of(case): case for case in cases}.values()))
 
     def told_apart(a: str, b: str) -> bool:
         return any(
@@ -124,26 +132,30 @@ def vote(job: Job, survivors: Sequence[Survivor]) -> Vote:
         for a in one
         for b in other
     ]
-    disagreements, is_all = _distinct(job, camps, splits)
+    disagreements, is_all = _distinct(job, groups, splits)
     return Vote(names, tuple(unproved), disagreements, not (is_probed and is_all))
 
 
-def _splits(job: Job, camps: list[list[Survivor]], cases: Collection[Facts]) -> Iterator[Disagreement]:
-    runs = [outcomes_of(camp[0].policy, cases, job.timeout) for camp in camps]
+def _splits(
+    job: TranslationJob, groups: list[list[SoundDraft]], cases: Collection[Facts]
+) -> Iterator[Disagreement]:
+    runs = [outcomes_of(group[0].policy, cases, job.timeout) for group in groups]
     for facts, *results in zip(cases, *runs, strict=True):
-        decided = (pair for pair in zip(camps, results, strict=True) if pair[1].status != "undecided")
-        outcomes = dict(sorted((survivor.name, outcome) for camp, outcome in decided for survivor in camp))
+        decided = (pair for pair in zip(groups, results, strict=True) if pair[1].status != "undecided")
+        outcomes = dict(
+            sorted((candidate.name, outcome) for group, outcome in decided for candidate in group)
+        )
         found = [Disagreement(facts, None, {name: outcome.status for name, outcome in outcomes.items()})]
         sound = {name: outcome for name, outcome in outcomes.items() if outcome.status == "ok"}
-        for output in engine_of(camps[0][0].policy).model.outputs:
+        for output in engine_of(groups[0][0].policy).model.outputs:
             found.append(Disagreement(facts, output, {name: o.value(output) for name, o in sound.items()}))
         yield from (split for split in found if len(split.sides) > 1)
 
 
 def _distinct(
-    job: Job, camps: list[list[Survivor]], splits: list[Disagreement]
+    job: TranslationJob, groups: list[list[SoundDraft]], splits: list[Disagreement]
 ) -> tuple[tuple[Disagreement, ...], bool]:
-    """One for each cause, as far as the cited rules can tell; and whether all were looked at."""
+    """One disagreement for each cause, as far as the cited rules tell, and whether all were examined."""
     explained: list[Disagreement] = []
     counts: Counter[tuple[str | None, Sides]] = Counter()
     for split in splits:
@@ -154,34 +166,38 @@ def _distinct(
             continue
         counts[split.output, split.sides] += 1
         if counts[split.output, split.sides] <= _MOST_ALIKE:
-            explained.append(_explained(job, [camp[0] for camp in camps], split))
+            explained.append(_explained(job, [group[0] for group in groups], split))
     kept: list[Disagreement] = []
     for candidate in sorted(explained, key=lambda item: len(item.sentences) or len(job.sentences.all)):
         # One sentence can hold several mistakes, such as one at each end of a range.
         alike = [other for other in kept if candidate.repeats(other)]
-        if len(alike) < _MOST_ASKED and not any(_adjoins(job, camps, candidate, other) for other in alike):
+        if len(alike) < _MOST_ASKED and not any(_adjoins(job, groups, candidate, other) for other in alike):
             kept.append(candidate)
     asked = tuple(item for item in explained if any(item is other for other in kept))
     return asked, max(counts.values(), default=0) <= _MOST_ALIKE
 
 
-def _adjoins(job: Job, camps: list[list[Survivor]], one: Disagreement, other: Disagreement) -> bool:
+def _adjoins(
+    job: TranslationJob, groups: list[list[SoundDraft]], one: Disagreement, other: Disagreement
+) -> bool:
     """Whether they hinge on the same facts, or on two numbers between which the drafts differ as well."""
-    model = engine_of(camps[0][0].policy).model
+    model = engine_of(groups[0][0].policy).model
     apart = [
-        name for name in one.crux if name in other.crux and key_of(one.crux[name]) != key_of(other.crux[name])
+        name
+        for name in one.key_facts
+        if name in other.key_facts and key_of(one.key_facts[name]) != key_of(other.key_facts[name])
     ]
     if not apart:
         return True
     if any(model.inputs[name].type.kind not in NUMERIC for name in apart):
         return False
-    ends: list[Any] = [FactReader(model).read(item.crux, job.budget()) for item in (one, other)]
+    ends: list[Any] = [FactReader(model).read(item.key_facts, job.budget()) for item in (one, other)]
     middle = {n: write_value(model.inputs[n].type, (ends[0][n] + ends[1][n]) // 2) for n in apart}
-    splits = _splits(job, camps, [one.facts | middle])
+    splits = _splits(job, groups, [one.facts | middle])
     return any((split.output, split.sides) == (one.output, one.sides) for split in splits)
 
 
-def _explained(job: Job, drafts: list[Survivor], split: Disagreement) -> Disagreement:
+def _explained(job: TranslationJob, drafts: list[SoundDraft], split: Disagreement) -> Disagreement:
     """With only the facts that matter to some draft, and the sentences that are likeliest to be the cause."""
     drafts = [draft for draft in drafts if draft.name in split.values]
     if split.output is None:
@@ -206,5 +222,45 @@ def _explained(job: Job, drafts: list[Survivor], split: Disagreement) -> Disagre
     blamed = set(filter(differs, decisive)) or set(filter(differs, set().union(*cited))) or decisive
     facts_used = {name: value for name, value in split.facts.items() if name in inputs}
     read = {w for draft in drafts for s in blamed for r in draft.draft.citing(s) for w in words_in(r.code)}
-    crux = {name: value for name, value in facts_used.items() if name in read} or facts_used
-    return replace(split, facts=facts_used, sentences=job.sentences.ordered(blamed), crux=crux)
+    key_facts = {name: value for name, value in facts_used.items() if name in read} or facts_used
+    return replace(split, facts=facts_used, sentences=job.sentences.ordered(blamed), key_facts=key_facts)
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """All that the vote, the test cases and the judge found out about the drafts."""
+
+    state: State
+    sound_drafts: tuple[SoundDraft, ...]
+    vote: Vote
+    trials: Mapping[str, tuple[ExampleResult, ...]]  # by draft, in the order of the state's examples
+    judge: RuleJudge
+
+    def best(self, owner: Owner, incumbent: str | None) -> SoundDraft:
+        """The owner's cases count most. Next, the `incumbent` draft stays, as it may be signed off."""
+
+        def rank(candidate: SoundDraft) -> tuple[int, ...]:
+            name = candidate.name
+            return (
+                len(owner.failed_by(candidate.policy)),
+                name != incumbent,
+                sum(d.output is None and d.values.get(name) == "broken" for d in self.vote.disagreements),
+                -len(self.vote.group_of(name)),
+                self.vote.dissents(name),
+                sum(trial.failed - trial.passed for trial in self.trials[name]),
+                sum(map(self.judge.doubts, candidate.draft.rules)),
+                len(candidate.warnings),
+            )
+
+        return min(self.sound_drafts, key=rank)
+
+    def standing(self, chosen: SoundDraft) -> str:
+        """How the vote went for the chosen draft. A draft that failed still counts in the total."""
+        size, total = len(self.vote.group_of(chosen.name)), len(self.state.drafts)
+        if len(self.sound_drafts) == 1:
+            return "single"
+        if 2 * size > total:
+            return "unanimous" if size == total else "majority"
+        if any(2 * len(group) > total for group in self.vote.groups):
+            return "overruled"
+        return "unproved" if self.vote.doubts(chosen.name) else "no-majority"

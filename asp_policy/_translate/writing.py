@@ -1,23 +1,78 @@
-"""Writes a policy from a vocabulary and screened rules. A rule's text is taken from the document itself."""
+"""Writes a policy's text from a vocabulary and the model's rules.
+
+Only whole statements are let through, so a model's code declares nothing and reaches no other rule. A
+rule's sentence is taken from the document itself.
+"""
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from asp_policy._base.errors import error
+from asp_policy._base.files import normalise
+from asp_policy._base.limits import Budget
 from asp_policy._syntax import srg_tree as srg
+from asp_policy._syntax.problems import Problems, short
+from asp_policy._syntax.source import STRING, Note, Source, scan
 from asp_policy._syntax.srg_tree import Notes
-from asp_policy._translate.job import Job
-from asp_policy._translate.sentences import one_line
-from asp_policy._translate.state import DraftRule, Entry, Vocabulary
+from asp_policy._translate.job import DraftRule, DraftVocabulary, TranslationJob, VocabularyEntry, one_line
+
+LONGEST_CODE = 50_000
+
+_DIRECTIVE = re.compile(r"#(?!(?:sum|count|min|max|inf|sup|true|false)\b)\s*\w*|:~")
+_SRG_HEADER = re.compile(r"\s*(?:define|path)\s+(\w+)\s*:")
+_SRG_STRAY = re.compile(r"(?:[A-Za-z0-9_(),\s]|!?=>)*+(.?)", re.ASCII | re.DOTALL)
+_SRG_TWO_TERMS = re.compile(r"[\w)]\s+\w|\)\s*[\w(]")
 
 _WIDTH = 100
 _OPENING = "Drafted by a model. It means what the document means only once its owner has reviewed it."
 
 
+def screened_lp(code: str, budget: Budget) -> str:
+    """The statements, without their comments. They are put together anew from what the scanner found."""
+    problems = Problems(budget)
+    pieces = list(scan(Source("code", normalise(_bounded(code))), problems))
+    if any(isinstance(piece, Note) for piece in pieces):
+        raise error("drafted-code", "the code holds a `%@` annotation", advice="send statements only")
+    problems.raise_errors()
+    lines = []
+    for piece in pieces:
+        if found := _DIRECTIVE.search(re.sub(STRING, '""', piece.text)):
+            raise error("drafted-code", f"a draft may not use `{short(found[0])}`", advice="send rules only")
+        lines += [line.rstrip() for line in piece.text.split("\n") if line.strip()]
+    if not lines:
+        raise error("drafted-code", "the code holds no statement")
+    return "\n".join(lines)
+
+
+def screened_srg(code: str, name: str) -> str:
+    """One expression or one path. With no colon, quote or `#` in it, it can start nothing else."""
+    header = _SRG_HEADER.match(code := _bounded(code))
+    if header and header[1] == name:
+        code = code[header.end() :]
+    advice = "send one expression or one path, with no keyword, comment or property"
+    found = _SRG_STRAY.match(code)
+    if found and found[1]:
+        raise error("drafted-code", f"the code may not hold `{found[1]}`", advice=advice)
+    code = " ".join(code.split())
+    if code.count("(") != code.count(")"):
+        raise error("drafted-code", "the code's brackets do not pair up")
+    if not re.search(r"[\w)]$", code) or _SRG_TWO_TERMS.search(code):
+        raise error("drafted-code", "the code is not one whole expression or path", advice=advice)
+    return code
+
+
+def _bounded(code: str) -> str:
+    if len(code) > LONGEST_CODE:
+        raise error("drafted-code", f"the code is longer than {LONGEST_CODE:,} characters")
+    return code
+
+
 @dataclass(frozen=True, slots=True)
-class Written:
+class PolicyText:
     text: str
     owners: tuple[str | None, ...]  # for each line, the rule that it belongs to
 
@@ -25,18 +80,20 @@ class Written:
         return self.owners[line - 1] if 0 < line <= len(self.owners) else None
 
 
-def write_policy(job: Job, vocabulary: Vocabulary, rules: Iterable[DraftRule]) -> Written:
+def write_policy(job: TranslationJob, vocabulary: DraftVocabulary, rules: Iterable[DraftRule]) -> PolicyText:
     entries = sorted(vocabulary.entries, key=lambda entry: entry.role)
     blocks = (_lp if job.language == "lp" else _srg)(job, entries, list(rules))
     owners = [owner for owner, block in blocks for _ in range(block.count("\n") + 2)]
-    return Written("\n\n".join(block for _, block in blocks) + "\n", tuple(owners))
+    return PolicyText("\n\n".join(block for _, block in blocks) + "\n", tuple(owners))
 
 
-def text_for(job: Job, rule: DraftRule) -> str:
+def text_for(job: TranslationJob, rule: DraftRule) -> str:
     return one_line(job.sentences.quote(rule.sentences) if rule.kind == "rule" else rule.assumption)
 
 
-def _lp(job: Job, entries: list[Entry], rules: list[DraftRule]) -> list[tuple[str | None, str]]:
+def _lp(
+    job: TranslationJob, entries: list[VocabularyEntry], rules: list[DraftRule]
+) -> list[tuple[str | None, str]]:
     blocks: list[tuple[str | None, str]] = [
         (None, f"% {_OPENING}\n" + _annotation(f"policy {job.name}", job.sentences.title))
     ]
@@ -73,7 +130,9 @@ def _strings(start: str, text: str) -> Iterator[str]:
         yield from [start, *(f"%@   {string}" for string in strings)]
 
 
-def _srg(job: Job, entries: list[Entry], rules: list[DraftRule]) -> list[tuple[str | None, str]]:
+def _srg(
+    job: TranslationJob, entries: list[VocabularyEntry], rules: list[DraftRule]
+) -> list[tuple[str | None, str]]:
     blocks: list[tuple[str | None, str]] = [(None, f"# {_OPENING}")]
     for entry in entries:
         definition = one_line(job.sentences.quote(entry.defined_by)) or None

@@ -8,26 +8,22 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from asp_policy._llm.client import ModelClient
-from asp_policy._llm.prompts import prompt, quoted
-from asp_policy._llm.requests import Request
+from asp_policy._llm.requests import Request, prompt, quoted
 from asp_policy._model.model import Cell
 from asp_policy._model.values import write_facts, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.judging import RESTS_ON_DOUBT, judge, unreadable
-from asp_policy._verify.premises import CELL, cell_type, read_fact
-from asp_policy._verify.reading import Reading
-from asp_policy._verify.replies import Draft
-from asp_policy._verify.restating import restate
+from asp_policy._verify.premises import CELL, Situation, cell_type, read_fact
+from asp_policy._verify.reading import Draft, ParsedRestatement, restate
 from asp_policy._verify.results import AnswerResult, VerifyResult
-from asp_policy._verify.situation import Situation
 
 LONGEST_TEXT = 20_000  # characters of a question or an answer
 
 
 @dataclass
-class Conversation:
+class Answerer:
     policy: Policy
     client: ModelClient
     question: Evidence
@@ -89,13 +85,13 @@ class Conversation:
             own = {"name": self.policy.name, "digest": self.policy.digest}
             return VerifyResult(Verdict.UNDECIDED, self.question.passage.text, draft.answer, {**own}, reason)
         prose = Evidence(draft.answer, self.question.vocabulary)
-        readings = [Reading(draft.logic, self.question, prose)]
+        readings = [ParsedRestatement(draft.logic, self.question, prose)]
         result = self._with_facts(readings)
         if result and self.readings:
             result = self._with_facts(readings + restate(self.client, self.question, prose, self.readings))
         return result
 
-    def _with_facts(self, readings: list[Reading]) -> VerifyResult:
+    def _with_facts(self, readings: list[ParsedRestatement]) -> VerifyResult:
         """Asks for one fact at a time, since each reply may make the other questions needless."""
         while True:
             result = judge(self.policy, readings, self.trusted, self.timeout)

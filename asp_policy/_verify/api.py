@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from asp_policy._base.errors import error, guarded
-from asp_policy._llm.client import ModelClient
+from asp_policy._llm.client import ModelClient, check_client
 from asp_policy._model.claims import parse_claim
 from asp_policy._model.facts import read_string
 from asp_policy._model.values import BadValue
@@ -15,7 +15,7 @@ from asp_policy._verify.results import AnswerResult, VerifyResult
 
 if TYPE_CHECKING:
     from asp_policy._verify.evidence import Evidence
-    from asp_policy._verify.situation import Situation
+    from asp_policy._verify.premises import Situation
 
 __all__ = ["AnswerResult", "VerifyResult", "answer", "verify"]
 
@@ -40,7 +40,7 @@ def verify(
     """
     from asp_policy._verify.evidence import Evidence
     from asp_policy._verify.judging import judge, unreadable
-    from asp_policy._verify.restating import APPROACHES, restate
+    from asp_policy._verify.reading import APPROACHES, restate
 
     _check_count("readings", readings, 1, len(APPROACHES))
     asked, trusted = _case(policy, question, facts, given, timeout)
@@ -71,8 +71,8 @@ def answer(
     `readings` independent restatements must agree with the author's own. `ask(name, question)` is called
     for a missing fact, and returns its value, or None if it is not known.
     """
-    from asp_policy._verify.answering import Conversation
-    from asp_policy._verify.restating import APPROACHES
+    from asp_policy._verify.answering import Answerer
+    from asp_policy._verify.reading import APPROACHES
 
     _check_count("attempts", attempts, 1, _MOST_ATTEMPTS)
     _check_count("readings", readings, 0, len(APPROACHES))
@@ -81,22 +81,21 @@ def answer(
     asked, trusted = _case(policy, question, facts, given, timeout)
     if not asked.passage.words:
         raise error("usage", "the question is empty")
-    return Conversation(policy, _client(client), asked, trusted, ask, readings, timeout).run(attempts)
+    return Answerer(policy, _client(client), asked, trusted, ask, readings, timeout).run(attempts)
 
 
 def _case(
     policy: Policy, question: str, facts: object, given: str | None, timeout: float | None
 ) -> tuple[Evidence, Situation]:
-    from asp_policy._verify.evidence import Evidence
-    from asp_policy._verify.situation import Situation
-    from asp_policy._verify.vocabulary import Vocabulary
+    from asp_policy._verify.evidence import Evidence, PolicyWords
+    from asp_policy._verify.premises import Situation
 
     model = engine_of(policy).model
     if given is not None:
         parse_claim(given, model, inputs_only=True)
     with engine_of(policy).budget(timeout) as budget:
         trusted = Situation(engine_of(policy).reader.read(facts, budget), () if given is None else (given,))
-    return Evidence(_text("question", question), Vocabulary(model)), trusted
+    return Evidence(_text("question", question), PolicyWords(model)), trusted
 
 
 def _text(what: str, text: object) -> str:
@@ -117,7 +116,6 @@ def _check_count(name: str, count: object, least: int, most: int) -> None:
         raise error("usage", f"`{name}` must be a whole number from {least} to {most}, not {count!r}")
 
 
-def _client(client: object) -> ModelClient:
-    if not isinstance(client, ModelClient | None):
-        raise error("usage", f"the client must be a ModelClient, not {type(client).__name__}")
+def _client(client: ModelClient | None) -> ModelClient:
+    check_client(client)
     return client or ModelClient()

@@ -9,19 +9,17 @@ from asp_policy._model.claims import parse_claim
 from asp_policy._model.formula import All, Formula, Holds, Some, names_in
 from asp_policy._model.model import Model
 from asp_policy._verify import words
-from asp_policy._verify.bearing import Bearing, Leaf, is_denial, leaves, member_of, name_of
-from asp_policy._verify.evidence import Evidence
-from asp_policy._verify.logic import negation
-from asp_policy._verify.passages import Passage
-from asp_policy._verify.quantities import Quantity
-from asp_policy._verify.vocabulary import Subject
+from asp_policy._verify.evidence import Evidence, Subject
+from asp_policy._verify.passages import Passage, Quantity
+from asp_policy._verify.premises import negation
+from asp_policy._verify.support import Leaf, Support, is_denial, leaves, member_of, name_of
 
 _PIECES = re.compile(r"""[()]|"(?:[^"\\]|\\.)*"|(?<![\w'])implies(?![\w'])""")
 _CHOICE = re.compile(r"\bor\b(?! (?:more|less|above|below|over|under|longer|later|earlier|fewer))")
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class ClaimPart:
     text: str
     formula: Formula
     at: range  # in the answer
@@ -31,7 +29,7 @@ class Part:
 
 
 @dataclass(slots=True)
-class Findings:
+class ClaimFindings:
     """What came of holding logic against words."""
 
     doubts: list[str] = field(default_factory=list)
@@ -43,17 +41,17 @@ class Findings:
 
 
 @dataclass(slots=True)
-class Statement:
-    conclusion: Part
-    conditions: tuple[Part, ...] = ()
-    findings: Findings = field(default_factory=Findings)
+class StatedClaim:
+    conclusion: ClaimPart
+    conditions: tuple[ClaimPart, ...] = ()
+    findings: ClaimFindings = field(default_factory=ClaimFindings)
 
     @property
     def quote(self) -> str:
         return self.conclusion.quote
 
     @property
-    def parts(self) -> tuple[Part, ...]:
+    def parts(self) -> tuple[ClaimPart, ...]:
         return (*self.conditions, self.conclusion)
 
     @property
@@ -66,11 +64,11 @@ class Statement:
         return All((*(part.formula for part in self.conditions if part.asserted), implication))
 
 
-def statement_of(model: Model, claim: str, at: range, quote: str, conditions: list[Part]) -> Statement:
+def statement_of(model: Model, claim: str, at: range, quote: str, conditions: list[ClaimPart]) -> StatedClaim:
     """What stands before an `implies` is a condition like any other, so it cannot slip past the checks."""
     parse_claim(claim, model)
-    parts = [Part(text, parse_claim(text, model), at, quote) for text in _implied(claim.strip())]
-    return Statement(parts[-1], (*conditions, *parts[:-1]))
+    parts = [ClaimPart(text, parse_claim(text, model), at, quote) for text in _implied(claim.strip())]
+    return StatedClaim(parts[-1], (*conditions, *parts[:-1]))
 
 
 def _implied(claim: str) -> list[str]:
@@ -83,7 +81,7 @@ def _implied(claim: str) -> list[str]:
     return _implied(claim[1:-1].strip()) if claim.startswith("(") and not closed_early else [claim]
 
 
-def examine(statement: Statement, answer: Evidence, question: Evidence) -> None:
+def examine(statement: StatedClaim, answer: Evidence, question: Evidence) -> None:
     """Sets its findings, and marks as asserted each condition that the answer does not word as one."""
     split = [replace(part, formula=f) for part in statement.conditions for f in _conjuncts(part.formula)]
     conclusion = statement.conclusion
@@ -131,22 +129,24 @@ def _conjuncts(formula: Formula) -> tuple[Formula, ...]:
     return formula.parts if isinstance(formula, All) else (formula,)
 
 
-def _denied(part: Part) -> Part:
+def _denied(part: ClaimPart) -> ClaimPart:
     return replace(part, formula=negation(part.formula))
 
 
-def _findings(conditions: list[Part], conclusion: Part, answer: Evidence, question: Evidence) -> Findings:
-    found, subjects, passage = Findings(), answer.vocabulary.subjects, answer.passage
+def _findings(
+    conditions: list[ClaimPart], conclusion: ClaimPart, answer: Evidence, question: Evidence
+) -> ClaimFindings:
+    found, subjects, passage = ClaimFindings(), answer.vocabulary.subjects, answer.passage
     for part in conditions:
-        bearing = Bearing(answer, part.at, "condition")
-        bearing.spent = _negations_of(conclusion, answer)
+        support = Support(answer, part.at, "condition")
+        support.spent = _negations_of(conclusion, answer)
         for leaf in leaves(part.formula):
-            if doubt := bearing.doubt(leaf, subjects[name_of(leaf)]):
+            if doubt := support.doubt(leaf, subjects[name_of(leaf)]):
                 found.doubts.append(f"`{part.text}`: {doubt}")
-        if not bearing.matched or not any(map(answer.supposes, bearing.matched)):
+        if not support.matched or not any(map(answer.supposes, support.matched)):
             found.asserted.add(part.text)
-        found.matched |= bearing.matched
-        found.used |= bearing.used
+        found.matched |= support.matched
+        found.used |= support.used
     supposed = set(found.matched)
     narrowed = conditions and not any(isinstance(part.formula, Some) for part in conditions)
     if narrowed and any(_offers_choice(answer, clause) for clause in passage.clauses(sorted(supposed))):
@@ -155,11 +155,11 @@ def _findings(conditions: list[Part], conclusion: Part, answer: Evidence, questi
         _offers_choice(answer, c) for c in passage.clauses(conclusion.at)
     ):
         found.doubts.append(f"`{conclusion.text}` leaves a choice that the words do not")
-    bearing = Bearing(answer, conclusion.at, "conclusion")
+    support = Support(answer, conclusion.at, "conclusion")
     needs = [place for place in sorted(supposed) if answer.demands(place)]
     for leaf in leaves(conclusion.formula):
         subject = subjects[name_of(leaf)]
-        doubt = bearing.doubt(leaf, subject)
+        doubt = support.doubt(leaf, subject)
         if needs and _is_outcome(leaf, subject):
             # Without what is needed, the outcome fails; without what is not needed, it stands.
             lifted = bool(answer.negations(passage.clauses(needs)[0]))
@@ -172,13 +172,13 @@ def _findings(conditions: list[Part], conclusion: Part, answer: Evidence, questi
         elif doubt and re.search(r"do not (?:mention|hold)", doubt):
             doubt = _by_question(leaf, subject, conclusion.at, answer, question, found, doubt)
         found.doubts += [f"`{conclusion.text}`: {doubt}"] if doubt else []
-    found.matched |= bearing.matched
-    found.used |= bearing.used
-    found.doubts += filter(None, [_overreach(conclusion, bool(conditions), bearing)])
+    found.matched |= support.matched
+    found.used |= support.used
+    found.doubts += filter(None, [_overreach(conclusion, bool(conditions), support)])
     return found
 
 
-def _negations_of(conclusion: Part, answer: Evidence) -> set[int]:
+def _negations_of(conclusion: ClaimPart, answer: Evidence) -> set[int]:
     """The `not` of `contractors are not eligible` is the conclusion's, and says nothing of contractors."""
     passage, subjects = answer.passage, answer.vocabulary.subjects
     denied = [subjects[name_of(leaf)] for leaf in leaves(conclusion.formula) if is_denial(leaf)]
@@ -191,10 +191,10 @@ def _negations_of(conclusion: Part, answer: Evidence) -> set[int]:
     return found
 
 
-def _overreach(conclusion: Part, conditional: bool, bearing: Bearing) -> str | None:
+def _overreach(conclusion: ClaimPart, conditional: bool, support: Support) -> str | None:
     """Where the words say more than a conclusion that they bear, or do not say it at all."""
-    passage, subjects = bearing.passage, bearing.evidence.vocabulary.subjects
-    clauses = passage.clauses(sorted(bearing.matched))
+    passage, subjects = support.passage, support.evidence.vocabulary.subjects
+    clauses = passage.clauses(sorted(support.matched))
     if any(passage.words[clause.start].sentence in passage.asking for clause in clauses):
         return "the words only ask it"
     own = [(leaf, subjects[name_of(leaf)]) for leaf in leaves(conclusion.formula)]
@@ -204,11 +204,11 @@ def _overreach(conclusion: Part, conditional: bool, bearing: Bearing) -> str | N
     ):
         return f"the words speak of every case, and `{conclusion.text}` of this one"
     joint = isinstance(conclusion.formula, All) and not _has_choice(conclusion.formula)
-    if joint and any(_offers_choice(bearing.evidence, clause) for clause in clauses):
+    if joint and any(_offers_choice(support.evidence, clause) for clause in clauses):
         return f"the words leave a choice that `{conclusion.text}` does not"
     sets = [subject for leaf, subject in own if subject.type.kind == "set" and not is_denial(leaf)]
     members = {member_of(leaf) for leaf, _ in own}
-    if bearing.is_closed() and not conditional and any(set(s.type.members) - members for s in sets):
+    if support.is_closed() and not conditional and any(set(s.type.members) - members for s in sets):
         return f"the words rule out the other members, and `{conclusion.text}` does not"
     return None
 
@@ -241,7 +241,13 @@ def verdict_clauses(passage: Passage, stretch: range) -> list[range]:
 
 
 def _by_question(
-    leaf: Leaf, subject: Subject, at: range, answer: Evidence, question: Evidence, found: Findings, doubt: str
+    leaf: Leaf,
+    subject: Subject,
+    at: range,
+    answer: Evidence,
+    question: Evidence,
+    found: ClaimFindings,
+    doubt: str,
 ) -> str | None:
     """A conclusion that the quotation does not spell out may be what the question asked."""
     signs = {bool(answer.negations(clause)) for clause in verdict_clauses(answer.passage, at)}
@@ -253,11 +259,11 @@ def _by_question(
         for clause in clauses:
             if any(other != clause and other not in understood for other in clauses):
                 continue  # it may be the reply to the other question
-            bearing = Bearing(question, clause, "conclusion")
+            support = Support(question, clause, "conclusion")
             plain = not question.negations(clause)  # `yes` to a negative question could mean either
             wanting = subject.type.kind == "bool" and _asks_need(question, clause)
-            if plain and not wanting and not bearing.doubt(asked, subject):
-                found.borrowed |= bearing.used
+            if plain and not wanting and not support.doubt(asked, subject):
+                found.borrowed |= support.used
                 return None
         plainly = understood == clauses and all(asks_plainly(question, clause) for clause in clauses)
         if _is_outcome(asked, subject) and plainly:

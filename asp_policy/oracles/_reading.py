@@ -10,15 +10,14 @@ from typing import Any, Literal
 
 from asp_policy._base.errors import PolicyError, error, shorten
 from asp_policy._base.limits import Budget
-from asp_policy._documents.quotations import find_quotation
+from asp_policy._documents.document import find_quotation
 from asp_policy._interview.questions import Answer, Question
 from asp_policy._interview.results import spelt
 from asp_policy._interview.trace import Entry
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.errors import reply_error
-from asp_policy._llm.prompts import prompt, quoted
 from asp_policy._llm.replies import Reply
-from asp_policy._llm.requests import Request
+from asp_policy._llm.requests import Request, prompt, quoted
 from asp_policy._model.fact_text import Unquoted, interpret_value
 from asp_policy._model.model import Type
 from asp_policy._model.values import describe_type

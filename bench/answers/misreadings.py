@@ -13,8 +13,7 @@ from asp_policy._policy import engine_of
 from asp_policy._verify.api import _case
 from asp_policy._verify.evidence import Evidence
 from asp_policy._verify.judging import judge
-from asp_policy._verify.reading import Reading
-from asp_policy._verify.replies import Restatement
+from asp_policy._verify.reading import ParsedRestatement, Restatement
 from bench.answers import dataset
 from bench.answers.dataset import items, solver_verdict
 
@@ -23,7 +22,7 @@ def verified(policy, question, answer, replies, trusted=None, given=None):
     """What `verify` gives if these are the model's replies."""
     asked, known = _case(policy, question, trusted, given, None)
     prose = Evidence(answer, asked.vocabulary)
-    readings = [Reading(Restatement.model_validate(reply), asked, prose) for reply in replies]
+    readings = [ParsedRestatement(Restatement.model_validate(reply), asked, prose) for reply in replies]
     return judge(policy, readings, known, None)
 
 

@@ -124,7 +124,7 @@ def test_a_long_document(tmp_path):
 
 
 def test_refusals(tmp_path, monkeypatch):
-    monkeypatch.setattr("asp_policy._documents.docx_package.MAX_XML_BYTES", 2**20)
+    monkeypatch.setattr("asp_policy._documents.docx.MAX_XML_BYTES", 2**20)
     entities = '<!DOCTYPE document [<!ENTITY a "b">]><document>&a;</document>'
     for content, words in (
         (docx(paragraph("Cut."))[:-40], "damaged"),

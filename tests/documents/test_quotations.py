@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from asp_policy._documents.quotations import find_quotation
+from asp_policy._documents.document import find_quotation
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,8 @@ import pytest
 
 from asp_policy import ModelClient, ModelError, PolicyError
 from asp_policy._llm.errors import ReplyError
-from asp_policy._llm.prompts import quoted
 from asp_policy._llm.replies import Reply
-from asp_policy._llm.requests import Request
+from asp_policy._llm.requests import Request, quoted
 from tests.loopback import KEY, Dropped, Raw, Status, Stop, Text
 
 GOOD = {"says": "yes", "count": 2}

@@ -6,11 +6,11 @@ import pytest
 
 from asp_policy._llm.replies import Reply
 from asp_policy._llm.requests import Request
-from asp_policy._verify.replies import Restatement
+from asp_policy._verify.reading import Restatement
 from tests.llm.test_client import failure_of
 from tests.loopback import Stop
 
-for module in "_translate.replies", "_follows.splitting", "_follows.judge", "oracles._reading":
+for module in "_translate.job", "_follows.prompting", "oracles._reading":
     import_module(f"asp_policy.{module}")
 
 

@@ -12,7 +12,7 @@ from asp_policy import Policy, amend
 from asp_policy._cli.commands import main
 from asp_policy._documents.reader import read_document
 from asp_policy._review import records
-from asp_policy._review.records import DraftRecord, Question, RuleRecord, SentenceRecord, option_for
+from asp_policy._review.records import DraftRecord, OwnerQuestion, RuleRecord, SentenceRecord, option_for
 from asp_policy._signoff import document_digest
 
 DOCUMENT = """\
@@ -55,7 +55,7 @@ cases:
   outputs: {approved: false}
 """
 QUESTIONS = (
-    Question(
+    OwnerQuestion(
         "six",
         "disagreement",
         "Exactly six months: yes or no?",
@@ -65,8 +65,8 @@ QUESTIONS = (
         output="approved",
         options=(option_for(False, ["draft_1"]), option_for(True, ["draft_2"])),
     ),
-    Question("reason", "vague", "What is a good reason?", ("s2",), ("cost",), input="good_reason"),
-    Question("world", "assumption", "Is a trip that no rule refuses approved?", rules=("closed_world",)),
+    OwnerQuestion("reason", "vague", "What is a good reason?", ("s2",), ("cost",), input="good_reason"),
+    OwnerQuestion("world", "assumption", "Is a trip that no rule refuses approved?", rules=("closed_world",)),
 )
 ANSWERS = {"six": "yes", "reason": "A client asked for the visit.", "world": "accept"}
 

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from asp_policy import Policy, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._cli.translating import translate as command
-from asp_policy._translate.job import text_of
-from asp_policy._translate.screening import screened_lp, screened_srg
+from asp_policy._translate.job import prompt_text
+from asp_policy._translate.writing import screened_lp, screened_srg
 from tests.loopback import Dropped, Status, Stop, Text
 from tests.translate.conftest import DOOR
 from tests.translate.scripts import example, fenced, replies, rules_reply
@@ -209,7 +209,7 @@ def test_text_stays_text(language, run):
 
 
 def test_the_examples_that_teach_the_language_are_sound():
-    blocks = re.findall(r"```prolog\n(.*?)```", text_of("language_lp"), re.DOTALL)
+    blocks = re.findall(r"```prolog\n(.*?)```", prompt_text("language_lp"), re.DOTALL)
     inputs = {
         **dict.fromkeys(["price", "income"], "decimal(2) 0.."),
         **dict.fromkeys(["bought", "returned", "born", "today"], "date"),

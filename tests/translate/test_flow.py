@@ -12,7 +12,7 @@ from asp_policy import Policy, PolicyError, amend, sign_off, translate
 from asp_policy._base.limits import Budget
 from asp_policy._cli.translating import translate as command
 from asp_policy._translate import voting
-from asp_policy._translate.sampling import boundary_cases
+from asp_policy._translate.running import boundary_cases
 from tests.loopback import Stop
 from tests.translate.conftest import DOOR
 from tests.translate.scripts import EXAMPLES, NAMES, draft_number, example, fenced, replay, replies

@@ -9,7 +9,7 @@ from asp_policy import Policy
 from asp_policy._base.limits import Budget
 from asp_policy._model.claims import parse_claim
 from asp_policy._policy import engine_of
-from asp_policy._verify.logic import case_where
+from asp_policy._verify.premises import case_where
 from bench.answers.dataset import restatement
 from bench.answers.misreadings import verified
 from tests.verify.support import CHEAP, CHEAP_FACTS, policy

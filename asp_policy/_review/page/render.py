@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -17,16 +16,14 @@ from markupsafe import Markup
 from asp_policy._base.errors import LimitError, PolicyError, error, printable
 from asp_policy._base.files import same_file, write_file
 from asp_policy._base.limits import Budget
-from asp_policy._base.results import FORMAT
+from asp_policy._base.results import Result
 from asp_policy._drawing.api import drawn
 from asp_policy._english.readback import read_back
 from asp_policy._english.words import runs, spaced, type_words
 from asp_policy._model.model import Model, identity
 from asp_policy._policy import Policy, engine_of
-from asp_policy._review.dossier import Dossier, is_on_disk
-from asp_policy._review.page import cards
-from asp_policy._review.page.sources import sources_of
-from asp_policy._review.page.worked import worked_cases
+from asp_policy._review.page.contents import question_cards, rule_cards, sources_of, usage_of, worked_cases
+from asp_policy._review.questions import StoredReview, is_on_disk
 from asp_policy._review.signing import document_of
 from asp_policy._signoff import Signoff, read_signoff, why_void
 
@@ -34,46 +31,38 @@ _WIDEST_FITTED = 1500  # pixels; a wider graph cannot be read once it is shrunk 
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
-    """With what the command says of it."""
+class ReviewPage(Result):
+    """The HTML, and the summary that the `review` command prints."""
 
     html: str
     policy: dict[str, str | None]
-    file: str | None
+    output: str | None
     counts: dict[str, int]
     warnings: tuple[str, ...]
     signed_by: str | None
 
+    _keys = ("policy", "output", "counts", "warnings", "signed_by")
+
     def __str__(self) -> str:
-        lines = [f"wrote {self.file}"]
+        lines = [f"wrote {self.output}"]
         lines += [f"  {key.replace('_', ' ')}: {n}" for key, n in self.counts.items() if n or key == "rules"]
         lines.append(f"  signed off by {self.signed_by}" if self.signed_by else "  not signed off")
         return "\n".join(map(printable, [*lines, *(f"warning: {warning}" for warning in self.warnings)]))
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "policy": dict(self.policy),
-            "output": self.file,
-            "counts": dict(self.counts),
-            "warnings": list(self.warnings),
-            "signed_by": self.signed_by,
-            "format": FORMAT,
-        }
 
-
-def write_page(policy: Policy, output: str | None, document: str | None, budget: Budget) -> Page:
+def write_page(policy: Policy, output: str | None, document: str | None, budget: Budget) -> ReviewPage:
     engine, model = engine_of(policy), engine_of(policy).model
-    dossier = Dossier.read(model, budget)
-    source = document_of(dossier, document)
+    stored = StoredReview.read(model, budget)
+    source = document_of(stored, document)
     if output is not None:
         _check_target(output, source)
-    sources = sources_of(dossier, source, budget, is_named=document is not None)
-    read, usage = read_back(engine.program, budget), cards.usage_of(model, budget)
-    rules = cards.rule_cards(dossier, sources, read, usage)
+    sources = sources_of(stored, source, budget, is_named=document is not None)
+    read, usage = read_back(engine.program, budget), usage_of(model, budget)
+    rules = rule_cards(stored, sources, read, usage)
     signoff, void = _signoff(model)
     # What follows may run out of time. The page then says so, and is still written.
     graph = _graph(policy, budget)
-    questions = cards.question_cards(dossier, sources, rules, engine, budget)
+    questions = question_cards(stored, sources, rules, engine, budget)
     worked = worked_cases(engine, budget)
     unsettled = [card.question.kind for card in questions if card.standing != "settled"]
     signed_by = signoff.by if signoff and not void else None
@@ -96,7 +85,7 @@ def write_page(policy: Policy, output: str | None, document: str | None, budget:
         .render(
             model=model,
             file=os.path.basename(model.file) if is_on_disk(model) else None,
-            provenance=dossier.provenance,
+            provenance=stored.provenance,
             sources=sources,
             rules=rules,
             background=read.background,
@@ -117,7 +106,7 @@ def write_page(policy: Policy, output: str | None, document: str | None, budget:
     )
     if output is not None:
         write_file(output, html)
-    return Page(html, identity(model), output, counts, warnings, signed_by)
+    return ReviewPage(html, identity(model), output, counts, warnings, signed_by)
 
 
 def _check_target(output: str, document: str | None) -> None:

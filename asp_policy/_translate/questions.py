@@ -1,0 +1,453 @@
+"""Turns each doubt into a question for the owner, and carries earlier answers into a new run.
+
+An answer lapses only if what it was about has changed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from asp_policy._base.errors import Diagnostic, PolicyError
+from asp_policy._english.text import shown_value
+from asp_policy._english.words import series
+from asp_policy._model.facts import FactReader
+from asp_policy._model.model import Declaration
+from asp_policy._policy import engine_of
+from asp_policy._review.questions import Binder, standing_of
+from asp_policy._review.records import (
+    ACCEPT,
+    REJECT,
+    AnswerOption,
+    Kind,
+    OwnerQuestion,
+    fingerprint,
+    option_for,
+    question_id,
+)
+from asp_policy._translate.drafting import SoundDraft
+from asp_policy._translate.job import Draft, DraftRule, Example, TranslationJob
+from asp_policy._translate.owner import ConfirmedCase, Owner
+from asp_policy._translate.running import Facts, key_of, outcome_of, plain_value
+from asp_policy._translate.safeguards import Uncovered, vague_terms
+from asp_policy._translate.voting import Assessment, Disagreement
+from asp_policy._translate.writing import text_for
+
+_NOT_NEGATIVE = re.compile(r"(?<![\w.:+-])0\.\.(?!\s*[-+\d])")
+_STATUSES = {"ok": "gives it a result", "impossible": "has no place for it", "broken": "breaks on it"}
+_MOST_FACTS = 8  # in a question's text; its `facts` has them all
+
+_REOPENED = "reopened"  # the ground of a question that stays open, though no finding of this run raises it
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    question: OwnerQuestion
+    ground: str  # a digest of why it is asked; an `accept` lapses when this or one of its rules changes
+
+
+class Asker:
+    """Words the questions that must be asked if `chosen` is to be the policy."""
+
+    def __init__(self, job: TranslationJob, assessment: Assessment, chosen: SoundDraft) -> None:
+        self._job, self._assessment, self._chosen = job, assessment, chosen
+        self._outputs = engine_of(chosen.policy).model.outputs
+
+    def questions(self, uncovered: Sequence[Uncovered], unread: Sequence[Diagnostic]) -> list[Asked]:
+        found = [
+            *self._weak_vote(),
+            *map(self._disagreement, self._assessment.vote.disagreements),
+            *self._failed_examples(),
+            *self._doubted_rules(),
+            *self._vague_terms(),
+            *self._assumptions(),
+            *(self._uncovered(item) for item in uncovered if item.doubtful),
+            *self._safeguards_missed(unread),
+        ]
+        return list({asked.question.id: asked for asked in found}.values())
+
+    def _consent(
+        self,
+        kind: Kind,
+        key: object,
+        text: str,
+        sentences: Iterable[str] = (),
+        rules: Sequence[DraftRule] = (),
+    ) -> Asked:
+        cited = self._job.sentences.ordered([*sentences, *(s for rule in rules for s in rule.sentences)])
+        parts = key if isinstance(key, tuple) else (key,)
+        question = OwnerQuestion(
+            question_id(kind, *parts), kind, text, cited, tuple(rule.name for rule in rules)
+        )
+        return Asked(question, "" if rules else fingerprint(text, self._job.sentences.quote(cited)))
+
+    def _rules_for(self, sentences: Iterable[str]) -> tuple[str, ...]:
+        wanted = set(sentences)
+        return tuple(rule.name for rule in self._chosen.draft.rules if not wanted.isdisjoint(rule.sentences))
+
+    def _weak_vote(self) -> Iterator[Asked]:
+        assessment, name = self._assessment, self._chosen.name
+        standing = assessment.standing(self._chosen)
+        if standing == "single":
+            text = f"Only {name} is sound, so no other draft was compared with it."
+        elif standing == "unproved":
+            text = (
+                f"{name} could not be proved to mean the same as {series(assessment.vote.doubts(name))}. "
+                "No sampled case told them apart, but that is no proof."
+            )
+        elif standing == "no-majority" and not assessment.vote.disagreements:
+            sound, total = len(assessment.sound_drafts), len(assessment.state.drafts)
+            text = f"The sound drafts agree, but they are only {sound} of {total}."
+        elif assessment.vote.is_partial:
+            text = "The search for differences between the drafts was cut short, so some may not be asked."
+        else:
+            return
+        asked = self._consent(
+            "disagreement", "vote", f"{text} Having read every rule, do you accept the policy?"
+        )
+        yield replace(asked, ground=fingerprint(self._chosen.text))
+
+    def _disagreement(self, item: Disagreement) -> Asked:
+        ground = fingerprint(self._job.sentences.quote(item.sentences), item.sides)
+        rules = self._rules_for(item.sentences)
+        if item.output is None:
+            views = "; ".join(f"{series(side)}: it {_STATUSES[item.values[side[0]]]}" for side in item.sides)
+            text = (
+                f"The drafts differ on whether this case can occur: {case_text(item.facts, None)}. {views}. "
+                f"The policy follows {self._chosen.name}. Is that right?"
+            )
+            return self._consent("disagreement", key_of(item.facts), text, item.sentences)
+        options = []
+        for side in item.sides:
+            backing = [e.name for e, passing in self._telling(item) if set(passing) == set(side)]
+            note = f'as the model-labelled case "{backing[0]}" expects' if backing else None
+            options.append(option_for(item.values[side[0]], side, note))
+        # A long case is cut short in the text, so what it hinges on goes first.
+        shown = item.key_facts | item.facts if len(item.facts) > _MOST_FACTS else item.facts
+        text = f"The drafts disagree. {value_question(self._outputs[item.output], shown)}"
+        name = question_id("disagreement", item.output, item.facts)
+        question = OwnerQuestion(
+            name, "disagreement", text, item.sentences, rules, None, item.facts, item.output, tuple(options)
+        )
+        return Asked(question, ground)
+
+    def _telling(self, item: Disagreement) -> Iterator[tuple[Example, list[str]]]:
+        """The cases on the same point that some draft fails, each with the drafts that pass it."""
+        for at, example in enumerate(self._assessment.state.examples):
+            trials = {name: trials[at] for name, trials in self._assessment.trials.items()}
+            if _includes(example.facts, item.key_facts) and any(trial.wrong for trial in trials.values()):
+                yield example, [name for name, trial in trials.items() if trial.passed]
+
+    def _failed_examples(self) -> Iterator[Asked]:
+        assessment = self._assessment
+        asked = [
+            example
+            for item in assessment.vote.disagreements
+            for example, passing in self._telling(item)
+            if item.output and set(passing) in map(set, item.sides)
+        ]
+        for at, example in enumerate(assessment.state.examples):
+            trial = assessment.trials[self._chosen.name][at]
+            lead = f'The rules fail the model-labelled case "{example.name}".'
+            if trial.refused:
+                text = f"{lead} They have no place for {case_text(example.facts, None)}. Is that right?"
+                yield self._consent("case", key_of(example.facts), text, example.sentences)
+            elif trial.wrong and example not in asked:
+                output = next(iter(trial.wrong))
+                values = {
+                    name: trials[at].wrong.get(output, example.outputs[output])
+                    for name, trials in assessment.trials.items()
+                    if trials[at].passed or output in trials[at].wrong
+                }
+                question = OwnerQuestion(
+                    question_id("case", output, example.facts),
+                    "case",
+                    f"{lead} {value_question(self._outputs[output], example.facts)}",
+                    example.sentences,
+                    self._rules_for(example.sentences),
+                    facts=example.facts,
+                    output=output,
+                    options=options_for(example.outputs[output], "as the case expects", values),
+                )
+                yield Asked(question, "")
+
+    def _doubted_rules(self) -> Iterator[Asked]:
+        rules = self._chosen.draft.rules
+        code = {rule.name: rule.code for rule in engine_of(self._chosen.policy).model.rules}
+        for rule in rules:
+            judgement = self._assessment.judge.of(rule)
+            if judgement and judgement.verdict != "matches":
+                view = "does not say" if judgement.verdict == "mismatch" else "may not say"
+                text = (
+                    f"A model finds that the rule `{rule.name}` {view} what its text says: "
+                    f'"{judgement.reason}" Is the rule right as it is?'
+                )
+                yield self._consent("mismatch", (rule.name, code[rule.name]), text, rules=[rule])
+        for flaw in self._chosen.warnings:
+            message = re.sub(r" \(line \d+\)", "", flaw.message)
+            where = f" in rule `{flaw.rule}`" if flaw.rule else ""
+            text = f"The solver found something amiss{where}: {message}. Is that as it should be?"
+            yield self._consent(
+                "mismatch", [flaw.rule, message], text, rules=[r for r in rules if r.name == flaw.rule]
+            )
+
+    def _vague_terms(self) -> Iterator[Asked]:
+        for item in vague_terms(self._job, self._assessment.state.vocabulary, self._chosen.draft):
+            rules = self._chosen.draft.citing(item.sentence)
+            if not item.input:
+                text = f'"{item.term}" is vague, and no input stands for it. Is the policy right without one?'
+                key = [item.term.casefold(), self._job.sentences[item.sentence].text]
+                yield self._consent("mismatch", key, text, [item.sentence], rules)
+                continue
+            asks = engine_of(self._chosen.policy).model.inputs[item.input].text
+            text = f'What counts as "{item.term}"? Your ruling will be shown to whoever is asked: "{asks}"'
+            name = question_id("vague", item.input, item.term.casefold())
+            names = tuple(rule.name for rule in rules)
+            yield Asked(OwnerQuestion(name, "vague", text, (item.sentence,), names, item.input), "")
+
+    def _assumptions(self) -> Iterator[Asked]:
+        for rule in self._chosen.draft.rules:
+            said = f'"{text_for(self._job, rule)}"'
+            if rule.kind == "assume":
+                text = f"The document does not say this, but the policy assumes it: {said} Is that right?"
+            elif rule.kind == "domain":
+                text = (
+                    f"The policy takes some cases to be impossible, and ignores them: {said} Is that right?"
+                )
+            else:
+                continue
+            yield self._consent("assumption", rule.name, text, rules=[rule])
+        # A range rules cases out just as a `domain` does.
+        for entry in self._assessment.state.vocabulary.entries:
+            if entry.role == "input" and ".." in _NOT_NEGATIVE.sub("", entry.type):
+                text = f"The policy takes `{entry.name}` only as `{entry.type}`. Does every real case fit?"
+                asked = self._consent("assumption", [entry.name, "range"], text)
+                yield replace(asked, question=replace(asked.question, input=entry.name))
+
+    def _uncovered(self, item: Uncovered) -> Asked:
+        said = self._job.sentences[item.sentence].text
+        text = f'No rule covers "{said}" {item.reason} Is the policy right without it?'
+        return replace(self._consent("uncovered", said, text, [item.sentence]), ground="")
+
+    def _safeguards_missed(self, unread: Sequence[Diagnostic]) -> Iterator[Asked]:
+        assessment, consent = self._assessment, "Do you accept the policy without that?"
+        if unread:
+            text = f"Not all of the document was read. {'; '.join(d.message for d in unread)}. {consent}"
+            yield self._consent("uncovered", "unread", text)
+        if assessment.state.untested:
+            text = f"No test cases could be drawn for these sentences; another run will try again. {consent}"
+            yield self._consent("case", "untested", text, assessment.state.untested)
+        elif not any(trial.passed or trial.failed for trial in assessment.trials[self._chosen.name]):
+            yield self._consent(
+                "case", "untested", f"No case from the document could test the rules. {consent}"
+            )
+        if unjudged := [rule for rule in self._chosen.draft.rules if assessment.judge.of(rule) is None]:
+            text = (
+                f"These rules could not be judged against their text; another run will try again. {consent}"
+            )
+            yield self._consent("mismatch", "unjudged", text, rules=unjudged)
+
+
+def _includes(facts: Facts, part: Facts) -> bool:
+    return all(name in facts and key_of(facts[name]) == key_of(value) for name, value in part.items())
+
+
+def unmerged(file: str, chosen: SoundDraft) -> Asked:
+    """The question that bars a sign-off while newly drafted rules wait beside a hand-edited policy."""
+    text = (
+        f"{file} was edited by hand, so the newly drafted rules were written beside it, and are not in use. "
+        "Have they been merged into it?"
+    )
+    return Asked(
+        OwnerQuestion(question_id("mismatch", "unmerged"), "mismatch", text), fingerprint(chosen.text)
+    )
+
+
+def options_for(value: Any, note: str, values: Mapping[str, Any]) -> tuple[AnswerOption, ...]:
+    """`value`, and then each other that a draft gives."""
+    distinct = {key_of(item): item for item in (value, *values.values())}
+    return tuple(
+        option_for(item, [name for name in values if key_of(values[name]) == key], None if at else note)
+        for at, (key, item) in enumerate(distinct.items())
+    )
+
+
+def value_question(output: Declaration, facts: Facts) -> str:
+    case = f"With {case_text(facts, _MOST_FACTS)}" if facts else "Whatever the facts"
+    if output.type.kind == "bool":
+        return f'{case}: "{output.text}" Yes or no?'
+    return f'{case}: what is `{output.name}` ("{output.text}")?'
+
+
+def case_text(facts: Facts, most: int | None) -> str:
+    shown = [
+        f"{name} = {('yes' if value else 'no') if isinstance(value, bool) else shown_value(value)}"
+        for name, value in facts.items()
+    ]
+    more = [f"{len(shown) - most} more facts"] if most and len(shown) > most + 1 else []
+    return series(shown[:most] + more if more else shown) or "any case"
+
+
+def as_reworded(
+    questions: Sequence[OwnerQuestion], asked: Sequence[OwnerQuestion], filed: Sequence[OwnerQuestion]
+) -> list[OwnerQuestion]:
+    """Keeps a person's rewording of a question, wherever this run would ask the same as the last."""
+    theirs = {question.id: question for question in filed}
+    return [
+        replace(theirs[q.id].answered_as(q), written=q.written)
+        if q.id in theirs and q.blank() in asked
+        else q
+        for q in questions
+    ]
+
+
+class CarriedAnswers:
+    """Merges the answers from earlier runs into this run's questions."""
+
+    def __init__(
+        self, job: TranslationJob, owner: Owner, grounds: Mapping[str, str], reviewed: Draft | None
+    ) -> None:
+        self._seen = set(reviewed.rules if reviewed else ())  # the rules that the answers were about
+        self._job, self._owner = job, owner
+        self.grounds = dict(grounds)
+
+    def doubt_cases(self, sound_drafts: Sequence[SoundDraft], unchanged: Collection[str]) -> None:
+        """After a revision, a confirmed case may be out of date. It is then asked again, not enforced.
+
+        `unchanged` holds the questions whose sentences all still stand.
+        """
+        for case in self._owner.binding:
+            fails = [self._owner.failure(candidate.policy, case) is not None for candidate in sound_drafts]
+            if case.question in unchanged:
+                is_doubted = all(fails)
+            else:  # of a case that a user wrote, it is not known which sentences it rests on
+                is_doubted = (
+                    any(fails) if case.question in self._owner.questions else 2 * sum(fails) >= len(fails)
+                )
+            if is_doubted:
+                self._owner.questions[case.question] = self._doubt(case, sound_drafts)
+                self.grounds[case.question] = _REOPENED
+
+    def merged(
+        self,
+        fresh: Sequence[Asked],
+        own: Collection[str],
+        sound_drafts: Sequence[SoundDraft],
+        chosen: SoundDraft,
+        redrafted: bool,
+        binder: Binder,
+    ) -> list[OwnerQuestion]:
+        """This run's questions with the answers that still hold, and then the earlier ones that are kept.
+
+        `own` holds those that a person added.
+        """
+        earlier, before = dict(self._owner.questions), self.grounds
+        same = {rule.name for rule in chosen.draft.rules if rule in self._seen}
+        found: list[Asked] = []
+        for asked in fresh:
+            question, old = asked.question, earlier.get(asked.question.id)
+            if old is None and self._is_settled(asked, sound_drafts):
+                continue
+            if old and old.answer is None and before.get(old.id) == _REOPENED:
+                continue
+            if question.form != "consent":
+                holds = True
+            elif question.rules:
+                holds = old is not None and same.intersection(old.rules).issuperset(question.rules)
+            else:
+                holds = before.get(question.id) in (None, _REOPENED, asked.ground)
+            if old:
+                answer = old.answer if holds or old.answer == REJECT else None
+                question = replace(question.answered_as(old), answer=answer)
+            earlier.pop(question.id, None)
+            question = binder.bound(question) if question.answer is None else question
+            found.append(Asked(question, asked.ground))
+        for old in earlier.values():
+            is_kept = old.id in own or before.get(old.id) == _REOPENED
+            if old.form == "consent" and not is_kept and binder.renewed(old).answer is None:
+                continue  # nothing raises this doubt any more, and no answer to it holds
+            if is_kept or old.answer is not None or old.given:
+                left = old.rules if old.answer == ACCEPT else [rule.name for rule in chosen.draft.rules]
+                kept = replace(old, rules=tuple(name for name in old.rules if name in left))
+                found.append(Asked(kept, before.get(old.id, "")))
+        found = [self._heeded(asked, chosen) if redrafted else asked for asked in found]
+        self.grounds = {asked.question.id: asked.ground for asked in found if asked.ground}
+        questions = (asked.question for asked in found)
+        return [
+            q if q.id in own and q.about is None and q.answer is None else binder.renewed(q)
+            for q in questions
+        ]
+
+    def is_open(self, question: OwnerQuestion, chosen: SoundDraft) -> bool:
+        """Also if the policy does not yet follow the answer."""
+        if question.form == "ruling":
+            return question.answer is None
+        return standing_of(question, engine_of(chosen.policy), self._job.budget()) != "settled"
+
+    def _is_settled(self, asked: Asked, sound_drafts: Sequence[SoundDraft]) -> bool:
+        """Whether the owner has ruled on the same split over the same sentences, on other facts."""
+        return any(
+            asked.ground
+            and self.grounds.get(case.question) == asked.ground
+            and (old := self._owner.questions.get(case.question))
+            and old.output == asked.question.output
+            and [o.value for o in old.options] == [o.value for o in asked.question.options]
+            and any(self._owner.failure(candidate.policy, case) for candidate in sound_drafts)
+            for case in self._owner.binding
+        )
+
+    def _heeded(self, asked: Asked, chosen: SoundDraft) -> Asked:
+        """Only the owner can say whether new rules meet an objection."""
+        old = asked.question
+        if old.form != "consent" or old.answer != REJECT:
+            return asked
+        point = old.note or old.text
+        text = f'You objected: "{point}" The policy has been redrafted. Is it right now?'
+        near = (r.name for r in chosen.draft.rules if not set(r.sentences).isdisjoint(old.sentences))
+        rules = tuple(dict.fromkeys([*old.rules, *near]))
+        return Asked(replace(old, text=text, rules=rules, answer=None), _REOPENED)
+
+    def _doubt(self, case: ConfirmedCase, sound_drafts: Sequence[SoundDraft]) -> OwnerQuestion:
+        old = self._owner.questions.get(case.question)
+        outputs = engine_of(sound_drafts[0].policy).model.outputs
+        if old is None or old.facts is None or old.output is None or old.output not in outputs:
+            text = (
+                "The document has changed, and the rules no longer pass this confirmed case: "
+                f"{' '.join(case.text.split())}. "
+                "If it is out of date, accept the policy, and correct or delete the case."
+            )
+            return OwnerQuestion(case.question, "case", text, old.sentences if old else ())
+        facts = self._settling(old.facts, old.output, sound_drafts)
+        sides: dict[str, tuple[Any, list[str]]] = {}
+        for candidate in sound_drafts:
+            outcome = outcome_of(candidate.policy, facts, self._job.timeout)
+            if outcome.status == "ok":
+                value = outcome.value(old.output)
+                sides.setdefault(key_of(value), (value, []))[1].append(candidate.name)
+        options = [option_for(value, names) for value, names in sides.values()]
+        mine = [o for o in old.options if o.label == old.answer and key_of(o.value) not in sides]
+        options += [option_for(o.value, note="your answer before the change") for o in mine]
+        text = (
+            f"The document has changed since you answered `{old.answer}`. "
+            f"{value_question(outputs[old.output], facts)}"
+        )
+        return replace(old, text=text, facts=facts, options=tuple(options), answer=None)
+
+    def _settling(self, facts: Facts, output: str, sound_drafts: Sequence[SoundDraft]) -> Facts:
+        """The facts that the vocabulary still takes, with a plain value for each that a draft now needs."""
+        model = engine_of(sound_drafts[0].policy).model
+        kept = {}
+        for name, value in facts.items():
+            try:
+                FactReader(model).read({name: value}, self._job.budget())
+            except PolicyError:
+                continue
+            kept[name] = value
+        for candidate in sound_drafts:
+            entry = outcome_of(candidate.policy, kept, self._job.timeout).outputs.get(output, {})
+            for missing in entry.get("missing", ()):
+                name = missing["name"].partition("[")[0]
+                kept.setdefault(name, plain_value(model.inputs[name].type))
+        return kept
