@@ -261,7 +261,9 @@ class Gatherer(PDFTextDevice):
         for line in self._strokes(path, graphicstate.linewidth if stroke else None):
             colour = graphicstate.scolor if stroke else graphicstate.ncolor
             if colour not in _WHITE or self._on_ground(*line.start):
-                self.page.strokes.append(line)
+                # A browser draws a wavy line as a band that is filled with a pattern.
+                is_wavy = not stroke and graphicstate.ncs.name == "Pattern"
+                self.page.strokes.append(replace(line, width=line.width / 2) if is_wavy else line)
         if fill and graphicstate.ncs.name != "Pattern" and (box := self.cover(path)):
             self.page.unseen += "".join(glyph.text for glyph in self.glyphs if glyph.lies_in(*box))
             self.glyphs = [glyph for glyph in self.glyphs if not glyph.lies_in(*box)]
@@ -393,9 +395,9 @@ def _crossed(glyphs: list[Glyph], page: PageContent, reading: ReadContext) -> It
     low, high = _STRIKE_HEIGHTS
     for alike in by_direction.values():
         baselines, largest = [glyph.y for glyph in alike], max(glyph.size for glyph in alike)
-        for line in page.strokes:
+        for line in _with_dashes_joined(page.strokes, alike[0]):
             reading.budget.check()
-            (left, y0), (right, y1) = sorted(map(alike[0].project, (line.start, line.end)))
+            (left, y0), (right, y1) = line.start, line.end
             crossed = [
                 glyph
                 for glyph in alike[bisect(baselines, y0 - high * largest) : bisect(baselines, y0)]
@@ -411,6 +413,19 @@ def _crossed(glyphs: list[Glyph], page: PageContent, reading: ReadContext) -> It
             else:
                 message = f"a long line crosses text on page {page.number}, which is still read"
                 reading.warn("document-changes", message, "delete the text if it is struck out")
+
+
+def _with_dashes_joined(strokes: list[Stroke], glyph: Glyph) -> list[Stroke]:
+    """The lines from left to right in the glyph's coordinates. A browser draws each dash or dot by itself."""
+    ends = ((sorted(map(glyph.project, (line.start, line.end))), line.width) for line in strokes)
+    lines: list[Stroke] = []
+    for (start, end), width in sorted(ends, key=lambda line: (round(line[0][0][1], 1), line[0][0][0])):
+        is_dash = dist(start, end) < 5 * width and abs(end[1] - start[1]) < 0.1
+        if is_dash and lines and dist(lines[-1].end, start) < 3 * width and lines[-1].end[0] < end[0]:
+            lines[-1] = replace(lines[-1], end=end)
+        else:
+            lines.append(Stroke(start, end, width))
+    return lines
 
 
 def _is_centred_in(glyph: Glyph, corners: list[Point]) -> bool:

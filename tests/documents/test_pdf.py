@@ -286,6 +286,9 @@ STRUCK = 'struck-out text at page 1 is not read as policy: "900"'
     [
         "125 703 m 143.5 703 l S",
         "125 703 18.5 0.7 re f",
+        "125 703 4 1.2 re 132 703 4 1.2 re 139 703 4 1.2 re f",
+        " ".join(f"{x} 703 1.5 1.2 re f" for x in range(125, 143, 3)),
+        "q /Pattern cs /Wave scn 125 701.5 18.5 3.7 re f Q",
         "125 702 m 143.5 702 l 125 704 m 143.5 704 l S",
         "72 300 m 400 300 l 143.5 703.5 m 125 703 l S",
         "q 1 0 0 RG 0.5 0 0 0.5 0 0 cm 2 w 250 1406 m 287 1406 l S Q",
