@@ -87,7 +87,7 @@ def _plan(
     if retyped := [name for name, common in types.items() if common is None]:
         doubt = f"the outputs were not compared, as `{retyped[0]}` is now another kind of value"
         return {"the cases that they take": partial(_unreadable_case, old, new)}, [doubt]
-    doubts = uncompared_shows(old.model, new.model)
+    doubts = _uncompared_shows(old.model, new.model)
     timed = [name for name, common in types.items() if common and _has_time(common)]
     if timed and old.model.timezone != new.model.timezone:
         doubts.append(f"a value of `{timed[0]}` that has no offset is not read in the same time zone")
@@ -368,7 +368,7 @@ def _unreadable_case(old: Engine, new: Engine, budget: Budget) -> Difference | N
     return None
 
 
-def uncompared_shows(old: Model, new: Model) -> list[str]:
+def _uncompared_shows(old: Model, new: Model) -> list[str]:
     """An unnamed shown term is no output: a doubt, unless both show the same, and outputs settle it."""
     if old.digest == new.digest:
         return []

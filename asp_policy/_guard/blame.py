@@ -21,18 +21,14 @@ def against_all_facts(policy: Policy, result: CheckResult, facts: object, second
     """The result, citing the fewest rules that refuse these very facts, and the facts that those read."""
     if result.verdict != Verdict.INVALID or all(step.role != "constrains" for step in result.steps):
         return result
-    model = engine_of(policy).model
-    with engine_of(policy).budget(seconds) as budget:
-        inquiry = Inquiry(
-            engine_of(policy),
-            engine_of(policy).claim(result.claim, None),
-            engine_of(policy).reader.read(facts, budget),
-            budget,
-        )
+    engine = engine_of(policy)
+    model = engine.model
+    with engine.budget(seconds) as budget:
+        inquiry = Inquiry(engine, engine.claim(result.claim), engine.reader.read(facts, budget), budget)
         rules, minimal = cited_rules(inquiry, result.verdict)
         if not (minimal and rules):
             return result
-        clauses = (clause for clause in engine_of(policy).program.clauses() if clause.statement.rule in rules)
+        clauses = (clause for clause in engine.program.clauses() if clause.statement.rule in rules)
         read = {name for clause in clauses for name, _ in predicates_read(clause)}
         return replace(
             result,

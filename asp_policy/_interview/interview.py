@@ -42,7 +42,7 @@ from asp_policy._model.values import describe_type, show_value, write_facts, wri
 from asp_policy._model.verdicts import Missing, Verdict
 from asp_policy._policy import Policy, as_policy, engine_of
 from asp_policy._queries.decide import decide
-from asp_policy._queries.next_questions import blanks, fired_rules, next_questions
+from asp_policy._queries.next_questions import fired_rules, next_questions, unknown_facts
 from asp_policy._queries.results import CitedRule, DecideResult, cited_rule
 from asp_policy._syntax.srg_tree import Expression, Values, references
 from asp_policy._syntax.tree import Signature
@@ -77,9 +77,10 @@ class Interview:
         timeout: float | None = None,
     ) -> None:
         as_policy(policy)
-        model, budget = engine_of(policy).model, engine_of(policy).budget(timeout)
+        engine = engine_of(policy)
+        model, budget = engine.model, engine.budget(timeout)
         weights = Weights(policy, costs, likelihoods)
-        known = write_facts(model, engine_of(policy).reader.read(facts, budget))
+        known = write_facts(model, engine.reader.read(facts, budget))
         wanted = Trace(
             identity(model), claim, given, known, bool(complete), weights.costs, weights.likelihoods
         )
@@ -388,7 +389,7 @@ def _reached(inquiry: Inquiry) -> list[str]:
     """
     graph, names = inquiry.model.srg, inquiry.question.names
     if graph is None:
-        return blanks(inquiry)
+        return unknown_facts(inquiry)
     values = Values(graph, inquiry.facts)
     steps: list[Expression] = []
     for path in graph.paths.values():

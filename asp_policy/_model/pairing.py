@@ -82,7 +82,7 @@ def _whole(name: str, common: Type) -> Atom:
     return Atom(name, (*row, *(Variable(f"V{cell}") for cell in cell_types(common))))
 
 
-def bridge(name: str, own: Type, common: Type) -> tuple[tuple[Term, ...], Atom] | None:
+def _bridge(name: str, own: Type, common: Type) -> tuple[tuple[Term, ...], Atom] | None:
     """The arguments that one policy's rules see, for an atom of the common type. None if they are its own."""
     whole, cells = _whole(name, common), cell_types(common)
     args: list[Term] = [Variable("R")] if common.columns else []
@@ -92,7 +92,7 @@ def bridge(name: str, own: Type, common: Type) -> tuple[tuple[Term, ...], Atom] 
     return None if tuple(args) == whole.args else (tuple(args), whole)
 
 
-def misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]]:
+def _misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]]:
     """Bodies that hold where a value of the common type is not of the policy's own."""
     whole, cells = _whole(name, common), cell_types(common)
     for cell, kind in cell_types(own).items():
@@ -171,7 +171,7 @@ class Pairing:
             side: {
                 declared.predicates[0]: found
                 for name, declared in model.inputs.items()
-                if (found := bridge(name, declared.type, self._inputs[name].type))
+                if (found := _bridge(name, declared.type, self._inputs[name].type))
             }
             for side, model in self._models.items()
         }
@@ -252,7 +252,7 @@ class Pairing:
         for predicate, (args, whole) in self._bridges[side].items():
             yield Statement(Atom(self._name(predicate, side), args), (whole,), self._rule(side, data), span)
         for name, declared in model.inputs.items():
-            for body in misfits(name, declared.type, self._inputs[name].type):
+            for body in _misfits(name, declared.type, self._inputs[name].type):
                 yield Statement(Atom(tagged(OUT, side)), body, self._rule(side, data), span)
 
     def _outputs(self, side: str) -> Iterator[Declaration]:

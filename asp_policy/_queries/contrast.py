@@ -39,8 +39,8 @@ from asp_policy._syntax.tree import (
 )
 
 # The joint model's two rules. What both sides share belongs to neither.
-ORIGINAL, VARIED = 0, 1
-MARK = "#varied"  # ends the name of each predicate and output that the variation can reach
+_ORIGINAL, _VARIED = 0, 1
+_MARK = "#varied"  # ends the name of each predicate and output that the variation can reach
 _GUESS = "#guess"
 
 WEIGHT = "#weight"  # the predicate that stands for the weak constraints
@@ -75,21 +75,21 @@ class JointModels:
         touched, reached = self._reach(original)
 
         def marked(predicate: Signature) -> str:
-            return predicate[0] + MARK * (_unsigned(predicate) in reached)
+            return predicate[0] + _MARK * (_unsigned(predicate) in reached)
 
         statements = []
         for statement in self.statements:
             if statement not in touched:
                 statements.append(self._shared[statement])
                 continue
-            statements += (replace(part, rule=ORIGINAL) for part in _with_guess(statement))
+            statements += (replace(part, rule=_ORIGINAL) for part in _with_guess(statement))
             for source in varied if statement is original else [statement]:
-                statements += (replace(renamed(part, marked), rule=VARIED) for part in _with_guess(source))
+                statements += (replace(renamed(part, marked), rule=_VARIED) for part in _with_guess(source))
         outputs = dict(self._outputs)
         for name, output in self._outputs.items():
             if any(_unsigned(predicate) in reached for predicate in output.predicates):
                 predicates = tuple((marked(predicate), predicate[1]) for predicate in output.predicates)
-                outputs[name + MARK] = replace(output, name=name + MARK, predicates=predicates)
+                outputs[name + _MARK] = replace(output, name=name + _MARK, predicates=predicates)
         return replace(self._model, outputs=outputs, statements=tuple(statements))
 
     def _reach(self, start: Statement) -> tuple[set[Statement], set[Signature]]:
@@ -163,13 +163,15 @@ class Contrast:
             slot: circuit.slots[slot] for slot in slots_of(joint, shape) if slot in circuit.slots
         }
         self._terms = Terms(circuit, problem.strings)
-        self._outputs = [name for name in joint.outputs if name != WEIGHT and not name.endswith(MARK)]
+        self._outputs = [name for name in joint.outputs if name != WEIGHT and not name.endswith(_MARK)]
         # Near a boundary the variation does sums on what may be no number, which says nothing of the policy.
         faults = [
-            fault for fault in problem.faults if fault.rule != VARIED or "not a number" not in fault.text
+            fault for fault in problem.faults if fault.rule != _VARIED or "not a number" not in fault.text
         ]
-        answered = [-self._any(problem.violations, side) for side in (ORIGINAL, VARIED)]
-        self._faulty = [circuit.all([answered[side], self._any(faults, side)]) for side in (ORIGINAL, VARIED)]
+        answered = [-self._any(problem.violations, side) for side in (_ORIGINAL, _VARIED)]
+        self._faulty = [
+            circuit.all([answered[side], self._any(faults, side)]) for side in (_ORIGINAL, _VARIED)
+        ]
         self._world = ours, theirs = [
             circuit.all([a, -f]) for a, f in zip(answered, self._faulty, strict=True)
         ]
@@ -191,12 +193,12 @@ class Contrast:
 
     def _rows(self, name: str, side: int) -> list[Row]:
         rows = self._problem.rows
-        return rows.get(name + MARK, rows[name]) if side == VARIED else rows[name]
+        return rows.get(name + _MARK, rows[name]) if side == _VARIED else rows[name]
 
     def _differs(self, name: str) -> int:
-        if name + MARK not in self._problem.rows:
+        if name + _MARK not in self._problem.rows:
             return FALSE
-        ours, theirs = self._rows(name, ORIGINAL), self._rows(name, VARIED)
+        ours, theirs = self._rows(name, _ORIGINAL), self._rows(name, _VARIED)
         lacking = [
             self._circuit.all([row.literal, -present])
             for rows, others in ((ours, theirs), (theirs, ours))
@@ -212,10 +214,10 @@ class Contrast:
 
     def plain_case(self) -> ContrastingCase | None:
         """One with a world, and with as many `bool` outputs true as can be, for the others to start from."""
-        wanted = self._world[ORIGINAL]
+        wanted = self._world[_ORIGINAL]
         for name in self._outputs:
             more = self._circuit.all(
-                [wanted, self._circuit.any(row.literal for row in self._rows(name, ORIGINAL))]
+                [wanted, self._circuit.any(row.literal for row in self._rows(name, _ORIGINAL))]
             )
             if self._model.outputs[name].type.kind == "bool" and self._solver.exists([more]):
                 wanted = more
@@ -223,7 +225,7 @@ class Contrast:
         return None if facts is None else ContrastingCase(facts)
 
     def faulty_case(self, near: Facts) -> ContrastingCase | None:
-        facts = self._facts_where(self._faulty[ORIGINAL], near)
+        facts = self._facts_where(self._faulty[_ORIGINAL], near)
         return None if facts is None else ContrastingCase(facts)
 
     def first_to_show(self, examples: Sequence[ContrastingCase]) -> int | None:
@@ -340,10 +342,10 @@ class Contrast:
     def _tells_apart(self, example: ContrastingCase) -> bool:
         point, terms = self._seen(example.facts)
         pins, exists = self._pins(point), self._solver.exists
-        ours, theirs = (self._meets(side, example.goal, terms) for side in (ORIGINAL, VARIED))
+        ours, theirs = (self._meets(side, example.goal, terms) for side in (_ORIGINAL, _VARIED))
         if (possible := exists([*pins, *ours])) != exists([*pins, *theirs]):
             return True
-        if exists([*pins, self._faulty[ORIGINAL]]) != exists([*pins, self._faulty[VARIED]]):
+        if exists([*pins, self._faulty[_ORIGINAL]]) != exists([*pins, self._faulty[_VARIED]]):
             return True
         # The cost is that of the best world, so it is sure to change only if it changes in every one.
         return possible and self._costly != FALSE and not exists([*pins, *ours, -self._costly])
@@ -359,10 +361,10 @@ class Contrast:
         if answer is None:  # these facts were tried already, with their strings numbered otherwise
             raise Undecidable(_UNSEEN)
         goals = {
-            s: self._described(s, answer, terms) for s in (ORIGINAL, VARIED) if answer.holds(self._world[s])
+            s: self._described(s, answer, terms) for s in (_ORIGINAL, _VARIED) if answer.holds(self._world[s])
         }
         for side, goal in goals.items():
-            world, *literals = self._meets(VARIED if side == ORIGINAL else ORIGINAL, goal, terms)
+            world, *literals = self._meets(_VARIED if side == _ORIGINAL else _ORIGINAL, goal, terms)
             if not self._solver.exists([*pins, world, *literals]):
                 kept = self._needed([*pins, world], dict(zip(goal, literals, strict=True)))
                 return ContrastingCase(facts, tuple(kept))
@@ -389,7 +391,7 @@ class Contrast:
         goal = []
         for name in self._outputs:
             found: dict[Args, bool] = {}
-            for row in self._rows(name, side) + self._rows(name, ORIGINAL if side == VARIED else VARIED):
+            for row in self._rows(name, side) + self._rows(name, _ORIGINAL if side == _VARIED else _VARIED):
                 found.setdefault(ground_value(row.args, answer.number, terms.strings), False)
             for row in self._rows(name, side):
                 if answer.holds(row.literal):

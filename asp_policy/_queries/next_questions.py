@@ -58,7 +58,7 @@ _MOST_AT_ONCE = 16
 
 
 class _Observables(NamedTuple):
-    """What a result reports: whether each sign is possible, and the values that each number can have."""
+    """What a result reports: whether each literal in `signs` can hold, and the values of each number."""
 
     signs: list[int]
     numbers: list[Number]
@@ -228,7 +228,7 @@ def next_questions(
     return planner.fallback(names)[: 1 + speculate]
 
 
-def blanks(inquiry: Inquiry) -> list[str]:
+def unknown_facts(inquiry: Inquiry) -> list[str]:
     """The unknown facts that the rules for the claim or the outputs read at all."""
     model, facts = inquiry.model, inquiry.facts
     needed = inquiry.engine.needed(inquiry.question.names)
@@ -251,7 +251,7 @@ class _Planner:
 
     def fallback(self, names: Iterable[str]) -> list[str]:
         """If nobody knows what an undecided result asks for, another answer may still settle it."""
-        return self.cheapest_first(names) or self.cheapest_first(blanks(self._inquiry))
+        return self.cheapest_first(names) or self.cheapest_first(unknown_facts(self._inquiry))
 
     def questions(self, together: bool, speculate: int) -> list[str]:
         if self._settled():
@@ -290,7 +290,7 @@ class _Planner:
         if any(slot.name == SOME_ROW for slot in slots):
             names += inquiry.omitted_tables
         if given:  # which can narrow a number as early as in grounding, so that the circuit never tests it
-            names += [name for name in blanks(inquiry) if name in names_in(given)]
+            names += [name for name in unknown_facts(inquiry) if name in names_in(given)]
         return self.cheapest_first(dict.fromkeys(names))
 
     def _settled(self) -> bool:
@@ -322,7 +322,7 @@ class _Planner:
         return found or omitted
 
     def _table_before(self, chosen: list[str]) -> str | None:
-        """A stand-in for a table's rows gives only a rough picture, so the engine has the last word."""
+        """An omitted table is over-approximated here, so `check` or `decide` says if it comes first."""
         if chosen and (chosen[0] in self._tables or self._cost(chosen[0]) < self._cost(self._tables[0])):
             return None
         if chosen and self._verdict == Verdict.OPEN:

@@ -34,7 +34,7 @@ UNDEFINED = (("undefined",), 0)  # the one atom of TOTAL_COST in a world where a
 _FAR = 10**18
 _OPEN = (Choice, Block, Member)  # the kinds of node at which answer sets part
 _CENTURY = {"date": 36_525, "datetime": 36_525 * 86_400}
-_RESERVED = 0.6  # of the time, for confirming a case: an untidy one is better than none
+_RESERVED = 0.6  # the share of the time that is kept for confirming a case, tidy or not
 _MOST_SOLVED_MOVES = 24  # variables that are tidied where each trial takes a solver
 
 

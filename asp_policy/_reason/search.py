@@ -18,7 +18,7 @@ from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._syntax.tree import Aggregate, Constant, Node, Signature, Statement, descend, parts
 
-_ROUNDS = 40, 4  # in each, a check has at least one in so many parts of the time that is left
+_ROUNDS = 40, 4  # in the first round a check gets at least 1/40 of the time left; in the second, 1/4
 _USUAL_ROWS = 6
 _NEARLY_OUT = 0.1  # seconds; Z3 gives up about this early
 
