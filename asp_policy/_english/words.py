@@ -18,10 +18,6 @@ _MARKED = re.compile("([\x01-\x03])([^\x04]*)\x04")
 _EXTENTS = {"certain": "certainly", "possible": "possibly", "min": "at least", "max": "at most"}
 
 
-class Unsure(Exception):
-    """No wording is certain to mean what the statement means."""
-
-
 class Line(NamedTuple):
     text: str
     children: tuple[Line, ...] = ()

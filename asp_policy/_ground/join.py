@@ -16,7 +16,16 @@ from asp_policy._circuit.loops import Rules
 from asp_policy._circuit.nodes import FALSE, LOCAL, TRUE, GroundRule, Linear, Number
 from asp_policy._ground.relations import Many, Pick, Relation, Row, Value, is_symbolic
 from asp_policy._ground.terms import Terms, Undefined, rank, symbolic_nodes
-from asp_policy._model.clauses import Between, Forall, Test, Total, atoms_in, linear_form, variables
+from asp_policy._model.clauses import (
+    Between,
+    Forall,
+    Test,
+    Total,
+    atoms_in,
+    linear_form,
+    total_name,
+    variables,
+)
 from asp_policy._model.program import JoinPlan, JoinStep
 from asp_policy._model.slots import SOME_ROW
 from asp_policy._model.symbols import COMPARE, order_key
@@ -362,11 +371,6 @@ def total_instances(joiner: Joiner, plan: JoinPlan, step: JoinStep, env: Env) ->
     for _ in range(total.negations):
         literal = rules.negate(literal)
     yield literal
-
-
-def total_name(total: Total) -> str:
-    """Where the bindings hold a sum that is only compared, for an explanation to show."""
-    return f"#total{id(total)}"
 
 
 def _tuples(joiner: Joiner, plan: JoinPlan, step: JoinStep, env: Env, faults: list[Fault]) -> list[Row]:

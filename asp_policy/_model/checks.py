@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 
 from asp_policy._base.errors import nearest
+from asp_policy._base.graphs import components
 from asp_policy._base.limits import Budget
 from asp_policy._model.model import Declaration
 from asp_policy._model.normalisation import unsafe_variables
@@ -84,10 +85,8 @@ def _unsettled(program: Unchecked, graph: _Graph, budget: Budget) -> dict[Signat
     for signature, reads in graph.items():
         for read, _ in reads:
             readers[read].append(signature)
-    # Kosaraju's algorithm: in this order, a search among readers stays within one cycle.
-    cycle: dict[Signature, Signature] = {}
-    for signature in reversed(_postorder(graph, budget)):
-        cycle.update(dict.fromkeys(_reach(signature, readers, cycle, budget), signature))
+    edges = {signature: [read for read, _ in reads] for signature, reads in graph.items()}
+    cycle = {signature: at for at, part in enumerate(components(edges, budget)) for signature in part}
     causes: dict[Signature, str] = {}
     for signature, reads in graph.items():
         budget.check()
@@ -100,20 +99,6 @@ def _unsettled(program: Unchecked, graph: _Graph, budget: Budget) -> dict[Signat
         if cause:
             causes.update(dict.fromkeys(_reach(signature, readers, causes, budget), cause))
     return causes
-
-
-def _postorder(graph: _Graph, budget: Budget) -> list[Signature]:
-    order, seen = [], set()
-    stack = [(signature, False) for signature in graph]
-    while stack:
-        budget.check()
-        signature, finished = stack.pop()
-        if finished:
-            order.append(signature)
-        elif signature not in seen:
-            seen.add(signature)
-            stack += [(signature, True), *((read, False) for read, _ in graph[signature])]
-    return order
 
 
 def _reach(

@@ -256,3 +256,8 @@ def implied_ranges(body: Body, unbound: Set[str]) -> Body:
                         low[name] = max(low.get(name, -room), -room)
     bounded = sorted(unbound & low.keys() & high.keys())
     return tuple(Between(Variable(name), Constant(low[name]), Constant(high[name])) for name in bounded)
+
+
+def total_name(total: Total) -> str:
+    """Where the bindings hold a sum that is only compared, for an explanation to show."""
+    return f"#total{id(total)}"

@@ -14,7 +14,6 @@ from asp_policy._model.checks import check_program
 from asp_policy._model.declarations import declare
 from asp_policy._model.model import Model, Rule, shown_atom, shown_outputs
 from asp_policy._model.statements import Entry, Filler, Unchecked, resolve_constants
-from asp_policy._model.type_checks import mixed_clocks
 from asp_policy._syntax.annotations import Annotation
 from asp_policy._syntax.includes import Files, Included, Item
 from asp_policy._syntax.problems import Problems
@@ -94,8 +93,6 @@ class _Reader:
         self._fill_statements()
         check_program(program, problems)
         problems.raise_errors()
-        for entry in program.entries:
-            problems.add(*mixed_clocks(entry.statement, program.inputs))
         if not program.annotated:
             program.outputs = shown_outputs(self._shown())
         policy = self._policy or Annotation("policy", [])

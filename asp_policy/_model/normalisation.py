@@ -186,7 +186,7 @@ class _Normaliser:
             variable = self._fresh()
             goals.append(Between(variable, *args))
             return variable
-        return _folded(Operation(term.op, args))
+        return folded(Operation(term.op, args))
 
     def _lift(self, term: Term, goals: list[Goal]) -> Variable:
         variable = self._fresh()
@@ -230,7 +230,8 @@ def _ground(terms: Iterable[Term]) -> bool:
     return all(isinstance(term, Constant) for term in terms)
 
 
-def _folded(term: Operation) -> Term:
+def folded(term: Operation) -> Term:
+    """The value of an operation on constants, if it has one."""
     values = [arg.value for arg in term.args if isinstance(arg, Constant)]
     try:
         value = compute(term.op, values) if len(values) == len(term.args) else None

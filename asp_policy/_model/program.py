@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Set
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from math import inf
 
 from asp_policy._base.caching import lazy
 from asp_policy._base.graphs import components, reachable
@@ -30,12 +31,27 @@ from asp_policy._model.clauses import (
 )
 from asp_policy._model.model import NUMERIC, Declaration, Model
 from asp_policy._model.normalisation import clauses_of
-from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Term, Variable
+from asp_policy._model.types import Scope, Types
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Comparison,
+    Compound,
+    Constant,
+    Node,
+    Operation,
+    Signature,
+    Statement,
+    Term,
+    Variable,
+    descend,
+    head_atoms,
+    outer_parts,
+    variables_in,
+)
 
 COST = "#cost"  # its arguments are the priority, the tuple that tells costs apart, and the weight
 COST_FAULT = "#cost fault"  # a cost is undefined; its arguments are the rule and what it does
-
-_Column = tuple[Signature, int]
 
 
 class JoinStep:
@@ -155,6 +171,39 @@ class Program:
     def clauses(self) -> Iterable[Clause]:
         return (clause for component in self.components for clause in component.clauses)
 
+    @lazy
+    def types(self) -> Types:
+        model = self.model
+        return Types(model.inputs, model.outputs, model.statements, Budget(inf))
+
+    @lazy
+    def formulas(self) -> set[Signature]:
+        """The predicates of one argument whose value some rule computes or compares."""
+        return {
+            head.signature
+            for clause in self.clauses()
+            if (head := clause.head) and len(head.args) == 1
+            if any(isinstance(goal, Test | Total) and head.args[0] in own_terms(goal) for goal in clause.body)
+        }
+
+    @lazy
+    def single_valued(self) -> set[Signature]:
+        """Predicates of one argument that have at most one value in any world."""
+        declarations = (*self.model.inputs.values(), *self.model.outputs.values())
+        kinds = {item.predicates[0]: item.type.kind for item in declarations if item.type.kind != "atoms"}
+        single = {signature for signature, kind in kinds.items() if kind not in ("bool", "set", "table")}
+        deriving: dict[Signature, list[Statement]] = defaultdict(list)
+        for statement in self.model.statements:
+            for atom, _ in head_atoms(statement.head):
+                if len(atom.args) == 1 and not atom.negations and atom.signature not in kinds:
+                    deriving[atom.signature].append(statement)
+        for component in self.components:
+            for signature in sorted(filter(deriving.__contains__, component.predicates)):
+                first, *others = deriving[signature]
+                if not others and first.body and isinstance(first.head, Atom) and _fires_once(first, single):
+                    single.add(signature)
+        return single
+
     def binding_times(self, known: Container[str]) -> dict[Signature, BindingTime]:
         """Of every input and derived predicate, if these inputs are known in full."""
         times = {
@@ -176,7 +225,7 @@ class Program:
 
     def needed_for(self, names: Iterable[str]) -> frozenset[Signature]:
         """The predicates that these inputs and outputs, or any way to break, may depend on."""
-        roots = set(self._fragile)
+        roots = set(self._may_break)
         for name in names:
             if name in (COST, COST_FAULT):
                 roots.update(
@@ -187,8 +236,8 @@ class Program:
         return frozenset(reachable(self.reads, roots))
 
     @lazy
-    def _fragile(self) -> set[Signature]:
-        return fragile_predicates(self)
+    def _may_break(self) -> set[Signature]:
+        return _breaking_predicates(self)
 
     def _tidied(self, clause: Clause) -> Clause:
         """Unused variables in a table's cells become wildcards, so that its enums are not multiplied out."""
@@ -258,99 +307,88 @@ def as_number(term: Term) -> Term:
     return term if is_number else Operation("+", (term, Constant(0)))
 
 
-def fragile_predicates(program: Program) -> set[Signature]:
-    numeric = _numeric_columns(program)
-    fragile = {(sign + name, arity) for name, arity in program.opposed for sign in ("", "-")}
+def _fires_once(statement: Statement, single: Set[Signature]) -> bool:
+    """Whether predicates with a single value settle every variable, so that there is at most one instance."""
+    outer = outer_parts(statement)
+    if any(isinstance(node, Operation) and node.op == ".." for node in descend(outer)):
+        return False
+    wanted = set(variables_in(outer))
+    settled: set[str] = set()
+    for literal in statement.body * 2:
+        found: Iterable[Node] = ()
+        if isinstance(literal, Atom) and not literal.negations and literal.signature in single:
+            found = literal.args
+        elif isinstance(literal, Comparison) and literal.ops == ("=",) and not literal.negated:
+            sides = zip(literal.terms, reversed(literal.terms), strict=True)
+            found = [
+                a for a, b in sides if settled.issuperset(variables([b])) and WILDCARD not in descend([b])
+            ]
+        elif isinstance(literal, Aggregate) and not literal.negations:
+            is_settled = settled >= wanted.intersection(variables_in(literal.elements))
+            found = [term for op, term in literal.guards if op == "=" and is_settled]
+        settled.update(term.name for term in found if isinstance(term, Variable))
+    return wanted <= settled
+
+
+def _breaking_predicates(program: Program) -> set[Signature]:
+    """Those that may leave a completion with no answer set, or with a faulty one."""
+    found = {(sign + name, arity) for name, arity in program.opposed for sign in ("", "-")}
     for output in program.model.outputs.values():
-        if _may_be_wrong(output, numeric):
-            fragile.update(output.predicates)
+        if _may_be_wrong(output, program.types):
+            found.update(output.predicates)
     for component in program.components:
         for clause in component.clauses:
             if not clause.heads:
-                fragile.update(atom.signature for atom in atoms_in(clause.body))
-            elif _may_fault(clause, numeric):
-                fragile |= component.predicates
+                found.update(atom.signature for atom in atoms_in(clause.body))
+            elif _may_fault(clause, program.types):
+                found |= component.predicates
         if component.cyclic and _may_defeat_itself(component):
-            fragile |= component.predicates
-    return fragile
+            found |= component.predicates
+    return found
 
 
-def _numeric_columns(program: Program) -> set[_Column]:
-    """The arguments that are always numbers."""
-    numeric: set[_Column] = set()
-    for declared in program.model.inputs.values():
-        kinds = (
-            ["int", *(kind.kind for _, kind in declared.type.columns)]
-            if declared.type.columns
-            else [declared.type.kind]
-        )
-        numeric.update((declared.predicates[0], at) for at, kind in enumerate(kinds) if kind in NUMERIC)
-    for component in program.components:
-        numeric.update((predicate, at) for predicate in component.predicates for at in range(predicate[1]))
-        size = None
-        while size != len(numeric):
-            size = len(numeric)
-            for clause in component.clauses:
-                numbers = _numeric_variables(clause, numeric)
-                for atom in clause.heads:
-                    numeric -= {
-                        (atom.signature, at)
-                        for at, arg in enumerate(atom.args)
-                        if not _is_number(arg, numbers)
-                    }
-    return numeric
-
-
-def _numeric_variables(clause: Clause, numeric: Set[_Column]) -> set[Term]:
-    numbers: set[Term] = set()
-    for goal in clause.body:
-        if isinstance(goal, Between):
-            numbers.add(goal.variable)
-        elif isinstance(goal, Atom) and not goal.negations:
-            numbers.update(arg for at, arg in enumerate(goal.args) if (goal.signature, at) in numeric)
-        elif isinstance(goal, Test) and goal.op == "=":
-            sides = (goal.left, goal.right), (goal.right, goal.left)
-            numbers.update(a for a, b in sides if isinstance(b, Operation) and b.op != "neg")
-        elif isinstance(goal, Total) and goal.function not in ("min", "max") and not goal.negations:
-            numbers.update(term for op, term in goal.guards if op == "=")
-    return {term for term in numbers if isinstance(term, Variable)}
-
-
-def _is_number(term: Term, numbers: Set[Term]) -> bool:
-    """Whether the term is surely defined, and a number."""
-    if isinstance(term, Operation):
-        divides_safely = (
-            term.op in ("/", "\\") and isinstance(by := term.args[-1], Constant) and by.value != 0
-        )
-        if BUILTINS[term.op].fault and not divides_safely:
-            return False
-        return all(_is_number(arg, numbers) for arg in term.args)
-    return isinstance(term.value, int) if isinstance(term, Constant) else term in numbers
-
-
-def _may_fault(clause: Clause, numeric: Set[_Column]) -> bool:
-    numbers = _numeric_variables(clause, numeric)
+def _may_fault(clause: Clause, types: Types) -> bool:
+    operands: list[tuple[Term, Body]] = []  # what must be a number, each with its local condition
     for goal in all_goals(clause.goals):
-        terms: list[Term] = [term for term in own_terms(goal) if isinstance(term, Operation)]
+        operands += [(term, ()) for term in own_terms(goal) if isinstance(term, Operation)]
         if isinstance(goal, Between):
-            terms = [goal.low, goal.high]
+            operands += [(goal.low, ()), (goal.high, ())]
         elif isinstance(goal, Total) and goal.function.startswith("sum"):
-            for weights, condition in goal.elements:
-                local = _numeric_variables(Clause(clause.statement, condition), numeric)
-                if weights and not _is_number(weights[0], numbers | local):
-                    return True
-        if not all(_is_number(term, numbers) for term in terms):
-            return True
-    return False
+            operands += [(terms[0], condition) for terms, condition in goal.elements if terms]
+    scope = _bound_types(clause.body, {}, types) if operands else {}
+    return not all(
+        _is_defined(term, _bound_types(condition, scope, types) if condition else scope, types)
+        for term, condition in operands
+    )
 
 
-def _may_be_wrong(output: Declaration, numeric: Set[_Column]) -> bool:
+def _bound_types(body: Body, outer: Scope, types: Types) -> Scope:
+    """From the goals that give variables their values.
+
+    A mere test says nothing of an operand: `X = X + 1` holds only of numbers, but is a fault for all else.
+    """
+    steps = schedule(body, outer).steps
+    return types.scope([goal for goal, binds in steps if binds or isinstance(goal, Atom)], outer)
+
+
+def _is_defined(term: Term, scope: Scope, types: Types) -> bool:
+    """Whether the term surely has a value, which is a number."""
+    if not isinstance(term, Operation):
+        return types.of(term, scope).is_number
+    divides_safely = term.op in ("/", "\\") and isinstance(by := term.args[-1], Constant) and by.value != 0
+    if BUILTINS[term.op].fault and not divides_safely:
+        return False
+    return all(_is_defined(arg, scope, types) for arg in term.args)
+
+
+def _may_be_wrong(output: Declaration, types: Types) -> bool:
     if output.type.kind != "table":
         return output.type.kind not in ("bool", "atoms")
-    columns = enumerate(kind for _, kind in output.type.columns)
+    kinds = [kind for _, kind in output.type.columns]
+    derived = types.arguments(Atom(output.name, (WILDCARD,) * len(kinds)))
     return not all(
-        (output.predicates[0], at) in numeric and kind.kind in NUMERIC and kind.low is kind.high is None
-        for at, kind in columns
+        held.is_number and kind.kind in NUMERIC and kind.low is kind.high is None
+        for held, kind in zip(derived, kinds, strict=True)
     )
 
 

@@ -1,13 +1,25 @@
-"""Works out what sort of value each term can take, starting from the declared types."""
+"""Infers the type of every predicate's arguments, from which that of any variable or term follows.
+
+Declared types spread through the statements until nothing changes. What a value can be flows from bodies to
+heads, and errs toward "anything", so that a clash between two types is certain. A unit flows both ways: the
+numbers in `limit(2500).` are amounts if a rule compares them with one.
+
+To add an attribute, give `ValueType` the field, and say how it starts (`_declared_types`, `_constant`), how
+an operation changes it (`_computed`), and how two are combined (`_either`, `_both`).
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from asp_policy._base.graphs import components
 from asp_policy._base.limits import Budget
-from asp_policy._model.model import NUMERIC, Declaration, Type
-from asp_policy._model.statements import Entry, Unchecked
+from asp_policy._model.builtins import BUILTINS
+from asp_policy._model.clauses import Between, Goal, Test, Total
+from asp_policy._model.model import Declaration, Type
+from asp_policy._model.units import Unit, declared_unit, keeps_unit, result_unit, scale
 from asp_policy._syntax.tree import (
     INFIMUM,
     SUPREMUM,
@@ -15,26 +27,37 @@ from asp_policy._syntax.tree import (
     Atom,
     Comparison,
     Compound,
+    Conditional,
     Constant,
+    Disjunction,
+    Element,
     Literal,
     Operation,
     Signature,
+    Statement,
     Term,
     Variable,
-    descend,
     head_atoms,
+    parts,
+    read_atoms,
 )
 
-NUMBER, CONSTANT, STRING, COMPOUND = (frozenset({kind}) for kind in ("number", "constant", "string", "term"))
-_FARTHEST = 12  # rules that a value is traced back through; beyond them it may be anything
-_MOST_PASSES = 12
+Kinds: TypeAlias = frozenset[str]
+NUMBER, DATE, DATETIME, CONSTANT, STRING, COMPOUND = (
+    frozenset({kind}) for kind in ("number", "date", "datetime", "constant", "string", "compound")
+)
+TIMES = DATE | DATETIME
+NUMBERS = NUMBER | TIMES  # rules see a date or an instant as a number
+
+_DECLARED_KINDS = {"int": NUMBER, "decimal": NUMBER, "date": DATE, "datetime": DATETIME, "string": STRING}
+_RESULT_KINDS = {"number": NUMBER, "count": NUMBER, "date": DATE, "string": STRING}
 
 
 class Place(NamedTuple):
     """A declared place for a value: a scalar, a set's member, or a table's column."""
 
     name: str
-    column: str | None
+    column: str | None  # empty for a table's row number
     type: Type
     is_input: bool
 
@@ -49,163 +72,373 @@ class Place(NamedTuple):
         return f"the column `{self.column}` of `{self.name}`" if self.column else f"the row of `{self.name}`"
 
 
-class Sort(NamedTuple):
-    kinds: frozenset[str]
-    slot: Place | None = None  # where the value comes from
-    copied: bool = False  # it is that slot's own value, and not one computed from it or mixed with others
+class ValueType(NamedTuple):
+    """What is known of a value, in any answer set that has no fault."""
+
+    kinds: Kinds  # it is of one of these
+    may_be_infinite: bool = False  # or else `#inf` or `#sup`, as the least or greatest of nothing is
+    place: Place | None = None  # where it comes from
+    copied: bool = False  # it is that place's own value, and not one computed from it or mixed with others
     literal: Constant | None = None  # the one value that it takes
+    unit: Unit | None = None
+    guessed: bool = False  # the unit comes through a product or the like, so any other is preferred to it
 
     @property
     def from_input(self) -> bool:
-        return self.slot is not None and self.slot.is_input
+        return self.place is not None and self.place.is_input
+
+    @property
+    def is_number(self) -> bool:
+        """Whether arithmetic is sure to take it."""
+        return self.kinds <= NUMBERS and not self.may_be_infinite
+
+    @property
+    def seen_kinds(self) -> Kinds:
+        """The kinds as rules see them, in which a date or an instant is a number."""
+        return self.kinds if self.kinds.isdisjoint(TIMES) else self.kinds - TIMES | NUMBER
 
 
-ANY = Sort(NUMBER | CONSTANT | STRING | COMPOUND)
-Scope: TypeAlias = dict[str, Sort]
+ANY = ValueType(NUMBERS | CONSTANT | STRING | COMPOUND, may_be_infinite=True)
+_NOTHING = ValueType(frozenset())  # of an argument that no statement has yet been found to give a value
+
+Scope: TypeAlias = dict[str, ValueType]  # of variables; one that is left out may be anything
 
 
-class Sorts:
-    """Every answer errs toward "anything", so that a clash between two sorts is certain."""
+class _Link(NamedTuple):
+    """A term that is matched or compared with something."""
 
-    def __init__(self, program: Unchecked, budget: Budget) -> None:
-        self._program = program
+    term: Term
+    other: ValueType | Term | Aggregate | Total
+    equal: bool  # the two are one value wherever the body holds; otherwise they only share a unit
+
+
+class Types:
+    """Nothing changes it once it is built. Without `share_units`, units flow only from bodies to heads."""
+
+    def __init__(
+        self,
+        inputs: Mapping[str, Declaration],
+        outputs: Mapping[str, Declaration],
+        statements: Sequence[Statement],
+        budget: Budget,
+        *,
+        share_units: bool = True,
+    ) -> None:
         self._budget = budget
         self._declared = {
-            declaration.predicates[0]: _declared_sorts(declaration, table is program.inputs)
-            for table in (program.inputs, program.outputs)
+            declaration.predicates[0]: _declared_types(declaration, table is inputs)
+            for table in (inputs, outputs)
             for declaration in table.values()
+            if declaration.type.kind != "atoms"
         }
-        self._inferred: dict[tuple[Signature, int], Sort] = {}
-        self._depth = 0
+        self._shares_units = share_units and any(t.unit for types in self._declared.values() for t in types)
+        self._arguments: dict[Signature, list[ValueType]] = {}
+        self._infer(statements)
 
-    def declared(self, atom: Atom) -> tuple[Sort, ...] | None:
-        return self._declared.get((atom.name.removeprefix("-"), len(atom.args)))
+    def declared(self, atom: Atom) -> Sequence[ValueType]:
+        """What an input or an output should hold. Empty for any other predicate."""
+        return self._declared.get((atom.name.removeprefix("-"), len(atom.args)), ())
 
-    def argument(self, atom: Atom, index: int) -> Sort:
-        """What an atom that holds has at that position."""
-        declared = self.declared(atom)
-        if declared and (declared[index].from_input or declared[index].kinds == CONSTANT):
-            return declared[index]
-        key = atom.signature, index
-        if key not in self._inferred:
-            if self._depth >= _FARTHEST:
-                return ANY
-            self._inferred[key] = ANY  # what a recursive rule sees
-            self._depth += 1
-            self._inferred[key] = self._infer(atom.signature, index)
-            self._depth -= 1
-        return self._inferred[key]
+    def arguments(self, atom: Atom) -> Sequence[ValueType]:
+        """What the atoms of this one's predicate hold."""
+        return self._arguments.get(atom.signature) or self._initial(atom, ANY)
 
-    def scope(self, literals: tuple[Literal, ...], outer: Scope) -> Scope:
-        """The variables that these literals bind, over those of the enclosing scope."""
+    def scope(self, body: Iterable[Literal | Goal], outer: Scope, heads: Iterable[Atom] = ()) -> Scope:
+        """The variables of a statement's or a clause's body, or of a condition, over those around it."""
+        links = list(self._links(body))
+        if self._shares_units:
+            links += [link._replace(equal=False) for link in self._links(heads)]
+        return self._solve(links, outer)
+
+    def of(self, term: Term, scope: Scope) -> ValueType:
+        if isinstance(term, Variable):
+            return scope.get(term.name, ANY)
+        if isinstance(term, Constant):
+            return _constant(term)
+        if isinstance(term, Compound):
+            return ValueType(COMPOUND)
+        return _computed(term.op, [self.of(arg, scope) for arg in term.args])
+
+    def entries(self, aggregate: Aggregate | Total, scope: Scope, position: int = 0) -> list[ValueType]:
+        """What each element of an aggregate has at one position of its tuple. The first is the weight."""
+        return [
+            self.of(terms[position], self.scope(condition, scope))
+            for terms, condition in _elements(aggregate)
+            if position < len(terms)
+        ]
+
+    def total(self, aggregate: Aggregate | Total, scope: Scope) -> ValueType:
+        """The value of an aggregate."""
+        weights = self.entries(aggregate, scope)
+        joined = _NOTHING
+        for weight in weights:
+            joined = _either(joined, weight)
+        if aggregate.function in ("min", "max"):
+            return joined._replace(kinds=joined.kinds or ANY.kinds, may_be_infinite=True)
+        atoms = [atom for _, goals in _elements(aggregate) for atom in goals if isinstance(atom, Atom)]
+        place = _first_input([*weights, *(found for atom in atoms for found in self.declared(atom))])
+        if aggregate.function == "count":
+            return ValueType(NUMBER, place=place, unit=0)
+        unit = None if joined.unit is None else scale(joined.unit)
+        return ValueType(NUMBER, place=place, unit=unit, guessed=joined.guessed)
+
+    # The variables of one scope
+
+    def _links(self, body: Iterable[Literal | Goal]) -> Iterator[_Link]:
+        for goal in body:
+            if isinstance(goal, Atom):
+                for arg, held in zip(goal.args, self.arguments(goal) if goal.args else (), strict=True):
+                    yield _Link(arg, held, not goal.negations)
+            elif isinstance(goal, Comparison | Test):
+                chain = (
+                    goal if isinstance(goal, Comparison) else Comparison((goal.left, goal.right), (goal.op,))
+                )
+                for left, op, right in zip(chain.terms, chain.ops, chain.terms[1:], strict=False):
+                    yield _Link(left, right, op == "=" and not chain.negated)
+                    yield _Link(right, left, op == "=" and not chain.negated)
+            elif isinstance(goal, Between):
+                yield _Link(goal.variable, Operation("..", (goal.low, goal.high)), True)
+            elif isinstance(goal, Aggregate | Total):
+                yield from (_Link(term, goal, op == "=" and not goal.negations) for op, term in goal.guards)
+
+    def _solve(self, links: list[_Link], outer: Scope) -> Scope:
         scope = dict(outer)
-        equations: list[tuple[Term, Term | Aggregate]] = []
-        for literal in literals:
-            self._budget.check()
-            if isinstance(literal, Atom) and not literal.negations:
-                for index, arg in enumerate(literal.args):
-                    if isinstance(arg, Variable):
-                        _narrow(scope, arg.name, self.argument(literal, index))
-            elif isinstance(literal, Comparison) and not literal.negated:
-                for left, op, right in zip(literal.terms, literal.ops, literal.terms[1:], strict=False):
-                    equations += [(left, right), (right, left)] * (op == "=")
-            elif isinstance(literal, Aggregate) and not literal.negations:
-                equations += [(term, literal) for op, term in literal.guards if op == "="]
-        for _ in range(_MOST_PASSES if equations else 0):
+        kinds = (Variable, Operation) if self._shares_units else Variable
+        links = [
+            link for link in links if isinstance(link.term, kinds) and (link.equal or self._shares_units)
+        ]
+        fixed = [link for link in links if isinstance(link.other, ValueType)]
+        for term, held, equal in fixed:
+            if equal:
+                assert isinstance(held, ValueType)
+                _learn(scope, term, held, equal=True)
+        waiting = [link for link in links if not (link.equal and isinstance(link.other, ValueType))]
+        while waiting:  # it ends, as a variable's type only ever gets a higher rank or a better unit
             before = dict(scope)
-            for target, value in equations:
+            for term, other, equal in waiting:
                 self._budget.check()
-                if isinstance(target, Variable) and not scope.get(target.name, ANY).copied:
-                    found = (
-                        self.total(value, scope) if isinstance(value, Aggregate) else self.of(value, scope)
-                    )
-                    _narrow(scope, target.name, found)
+                if isinstance(other, ValueType):
+                    _learn(scope, term, other, equal=False)
+                    continue
+                found = (
+                    self.total(other, scope)
+                    if isinstance(other, Aggregate | Total)
+                    else self.of(other, scope)
+                )
+                if equal or not found.guessed:
+                    # A declared value keeps its type, so that an equation which clashes with it is noticed.
+                    is_copy = isinstance(term, Variable) and scope.get(term.name, ANY).copied
+                    _learn(scope, term, found, equal=equal and not is_copy)
             if scope == before:
                 break
         return scope
 
-    def of(self, term: Term, scope: Scope) -> Sort:
-        if isinstance(term, Variable):
-            return scope.get(term.name, ANY)
-        if isinstance(term, Constant):
-            value = term.value
-            if isinstance(value, tuple):
-                return ANY if value in (INFIMUM, SUPREMUM) else Sort(CONSTANT, literal=term)
-            return Sort(NUMBER if isinstance(value, int) else STRING, literal=term)
-        if isinstance(term, Compound):
-            return Sort(COMPOUND)
-        inner: Term = term
-        while isinstance(inner, Operation) and inner.op == "neg":
-            inner = inner.args[0]
-        if not isinstance(inner, Operation) and (negated := self.of(inner, scope)).kinds != NUMBER:
-            return Sort(negated.kinds)  # `-gold` is a constant
-        used = [scope.get(node.name, ANY) for node in descend(term.args) if isinstance(node, Variable)]
-        return Sort(NUMBER, _first_input(used))
+    # The arguments of all predicates
 
-    def total(self, aggregate: Aggregate, scope: Scope) -> Sort:
-        """The value of an aggregate. `#inf` and `#sup` are left out: they compare soundly with anything."""
-        weights, used = [], []
-        for element in aggregate.elements:
-            literals = (*filter(None, [element.literal]), *element.condition)
-            inner = self.scope(literals, scope)
-            weights += [self.of(term, inner) for term in (element.terms or ())[:1]]
-            atoms = [atom for atom in literals if isinstance(atom, Atom)]
-            used += [sort for atom in atoms for sort in self.declared(atom) or ()]
-        if aggregate.function in ("min", "max"):
-            return _join(weights)
-        return Sort(NUMBER, _first_input(weights + used))
+    def _initial(self, atom: Atom, unknown: ValueType) -> list[ValueType]:
+        """An output's kinds are inferred like a helper's, as rules may derive what it does not declare."""
+        return [
+            held if _is_trusted(held) else unknown._replace(unit=held.unit) for held in self.declared(atom)
+        ] or [unknown] * len(atom.args)
 
-    def _infer(self, signature: Signature, index: int) -> Sort:
-        entries = self._program.derived.get(signature, [])
-        return _join([sort for entry in entries for sort in self._derived_by(entry, signature, index)])
-
-    def _derived_by(self, entry: Entry, signature: Signature, index: int) -> Iterable[Sort]:
-        self._budget.check()
-        outer = None
-        for atom, condition in head_atoms(entry.statement.head):
-            if atom.signature != signature:
+    def _infer(self, statements: Sequence[Statement]) -> None:
+        deriving: dict[Signature, list[Statement]] = defaultdict(list)
+        reads: dict[Signature, list[Signature]] = defaultdict(list)
+        affected: dict[Signature, list[Statement]] = defaultdict(list)  # by a change to the predicate's types
+        for statement in statements:
+            self._budget.check()
+            heads = [atom for atom, _ in head_atoms(statement.head) if atom.args or self._shares_units]
+            if not heads and not self._shares_units:
                 continue
-            term = atom.args[index]
-            if isinstance(term, Constant):
-                yield self.of(term, {})
-            else:
-                outer = self.scope(entry.statement.body, {}) if outer is None else outer
-                yield self.of(term, self.scope(condition, outer) if condition else outer)
+            read = [atom.signature for atom, _ in read_atoms(statement) if atom.args]
+            for atom in heads:
+                signature = atom.signature
+                deriving[signature].append(statement)
+                reads[signature] += read
+                if signature not in self._arguments:
+                    self._arguments[signature] = self._initial(atom, _NOTHING)
+            if read and self._shares_units:
+                read += [atom.signature for atom in heads]
+            for signature in read:
+                affected[signature].append(statement)
+        # With each predicate after those that it reads, most statements are visited once.
+        order = [
+            s for part in components(reads, self._budget) for signature in part for s in deriving[signature]
+        ]
+        waiting = dict.fromkeys([*order, *statements] if self._shares_units else order)
+        queue = deque(waiting)
+        while queue:
+            self._budget.check()
+            statement = queue.popleft()
+            del waiting[statement]
+            for signature in dict.fromkeys(self._visit(statement)):
+                fresh = dict.fromkeys(other for other in affected.get(signature, ()) if other not in waiting)
+                waiting |= fresh
+                queue += fresh
+        for types in self._arguments.values():
+            types[:] = [held if held.kinds else _with_unit(ANY, held) for held in types]
+
+    def _visit(self, statement: Statement) -> Iterator[Signature]:
+        """Learns from one statement. Yields the predicates whose types changed."""
+        head = statement.head
+        outer = (
+            self.scope(statement.body, {}, [head] if isinstance(head, Atom) else ()) if statement.body else {}
+        )
+        for atom, condition in head_atoms(head):
+            if atom.negations or not atom.args:
+                continue
+            scope = self.scope(condition, outer) if condition else outer
+            types, declared = self._arguments[atom.signature], self.declared(atom)
+            for at, arg in enumerate(atom.args):
+                if not (declared and _is_trusted(declared[at])):
+                    joined = _either(types[at], self.of(arg, scope))
+                    if joined != types[at]:
+                        types[at] = joined
+                        yield atom.signature
+        if self._shares_units and (statement.body or not isinstance(head, Atom)):
+            for atoms, scope in self._scopes(statement, outer):
+                yield from (atom.signature for atom in atoms if self._take_units(atom, scope))
+
+    def _scopes(self, statement: Statement, outer: Scope) -> Iterator[tuple[list[Atom], Scope]]:
+        """Each scope of a statement, with the atoms that can learn from it."""
+        whole = parts(statement.head, statement.body)
+        atoms = [part for part in whole if isinstance(part, Atom)]
+        yield atoms, outer
+        for part in whole:
+            if not isinstance(part, Aggregate | Conditional | Disjunction):
+                continue
+            shared = _NOTHING  # the weights of an aggregate share a unit with each other and its guards
+            if isinstance(part, Aggregate) and part.function != "count":
+                for found in self.total(part, outer), *(self.of(term, outer) for _, term in part.guards):
+                    shared = shared if found.guessed else _with_unit(shared, found)
+            for element in [part] if isinstance(part, Conditional) else part.elements:
+                terms, condition = _element(element)
+                links = [*self._links(condition), *(_Link(weight, shared, False) for weight in terms[:1])]
+                yield (
+                    atoms + [atom for atom in condition if isinstance(atom, Atom)],
+                    self._solve(links, outer),
+                )
+
+    def _take_units(self, atom: Atom, scope: Scope) -> bool:
+        """Gives a predicate the units that an atom's arguments have. True if that changed anything."""
+        changed = False
+        for at, (arg, held) in enumerate(zip(atom.args, self.arguments(atom), strict=True)):
+            if (held.unit is None or held.guessed) and not isinstance(arg, Constant):
+                found = self.of(arg, scope)
+                if found.unit is not None and not found.guessed and not self.declared(atom):
+                    types = self._arguments.setdefault(atom.signature, [ANY] * len(atom.args))
+                    types[at], changed = _with_unit(held, found), True
+        return changed
 
 
-def _declared_sorts(declaration: Declaration, is_input: bool) -> tuple[Sort, ...]:
-    type_ = declaration.type
-    places: list[tuple[str | None, Type]] = [] if type_.kind == "bool" else [(None, type_)]
-    if type_.kind == "table":
-        places = [*[("", Type("int"))] * is_input, *type_.columns]
+def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType, ...]:
+    declared = declaration.type
+    places: list[tuple[str | None, Type]] = [] if declared.kind == "bool" else [(None, declared)]
+    if declared.kind == "table":
+        places = [*[("", Type("int"))] * is_input, *declared.columns]
     return tuple(
-        Sort(_kinds(inner), Place(declaration.name, column, inner, is_input), copied=True)
+        ValueType(
+            _DECLARED_KINDS.get(inner.kind, CONSTANT),
+            place=Place(declaration.name, column, inner, is_input),
+            copied=True,
+            unit=declared_unit(inner),
+        )
         for column, inner in places
     )
 
 
-def _kinds(type_: Type) -> frozenset[str]:
-    return NUMBER if type_.kind in NUMERIC else STRING if type_.kind == "string" else CONSTANT
+def _is_trusted(declared: ValueType) -> bool:
+    """Facts are checked as they are read. An output's members are too, so a rule may rely on them."""
+    return declared.from_input or declared.kinds == CONSTANT
 
 
-def _narrow(scope: Scope, name: str, sort: Sort) -> None:
-    """Keeps whichever sort says more. If they clash, checking the other literal reports it."""
-    if name != "_" and _rank(sort) > _rank(scope.get(name, ANY)):
-        scope[name] = sort
-
-
-def _rank(sort: Sort) -> tuple[bool, bool, bool, int]:
-    return sort.copied and sort.from_input, sort.copied, sort.from_input, -len(sort.kinds)
-
-
-def _first_input(sorts: list[Sort]) -> Place | None:
-    return next((sort.slot for sort in sorts if sort.from_input), None)
-
-
-def _join(sorts: list[Sort]) -> Sort:
-    if not sorts:
+def _constant(term: Constant) -> ValueType:
+    value = term.value
+    if not isinstance(value, tuple):
+        return ValueType(NUMBER if isinstance(value, int) else STRING, literal=term)
+    if value in (INFIMUM, SUPREMUM):
         return ANY
-    first = sorts[0]
-    if first.copied and all(sort.copied and sort.slot is first.slot for sort in sorts):
-        return first
-    return Sort(frozenset().union(*{sort.kinds for sort in sorts}), _first_input(sorts))
+    return ValueType(CONSTANT if len(value) == 1 else COMPOUND, literal=term)
+
+
+def _computed(op: str, operands: list[ValueType]) -> ValueType:
+    """The result of an operation, where it is defined."""
+    first, last = operands[0].kinds, operands[-1].kinds
+    kinds = NUMBER if op == ".." else _RESULT_KINDS[BUILTINS[op].result]
+    place = _first_input(operands)
+    if not all(operand.kinds for operand in operands):
+        kinds = _NOTHING.kinds
+    elif op == "neg" and not first <= NUMBERS:  # `-gold` is a constant
+        kinds, place = operands[0].seen_kinds, None
+    elif op in ("+", "-", "..") and not TIMES.isdisjoint(first | last):
+        kinds = frozenset(_shifted(op, a, b) for a in first & NUMBERS for b in last & NUMBERS) or NUMBER
+    sure = [None if operand.guessed else operand.unit for operand in operands]
+    if keeps_unit(op) and (unit := result_unit(op, sure)) is not None:
+        return ValueType(kinds, place=place, unit=unit)
+    unit = result_unit(op, [operand.unit for operand in operands])
+    return ValueType(kinds, place=place, unit=unit, guessed=unit is not None)
+
+
+def _shifted(op: str, left: str, right: str) -> str:
+    """The kind of a sum, a difference or a range. A time that is moved by a number is still one."""
+    if right == "number" or (op == ".." and left == right):
+        return left
+    return right if left == "number" and op != "-" else "number"
+
+
+def _either(a: ValueType, b: ValueType) -> ValueType:
+    """Of a value that has one of the two types."""
+    if not b.kinds:
+        joined = a
+    elif b.copied and (not a.kinds or (a.copied and a.place is b.place)):
+        joined = b._replace(
+            may_be_infinite=a.may_be_infinite or b.may_be_infinite, unit=a.unit, guessed=a.guessed
+        )
+    else:
+        infinite = a.may_be_infinite or b.may_be_infinite
+        joined = ValueType(a.kinds | b.kinds, infinite, _first_input([a, b]), unit=a.unit, guessed=a.guessed)
+    return _with_unit(joined, b)
+
+
+def _both(a: ValueType, b: ValueType) -> ValueType:
+    """Of a value that has both types: the one that says more. If they clash, the load checks report it."""
+    if a is ANY:
+        return b
+    best = b._replace(unit=a.unit, guessed=a.guessed) if _rank(b) > _rank(a) else a
+    if best.may_be_infinite and not (a.may_be_infinite and b.may_be_infinite):
+        best = best._replace(may_be_infinite=False)
+    return _with_unit(best, b)
+
+
+def _rank(type_: ValueType) -> tuple[int, ...]:
+    origin = type_.copied and type_.from_input, type_.copied, type_.from_input
+    return not type_.kinds, *origin, -len(type_.seen_kinds), -len(type_.kinds)
+
+
+def _with_unit(type_: ValueType, other: ValueType) -> ValueType:
+    """With the other's unit, if that is surer. Of two that are equally sure, the first stays."""
+    if other.unit is None or (type_.unit is not None and (other.guessed or not type_.guessed)):
+        return type_
+    return type_._replace(unit=other.unit, guessed=other.guessed)
+
+
+def _learn(scope: Scope, term: Term, found: ValueType, *, equal: bool) -> None:
+    if isinstance(term, Variable) and term.name != "_":
+        scope[term.name] = (_both if equal else _with_unit)(scope.get(term.name, ANY), found)
+    elif isinstance(term, Operation) and term.op in ("+", "-") and scale(found.unit) and not found.guessed:
+        for arg in term.args:  # the parts of an amount are amounts
+            _learn(scope, arg, found, equal=False)
+
+
+def _first_input(types: Iterable[ValueType]) -> Place | None:
+    return next((type_.place for type_ in types if type_.from_input), None)
+
+
+def _elements(aggregate: Aggregate | Total) -> Sequence[tuple[Sequence[Term], Sequence[Literal | Goal]]]:
+    return aggregate.elements if isinstance(aggregate, Total) else list(map(_element, aggregate.elements))
+
+
+def _element(element: Element | Conditional) -> tuple[Sequence[Term], Sequence[Literal]]:
+    """Its tuple, and all that holds where it counts."""
+    terms = element.terms or () if isinstance(element, Element) else ()
+    return terms, (*filter(None, [element.literal]), *element.condition)

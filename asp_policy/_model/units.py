@@ -1,87 +1,87 @@
-"""Guesses the units of the numbers that rules pass around. Only the wording of explanations depends on it."""
+"""The arithmetic of units. Rules see a decimal as a whole number of its last place, so 19.99 is 1999.
+
+A unit says how to show such a number to a person. Only wording depends on it, never a verdict.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeAlias
 
 from asp_policy._model.builtins import BUILTINS
-from asp_policy._model.clauses import Clause, Test, Total, all_goals, own_terms
-from asp_policy._model.model import NUMERIC, Model, Type
-from asp_policy._syntax.tree import Atom, Operation, Signature, Term, Variable
+from asp_policy._model.model import Type
+from asp_policy._syntax.tree import Constant, Operation
 
-_DATE = Type("date")
-_WHOLE = Type("int")
+Unit: TypeAlias = int | Literal["date", "datetime"]  # a number is a scale: a count of decimal places
 
-
-class Units:
-    """A unit spreads through sums, comparisons and shared variables. A product or quotient stops it."""
-
-    def __init__(self, model: Model, clauses: Iterable[Clause]) -> None:
-        self._columns: dict[tuple[Signature, int], Type] = {}
-        self._variables: dict[Clause, dict[str, Type]] = {c: {} for c in clauses if c.body}
-        # Helpers that work out one number read best as `name = value`.
-        self.amounts = {
-            clause.head.signature
-            for clause in self._variables
-            if clause.head and len(clause.head.args) == 1 and _computes(clause, clause.head.args[0])
-        }
-        for declared in (*model.inputs.values(), *model.outputs.values()):
-            kinds = [kind for _, kind in declared.type.columns] or [declared.type]
-            for position, kind in enumerate(kinds, declared.predicates[0][1] - len(kinds)):
-                if kind.kind in NUMERIC:
-                    self._columns[declared.predicates[0], position] = replace(kind, low=None, high=None)
-        for _ in range(4 if any(kind != _WHOLE for kind in self._columns.values()) else 0):
-            known = len(self._columns)
-            for clause in self._variables:
-                self._learn(clause)
-                self._learn(clause)  # what a later goal shows may settle an earlier one
-            if len(self._columns) == known:
-                break
-
-    def of_argument(self, atom: Atom, position: int) -> Type | None:
-        return self._columns.get((atom.signature, position))
-
-    def of_term(self, clause: Clause, term: Term) -> Type | None:
-        if isinstance(term, Variable):
-            return self._variables.get(clause, {}).get(term.name)
-        if not isinstance(term, Operation):
-            return None
-        if term.op.startswith("@"):
-            return _DATE if BUILTINS[term.op].result == "date" else _WHOLE
-        units = [unit for arg in term.args if (unit := self.of_term(clause, arg))]
-        if term.op not in ("+", "-", "neg", "abs") or not units:
-            return None
-        moments = [unit for unit in units if unit.kind in ("date", "datetime")]
-        return _WHOLE if len(moments) == 2 else (moments or units)[0]
-
-    def of_total(self, clause: Clause, total: Total) -> Type | None:
-        if total.function == "count":
-            return _WHOLE
-        units = (self.of_term(clause, terms[0]) for terms, _ in total.elements if terms)
-        return next((unit for unit in units if unit), None)
-
-    def _learn(self, clause: Clause) -> None:
-        for goal in (*all_goals(clause.goals), *clause.heads):
-            if isinstance(goal, Atom):
-                for position, arg in enumerate(goal.args):
-                    if unit := self._share(clause, [arg], self.of_argument(goal, position)):
-                        self._columns[goal.signature, position] = unit
-            elif isinstance(goal, Test):
-                self._share(clause, [goal.left, goal.right], None)
-            elif isinstance(goal, Total):
-                weights = [terms[0] for terms, _ in goal.elements if terms and goal.function != "count"]
-                self._share(clause, weights + [term for _, term in goal.guards], self.of_total(clause, goal))
-
-    def _share(self, clause: Clause, terms: list[Term], unit: Type | None) -> Type | None:
-        unit = unit or next((found for term in terms if (found := self.of_term(clause, term))), None)
-        for term in terms if unit else ():
-            if isinstance(term, Variable) and unit and term.name != "_":
-                self._variables[clause].setdefault(term.name, unit)
-            elif isinstance(term, Operation) and term.op in ("+", "-") and unit and unit.kind == "decimal":
-                self._share(clause, list(term.args), unit)
-        return unit
+_ADDITIVE = ("+", "-", "neg", "abs")
 
 
-def _computes(clause: Clause, term: Term) -> bool:
-    return any(isinstance(goal, Test | Total) and term in own_terms(goal) for goal in clause.body)
+def declared_unit(declared: Type) -> Unit | None:
+    if declared.kind == "date" or declared.kind == "datetime":
+        return declared.kind
+    return declared.scale if declared.kind in ("int", "decimal") else None
+
+
+def unit_type(unit: Unit) -> Type:
+    """A type whose values are shown in that unit."""
+    return Type(unit) if isinstance(unit, str) else Type("decimal" if unit else "int", scale=unit)
+
+
+def scale(unit: Unit | None) -> int:
+    return unit if isinstance(unit, int) else 0
+
+
+def is_time(unit: Unit | None) -> bool:
+    return isinstance(unit, str)
+
+
+def common_unit(units: Iterable[Unit | None]) -> Unit | None:
+    """The unit in which values of these units are best compared."""
+    known = (unit for unit in units if unit is not None)
+    return max(known, key=lambda unit: (is_time(unit), scale(unit)), default=None)
+
+
+def keeps_unit(op: str) -> bool:
+    """Whether the result's unit is beyond doubt. `C / 100` may be a share of `C`, or `C` in another unit."""
+    return op in _ADDITIVE or op[0] == "@"
+
+
+def result_unit(op: str, units: Sequence[Unit | None]) -> Unit | None:
+    """Of an operation on operands of these units. A written number has none."""
+    result = "number" if op == ".." else BUILTINS[op].result
+    if op[0] == "@" and result != "number":
+        return "date" if result == "date" else 0
+    if units.count(None) == len(units):
+        return None
+    if times := [unit for unit in units if is_time(unit)]:
+        is_shift = len(times) == 1 and (op == "+" or (op == "-" and is_time(units[0])))
+        if is_shift or op == "..":
+            return times[0]
+    scales = [scale(unit) for unit in units]
+    if op in ("*", "/"):
+        return sum(scales) if op == "*" else max(scales[0] - scales[1], 0)
+    return max(scales) if result == "number" else 0
+
+
+def operand_units(term: Operation, units: Sequence[Unit | None], wanted: Unit) -> tuple[Unit, list[Unit]]:
+    """The unit nearest to `wanted` in which an operation can be shown, and what its operands must then have.
+
+    `units` are the operands' own. One that has none takes whatever makes the operation true as it is shown.
+    """
+    op, places = term.op, scale(wanted)
+    if op == "..":
+        return wanted, [wanted, wanted]
+    own, builtin = result_unit(op, units) or 0, BUILTINS[op]
+    if builtin.result != "number":
+        return own, ["date" if sort == "date" else 0 for sort in builtin.parameters.values()]
+    if is_time(own) or (op == "-" and is_time(units[0]) and units[0] == units[1]):
+        return own, [unit if isinstance(unit, str) else 0 for unit in units]
+    if op == "*":
+        left, right = map(scale, units)
+        keeps_left = units[0] is not None or (units[1] is None and not isinstance(term.args[1], Constant))
+        return places, [left, places - left] if keeps_left else [places - right, right]
+    if op == "/":
+        by = max(scale(units[0]) - places, 0) if isinstance(term.args[1], Constant) else scale(units[1])
+        return places, [places + by, by]
+    return places, [places] * len(units)

@@ -3,25 +3,117 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from asp_policy._base.errors import LimitError
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.intervals import Intervals
+from asp_policy._circuit.nodes import Linear
 from asp_policy._english.srg import accounts
+from asp_policy._english.terse import Gap, Terse
 from asp_policy._ground.grounding import Instance
+from asp_policy._ground.relations import Text
 from asp_policy._model.clauses import Clause, Goal
+from asp_policy._model.model import Facts, Type
+from asp_policy._model.program import Program
 from asp_policy._model.slots import SOME_ROW, slot_type
-from asp_policy._model.units import Units
+from asp_policy._model.values import show_value
 from asp_policy._queries.results import Step
-from asp_policy._queries.wordings import Speaker, Wordings
 from asp_policy._reason.engine import Posed
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.verdicts import is_due
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.srg_tree import Graph
 from asp_policy._syntax.tree import Atom, Signature
 
+_MARK = "\0"  # which no policy holds
+
 _MOST_DETAILS = 3
+
+
+class _Wording(NamedTuple):
+    """It serves while the same gaps have values, as that alone steers the choice of words."""
+
+    filled: tuple[int, ...]
+    empty: tuple[int, ...]
+    pattern: str | None
+
+
+class Wordings:
+    """Phrases with gaps for the values, so that a rule is put into words once and not for every query.
+
+    They are for the instances of one grounding. Threads share them, and only ever add to them.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.gaps: dict[int, Gap] = {}
+        self.numbers: dict[Gap, int] = {}
+        self.known: dict[tuple[int, int, bool], list[_Wording]] = {}
+
+    def number_of(self, gap: Gap) -> int:
+        if gap not in self.numbers:
+            self.gaps[id(gap)] = gap
+            self.numbers.setdefault(gap, id(gap))
+        return self.numbers[gap]
+
+
+class Speaker(dict[int, str | None]):
+    """Fills the wordings in for one query. It maps a gap's number to its value, or None if that is open."""
+
+    def __init__(
+        self, wordings: Wordings, facts: Facts, known: Intervals[list[int]], strings: dict[str, int]
+    ) -> None:
+        self._wordings = wordings
+        self._known = wordings.known
+        self._facts = facts
+        self._bounds = known
+        self._texts = {number: text for text, number in strings.items()}
+
+    def __missing__(self, number: int) -> str | None:
+        text = self[number] = self._shown(*self._wordings.gaps[number])
+        return text
+
+    def _shown(self, subject: object, unit: Type) -> str | None:
+        if isinstance(subject, str):
+            fact = self._facts.get(subject)
+            return show_value(unit, fact) if isinstance(fact, int | str) else None
+        if not isinstance(subject, Linear | Text):  # one of several constants
+            return None
+        low, high = self._bounds.bounds(subject.number if isinstance(subject, Text) else subject)
+        if low != high:
+            return None
+        return show(self._texts[low]) if isinstance(subject, Text) else show_value(unit, low)
+
+    def phrase(self, instance: Instance, goal: Goal | None, holds: bool) -> str | None:
+        """What is so, given that the goal holds or fails. With no goal, the instance's conclusion."""
+        key = id(instance), id(goal), holds
+        for filled, empty, pattern in self._known.get(key, ()):
+            values = [self[number] for number in filled]
+            if None not in values and not (empty and any(self[number] is not None for number in empty)):
+                return pattern and pattern.format(*values)
+        wording = self._worded(instance, goal, holds)
+        self._known.setdefault(key, []).append(wording)
+        return wording.pattern and wording.pattern.format(*[self[number] for number in wording.filled])
+
+    def _worded(self, instance: Instance, goal: Goal | None, holds: bool) -> _Wording:
+        wordings = self._wordings
+        filled: dict[int, int] = {}
+        empty: set[int] = set()
+
+        def stand_in(gap: Gap) -> str | None:
+            if self[number := wordings.number_of(gap)] is None:
+                empty.add(number)
+                return None
+            return f"{_MARK}{filled.setdefault(number, len(filled))}{_MARK}"
+
+        terse = Terse(wordings.program, instance.clause, instance.plan, instance.env, stand_in)
+        text = terse.conclusion() if goal is None else terse.goal(goal, holds)
+        if text:
+            parts = text.replace("{", "{{").replace("}", "}}").split(_MARK)
+            text = "".join(f"{{{part}}}" if at % 2 else part for at, part in enumerate(parts))
+        return _Wording(tuple(filled), tuple(empty), text)
 
 
 def narrate(inquiry: Inquiry, rules: list[int]) -> tuple[Step, ...]:
@@ -43,15 +135,14 @@ def _srg_steps(inquiry: Inquiry, graph: Graph, rules: list[int]) -> tuple[Step, 
 class _Narrator:
     def __init__(self, inquiry: Inquiry, rules: list[int]) -> None:
         self._inquiry = inquiry
-        engine, model = inquiry.engine, inquiry.model
+        engine = inquiry.engine
         posed = engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True)
         grounding, memo = posed.grounding, posed.problem.memo
         self._instances = {rule: grounding.instances.get(rule, []) for rule in rules}
         values, strings = engine.values_in(grounding, inquiry.facts)
         known = self._bounded(posed, values)
         if Wordings not in memo:
-            units = engine.remembered("units", lambda: Units(model, engine.program.clauses()))
-            memo[Wordings] = Wordings(model, units)
+            memo[Wordings] = Wordings(engine.program)
         self._phrase = Speaker(memo[Wordings], inquiry.facts, known, strings).phrase
         # Indexed by a literal, which counts from the end if it is negative.
         self._fails = fails = [not high for high in known.high] + known.low[:0:-1]

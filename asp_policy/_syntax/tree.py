@@ -180,3 +180,22 @@ def read_atoms(statement: Statement) -> Iterator[tuple[Atom, bool]]:
         elif not isinstance(literal, Comparison):
             for part in literal.elements if isinstance(literal, Aggregate) else [literal]:
                 yield from ((a, False) for a in (part.literal, *part.condition) if isinstance(a, Atom))
+
+
+def variables_in(nodes: Iterable[Node]) -> list[str]:
+    """The named variables, in the order of first use."""
+    names = (node.name for node in descend(nodes) if isinstance(node, Variable))
+    return list(dict.fromkeys(name for name in names if name != "_"))
+
+
+def outer_parts(statement: Statement) -> list[Node]:
+    """The parts whose variables are global."""
+    found: list[Node] = []
+    for part in parts(statement.head, statement.body):
+        if isinstance(part, Aggregate):
+            found += [term for _, term in part.guards]
+        elif isinstance(part, Disjunction):
+            found += [element.literal for element in part.elements if not element.condition]
+        elif not isinstance(part, Conditional):
+            found += children(part)
+    return found

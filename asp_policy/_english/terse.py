@@ -1,0 +1,253 @@
+"""The style of explanations: an instance of a rule with its values, as in `cost_eur 2500.00 > 1000.00`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from asp_policy._english.renderer import PHRASE, Renderer, Said
+from asp_policy._model.clauses import (
+    WILDCARD,
+    Between,
+    Clause,
+    Goal,
+    Test,
+    Total,
+    atoms_in,
+    own_terms,
+    total_name,
+    variables,
+)
+from asp_policy._model.model import Type
+from asp_policy._model.normalisation import written_name
+from asp_policy._model.program import JoinPlan, Program
+from asp_policy._model.symbols import OPPOSITE
+from asp_policy._model.types import ValueType
+from asp_policy._model.units import Unit, scale, unit_type
+from asp_policy._model.values import show_value
+from asp_policy._syntax.spelling import show
+from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Symbol, Term, Variable
+
+Gap: TypeAlias = tuple[Any, Type]  # a value that depends on facts, or an input's name; and how to show it
+
+_TOTALS = {"count": "count", "sum": "sum", "sum+": "sum", "min": "least", "max": "greatest"}
+_OPEN = "_"  # stands for a value that the cited facts leave open
+
+
+class _Mismatch(Exception):
+    """The terms' units do not add up, so they are best shown as the rules see them."""
+
+
+class Terse(Renderer):
+    """`values` are those of the clause's variables.
+
+    All that differs between queries comes through `shown`, which gives None for a value that is open.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        clause: Clause,
+        plan: JoinPlan,
+        values: Mapping[str, Any],
+        shown: Callable[[Gap], str | None],
+    ) -> None:
+        scope = program.types.scope(clause.body, {}, clause.heads)
+        super().__init__(
+            program.types, {name: held._replace(unit=_sure(held)) for name, held in scope.items()}
+        )
+        self._program, self._inputs = program, program.model.inputs
+        self._clause, self._plan, self._values, self._shown = clause, plan, values, shown
+        self._raw = False  # numbers are shown as the rules see them
+        self._labels: dict[str, str] = {}  # of the variables that atoms bind
+        self._formulas: dict[str, Term] = {}  # of those that equations bind
+        for step in plan.steps:
+            for position, name in step.binders:
+                assert isinstance(step.goal, Atom)
+                self._labels[name] = self._label(step.goal, position)
+            if step.sides and isinstance(step.sides[0], Variable):
+                self._formulas[step.sides[0].name] = step.sides[1]
+
+    def conclusion(self) -> str | None:
+        head = self._clause.head
+        if not self._clause.heads:
+            return "this is forbidden"
+        if head is None or head.name.startswith("#"):
+            return None
+        if self._clause.choice:
+            return f"{self._atom(head)} may hold"
+        args = self._arguments(head)
+        if _OPEN in args:
+            return None
+        is_value = len(args) == 1 and not self._is_collection(head)
+        return f"{head.name} = {args[0]}" if is_value else f"{self._atom(head)} holds"
+
+    def goal(self, goal: Goal, holds: bool) -> str | None:
+        """What is so, given that the goal holds or fails. None where another goal says it better."""
+        if isinstance(goal, Atom):
+            return self._literal(goal, holds != (goal.negations == 1))
+        if isinstance(goal, Test):
+            left = goal.left
+            name = left.name if isinstance(left, Variable) and goal.op == "=" else None
+            if name and (name in self._formulas or not written_name(name)):
+                return None
+            return self._comparison(left, goal.op if holds else OPPOSITE[goal.op], goal.right)
+        if isinstance(goal, Between):
+            span = Operation("..", (goal.low, goal.high))
+            return None if holds else self._comparison(goal.variable, "is not in", span)
+        names = ", ".join(dict.fromkeys(atom.name for atom in atoms_in([goal])))
+        if isinstance(goal, Total):
+            return self._total(goal, names, holds != (goal.negations == 1))
+        return f"the condition on {names} {'holds for all' if holds else 'fails for some'}" if names else None
+
+    # Comparisons
+
+    def _comparison(self, left: Term, op: str, right: Term) -> str:
+        left, right = self._as_written(left), self._as_written(right)
+        unit = self.shared_unit(left, right)
+        try:
+            return f"{self.say(left, unit)} {op} {self.say(right, unit)}"
+        except _Mismatch:
+            return f"{self._plainly(left)} {op} {self._plainly(right)} (in the rules' units)"
+
+    def _total(self, total: Total, names: str, holds: bool) -> str | None:
+        if any(name not in self._labels for name in variables(own_terms(total)) if written_name(name)):
+            return None  # it gives a variable its value, which shows where it is used
+        unit = _sure(self.types.total(total, self.scope)) or 0
+        value = self._value(self._values.get(total_name(total)), unit)
+        subject = f"the {_TOTALS[total.function]} over {names}" + (f" ({value})" if value else "")
+        tests = [f"{op if holds else OPPOSITE[op]} {self._bound(term, unit)}" for op, term in total.guards]
+        return f"{subject} {(' and ' if holds else ' or ').join(tests)}" if tests else None
+
+    def _bound(self, term: Term, unit: Unit) -> str:
+        try:
+            return self.say(self._as_written(term), unit)
+        except _Mismatch:
+            return self._plainly(self._as_written(term))
+
+    def _plainly(self, term: Term) -> str:
+        self._raw = True
+        text = self.say(term, 0)
+        self._raw = False
+        return text
+
+    def _as_written(self, term: Term) -> Term:
+        """With the arithmetic back in place that normalising moved into variables of its own."""
+        if isinstance(term, Variable) and not written_name(term.name):
+            term = self._formulas.get(term.name, term)
+        return (
+            replace(term, args=tuple(map(self._as_written, term.args)))
+            if isinstance(term, Operation)
+            else term
+        )
+
+    # Atoms
+
+    def _literal(self, atom: Atom, present: bool) -> str | None:
+        declared, is_collection = self._inputs.get(atom.name), self._is_collection(atom)
+        if declared and not atom.args:
+            return f"{atom.name} is {str(present).lower()}"
+        if is_collection and set(atom.args) == {WILDCARD}:
+            return f"{atom.name} is {'not ' if present else ''}empty"
+        if is_collection or len(atom.args) != 1:
+            return f"{self._atom(atom)} {'holds' if present else 'does not hold'}"
+        tests = [step.goal for step in self._plan.steps if isinstance(step.goal, Test)]
+        compared = {name for test in tests for name in variables(own_terms(test))}
+        if present and compared.intersection(variables(atom.args)):
+            return None
+        if declared and (fact := self._shown((atom.name, declared.type))):
+            return f"{atom.name} is {fact}"
+        if (value := self._arguments(atom)[0]) == _OPEN:
+            return None if present else f"{atom.name} has no value"
+        return f"{atom.name} is {'' if present else 'not '}{value}"
+
+    def _is_collection(self, atom: Atom) -> bool:
+        """Other predicates read best as `name = value`."""
+        if declared := self._inputs.get(atom.name) or self._program.model.outputs.get(atom.name):
+            return declared.type.kind in ("set", "table", "atoms")
+        return atom.signature not in self._program.formulas
+
+    def _atom(self, atom: Atom) -> str:
+        args = self._arguments(atom)
+        if not (columns := self._columns(atom)):
+            return self._compound(atom.name, args).text if args else atom.name
+        cells = ", ".join(
+            f"{name} {arg}" for name, arg in zip(columns, args[1:], strict=True) if arg != _OPEN
+        )
+        return atom.name + f"[{args[0]}]" * (args[0] != _OPEN) + f" ({cells})" * bool(cells)
+
+    def _label(self, atom: Atom, position: int) -> str:
+        """What to call one argument of an atom. Empty if it has no good name."""
+        if columns := self._columns(atom):
+            row = self._argument(atom, 0)
+            return f"{atom.name}[{row}].{columns[position - 1]}" if position else "row"
+        if position < len(atom.args) - 1:
+            return ""
+        keys = [self._argument(atom, at) for at in range(position)]
+        return atom.name if set(keys) <= {_OPEN} else self._compound(atom.name, keys).text
+
+    def _columns(self, atom: Atom) -> list[str]:
+        declared = self._inputs.get(atom.name)
+        return [name for name, _ in declared.type.columns] if declared else []
+
+    def _arguments(self, atom: Atom) -> list[str]:
+        return [self._argument(atom, position) for position in range(len(atom.args))]
+
+    def _argument(self, atom: Atom, position: int) -> str:
+        unit = _sure(self.types.arguments(atom)[position]) or 0
+        return self._value(self._ground(atom.args[position]), unit) or _OPEN
+
+    # Values
+
+    def _ground(self, term: Term) -> Any:
+        if isinstance(term, Compound):
+            return term.name, *map(self._ground, term.args)
+        if isinstance(term, Variable):
+            return self._values.get(term.name)
+        return term.value if isinstance(term, Constant) else None
+
+    def _value(self, value: Any, unit: Unit) -> str | None:
+        """None if the cited facts leave it open."""
+        if type(value) is tuple and len(value) > 1:
+            return self._compound(value[0], [self._value(part, 0) or _OPEN for part in value[1:]]).text
+        if value is None or type(value) in (tuple, str):
+            return None if value is None else show(value)
+        shown_as = unit_type(0 if self._raw else unit)
+        return show_value(shown_as, value) if type(value) is int else self._shown((value, shown_as))
+
+    # Terms
+
+    def _constant(self, symbol: Symbol, unit: Unit) -> Said:
+        self._require(scale(unit) >= 0)
+        return Said(self._value(symbol, unit) or _OPEN)
+
+    def _compound(self, name: str, args: Sequence[str]) -> Said:
+        return Said(f"{name}({', '.join(args)})")
+
+    def _variable(self, name: str, unit: Unit) -> Said:
+        self._require(scale(unit) >= 0)
+        label, value = self._labels.get(name, ""), self._value(self._values.get(name), unit)
+        return Said(f"{label} {value}".strip() if value else label or written_name(name) or _OPEN)
+
+    def _operation(self, term: Operation, parts: Sequence[Said], units: Sequence[Unit], unit: Unit) -> Said:
+        if term.op[0] == "@":
+            return self._compound(term.op[1:], [part.text for part in parts])
+        texts = [part.within() for part in parts]
+        if term.op == "abs":
+            return self._compound(term.op, texts)
+        text = term.op.replace("neg", "-") + texts[0] if len(texts) == 1 else f" {term.op} ".join(texts)
+        return Said(text, PHRASE)
+
+    def _converted(self, said: Said, own: Unit, unit: Unit) -> Said:
+        self._require(scale(own) == scale(unit))
+        return said
+
+    def _require(self, units_fit: bool) -> None:
+        if not (units_fit or self._raw):
+            raise _Mismatch
+
+
+def _sure(type_: ValueType) -> Unit | None:
+    """This style shows bare values, so nothing would tell a reader that a guessed unit was wrong."""
+    return None if type_.guessed else type_.unit
