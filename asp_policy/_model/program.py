@@ -340,14 +340,14 @@ def _breaking_predicates(program: Program) -> set[Signature]:
         for clause in component.clauses:
             if not clause.heads:
                 found.update(atom.signature for atom in atoms_in(clause.body))
-            elif _may_fault(clause, program.types):
+            elif _may_fault(clause, program):
                 found |= component.predicates
         if component.cyclic and _may_defeat_itself(component):
             found |= component.predicates
     return found
 
 
-def _may_fault(clause: Clause, types: Types) -> bool:
+def _may_fault(clause: Clause, program: Program) -> bool:
     operands: list[tuple[Term, Body]] = []  # what must be a number, each with its local condition
     for goal in all_goals(clause.goals):
         operands += [(term, ()) for term in own_terms(goal) if isinstance(term, Operation)]
@@ -355,20 +355,30 @@ def _may_fault(clause: Clause, types: Types) -> bool:
             operands += [(goal.low, ()), (goal.high, ())]
         elif isinstance(goal, Total) and goal.function.startswith("sum"):
             operands += [(terms[0], condition) for terms, condition in goal.elements if terms]
-    scope = _bound_types(clause.body, {}, types) if operands else {}
+    if not operands:
+        return False
+    types, plan = program.types, program.plan(clause)
+    scope = types.scope(_binding_goals(plan), {})
     return not all(
-        _is_defined(term, _bound_types(condition, scope, types) if condition else scope, types)
-        for term, condition in operands
+        _is_defined(
+            term, types.scope(_binding_goals(plan.inner(body, plan.known)), scope) if body else scope, types
+        )
+        for term, body in operands
     )
 
 
-def _bound_types(body: Body, outer: Scope, types: Types) -> Scope:
-    """From the goals that give variables their values.
+def _binding_goals(plan: JoinPlan) -> list[Goal]:
+    """Those whose word on a variable's type can be taken before any arithmetic is known to be defined.
 
-    A mere test says nothing of an operand: `X = X + 1` holds only of numbers, but is a fault for all else.
+    A mere test is left out: `X = X + 1` holds only of numbers, but is a fault for anything else.
     """
-    steps = schedule(body, outer).steps
-    return types.scope([goal for goal, binds in steps if binds or isinstance(goal, Atom)], outer)
+    return [
+        goal
+        for step in plan.steps
+        if isinstance(goal := step.goal, Atom)
+        or step.binds
+        or (isinstance(goal, Between) and not variables([goal.low, goal.high]))
+    ]
 
 
 def _is_defined(term: Term, scope: Scope, types: Types) -> bool:

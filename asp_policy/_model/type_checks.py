@@ -65,7 +65,7 @@ class TypeChecker:
         elif isinstance(head, Cost):
             self._arithmetic((head.weight, head.priority, *head.terms), scope)
             self._number(head.weight, scope, "be a weight")
-        if any(held.kinds == DATETIME for held in scope.values()):
+        if DATETIME in [held.kinds for held in scope.values()]:
             self._check_clocks(entry.statement, scope)
 
     def _check_clocks(self, statement: Statement, scope: Scope) -> None:

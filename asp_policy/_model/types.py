@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from asp_policy._base.graphs import components
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import Between, Goal, Test, Total
 from asp_policy._model.model import Declaration, Type
@@ -35,6 +35,7 @@ from asp_policy._syntax.tree import (
     Operation,
     Signature,
     Statement,
+    Symbol,
     Term,
     Variable,
     head_atoms,
@@ -119,7 +120,7 @@ class Types:
         self,
         inputs: Mapping[str, Declaration],
         outputs: Mapping[str, Declaration],
-        statements: Sequence[Statement],
+        statements: Iterable[Statement],
         budget: Budget,
         *,
         share_units: bool = True,
@@ -132,8 +133,11 @@ class Types:
             if declaration.type.kind != "atoms"
         }
         self._shares_units = share_units and any(t.unit for types in self._declared.values() for t in types)
-        self._arguments: dict[Signature, list[ValueType]] = {}
-        self._infer(statements)
+        self._arguments = {
+            item.predicates[0]: list(self._declared[item.predicates[0]]) for item in inputs.values()
+        }
+        with collector_paused():
+            self._infer(list(_without_like_facts(statements)))
 
     def declared(self, atom: Atom) -> Sequence[ValueType]:
         """What an input or an output should hold. Empty for any other predicate."""
@@ -145,10 +149,20 @@ class Types:
 
     def scope(self, body: Iterable[Literal | Goal], outer: Scope, heads: Iterable[Atom] = ()) -> Scope:
         """The variables of a statement's or a clause's body, or of a condition, over those around it."""
-        links = list(self._links(body))
-        if self._shares_units:
-            links += [link._replace(equal=False) for link in self._links(heads)]
-        return self._solve(links, outer)
+        scope = dict(outer)
+        links: list[_Link] = []
+        for goal in body:
+            if not isinstance(goal, Atom):
+                links += _links(goal)
+            elif goal.negations:
+                links += self._unit_links(goal)
+            elif goal.args:
+                for arg, held in zip(goal.args, self.arguments(goal), strict=True):
+                    _learn(scope, arg, held, equal=True)
+        links = [link for link in links if link.equal or self._shares_units]
+        for atom in heads:
+            links += self._unit_links(atom)
+        return self._settled(scope, links) if links else scope
 
     def of(self, term: Term, scope: Scope) -> ValueType:
         if isinstance(term, Variable):
@@ -184,38 +198,16 @@ class Types:
 
     # The variables of one scope
 
-    def _links(self, body: Iterable[Literal | Goal]) -> Iterator[_Link]:
-        for goal in body:
-            if isinstance(goal, Atom):
-                for arg, held in zip(goal.args, self.arguments(goal) if goal.args else (), strict=True):
-                    yield _Link(arg, held, not goal.negations)
-            elif isinstance(goal, Comparison | Test):
-                chain = (
-                    goal if isinstance(goal, Comparison) else Comparison((goal.left, goal.right), (goal.op,))
-                )
-                for left, op, right in zip(chain.terms, chain.ops, chain.terms[1:], strict=False):
-                    yield _Link(left, right, op == "=" and not chain.negated)
-                    yield _Link(right, left, op == "=" and not chain.negated)
-            elif isinstance(goal, Between):
-                yield _Link(goal.variable, Operation("..", (goal.low, goal.high)), True)
-            elif isinstance(goal, Aggregate | Total):
-                yield from (_Link(term, goal, op == "=" and not goal.negations) for op, term in goal.guards)
+    def _unit_links(self, atom: Atom) -> list[_Link]:
+        pairs = zip(atom.args, self.arguments(atom), strict=True) if self._shares_units else ()
+        return [_Link(arg, held, False) for arg, held in pairs if held.unit is not None]
 
-    def _solve(self, links: list[_Link], outer: Scope) -> Scope:
-        scope = dict(outer)
-        kinds = (Variable, Operation) if self._shares_units else Variable
-        links = [
-            link for link in links if isinstance(link.term, kinds) and (link.equal or self._shares_units)
-        ]
-        fixed = [link for link in links if isinstance(link.other, ValueType)]
-        for term, held, equal in fixed:
-            if equal:
-                assert isinstance(held, ValueType)
-                _learn(scope, term, held, equal=True)
-        waiting = [link for link in links if not (link.equal and isinstance(link.other, ValueType))]
-        while waiting:  # it ends, as a variable's type only ever gets a higher rank or a better unit
+    def _settled(self, scope: Scope, links: list[_Link]) -> Scope:
+        """It ends, as a variable's type only ever gets a higher rank or a surer unit."""
+        before = None
+        while scope != before:
             before = dict(scope)
-            for term, other, equal in waiting:
+            for term, other, equal in links:
                 self._budget.check()
                 if isinstance(other, ValueType):
                     _learn(scope, term, other, equal=False)
@@ -229,52 +221,50 @@ class Types:
                     # A declared value keeps its type, so that an equation which clashes with it is noticed.
                     is_copy = isinstance(term, Variable) and scope.get(term.name, ANY).copied
                     _learn(scope, term, found, equal=equal and not is_copy)
-            if scope == before:
-                break
         return scope
 
     # The arguments of all predicates
 
     def _initial(self, atom: Atom, unknown: ValueType) -> list[ValueType]:
         """An output's kinds are inferred like a helper's, as rules may derive what it does not declare."""
-        return [
-            held if _is_trusted(held) else unknown._replace(unit=held.unit) for held in self.declared(atom)
-        ] or [unknown] * len(atom.args)
+        declared = self.declared(atom)
+        if not declared:
+            return [unknown] * len(atom.args)
+        return [held if _is_trusted(held) else unknown._replace(unit=held.unit) for held in declared]
 
     def _infer(self, statements: Sequence[Statement]) -> None:
         deriving: dict[Signature, list[Statement]] = defaultdict(list)
-        reads: dict[Signature, list[Signature]] = defaultdict(list)
-        affected: dict[Signature, list[Statement]] = defaultdict(list)  # by a change to the predicate's types
+        reading: dict[Signature, list[Statement]] = defaultdict(list)
+        reads: dict[Signature, list[Signature]] = {}
         for statement in statements:
             self._budget.check()
             heads = [atom for atom, _ in head_atoms(statement.head) if atom.args or self._shares_units]
             if not heads and not self._shares_units:
                 continue
             read = [atom.signature for atom, _ in read_atoms(statement) if atom.args]
+            for signature in read:
+                reading[signature].append(statement)
             for atom in heads:
                 signature = atom.signature
+                if signature not in reads:
+                    self._arguments[signature], reads[signature] = self._initial(atom, _NOTHING), []
                 deriving[signature].append(statement)
                 reads[signature] += read
-                if signature not in self._arguments:
-                    self._arguments[signature] = self._initial(atom, _NOTHING)
-            if read and self._shares_units:
-                read += [atom.signature for atom in heads]
-            for signature in read:
-                affected[signature].append(statement)
         # With each predicate after those that it reads, most statements are visited once.
         order = [
             s for part in components(reads, self._budget) for signature in part for s in deriving[signature]
         ]
-        waiting = dict.fromkeys([*order, *statements] if self._shares_units else order)
-        queue = deque(waiting)
+        queue = deque(dict.fromkeys([*order, *statements] if self._shares_units else order))
+        waiting = set(queue)
         while queue:
             self._budget.check()
-            statement = queue.popleft()
-            del waiting[statement]
+            waiting.remove(statement := queue.popleft())
             for signature in dict.fromkeys(self._visit(statement)):
-                fresh = dict.fromkeys(other for other in affected.get(signature, ()) if other not in waiting)
-                waiting |= fresh
-                queue += fresh
+                others = deriving[signature] if self._shares_units else ()
+                for other in *reading[signature], *(rule for rule in others if rule is not statement):
+                    if other not in waiting:
+                        waiting.add(other)
+                        queue.append(other)
         for types in self._arguments.values():
             types[:] = [held if held.kinds else _with_unit(ANY, held) for held in types]
 
@@ -290,11 +280,11 @@ class Types:
             scope = self.scope(condition, outer) if condition else outer
             types, declared = self._arguments[atom.signature], self.declared(atom)
             for at, arg in enumerate(atom.args):
-                if not (declared and _is_trusted(declared[at])):
-                    joined = _either(types[at], self.of(arg, scope))
-                    if joined != types[at]:
-                        types[at] = joined
-                        yield atom.signature
+                if declared and _is_trusted(declared[at]):
+                    continue
+                if (joined := _either(types[at], self.of(arg, scope))) != types[at]:
+                    types[at] = joined
+                    yield atom.signature
         if self._shares_units and (statement.body or not isinstance(head, Atom)):
             for atoms, scope in self._scopes(statement, outer):
                 yield from (atom.signature for atom in atoms if self._take_units(atom, scope))
@@ -313,11 +303,10 @@ class Types:
                     shared = shared if found.guessed else _with_unit(shared, found)
             for element in [part] if isinstance(part, Conditional) else part.elements:
                 terms, condition = _element(element)
-                links = [*self._links(condition), *(_Link(weight, shared, False) for weight in terms[:1])]
-                yield (
-                    atoms + [atom for atom in condition if isinstance(atom, Atom)],
-                    self._solve(links, outer),
-                )
+                links = [_Link(weight, shared, False) for weight in terms[:1]]
+                links += [link for goal in condition for link in _links(goal)]
+                scope = self._settled(self.scope(condition, outer), links)
+                yield atoms + [atom for atom in condition if isinstance(atom, Atom)], scope
 
     def _take_units(self, atom: Atom, scope: Scope) -> bool:
         """Gives a predicate the units that an atom's arguments have. True if that changed anything."""
@@ -329,6 +318,19 @@ class Types:
                     types = self._arguments.setdefault(atom.signature, [ANY] * len(atom.args))
                     types[at], changed = _with_unit(held, found), True
         return changed
+
+
+def _links(goal: Literal | Goal) -> Iterator[_Link]:
+    if isinstance(goal, Comparison | Test):
+        chain = goal if isinstance(goal, Comparison) else Comparison((goal.left, goal.right), (goal.op,))
+        for left, op, right in zip(chain.terms, chain.ops, chain.terms[1:], strict=False):
+            equal = op == "=" and not chain.negated
+            if equal or Constant not in (type(left), type(right)):  # a constant has no unit to share
+                yield from (_Link(left, right, equal), _Link(right, left, equal))
+    elif isinstance(goal, Between):
+        yield _Link(goal.variable, Operation("..", (goal.low, goal.high)), True)
+    elif isinstance(goal, Aggregate | Total):
+        yield from (_Link(term, goal, op == "=" and not goal.negations) for op, term in goal.guards)
 
 
 def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType, ...]:
@@ -352,13 +354,28 @@ def _is_trusted(declared: ValueType) -> bool:
     return declared.from_input or declared.kinds == CONSTANT
 
 
-def _constant(term: Constant) -> ValueType:
-    value = term.value
+def _without_like_facts(statements: Iterable[Statement]) -> Iterator[Statement]:
+    """Of plain facts whose values are of the same kinds, one says all that the others do."""
+    seen = set()
+    for statement in statements:
+        head = statement.head
+        if not statement.body and isinstance(head, Atom) and not head.negations:
+            shape = head.name, *[_kinds(arg.value) if isinstance(arg, Constant) else arg for arg in head.args]
+            if shape in seen:
+                continue
+            seen.add(shape)
+        yield statement
+
+
+def _kinds(value: Symbol) -> Kinds:
     if not isinstance(value, tuple):
-        return ValueType(NUMBER if isinstance(value, int) else STRING, literal=term)
-    if value in (INFIMUM, SUPREMUM):
-        return ANY
-    return ValueType(CONSTANT if len(value) == 1 else COMPOUND, literal=term)
+        return NUMBER if isinstance(value, int) else STRING
+    return ANY.kinds if value in (INFIMUM, SUPREMUM) else CONSTANT if len(value) == 1 else COMPOUND
+
+
+def _constant(term: Constant) -> ValueType:
+    kinds = _kinds(term.value)
+    return ANY if kinds is ANY.kinds else ValueType(kinds, literal=term)
 
 
 def _computed(op: str, operands: list[ValueType]) -> ValueType:
@@ -366,7 +383,7 @@ def _computed(op: str, operands: list[ValueType]) -> ValueType:
     first, last = operands[0].kinds, operands[-1].kinds
     kinds = NUMBER if op == ".." else _RESULT_KINDS[BUILTINS[op].result]
     place = _first_input(operands)
-    if not all(operand.kinds for operand in operands):
+    if not (first and last):
         kinds = _NOTHING.kinds
     elif op == "neg" and not first <= NUMBERS:  # `-gold` is a constant
         kinds, place = operands[0].seen_kinds, None
@@ -431,7 +448,10 @@ def _learn(scope: Scope, term: Term, found: ValueType, *, equal: bool) -> None:
 
 
 def _first_input(types: Iterable[ValueType]) -> Place | None:
-    return next((type_.place for type_ in types if type_.from_input), None)
+    for type_ in types:
+        if type_.place and type_.place.is_input:
+            return type_.place
+    return None
 
 
 def _elements(aggregate: Aggregate | Total) -> Sequence[tuple[Sequence[Term], Sequence[Literal | Goal]]]:
