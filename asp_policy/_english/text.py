@@ -1,16 +1,21 @@
-"""Values, lists and sections as lines of text, for someone who has never seen ASP."""
+"""Values and types in words, for a terminal, the review page or a prompt; and the layout of plain text."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from asp_policy._base.errors import printable
+from asp_policy._english.words import Line, name, series, spaced, value
+from asp_policy._model.model import Declaration, Type
+from asp_policy._model.values import describe_type
 
 _MOST_LISTED = 25
 _BARE = re.compile(r"[\w.:+-]+")
+
+_EXTENTS = {"certain": "certainly", "possible": "possibly", "min": "at least", "max": "at most"}
 
 
 def extent_of(output: dict[str, Any]) -> str:
@@ -39,16 +44,17 @@ def extent_of(output: dict[str, Any]) -> str:
 
 
 def cells(facts: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for name, value in facts.items():
-        if not (isinstance(value, list) and value and isinstance(value[0], dict)):
-            yield name, value
+    for key, fact in facts.items():
+        if not (isinstance(fact, list) and fact and isinstance(fact[0], dict)):
+            yield key, fact
             continue
-        yield f"rows of {name}", len(value)
-        for number, row in enumerate(value, 1):
-            yield from ((f"{name}[{number}].{column}", cell) for column, cell in row.items())
+        yield f"rows of {key}", len(fact)
+        for number, row in enumerate(fact, 1):
+            yield from ((f"{key}[{number}].{column}", cell) for column, cell in row.items())
 
 
 def shown_value(value: Any) -> str:
+    """A fact or an output, given as JSON data, in plain text."""
     if isinstance(value, list):
         items = [shown_value(item) for item in value[:_MOST_LISTED]] + _more(len(value) - _MOST_LISTED)
         return f"[{', '.join(items)}]"
@@ -87,3 +93,76 @@ def case_lines(facts: dict[str, Any]) -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def lines_of(
+    values: Mapping[str, Any], declared: Mapping[str, Declaration], nothing: str
+) -> tuple[Line, ...]:
+    """`nothing` is the word for None."""
+    return tuple(
+        _line(key, item, declared[key].type if key in declared else Type("string"), nothing)
+        for key, item in values.items()
+    )
+
+
+def _line(key: str, item: Any, kind: Type, nothing: str) -> Line:
+    if kind.kind == "table" and isinstance(item, list) and item:
+        rows = (Line(f"row {at}: {shown(row, kind, nothing)}") for at, row in enumerate(item, 1))
+        return Line(f"{name(key)}:", tuple(rows))
+    return Line(f"{name(key)}: {shown(item, kind, nothing)}")
+
+
+def shown(item: Any, kind: Type, nothing: str = "no value") -> str:
+    """A fact or an output, given as JSON data, in marked prose."""
+    if item is None or isinstance(item, bool):
+        return nothing if item is None else value("yes" if item else "no")
+    if isinstance(item, list):
+        parts = [shown(part, kind, nothing) for part in item]
+        is_nested = any(isinstance(part, list | dict) for part in item)
+        return ", ".join(f"({part})" if is_nested else part for part in parts) or value("none")
+    if not isinstance(item, dict):
+        text = str(item)
+        return value(spaced(text) if kind.kind in ("enum", "set") else text or json.dumps(text))
+    columns = dict(kind.columns)
+    if (
+        columns
+        and not item.keys() & _EXTENTS.keys() - columns.keys()
+        and "settled" not in item.keys() - columns.keys()
+    ):
+        cells = {column: item.get(column) for column in columns} | item
+        return ", ".join(
+            f"{spaced(c)} {shown(cell, columns.get(c, kind), nothing)}" for c, cell in cells.items()
+        )
+    if item.get("settled"):
+        return shown(item.get("value"), kind, nothing)
+    known = [
+        f"{words} {shown(item[key], kind)}"
+        for key, words in _EXTENTS.items()
+        if item.get(key) not in (None, [])
+    ]
+    return "; ".join(["not settled", *known, *["possibly no value"] * bool(item.get("may_be_null"))])
+
+
+def type_words(kind: Type) -> str:
+    """For the review page."""
+    if kind.kind == "table":
+        columns = (f"{spaced(column)} ({type_words(inner)})" for column, inner in kind.columns)
+        return f"a list of rows, each with {series(columns)}"
+    if kind.kind in ("enum", "set"):
+        return ("one of: " if kind.kind == "enum" else "any of: ") + ", ".join(map(spaced, kind.members))
+    return {"bool": "yes or no", "atoms": "a list of findings"}.get(kind.kind) or describe_type(kind)
+
+
+def type_for_prompt(item: Declaration) -> str:
+    if item.type.kind == "atoms":
+        return f"atoms with {' or '.join(str(arity) for _, arity in item.predicates)} arguments"
+    if item.type.kind == "table":
+        columns = (f"{column}: {_scalar_for_prompt(cell)}" for column, cell in item.type.columns)
+        return f"a table of ({'; '.join(columns)})"
+    return _scalar_for_prompt(item.type)
+
+
+def _scalar_for_prompt(declared: Type) -> str:
+    if declared.members:  # in full, which `describe_type` is not
+        return f"{'a set of any' if declared.kind == 'set' else 'one'} of {', '.join(declared.members)}"
+    return {"date": "a date", "datetime": "a date and time"}.get(declared.kind) or describe_type(declared)

@@ -1,4 +1,4 @@
-"""Ground terms as clingo orders and prints them."""
+"""Ground terms as clingo compares and orders them."""
 
 from __future__ import annotations
 

@@ -27,6 +27,7 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def spell(node: Term | Atom | Comparison | Conditional | Aggregate | Element, binding: int = 0) -> str:
+    """An aggregate's elements are left out. `binding` is that of the operator around a term."""
     match node:
         case Constant(value):
             return show(value)
@@ -94,6 +95,7 @@ def _literal(literal: Literal) -> str:
 
 
 def show(symbol: Symbol) -> str:
+    """A ground term, as clingo prints it."""
     if isinstance(symbol, int):
         return str(symbol)
     if isinstance(symbol, str):

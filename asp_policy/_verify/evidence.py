@@ -11,9 +11,10 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import groupby
 
+from asp_policy._english.text import type_for_prompt
 from asp_policy._model import dates
 from asp_policy._model.model import Declaration, Model, Type
-from asp_policy._model.values import BadValue, describe_type
+from asp_policy._model.values import BadValue
 from asp_policy._verify import words
 from asp_policy._verify.passages import (
     FACTORS,
@@ -79,7 +80,9 @@ class PolicyWords:
         for heading, group in ("Inputs", model.inputs), ("Outputs", model.outputs):
             lines += ["", f"{heading}:"]
             for item in group.values():
-                lines.append(f"- {item.name}: {_type(item)}." + (f" {item.text}" if item.text else ""))
+                lines.append(
+                    f"- {item.name}: {type_for_prompt(item)}." + (f" {item.text}" if item.text else "")
+                )
                 lines += [f"  ({item.context})"] if item.context else []
         return "\n".join(lines)
 
@@ -121,20 +124,6 @@ def _subject(item: Declaration, own: frozenset[str], is_input: bool) -> Subject:
         denying=not is_input and item.type.kind == "bool" and any(map(words.is_negation, text)),
         grounds=not is_input and item.type.kind == "set" and not words.GROUNDS.isdisjoint(name),
     )
-
-
-def _type(item: Declaration) -> str:
-    if item.type.kind == "atoms":
-        return f"atoms with {' or '.join(str(arity) for _, arity in item.predicates)} arguments"
-    if item.type.kind == "table":
-        return f"a table of ({'; '.join(f'{name}: {_plain(cell)}' for name, cell in item.type.columns)})"
-    return _plain(item.type)
-
-
-def _plain(declared: Type) -> str:
-    if declared.members:  # in full, which `describe_type` is not
-        return f"{'a set of any' if declared.kind == 'set' else 'one'} of {', '.join(declared.members)}"
-    return {"date": "a date", "datetime": "a date and time"}.get(declared.kind) or describe_type(declared)
 
 
 class Evidence:

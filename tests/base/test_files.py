@@ -6,7 +6,7 @@ import pytest
 from asp_policy._base.errors import LimitError
 from asp_policy._base.files import decode, exact_text, normalise, read_file, span_at
 from asp_policy._base.limits import Budget
-from tests.language.sample_model import refusal
+from tests.model.sample_model import refusal
 
 TEXT = "name: Zoë Müller’s café\nfee: “12 €” – Größe, ação\n"
 

@@ -11,7 +11,7 @@ from asp_policy import Policy, PolicyError, convert
 from asp_policy._cli import main
 from asp_policy._policy import engine_of
 from asp_policy._syntax.srg_tree import write_string
-from tests.srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy, shared_file
+from tests.model.srg_graphs import PRIOR_AUTH, ROOT, parse, random_policy, shared_file
 
 ODD = 'predicate Foo: "?" predicate foo: "?" outcome and: "!" path p: all(Foo, not(foo)) => and\n'
 

@@ -12,7 +12,7 @@ from asp_policy import Interview, Policy, PolicyError, graph
 from asp_policy._cli import main
 from asp_policy._policy import engine_of
 from asp_policy._syntax.srg_tree import write_string
-from tests.srg.graphs import PRIOR_AUTH, ROOT, parse, random_policy
+from tests.model.srg_graphs import PRIOR_AUTH, ROOT, parse, random_policy
 
 SVG = "{http://www.w3.org/2000/svg}"
 TRAVEL = """

@@ -62,6 +62,7 @@ def said(code):
         ("not flag", "«flag» is no"),
         ("not tier(on_time)", "«tier» is not on time"),
         ("tier(T), T < on_time", "«tier» is in character order before on time"),
+        ('code(C), C >= "m"', '«code» is in character order equal to or after "m"'),
         ("not fee(500)", "«fee» is not 5.00, or has no value"),
         ("not fee(_)", "«fee» has no value"),
         ("fee(F), F != 0", "«fee» has a value AND «fee» is not 0.00"),

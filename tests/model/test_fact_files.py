@@ -10,7 +10,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._model import fact_text
 from asp_policy._model.fact_text import load_facts, parse_setting
 from asp_policy._syntax import json_data
-from tests.language.sample_model import MODEL, refusal, written
+from tests.model.sample_model import MODEL, refusal, written
 
 
 @pytest.fixture(params=["libyaml", "python"])

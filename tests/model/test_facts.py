@@ -15,7 +15,7 @@ from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._model.facts import MAX_PROBLEMS, FactReader
 from asp_policy._model.model import Type
-from tests.language.sample_model import MODEL, model, read, refusal, written
+from tests.model.sample_model import MODEL, model, read, refusal, written
 
 
 class Status(enum.Enum):

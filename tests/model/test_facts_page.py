@@ -12,7 +12,7 @@ from asp_policy._model.fact_text import load_facts, parse_setting
 from asp_policy._model.formula import names_in
 from asp_policy._model.loading import parse_model
 from asp_policy._model.values import write_value
-from tests.language.sample_model import read, refusal
+from tests.model.sample_model import read, refusal
 
 REFERENCE = Path(__file__).parents[2] / "docs/reference"
 PAGE = "\n".join((REFERENCE / name).read_text("utf-8") for name in ("facts.md", "claims.md"))

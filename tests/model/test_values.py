@@ -2,7 +2,7 @@ import pytest
 
 from asp_policy._model.model import Type
 from asp_policy._model.values import describe_type, show_value, write_value
-from tests.language.sample_model import BOOL, DATE, DATETIME, DEBTS, INPUTS, MONEY
+from tests.model.sample_model import BOOL, DATE, DATETIME, DEBTS, INPUTS, MONEY
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine
 from asp_policy._english.readback import ReadBack
-from asp_policy._english.words import Line, Reading, lines_of, name, predicate, series, shown, spaced, value
+from asp_policy._english.text import lines_of, shown
+from asp_policy._english.words import Line, Reading, name, predicate, series, spaced, value
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Declaration, Model, Rule, Type
 from asp_policy._review.questions import StoredReview, is_on_disk, relative, standing_of

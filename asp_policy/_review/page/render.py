@@ -19,7 +19,8 @@ from asp_policy._base.limits import Budget
 from asp_policy._base.results import Result
 from asp_policy._drawing.api import drawn
 from asp_policy._english.readback import read_back
-from asp_policy._english.words import runs, spaced, type_words
+from asp_policy._english.text import type_words
+from asp_policy._english.words import runs, spaced
 from asp_policy._model.model import Model, identity
 from asp_policy._policy import Policy, engine_of
 from asp_policy._review.page.contents import question_cards, rule_cards, sources_of, usage_of, worked_cases

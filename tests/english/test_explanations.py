@@ -7,7 +7,7 @@ import pytest
 
 from asp_policy import Policy, PolicyError
 
-RULES = Path(__file__).parent.parent / "rules"
+RULES = Path(__file__).parents[2] / "rules"
 TRAVEL = Policy.load(RULES / "travel.lp")
 MORTGAGE = Policy.load(RULES / "mortgage.lp")
 REFUSED = {"cost_eur": 2500, "manager_approved": False, "tenure_months": 24}
@@ -42,6 +42,20 @@ def test_a_rule_is_shown_by_its_sentence_and_the_values_that_met_it():
         "cost (line 11): A trip that costs more than EUR 1,000 needs the line manager's sign-off.",
         "cost_eur 2500.00 > 1000.00 and manager_approved is false, so refused holds",
     ]
+
+
+@pytest.mark.parametrize(
+    ("test", "words"),
+    [
+        ("N * 100 < C", "n 5 * 1.00 < cost 25.00"),
+        ("C / 100 > N", "cost 25.00 / 1.00 > n 5"),
+        ("C > N", "cost 2500 > n 5 (in the rules' units)"),
+    ],
+)
+def test_a_comparison_is_true_as_it_is_shown(test, words):
+    declared = "%@ input cost: decimal(2)\n%@ input n: int\n%@ output ok: bool\n"
+    result = Policy.parse(f"{declared}ok :- cost(C), n(N), {test}.").check("ok", {"cost": 25, "n": 5})
+    assert section(result, "Rules that apply")[1] == f"{words}, so ok holds"
 
 
 def test_a_defeated_default_names_its_exception():

@@ -7,7 +7,7 @@ import pytest
 from asp_policy import LimitError, Policy, PolicyError
 from asp_policy._syntax import srg_tree as writing
 from asp_policy._syntax.srg_tree import Notes
-from tests.srg.graphs import PRIOR_AUTH, parse
+from tests.model.srg_graphs import PRIOR_AUTH, parse
 
 START = 'predicate ready: "Ready?"\noutcome done: "Done"\n'
 RICH = r'''

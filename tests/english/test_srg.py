@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.srg.graphs import parse
+from tests.model.srg_graphs import parse
 
 ABC = 'predicate a: "A?" predicate b: "B?" predicate c: "C?" outcome yes: "Yes"\n'
 

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from asp_policy._model.model import Type
-from tests.language.policy_support import assert_refused, assert_warned, read
+from tests.model.policy_support import assert_refused, assert_warned, read
 
 INPUT = 'write `%@ input name: type "Question?"`'
 NAME = "a name starts with a small letter, and goes on with letters, digits and `_`"

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from asp_policy import PolicyError
 from asp_policy._cli import main
-from tests.srg.graphs import AWKWARD, parse, random_policy
+from tests.model.srg_graphs import AWKWARD, parse, random_policy
 
 ODD = """predicate Foo: "Foo?" predicate foo: "foo?" predicate null: "null?" predicate and: "and?"
 outcome OK: "Fine"

@@ -6,7 +6,7 @@ import pytest
 
 from asp_policy import Policy, convert, graph
 from asp_policy._policy import engine_of
-from tests.srg.graphs import OPERATORS, parse
+from tests.model.srg_graphs import OPERATORS, parse
 
 START = 'predicate a: "A?" predicate b: "B?" outcome yes: "Yes" citation c: {source_ref: "1"}\n'
 KEYWORDS = ["predicate", "outcome", "define", "path", "citation", "policy_context", "label", "doc", "cite"]

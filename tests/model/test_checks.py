@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.language.policy_support import assert_refused, assert_warned, read
+from tests.model.policy_support import assert_refused, assert_warned, read
 
 DECLARED = """\
 %@ input member: bool

@@ -8,7 +8,7 @@ import pytest
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.limits import MAX_NESTING, MAX_POLICY_BYTES, Budget
 from asp_policy._model.loading import parse_model
-from tests.language.policy_support import assert_refused, errors, marked, read
+from tests.model.policy_support import assert_refused, errors, marked, read
 
 STEPS = "compute it in steps, in several rules"
 NO_THEORY = "write plain arithmetic and aggregates: they are exact for numbers of any size"

@@ -17,7 +17,7 @@ from asp_policy._syntax.tree import (
     Operation,
     Variable,
 )
-from tests.language.policy_support import assert_warned, read
+from tests.model.policy_support import assert_warned, read
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 

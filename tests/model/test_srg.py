@@ -7,8 +7,8 @@ from itertools import product
 import pytest
 
 from asp_policy import Policy
+from tests.model.srg_graphs import parse, random_policy, shared_file
 from tests.sizes import ground_size
-from tests.srg.graphs import parse, random_policy, shared_file
 
 ABC = 'predicate a: "A?" predicate b: "B?" predicate c: "C?" outcome yes: "Yes"\n'
 

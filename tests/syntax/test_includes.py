@@ -8,7 +8,7 @@ import pytest
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._model.loading import load_model
-from tests.language.policy_support import assert_refused, marked, read
+from tests.model.policy_support import assert_refused, marked, read
 
 OUTSIDE = "move the file into the policy's folder, or a folder below it"
 EXAMPLES = re.findall(

@@ -13,7 +13,7 @@ from asp_policy._model.claims import parse_claim
 from asp_policy._model.formula import All, Compare, HasValue, Holds, Reference, Some
 from asp_policy._model.model import Declaration, Type
 from asp_policy._model.values import show_value
-from tests.language.sample_model import INPUTS, MODEL, refusal
+from tests.model.sample_model import INPUTS, MODEL, refusal
 
 ABROAD, NOTICE, ORDER = Holds("abroad"), Holds("notice"), Holds("order")
 UNANNOTATED = replace(
@@ -227,7 +227,7 @@ def test_random_claims_mean_what_python_makes_of_them():
 
 def test_one_name_needs_no_grammar():
     code = (
-        "import sys; from tests.language.sample_model import MODEL;"
+        "import sys; from tests.model.sample_model import MODEL;"
         "from asp_policy._model.claims import parse_claim; sys.modules['lark'] = None;"
         "print(parse_claim('not approved', MODEL).negated)"
     )
