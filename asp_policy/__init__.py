@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.findings import LintResult
     from asp_policy._base.errors import Diagnostic, LimitError, PolicyError
-    from asp_policy._batch.api import BatchResult, batch
+    from asp_policy._batch.api import batch
+    from asp_policy._batch.job import BatchResult
     from asp_policy._bedrock.api import ImportResult, import_bedrock
     from asp_policy._drawing.api import convert, graph
     from asp_policy._follows.api import (
@@ -19,12 +20,15 @@ if TYPE_CHECKING:
         register_checker,
         repair,
     )
-    from asp_policy._guard.api import Guard, Refusal, ToolCall
+    from asp_policy._guard.api import Guard
+    from asp_policy._guard.calls import Refusal
+    from asp_policy._guard.tools import ToolCall
     from asp_policy._interview.interview import Interview, replay
     from asp_policy._interview.results import InterviewResult, ReplayResult
     from asp_policy._llm.client import ModelClient
     from asp_policy._llm.errors import ModelError
-    from asp_policy._log.api import Decision, DecisionLog, LogReplayResult
+    from asp_policy._log.api import DecisionLog, LogReplayResult
+    from asp_policy._log.entries import Decision
     from asp_policy._model.verdicts import Verdict
     from asp_policy._policy import Policy
     from asp_policy._queries.profile import ProfileResult
@@ -65,9 +69,13 @@ _HOMES = {
     "_interview.interview": ["Interview", "replay"],
     "_interview.results": ["InterviewResult", "ReplayResult"],
     "_follows.api": ["Constraints", "FollowsResult", "RepairResult", "follows", "register_checker", "repair"],
-    "_batch.api": ["BatchResult", "batch"],
-    "_log.api": ["Decision", "DecisionLog", "LogReplayResult"],
-    "_guard.api": ["Guard", "Refusal", "ToolCall"],
+    "_batch.api": ["batch"],
+    "_batch.job": ["BatchResult"],
+    "_log.api": ["DecisionLog", "LogReplayResult"],
+    "_log.entries": ["Decision"],
+    "_guard.api": ["Guard"],
+    "_guard.calls": ["Refusal"],
+    "_guard.tools": ["ToolCall"],
 }
 
 

@@ -9,11 +9,8 @@ from typing import Any, Literal
 from asp_policy._base.errors import error, guarded, internal_error, needs
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import budget_for
-from asp_policy._batch.job import Job
-from asp_policy._batch.results import BatchResult
+from asp_policy._batch.job import BatchJob
 from asp_policy._policy import Policy, engine_of
-
-__all__ = ["BatchResult", "batch"]
 
 
 @guarded
@@ -65,7 +62,7 @@ def batch(
     if not (progress is None or callable(progress)):
         raise error("usage", f"`progress` must be a function, not {type(progress).__name__}")
     seconds = budget_for(timeout, None).seconds
-    job = Job(
+    job = BatchJob(
         claim, given, seconds, {}, bool(outputs), bool(explain), bool(missing or explain), bool(against)
     )
     with needs("batch"):

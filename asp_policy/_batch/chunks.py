@@ -1,16 +1,40 @@
-"""What every reader of cases gives: their rows, a chunk at a time."""
+"""What every reader of cases shares: the chunks that it gives, the meaning of columns, and blocks of text."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+import codecs
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from itertools import chain
+from typing import BinaryIO
 
 import polars as pl
 
-from asp_policy._batch.spelling import Spelling
+from asp_policy._base.errors import Diagnostic, PolicyError, nearest, shorten
+from asp_policy._base.files import decoded
+from asp_policy._base.limits import MAX_FACTS_BYTES
+from asp_policy._batch.job import Spelling, unused
+from asp_policy._model.facts import MAX_PROBLEMS
+from asp_policy._model.model import Model, Type
 
 PROBLEM = "#problem"  # the column that says why a row could not be read; no input has such a name
+
+
+_PLAINLY_AN_ID = re.compile(r"(?i:(?:.*[ _-])?id)|.*[a-z]I[dD]")
+
+BLOCK_BYTES = 6 * 2**20
+SAMPLE_BYTES = 2**18  # what is guessed about a file rests on this much of it, whatever the size of a block
+
+# A zero stands in for what could not be decoded, so that its line can be told from the rest.
+SPOILT = "\0"
+UNREADABLE = (
+    "the row has a zero byte or bytes that are not UTF-8, or is longer than "
+    f"{MAX_FACTS_BYTES // 2**20} MB (save the file as UTF-8)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +46,7 @@ class Chunk:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class CaseSource:
     columns: list[str]  # of each chunk's cells
     spellings: Mapping[str, Spelling]  # by input
     chunks: Iterator[Chunk]  # at least one, which may be empty
@@ -40,3 +64,155 @@ def matches(lines: pl.Series, pattern: str) -> pl.Series:
     with suppress(pl.exceptions.ComputeError):  # the pattern for thousands of columns is too large
         return lines.str.contains(pattern)
     return lines.is_null()
+
+
+def fold(name: str) -> str:
+    """`Cost EUR`, `costEur` and `cost_eur` fold alike."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+class Names:
+    """The inputs of the policies in a batch, and the ids that the caller named."""
+
+    def __init__(self, models: Sequence[Model], ids: Sequence[str]) -> None:
+        self.types: dict[str, Type] = {}
+        for model in reversed(models):
+            self.types |= {name: declared.type for name, declared in model.inputs.items()}
+        self.ids = [name for name in ids if "*" not in name]
+        self.warnings: list[Diagnostic] = []
+        self._patterns = [name.replace("[", "[[]").casefold() for name in ids if "*" in name]
+        self._named = {fold(name) for name in self.ids}
+        self._outputs = {name for model in models for name in model.outputs}
+        self._folded: dict[str, list[str]] = {}
+        for name in self.types:
+            self._folded.setdefault(fold(name), []).append(name)
+
+    def warn(self, code: str, message: str, advice: str | None = None) -> None:
+        self.warnings.append(Diagnostic(code, message, None, advice, "warning"))
+
+    def input_for(self, column: str) -> str | None:
+        if column.strip() in self.types:
+            return column.strip()
+        alike = self._folded.get(fold(column), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def refusal(self, column: str, absent: Iterable[str]) -> Diagnostic | None:
+        """Why a column that is no input cannot be carried through. `absent` are the inputs that lack one."""
+        if fold(column) in self._named:
+            return None
+        name = column.strip()
+        if _PLAINLY_AN_ID.fullmatch(name) or any(fnmatchcase(name.casefold(), p) for p in self._patterns):
+            from difflib import get_close_matches
+
+            if not get_close_matches(fold(name[:200]), [fold(other) for other in absent], 1, 0.8):
+                return None
+        what = "is an output, so it cannot be a fact" if name in self._outputs else "is not an input"
+        carry = "if it is only to be carried through, name it with --id (in Python, ids=)"
+        near = None if name in self._outputs else nearest(name, self.types)
+        advice = f"{near} Or, {carry}" if near else carry
+        return Diagnostic("unknown-fact", f"the column `{shorten(name)}` {what}", advice=advice)
+
+    def inputs_among(self, columns: Sequence[str], unnamed: Sequence[str] = ()) -> dict[str, str]:
+        """The input that each column holds, if any. Refuses a header with a column that is not understood."""
+        inputs = {column: name for column in columns if (name := self.input_for(column))}
+        given = set(inputs.values())
+        absent = [name for name in self.types if name not in given]
+        problems, seen = [], set()
+        for column in columns:
+            name = inputs.get(column, column)
+            if name in seen:
+                message = f"two columns are called `{shorten(name)}`"
+                problems.append(Diagnostic("duplicate-key", message, advice="remove or rename one"))
+            elif column not in inputs and column not in unnamed and (found := self.refusal(column, absent)):
+                # Where every input has its column, one more that is like none of them cannot be a slip.
+                if absent or column.strip() in self._outputs or nearest(column.strip(), self.types):
+                    problems.append(found)
+                else:
+                    self.warn("extra-column", f"{found.message}; it was carried through", found.advice)
+            seen.add(name)
+        folded = {fold(column) for column in columns}
+        for name in self.ids:
+            if fold(name) not in folded:
+                missing = Diagnostic("usage", f"there is no column `{shorten(name)}` to carry through")
+                problems.append(replace(missing, advice=nearest(name, columns)))
+        if problems:
+            raise PolicyError(*problems[:MAX_PROBLEMS])
+        if absent:
+            listed = ", ".join(f"`{name}`" for name in absent[:10]) + ", ..." * (len(absent) > 10)
+            self.warn("no-column", f"unknown in every row, for lack of a column: {listed}")
+        return inputs
+
+    def renamed(self, columns: Sequence[str], added: Sequence[str]) -> Mapping[str, str]:
+        """New names for the columns that would clash with those that the batch adds."""
+        taken, names = {*columns, *added}, {}
+        clashing = {name.casefold() for name in added}
+        for column in columns:
+            if column.strip().casefold() in clashing:
+                names[column] = unused(f"input_{column.strip()}", "input_", taken)
+                taken.add(names[column])
+                message = f"the result has a column `{column}` of its own, so yours is now `{names[column]}`"
+                self.warn("renamed-column", message)
+        return names
+
+
+codecs.register_error("asppolicy.spoil", lambda problem: (SPOILT, problem.end))
+
+
+class Blocks:
+    """A text file of any size as blocks of whole lines, in UTF-8 and with plain newlines."""
+
+    def __init__(self, stream: BinaryIO, head: bytes, size: int | None) -> None:
+        """`head` is the stream's first SAMPLE_BYTES, which have been read."""
+        self._stream, self._size, self._read = stream, size, len(head)
+        # A byte-order mark is four bytes or two. More of the head might end within a character.
+        marks = (match.encoding for size in (4, 2) if (match := decoded(head[:size])))
+        wide = next((name for name in marks if name in ("utf_32", "utf_16")), None)
+        self._decoder = codecs.getincrementaldecoder(wide)("asppolicy.spoil") if wide else None
+        self._blocks = self._whole_lines(head)
+        first = b"".join(self._blocks) if len(head) < SAMPLE_BYTES else next(self._blocks, b"")
+        first = first.removeprefix(codecs.BOM_UTF8)
+        self._blocks = chain([first], self._blocks)
+        self.sample = first.decode()
+
+    def __iter__(self) -> Iterator[bytes]:
+        """The sample comes first. Each block ends with a newline."""
+        return self._blocks
+
+    @property
+    def share(self) -> float | None:
+        return min(1.0, self._read / self._size) if self._size else None
+
+    def _whole_lines(self, data: bytes) -> Iterator[bytes]:
+        rest, overlong = b"", False
+        while data:
+            if self._decoder:
+                data = self._decoder.decode(data).encode()
+            # A carriage return at the very end may be half of a line end.
+            end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+            if end:
+                start = len(re.match(rb"[^\r\n]*", data)[0]) if overlong else 0  # type: ignore[index]
+                yield self._clean(b"".join([rest, memoryview(data)[start:end]]))
+                rest, overlong = data[end:], False
+            elif not overlong:
+                rest += data
+                if overlong := len(rest) > MAX_FACTS_BYTES:
+                    rest = rest[:100] + SPOILT.encode()
+            data = self._stream.read(BLOCK_BYTES)
+            self._read += len(data)
+        if self._decoder:
+            rest += self._decoder.decode(b"", final=True).encode()
+        if rest := rest.rstrip(b"\x1a"):
+            yield self._clean(rest + b"\n")
+
+    def _clean(self, block: bytes) -> bytes:
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if block.isascii() or ((match := decoded(block)) and match.encoding == "utf_8"):
+            return block
+        return b"\n".join(line if line.isascii() else _in_utf8(line) for line in block.split(b"\n"))
+
+
+def _in_utf8(line: bytes) -> bytes:
+    """Line by line, so that what a row says depends neither on other rows nor on where blocks end."""
+    match = decoded(b" " + line)  # after a space, no line is taken to start with a byte-order mark
+    return (str(match)[1:] if match else line.decode("utf-8", "asppolicy.spoil")).encode()

@@ -15,7 +15,7 @@ from typing import Literal
 import polars as pl
 
 from asp_policy._base.errors import error
-from asp_policy._batch.chunks import PROBLEM, Chunk, Source
+from asp_policy._batch.chunks import PROBLEM, CaseSource, Chunk
 from asp_policy._model.amounts import TWO_READINGS, plain_characters
 from asp_policy._model.facts import scalar_reader
 from asp_policy._model.model import NUMERIC, Type
@@ -34,7 +34,7 @@ class Locale:
     date_order: Literal["dmy", "mdy"] | None = None
 
 
-def disambiguated(source: Source, types: Mapping[str, Type], locale: Locale) -> Iterator[Chunk]:
+def disambiguated(source: CaseSource, types: Mapping[str, Type], locale: Locale) -> Iterator[Chunk]:
     """The source's chunks. It is read once more if a cell needs the evidence of its column."""
     if source.is_json and locale != Locale():
         raise error("usage", "JSON has one way to write a number or a date, so no other can be named")

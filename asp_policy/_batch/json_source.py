@@ -14,10 +14,8 @@ import polars as pl
 from asp_policy._base.errors import PolicyError, error, shorten
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import nulls
-from asp_policy._batch.blocks import SPOILT, UNREADABLE, Blocks
-from asp_policy._batch.chunks import Chunk, Source, facts_of, matches
-from asp_policy._batch.naming import Names
-from asp_policy._batch.results import one_line
+from asp_policy._batch.chunks import SPOILT, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
+from asp_policy._batch.job import one_line
 from asp_policy._model.facts import not_a_mapping
 from asp_policy._syntax.json_data import parse_json
 
@@ -91,12 +89,12 @@ class _Form:
         return {key: part.str.slice(len(start)) for key, start, part in named}
 
 
-def json_source(blocks: Blocks, names: Names, file: str) -> Source:
-    reader = _Reader(blocks, names, file)
-    return Source(reader.columns, dict.fromkeys(names.types, "json"), reader.chunks(), is_json=True)
+def json_source(blocks: Blocks, names: Names, file: str) -> CaseSource:
+    reader = _JsonReader(blocks, names, file)
+    return CaseSource(reader.columns, dict.fromkeys(names.types, "json"), reader.chunks(), is_json=True)
 
 
-class _Reader:
+class _JsonReader:
     def __init__(self, blocks: Blocks, names: Names, file: str) -> None:
         self._blocks, self._names = blocks, names
         keys: dict[str, str] = {}

@@ -1,43 +1,58 @@
-"""One batch, from its source to its writer."""
+"""One batch: opens its cases, passes them through the judge and the workers, and writes the result."""
 
 from __future__ import annotations
 
 import os
+import re
+import shutil
 import sys
+import tempfile
 import warnings
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from time import monotonic
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from asp_policy._base.errors import error
-from asp_policy._batch import tables
-from asp_policy._batch.chunks import Source
+from asp_policy._base.files import STANDARD_INPUT, cannot_read
+from asp_policy._batch.chunks import SAMPLE_BYTES, Blocks, CaseSource, Chunk, Names
 from asp_policy._batch.conventions import Locale, disambiguated
-from asp_policy._batch.frames import frame_source
-from asp_policy._batch.job import Job
-from asp_policy._batch.judge import Judge
-from asp_policy._batch.naming import Names
-from asp_policy._batch.pandas_frames import from_pandas, index_names, with_columns
-from asp_policy._batch.pipeline import Pipeline
-from asp_policy._batch.results import ERROR, VERDICTS, BatchResult
-from asp_policy._batch.sources import open_source
-from asp_policy._batch.writers import Writer, check_output, writing
+from asp_policy._batch.csv_source import csv_source
+from asp_policy._batch.frames import frame_source, from_pandas, index_names, with_columns
+from asp_policy._batch.job import ERROR, VERDICTS, BatchJob, BatchResult
+from asp_policy._batch.json_source import json_source
+from asp_policy._batch.judge import BatchJudge, PartlyAnswered
+from asp_policy._batch.workers import Cluster, Processes, Timed
+from asp_policy._batch.writers import Writer, check_output, typed, unquoted, writing
 from asp_policy._model.model import identity
 from asp_policy._policy import Policy, engine_of
 
 _ERRORS_SHOWN = 5
 _ROW = "row"
 
+_OTHER_FORMATS = {
+    b"PK\x03\x04": ("a workbook or a zip archive", "save it as CSV"),
+    b"\xd0\xcf\x11\xe0": ("an Excel workbook", "save it as CSV"),
+    b"\x1f\x8b": ("compressed", "unpack it into a pipe, and give - as the file"),
+}
+
+
+_FIRST_PIECE = 8  # rows; later pieces are sized by how long the last one took
+_PIECE_SECONDS = 0.25
+_WORTH_WORKERS = 3.0  # seconds of work in sight, to repay their start
+_MOST_CHUNKS = 4  # that wait for answers, and one more for every few workers
+
 
 def run(
     policies: Sequence[Policy],
     cases: Any,
-    job: Job,
+    job: BatchJob,
     output: str | None,
     ids: Sequence[str],
     locale: Locale,
@@ -51,11 +66,11 @@ def run(
     models = [engine_of(policy).model for policy in policies]
     if _is_pandas(cases):
         ids = [*ids, *index_names(cases)]
-    names, tally = Names(models, ids), _Tally(job.compares)
+    names, tally = Names(models, ids), _Counts(job.compares)
     with ExitStack() as resources:
         as_lines = bool(output and output.lower().endswith(".csv")) and not job.compares
         source, objects = _source(cases, names, resources, as_lines)
-        judge = Judge(replace(job, spellings=source.spellings), policies)
+        judge = BatchJudge(replace(job, spellings=source.spellings), policies)
         renamed = names.renamed(source.columns, [*[_ROW] * job.compares, *(c.name for c in judge.added)])
         writer = Writer(judge.added, source.is_json)
         if output is not None:
@@ -63,10 +78,10 @@ def run(
         pipeline = Pipeline(judge, workers, scheduler, resources, progress)
         for chunk, answers in pipeline.answered(disambiguated(source, names.types, locale)):
             if writer.is_typed:
-                answers = tables.typed(answers, judge.added)
+                answers = typed(answers, judge.added)
             cells = chunk.cells
             if objects and output is not None:
-                cells = pl.DataFrame([tables.unquoted(c) if c.name in objects else c for c in cells])
+                cells = pl.DataFrame([unquoted(c) if c.name in objects else c for c in cells])
             if renamed:
                 cells = pl.DataFrame({renamed.get(column.name, column.name): column for column in cells})
             shown = _changed(cells, answers, tally.rows) if job.compares else (cells, answers)
@@ -102,7 +117,7 @@ def _is_pandas(cases: object) -> bool:
     return "pandas" in sys.modules and isinstance(cases, sys.modules["pandas"].DataFrame)
 
 
-def _source(cases: Any, names: Names, resources: ExitStack, as_lines: bool) -> tuple[Source, list[str]]:
+def _source(cases: Any, names: Names, resources: ExitStack, as_lines: bool) -> tuple[CaseSource, list[str]]:
     """With the columns of a pandas frame that are now JSON text."""
     if isinstance(cases, str):
         return open_source(cases, names, resources, as_lines), []
@@ -116,7 +131,7 @@ def _source(cases: Any, names: Names, resources: ExitStack, as_lines: bool) -> t
     return frame_source(cases, names, "the frame", objects, isinstance(cases, pl.DataFrame)), objects
 
 
-def _like(cases: Any, frame: pl.DataFrame, added: list[str], renamed: Any, job: Job) -> Any:
+def _like(cases: Any, frame: pl.DataFrame, added: list[str], renamed: Any, job: BatchJob) -> Any:
     """The result in the kind of frame that the cases came in."""
     if not _is_pandas(cases):
         return frame.lazy() if isinstance(cases, pl.LazyFrame) else frame
@@ -128,7 +143,7 @@ def _like(cases: Any, frame: pl.DataFrame, added: list[str], renamed: Any, job: 
     return result
 
 
-class _Tally:
+class _Counts:
     def __init__(self, compares: bool) -> None:
         self._compares = compares
         self.rows = 0
@@ -147,3 +162,159 @@ class _Tally:
         bad = (verdicts == ERROR).arg_true()[: _ERRORS_SHOWN - len(self.errors)]
         self.errors += [(self.rows + at + 1, answers["message"][at]) for at in bad]
         self.rows += answers.height
+
+
+def open_source(path: str, names: Names, resources: ExitStack, as_lines: bool) -> CaseSource:
+    """`-` is standard input. `as_lines` says that lines of CSV can be written as they stand."""
+    file = STANDARD_INPUT if path == "-" else path
+    try:
+        stream: BinaryIO = sys.stdin.buffer if path == "-" else resources.enter_context(open(path, "rb"))  # noqa: SIM115
+        is_file = path != "-" and os.path.isfile(path)
+        if not is_file:  # a column may have to be read twice, which a pipe does not allow
+            pipe, stream = stream, resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(pipe, stream)
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(0)
+        source = _file_source(stream, file, size, is_file, names, as_lines)
+    except OSError as problem:
+        raise cannot_read(file, problem) from None
+
+    def again() -> Iterator[Chunk]:
+        place = stream.tell()
+        stream.seek(0)
+        yield from _file_source(
+            stream, file, size, is_file, deepcopy(names), as_lines
+        ).chunks  # warns only once
+        stream.seek(place)
+
+    return replace(source, chunks=_guarded(source.chunks, file), again=lambda: _guarded(again(), file))
+
+
+def _file_source(
+    stream: BinaryIO, file: str, size: int, is_file: bool, names: Names, as_lines: bool
+) -> CaseSource:
+    head, extension = stream.read(SAMPLE_BYTES), os.path.splitext(file)[1].lower()
+    if head.startswith(b"PAR1\x15") or extension == ".parquet":
+        if not is_file:
+            raise error("file", f"`{file}` is Parquet, which cannot be read from a pipe")
+        scan = pl.scan_parquet(os.path.abspath(file), glob=False, hive_partitioning=False)
+        return frame_source(scan, names, f"`{file}` as Parquet", counted=True)
+    for mark, (kind, advice) in _OTHER_FORMATS.items():
+        if head.startswith(mark):
+            raise error(
+                "file", f"`{file}` is {kind}; a batch takes CSV, JSON Lines or Parquet", advice=advice
+            )
+    blocks = Blocks(stream, head, size)
+    is_json = extension in (".jsonl", ".ndjson", ".json")
+    if not (is_json or blocks.sample.strip()):  # JSON Lines has no header, so it may have no line
+        raise error("bad-facts", f"`{file}` is empty")
+    if blocks.sample.lstrip().startswith("```"):
+        message = f"`{file}` is wrapped in a Markdown code fence"
+        raise error("syntax", message, advice="remove the lines of backticks")
+    if is_json or re.match(r'\s*\{\s*["}]', blocks.sample):
+        return json_source(blocks, names, file)
+    return csv_source(blocks, names, file, as_lines)
+
+
+def _guarded(chunks: Iterator[Chunk], file: str) -> Iterator[Chunk]:
+    try:
+        yield from chunks
+    except OSError as problem:
+        raise cannot_read(file, problem) from None
+
+
+@dataclass
+class _Waiting:
+    chunk: Chunk
+    split: PartlyAnswered
+    pending: deque[Callable[[], Timed]] = field(default_factory=deque)
+    pieces: list[pl.DataFrame] = field(default_factory=list)
+    answered: int = 0  # how many of the split's rows the pieces hold
+
+
+class Pipeline:
+    """Keeps the chunks in order, and hands the rows that need the solver to workers once that pays."""
+
+    def __init__(
+        self,
+        judge: BatchJudge,
+        workers: int | None,
+        scheduler: Any,
+        resources: ExitStack,
+        report: Callable[[int, float | None], object],
+    ) -> None:
+        """`report` is told how many rows are done, and what share of all if that is known."""
+        self._judge, self._resources, self._report = judge, resources, report
+        self._wanted = workers
+        self._remote = scheduler is not None
+        self._workers: Processes | Cluster | None = None
+        self._queue: deque[_Waiting] = deque()
+        self._piece = _FIRST_PIECE
+        self._row_seconds = 0.0  # for one row of the last piece
+        self._spent, self._pieces_here = 0.0, 0
+        self._rows, self._share = 0, 0.0
+        if self._remote:
+            self._use(Cluster(judge, scheduler))
+
+    def answered(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, pl.DataFrame]]:
+        for chunk in chunks:
+            # A cluster does the column path too, so that this process only reads and writes.
+            waiting = _Waiting(chunk, self._judge.split(chunk.facts, in_columns=not self._remote))
+            self._queue.append(waiting)
+            start, left = 0, waiting.split.left
+            while start < left.height:
+                piece = left.slice(start, self._piece)
+                waiting.pending.append(self._started(piece, left.height - start))
+                start += piece.height
+                while sum(len(w.pending) for w in self._queue) > 3 * self._size:
+                    yield from self._advance()
+            while len(self._queue) > (self._size and _MOST_CHUNKS + self._size // 4):
+                yield from self._advance()
+        while self._queue:
+            yield from self._advance()
+
+    @property
+    def _size(self) -> int:
+        return self._workers.size if self._workers else 0
+
+    def _use(self, workers: Processes | Cluster) -> None:
+        self._resources.callback(workers.close)
+        self._workers = workers
+
+    def _started(self, piece: pl.DataFrame, rows_left: int) -> Callable[[], Timed]:
+        # The first pieces pay for grounding, and say little about the rest.
+        in_sight = self._spent + rows_left * self._row_seconds if self._pieces_here > 2 else 0
+        if not self._workers and (self._wanted or in_sight > _WORTH_WORKERS):
+            count = self._wanted or _processors()
+            if count > 1:
+                self._use(Processes(self._judge, count))
+        if self._workers:
+            return self._workers.submit(piece)
+        started = monotonic()
+        timed = self._judge.one_by_one(piece), monotonic() - started
+        self._spent, self._pieces_here = self._spent + timed[1], self._pieces_here + 1
+        return lambda: timed
+
+    def _advance(self) -> Iterator[tuple[Chunk, pl.DataFrame]]:
+        """Waits for the oldest piece, or gives up the oldest chunk if it has all its answers."""
+        first = self._queue[0]
+        height, share = first.chunk.cells.height, first.chunk.share
+        if first.pending:
+            answers, seconds = first.pending.popleft()()
+            first.pieces.append(answers)
+            first.answered += answers.height
+            self._row_seconds = max(seconds / answers.height, 1e-7)
+            self._piece = max(1, min(8 * self._piece, int(_PIECE_SECONDS / self._row_seconds)))
+            part = first.answered / first.split.left.height
+            if part < 1:
+                so_far = share and self._share + (share - self._share) * part
+                self._report(self._rows + int(height * part), so_far)
+            return
+        self._queue.popleft()
+        yield first.chunk, first.split.completed(first.pieces)
+        self._rows, self._share = self._rows + height, share or 0.0
+        self._report(self._rows, share)
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -14,7 +14,7 @@ from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import NARROW, distinct, nulls, only_where
 from asp_policy._batch.chunks import PROBLEM
-from asp_policy._batch.spelling import Spelling, fact
+from asp_policy._batch.job import Spelling, fact
 from asp_policy._model.model import NUMERIC, Facts, Type, Value
 from asp_policy._model.slots import Slot, slot_type, slot_value
 from asp_policy._policy import Policy, engine_of

@@ -11,24 +11,19 @@ import click
 
 from asp_policy._base.errors import nearest
 
-_MODULES = {
-    **dict.fromkeys(["check", "decide"], "judging"),
-    **dict.fromkeys(["solve", "configure", "plan", "suggest"], "searching"),
-    **dict.fromkeys(["test"], "testing"),
-    **dict.fromkeys(["lint", "diff", "profile"], "analysing"),
-    **dict.fromkeys(["translate"], "translating"),
-    **dict.fromkeys(["review", "amend", "signoff"], "reviewing"),
-    **dict.fromkeys(["verify", "answer"], "verifying"),
-    **dict.fromkeys(["import"], "importing"),
-    **dict.fromkeys(["interview", "replay"], "interviewing"),
-    **dict.fromkeys(["graph", "convert"], "drawing"),
-    **dict.fromkeys(["follows"], "following"),
-    **dict.fromkeys(["batch"], "batching"),
-    **dict.fromkeys(["serve"], "serving"),
-    **dict.fromkeys(["mcp"], "mcp_serving"),
-    **dict.fromkeys(["log"], "logs"),
-    **dict.fromkeys(["init", "completion"], "starting"),
+_COMMANDS = {
+    "judging": "check decide batch",
+    "searching": "solve configure plan suggest",
+    "testing": "test lint diff profile",
+    "authoring": "translate import review amend signoff",
+    "prose": "verify answer follows",
+    "interviewing": "interview replay",
+    "drawing": "graph convert",
+    "serving": "serve mcp log",
+    "starting": "init completion",
 }
+_MODULES = {name: module for module, names in _COMMANDS.items() for name in names.split()}
+
 _SECTIONS = {
     "Start": ["init", "completion"],
     "Judge cases": ["check", "decide", "interview", "replay", "batch"],
@@ -50,7 +45,7 @@ class _Commands(click.Group):
         module = import_module(f"asp_policy._cli.{_MODULES[name]}")
         command: click.Command = getattr(module, f"{name}_" if iskeyword(name) else name)
         if context.resilient_parsing:
-            import_module("asp_policy._cli.completing").add_completions(command)
+            import_module("asp_policy._cli.starting").add_completions(command)
         return command
 
     def resolve_command(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from typing import Any
 
 import click
@@ -13,6 +12,7 @@ from asp_policy._base.files import refuse_existing, same_file, write_file
 from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import (
     ONCE,
+    Printed,
     Session,
     giving_up,
     json_option,
@@ -23,19 +23,6 @@ from asp_policy._cli.session import (
 from asp_policy._policy import engine_of
 
 _FORMATS = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".gv": "dot", ".svg": "svg"}
-
-
-@dataclass(frozen=True, slots=True)
-class _Written:
-    text: str
-    file: str | None
-    details: dict[str, Any]
-
-    def __str__(self) -> str:
-        return f"wrote {printable(self.file)}" if self.file else self.text.removesuffix("\n")
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"text": self.text, "output": self.file, **self.details, "format": FORMAT}
 
 
 @click.command()
@@ -61,7 +48,7 @@ def graph(path: str, language: str | None, output: str | None, trace: str | None
     session = Session(**options)
     ending = os.path.splitext(output or "")[1].lower()
 
-    def draw() -> _Written:
+    def draw() -> Printed:
         if output is not None:
             _refuse_overwriting(output, path, trace)
         if ending in (".png", ".pdf", ".jpg", ".jpeg", ".gif"):
@@ -69,7 +56,7 @@ def graph(path: str, language: str | None, output: str | None, trace: str | None
         text = drawn(session.load(path), language or _FORMATS.get(ending, "mermaid"), trace, session.budget)
         return _deliver(text, output)
 
-    session.run(draw, giving_up("nothing was drawn"), lambda _: "ok")
+    session.run(draw, giving_up("nothing was drawn"))
 
 
 @click.command()
@@ -86,7 +73,7 @@ def convert(path: str, output: str | None, **options: Any) -> None:
 
     session = Session(**options)
 
-    def write() -> _Written:
+    def write() -> Printed:
         if output is not None and output.lower().endswith(".srg"):
             raise error("usage", f"`{output}` would be read as srg-lang", advice="end its name in .lp")
         if output is not None:
@@ -97,7 +84,7 @@ def convert(path: str, output: str | None, **options: Any) -> None:
             note(f"note: `{old}` cannot keep its name in clingo, and is now `{new}`")
         return written
 
-    session.run(write, giving_up("nothing was converted"), lambda _: "ok")
+    session.run(write, giving_up("nothing was converted"))
 
 
 def _refuse_overwriting(output: str, *read: str | None) -> None:
@@ -108,7 +95,8 @@ def _refuse_overwriting(output: str, *read: str | None) -> None:
         raise error("usage", f"--output would overwrite `{output}`, which is not a drawing", advice=advice)
 
 
-def _deliver(text: str, output: str | None, **details: Any) -> _Written:
+def _deliver(text: str, output: str | None, **details: Any) -> Printed:
     if output is not None:
         write_file(output, text)
-    return _Written(text, output, details)
+    shown = f"wrote {printable(output)}" if output else text.removesuffix("\n")
+    return Printed(shown, {"text": text, "output": output, **details, "format": FORMAT})

@@ -173,10 +173,9 @@ def _cut_short(session: Session, path: str, claim: str | None, reason: str) -> I
     from asp_policy._interview.results import InterviewResult
 
     policy = session.identity(path)
-    if claim is None:
-        return InterviewResult(
-            DecideResult("undecided", session.given, policy, reason=reason), finished=False
-        )
-    return InterviewResult(
-        CheckResult(Verdict.UNDECIDED, claim, session.given, policy, reason=reason), finished=False
+    result = (
+        DecideResult("undecided", session.given, policy, reason=reason)
+        if claim is None
+        else CheckResult(Verdict.UNDECIDED, claim, session.given, policy, reason=reason)
     )
+    return InterviewResult(result, finished=False)

@@ -1,15 +1,25 @@
-"""`check` and `decide`."""
+"""`check`, `decide` and `batch`."""
 
 from __future__ import annotations
 
-from typing import Any
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from asp_policy._cli.session import ONCE, Session, case_options
+from asp_policy._base.limits import DEFAULT_TIMEOUT
+from asp_policy._cli.session import ONCE, Session, case_options, common_options, giving_up, note
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
+
+if TYPE_CHECKING:
+    from asp_policy._batch.job import BatchResult
 
 
 @click.command()
@@ -55,3 +65,98 @@ def decide(path: str, **options: Any) -> None:
         lambda reason: DecideResult("undecided", session.given, session.identity(path), reason=reason),
         outcome,
     )
+
+
+class _RowProgress:
+    """One line that a terminal redraws, or a line for a log now and then."""
+
+    def __init__(self) -> None:
+        self._redraws = sys.stderr is not None and sys.stderr.isatty()
+        self._every = 0.2 if self._redraws else 10.0
+        self._started = self._shown = monotonic()
+
+    def __call__(self, rows: int, share: float | None) -> None:
+        now = monotonic()
+        if now - self._shown >= self._every:
+            self._shown = now
+            speed = f"{rows / (now - self._started):,.0f} a second"
+            line = f"{rows:,} rows, {share:.0%}, {speed}" if share else f"{rows:,} rows, {speed}"
+            self._draw(line) if self._redraws else note(line)
+
+    def clear(self) -> None:
+        if self._redraws and self._shown > self._started:
+            self._draw("")
+
+    def _draw(self, line: str) -> None:
+        with suppress(OSError):
+            click.echo(f"\r{line:<60}\r", err=True, nl=False)
+
+
+@contextmanager
+def _ending_tidily() -> Iterator[None]:
+    """`kill`, or closing the terminal, then does what Ctrl-C does, which removes the unfinished file."""
+    is_main = threading.current_thread() is threading.main_thread()
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
+    taken = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]  # not under `nohup`
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@click.command()
+@click.argument("path", metavar="POLICY")
+@click.argument("cases", metavar="CASES")
+@click.option("--claim", metavar="EXPR", required=True, help="What to judge in each row.", **ONCE)
+@click.option("--output", metavar="FILE", required=True, help="A .csv, .jsonl or .parquet file.", **ONCE)
+@click.option("--given", metavar="EXPR", help="What is known in part, for every row.", **ONCE)
+@click.option("--id", "ids", metavar="COLUMN", multiple=True, help="Carry it through; * stands for any text.")
+@click.option("--decimal-mark", type=click.Choice(["point", "comma"]), help="How to read 2.500.", **ONCE)
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.", **ONCE)
+@click.option("--outputs", is_flag=True, help="Add a column for each of the policy's outputs.")
+@click.option("--explain", is_flag=True, help="Add the facts and rules behind each verdict.")
+@click.option("--missing", is_flag=True, help="Add the facts that an open row lacks.")
+@click.option(
+    "--against", metavar="OLD", help="List only the rows that this policy judges otherwise.", **ONCE
+)
+@click.option("--workers", metavar="N", type=click.IntRange(1), help="Processes; by default, as many as pay.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.", **ONCE)
+@common_options
+def batch(path: str, cases: str, claim: str, against: str | None, timeout: float, **options: Any) -> None:
+    """Judge a claim for each row of a CSV, JSON Lines or Parquet file.
+
+    An empty cell is unknown. --timeout is for each row. The exit status is 0 unless a row is an error.
+    """
+    own = "output given ids decimal_mark date_order outputs explain missing workers scheduler"
+    arguments = {name: options.pop(name) for name in own.split()}
+    # A short limit for each row is not meant for loading.
+    session = Session(timeout=max(timeout, DEFAULT_TIMEOUT) if timeout > 0 else timeout, **options)
+
+    def query() -> BatchResult:
+        from asp_policy._batch import api
+
+        policy, old = session.load(path), None if against is None else session.load(against)
+        progress = _RowProgress()
+        try:
+            with _ending_tidily():
+                result: BatchResult = api.batch(
+                    policy, cases, claim, against=old, progress=progress, timeout=timeout, **arguments
+                )
+        finally:
+            progress.clear()
+        for warning in result.warnings:
+            note(str(warning))
+        return result
+
+    def outcome(result: BatchResult) -> str:
+        if not (
+            errors := result.verdicts["error"] + sum(n for old, _, n in result.changes if old == "error")
+        ):
+            return "ok"
+        note(f"error: {errors:,} of {result.rows:,} rows could not be judged; the output says why")
+        return "error"
+
+    session.run(query, giving_up("the policy could not be loaded"), outcome)

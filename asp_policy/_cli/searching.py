@@ -35,7 +35,7 @@ def _run(
     session.run(answer, cut_short, lambda result: str(result.status))
 
 
-class _Progress:
+class _SearchProgress:
     """Shows the latest news on standard error about once a second, so a quick search says nothing."""
 
     def __init__(self) -> None:
@@ -80,7 +80,7 @@ def solve(goal: str | None, vary: tuple[str, ...], limit: int, path: str, **opti
     session = Session(**options)
 
     def query(engine: Engine, facts: Facts) -> search_results.SolveResult:
-        with _Progress() as tell:
+        with _SearchProgress() as tell:
 
             def progress(best: search_results.Solution) -> None:
                 tell(f"the best so far costs {', '.join(map(str, best.cost))}")
@@ -110,7 +110,7 @@ def plan(goal: str | None, horizon: str, actions: str | None, path: str, **optio
     session = Session(**options)
 
     def query(engine: Engine, facts: Facts) -> search_results.PlanResult:
-        with _Progress() as tell:
+        with _SearchProgress() as tell:
 
             def progress(length: int) -> None:
                 tell(f"there is no plan of length {length} or less")

@@ -1,9 +1,10 @@
-"""`serve`."""
+"""`serve`, `mcp` and `log`."""
 
 from __future__ import annotations
 
 import json
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -13,12 +14,39 @@ import click
 from asp_policy._base.errors import PolicyError, internal_error, needs, printable
 from asp_policy._base.results import FORMAT
 from asp_policy._cli.models import ModelOptions, model_options
-from asp_policy._cli.session import ONCE, Session, common_options, flag, note
+from asp_policy._cli.session import (
+    ONCE,
+    Printed,
+    Session,
+    common_options,
+    flag,
+    giving_up,
+    note,
+    policy_options,
+    refuse_given,
+)
+from asp_policy._policy import Policy
 
 if TYPE_CHECKING:
-    from asp_policy._service.settings import QuerySettings
+    from asp_policy._log.api import LogReplayResult
+    from asp_policy._service.queries import QuerySettings
+
 
 _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "show_default": True}
+
+_LISTED = 100
+_FILTERS = {
+    "id": ("ID", "One decision, shown in full."),
+    "name": ("NAME", "The policy's name."),
+    "digest": ("DIGEST", "The policy's digest, or its start."),
+    "source": ("SOURCE", "library, guard or server."),
+    "verdict": ("VERDICT", "A verdict, a status, or `error`."),
+    "claim": ("EXPR", "The claim, as it was written."),
+    "tool": ("NAME", "The guarded tool."),
+    "rule": ("NAME", "A rule that the result cites."),
+    "since": ("TIME", "From this date or time; UTC unless it says otherwise."),
+    "until": ("TIME", "Before this date or time."),
+}
 
 
 @click.command()
@@ -71,7 +99,7 @@ def run_service(service: Callable[[], None]) -> None:
 
 
 def query_settings(model: ModelOptions, timeout: float, memory: int) -> QuerySettings:
-    from asp_policy._service.settings import QuerySettings
+    from asp_policy._service.queries import QuerySettings
 
     limits = Session(timeout, memory, False).budget
     has_model = model.configured or model.replay
@@ -99,17 +127,16 @@ def _serve(
     **others: Any,
 ) -> None:
     with needs("server"):
-        from asp_policy._server import app, running
-        from asp_policy._server.access import Access, listen, read_token
+        from asp_policy._server import app, connections
+        from asp_policy._server.queries import ServerSettings
         from asp_policy._server.service import Service
-        from asp_policy._server.settings import Settings
 
-    token = read_token(token_file)
+    token = app.read_token(token_file)
     # More than the cores, since each worker waits between tasks.
     workers = workers or min(os.cpu_count() or 2, 4) + 2
     shared = vars(query_settings(model, timeout, memory))
-    settings = Settings(workers=workers, model_timeout=model.model_timeout, **shared, **others)
-    with listen(host, port, token) as listener:
+    settings = ServerSettings(workers=workers, model_timeout=model.model_timeout, **shared, **others)
+    with app.listen(host, port, token) as listener:
         service = Service(paths, settings, note)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
@@ -119,4 +146,96 @@ def _serve(
             else:
                 note(printable(f"Serving {', '.join(service.policies)} at {url}"))
 
-        running.run(app.create_app(service, Access(token)), service, listener, ready)
+        connections.run(app.create_app(service, app.Access(token)), service, listener, ready)
+
+
+@click.command()
+@click.argument("paths", metavar="[POLICY]...", nargs=-1)
+@policy_options
+@model_options
+def mcp(paths: tuple[str, ...], model: ModelOptions, timeout: float, memory: int) -> None:
+    """Offer policies to an agent, as MCP tools on standard input and output.
+
+    --timeout and --token-budget are for each call. With no POLICY, the agent can still work on drafts.
+    """
+    run_service(lambda: _serve_mcp(paths, model, timeout, memory))
+
+
+def _serve_mcp(paths: tuple[str, ...], model: ModelOptions, timeout: float, memory: int) -> None:
+    settings = query_settings(model, timeout, memory)
+    policies = [_load(path, Session(timeout, memory, False)) for path in paths]
+    with needs("mcp"):
+        from asp_policy._mcp.server import ToolServer
+        from asp_policy._mcp.tools import PolicyStore
+
+    service = ToolServer(PolicyStore(policies), settings)
+    # There is nothing to save, and an orderly end would wait for the next line of input.
+    before = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        service.serve()
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _load(path: str, session: Session) -> Policy:
+    with session.budget:
+        return session.load(path)
+
+
+def _filters(command: Any) -> Any:
+    for name, (metavar, text) in reversed(_FILTERS.items()):
+        command = click.option(f"--{name}", metavar=metavar, help=text, **ONCE)(command)
+    return command
+
+
+@click.command()
+@click.argument("path", metavar="LOG")
+@_filters
+@click.option("--fact", "facts", metavar="NAME=VALUE", multiple=True, help="A fact that it had.")
+@click.option(
+    "--limit",
+    metavar="N",
+    type=click.IntRange(0),
+    help=f"How many decisions; 0 is all.  [default: {_LISTED}]",
+)
+@click.option("--replay", metavar="POLICY", help="Ask this policy again, and list what changes.", **ONCE)
+@common_options
+def log(path: str, facts: tuple[str, ...], limit: int | None, replay: str | None, **options: Any) -> None:
+    """Search a decision log, or replay it against a policy."""
+    from asp_policy._log.api import DecisionLog
+
+    where: dict[str, Any] = {name: options.pop(name) for name in _FILTERS}
+    if any("=" not in fact for fact in facts):
+        raise click.BadParameter("write it as NAME=VALUE", param_hint="--fact")
+    where["facts"] = dict(fact.split("=", 1) for fact in facts)
+    if len(where["facts"]) < len(facts):
+        raise click.BadParameter("each name can be given only once", param_hint="--fact")
+    if replay is None:
+        refuse_given(["timeout", "memory", "require_signoff", "no_compile"], "--replay")
+    if replay is not None and limit is not None:
+        raise click.UsageError(
+            "--replay takes every decision that matches; narrow it with --since, not --limit"
+        )
+    most = _LISTED if limit is None else limit
+    session = Session(**options)
+
+    def query() -> Printed | LogReplayResult:
+        if replay is not None:
+            return DecisionLog(path).replay(session.load(replay), timeout=session.budget.seconds, **where)
+        found = DecisionLog(path).search(limit=most and most + 1, **where)
+        found, more = found[: most or None], 0 < most < len(found)
+        data = [decision.to_dict() for decision in found]
+        lines = [*map(str, found), *["and earlier ones; --limit 0 lists them all"] * more]
+        if found and where["id"] is not None:
+            lines = list(map(printable, json.dumps(data[0], indent=2, ensure_ascii=False).split("\n")))
+        text = "\n".join(lines) or "No decision matches."
+        return Printed(
+            text, {"decisions": data, "more": more, "format": FORMAT}, "ok" if found else "invalid"
+        )
+
+    def outcome(result: Printed | LogReplayResult) -> str:
+        if isinstance(result, Printed):
+            return result.status
+        return "invalid" if result.changed else "undecided" if result.unsure else "valid"
+
+    session.run(query, giving_up("the policy could not be loaded"), outcome)

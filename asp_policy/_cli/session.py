@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NoReturn, Protocol, TypeVar
 
 import click
@@ -31,6 +32,21 @@ _EXIT_STATUS = {
 
 class _Printable(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Printed:
+    """The result of a command that has no counterpart in the library."""
+
+    text: str
+    data: dict[str, Any]
+    status: str = "ok"
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.data
 
 
 _Result = TypeVar("_Result", bound=_Printable)
@@ -185,7 +201,7 @@ class Session:
         self,
         query: Callable[[], _Result],
         cut_short: Callable[[str], _Result],
-        outcome: Callable[[_Result], str],
+        outcome: Callable[[_Result], str] = lambda _: "ok",
     ) -> None:
         """Prints the result, and exits as its `outcome`, a verdict or a status, calls for.
 

@@ -1,41 +1,28 @@
-"""`init` and `completion`."""
+"""`init` and `completion`, and what the shell offers: paths, and the names in the policy on the line."""
 
 from __future__ import annotations
 
 import os
 import re
 import shlex
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
 from importlib.resources import files
 from string import Template
-from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
-from asp_policy._base.errors import error, printable
+from asp_policy._base.errors import PolicyError, error, printable
 from asp_policy._base.files import cannot_write, refuse_existing, write_file
-from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
+from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, Budget
 from asp_policy._base.results import FORMAT
-from asp_policy._cli.session import Session, giving_up, json_option
+from asp_policy._cli.session import Printed, Session, giving_up, json_option
+from asp_policy._model.loading import load_model
+from asp_policy._model.model import Model
 
-
-@dataclass(frozen=True)
-class _Started:
-    policy: str
-    cases: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"files": [self.policy, self.cases], "format": FORMAT}
-
-    def __str__(self) -> str:
-        path = shlex.quote(self.policy)
-        lines = [
-            f"wrote {self.policy} and {self.cases}. Try:",
-            f"  asppolicy check {path} --claim refund_due --set days_since_purchase=40",
-            f"  asppolicy interview {path}",
-            f"  asppolicy test {path}",
-        ]
-        return "\n".join(map(printable, lines))
+_PATH = re.compile(r"POLICY|FILE|FOLDER|DOCUMENT|DEFINITION|CASES|TRACE|LOG|OLD|NEW")
+_SECONDS = 2
 
 
 @click.command()
@@ -48,26 +35,33 @@ def init(path: str, as_json: bool) -> None:
     """
 
     Session(DEFAULT_TIMEOUT, DEFAULT_MEMORY_MB, as_json).run(
-        lambda: _start(path), giving_up("nothing was written"), lambda _: "ok"
+        lambda: _start(path), giving_up("nothing was written")
     )
 
 
-def _start(path: str) -> _Started:
+def _start(path: str) -> Printed:
     if path.lower().endswith(".srg"):
         raise error("usage", "the starter policy is a `.lp` file")
     policy = os.path.normpath(path if path.lower().endswith(".lp") else os.path.join(path, "policy.lp"))
-    started = _Started(policy, policy[:-3] + ".cases.yaml")
-    for file in started.policy, started.cases:
+    cases = policy[:-3] + ".cases.yaml"
+    for file in policy, cases:
         refuse_existing(file)
     try:
         os.makedirs(os.path.dirname(policy) or ".", exist_ok=True)
     except OSError as problem:
         raise cannot_write(policy, problem) from None
     name = "_".join(re.findall("[a-z0-9]+", os.path.basename(policy)[:-3].lower())).lstrip("0123456789_")
-    for file, template in (started.policy, "policy.lp"), (started.cases, "policy.cases.yaml"):
+    for file, template in (policy, "policy.lp"), (cases, "policy.cases.yaml"):
         text = (files(__package__) / "starter" / template).read_text("utf-8")
         write_file(file, Template(text).substitute(name=name if name not in ("", "policy") else "refunds"))
-    return started
+    quoted = shlex.quote(policy)
+    lines = [
+        f"wrote {policy} and {cases}. Try:",
+        f"  asppolicy check {quoted} --claim refund_due --set days_since_purchase=40",
+        f"  asppolicy interview {quoted}",
+        f"  asppolicy test {quoted}",
+    ]
+    return Printed("\n".join(map(printable, lines)), {"files": [policy, cases], "format": FORMAT})
 
 
 @click.command()
@@ -88,3 +82,38 @@ def completion(context: click.Context, shell: str) -> None:
     kind = get_completion_class(shell)
     assert kind is not None
     click.echo(kind(context.find_root().command, {}, "asppolicy", "_ASPPOLICY_COMPLETE").source())
+
+
+def add_completions(command: click.Command) -> None:
+    for parameter in command.params:
+        if _PATH.search(parameter.metavar or ""):
+            parameter._custom_shell_complete = lambda _, __, typed: [CompletionItem(typed, type="file")]
+        elif names := _NAMES.get(parameter.opts[0]):
+            parameter._custom_shell_complete = _from_policy(names)
+
+
+def _from_policy(names: Callable[[Model], list[str]]) -> Callable[..., list[str]]:
+    def complete(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+        # With an option still lacking its value, click leaves the arguments unassigned.
+        path = context.params.get("path") or next(iter(context.args), None)
+        with suppress(PolicyError):
+            offers = (
+                names(load_model(os.path.expanduser(path), Budget(_SECONDS))) if isinstance(path, str) else []
+            )
+            return [offer for offer in offers if offer.startswith(typed) and "=" not in typed]
+        return []
+
+    return complete
+
+
+def _settings(model: Model) -> list[str]:
+    return [f"{name}=" for name in model.inputs]
+
+
+_NAMES: dict[str, Callable[[Model], list[str]]] = {
+    "--claim": lambda model: [*model.outputs, *model.inputs],
+    "--goal": lambda model: [*model.outputs, *model.inputs],
+    "--given": lambda model: list(model.inputs),
+    "--vary": lambda model: list(model.inputs),
+    "--set": _settings,
+}

@@ -1,23 +1,29 @@
-"""`test`."""
+"""`test`, `lint`, `diff` and `profile`."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from asp_policy._analysis.diff import diff as compare
+from asp_policy._analysis.diff_results import DiffResult
+from asp_policy._analysis.findings import LintResult
+from asp_policy._analysis.lint import lint as examine
+from asp_policy._analysis.lint import unchecked
 from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.files import cannot_write, refuse_existing, write_file
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import FORMAT
-from asp_policy._cli.session import ONCE, Session, common_options, note
+from asp_policy._cli.session import ONCE, Printed, Session, case_options, common_options, note
 from asp_policy._policy import engine_of
+from asp_policy._queries.profile import ProfileResult
 
 if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import Run, TestResult
+
 
 _OUTCOMES = {"passed": "ok", "failed": "invalid", "undecided": "undecided", "error": "error"}
 
@@ -53,7 +59,7 @@ def test(
         raise click.UsageError("--output goes with --generate; for a report, use --junit")
     session = Session(**options)
     if generate:
-        session.run(lambda: _generate(session, paths[0], output), _too_late, lambda written: written.outcome)
+        session.run(lambda: _generate(session, paths[0], output), _too_late, lambda written: written.status)
     else:
         session.run(
             lambda: _run(session, paths, cases, only, junit), _too_late, lambda run: _OUTCOMES[run.status]
@@ -61,7 +67,7 @@ def test(
 
 
 def _too_late(reason: str) -> Any:
-    return _Generated(
+    return Printed(
         f"# No cases: {reason}", {"status": "undecided", "reason": reason, "format": FORMAT}, "undecided"
     )
 
@@ -130,20 +136,7 @@ def _test(session: Session, path: str, cases: str | None, only: str | None) -> T
         return TestResult(session.identity(path), cases or beside(path), reason=str(problem), empty="error")
 
 
-@dataclass(frozen=True)
-class _Generated:
-    text: str
-    data: dict[str, Any]
-    outcome: str
-
-    def __str__(self) -> str:
-        return self.text
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.data
-
-
-def _generate(session: Session, path: str, output: str | None) -> _Generated:
+def _generate(session: Session, path: str, output: str | None) -> Printed:
     from asp_policy._analysis.cases.generate import propose
 
     if output is not None:
@@ -156,7 +149,7 @@ def _generate(session: Session, path: str, output: str | None) -> _Generated:
         write_file(output, text, new=True)
         text = f"{len(proposal.cases)} cases to confirm are in {output}"
     data = proposal.to_dict()
-    return _Generated(text.rstrip("\n"), data, data["status"])
+    return Printed(text.rstrip("\n"), data, data["status"])
 
 
 def _write_report(path: str, text: str) -> None:
@@ -167,3 +160,50 @@ def _write_report(path: str, text: str) -> None:
             stream.write(text)
     except OSError as problem:
         raise cannot_write(path, problem) from None
+
+
+@click.command()
+@click.argument("path", metavar="POLICY")
+@common_options
+def lint(path: str, **options: Any) -> None:
+    """Look over all cases for conflicts, faults, and rules and inputs that do nothing."""
+    session = Session(**options)
+    session.run(
+        lambda: examine(engine_of(session.load(path, warn=False)), session.budget),
+        lambda reason: LintResult(session.identity(path), (unchecked(reason),)),
+        lambda result: {"clean": "valid", "problems": "invalid", "undecided": "undecided"}[result.status],
+    )
+
+
+@click.command()
+@click.argument("old", metavar="OLD")
+@click.argument("new", metavar="NEW")
+@common_options
+def diff(old: str, new: str, **options: Any) -> None:
+    """Prove two policies equivalent, or show cases on which they differ."""
+    session = Session(**options)
+    session.run(
+        lambda: compare(engine_of(session.load(old)), engine_of(session.load(new)), session.budget),
+        lambda reason: DiffResult(None, session.identity(old), session.identity(new), reason=reason),
+        lambda result: {True: "valid", False: "invalid", None: "undecided"}[result.equivalent],
+    )
+
+
+@click.command()
+@click.option("--claim", metavar="EXPR", help="The claim to follow. With none, `decide` is.", **ONCE)
+@case_options
+def profile(claim: str | None, path: str, **options: Any) -> None:
+    """Show what each rule costs to ground, and which path a query takes."""
+    session = Session(**options)
+
+    def query() -> ProfileResult:
+        from asp_policy._queries.profile import profiled
+
+        policy = session.load(path)
+        return profiled(engine_of(policy), claim, session.facts(policy), session.given, session.budget)
+
+    session.run(
+        query,
+        lambda reason: ProfileResult(session.identity(path), claim, reasons=(reason,)),
+        lambda result: "ok" if result.finished else "undecided",
+    )

@@ -1,32 +1,29 @@
-"""The public class."""
+"""`Guard`: names the tools, and runs them directly, by name, or from the blocks of an Anthropic message."""
 
 from __future__ import annotations
 
 import inspect
+import json
 from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from asp_policy._base.errors import PolicyError, error, guarded, nearest
-from asp_policy._guard.anthropic_loop import result_block, tool_uses
-from asp_policy._guard.attempts import Attempt, Settings
-from asp_policy._guard.conversations import ENTERED, Conversation, ToolCall
-from asp_policy._guard.lookups import LOOKING_FOR, awaited
-from asp_policy._guard.refusals import Refusal
+from asp_policy._guard.calls import LOOKING_FOR, GuardedCall, GuardSettings, Refusal, awaited
 from asp_policy._guard.tools import (
+    ENTERED,
     Arguments,
+    Conversation,
     Lookups,
     Tool,
     is_async,
     lookups_of,
     reader_of,
     signature_of,
-    vouched_for,
+    trusted_only,
 )
 from asp_policy._log.api import DecisionLog
 from asp_policy._policy import Policy, as_policy, engine_of
-
-__all__ = ["Guard", "Refusal", "ToolCall"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -61,7 +58,7 @@ class Guard:
             raise error("usage", "`log_only` needs a `log`")
         if log is not None:
             log._expect(engine_of(policy).model)
-        self._settings = Settings(
+        self._settings = GuardSettings(
             policy, log, log_only, engine_of(policy).budget(timeout).seconds, not same_thread
         )
         self._tools: dict[str, Tool] = {}
@@ -98,7 +95,7 @@ class Guard:
         def decorate(function: _Function) -> _Function:
             signature = signature_of(function)
             model = engine_of(policy).model
-            stated, trusted = reader_of(arguments, signature, model), vouched_for(arguments, lookup, model)
+            stated, trusted = reader_of(arguments, signature, model), trusted_only(arguments, lookup, model)
             tool = Tool(
                 _name(function, name), function, signature, claim, stated, constants, lookups, trusted
             )
@@ -194,13 +191,13 @@ class Guard:
     def _refuse(self, name: object, problem: PolicyError) -> Refusal:
         return self._settings.refuse(str(name), problem)
 
-    def _attempt(self, tool: Tool, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Attempt | Refusal:
+    def _attempt(self, tool: Tool, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> GuardedCall | Refusal:
         conversation = next((c for c in reversed(ENTERED.get()) if c._guard is self), self._sole)
         try:
             if conversation is None:  # with an empty history in its place, a limit would start afresh
                 advice = "enter one in this thread, with `with conversation:`"
                 raise error("history", "the call is outside any conversation", advice=advice)
-            return Attempt(self._settings, tool, conversation, tool.bound(args, kwargs))
+            return GuardedCall(self._settings, tool, conversation, tool.bound(args, kwargs))
         except PolicyError as problem:
             return self._refuse(tool.name, problem)
 
@@ -244,3 +241,43 @@ def _name(function: object, name: str | None) -> str:
     if not isinstance(chosen, str):
         raise error("usage", "this tool needs a `name`")
     return chosen
+
+
+class ToolUse(NamedTuple):
+    id: str
+    name: Any
+    input: Any
+    problem: PolicyError | None
+
+
+def tool_uses(message: object) -> list[ToolUse]:
+    """The `tool_use` blocks of a message, which may be the SDK's object or a dict."""
+    content, reason = _part(message, "content"), _part(message, "stop_reason")
+    if not isinstance(content, list | tuple | str):
+        raise error("usage", f"a message with `content` is needed, not {type(message).__name__}")
+    problem = None
+    if reason not in (None, "tool_use"):  # the last call may have lost some of its arguments
+        problem = error("arguments", f"the message ended with `{reason}`, so its calls may be incomplete")
+    return [
+        ToolUse(_part(block, "id"), _part(block, "name"), _part(block, "input"), problem)
+        for block in content
+        if _part(block, "type") == "tool_use"
+    ]
+
+
+def result_block(use: ToolUse, result: object) -> dict[str, Any]:
+    block: dict[str, Any] = {"type": "tool_result", "tool_use_id": use.id}
+    if isinstance(result, Refusal):
+        return block | {"content": result, "is_error": True}
+    if isinstance(result, Exception):
+        return block | {"content": f"{type(result).__name__}: {result}", "is_error": True}
+    if isinstance(result, str):
+        return block | {"content": result}
+    try:
+        return block | {"content": json.dumps(result, ensure_ascii=False, default=str)}
+    except (TypeError, ValueError):  # the tool has run, so the agent must not be told that it failed
+        return block | {"content": str(result)}
+
+
+def _part(whole: object, name: str) -> Any:
+    return whole.get(name) if isinstance(whole, Mapping) else getattr(whole, name, None)

@@ -1,23 +1,120 @@
-"""A guarded tool, and where the facts about a call of it come from."""
+"""A guarded tool, the conversation in which it is called, and where the facts about a call come from."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+import re
+import threading
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from asp_policy._base.errors import PolicyError, error, nearest
-from asp_policy._guard.conversations import ToolCall, copied
-from asp_policy._guard.spellings import check_spelling
-from asp_policy._model.facts import undeclared
-from asp_policy._model.model import Model
+from asp_policy._base.errors import PolicyError, error, nearest, shorten
+from asp_policy._model.facts import fields_of, undeclared
+from asp_policy._model.model import Model, Type
 from asp_policy._policy import Policy, engine_of
+
+# The conversations that the current thread or task is in, the innermost last.
+ENTERED: ContextVar[tuple[Conversation, ...]] = ContextVar("conversations", default=())
+Arguments: TypeAlias = Iterable[str] | Mapping[str, str] | Callable[[dict[str, Any]], Mapping[str, object]]
+
+
+@dataclass(frozen=True, slots=True)
+class PastCall:
+    """A call that was let through. It counts from then on, so that parallel calls see each other."""
+
+    tool: str
+    arguments: Mapping[str, Any]
+    state: Literal["running", "done", "failed"] = "running"
+    result: Any = None
+
+
+class Conversation:
+    """`facts` are trusted, and the application may change them between calls. Enter it with `with`."""
+
+    def __init__(self, guard: object, facts: Mapping[str, object], most_calls: int | None = None) -> None:
+        self.facts = dict(facts)
+        self._guard = guard
+        self._most_calls = most_calls
+        self._calls: dict[int, PastCall] = {}
+        self._admitted = 0
+        self._lock = threading.Lock()
+
+    @property
+    def history(self) -> tuple[PastCall, ...]:
+        return self._snapshot()[1]
+
+    def __enter__(self) -> Conversation:
+        ENTERED.set((*ENTERED.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        entered = ENTERED.get()
+        if self in entered:
+            at = len(entered) - 1 - entered[::-1].index(self)
+            ENTERED.set(entered[:at] + entered[at + 1 :])
+
+    def _snapshot(self) -> tuple[int, tuple[PastCall, ...]]:
+        with self._lock:
+            if self._most_calls is not None and self._admitted > self._most_calls:
+                message = f"outside a conversation, only the first {self._most_calls:,} calls are remembered"
+                raise error("history", message, advice="make calls within `with guard.conversation():`")
+            return self._admitted, tuple(self._calls.values())
+
+    def _admit(self, call: PastCall, seen: int | None) -> int | None:
+        """Its number; or None if another was admitted after the history that it was judged on."""
+        with self._lock:
+            if seen not in (None, self._admitted):
+                return None
+            self._admitted += 1
+            if self._most_calls is None or self._admitted <= self._most_calls:
+                self._calls[self._admitted] = call
+            return self._admitted
+
+    def _withdraw(self, number: int) -> None:
+        with self._lock:
+            self._calls.pop(number, None)
+
+    def _finish(self, number: int, state: Literal["done", "failed"], result: object) -> None:
+        with self._lock:
+            if number in self._calls:
+                self._calls[number] = replace(self._calls[number], state=state, result=copied(result))
+
+
+class ToolCall:
+    """What a lookup is given. `arguments` are the agent's, so they say what is asked for, not what is so."""
+
+    def __init__(self, tool: str, arguments: Mapping[str, Any], conversation: Conversation) -> None:
+        self.tool = tool
+        self.arguments: dict[str, Any] = copied(dict(arguments))
+        self._facts = dict(conversation.facts)  # the call is judged on those that its lookups saw
+        self.facts = dict(self._facts)
+        self._conversation = conversation
+        self._seen: tuple[int, tuple[PastCall, ...]] | None = None
+
+    @property
+    def history(self) -> tuple[PastCall, ...]:
+        """The conversation's earlier calls, in order. Refused ones are not among them."""
+        if self._seen is None:
+            self._seen = self._conversation._snapshot()
+        return self._seen[1]
+
+
+def copied(value: Any, within: tuple[int, ...] = ()) -> Any:
+    """Copies plain containers, so that a tool that changes its arguments does not rewrite the past."""
+    if type(value) not in (dict, list, tuple, set) or id(value) in within or len(within) == 50:
+        return value
+    within = (*within, id(value))
+    if type(value) is dict:
+        return {key: copied(item, within) for key, item in value.items()}
+    return type(value)(copied(item, within) for item in value)
+
 
 Lookup: TypeAlias = Callable[[ToolCall], Any]  # gives a mapping of facts, or an awaitable of one
 Lookups: TypeAlias = Mapping[str, Callable[[ToolCall], Any]] | Lookup | Iterable[Lookup]
-Arguments: TypeAlias = Iterable[str] | Mapping[str, str] | Callable[[dict[str, Any]], Mapping[str, object]]
 
 
 @dataclass(frozen=True)
@@ -156,7 +253,7 @@ def reader_of(
     return stated
 
 
-def vouched_for(arguments: Arguments, lookup: Lookups, model: Model) -> set[str]:
+def trusted_only(arguments: Arguments, lookup: Lookups, model: Model) -> set[str]:
     """The named arguments that only a trusted source may give, before any lookup has shown what it gives.
 
     A function does not say which facts it is for, and a yes or no, such as `approved`, is what one looks up.
@@ -175,3 +272,32 @@ def _mapping(value: object, source: str) -> Mapping[str, object]:
     if not isinstance(value, Mapping):
         raise error("lookup", f"{source} gave {type(value).__name__}, and not a mapping of facts")
     return value
+
+
+def check_spelling(name: str, value: object, declared: Type) -> None:
+    """Refuses an argument that the guard and the tool might read differently.
+
+    Facts are read leniently: "Read Only" is `read_only`, and "1.000,50" is a number. The tool gets the text.
+    """
+    if isinstance(value, str) and not isinstance(value, Enum):
+        if form := _form_lacked(value, declared):
+            raise error("arguments", f'`{name}` is "{shorten(value)}", but must be written {form}')
+    elif (row := fields_of(value)) is not None:
+        for column, cell_type in declared.columns:
+            check_spelling(f"{name}.{column}", row.get(column), cell_type)
+    elif isinstance(value, list | tuple | Set):
+        for item in value:
+            check_spelling(name, item, declared)
+
+
+def _form_lacked(text: str, declared: Type) -> str | None:
+    match declared.kind:
+        case "enum" | "set" if text not in declared.members:
+            return f"exactly as one of {shorten(', '.join(declared.members))}"
+        case "int":
+            return "as a number, without quotes"
+        case "decimal" if not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
+            return "as a plain number, such as 1234.5"
+        case "date" if not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
+            return "as a date alone, such as 2026-01-31"
+    return None

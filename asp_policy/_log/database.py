@@ -1,4 +1,4 @@
-"""The log's SQLite file."""
+"""The log's SQLite file, and the search for decisions in it."""
 
 from __future__ import annotations
 
@@ -6,21 +6,34 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import fields
+from dataclasses import dataclass, fields
+from datetime import UTC, date, datetime, time
+from decimal import Decimal, InvalidOperation
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from asp_policy._base.errors import PolicyError, error
-from asp_policy._log.entries import FORMAT, Decision
+from asp_policy._log.entries import Decision, loggable, timestamp
 
+_FORMAT = 1  # of the file
 _APPLICATION = 0x41535050  # marks the file as ours
 _BUSY_SECONDS = 5
 _COLUMNS = [field.name for field in fields(Decision)]
 _JSON = ("facts", "request", "result", "redacted")
 _PAGE = 500
+
+
+_INHERITED: list[sqlite3.Connection] = []  # from before a fork, and kept so that they are never closed
+
+
+VERDICTS = (
+    "valid", "invalid", "open", "inconsistent", "undecided", "error",
+    "ok", "conditional", "optimal", "feasible", "infeasible", "unbounded", "incomplete",
+)  # fmt: skip
+SOURCES = ("library", "guard", "server")
 
 
 class Database:
@@ -58,10 +71,8 @@ class Database:
             with closing(sqlite3.connect(self._reading_uri(), timeout=_BUSY_SECONDS, uri=True)) as reader:
                 if self._is_new(reader):
                     return
-                first, last = (
-                    0,
-                    reader.execute("SELECT coalesce(max(number), 0) FROM decisions").fetchone()[0],
-                )
+                first = 0
+                (last,) = reader.execute("SELECT coalesce(max(number), 0) FROM decisions").fetchone()
                 query = (
                     f"SELECT number, {', '.join(_COLUMNS)} FROM decisions"
                     f" WHERE {' AND '.join(['number BETWEEN ? AND ?', *where])}"
@@ -117,16 +128,15 @@ class Database:
 
     def _prepare(self, writer: sqlite3.Connection) -> None:
         writer.execute("PRAGMA synchronous = FULL")
-        writer.execute(
-            "PRAGMA fullfsync = ON"
-        )  # on macOS, a plain fsync leaves the data in the drive's cache
+        # On macOS, a plain fsync leaves the data in the drive's cache.
+        writer.execute("PRAGMA fullfsync = ON")
         with writer:
             writer.execute("BEGIN IMMEDIATE")
             if self._is_new(writer):
                 for statement in (files(__package__) / "schema.sql").read_text("utf-8").split(";"):
                     writer.execute(statement)
                 writer.execute(f"PRAGMA application_id = {_APPLICATION}")
-                writer.execute(f"PRAGMA user_version = {FORMAT}")
+                writer.execute(f"PRAGMA user_version = {_FORMAT}")
         with suppress(sqlite3.OperationalError):  # another process is doing the same; either mode is safe
             writer.execute("PRAGMA journal_mode = WAL")
         self._is_new(writer)  # a read opens the -wal
@@ -137,8 +147,8 @@ class Database:
         ).fetchone()
         if application != _APPLICATION and (application or tables):
             raise error("log", f"`{self.name}` is a database, but not a decision log")
-        if application and version > FORMAT:
-            message = f"`{self.name}` has format {version}, and this version reads only {FORMAT}"
+        if application and version > _FORMAT:
+            message = f"`{self.name}` has format {version}, and this version reads only {_FORMAT}"
             raise error("format", message, advice="upgrade asppolicy")
         return not application
 
@@ -160,9 +170,6 @@ class Database:
         return error("log", f"cannot {verb} the decision log `{self.name}`: {cause[:1].lower()}{cause[1:]}")
 
 
-_INHERITED: list[sqlite3.Connection] = []
-
-
 def _stored(name: str, value: object) -> object:
     return json.dumps(value, allow_nan=False) if name in _JSON else _text(value)
 
@@ -177,3 +184,88 @@ def _decision(row: Sequence[str]) -> Decision:
     }
     data["redacted"] = tuple(data["redacted"])
     return Decision(**data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    id: str | None = None
+    name: str | None = None  # the policy's
+    digest: str | None = None  # or the start of one
+    source: str | None = None
+    verdict: str | None = None
+    claim: str | None = None
+    tool: str | None = None
+    rule: str | None = None  # one that the result cites
+    facts: Mapping[str, object] | None = None
+    since: date | str | None = None
+    until: date | str | None = None  # exclusive
+
+    def apply(self, database: Database, newest_first: bool) -> Iterator[Decision]:
+        if self.verdict not in (None, *VERDICTS):
+            raise error("usage", f"no decision has the verdict {self.verdict!r}", advice=", ".join(VERDICTS))
+        if self.source not in (None, *SOURCES):
+            raise error("usage", f"no decision has the source {self.source!r}", advice=", ".join(SOURCES))
+        tests = {
+            "id = ?": self.id,
+            "policy = ?": self.name,
+            "instr(digest, ?) = 1": self.digest and "sha256:" + self.digest.removeprefix("sha256:"),
+            "source = ?": self.source,
+            "verdict = ?": self.verdict if self.verdict is None else str(self.verdict),
+            "claim = ?": self.claim,
+            "time >= ?": _moment(self.since),
+            "time < ?": _moment(self.until),
+        }
+        used = {test: value for test, value in tests.items() if value is not None}
+        return (
+            found
+            for found in database.select(list(used), list(used.values()), newest_first)
+            if self._fits(found)
+        )
+
+    def _fits(self, decision: Decision) -> bool:
+        result = decision.result.get("conflict") or decision.result.get("result") or decision.result
+        return (
+            self.tool in (None, decision.request.get("tool"))
+            and self.rule in (None, *(rule["name"] for rule in result.get("rules", ())))
+            and all(
+                _same(decision.facts.get(name), loggable(value)) for name, value in (self.facts or {}).items()
+            )
+        )
+
+
+def _same(stored: Any, wanted: Any) -> bool:
+    """With no policy at hand, types are unknown: so `2500` finds "2500.00", and `yes` finds true."""
+    if isinstance(stored, list) and not isinstance(wanted, list):
+        return wanted in stored
+    if isinstance(stored, bool):
+        return str(wanted).lower() in (("true", "yes") if stored else ("false", "no"))
+    if stored == wanted:
+        return not isinstance(wanted, bool)
+    try:
+        return (isinstance(stored, int) or "." in str(stored)) and Decimal(str(stored)) == Decimal(
+            str(wanted)
+        )
+    except InvalidOperation:
+        return False
+
+
+def _moment(value: date | str | None) -> str | None:
+    """A time with no offset, and a date, are in UTC."""
+    if value is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(value) if isinstance(value, str) else value
+        moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, TypeError, OverflowError):
+        advice = "write it as 2026-01-31, or as 2026-01-31T09:00:00Z"
+        raise error("usage", f"{value!r} is not a date or a time", advice=advice) from None
+
+
+def filter_of(where: Mapping[str, Any]) -> Filter:
+    known = [field.name for field in fields(Filter)]
+    if unknown := [key for key in where if key not in known]:
+        raise error(
+            "usage", f"decisions cannot be searched by `{unknown[0]}`", advice=f"use {', '.join(known)}"
+        )
+    return Filter(**where)

@@ -1,38 +1,63 @@
-"""Joins the tools to the SDK. Each call has a thread, so that a slow one holds up no other."""
+"""Offers the tools of `tools.toml` through the SDK. Each call has a thread, and holds up no other."""
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
 import threading
+import tomllib
+from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
+from importlib.resources import files
 from typing import Any
 
 import anyio
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
-from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, ListToolsResult, TextContent
+from mcp.types import (
+    INVALID_PARAMS,
+    CallToolRequestParams,
+    CallToolResult,
+    ListToolsResult,
+    TextContent,
+    Tool,
+    ToolAnnotations,
+)
 
-from asp_policy._base.errors import PolicyError, error, guarded, nearest, shorten
+from asp_policy._base.errors import LimitError, PolicyError, error, guarded, nearest, shorten
 from asp_policy._base.limits import Budget
-from asp_policy._mcp.catalogue import INSTRUCTIONS, tools_for
-from asp_policy._mcp.clock import Clock
-from asp_policy._mcp.shelf import Shelf
-from asp_policy._mcp.tools import Call, Reply
-from asp_policy._mcp.wire import SealingReader, unsealed
-from asp_policy._service.arguments import checked
-from asp_policy._service.errors import error_data
-from asp_policy._service.settings import READING_SECONDS, QuerySettings
+from asp_policy._mcp.tools import Clock, PolicyStore, ToolReply, Tools
+from asp_policy._service.arguments import (
+    ARGUMENTS,
+    POLICY_QUERIES,
+    QUERIES,
+    Schema,
+    checked,
+    listed,
+    schema_of,
+)
+from asp_policy._service.queries import READING_SECONDS, QuerySettings, error_data
+from asp_policy._syntax.json_data import parse_json
 
 MOST_AT_ONCE = 64
 
+_DECLARED = tomllib.loads(files("asp_policy._mcp").joinpath("tools.toml").read_text("utf-8"))
+_NAMING = ("policy", "old")  # the arguments that a lone policy is the default for
 
-class Service:
-    def __init__(self, shelf: Shelf, settings: QuerySettings) -> None:
-        self._shelf, self._settings = shelf, settings
-        self._tools = tools_for([policy.name for policy in shelf.policies()])
+INSTRUCTIONS: str = _DECLARED["instructions"]
+
+LONGEST_CALL = 8 * 2**20  # characters
+_SEALED = "sealed message"  # a client's own argument of this name is sealed inside, like any other
+
+
+class ToolServer:
+    def __init__(self, store: PolicyStore, settings: QuerySettings) -> None:
+        self._store, self._settings = store, settings
+        self._tools = tools_for([policy.name for policy in store.policies()])
         self._running: set[Clock] = set()
         self._lock = threading.Lock()
         self.server: Server[Any] = Server(
@@ -72,7 +97,7 @@ class Service:
             finally:
                 clock.stop()  # which ends the work, if the client has cancelled the call
         except PolicyError as problem:
-            return _result(Reply(error_data(problem), str(problem)), is_error=True)
+            return _result(ToolReply(error_data(problem), str(problem)), is_error=True)
 
     def _arguments(self, params: CallToolRequestParams) -> dict[str, Any]:
         tool = params.name
@@ -87,7 +112,7 @@ class Service:
                 )
             self._running.add(clock)
         try:
-            return _result(Call(self._shelf, self._settings, clock)(tool, arguments))
+            return _result(Tools(self._store, self._settings, clock)(tool, arguments))
         finally:
             self._running.discard(clock)
 
@@ -100,10 +125,78 @@ async def _in_thread(function: Any, *arguments: object) -> Any:
     )
 
 
-def _result(reply: Reply, is_error: bool = False) -> CallToolResult:
+def _result(reply: ToolReply, is_error: bool = False) -> CallToolResult:
     # Half of a surrogate pair, quoted back, would end the SDK's writer and with it the session.
     data, text = json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
     # The protocol asks for the JSON as text too, since many clients read nothing else.
     texts = json.dumps(data, ensure_ascii=False), text
     content: list[Any] = [TextContent(type="text", text=each) for each in texts]
     return CallToolResult(content=content, structured_content=data, is_error=is_error)
+
+
+def tools_for(names: Sequence[str]) -> dict[str, Tool]:
+    """Their schemas name the policies in force, so that a first call can be right."""
+    arguments = ARGUMENTS | _DECLARED["arguments"]
+    for key in _NAMING if names else ():
+        hint = f"By default {listed(names)}." if len(names) == 1 else f"In force: {listed(names)}."
+        meaning = f"{arguments[key]['description']} {hint}"
+        arguments[key] = arguments[key] | {"description": meaning, "examples": list(names)}
+    tools = {}
+    for name, entry in _DECLARED["tools"].items():
+        takes, needs = entry.get("takes", []), entry.get("needs", [])
+        if name in QUERIES:
+            takes = ["policy"] * (name in POLICY_QUERIES) + list(QUERIES[name]["properties"])
+            needs = QUERIES[name]["required"]
+        if len(names) != 1:
+            needs = [key for key in takes if key in _NAMING] + needs
+        tools[name] = _tool(name, entry, schema_of(arguments, takes, needs))
+    return tools
+
+
+def _tool(name: str, entry: dict[str, Any], schema: Schema) -> Tool:
+    return Tool(
+        name=name,
+        title=entry["title"],
+        description=entry["description"],
+        input_schema=schema,
+        annotations=ToolAnnotations(
+            title=entry["title"],
+            read_only_hint=not entry.get("changes_drafts"),
+            destructive_hint=entry.get("changes_drafts", False),  # it replaces a draft, or drops the oldest
+            idempotent_hint=True,
+            open_world_hint=entry.get("calls_model", False),
+        ),
+    )
+
+
+class SealingReader(io.TextIOWrapper):
+    """Reads the client's messages, and wraps each call in a string, which the SDK passes on unparsed.
+
+    Its parser rounds numbers to floats and keeps the last of two equal keys. Either could change a verdict.
+    """
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(size)
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):  # the SDK answers what is malformed
+            return line
+        match message:
+            case {"method": "tools/call", "params": {"arguments": dict()} as params}:
+                params["arguments"] = {_SEALED: line}
+                return json.dumps(message) + "\n"
+        return line
+
+
+def unsealed(arguments: dict[str, Any] | None, budget: Budget) -> dict[str, Any]:
+    """A client in the same process has no wire, so its arguments come as they are."""
+    line = (arguments or {}).get(_SEALED) or json.dumps({"params": {"arguments": arguments or {}}})
+    if len(line) > LONGEST_CALL:
+        raise error("too-large", f"the call is too long: the limit is {LONGEST_CALL:,} characters")
+    try:
+        message: Any = parse_json(line, "the call", budget)
+    except LimitError:
+        raise
+    except PolicyError as problem:  # the agent never saw that line
+        raise PolicyError(*(replace(one, span=None) for one in problem.diagnostics)) from None
+    return dict(message["params"]["arguments"])

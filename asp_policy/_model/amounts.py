@@ -1,4 +1,7 @@
-"""Reads numbers exactly, from Python values and as people type them."""
+"""Reads numbers exactly, from Python values and as people type them.
+
+Babel needs the locale, which facts do not state, and then guesses: in English it reads `12,50` as 1250.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Reads dates and times, from Python values and as people type them."""
+"""Reads dates and times, from Python values and as people type them.
+
+Babel needs the locale, which facts do not state, and guesses where `01/02/26` must be refused.
+"""
 
 from __future__ import annotations
 

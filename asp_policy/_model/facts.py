@@ -199,7 +199,7 @@ class FactReader:
 
     def read(self, facts: object, budget: Budget) -> Facts:
         """The known facts. Raises one error that lists every bad one."""
-        fields = facts if type(facts) is dict else {} if facts is None else _fields(facts)
+        fields = facts if type(facts) is dict else {} if facts is None else fields_of(facts)
         if fields is None:
             raise not_a_mapping(facts)
         scalars = self._scalars
@@ -273,7 +273,7 @@ def _table_reader(name: str, declared: Type, zone: str | None) -> _ListReader:
     }
 
     def read_row(number: int, row: object, budget: Budget, problems: list[Diagnostic]) -> Row:
-        fields = row if type(row) is dict else _fields(row)
+        fields = row if type(row) is dict else fields_of(row)
         if fields is None:
             message = f"`{name}[{number}]` is {_show(row)}, but a row must map column names to values"
             _report(
@@ -306,7 +306,7 @@ def _table_reader(name: str, declared: Type, zone: str | None) -> _ListReader:
     return read
 
 
-def _fields(record: Any) -> Mapping[Any, Any] | None:
+def fields_of(record: Any) -> Mapping[Any, Any] | None:
     """The names and values of a mapping, a dataclass, a named tuple or a pydantic model."""
     if isinstance(record, Mapping):
         return record

@@ -7,25 +7,118 @@ a further one that is in the way is stopped, and starts again when one of those 
 from __future__ import annotations
 
 import asyncio
+import multiprocessing
+import os
+import socket
+import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error
 from asp_policy._base.limits import Budget
+from asp_policy._base.processes import framed, kill_worker, take_messages
 from asp_policy._server.metrics import Metrics
-from asp_policy._server.processes import Process
-from asp_policy._server.settings import Settings
-from asp_policy._server.wire import DEADLINE, DONE
+from asp_policy._server.queries import ServerSettings
+from asp_policy._server.worker import DEADLINE, DONE, work
+
+# Imported once, by the process that forks the workers, so that a new one is ready in milliseconds.
+_PRELOADED = [
+    "asp_policy._cli",
+    "asp_policy._server.worker",
+    "asp_policy._queries.check",
+    "asp_policy._queries.decide",
+    "asp_policy._queries.solve",
+    "asp_policy._reason.compiled",
+    "clingo",
+    "lark",
+    "z3",
+]
 
 _TICK = 0.05
 _PATIENCE = 0.25
 _WORK, _LONGEST_PATIENCE = 0.1, 2.0  # seconds of the CPU, or else of the clock, that no quick task takes
 _GRACE = 1.0  # for a query to stop by itself, and say what it has found
 _SHORTEST_WAIT = 10.0  # before a task that has found no worker is refused
-_RESPITE = 0.5  # after a worker that could not start
+_RESTART_DELAY = 0.5  # after a worker that could not start
+
+
+@cache
+def _context() -> Any:
+    if sys.platform == "win32":
+        return multiprocessing.get_context("spawn")
+    # The fork server is started with `-c`, and would otherwise import from the current folder.
+    os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(filter(None, sys.path)))
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_PRELOADED)
+    return context
+
+
+class Process(asyncio.Protocol):
+    """The server's end of a worker.
+
+    `heard` is called with what the worker says, and `ended` once it dies, unless it is killed from here.
+    """
+
+    def __init__(self, heard: Callable[[Process, int, Any], None], ended: Callable[[Process], None]) -> None:
+        self.holds: dict[str, bytes] = {}  # by a policy's name, the pickled model that it was last sent
+        self._heard, self._ended = heard, ended
+        self._child: Any = None
+        self._transport: asyncio.Transport | None = None
+        self._buffer = bytearray()
+        self._killed = False
+
+    async def start(self, settings: ServerSettings, may_wait: bool) -> None:
+        try:
+            ours, theirs = socket.socketpair()
+            with theirs:
+                self._child = _context().Process(target=work, args=(theirs, settings, may_wait))
+                self._child.daemon = True
+                await asyncio.to_thread(self._child.start)
+            await asyncio.get_running_loop().create_connection(lambda: self, sock=ours)
+        except (OSError, EOFError):
+            self.connection_lost(None)
+
+    def send(self, message: object) -> None:
+        assert self._transport is not None
+        if not self._transport.is_closing():  # or `ended` is about to be called
+            self._transport.write(framed(message))
+
+    def cpu_seconds(self) -> float:
+        """Used so far, or 0 where the system does not tell."""
+        try:
+            with open(f"/proc/{self._child.pid}/stat", "rb") as status:
+                user, system = status.read().rpartition(b")")[2].split()[11:13]
+        except (OSError, ValueError):
+            return 0.0
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def kill(self) -> None:
+        if not self._killed and self._child is not None and self._child.pid:
+            kill_worker(self._child.pid)
+        self._killed = True
+        if self._transport is not None:
+            self._transport.abort()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        if self._killed:
+            self._transport.abort()
+
+    def data_received(self, data: bytes) -> None:
+        self._buffer += data
+        for kind, value in take_messages(self._buffer):
+            if self._killed:
+                return
+            self._heard(self, kind, value)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if not self._killed:
+            self.kill()
+            self._ended(self)
 
 
 class Killed(LimitError):
@@ -36,7 +129,7 @@ class Killed(LimitError):
 class _Task:
     method: str
     name: str | None
-    parcel: bytes | None
+    pickled: bytes | None
     argument: object
     is_gone: Callable[[], bool]  # its client
     result: asyncio.Future[Any]
@@ -52,7 +145,7 @@ class _Task:
 class Pool:
     """`quick` workers are always kept for tasks that are not slow. With none, each task gets a slow one."""
 
-    settings: Settings
+    settings: ServerSettings
     metrics: Metrics
     quick: int
     max_slow: int
@@ -65,7 +158,7 @@ class Pool:
     _waiting: deque[_Task] = field(default_factory=deque)
     _waiting_slow: deque[_Task] = field(default_factory=deque)
     _retries: list[_Task] = field(default_factory=list)
-    _chores: set[asyncio.Task[None]] = field(default_factory=set)
+    _launches: set[asyncio.Task[None]] = field(default_factory=set)
     _timer: asyncio.TimerHandle | None = None
     _slow: int = 0  # of the busy
     _newest_first: bool = False
@@ -91,18 +184,18 @@ class Pool:
         self,
         method: str,
         name: str | None,
-        parcel: bytes | None,
+        pickled: bytes | None,
         argument: object,
         is_gone: Callable[[], bool] = lambda: False,
     ) -> asyncio.Future[Any]:
-        """The worker is sent `parcel`, the content of the policy `name`, unless it holds just that."""
+        """The worker is sent `pickled`, the model of the policy `name`, unless it holds just that."""
         if self._closed:
             raise _stopping()
         if self.tasks >= self.settings.max_requests:
             message = f"the server has {self.settings.max_requests} requests under way, which is its limit"
             raise error("overloaded", message, advice="try again shortly")
         result = asyncio.get_running_loop().create_future()
-        task = _Task(method, name, parcel, argument, is_gone, result, monotonic(), slow=not self.quick)
+        task = _Task(method, name, pickled, argument, is_gone, result, monotonic(), slow=not self.quick)
         (self._waiting_slow if task.slow else self._waiting).append(task)
         self._assign()
         if self._timer is None:
@@ -128,11 +221,11 @@ class Pool:
             self._busy[process] = task
             self._slow += task.slow
             task.since, task.seconds, task.allowance = monotonic(), self.seconds, _GRACE
-            task.cpu_before = parcel = None
-            if task.name is not None and task.parcel and process.holds.get(task.name) is not task.parcel:
-                parcel = process.holds[task.name] = task.parcel
-                task.allowance += len(parcel) / 200_000  # for loading it, at a low rate in bytes a second
-            process.send((task.method, task.name, parcel, task.argument))
+            task.cpu_before = pickled = None
+            if task.name is not None and task.pickled and process.holds.get(task.name) is not task.pickled:
+                pickled = process.holds[task.name] = task.pickled
+                task.allowance += len(pickled) / 200_000  # for loading it, at a low rate in bytes a second
+            process.send((task.method, task.name, pickled, task.argument))
 
     def _next(self) -> _Task | None:
         if self._waiting_slow and self._slow < self.max_slow:
@@ -161,7 +254,7 @@ class Pool:
         self._idle.pop(process, None)
         if process in self._starting:
             self._starting.remove(process)
-            self._start_after = monotonic() + _RESPITE
+            self._start_after = monotonic() + _RESTART_DELAY
         elif process in self._busy:
             task = self._release(process)
             if task.retried:
@@ -250,9 +343,9 @@ class Pool:
         for _ in range(needed - self.size - len(self._starting) if now >= self._start_after else 0):
             process = Process(self._heard, self._ended)
             self._starting.add(process)
-            chore = asyncio.create_task(process.start(self.settings, self.may_wait))
-            self._chores.add(chore)
-            chore.add_done_callback(self._chores.discard)
+            launch = asyncio.create_task(process.start(self.settings, self.may_wait))
+            self._launches.add(launch)
+            launch.add_done_callback(self._launches.discard)
 
 
 def _surely_slow(task: _Task, process: Process, now: float) -> bool:

@@ -9,38 +9,47 @@ from __future__ import annotations
 import asyncio
 import os
 import pickle
-from collections.abc import Callable
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, internal_error, printable
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_POLICY_BYTES
-from asp_policy._log.redaction import check_names
+from asp_policy._log.entries import check_names
 from asp_policy._model.model import Model
-from asp_policy._server.loading import Loaded, attempt_load, objection_to
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Pool
-from asp_policy._server.settings import Settings
-from asp_policy._server.stamps import Renames, Stamps, place_of, stamps_of
-from asp_policy._server.worker import LOAD
+from asp_policy._server.queries import ServerSettings
+from asp_policy._server.worker import LOAD, Loaded, attempt_load, objection_to
 
 _POLL = 0.1
 _STILL = 0.5  # seconds without a change, before files are read
 _RETRY = 5.0  # after a load that failed through no fault of the files
+
+FileStates = dict[str, tuple[int, ...] | None]  # by path: what changes with a file, or None if it is gone
 
 
 class Version(NamedTuple):
     """A request takes one of these as it arrives, and is answered from that alone."""
 
     model: Model
-    parcel: bytes
+    pickled: bytes
     texts: dict[str, str]
 
 
 class Served:
     def __init__(
-        self, path: str, settings: Settings, metrics: Metrics, renames: Renames, tell: Callable[[str], None]
+        self,
+        path: str,
+        settings: ServerSettings,
+        metrics: Metrics,
+        renames: Renames,
+        tell: Callable[[str], None],
     ) -> None:
         if os.path.exists(path) and not os.path.isfile(path):
             raise error("file", f"cannot serve `{path}`: it is not a file")
@@ -48,66 +57,66 @@ class Served:
         self.problems: tuple[Diagnostic, ...] = ()  # why the files on disk are not in service
         self.objection: str | None = None  # which suspends it, until a version that is signed off loads
         self._renames, self._place = renames, place_of(path)
-        self._vouched: Stamps | None = None  # the files as they were when a reload was asked for
+        self._confirmed: FileStates | None = None  # the files as they were when a reload was asked for
         renames.among({path: None})
         loaded = attempt_load(path, settings)
         self.version = _version_of(loaded, None)
         self.name = self.version.model.name
         self._paths = loaded.paths
-        renames.among(stamps_of(self._paths))
+        renames.among(states_of(self._paths))
         self._show()
         for warning in self.version.model.warnings:
             tell(f"{warning}\n")
 
-    def vouch(self) -> None:
+    def confirm(self) -> None:
         """Asks for a reload of the files as they are now, however they were written."""
-        self._vouched = stamps_of(self._paths)
+        self._confirmed = states_of(self._paths)
 
     async def watch(self, loader: Pool) -> None:
-        # The first stamps were not taken before the first load, so its texts are compared once.
+        # A file may have changed between the first load and this first look, so the texts are compared.
         seen = await asyncio.to_thread(self._look)
         unchanged = await asyncio.to_thread(_still_there, self.version.texts)
         due = None if unchanged else monotonic()
         while True:
             await asyncio.sleep(_POLL)
-            stamps = await asyncio.to_thread(self._look)
-            if stamps != seen:
-                seen, due = stamps, monotonic() + _STILL
-            elif self._vouched if due is None else monotonic() >= due:
+            states = await asyncio.to_thread(self._look)
+            if states != seen:
+                seen, due = states, monotonic() + _STILL
+            elif self._confirmed if due is None else monotonic() >= due:
                 try:
                     due = await self._reload(loader, seen)
                 except Exception as failure:
                     self._refuse(failure if isinstance(failure, PolicyError) else internal_error(failure))
                     due = monotonic() + _RETRY
 
-    def _look(self) -> Stamps:
+    def _look(self) -> FileStates:
         (old_links, old_folder), self._place = self._place, place_of(self.path)
         links, folder = self._place
         if links == old_links and folder != old_folder:
-            self.vouch()
-        stamps = stamps_of(self._paths)
-        self._renames.among(stamps)
-        return stamps
+            self.confirm()
+        states = states_of(self._paths)
+        self._renames.among(states)
+        return states
 
-    async def _reload(self, loader: Pool, seen: Stamps) -> float | None:
+    async def _reload(self, loader: Pool, seen: FileStates) -> float | None:
         """Says when to try again, if the files changed meanwhile."""
-        vouched = self._vouched
+        confirmed = self._confirmed
         if self._settings.require_signoff and self.objection is None:
             self.objection = await asyncio.to_thread(objection_to, self.version.model)
         loaded: Loaded = await loader.run(LOAD, None, None, self.path)
         self._paths = loaded.paths
-        if await asyncio.to_thread(stamps_of, loaded.paths) != seen:
+        if await asyncio.to_thread(states_of, loaded.paths) != seen:
             return monotonic()
         if any(problem.code == "limit" for problem in loaded.problems):
             raise PolicyError(*loaded.problems)
-        if self._vouched is vouched:  # it counts once, or it would cover an include that is written later
-            self._vouched = None
+        if self._confirmed is confirmed:  # it counts once, or it would cover an include that is written later
+            self._confirmed = None
         renamed = await asyncio.to_thread(self._renames.among, seen)
         try:
             version = await asyncio.to_thread(_version_of, loaded, self.version)
             _keep_redacting(self._settings.redact, self.version.model, version.model)
             # A sign-off names the digest of the whole.
-            if not (self._settings.require_signoff or (vouched and _agree(vouched, seen))):
+            if not (self._settings.require_signoff or (confirmed and _agree(confirmed, seen))):
                 _require_renamed(self.version, version, renamed)
         except PolicyError as problem:
             self._refuse(problem)
@@ -144,7 +153,7 @@ class Served:
 def _version_of(loaded: Loaded, old: Version | None) -> Version:
     if loaded.problems:
         raise PolicyError(*loaded.problems)
-    model: Model = pickle.loads(loaded.parcel)
+    model: Model = pickle.loads(loaded.pickled)
     for path, text in loaded.texts.items():
         was_full = old is not None and old.texts.get(path, "").strip()
         if not text.strip() and (was_full or path == model.file):
@@ -154,7 +163,7 @@ def _version_of(loaded: Loaded, old: Version | None) -> Version:
         raise error("renamed", message, advice="its name is its address, so restart the server to change it")
     if old is not None and old.model.statements and not model.statements:
         raise error("empty", f"`{model.file}` has no rules left", advice="was all of it saved?")
-    return Version(model, loaded.parcel, loaded.texts)
+    return Version(model, loaded.pickled, loaded.texts)
 
 
 def _keep_redacting(names: tuple[str, ...], old: Model, new: Model) -> None:
@@ -173,8 +182,8 @@ def _can_redact(name: str, model: Model) -> bool:
     return True
 
 
-def _agree(before: Stamps, now: Stamps) -> bool:
-    return all(now.get(path, stamp) == stamp for path, stamp in before.items())
+def _agree(before: FileStates, now: FileStates) -> bool:
+    return all(now.get(path, state) == state for path, state in before.items())
 
 
 def _require_renamed(old: Version, new: Version, renamed: set[str]) -> None:
@@ -190,3 +199,66 @@ def _still_there(texts: dict[str, str]) -> bool:
         return all(read_file(path, MAX_POLICY_BYTES) == text for path, text in texts.items())
     except PolicyError:
         return False
+
+
+if sys.platform == "linux":
+    from inotify_simple import INotify, flags
+
+
+def states_of(paths: Iterable[str]) -> FileStates:
+    """Polled, since no notification follows a swapped link or a network drive on every system."""
+    states: FileStates = {}
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            states[path] = None
+        else:
+            states[path] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return states
+
+
+def place_of(path: str) -> tuple[list[Path], str]:
+    """The links on the way to a file, and the folder that they lead to."""
+    absolute = Path(path).absolute()
+    links = [step for step in (absolute, *absolute.parents) if os.path.islink(step)]
+    return links, os.path.dirname(os.path.realpath(path))
+
+
+class Renames:
+    """The files that were renamed into place, and not written since. Only Linux's inotify tells.
+
+    A file's status cannot: one that was deleted and is being written anew has a new inode too.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._folders: dict[int, str] = {}
+        self._arrived: FileStates = {}
+        self._inotify = INotify() if sys.platform == "linux" else None
+
+    def among(self, states: FileStates) -> set[str]:
+        """Those of these files that came by a rename. Their folders are watched from now on."""
+        if self._inotify is None:
+            return set()
+        changes = flags.MOVED_TO | flags.MOVED_FROM | flags.MODIFY | flags.DELETE
+        with self._lock:
+            for path in states:
+                with suppress(OSError, ValueError):  # a rename that goes unseen is only not trusted
+                    for folder in os.path.realpath(os.path.dirname(path)), place_of(path)[1]:
+                        self._folders[self._inotify.add_watch(folder, changes)] = folder
+            for event in self._inotify.read(timeout=0):
+                if event.mask & flags.Q_OVERFLOW:
+                    self._arrived.clear()
+                    continue
+                path = os.path.join(self._folders[event.wd], event.name)
+                self._arrived.pop(path, None)
+                if event.mask & flags.MOVED_TO:
+                    self._arrived |= states_of([path])
+            # Without the time of the last change of status, which a `chmod` moves.
+            whole = {state[:-1] for state in self._arrived.values() if state}
+        return {path for path, state in states.items() if state and state[:-1] in whole}
+
+    def close(self) -> None:
+        if self._inotify is not None:
+            self._inotify.close()

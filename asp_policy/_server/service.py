@@ -1,27 +1,27 @@
-"""The service apart from HTTP: the policies, the workers and the log."""
+"""The service apart from HTTP: the policies, the workers and the decision log."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from asp_policy._base.errors import PolicyError, error, nearest, shorten
+from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded, nearest, shorten
 from asp_policy._base.results import FORMAT
+from asp_policy._log.api import DecisionLog
+from asp_policy._log.entries import Decision, check_names
+from asp_policy._model.model import Model
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Killed, Pool
-from asp_policy._server.queries import cut_short
-from asp_policy._server.records import Recorder
-from asp_policy._server.reloading import Served, Version
-from asp_policy._server.replies import Refusal, Reply
-from asp_policy._server.settings import Settings
-from asp_policy._server.stamps import Renames
+from asp_policy._server.queries import HttpError, HttpReply, ServerSettings, cut_short
+from asp_policy._server.reloading import Renames, Served, Version
 
 
 class Service:
     """`tell` gets what the operator should read."""
 
-    def __init__(self, paths: Sequence[str], settings: Settings, tell: Callable[[str], None]) -> None:
+    def __init__(self, paths: Sequence[str], settings: ServerSettings, tell: Callable[[str], None]) -> None:
         self.settings, self.tell = settings, tell
         self.metrics = metrics = Metrics()
         self.policies: dict[str, Served] = {}
@@ -51,7 +51,7 @@ class Service:
 
     def reload(self) -> None:
         for served in self.policies.values():
-            served.vouch()
+            served.confirm()
 
     def stop(self) -> None:
         """A query that is running is answered `undecided`, and one that is waiting is refused."""
@@ -68,20 +68,20 @@ class Service:
     def version(self, name: str) -> Version:
         if name not in self.policies:
             advice = nearest(name, self.policies) or "`GET /v1/policies` lists them"
-            raise Refusal(404, "not-found", f"there is no policy called `{shorten(name)}`", advice)
+            raise HttpError(404, "not-found", f"there is no policy called `{shorten(name)}`", advice)
         served = self.policies[name]
         if served.objection:
-            raise Refusal(503, "signoff", f"the sign-off of `{name}` is void: {served.objection}")
+            raise HttpError(503, "signoff", f"the sign-off of `{name}` is void: {served.objection}")
         return served.version
 
     async def answer(
         self, method: str, version: Version | None, body: bytes, is_gone: Callable[[], bool]
-    ) -> Reply:
-        model, parcel = (version.model, version.parcel) if version else (None, None)
+    ) -> HttpReply:
+        model, pickled = (version.model, version.pickled) if version else (None, None)
         name = model.name if model else None
         try:
-            result = await self._solving.run(method, name, parcel, body, is_gone)
-            reply = Reply(*(result or await self._asking.run(method, name, parcel, body, is_gone)))
+            result = await self._solving.run(method, name, pickled, body, is_gone)
+            reply = HttpReply(*(result or await self._asking.run(method, name, pickled, body, is_gone)))
         except Killed as killed:
             reason = killed.diagnostics[0].message
             reply = await asyncio.to_thread(cut_short, self.settings, method, model, body, reason)
@@ -92,7 +92,7 @@ class Service:
                 message = (
                     f"the decision is withheld, since it was not stored: {problem.diagnostics[0].message}"
                 )
-                raise Refusal(503, "log", message) from None
+                raise HttpError(503, "log", message) from None
         return reply
 
     def health(self) -> dict[str, Any]:
@@ -113,3 +113,53 @@ class Service:
             "workers": self._solving.size + self._asking.size,
             "format": FORMAT,
         }
+
+
+class Recorder:
+    """Decisions that arrive during one write share the next, and so its wait for the disk."""
+
+    def __init__(
+        self,
+        path: str,
+        redact: Sequence[str],
+        models: Sequence[Model],
+        metrics: Metrics,
+        tell: Callable[[str], None],
+    ) -> None:
+        check_names(redact, models)
+        self.problems: tuple[Diagnostic, ...] = ()  # of the last write
+        self._log = DecisionLog(path, redact=redact)
+        self._log._store([])
+        self._tell = tell
+        self._thread = ThreadPoolExecutor(1, "asppolicy-log")
+        self._pending: list[tuple[Decision, asyncio.Future[tuple[Diagnostic, ...]]]] = []
+        self._writer: asyncio.Task[None] | None = None
+        metrics.log_failing.set_function(lambda: bool(self.problems))
+
+    async def store(self, entry: Decision) -> None:
+        stored: asyncio.Future[tuple[Diagnostic, ...]] = asyncio.get_running_loop().create_future()
+        self._pending.append((entry, stored))
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write())
+        if problems := await stored:
+            raise PolicyError(*problems)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._log.close()
+
+    async def _write(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._pending:
+            group, self._pending = self._pending, []
+            try:
+                await loop.run_in_executor(self._thread, guarded(self._log._store), [one for one, _ in group])
+            except PolicyError as problem:
+                if not self.problems:
+                    self._tell(f"Decisions are withheld until the log can be written.\n{problem}\n")
+                self.problems = problem.diagnostics
+            else:
+                self.problems = ()
+            for _, stored in group:
+                if not stored.done():
+                    stored.set_result(self.problems)

@@ -1,4 +1,4 @@
-"""A worker process. It does one task at a time, and ends when the server does."""
+"""A worker process. It answers one query, or loads one policy, at a time, and ends when the server does."""
 
 from __future__ import annotations
 
@@ -11,34 +11,37 @@ import socket
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from asp_policy import _signoff
+from asp_policy._base.errors import Diagnostic, PolicyError, guarded
 from asp_policy._base.limits import Budget
+from asp_policy._base.processes import framed, kill_worker, receive
+from asp_policy._model.loading import load_source, read_model
+from asp_policy._model.model import Model
 from asp_policy._policy import Policy, policy_of
-from asp_policy._server.loading import attempt_load
-from asp_policy._server.queries import NeedsModel, Queries
-from asp_policy._server.settings import Settings
-from asp_policy._server.wire import DEADLINE, DONE, LENGTH, READY, framed
+from asp_policy._server.queries import NeedsModel, Queries, ServerSettings
+from asp_policy._syntax.includes import survey
 
 LOAD = "load"  # the one task that is no query
+READY, DONE, DEADLINE = range(3)  # what a worker says, each with one value
 
 
-def work(connection: socket.socket, settings: Settings, may_wait: bool) -> None:
+def work(connection: socket.socket, settings: ServerSettings, may_wait: bool) -> None:
     _end_with_the_server()
     gc.freeze()  # so that collections leave alone the pages that workers share
     connection.setblocking(True)
     tasks = connection.makefile("rb")
     queries = Queries(settings, may_wait, lambda seconds: connection.sendall(framed((DEADLINE, seconds))))
     policies: dict[str, Policy] = {}
-    with suppress(OSError, EOFError, pickle.UnpicklingError):
+    with suppress(OSError, EOFError):
         connection.sendall(framed((READY, None)))
-        while len(head := tasks.read(LENGTH.size)) == LENGTH.size:
-            method, name, parcel, argument = pickle.loads(tasks.read(LENGTH.unpack(head)[0]))
-            if parcel is not None:
-                budget = Budget(
-                    1e9, settings.memory_mb
-                )  # it has loaded once, and the server watches the clock
-                policies[name] = policy_of(pickle.loads(parcel), budget, settings.compiled)
+        while True:
+            method, name, pickled, argument = receive(tasks)
+            if pickled is not None:  # it has loaded once before, and the server watches the clock
+                budget = Budget(1e9, settings.memory_mb)
+                policies[name] = policy_of(pickle.loads(pickled), budget, settings.compiled)
             result: Any
             try:
                 if method == LOAD:
@@ -49,15 +52,6 @@ def work(connection: socket.socket, settings: Settings, may_wait: bool) -> None:
                 result = None
             connection.sendall(framed((DONE, result)))
     os._exit(0)
-
-
-def kill(pid: int) -> None:
-    """Ends a worker, with any solver process that it started."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            os.kill(pid, signal.SIGTERM)
-        else:
-            os.killpg(pid, signal.SIGKILL)
 
 
 def _end_with_the_server() -> None:
@@ -78,6 +72,59 @@ def _end_with_the_server() -> None:
 
     def follow() -> None:
         server.join()
-        kill(os.getpid())
+        kill_worker(os.getpid())
 
     threading.Thread(target=follow, daemon=True).start()
+
+
+@dataclass(slots=True)
+class Loaded:
+    """A policy's model, or else its `problems`, with every file that it rests on."""
+
+    paths: list[str]  # with those that are missing, since their arrival may mend the policy
+    texts: dict[str, str] = field(default_factory=dict)  # of the policy's own files, by path
+    pickled: bytes = b""
+    problems: tuple[Diagnostic, ...] = ()
+
+
+def attempt_load(path: str, settings: ServerSettings) -> Loaded:
+    loaded = Loaded([path])
+    try:
+        _load(path, settings, loaded)
+    except PolicyError as problem:
+        loaded.problems = problem.diagnostics
+    return loaded
+
+
+@guarded
+def _load(path: str, settings: ServerSettings, loaded: Loaded) -> None:
+    with Budget(settings.timeout, settings.memory_mb) as budget:
+        if settings.require_signoff:
+            loaded.paths += _signoff_paths(path)
+        source = load_source(path, budget)
+        files = survey(source, budget)
+        loaded.texts = files.texts
+        loaded.paths += files.sought
+        model = read_model(source, budget)
+        if settings.require_signoff:
+            _signoff.require_signoff(model)
+        policy_of(model, budget, settings.compiled)
+        loaded.pickled = pickle.dumps(model, pickle.HIGHEST_PROTOCOL)
+
+
+def _signoff_paths(path: str) -> list[str]:
+    paths = [_signoff.signoff_path(path), _signoff.questions_path(path)]
+    with suppress(PolicyError):  # requiring it reports that
+        signoff = _signoff.read_signoff(path)
+        if signoff is not None and signoff.document is not None:
+            paths.append(_signoff.located(path, signoff.document))
+    return paths
+
+
+def objection_to(model: Model) -> str | None:
+    """Why the owner no longer stands by this version. A change to the files since is no objection."""
+    with suppress(PolicyError):  # the reload reports a damaged record
+        signoff = _signoff.read_signoff(model.file)
+        if signoff is not None and signoff.policy_digest == model.digest:
+            return _signoff.why_void(replace(signoff, document=None), model)
+    return None

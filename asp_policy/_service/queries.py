@@ -1,32 +1,83 @@
-"""From a checked request to its result."""
+"""From a checked request to its result, or to its error."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from asp_policy._base.errors import LimitError, error
+from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
+from asp_policy._base.results import FORMAT
+from asp_policy._english.text import joined, section
+from asp_policy._interview.interview import Interview
+from asp_policy._interview.questions import Question
 from asp_policy._interview.results import InterviewResult
 from asp_policy._model.model import Model, identity
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
 from asp_policy._queries.search_results import SolveResult
-from asp_policy._service.interviews import Step, step
-from asp_policy._service.settings import QuerySettings
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient
 
+
+READING_SECONDS = 10.0  # to parse a request, which comes before its own `timeout` is known
+
+_QUESTION_KEYS = ("name", "text", "kind", "expects", "options", "context", "policy_context", "row")
+
 Request = dict[str, Any]
 
 
-class Result(Protocol):
+@dataclass(frozen=True, kw_only=True)
+class QuerySettings:
+    """The limits and the language model that a service answers with."""
+
+    timeout: float = DEFAULT_TIMEOUT
+    memory_mb: int = DEFAULT_MEMORY_MB
+    compiled: bool = True
+    require_signoff: bool = False
+    client: Callable[[], ModelClient] | None = None  # a new one for each query, with its own token budget
+
+    def seconds_for(self, request: dict[str, Any]) -> float:
+        """A request's `timeout` can only shorten the limit."""
+        return max(float(min(request.get("timeout", self.timeout), self.timeout)), 1e-9)
+
+
+class InterviewStep(NamedTuple):
+    """The service keeps nothing of an interview: each request carries all the answers so far."""
+
+    questions: Sequence[Question]
+    result: InterviewResult
+
+    def to_dict(self) -> dict[str, Any]:
+        questions = [{key: getattr(one, key) for key in _QUESTION_KEYS} for one in self.questions]
+        return {"questions": questions, **self.result.to_dict()}
+
+    def __str__(self) -> str:
+        lines = [
+            " ".join(filter(None, [f"{one.name} ({one.expects}):", one.text, one.context]))
+            for one in self.questions
+        ]
+        heading = "Not finished. Find out, and add to `answers`"
+        return joined([section(heading, lines)]) if lines else str(self.result)
+
+
+def step(policy: Policy, answers: Sequence[dict[str, Any]] = (), **options: Any) -> InterviewStep:
+    interview = Interview(policy, **options)
+    for answer in answers:
+        interview.answer(answer["name"], answer["value"])
+    return InterviewStep(interview.questions(), interview.result())
+
+
+class QueryResult(Protocol):
     """Its `str()` is for reading."""
 
     def to_dict(self) -> dict[str, Any]: ...
 
 
-def result_of(method: str, policy: Policy | None, request: Request, settings: QuerySettings) -> Result:
+def result_of(method: str, policy: Policy | None, request: Request, settings: QuerySettings) -> QueryResult:
     """Only `follows` has no policy."""
     options: Request = request | {"timeout": settings.seconds_for(request)}
     try:
@@ -51,7 +102,7 @@ def result_of(method: str, policy: Policy | None, request: Request, settings: Qu
         return undecided(method, model, request, limit.diagnostics[0].message)
 
 
-def undecided(method: str, model: Model | None, request: Request, reason: str) -> Result:
+def undecided(method: str, model: Model | None, request: Request, reason: str) -> QueryResult:
     """The result of a query that was cut short before it could say anything."""
     if model is None:
         from asp_policy._follows.api import FollowsResult
@@ -70,12 +121,12 @@ def undecided(method: str, model: Model | None, request: Request, reason: str) -
         if "claim" in request
         else DecideResult("undecided", given, policy, reason=reason)
     )
-    return Step((), InterviewResult(result, finished=False)) if method == "interview" else result
+    return InterviewStep((), InterviewResult(result, finished=False)) if method == "interview" else result
 
 
 def _follows(
     settings: QuerySettings, constraints: Any = None, instruction: str | None = None, **options: Any
-) -> Result:
+) -> QueryResult:
     from asp_policy._follows.api import Constraints, follows
 
     if instruction is None:
@@ -93,3 +144,10 @@ def _client(settings: QuerySettings, purpose: str) -> ModelClient:
         message = f"{purpose} needs a language model, and the server was started without one"
         raise error("no-model", message, advice="start it with --model, or with ANTHROPIC_API_KEY set")
     return settings.client()
+
+
+def error_data(problem: PolicyError) -> dict[str, Any]:
+    """The one shape of an error. It has no key that a result has, but for `format`."""
+    first, diagnostics = problem.diagnostics[0], [one.to_dict() for one in problem.diagnostics]
+    described = {"code": first.code, "message": first.message, "diagnostics": diagnostics}
+    return {"error": described, "format": FORMAT}

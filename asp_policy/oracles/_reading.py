@@ -24,7 +24,7 @@ from asp_policy._model.values import describe_type
 
 _MOST_EARLIER = 5
 _SHORTEST_QUOTATION = 4  # letters and digits: "a" and "no" stand in any record
-_SHRUGS = ("", "unknown", "null", "n/a", "not stated", "not specified")
+_WORDS_FOR_UNKNOWN = ("", "unknown", "null", "n/a", "not stated", "not specified")
 _LONGEST_SURROUNDINGS = 200  # characters on either side of a quotation
 _SENTENCE_BREAK = re.compile(r"(?:\n|(?<=[.!?])\s)(?![a-z])|\n(?=\w+:)")
 _WORD = re.compile(r"[^\W_]{5,}")
@@ -101,7 +101,7 @@ def _read(
     request = _request(question, earlier, record, whole)
     for _ in range(2):
         reply = client._ask(request)
-        if reply.answer is None or _is_shrug(reply.answer, question._inside.place.type):
+        if reply.answer is None or _means_unknown(reply.answer, question._inside.place.type):
             return Answer(None)
         claimed = [reply.quotation, *(row.quotation for row in reply.answer if isinstance(row, Row))]
         found = [_found(quotation, record) for quotation in claimed]
@@ -181,10 +181,10 @@ def _related(question: Question, earlier: Sequence[Entry]) -> list[Entry]:
     return sorted(related, key=lambda entry: (-len(own & words(entry.question)), entry.name))[:_MOST_EARLIER]
 
 
-def _is_shrug(answer: object, declared: Type) -> bool:
+def _means_unknown(answer: object, declared: Type) -> bool:
     """Taken for a string, "unknown" would differ from every name that a rule forbids."""
     text = answer.strip().casefold() if isinstance(answer, str) else None
-    return text in _SHRUGS and text not in declared.members
+    return text in _WORDS_FOR_UNKNOWN and text not in declared.members
 
 
 def _found(quotation: str, record: str) -> str | None:
@@ -208,7 +208,7 @@ def _value(question: Question, reply: YesOrNo | OneValue | Members | Rows) -> ob
             if cell.column in cells:
                 raise error("bad-fact", f"a row has `{shorten(cell.column)}` twice")
             kind = kinds.get(cell.column, Type("string"))
-            value = None if _is_shrug(cell.value, kind) else Unquoted(cell.value)
+            value = None if _means_unknown(cell.value, kind) else Unquoted(cell.value)
             cells[cell.column] = interpret_value(value, kind, Budget())
         rows.append(cells)
     return rows

@@ -15,7 +15,7 @@ from unittest.mock import patch
 import click
 
 from asp_policy import Policy, PolicyError, batch
-from asp_policy._batch.row_path import RowPath
+from asp_policy._batch.judge import RowPath
 from asp_policy._policy import engine_of
 from tests.oracle.brute import BruteForce
 from tests.oracle.core_policies import core_policy

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from asp_policy import Policy, batch
-from asp_policy._batch.row_path import RowPath
+from asp_policy._batch.judge import RowPath
 from bench import workload
 from tests.batch.agreement import compare
 from tests.batch.helpers import column, judged

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from asp_policy import Policy, PolicyError, batch
-from asp_policy._batch import parcels, processes
+from asp_policy._batch import workers as remote
 from bench import workload
 from tests.batch.helpers import CLAIM, HEADER, RULES, TRAVEL
 
@@ -28,7 +28,9 @@ EXPECTED = [
 
 def workers_of(pid):
     return [
-        child for child in psutil.Process(pid).children() if "asp_policy._batch.worker" in child.cmdline()
+        child
+        for child in psutil.Process(pid).children()
+        if "asp_policy._batch.workers" in str(child.cmdline())
     ]
 
 
@@ -58,12 +60,12 @@ def test_a_killed_worker_is_replaced(vanished):
 
 def test_a_row_that_kills_its_workers_gets_an_error(monkeypatch):
     def ask(self, child, facts):
-        if 13 in parcels.from_bytes(facts)["a"]:
-            raise processes._Died
-        return parcels.answers_for(self._parcel, facts, False)
+        if 13 in remote.from_bytes(facts)["a"]:
+            raise remote._Died
+        return remote.answers_for(self._payload, facts, False)
 
-    monkeypatch.setattr(processes.Processes, "_child", lambda self: None)
-    monkeypatch.setattr(processes.Processes, "_ask", ask)
+    monkeypatch.setattr(remote.Processes, "_child", lambda self: None)
+    monkeypatch.setattr(remote.Processes, "_ask", ask)
     policy = Policy.parse("%@ input a: int", compiled=False)
     result = batch(policy, pl.DataFrame({"a": [1, 13, 9]}), "a > 5", workers=2)
     assert result["verdict"].to_list() == ["invalid", "error", "valid"]
@@ -79,16 +81,16 @@ def test_a_row_that_kills_its_workers_gets_an_error(monkeypatch):
 )
 def test_any_policy_reaches_a_worker(text, language, claim, monkeypatch):
     sent = []
-    monkeypatch.setattr(processes.Processes, "_child", lambda self: sent.append(self._parcel))
+    monkeypatch.setattr(remote.Processes, "_child", lambda self: sent.append(self._payload))
     monkeypatch.setattr(
-        processes.Processes, "_ask", lambda self, _, facts: parcels.answers_for(self._parcel, facts, False)
+        remote.Processes, "_ask", lambda self, _, facts: remote.answers_for(self._payload, facts, False)
     )
     policy = Policy.parse(text, language=language, compiled=False)
     result = batch(policy, pl.DataFrame({"a": [True, False]}), claim, workers=2)
     assert result["verdict"].to_list() == ["valid", "invalid"]
     for wrong, cause in ({"version": "0"}, "same version"), ({}, "damaged"):
         with pytest.raises(PolicyError, match=cause):
-            parcels.unpacked(sent[0]._replace(digest="0", **wrong))
+            remote.unpacked(sent[0]._replace(digest="0", **wrong))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
@@ -161,7 +163,7 @@ def test_dask_gives_the_same_file_when_a_worker_is_killed_halfway(vanished, tmp_
 
 def test_a_cluster_without_workers_is_an_error(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("asp_policy._batch.cluster.WAIT_FOR_WORKERS", 0.2)
+    monkeypatch.setattr("asp_policy._batch.workers.WAIT_FOR_WORKERS", 0.2)
     cases = pl.DataFrame({"cost_eur": [5]})
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
@@ -173,7 +175,7 @@ def test_a_cluster_without_workers_is_an_error(monkeypatch):
 
 def test_a_scheduler_that_does_not_answer_is_an_error(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("asp_policy._batch.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("asp_policy._batch.workers.CONNECT_SECONDS", 0.3)
     with socket.socket() as silent, pytest.raises(PolicyError, match="cannot reach the Dask scheduler"):
         silent.bind(("127.0.0.1", 0))
         batch(TRAVEL, pl.DataFrame(), CLAIM, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")

@@ -7,6 +7,7 @@ import sys
 from contextlib import chdir
 
 CORE = {"anyascii", "asp_policy", "click", "clingo", "jinja2", "lark", "markdown_it", "markupsafe", "yaml"}
+CORE |= {"charset_normalizer"}
 CORE |= {"_cffi_backend", "cffi", "mdurl", "pycparser"}  # what those need
 
 

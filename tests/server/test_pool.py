@@ -9,8 +9,8 @@ from asp_policy import PolicyError
 from asp_policy._server import pool as pool_module
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Killed, Pool
-from asp_policy._server.settings import Settings
-from asp_policy._server.wire import DEADLINE, DONE, READY
+from asp_policy._server.queries import ServerSettings
+from asp_policy._server.worker import DEADLINE, DONE, READY
 
 
 class StandIn:
@@ -24,12 +24,12 @@ class StandIn:
         self._heard(self, READY, None)
 
     def send(self, message):
-        *_, parcel, script = message
+        *_, pickled, script = message
         soon = asyncio.get_running_loop().call_soon
         self._starved = script[0] == "starve"
         match script.pop(0):
             case "answer":
-                soon(self._heard, self, DONE, parcel or "held")
+                soon(self._heard, self, DONE, pickled or "held")
             case "die":
                 soon(self._ended, self)
             case "hang briefly":
@@ -49,10 +49,12 @@ def run(monkeypatch):
 
     def run(scenario):
         async def main():
-            pool = Pool(Settings(workers=1, max_slow=1, max_requests=9, max_body=1), Metrics(), 1, 1, 600)
+            pool = Pool(
+                ServerSettings(workers=1, max_slow=1, max_requests=9, max_body=1), Metrics(), 1, 1, 600
+            )
             await pool.start()
             await asyncio.wait_for(
-                scenario(lambda *script, parcel=b"1": pool.run("", "p", parcel, [*script]), pool), 60
+                scenario(lambda *script, pickled=b"1": pool.run("", "p", pickled, [*script]), pool), 60
             )
 
         asyncio.run(main())
@@ -62,7 +64,7 @@ def run(monkeypatch):
 
 def test_a_policy_is_sent_whenever_the_worker_holds_another_version(run):
     async def scenario(ask, pool):
-        sent = [await ask("answer", parcel=parcel) for parcel in (b"1", b"1", b"2", b"1")]
+        sent = [await ask("answer", pickled=pickled) for pickled in (b"1", b"1", b"2", b"1")]
         assert sent == [b"1", "held", b"2", b"1"]
 
     run(scenario)

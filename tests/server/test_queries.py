@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from asp_policy import Interview, Policy
 from asp_policy._cli import main
 from bench.load import drive, expected, trips
-from tests.mcp_server.support import connected
+from tests.mcp.support import connected
 from tests.server.harness import CHECK, ROOT
 
 KINDS = "/v1/policies/kinds"

@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from asp_policy import Policy, PolicyError
-from asp_policy._server.loading import attempt_load
+from asp_policy._server.queries import ServerSettings
 from asp_policy._server.service import Service
-from asp_policy._server.settings import Settings
+from asp_policy._server.worker import attempt_load
 from asp_policy._signoff import Signoff, document_digest
-from tests.mcp_server.support import connected
+from tests.mcp.support import connected
 from tests.server.harness import BROKEN, CHECK, STRICTER, TRAVEL, Server, is_gone, publish, until
 
 CUT = TRAVEL.partition("%@ rule booking")[0]
@@ -19,7 +19,7 @@ CUT = TRAVEL.partition("%@ rule booking")[0]
 
 class Watched:
     def __init__(self, path, **options):
-        self.settings = Settings(workers=1, max_slow=1, max_requests=1, max_body=1, **options)
+        self.settings = ServerSettings(workers=1, max_slow=1, max_requests=1, max_body=1, **options)
         self.service = Service([str(path)], self.settings, lambda text: None)
         self.served = self.service.policies["travel"]
         self.first = self.digest
@@ -33,7 +33,7 @@ class Watched:
     def codes(self):
         return [problem.code for problem in self.served.problems]
 
-    async def run(self, method, name, parcel, path):
+    async def run(self, method, name, pickled, path):
         loaded = attempt_load(path, self.settings)
         self.meanwhile()
         return loaded

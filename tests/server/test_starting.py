@@ -11,7 +11,7 @@ from tests.server.harness import BROKEN
 
 @pytest.fixture
 def refusal(monkeypatch):
-    monkeypatch.setattr("asp_policy._server.running.run", lambda *_: pytest.fail("it started"))
+    monkeypatch.setattr("asp_policy._server.connections.run", lambda *_: pytest.fail("it started"))
 
     def run(*arguments, **environment):
         result = CliRunner().invoke(main, ["serve", "--port", "0", *map(str, arguments)], env=environment)

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from asp_policy import Policy, PolicyError
 from asp_policy._base.limits import Budget
-from asp_policy._cli.translating import translate as command
+from asp_policy._cli.authoring import translate as command
 from asp_policy._translate.job import prompt_text
 from asp_policy._translate.writing import screened_lp, screened_srg
 from tests.loopback import Dropped, Status, Stop, Text

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from asp_policy import Policy, PolicyError, amend, sign_off, translate
 from asp_policy._base.limits import Budget
-from asp_policy._cli.translating import translate as command
+from asp_policy._cli.authoring import translate as command
 from asp_policy._translate import voting
 from asp_policy._translate.running import boundary_cases
 from tests.loopback import Stop

@@ -124,7 +124,7 @@ def test_a_cell_is_asked_for_and_the_rest_of_its_table_stays_untrusted(scripted)
 
 def test_at_a_terminal_it_prompts_until_the_reply_can_be_read(scripted, monkeypatch):
     scripted(author(draft(YES, DEAR_FACTS)))
-    monkeypatch.setattr("asp_policy._cli.verifying._at_terminal", lambda: True)
+    monkeypatch.setattr("asp_policy._cli.prose._at_terminal", lambda: True)
     outcome = run(DEAR, input="perhaps\nyes\n")
     assert (outcome.exit_code, outcome.stdout) == (0, f"{YES}\n")
     assert outcome.stderr.count("signed off?") == 2 and "must be true or false" in outcome.stderr

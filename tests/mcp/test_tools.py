@@ -9,11 +9,11 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from asp_policy import Policy
-from asp_policy._mcp.tools import Call
+from asp_policy._mcp.tools import Tools
 from asp_policy._service.arguments import QUERIES
 from bench.answers.dataset import restatement
 from tests.loopback import Status
-from tests.mcp_server.support import RULES, TRAVEL, connected
+from tests.mcp.support import RULES, TRAVEL, connected
 from tests.verify.support import CHEAP, CHEAP_FACTS
 
 # Fifteen pigeons do not fit in fourteen holes, which takes a solver hours to find out.
@@ -35,7 +35,7 @@ def agent():
 
 def test_every_tool_is_described_and_documented(agent):
     tools = agent.portal.call(agent.client.list_tools).tools
-    assert {tool.name for tool in tools} == {name for name in vars(Call) if name[0] != "_"} | set(QUERIES)
+    assert {tool.name for tool in tools} == {name for name in vars(Tools) if name[0] != "_"} | set(QUERIES)
     page = (RULES.parent / "docs/reference/mcp.md").read_text("utf-8")
     for tool in tools:
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
@@ -46,7 +46,7 @@ def test_every_tool_is_described_and_documented(agent):
         [row] = [line for line in page.splitlines() if line.startswith(f"| `{tool.name}` |")]
         arguments = set(tool.input_schema["properties"]) - {"timeout"}
         if tool.name not in QUERIES:
-            inspect.signature(getattr(Call, tool.name)).bind(None, **dict.fromkeys(arguments))
+            inspect.signature(getattr(Tools, tool.name)).bind(None, **dict.fromkeys(arguments))
         assert [name for name in arguments if f"`{name}`" not in row] == []
 
 

@@ -5,10 +5,9 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
 from asp_policy import Policy
-from asp_policy._mcp.catalogue import tools_for
-from asp_policy._mcp.server import Service
-from asp_policy._mcp.shelf import Shelf
-from asp_policy._service.settings import QuerySettings
+from asp_policy._mcp.server import ToolServer, tools_for
+from asp_policy._mcp.tools import PolicyStore
+from asp_policy._service.queries import QuerySettings
 
 RULES = Path(__file__).parents[2] / "rules"
 TRAVEL = Policy.load(RULES / "travel.lp")
@@ -42,6 +41,6 @@ class Agent:
 
 @contextmanager
 def connected(*policies, **settings):
-    client = Client(Service(Shelf(policies), QuerySettings(**settings)).server)
+    client = Client(ToolServer(PolicyStore(policies), QuerySettings(**settings)).server)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Agent(portal, client)

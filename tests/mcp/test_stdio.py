@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 
 from asp_policy import Interview, Policy
 from asp_policy._cli import main
-from asp_policy._service.settings import QuerySettings
+from asp_policy._service.queries import QuerySettings
 
 RULES = Path(__file__).parents[2] / "rules"
 TRAVEL = str(RULES / "travel.lp")
@@ -105,7 +105,9 @@ def test_it_does_not_start(arguments, words):
 
 def test_the_flags_reach_the_tools(monkeypatch):
     started = []
-    monkeypatch.setattr("asp_policy._mcp.server.Service.serve", lambda self: started.append(self._settings))
+    monkeypatch.setattr(
+        "asp_policy._mcp.server.ToolServer.serve", lambda self: started.append(self._settings)
+    )
     flags = ["--require-signoff", "--no-compile", "--timeout", "3", "--memory", "99"]
     assert CliRunner().invoke(main, ["mcp", *flags]).exit_code == 0
     [settings] = started

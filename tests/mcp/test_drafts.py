@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from asp_policy import Policy, PolicyError
-from asp_policy._mcp.shelf import LONGEST_DRAFT, MOST_DRAFTS, Shelf
-from tests.mcp_server.support import RULES, TOOLS, TRAVEL, TRAVEL_TEXT, connected
+from asp_policy._mcp.tools import LONGEST_DRAFT, MOST_DRAFTS, PolicyStore
+from tests.mcp.support import RULES, TOOLS, TRAVEL, TRAVEL_TEXT, connected
 
 LENIENT = TRAVEL_TEXT.replace("1000 * 100", "2000 * 100")
 COSTLY = {"cost_eur": 1500, "international": False, "manager_approved": False}
@@ -43,7 +43,7 @@ def test_a_lone_draft_is_not_the_default():
 def test_a_file_cannot_pass_for_a_draft(tmp_path):
     (path := tmp_path / "draft:a.lp").write_text("a.")
     with pytest.raises(PolicyError, match="kept for drafts"):
-        Shelf([Policy.load(path)])
+        PolicyStore([Policy.load(path)])
 
 
 def test_lint_test_and_diff(agent):

@@ -1,32 +1,41 @@
-"""One call, from its arguments to running it or refusing. The same steps serve sync and async tools."""
+"""One call of a sync or an async tool: its lookups, its verdict, and the refusal that may take its place."""
 
 from __future__ import annotations
 
 import asyncio
+import inspect
 import re
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any
 
-from asp_policy._base.errors import PolicyError, error
+from asp_policy._base.errors import PolicyError, error, printable
 from asp_policy._base.limits import Budget
+from asp_policy._english.text import cells, section, shown_value
 from asp_policy._guard.blame import against_all_facts
-from asp_policy._guard.conversations import Conversation, PastCall, ToolCall, copied
-from asp_policy._guard.lookups import look_up, look_up_async
-from asp_policy._guard.refusals import Refusal, refusal
-from asp_policy._guard.tools import Tool
+from asp_policy._guard.tools import Conversation, Lookup, PastCall, Tool, ToolCall, copied, is_async
 from asp_policy._log.api import DecisionLog
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.results import CheckResult
+from asp_policy._queries.results import CheckResult, questions
 
 _TIED_TO_A_THREAD = (
     "lookups run in other threads: connect within the lookup, or give `Guard` `same_thread=True`"
 )
 
+# The guard for which the current thread or task is looking something up.
+LOOKING_FOR: ContextVar[object] = ContextVar("looking_for", default=None)
+
+_MOST_RULES = 10
+_ROLES = ("applies", "constrains", "defeated", "ruled_out")
+
 
 @dataclass(frozen=True)
-class Settings:
+class GuardSettings:
     policy: Policy
     log: DecisionLog | None
     log_only: bool
@@ -52,8 +61,10 @@ class Settings:
             raise _as_error(failure, "writing the decision log") from failure
 
 
-class Attempt:
-    def __init__(self, settings: Settings, tool: Tool, conversation: Conversation, arguments: dict[str, Any]):
+class GuardedCall:
+    def __init__(
+        self, settings: GuardSettings, tool: Tool, conversation: Conversation, arguments: dict[str, Any]
+    ):
         self._settings = settings
         self._tool = tool
         self._conversation = conversation
@@ -187,3 +198,118 @@ def _as_error(failure: Exception, doing: str) -> PolicyError:
     problem = error("lookup", f"{doing} failed with {type(failure).__name__}", advice=advice)
     problem.__cause__ = failure
     return problem
+
+
+def look_up(lookups: Sequence[Lookup], call: ToolCall, budget: Budget, apart: bool) -> list[Any] | Exception:
+    """`apart` runs each in a thread, which can be left behind. A connection may be tied to the caller's."""
+    try:
+        with _looking(call):
+            return [
+                _now(_started(lookup, call).result(_wait(budget)) if apart else lookup(call))
+                for lookup in lookups
+            ]
+    except Exception as failure:
+        return failure if budget.remaining() > 0 else budget.out_of_time()
+
+
+async def look_up_async(
+    lookups: Sequence[Lookup], call: ToolCall, budget: Budget, apart: bool
+) -> list[Any] | Exception:
+    async def one(lookup: Lookup) -> Any:
+        if apart and not is_async(lookup):
+            return await awaited(await asyncio.wrap_future(_started(lookup, call)))
+        return await awaited(lookup(call))
+
+    try:
+        with _looking(call):
+            async with asyncio.timeout(budget.remaining()):
+                return [await one(lookup) for lookup in lookups]
+    except Exception as failure:
+        return failure if budget.remaining() > 0 else budget.out_of_time()
+
+
+async def awaited(value: Any) -> Any:
+    return await value if inspect.isawaitable(value) else value
+
+
+@contextmanager
+def _looking(call: ToolCall) -> Iterator[None]:
+    token = LOOKING_FOR.set(call._conversation._guard)
+    try:
+        yield
+    finally:
+        LOOKING_FOR.reset(token)
+
+
+def _wait(budget: Budget) -> float:
+    return min(budget.remaining(), threading.TIMEOUT_MAX)
+
+
+def _started(lookup: Lookup, call: ToolCall) -> Future[Any]:
+    """Not in a pool, which lookups that hang would fill, and which Python waits for as it exits."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(lookup(call))
+        except BaseException as failure:
+            future.set_exception(failure)
+
+    threading.Thread(target=copy_context().run, args=[run], name="asppolicy-lookup", daemon=True).start()
+    return future
+
+
+def _now(value: Any) -> Any:
+    if inspect.iscoroutine(value):
+        value.close()
+        raise error("lookup", "an async lookup needs an async tool, or `acall`")
+    return value
+
+
+class Refusal(str):
+    """Text that tells the agent why its call was not run. It is never true."""
+
+    verdict: str  # or `error`
+    result: CheckResult | None
+    error: PolicyError | None
+    id: str | None  # in the decision log
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Refusal, (str.__str__(self),), self.__dict__
+
+
+def refusal(tool: str, outcome: CheckResult | PolicyError, id: str | None = None) -> Refusal:
+    if isinstance(outcome, PolicyError):
+        lines = ["the call could not be checked."]
+        lines += [f"  {d.message}{f' ({d.advice})' if d.advice else ''}" for d in outcome.diagnostics[:5]]
+    else:
+        lines = _explained(outcome)
+    refused = Refusal("\n".join(map(printable, [f"`{tool[:100]}` was not run: {lines[0]}", *lines[1:]])))
+    refused.result, refused.error = (None, outcome) if isinstance(outcome, PolicyError) else (outcome, None)
+    refused.verdict = "error" if isinstance(outcome, PolicyError) else outcome.verdict.value
+    refused.id = id
+    return refused
+
+
+def _explained(result: CheckResult) -> list[str]:
+    if result.verdict in (Verdict.OPEN, Verdict.UNDECIDED):
+        headline = "more must be known first." if result.missing else "the policy does not settle it."
+        reason = [f"  {result.reason}"] if result.reason else []
+        needed = [f"It is allowed if {result.valid_if}."] if result.valid_if else []
+        return [headline, *reason, *section("Find out", questions(result.missing)), *needed]
+    cited = {rule.name: rule for rule in result.rules}
+    steps = sorted(result.steps, key=lambda step: _ROLES.index(step.role))
+    rules = []
+    for step in steps[:_MOST_RULES]:
+        rules.append(": ".join(filter(None, (step.rule, cited[step.rule].text))))
+        rules += [f"    {detail}" for detail in step.details]
+    rules += [f"and {len(steps) - _MOST_RULES} more"] * (len(steps) > _MOST_RULES)
+    values = [f"{name} = {shown_value(value)}" for name, value in cells(result.facts)]
+    headline = (
+        "the policy forbids it." if result.verdict == Verdict.INVALID else "its facts contradict the policy."
+    )
+    return [headline, *section("Rules", rules), *section("Values", values[:50])]

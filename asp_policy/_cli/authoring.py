@@ -1,0 +1,159 @@
+"""`translate`, `import`, `review`, `amend` and `signoff`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from asp_policy._cli.models import ModelOptions, model_options
+from asp_policy._cli.session import (
+    ONCE,
+    Session,
+    common_options,
+    giving_up,
+    json_option,
+    limit_options,
+    note,
+)
+from asp_policy._policy import engine_of
+
+if TYPE_CHECKING:
+    from asp_policy._engine import Engine
+    from asp_policy._review.signing import AmendResult
+    from asp_policy._translate.results import TranslateResult
+
+
+_document = click.option(
+    "--document", metavar="FILE", help="The policy's source, if it is not the one on record.", **ONCE
+)
+
+
+@click.command()
+@click.argument("document", metavar="DOCUMENT")
+@click.option("--output", metavar="FOLDER", required=True, help="Where the policy and its files go.", **ONCE)
+@click.option("--name", metavar="NAME", help="The policy's name. By default, the document's.", **ONCE)
+@click.option("--drafts", metavar="N", default=3, show_default=True, help="Independent drafts to compare.")
+@click.option(
+    "--language",
+    type=click.Choice(["lp", "srg"]),
+    default="lp",
+    show_default=True,
+    help="Clingo or srg-lang.",
+)
+@click.option("--quiet", is_flag=True, help="Show no progress.")
+@limit_options
+@json_option
+@model_options
+def translate(
+    document: str,
+    output: str,
+    name: str | None,
+    drafts: int,
+    language: Literal["lp", "srg"],
+    quiet: bool,
+    model: ModelOptions,
+    **options: Any,
+) -> None:
+    """Draft a policy from a document, with questions for its owner.
+
+    DOCUMENT is Markdown, text, HTML, PDF or DOCX. Replies are recorded in the folder, so a run that is
+    interrupted resumes. --timeout limits each step of the engine, and not the waiting.
+    """
+    session = Session(**options)
+
+    def query() -> TranslateResult:
+        from asp_policy._translate import api
+
+        return api.translate(
+            document,
+            output,
+            client=model.client(os.path.join(output, api.RECORDING)),
+            drafts=drafts,
+            name=name,
+            language=language,
+            progress=None if quiet else note,
+            timeout=options["timeout"],
+            memory_mb=options["memory"],
+        )
+
+    session.run(query, giving_up("no policy was written"), lambda result: result.status)
+
+
+@click.command("import")
+@click.argument("path", metavar="DEFINITION")
+@click.option("--output", metavar="FILE.lp", required=True, help="A new file for the policy.", **ONCE)
+@click.option("--decimal-places", metavar="N", type=int, help="Take reals as decimals with N places.")
+@click.option("--partial", is_flag=True, help="Leave out what cannot be imported. Verdicts may then differ.")
+@limit_options
+@json_option
+def import_(path: str, output: str, decimal_places: int | None, partial: bool, **options: Any) -> None:
+    """Turn a Bedrock Automated Reasoning definition into a policy."""
+    from asp_policy._bedrock.api import run_import
+
+    session = Session(**options)
+    session.run(
+        lambda: run_import(path, output, decimal_places, partial, session.budget),
+        giving_up("nothing was imported"),
+    )
+
+
+@click.command()
+@click.argument("path", metavar="POLICY")
+@click.option("--output", metavar="FILE.html", required=True, help="Where to write the page.", **ONCE)
+@_document
+@common_options
+def review(path: str, output: str, document: str | None, **options: Any) -> None:
+    """Write a page on which a policy's owner can check it, answer and sign."""
+    from asp_policy._review.page.render import write_page
+
+    session = Session(**options)
+
+    session.run(
+        lambda: write_page(session.load(path), output, document, session.budget),
+        giving_up("no page was written"),
+    )
+
+
+@click.command()
+@click.argument("path", metavar="POLICY")
+@click.option(
+    "--answers",
+    metavar="FILE",
+    required=True,
+    help="What the review page saved, or the filled-in file of questions.",
+    **ONCE,
+)
+@common_options
+def amend(path: str, answers: str, **options: Any) -> None:
+    """Turn an owner's answers into cases, corrections and a sign-off."""
+    from asp_policy._review.amending import Amendment
+
+    session = Session(**options)
+    _change(session, path, lambda engine: Amendment(engine, session.budget).run(answers))
+
+
+@click.command()
+@click.argument("path", metavar="POLICY")
+@click.option("--by", metavar="NAME", required=True, help="Who signs.", **ONCE)
+@_document
+@common_options
+def signoff(path: str, by: str, document: str | None, **options: Any) -> None:
+    """Record that an owner signs off the policy as it stands."""
+    from asp_policy._review.signing import sign
+
+    session = Session(**options)
+    _change(session, path, lambda engine: sign(engine, by, document, session.budget))
+
+
+def _change(session: Session, path: str, action: Callable[[Engine], AmendResult]) -> None:
+    from asp_policy._review.api import with_pages
+    from asp_policy._review.signing import AmendResult
+
+    session.run(
+        lambda: with_pages(action(engine_of(session.load(path))), path, session.budget),
+        lambda reason: AmendResult("undecided", session.identity(path), unresolved=(reason,)),
+        lambda result: "invalid" if result.status == "unresolved" else result.status,
+    )
