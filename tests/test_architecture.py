@@ -1,8 +1,10 @@
-"""The boundaries that import-linter cannot see, since an attribute crosses them without an import."""
+"""What import-linter's contracts leave out: attributes that cross a boundary, and circles of modules."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 
 import asp_policy
@@ -59,6 +61,14 @@ def test_only_the_backends_run_clingo():
         return "Control" in names or uses(tree, {"Control"})
 
     assert [name for name, tree in modules_outside({"_backends"}) if solving(tree)] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and for type checking count too. A `CycleError` lists the circle."""
+    graph = grimp.build_graph("asp_policy", cache_dir=None)
+    TopologicalSorter(
+        {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    ).prepare()
 
 
 @pytest.mark.parametrize("code", ["inquiry.view.rest", "self._engine.pose(question)", "policy._engine.model"])
