@@ -30,7 +30,7 @@ BLOCK_BYTES = 6 * 2**20
 SAMPLE_BYTES = 2**18  # what is guessed about a file rests on this much of it, whatever the size of a block
 
 # A zero stands in for what could not be decoded, so that its line can be told from the rest.
-SPOILT = "\0"
+BAD_BYTE = "\0"
 UNREADABLE = (
     "the row has a zero byte or bytes that are not UTF-8, or is longer than "
     f"{MAX_FACTS_BYTES // 2**20} MB (save the file as UTF-8)"
@@ -155,7 +155,7 @@ class Names:
         return names
 
 
-codecs.register_error("asppolicy.spoil", lambda problem: (SPOILT, problem.end))
+codecs.register_error("asppolicy.bad_byte", lambda problem: (BAD_BYTE, problem.end))
 
 
 class Blocks:
@@ -167,7 +167,7 @@ class Blocks:
         # A byte-order mark is four bytes or two. More of the head might end within a character.
         marks = (match.encoding for size in (4, 2) if (match := decoded(head[:size])))
         wide = next((name for name in marks if name in ("utf_32", "utf_16")), None)
-        self._decoder = codecs.getincrementaldecoder(wide)("asppolicy.spoil") if wide else None
+        self._decoder = codecs.getincrementaldecoder(wide)("asppolicy.bad_byte") if wide else None
         self._blocks = self._whole_lines(head)
         first = b"".join(self._blocks) if len(head) < SAMPLE_BYTES else next(self._blocks, b"")
         first = first.removeprefix(codecs.BOM_UTF8)
@@ -196,7 +196,7 @@ class Blocks:
             elif not overlong:
                 rest += data
                 if overlong := len(rest) > MAX_FACTS_BYTES:
-                    rest = rest[:100] + SPOILT.encode()
+                    rest = rest[:100] + BAD_BYTE.encode()
             data = self._stream.read(BLOCK_BYTES)
             self._read += len(data)
         if self._decoder:
@@ -215,4 +215,4 @@ class Blocks:
 def _in_utf8(line: bytes) -> bytes:
     """Line by line, so that what a row says depends neither on other rows nor on where blocks end."""
     match = decoded(b" " + line)  # after a space, no line is taken to start with a byte-order mark
-    return (str(match)[1:] if match else line.decode("utf-8", "asppolicy.spoil")).encode()
+    return (str(match)[1:] if match else line.decode("utf-8", "asppolicy.bad_byte")).encode()

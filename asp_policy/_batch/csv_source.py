@@ -16,7 +16,7 @@ import polars as pl
 
 from asp_policy._base.errors import error, nearest
 from asp_policy._base.series import nulls
-from asp_policy._batch.chunks import SPOILT, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
+from asp_policy._batch.chunks import BAD_BYTE, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
 from asp_policy._batch.job import unused
 
 _SEPARATORS = ",;\t|"
@@ -129,7 +129,7 @@ class _CsvReader:
         lines = blocks.sample.split("\n")
         self._header = header = find_header(lines, names, file)
         self._dialect = dialect = header.dialect
-        cells = [cell.strip().replace(SPOILT, "\ufffd") for cell in header.cells]
+        cells = [cell.strip().replace(BAD_BYTE, "\ufffd") for cell in header.cells]
         while not cells[-1]:  # as after a separator at the end of each line
             cells.pop()
         self.columns = [cell or unused(f"column_{at}", "_", cells) for at, cell in enumerate(cells, 1)]
@@ -320,7 +320,7 @@ class _CsvReader:
             if len(cells) > self._width:  # the last column takes what is left, so that nothing is lost
                 problem += f" (put a cell in quotes if it holds {self._dialect.separator!r})"
                 cells[self._width - 1 :] = [self._dialect.separator.join(cells[self._width - 1 :])]
-        if any(SPOILT in cell for cell in cells):
-            cells, problem = [cell.replace(SPOILT, "\ufffd") for cell in cells], UNREADABLE
+        if any(BAD_BYTE in cell for cell in cells):
+            cells, problem = [cell.replace(BAD_BYTE, "\ufffd") for cell in cells], UNREADABLE
         cells += [""] * (self._width - len(cells))
         return [*(cell or None for cell in cells[: self._width]), problem]

@@ -14,7 +14,7 @@ import polars as pl
 from asp_policy._base.errors import PolicyError, error, shorten
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import nulls
-from asp_policy._batch.chunks import SPOILT, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
+from asp_policy._batch.chunks import BAD_BYTE, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
 from asp_policy._batch.job import one_line
 from asp_policy._model.facts import not_a_mapping
 from asp_policy._syntax.json_data import parse_json
@@ -51,7 +51,7 @@ def _text(value: Any) -> str:
 
 
 def _fields(line: str) -> dict[str, str]:
-    if SPOILT in line:
+    if BAD_BYTE in line:
         raise error("encoding", UNREADABLE)
     try:
         record = _decode(line)
@@ -133,7 +133,7 @@ class _JsonReader:
             try:
                 fields = _fields(line)
             except PolicyError as found:
-                fields, problem = {}, f"{one_line(found)}, in: {shorten(line).replace(SPOILT, chr(0xFFFD))}"
+                fields, problem = {}, f"{one_line(found)}, in: {shorten(line).replace(BAD_BYTE, chr(0xFFFD))}"
             if not self._known.issuperset(fields):
                 problem = self._refusal(next(key for key in fields if key not in self._known))
             rows.append(fields)
