@@ -27,6 +27,7 @@ from asp_policy._circuit.nodes import (
     Linear,
     Max,
     Member,
+    RealVar,
     Sum,
     When,
     cone,
@@ -48,6 +49,8 @@ Ranges = dict[int, tuple[int, int]]
 
 def unary_terms(circuit: Circuit, number: Linear) -> tuple[dict[int, int], int] | None:
     """A sum of booleans and narrow variables, as its coefficients and constant; None for any other number."""
+    if not circuit.is_whole(number):
+        return None
     coefficients: dict[int, int] = {}
     constant = number.constant
     stack = list(number.terms)
@@ -203,9 +206,11 @@ class ClingoSolver(Fold[int]):
     def on_member(self, at: int, node: Member) -> int:
         return self.atoms[at]  # its block has defined it
 
-    def on_int_var(self, at: int, node: IntVar) -> int:
+    def on_int_var(self, at: int, node: IntVar | RealVar) -> int:
         self.numbers.append(at)
         return 0
+
+    on_real_var = on_int_var
 
     def on_sum(self, at: int, node: Sum | When | Max | Call) -> int:
         return 0  # only a condition on it has an atom

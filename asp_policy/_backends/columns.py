@@ -27,6 +27,7 @@ from asp_policy._circuit.nodes import (
     IntVar,
     Max,
     Member,
+    RealVar,
     Sum,
     When,
 )
@@ -57,7 +58,10 @@ class Columns(Fold[pl.Series]):
         self._values: dict[int, pl.Series] = {}
         nodes, values = plan.circuit.nodes, self._values
         for index in plan.order:
-            values[index] = variables[index] if index in variables else nodes[index].fold(self, index)
+            if index in plan.circuit.real:  # no column holds a fraction, so such rows are left to the solver
+                values[index] = nulls(height, pl.Int64)
+            else:
+                values[index] = variables[index] if index in variables else nodes[index].fold(self, index)
             for child in plan.spent.get(index, ()):
                 del values[child]
                 values.pop(-child, None)
@@ -94,8 +98,10 @@ class Columns(Fold[pl.Series]):
 
     on_block = on_member = on_bool_var
 
-    def on_int_var(self, at: int, node: IntVar) -> pl.Series:
+    def on_int_var(self, at: int, node: IntVar | RealVar) -> pl.Series:
         return nulls(self._height, pl.Int64)
+
+    on_real_var = on_int_var
 
     def on_choice(self, at: int, node: Choice) -> pl.Series:
         return self.truth(node.body) & nulls(self._height, pl.Boolean)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from string import Formatter
 from typing import Any, TypeAlias
 
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, Exact
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.nodes import (
     LOCAL,
@@ -29,6 +29,7 @@ from asp_policy._circuit.nodes import (
     IntVar,
     Max,
     Member,
+    RealVar,
     Sum,
     When,
 )
@@ -61,8 +62,12 @@ class Function:
             self._globals[name] = value
         return self._names[id(value)]
 
-    def number(self, value: int) -> str:
-        return f"{value:d}" if value.bit_length() <= _LONGEST_LITERAL else self.constant(value)
+    def number(self, value: Exact) -> str:
+        return (
+            f"{value:d}"
+            if isinstance(value, int) and value.bit_length() <= _LONGEST_LITERAL
+            else self.constant(value)
+        )
 
     def unpack(self, names: Iterable[str], sequence: str) -> None:
         if targets := ",".join(names):
@@ -204,8 +209,10 @@ class ExpressionWriter(Fold[_Parts]):
     def on_bool_var(self, at: int, node: BoolVar) -> _Parts:
         return [self._variable(at) if at > 0 else f"(not {self._variable(at)})"]
 
-    def on_int_var(self, at: int, node: IntVar) -> _Parts:
+    def on_int_var(self, at: int, node: IntVar | RealVar) -> _Parts:
         return [self._variable(at)]
+
+    on_real_var = on_int_var
 
     def on_choice(self, at: int, node: Choice) -> _Parts:
         raise ValueError("a choice cannot be compiled")

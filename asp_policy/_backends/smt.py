@@ -1,6 +1,6 @@
 """Asks Z3 for numbers that make some literals true.
 
-Z3 is only ever given linear integer arithmetic. Its text holds numerals and our own names, never a user's.
+Z3 is only ever given linear arithmetic. Its text holds numerals and our own names, never a user's.
 """
 
 from __future__ import annotations
@@ -8,10 +8,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple, Protocol
 
 from asp_policy._backends.z3_runner import Z3Runner
-from asp_policy._base.limits import INFINITY, Budget
+from asp_policy._base.limits import INFINITY, Budget, Exact
 from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, Undecidable
 from asp_policy._circuit.nodes import (
     LEAVES,
@@ -25,6 +27,7 @@ from asp_policy._circuit.nodes import (
     IntVar,
     Max,
     Member,
+    RealVar,
     Sum,
     When,
     cone,
@@ -44,8 +47,18 @@ def literal_text(literal: int) -> str:
     return f"n{literal}" if literal > 0 else f"(not n{-literal})"
 
 
-def numeral(value: int) -> str:
-    return str(value) if value >= 0 else f"(- {-value})"
+def numeral(value: Exact) -> str:
+    if value < 0:
+        return f"(- {numeral(-value)})"
+    # `Decimal` writes and reads numbers of any length, which `str` and `int` refuse.
+    above, below = (f"{Decimal(part):f}" for part in value.as_integer_ratio())
+    return above if below == "1" else f"(/ {above}.0 {below}.0)"
+
+
+def _number(text: str) -> Exact:
+    above, _, below = text.partition("/")
+    value = Fraction(int(Decimal(above)), int(Decimal(below or 1)))
+    return value.numerator if value.denominator == 1 else value
 
 
 def total(parts: Iterable[str]) -> str:
@@ -79,11 +92,16 @@ class _Operation:
     def is_wrong(self, model: Mapping[str, int]) -> bool:
         return model[self.result] != self._exact(model)
 
-    def _exact(self, model: Mapping[str, int]) -> int:
+    def _exact(self, model: Mapping[str, int]) -> Any:
         return self.builtin.total(*(model[name] for name in self.operands))
 
     def holding(self, model: Mapping[str, int]) -> str:
         held = [f"(= {name} {numeral(model[name])})" for name in self.operands]
+        if self.builtin.steady:
+            ends = zip(
+                (">=", "<="), self.builtin.steady(*(model[name] for name in self.operands)), strict=True
+            )
+            held[:1] = [f"({op} {self.operands[0]} {numeral(end)})" for op, end in ends if end is not None]
         return held[-1] if self.builtin.name == "*" or len(held) == 1 else f"(and {' '.join(held)})"
 
     def correction(self, model: Mapping[str, int]) -> str:
@@ -143,14 +161,14 @@ class Translation(Fold[str | None]):
         node = circuit.nodes[index]
         if type(node) is Block:
             return
-        name, sort = f"n{index}", "Bool" if circuit.is_boolean(index) else "Int"
+        name, sort = f"n{index}", "Bool" if circuit.is_boolean(index) else _sort(index not in circuit.real)
         value = node.fold(self, index)
         self._lines.append(f"(declare-const {name} {sort})")
         if value is not None:
             self.require(f"(= {name} {value})")
         if type(node) is Choice:
             self.require(f"(=> {name} {literal_text(node.body)})")
-        elif isinstance(node, IntVar | Call):
+        elif isinstance(node, IntVar | RealVar | Call):
             if circuit.low[index] > -INFINITY:
                 self.require(f"(>= {name} {numeral(circuit.low[index])})")
             if circuit.high[index] < INFINITY:
@@ -162,10 +180,10 @@ class Translation(Fold[str | None]):
     def on_at_most(self, at: int, node: AtMost) -> str:
         return f"(<= {self.number(node.operand)} {numeral(node.bound)})"
 
-    def on_bool_var(self, at: int, node: BoolVar | IntVar | Choice | Block | Member) -> None:
+    def on_bool_var(self, at: int, node: BoolVar | IntVar | RealVar | Choice | Block | Member) -> None:
         return None
 
-    on_int_var = on_choice = on_block = on_member = on_bool_var
+    on_int_var = on_real_var = on_choice = on_block = on_member = on_bool_var
 
     def on_sum(self, at: int, node: Sum) -> str:
         return total([*(self._multiple(c, term) for c, term in node.terms), numeral(node.constant)])
@@ -173,7 +191,7 @@ class Translation(Fold[str | None]):
     def on_when(self, at: int, node: When) -> str:
         return f"(ite {literal_text(node.literal)} {self.number(node.operand)} 0)"
 
-    def _multiple(self, coefficient: int, node: int) -> str:
+    def _multiple(self, coefficient: Exact, node: int) -> str:
         if self._circuit.is_boolean(node) and node not in self._indicators:
             # One number for each boolean, so that "exactly one of these" bounds every sum over them.
             name = self._indicators[node] = self.fresh()
@@ -182,7 +200,7 @@ class Translation(Fold[str | None]):
 
     def on_max(self, at: int, node: Max) -> str:
         cases = [(literal_text(literal), self.number(operand)) for literal, operand in node.cases]
-        result = self.fresh()
+        result = self.fresh(_sort(at not in self._circuit.real))
         for holds, value in cases:
             self.require(f"(=> {holds} (>= {result} {value}))")
         none = f"(not (or false {' '.join(holds for holds, _ in cases)}))"
@@ -192,26 +210,45 @@ class Translation(Fold[str | None]):
 
     def on_call(self, at: int, node: Call) -> str:
         builtin, self._call = BUILTINS[node.name], at
-        operands = [Operand(self.number(n), *self._circuit.range_of(n), n) for n in node.operands]
+        operands = [
+            Operand(self.number(n), *self._circuit.range_of(n), n, n not in self._circuit.real)
+            for n in node.operands
+        ]
         exact = builtin.smt(self, *operands) if builtin.smt else None
-        return exact or self._approximate(builtin, operands, all(map(self._finite, node.operands)))
+        return exact or self._approximate(
+            builtin, operands, bool(builtin.steady) or all(map(self._finite, node.operands))
+        )
 
     # What the built-ins' entries may call
 
     def product(self, a: Operand, b: Operand) -> str:
         return self._product(a, b, self._finite(a.node) or self._finite(b.node))
 
-    def division(self, a: Operand, b: Operand) -> tuple[str, str]:
-        quotient, remainder = self.fresh(), self.fresh()
-        size = max(abs(a.low), abs(a.high))
+    def division(self, a: Operand, b: Operand, remainder: str) -> tuple[str, str]:
+        """A whole quotient, and what is left. The divisor is whole."""
+        quotient, rest = self.fresh(), self.fresh(_sort(a.is_whole))
+        size = -(-max(abs(a.low), abs(a.high)) // 1)
         finite = self._finite(a.node) or self._finite(b.node)
         product = self._product(Operand(quotient, -size, size, self._call), b, finite)
-        exact = (
-            f"(and (= {a} (+ {product} {remainder})) (< (abs {remainder}) (abs {b}))"
-            f" (ite (>= {a} 0) (>= {remainder} 0) (<= {remainder} 0)))"
-        )
-        self.require(f"(ite (= {b} 0) (and (= {quotient} 0) (= {remainder} 0)) {exact})")
-        return quotient, remainder
+        signed = {
+            name: text if b.low >= 0 else f"(ite (< {b} 0) (- {text}) {text})"
+            for name, text in (("a", a), ("b", b), ("r", rest))
+        }
+        exact = f"(and (= {a} (+ {product} {rest})) {remainder.format(q=quotient, **signed)})"
+        self.require(f"(ite (= {b} 0) (and (= {quotient} 0) (= {rest} 0)) {exact})")
+        return quotient, rest
+
+    def ratio(self, a: Operand, b: Operand) -> str:
+        ratio = self.fresh("Real")
+        product = self._product(Operand(ratio, -INFINITY, INFINITY, self._call, False), b, False)
+        self.require(f"(ite (= {b} 0) (= {ratio} 0) (= {a} {product}))")
+        return ratio
+
+    def month_and_day(self, day: Operand) -> tuple[str, str]:
+        return self._calendar.date_of(day.node)[:2]
+
+    def month_start(self, month: Operand) -> str:
+        return self._calendar.month(self.fresh(value=month.text), self._call).start
 
     def bitwise(self, connective: str, a: Operand, b: Operand) -> str | None:
         if (width := max(map(abs, (a.low, a.high, b.low, b.high))).bit_length()) > 64:
@@ -229,23 +266,26 @@ class Translation(Fold[str | None]):
     def _finite(self, node: int) -> bool:
         circuit = self._circuit
         return all(
-            circuit.high[n] - circuit.low[n] <= SMALL_RANGE for n in circuit.slots_under([node]).values()
+            n not in circuit.real and circuit.high[n] - circuit.low[n] <= SMALL_RANGE
+            for n in circuit.slots_under([node]).values()
         )
 
     def _approximate(self, builtin: Builtin, operands: list[Operand], finite: bool) -> str:
-        result = self.fresh()
-        part = _Operation(self._call, builtin, result, [self.fresh(value=x.text) for x in operands], finite)
+        whole = all(x.is_whole for x in operands) if builtin.is_whole is None else builtin.is_whole
+        result = self.fresh(_sort(whole))
+        names = [self.fresh(_sort(x.is_whole), x.text) for x in operands]
+        part = _Operation(self._call, builtin, result, names, finite)
         self.approximations.append(part)
         if builtin.name == "*":
             self.require(part.correction(dict.fromkeys(part.operands, 0)))
         return result
 
     def _product(self, a: Operand, b: Operand, finite: bool) -> str:
-        wide, narrow = sorted([a, b], key=lambda factor: factor.low - factor.high)
+        wide, narrow = sorted([a, b], key=lambda x: (x.is_whole or x.low == x.high, x.low - x.high))
         low, high = narrow.low, narrow.high
-        if high - low > _WIDEST_FACTOR:
+        if high - low > (_WIDEST_FACTOR if narrow.is_whole else 0):
             return self._approximate(BUILTINS["*"], [wide, narrow], finite)
-        worths = [1 << place for place in range((high - low).bit_length())]
+        worths = [1 << place for place in range(int(high - low).bit_length())]
         pairs = zip(self._bits(narrow.text, low, worths), worths, strict=True)
         return total(
             [f"(* {numeral(low)} {wide})", *(f"(ite {bit} (* {worth} {wide}) 0)" for bit, worth in pairs)]
@@ -272,28 +312,28 @@ class Calendar:
         self._months: list[_Month] = []
 
     def add_months(self, result: int, day: int, count: int) -> str:
-        date, smt = self._date(day), self._smt
-        month = self._month(smt.fresh(value=f"(+ {date.month} {smt.number(count)})"), result)
+        date, smt = self.date_of(day), self._smt
+        month = self.month(smt.fresh(value=f"(+ {date.month} {smt.number(count)})"), result)
         same_day = smt.fresh(value=f"(ite (<= {date.day} {month.last}) {date.day} {month.last})")
         self._dates[result] = _Date(month.number, same_day, month.last)
         return f"(+ {month.start} {same_day})"
 
     def months_between(self, first: int, second: int) -> str:
-        a, b = self._date(first), self._date(second)
+        a, b = self.date_of(first), self.date_of(second)
         return f"(- {b.month} {a.month} (ite (and (< {b.day} {b.last}) (> {a.day} {b.day})) 1 0))"
 
-    def _date(self, node: int) -> _Date:
+    def date_of(self, node: int) -> _Date:
         low, smt = self._circuit.low[node], self._smt
         if low == self._circuit.high[node]:
             start, last = _start_and_last(month_of(low))
             return _Date(numeral(month_of(low)), str(low - start), str(last))
         if node not in self._dates:
-            month, day = self._month(smt.fresh(), node), smt.fresh()
+            month, day = self.month(smt.fresh(), node), smt.fresh()
             smt.require(f"(and (<= 0 {day} {month.last}) (= {smt.number(node)} (+ {month.start} {day})))")
             self._dates[node] = _Date(month.number, day, month.last)
         return self._dates[node]
 
-    def _month(self, month: str, node: int) -> _Month:
+    def month(self, month: str, node: int) -> _Month:
         smt = self._smt
         new = _Month(smt, node, month, smt.fresh(), smt.fresh())
         # Every month starts within three days of where months of the average length would put it.
@@ -354,6 +394,10 @@ class _Month:
                 f"(=> (= {within} {number}) (and (= {offset} {start - origin}) (= {self.last} {days})))"
             )
         return f"(and {' '.join(parts)})"
+
+
+def _sort(is_whole: bool) -> str:
+    return "Int" if is_whole else "Real"
 
 
 def _start_and_last(month: int) -> tuple[int, int]:
@@ -425,4 +469,7 @@ class Arithmetic:
     def _check(self, assumptions: list[str], budget: Budget) -> dict[str, int] | None:
         names = [self._translation.name_for(text) for text in assumptions]
         model = self._runner.check(self._translation.take(), names, budget)
-        return None if model is None else defaultdict(int, model)  # Z3 leaves out what nothing constrains
+        if model is None:
+            return None
+        values: dict[str, Any] = {name: n if isinstance(n, int) else _number(n) for name, n in model.items()}
+        return defaultdict(int, values)  # Z3 leaves out what nothing constrains

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
 
 from asp_policy._backends.asp import ClingoSolver, unary_terms
 from asp_policy._base.caching import lazy
-from asp_policy._base.limits import INFINITY, MAX_DIGITS, Budget, too_many_bits
-from asp_policy._circuit.circuit import Circuit
+from asp_policy._base.limits import INFINITY, MAX_DIGITS, Budget, Exact, too_many_bits, within_limit
+from asp_policy._circuit.circuit import Circuit, Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import (
     COMPUTED,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _LARGE_GUESS = 10**9
 
 UNBOUNDED: int = 10 ** (MAX_DIGITS + 50)  # far beyond any number that can be written
+_NEAR = Fraction(1, 10**60)  # how closely a bound on a real number is known
 
 
 def nearest_zero(ranges: Mapping[int, tuple[int, int]]) -> dict[int, int]:
@@ -55,11 +57,11 @@ class Answer:
     def holds(self, literal: int) -> bool:
         return bool(self.number(self._circuit.indicator(literal)))
 
-    def number(self, number: Number) -> int:
+    def number(self, number: Number) -> Any:
         low, high = self.exact.bounds(number)
         if low != high:
             raise too_many_bits()
-        return low
+        return low if type(low) is int else within_limit(low)
 
 
 class Solver:
@@ -87,7 +89,8 @@ class Solver:
 
     def minimising(self, costs: Sequence[Linear]) -> Iterator[Answer] | None:
         """Ever cheaper answers by clingo's own optimisation, or None if it would take arithmetic."""
-        forms = [unary_terms(self.circuit, cost) for cost in costs]
+        wholes = [self.circuit.scaled(cost)[0] for cost in costs]
+        forms = [unary_terms(self.circuit, cost) for cost in wholes if isinstance(cost, Linear)]
         if self._search.relaxed or not forms or None in forms:
             return None
         found = self._search.minimise([form[0] for form in forms if form], self.budget)
@@ -192,8 +195,12 @@ class Solver:
 def descend(solver: Solver, literals: Sequence[int], number: Number, start: Answer) -> Iterator[Answer]:
     """Answers in which the number is ever lower than in `start`, down to its least value or to -UNBOUNDED."""
     circuit = solver.circuit
+    number, scale = circuit.scaled(number)
+    if not circuit.is_whole(number):
+        yield from _approach(solver, literals, number, start, -UNBOUNDED * scale)
+        return
     best, floor = start.number(number), circuit.bounds(number)[0]
-    floor = probe = -UNBOUNDED if floor == -INFINITY else floor
+    floor = probe = -UNBOUNDED * scale if floor == -INFINITY else floor
     stride = 1
     while floor < best:
         answer = solver.find([*literals, circuit.at_most(number, probe)])
@@ -207,16 +214,62 @@ def descend(solver: Solver, literals: Sequence[int], number: Number, start: Answ
         stride *= 64
 
 
-def least(solver: Solver, literals: Sequence[int], number: Number) -> int | None:
-    """None if the literals cannot hold."""
+class NotAttained(Undecidable):
+    """A number comes ever nearer to `bound`, and never reaches it."""
+
+    def __init__(self, bound: Exact) -> None:
+        super().__init__("has a number that comes ever nearer to a bound, and so has no least value")
+        self.bound = bound
+
+
+def _approach(
+    solver: Solver, literals: Sequence[int], number: Number, start: Answer, end: int
+) -> Iterator[Answer]:
+    """`descend` for a real number: by halving, and then to the simplest fraction in what is left."""
+    circuit, best = solver.circuit, start.number(number)
+    floor = max(circuit.bounds(number)[0], end)
+    probe, stride = floor, 1
+    while best > end:
+        if answer := solver.find([*literals, circuit.at_most(number, probe)]):
+            best = answer.number(number)
+            yield answer
+        else:
+            floor = probe
+        # If the least value is the simplest fraction hereabouts, as it mostly is, that ends the search.
+        guess = _simplest_between(floor, best)
+        if not solver.exists([*literals, circuit.below(number, guess)]):
+            if answer := solver.find([*literals, circuit.at_most(number, guess)]):
+                yield answer
+                return
+            if solver.exists([*literals, circuit.at_most(number, guess + _NEAR)]):
+                raise NotAttained(guess)
+            floor = guess + _NEAR
+        elif best - floor < _NEAR:
+            raise Undecidable("has a number whose least value could not be found exactly")
+        probe, stride = within_limit(max(best - stride, Fraction(floor + best, 2))), stride * 64
+
+
+def _simplest_between(low: Exact, high: Exact) -> Exact:
+    """The fraction with the least denominator, both ends included."""
+    if (whole := -(-low // 1)) <= high:
+        return whole
+    rest = _simplest_between(1 / Fraction(high - whole + 1), 1 / Fraction(low - whole + 1))
+    return whole - 1 + 1 / Fraction(rest)
+
+
+def least(solver: Solver, literals: Sequence[int], number: Number) -> Any:
+    """None if the literals cannot hold. A real number may only come ever nearer to the result."""
     solver.load(nodes_of(number))
     start = solver.find(literals)
     if start is None:
         return None
-    return min(answer.number(number) for answer in (start, *descend(solver, literals, number, start)))
+    try:
+        return min(answer.number(number) for answer in (start, *descend(solver, literals, number, start)))
+    except NotAttained as limit:
+        return within_limit(Fraction(limit.bound, solver.circuit.scaled(number)[1]))
 
 
-def greatest(solver: Solver, literals: Sequence[int], number: Number) -> int | None:
+def greatest(solver: Solver, literals: Sequence[int], number: Number) -> Any:
     found = least(solver, literals, solver.circuit.weighted([(-1, number)]))
     return None if found is None else -found
 
@@ -232,7 +285,7 @@ def improving(solver: Solver, costs: Sequence[Number]) -> Iterator[Answer]:
     if best is None:
         return
     yield best
-    native = solver.minimising([cost for cost in costs if not isinstance(cost, int)])
+    native = solver.minimising([cost for cost in costs if isinstance(cost, Linear)])
     if native is not None:
         for answer in native:
             if list(map(answer.number, costs)) < list(map(best.number, costs)):

@@ -38,7 +38,7 @@ class Z3Runner:
         self._text = ""  # all that was said, for as long as it may have to be said again to the child
         self._child: _Child | None = None
 
-    def check(self, text: str, assumptions: list[str], budget: Budget) -> dict[str, int] | None:
+    def check(self, text: str, assumptions: list[str], budget: Budget) -> dict[str, int | str] | None:
         budget.check()
         if self._local is not None:
             self._text += text

@@ -11,8 +11,10 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-# A model, None if there is none, or the reason why Z3 gave up.
-Outcome = dict[str, int] | str | None
+# A model, with a fraction as text such as `1/3`; None if there is none; or the reason why Z3 gave up.
+Outcome = dict[str, int | str] | str | None
+
+_LONGEST = 4000  # digits; Python refuses to read many more
 
 
 class Session:
@@ -34,16 +36,17 @@ class Session:
             return str(solver.reason_unknown())
         return self._values(solver.model()) if answer == z3.sat else None
 
-    def _values(self, model: Any) -> dict[str, int]:
+    def _values(self, model: Any) -> dict[str, int | str]:
         """Reads the model through the C interface, which is several times as fast."""
         z3, context, handle = self._z3, self._context.ref(), model.model
-        values = {}
+        values: dict[str, int | str] = {}
         for index in range(z3.Z3_model_get_num_consts(context, handle)):
             constant = z3.Z3_model_get_const_decl(context, handle, index)
             name = z3.Z3_get_symbol_string(context, z3.Z3_get_decl_name(context, constant))
             value = z3.Z3_model_get_const_interp(context, handle, constant)
             truth = z3.Z3_get_bool_value(context, value)
-            values[name] = int(truth > 0) if truth else int(z3.Z3_get_numeral_string(context, value))
+            text = str(int(truth > 0)) if truth else z3.Z3_get_numeral_string(context, value)
+            values[name] = text if "/" in text or len(text) > _LONGEST else int(text)
         return values
 
 

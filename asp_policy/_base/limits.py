@@ -5,8 +5,9 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from asp_policy._base.errors import Diagnostic, LimitError, error
 
@@ -19,7 +20,11 @@ MAX_CLAIM_CHARS = 100_000
 MAX_NESTING = 200  # brackets and chained operators in a term; brackets in a claim
 MAX_TERM_SIZE = 10_000  # symbols in one term that rules build
 MAX_DIGITS = 100  # of a number that is written in a policy, a claim or a fact
-MAX_BITS = 2000  # of a number that rules compute
+MAX_BITS = 2000  # of a number that rules compute, and of its reciprocal
+MAX_DENOMINATOR_BITS = 2**17  # enough for 50 years of monthly interest at a rate with 60 digits
+MAX_STRING_CHARS = 10**6  # of a string that rules compute
+
+Exact: TypeAlias = int | Fraction  # a whole number is always an `int`
 
 _Resource = TypeVar("_Resource")
 
@@ -93,10 +98,16 @@ def limit_reached(message: str) -> LimitError:
     return LimitError(Diagnostic("limit", message))
 
 
-def within_limit(number: int) -> int:
-    if number.bit_length() > MAX_BITS:
+def within_limit(number: Exact) -> Any:
+    """The same number, as an `int` if it is whole."""
+    if isinstance(number, int):
+        if number.bit_length() > MAX_BITS:
+            raise too_many_bits()
+        return number
+    above, below = number.numerator.bit_length(), number.denominator.bit_length()
+    if abs(above - below) > MAX_BITS or below > MAX_DENOMINATOR_BITS:
         raise too_many_bits()
-    return number
+    return number.numerator if below == 1 else number
 
 
 def too_many_bits() -> Exception:

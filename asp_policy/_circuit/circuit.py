@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from itertools import count
-from math import gcd
-from typing import TypeVar
+from math import gcd, lcm
+from typing import Any, TypeVar
 
-from asp_policy._base.limits import INFINITY, LARGEST, Budget, within_limit
+from asp_policy._base.limits import INFINITY, LARGEST, Budget, Exact, within_limit
 from asp_policy._circuit.intervals import Intervals, linear_interval
 from asp_policy._circuit.nodes import (
     COMPUTED,
@@ -27,11 +28,12 @@ from asp_policy._circuit.nodes import (
     Member,
     Node,
     Number,
+    RealVar,
     Sum,
     When,
     cone,
 )
-from asp_policy._model.builtins import BUILTINS
+from asp_policy._model.builtins import BUILTINS, Range
 from asp_policy._model.slots import Slot
 
 # Wide sums, maxima and conjunctions become trees, so that one changed input is cheap to follow.
@@ -40,7 +42,8 @@ _WIDEST = 48
 _BYTES_PER_UNIT = 250
 _SERIALS = count()  # shared, as slots are copied between circuits
 MANY = -1
-_OPEN_BOOLEANS = frozenset({BoolVar, Choice, Block, Member})
+_LARGEST_SCALE = 2**256  # beyond this, as after many years of interest, a fraction is left as it is
+_NOT_ONE_INTEGER = frozenset({RealVar, BoolVar, Choice, Block, Member})
 _ARITHMETIC = frozenset({AtMost, *COMPUTED})
 
 _T = TypeVar("_T")
@@ -78,8 +81,9 @@ class Circuit:
     def __init__(self, budget: Budget, capacity: int | None = None) -> None:
         self.budget = budget
         self.nodes: list[Node] = [And(()), And(())]  # the first is padding, the second TRUE
-        self.low = [1, 1]
-        self.high = [1, 1]
+        self.low: list[Any] = [1, 1]  # each `Exact`
+        self.high: list[Any] = [1, 1]
+        self.real: set[int] = set()  # the nodes that may not be whole
         self.variable = [0, 0]  # the one IntVar that a node depends on; 0 for none, else MANY
         self.branching = [False, False]  # whether the variables can leave a node's value open
         self.slots: dict[Slot, int] = {}
@@ -108,11 +112,11 @@ class Circuit:
         self.size -= units
         self._next_check -= units
 
-    def _append(self, node: Node, low: int, high: int) -> int:
+    def _append(self, node: Node, low: Exact, high: Exact) -> int:
         index = len(self.nodes)
         kind = type(node)
         below = node.children()
-        variable = index if kind is IntVar else MANY if kind in _OPEN_BOOLEANS else 0
+        variable = index if kind is IntVar else MANY if kind in _NOT_ONE_INTEGER else 0
         branching = kind is Choice or (type(node) is Block and node.branches)
         for child in below:
             other = self.variable[child]
@@ -125,11 +129,20 @@ class Circuit:
         self.variable.append(variable)
         self.branching.append(branching)
         self._known[node] = index
+        if kind in NUMERIC_NODES and self._may_be_real(node):
+            self.real.add(index)
         self.arithmetic += kind in _ARITHMETIC
         if kind is Call:
             self.origins[index] = self.origin
         self.grow(3 + len(below))
         return index
+
+    def _may_be_real(self, node: Node) -> bool:
+        if type(node) is Call and (whole := BUILTINS[node.name].is_whole) is not None:
+            return not whole
+        if type(node) is Sum and not _has_whole_parts(node):
+            return True
+        return type(node) is RealVar or not self.real.isdisjoint(node.children())
 
     def _gate(self, node: Node) -> int:
         return self._known.get(node) or self._append(node, *node.fold(self._intervals, 0))
@@ -153,7 +166,7 @@ class Circuit:
         assert type(node) is Block
         return node
 
-    def range_of(self, node: int) -> tuple[int, int]:
+    def range_of(self, node: int) -> Range:
         return self.low[node], self.high[node]
 
     # Leaves
@@ -163,12 +176,28 @@ class Circuit:
             self.slots[slot] = self._append(BoolVar(slot), 0, 1)
         return self.slots[slot]
 
-    def number(self, slot: Slot, low: int = -INFINITY, high: int = INFINITY) -> Number:
+    def number(
+        self, slot: Slot, low: Exact = -INFINITY, high: Exact = INFINITY, real: bool = False
+    ) -> Number:
         if low == high:
             return low
         if slot not in self.slots:
-            self.slots[slot] = self._append(IntVar(slot), low, high)
+            self.slots[slot] = self._append(RealVar(slot) if real else IntVar(slot), low, high)
         return Linear(((1, self.slots[slot]),))
+
+    def another(self, variable: int, slot: Slot) -> Number:
+        """A new variable of the same kind and range. For a boolean that is a literal."""
+        if self.is_boolean(variable):
+            return self.flag(slot)
+        return self.number(slot, *self.range_of(variable), real=variable in self.real)
+
+    def number_like(
+        self, number: Number, slot: Slot, low: Exact = -INFINITY, high: Exact = INFINITY
+    ) -> Number:
+        """A new unknown within these bounds, with as many places as the number may have."""
+        whole, scale = self.scaled(number)
+        ends = [end if abs(end) == INFINITY else within_limit(end * scale) for end in (low, high)]
+        return self.weighted([(Fraction(1, scale), self.number(slot, *ends, real=not self.is_whole(whole)))])
 
     def new_slot(self, name: str, owner: object = None) -> Slot:
         return Slot(name, (owner, next(_SERIALS)))
@@ -206,10 +235,48 @@ class Circuit:
 
     # Arithmetic
 
-    def bounds(self, number: Number) -> tuple[int, int]:
-        if isinstance(number, int):
+    def bounds(self, number: Number) -> Range:
+        if not isinstance(number, Linear):
             return number, number
         return linear_interval(number.terms, number.constant, self.low, self.high)
+
+    def is_whole(self, number: Number) -> bool:
+        """Whether it is so whatever the unknowns are."""
+        if not isinstance(number, Linear):
+            return type(number) is int
+        return _has_whole_parts(number) and self.real.isdisjoint(node for _, node in number.terms)
+
+    def scaled(self, number: Number) -> tuple[Number, int]:
+        """The number times a scale that clears its denominators, and that scale."""
+        if not isinstance(number, Linear):
+            return (
+                (number.numerator, number.denominator) if number.denominator < _LARGEST_SCALE else (number, 1)
+            )
+        if _has_whole_parts(number):
+            return number, 1
+        scale = lcm(number.constant.denominator, *(factor.denominator for factor, _ in number.terms))
+        return (self.weighted([(scale, number)]), scale) if scale < _LARGEST_SCALE else (number, 1)
+
+    def as_quotient(self, a: Number, b: Number) -> tuple[Number, Number]:
+        """The same quotient with a whole divisor, and if it can be, with a whole dividend."""
+        if not self.is_whole(self.scaled(b)[0]):
+            a, b = self.call("#ratio", a, b), 1
+        if b != 0 and not isinstance(b, Linear) and isinstance(a, Linear) and len(a.terms) == 1:
+            [(factor, node)] = a.terms
+            # Bringing a ratio's divisor outside spares a real number.
+            if (
+                type(ratio := self.nodes[node]) is Call
+                and ratio.name == "#over"
+                and self.low[ratio.operands[1]] > 0
+            ):
+                above, below = map(self.value, ratio.operands)
+                a, b = self.weighted([(factor, above), (a.constant, below)]), self.weighted([(b, below)])
+        scale = lcm(self.scaled(a)[1], self.scaled(b)[1])
+        return (a, b) if scale == 1 else (self.weighted([(scale, a)]), self.weighted([(scale, b)]))
+
+    def wholeness(self, number: Number) -> int:
+        """The literal that says that a number is whole."""
+        return TRUE if self.is_whole(number) else self.equal(self.call("\\", number, 1), 0)
 
     def indicator(self, literal: int) -> Number:
         if abs(literal) == TRUE:
@@ -222,7 +289,7 @@ class Circuit:
         return Linear(((1, node),))
 
     def _operand(self, number: Number) -> int:
-        if isinstance(number, int):
+        if not isinstance(number, Linear):
             return self._gate(Sum((), number))
         if len(number.terms) == 1 and number.terms[0][0] == 1 and not number.constant:
             return number.terms[0][1]
@@ -230,13 +297,15 @@ class Circuit:
 
     def _numeric(self, node: Node) -> Number:
         index = self._gate(node)
-        return self.low[index] if self.low[index] == self.high[index] else Linear(((1, index),))
+        if (low := self.low[index]) != self.high[index]:
+            return Linear(((1, index),))
+        return low if type(low) is int else within_limit(low)
 
-    def weighted(self, parts: Iterable[tuple[int, Number]], constant: int = 0) -> Number:
+    def weighted(self, parts: Iterable[tuple[Exact, Number]], constant: Exact = 0) -> Number:
         """The sum of each number times its factor."""
-        coefficients: dict[int, int] = {}
+        coefficients: dict[int, Exact] = {}
         for factor, part in parts:
-            if isinstance(part, int):
+            if not isinstance(part, Linear):
                 constant += factor * part
                 continue
             constant += factor * part.constant
@@ -247,10 +316,16 @@ class Circuit:
             terms = sorted(map(self._factored, _chunks(terms)), key=lambda term: term[1])
         return Linear(tuple(terms), within_limit(constant)) if terms else within_limit(constant)
 
-    def _factored(self, terms: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    def _factored(self, terms: Sequence[tuple[Any, int]]) -> tuple[Any, int]:
         """A sum as a factor and one node, which all its multiples share."""
-        factor = gcd(*(c for c, _ in terms)) * (1 if terms[0][0] > 0 else -1)
-        return factor, self._operand(Linear(tuple((c // factor, node) for c, node in terms)))
+        sign = 1 if terms[0][0] > 0 else -1
+        if all(type(c) is int for c, _ in terms):
+            factor = sign * gcd(*(c for c, _ in terms))
+            return factor, self._operand(Linear(tuple((c // factor, node) for c, node in terms)))
+        whole, scale = self.scaled(Linear(tuple(terms)))
+        assert isinstance(whole, Linear)
+        factor, node = self._factored(whole.terms) if scale > 1 else (1, self._operand(whole))
+        return within_limit(Fraction(factor, scale)), node
 
     def subtract(self, a: Number, b: Number) -> Number:
         return self.weighted(((1, a), (-1, b)))
@@ -258,22 +333,29 @@ class Circuit:
     def when(self, literal: int, number: Number) -> Number:
         if abs(literal) == TRUE:
             return number if literal == TRUE else 0
-        if isinstance(number, int):
+        if not isinstance(number, Linear):
             return self.weighted([(number, self.indicator(literal))])
-        return self._numeric(When(literal, self._operand(number)))
+        whole, scale = self.scaled(number)
+        return self._unscaled(self._numeric(When(literal, self._operand(whole))), scale)
+
+    def _unscaled(self, number: Number, scale: int) -> Number:
+        return number if scale == 1 else self.weighted([(Fraction(1, scale), number)])
 
     def maximum(self, cases: Sequence[tuple[int, Number]]) -> Number:
         """The greatest number whose literal holds. Where none holds, the value is of no meaning."""
         cases = [case for case in cases if case[0] != FALSE]
         if len({number for _, number in cases}) < 2:
             return cases[0][1] if cases else 0
-        constants = sorted((number, literal) for literal, number in cases if isinstance(number, int))
+        constants = sorted((number, literal) for literal, number in cases if not isinstance(number, Linear))
         if len(constants) == len(cases):  # a staircase of booleans, which needs no arithmetic
             steps, reached = [], FALSE
             for index in range(len(constants) - 1, 0, -1):
                 reached = self.any([reached, constants[index][1]])
                 steps.append((constants[index][0] - constants[index - 1][0], self.indicator(reached)))
             return self.weighted(steps, constants[0][0])
+        if 1 < (scale := lcm(*(self.scaled(number)[1] for _, number in cases))) < _LARGEST_SCALE:
+            whole = [(literal, self.weighted([(scale, number)])) for literal, number in cases]
+            return self._unscaled(self.maximum(whole), scale)
         if len(cases) > _WIDEST:
             return self.maximum(
                 [(self.any(c[0] for c in part), self.maximum(part)) for part in _chunks(cases)]
@@ -282,38 +364,70 @@ class Circuit:
 
     def call(self, name: str, *operands: Number) -> Number:
         builtin = BUILTINS[name]
-        known = [operand for operand in operands if isinstance(operand, int)]
+        if builtin.rewrite and any(isinstance(operand, Linear) for operand in operands):
+            simpler: Number | None = builtin.rewrite(self, *operands)
+            if simpler is not None:
+                return simpler
+        return self.kept(name, *operands)
+
+    def kept(self, name: str, *operands: Number) -> Number:
+        """A call that is not rewritten."""
+        known = [operand for operand in operands if not isinstance(operand, Linear)]
         if len(known) == len(operands):
-            return within_limit(builtin.total(*known))
-        simpler: Number | None = builtin.rewrite(self, *operands) if builtin.rewrite else None
-        return self._numeric(Call(name, tuple(map(self._operand, operands)))) if simpler is None else simpler
+            return within_limit(BUILTINS[name].total(*known))  # type: ignore[no-any-return]
+        return self._numeric(Call(name, tuple(map(self._operand, operands))))
 
     def product(self, a: Number, b: Number) -> Number:
         for x, y in (a, b), (b, a):
-            if isinstance(x, int):
+            if not isinstance(x, Linear):
                 return self.weighted([(x, y)])
-        factor, operands = 1, []
+        factor: Exact = 1
+        operands = []
         for x, y in (a, b), (b, a):
             assert isinstance(x, Linear)
             if all(self.is_boolean(node) for _, node in x.terms):
                 return self.weighted([(x.constant, y), *((c, self.when(node, y)) for c, node in x.terms)])
-            common = gcd(x.constant, *(c for c, _ in x.terms))
-            factor *= common
-            operands.append(self._operand(self.call("/", x, common)))
+            whole, scale = self.scaled(x)
+            assert isinstance(whole, Linear)
+            common = gcd(whole.constant, *(c for c, _ in whole.terms)) if _has_whole_parts(whole) else 1
+            factor *= common if scale == 1 else Fraction(common, scale)
+            if common > 1:
+                whole = Linear(tuple((c // common, n) for c, n in whole.terms), whole.constant // common)
+            operands.append(self._operand(whole))
         return self.weighted([(factor, self._numeric(Call("*", tuple(sorted(operands)))))])
 
     # Conditions
 
-    def at_most(self, number: Number, bound: int, depth: int = 0) -> int:
-        if isinstance(number, int):
+    def at_most(self, number: Number, bound: Exact, depth: int = 0) -> int:
+        if not isinstance(number, Linear):
             return TRUE if number <= bound else FALSE
         bound -= number.constant
         factor, node = self._factored(number.terms)
+        if node in self.real:
+            limit = within_limit(Fraction(bound, factor))
+            return (
+                self._real_at_most(node, limit, depth)
+                if factor > 0
+                else -self._real_at_most(node, limit, depth, True)
+            )
         if factor > 0:
             return self._threshold(node, within_limit(bound // factor), depth)
         return -self._threshold(
-            node, within_limit((-bound - 1) // -factor), depth
+            node, within_limit(-(bound // -factor) - 1), depth
         )  # -x <= b denies x <= -b - 1
+
+    def _real_at_most(self, node: int, bound: Exact, depth: int, strictly: bool = False) -> int:
+        low, high = self.range_of(node)
+        if high < bound or (high == bound and not strictly):
+            return TRUE
+        if low > bound or (low == bound and strictly):
+            return FALSE
+        if simpler := depth < _DEEPEST and _by_cases(self, self.nodes[node], bound, strictly, depth + 1):
+            return simpler
+        sign = 1 if strictly else -1
+        is_negative = self.kept("#negative", self.weighted([(sign, self.value(node))], -sign * bound))
+        assert isinstance(is_negative, Linear)
+        return -sign * self._threshold(is_negative.terms[0][1], 0, depth)
 
     def _threshold(self, node: int, bound: int, depth: int) -> int:
         if self.high[node] <= bound:
@@ -327,17 +441,27 @@ class Circuit:
             self._known[key] = simpler_condition(self, node, bound, depth) or self._append(key, 0, 1)
         return self._known[key]
 
-    def at_least(self, number: Number, bound: int, depth: int = 0) -> int:
-        return -self.at_most(number, bound - 1, depth)
+    def at_least(self, number: Number, bound: Exact, depth: int = 0) -> int:
+        if not isinstance(number, Linear):
+            return TRUE if number >= bound else FALSE
+        negated = Linear(tuple((-factor, node) for factor, node in number.terms), -number.constant)
+        return self.at_most(negated, -bound, depth)
+
+    def below(self, number: Number, bound: Exact, depth: int = 0) -> int:
+        return -self.at_least(number, bound, depth)
 
     def equal(self, a: Number, b: Number) -> int:
         difference = self.subtract(a, b)
         return self.all([self.at_most(difference, 0), self.at_least(difference, 0)])
 
-    def is_set_to(self, variable: int, value: int) -> int:
+    def is_set_to(self, variable: int, value: Exact) -> int:
         if self.is_boolean(variable):
             return variable if value else -variable
         return self.equal(self.value(variable), value)
+
+
+def _has_whole_parts(number: Linear | Sum) -> bool:
+    return type(number.constant) is int and all(type(factor) is int for factor, _ in number.terms)
 
 
 def _chunks(items: Sequence[_T]) -> list[Sequence[_T]]:
@@ -349,35 +473,42 @@ def simpler_condition(circuit: Circuit, node: int, bound: int, depth: int) -> in
     operand = circuit.nodes[node]
     if type(operand) is IntVar:
         return None
-    if depth < _DEEPEST:
-        depth += 1
-        if type(operand) is Call and operand.name == "/":
-            dividend, divisor = map(circuit.value, operand.operands)
-            return _quotient(circuit, dividend, divisor, bound, depth)
-        if type(operand) is When:
-            holds, within = operand.literal, circuit.at_most(circuit.value(operand.operand), bound, depth)
-            return circuit.any([-holds, within]) if bound >= 0 else circuit.all([holds, within])
-        if type(operand) is Max:
-            none = circuit.all(-literal for literal, _ in operand.cases)
-            cases = [*operand.cases, (none, operand.cases[0][1])]
-            return circuit.all(
-                [
-                    circuit.any([-literal, circuit.at_most(circuit.value(n), bound, depth)])
-                    for literal, n in cases
-                ]
-            )
+    if simpler := depth < _DEEPEST and _by_cases(circuit, operand, bound, False, depth + 1):
+        return simpler
     return _ranges(circuit, node, bound) if circuit.variable[node] > 0 else None
 
 
-def _quotient(circuit: Circuit, dividend: Number, divisor: Number, bound: int, depth: int) -> int:
-    """Multiplies out, which keeps a quotient of two unknowns linear."""
-    cases = [circuit.equal(divisor, 0) if bound >= 0 else FALSE]
-    factor, limit = (bound + 1, -1) if bound >= 0 else (bound, 0)
+def _by_cases(circuit: Circuit, node: Node, bound: Any, strictly: bool, depth: int) -> int | None:
+    """That a node is at most a bound, or `strictly` below it, in terms of what it reads."""
+
+    def within(number: Number) -> int:
+        return (circuit.below if strictly else circuit.at_most)(number, bound, depth)
+
+    if type(node) is Call and (step := BUILTINS[node.name].step):
+        edge, counts = step(bound)
+        return _quotient(circuit, node, within(0), edge, not counts, depth)
+    if type(node) is Call and node.name in ("#over", "#ratio"):
+        return _quotient(circuit, node, within(0), bound, strictly, depth)
+    if type(node) is When:
+        holds, inner = node.literal, within(circuit.value(node.operand))
+        return circuit.any([-holds, inner]) if within(0) == TRUE else circuit.all([holds, inner])
+    if type(node) is Max:
+        cases = [*node.cases, (circuit.all(-literal for literal, _ in node.cases), node.cases[0][1])]
+        return circuit.all([circuit.any([-literal, within(circuit.value(n))]) for literal, n in cases])
+    return None
+
+
+def _quotient(circuit: Circuit, call: Call, at_zero: int, edge: Exact, strictly: bool, depth: int) -> int:
+    """Multiplies out, which keeps a quotient of two unknowns linear. `at_zero` is the answer for no divisor."""
+    dividend, divisor = map(circuit.value, call.operands)
+    cases = [circuit.equal(divisor, 0) if at_zero == TRUE else FALSE]
     for sign in 1, -1:
-        side = circuit.at_least(circuit.weighted([(sign, divisor)]), 1, depth)
+        side = -circuit.at_most(circuit.weighted([(sign, divisor)]), 0, depth)
         if side != FALSE:
-            excess = circuit.weighted([(sign, dividend), (-sign * factor, divisor)])
-            cases.append(circuit.all([side, circuit.at_most(excess, limit, depth)]))
+            excess = circuit.weighted([(sign, dividend), (-sign * edge, divisor)])
+            cases.append(
+                circuit.all([side, (circuit.below if strictly else circuit.at_most)(excess, 0, depth)])
+            )
     return circuit.any(cases)
 
 

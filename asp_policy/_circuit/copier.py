@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
 
+from asp_policy._base.limits import within_limit
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.loops import Rules
@@ -24,6 +25,7 @@ from asp_policy._circuit.nodes import (
     Max,
     Member,
     Number,
+    RealVar,
     Sum,
     When,
 )
@@ -56,7 +58,7 @@ class Copier(Fold[Number]):
         return copy if literal > 0 else -copy
 
     def number(self, number: Number) -> Number:
-        if isinstance(number, int):
+        if not isinstance(number, Linear):
             return number
         return self.target.weighted([(c, self._operand(node)) for c, node in number.terms], number.constant)
 
@@ -81,8 +83,10 @@ class Copier(Fold[Number]):
             elif self._only is not None and index not in self._only:
                 copies[index] = index if self.source.is_boolean(index) else Linear(((1, index),))
             elif low[index] == high[index]:
-                is_number = type(nodes[index]) in NUMERIC_NODES
-                copies[index] = low[index] if is_number else TRUE if low[index] else FALSE
+                value = low[index]
+                if type(nodes[index]) not in NUMERIC_NODES:
+                    value = TRUE if value else FALSE
+                copies[index] = value if type(value) is int else within_limit(value)
             elif lacking := [child for child in nodes[index].children() if child not in copies]:
                 stack += reversed(lacking)
             else:
@@ -103,6 +107,9 @@ class Copier(Fold[Number]):
     def on_int_var(self, at: int, node: IntVar) -> Number:
         return self.target.number(node.slot, *self.source.range_of(at))
 
+    def on_real_var(self, at: int, node: RealVar) -> Number:
+        return self.target.number(node.slot, *self.source.range_of(at), real=True)
+
     def on_choice(self, at: int, node: Choice) -> Number:
         return self._choice(at, self.literal(node.body))
 
@@ -115,7 +122,7 @@ class Copier(Fold[Number]):
         return self._copies[at]  # copying a block copies its members
 
     def on_sum(self, at: int, node: Sum) -> Number:
-        return self.number(Linear(node.terms, node.constant)) if node.terms else node.constant
+        return self.number(Linear(node.terms, node.constant)) if node.terms else within_limit(node.constant)
 
     def on_when(self, at: int, node: When) -> Number:
         return self.target.when(self.literal(node.literal), self._operand(node.operand))

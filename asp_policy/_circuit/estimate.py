@@ -15,6 +15,7 @@ from asp_policy._circuit.nodes import (
     Choice,
     IntVar,
     Member,
+    RealVar,
 )
 from asp_policy._model.builtins import Range
 
@@ -47,12 +48,12 @@ class Estimate(Intervals[list[int]]):
             if not node & 1023:
                 budget.check()
 
-    def on_bool_var(self, at: int, node: BoolVar | IntVar) -> Range:
+    def on_bool_var(self, at: int, node: BoolVar | IntVar | RealVar) -> Range:
         if (value := self.values.get(at)) is not None:
             return value, value
         return self._ranges.get(at) or (self.circuit.low[at], self.circuit.high[at])
 
-    on_int_var = on_bool_var
+    on_int_var = on_real_var = on_bool_var
 
     def on_choice(self, at: int, node: Choice) -> Range:
         if (value := self.values.get(at)) == 0:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Generic, TypeAlias, TypeVar
+from fractions import Fraction
+from typing import Any, Generic, TypeAlias, TypeVar
 
-from asp_policy._base.limits import INFINITY, LARGEST, Budget
+from asp_policy._base.limits import INFINITY, LARGEST, Budget, Exact
 from asp_policy._circuit.nodes import (
     LOCAL,
     And,
@@ -18,16 +19,20 @@ from asp_policy._circuit.nodes import (
     Fold,
     GroundRule,
     IntVar,
+    Linear,
     Max,
     Member,
     Number,
+    RealVar,
     Sum,
     When,
 )
 from asp_policy._model.builtins import BUILTINS, Range
 
-Bounds: TypeAlias = Sequence[int] | Mapping[int, int]
+Bounds: TypeAlias = Sequence[Any] | Mapping[int, Any]  # of `Exact` numbers
 _Bounds = TypeVar("_Bounds", bound=Bounds)
+
+_TINY = Fraction(1, LARGEST)
 
 
 class Intervals(Fold[Range], Generic[_Bounds]):
@@ -41,7 +46,7 @@ class Intervals(Fold[Range], Generic[_Bounds]):
         return bool(self.low[literal] if literal > 0 else not self.high[-literal])
 
     def bounds(self, number: Number) -> Range:
-        if isinstance(number, int):
+        if not isinstance(number, Linear):
             return number, number
         return linear_interval(number.terms, number.constant, self.low, self.high)
 
@@ -66,6 +71,9 @@ class Intervals(Fold[Range], Generic[_Bounds]):
         return self.low[at], self.high[at]
 
     def on_int_var(self, at: int, node: IntVar) -> Range:
+        return self.low[at], self.high[at]
+
+    def on_real_var(self, at: int, node: RealVar) -> Range:
         return self.low[at], self.high[at]
 
     def on_choice(self, at: int, node: Choice) -> Range:
@@ -100,7 +108,12 @@ class Intervals(Fold[Range], Generic[_Bounds]):
         return least, max(high[operand] for operand in possible)
 
     def on_call(self, at: int, node: Call) -> Range:
-        return _clamped(*BUILTINS[node.name].bounds(*[(self.low[n], self.high[n]) for n in node.operands]))
+        least, greatest = BUILTINS[node.name].bounds(*[(self.low[n], self.high[n]) for n in node.operands])
+        if least != greatest and (type(least) is not int or type(greatest) is not int):
+            # A quotient by INFINITY is not quite 0, and a later product would take it for a real bound.
+            least = -_TINY * (least < 0) if abs(least) < _TINY else least
+            greatest = _TINY * (greatest > 0) if abs(greatest) < _TINY else greatest
+        return _clamped(least, greatest)
 
 
 def truth(literal: int, low: Bounds, high: Bounds) -> tuple[int, int]:
@@ -108,9 +121,7 @@ def truth(literal: int, low: Bounds, high: Bounds) -> tuple[int, int]:
     return (low[literal], high[literal]) if literal > 0 else (1 - high[-literal], 1 - low[-literal])
 
 
-def linear_interval(
-    terms: Sequence[tuple[int, int]], constant: int, low: Bounds, high: Bounds
-) -> tuple[int, int]:
+def linear_interval(terms: Sequence[tuple[Any, int]], constant: Any, low: Bounds, high: Bounds) -> Range:
     least = greatest = constant
     for coefficient, node in terms:
         if coefficient > 0:
@@ -122,7 +133,7 @@ def linear_interval(
     return _clamped(least, greatest)
 
 
-def _clamped(least: int, greatest: int) -> tuple[int, int]:
+def _clamped(least: Exact, greatest: Exact) -> Range:
     if least >= -LARGEST and greatest <= LARGEST:
         return least, greatest
     return (

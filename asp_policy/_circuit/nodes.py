@@ -3,6 +3,9 @@
 Nodes refer to each other by their place in the circuit. A *literal* is a boolean node's place, or the
 negative of it. A boolean node counts as 0 or 1 where a number is wanted.
 
+Numbers are exact. Where their places are bounded, as those of money are, the nodes hold whole numbers, and only
+the `Linear` that reads them has fractions. A node that may hold any other fraction is called *real*.
+
 Nodes are named tuples, which hash quickly, so that equal ones can be shared. Their last field keeps two kinds
 with equal parts from being equal. Whatever gives every kind of node a meaning is a `Fold`.
 """
@@ -12,7 +15,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeAlias, TypeVar, final
+from fractions import Fraction
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, final
 
 from asp_policy._model.slots import Slot
 
@@ -26,11 +30,12 @@ _T = TypeVar("_T")
 class Linear:
     """A number that depends on nodes: (coefficient, node) pairs, sorted by node. There is at least one."""
 
-    terms: tuple[tuple[int, int], ...]
-    constant: int = 0
+    terms: tuple[tuple[Any, int], ...]  # each coefficient is `Exact`, as the constant is
+    constant: Any = 0
 
 
-Number: TypeAlias = int | Linear
+Number: TypeAlias = int | Fraction | Linear
+NUMBERS = frozenset({int, Fraction, Linear})
 
 
 class GroundRule(NamedTuple):
@@ -55,7 +60,7 @@ class And(NamedTuple):
 
 @final
 class AtMost(NamedTuple):
-    operand: int
+    operand: int  # never real
     bound: int
     kind: str = "at most"
 
@@ -152,9 +157,23 @@ class IntVar(NamedTuple):
 
 
 @final
+class RealVar(NamedTuple):
+    """Any rational number. Between two values there is always another, so no search may run through them."""
+
+    slot: Slot
+    kind: str = "real"
+
+    def children(self) -> Sequence[int]:
+        return ()
+
+    def fold(self, by: Fold[_T], at: int) -> _T:
+        return by.on_real_var(at, self)
+
+
+@final
 class Sum(NamedTuple):
-    terms: tuple[tuple[int, int], ...]  # each a coefficient and a node
-    constant: int
+    terms: tuple[tuple[Any, int], ...]  # as in a `Linear`
+    constant: Any
     kind: str = "sum"
 
     def children(self) -> Sequence[int]:
@@ -208,12 +227,14 @@ class Call(NamedTuple):
         return by.on_call(at, self)
 
 
-Node: TypeAlias = And | AtMost | BoolVar | Choice | Block | Member | IntVar | Sum | When | Max | Call
+Node: TypeAlias = (
+    And | AtMost | BoolVar | Choice | Block | Member | IntVar | RealVar | Sum | When | Max | Call
+)
 
-VARIABLES = (BoolVar, IntVar)
-LEAVES = (BoolVar, IntVar, Choice, Member)  # what an answer set gives a value; the rest follows
+VARIABLES = (BoolVar, IntVar, RealVar)
+LEAVES = (BoolVar, IntVar, RealVar, Choice, Member)  # what an answer set gives a value; the rest follows
 COMPUTED = (Sum, When, Max, Call)
-NUMERIC_NODES = frozenset({IntVar, *COMPUTED})
+NUMERIC_NODES = frozenset({IntVar, RealVar, *COMPUTED})
 
 
 class Fold(ABC, Generic[_T]):
@@ -245,6 +266,9 @@ class Fold(ABC, Generic[_T]):
     def on_int_var(self, at: int, node: IntVar) -> _T: ...
 
     @abstractmethod
+    def on_real_var(self, at: int, node: RealVar) -> _T: ...
+
+    @abstractmethod
     def on_sum(self, at: int, node: Sum) -> _T: ...
 
     @abstractmethod
@@ -270,4 +294,4 @@ def cone(nodes: Sequence[Node], roots: Iterable[int], skip: Container[int] = ())
 
 
 def nodes_of(number: Number) -> list[int]:
-    return [] if isinstance(number, int) else [node for _, node in number.terms]
+    return [node for _, node in number.terms] if isinstance(number, Linear) else []

@@ -20,6 +20,7 @@ from asp_policy._circuit.nodes import (
     IntVar,
     Max,
     Member,
+    RealVar,
     Sum,
     When,
 )
@@ -57,10 +58,10 @@ class _Signs(Fold[_Reads]):
     def on_at_most(self, at: int, node: AtMost) -> _Reads:
         return [(node.operand, -1)]
 
-    def on_bool_var(self, at: int, node: BoolVar | IntVar) -> _Reads:
+    def on_bool_var(self, at: int, node: BoolVar | IntVar | RealVar) -> _Reads:
         return ()
 
-    on_int_var = on_bool_var
+    on_int_var = on_real_var = on_bool_var
 
     def on_choice(self, at: int, node: Choice) -> _Reads:
         return [(node.body, 0)]

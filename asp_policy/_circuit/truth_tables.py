@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from asp_policy._circuit.circuit import Circuit, TooLarge
 from asp_policy._circuit.intervals import Intervals
@@ -20,9 +20,11 @@ from asp_policy._circuit.nodes import (
     Choice,
     Fold,
     IntVar,
+    Linear,
     Max,
     Member,
     Number,
+    RealVar,
     Sum,
     When,
 )
@@ -48,7 +50,7 @@ def regions_of(circuit: Circuit, nodes: Iterable[int], roots: Iterable[int]) -> 
     regions: dict[int, list[Region]] = {}
     for variable, cuts in bounds.items():
         low, high = circuit.low[variable], circuit.high[variable]
-        if variable in computed and high - low > _WIDEST_OPERAND:
+        if variable in circuit.real or (variable in computed and high - low > _WIDEST_OPERAND):
             regions[variable] = []
             continue
         ends = list(range(low, high)) if variable in computed else sorted(cuts)
@@ -139,10 +141,10 @@ class TruthTable(Fold[None]):
             for place, region in enumerate(grid.regions[at])
         }
 
-    def on_choice(self, at: int, node: Choice | Block | Member) -> None:
-        raise TooLarge  # a completion may have several answer sets, and a cell holds one value
+    def on_choice(self, at: int, node: Choice | Block | Member | RealVar) -> None:
+        raise TooLarge  # a cell holds one value, and would stand for many
 
-    on_block = on_member = on_choice
+    on_block = on_member = on_real_var = on_choice
 
     def on_sum(self, at: int, node: Sum) -> None:
         self._values[at] = self._sum(node.terms, node.constant)
@@ -155,14 +157,18 @@ class TruthTable(Fold[None]):
     def holds(self, literal: int) -> int:
         return self._true[literal] if literal > 0 else self._grid.everywhere ^ self._true[-literal]
 
-    def values(self, number: Number) -> dict[int, int]:
+    def values(self, number: Number) -> dict[Any, int]:
         """Where a number has each of its values."""
-        return self._sum((), number) if isinstance(number, int) else self._sum(number.terms, number.constant)
+        return (
+            self._sum((), number)
+            if not isinstance(number, Linear)
+            else self._sum(number.terms, number.constant)
+        )
 
     def _of(self, node: int) -> dict[int, int]:
         return {0: self.holds(-node), 1: self.holds(node)} if node in self._true else self._values[node]
 
-    def _sum(self, terms: Iterable[tuple[int, int]], constant: int) -> dict[int, int]:
+    def _sum(self, terms: Iterable[tuple[int, int]], constant: Any) -> dict[Any, int]:
         totals = {constant: self._grid.everywhere}
         for factor, node in terms:
             before, totals = totals, {}

@@ -1,9 +1,11 @@
-"""The Gregorian calendar on day numbers, for any year."""
+"""The Gregorian calendar on day numbers, for any year, and the clocks of a timezone."""
 
 from __future__ import annotations
 
 import re
-from datetime import date
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cache
 
 # Counting years from March puts the leap day last, so that no other month's start depends on it.
 _DAYS_BEFORE_1970 = 719_468
@@ -13,6 +15,10 @@ _DAYS_IN_400_YEARS = 146_097
 _ORDINAL = date(1970, 1, 1).toordinal()
 _FIRST, _LAST = 1 - _ORDINAL, date.max.toordinal() - _ORDINAL
 _date_of = date.fromordinal
+
+DAY = 86_400  # seconds
+# In days from 1970, either way. Before then no zone changed its clocks, and after it every year is alike.
+_LAST_NEW_RULE = 65_000
 
 
 def month_start(month: int) -> int:
@@ -64,3 +70,54 @@ def day_number(text: str) -> int | None:
         return date.fromisoformat(text).toordinal() - _ORDINAL
     except ValueError:
         return None
+
+
+def year_month_day(day: int) -> tuple[int, int, int]:
+    month = month_of(day)
+    return (month + 2) // 12, (month + 2) % 12 + 1, day - month_start(month) + 1
+
+
+def zone_number(name: str) -> int:
+    """A timezone as an operand, since the circuit holds only numbers."""
+    return int.from_bytes(name.encode())
+
+
+def offset_at(second: int, zone: int) -> int:
+    """How far the zone's clocks are ahead of UTC at an instant, in seconds."""
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=_in_calendar(second))
+    return (moment.astimezone(_zone(zone)).utcoffset() or timedelta()) // timedelta(seconds=1)
+
+
+def offset_at_midnight(day: int, zone: int) -> int:
+    """The same as a local day begins. Where midnight is skipped or repeated, it is the earlier offset."""
+    midnight = datetime(1970, 1, 1, tzinfo=_zone(zone)) + timedelta(days=_in_calendar(day * DAY) // DAY)
+    return (midnight.utcoffset() or timedelta()) // timedelta(seconds=1)
+
+
+def steady_around(offset: Callable[[int], int], at: int, day: int) -> tuple[int | None, int | None]:
+    """A stretch around `at` in which an offset does not change. `day` is a day in its units; None is no end."""
+    value = offset(at)
+
+    def end(way: int) -> int | None:
+        inside = at
+        for _ in range(366):  # no zone has changed its clocks and changed them back within a day
+            if offset(outside := inside + way * day) != value:
+                while abs(outside - inside) > 1:
+                    middle = (inside + outside) // 2
+                    inside, outside = (middle, outside) if offset(middle) == value else (inside, middle)
+                return inside
+            inside = outside
+        return None if at * way > _LAST_NEW_RULE * day else inside
+
+    return end(-1), end(1)
+
+
+def _in_calendar(second: int) -> int:
+    return max((_FIRST + 2) * DAY, min(second, (_LAST - 2) * DAY))
+
+
+@cache
+def _zone(number: int) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    return ZoneInfo(number.to_bytes((number.bit_length() + 7) // 8).decode())

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 from asp_policy._base.errors import Span
 
 # A ground term is a number of any size, a string, or a tuple of a name and its arguments:
 # `gold` is ("gold",), `f(1)` is ("f", 1), `-f(1)` is ("-f", 1) and `(1,2)` is ("", 1, 2).
-Symbol: TypeAlias = int | str | tuple[Any, ...]
+Symbol: TypeAlias = int | Fraction | str | tuple[Any, ...]
 INFIMUM: Symbol = ("#inf",)
 SUPREMUM: Symbol = ("#sup",)
 
@@ -39,6 +40,7 @@ class Operation:
 
     op: str
     args: tuple[Term, ...]
+    exact: bool = False  # an operand is fractional, so `/` and `**` do not truncate
 
 
 Term: TypeAlias = Constant | Variable | Compound | Operation
