@@ -90,7 +90,7 @@ class _Operation:
     finite: bool
 
     def is_wrong(self, model: Mapping[str, int]) -> bool:
-        return model[self.result] != self._exact(model)
+        return bool(model[self.result] != self._exact(model))
 
     def _exact(self, model: Mapping[str, int]) -> Any:
         return self.builtin.total(*(model[name] for name in self.operands))

@@ -196,8 +196,10 @@ class Circuit:
     ) -> Number:
         """A new unknown within these bounds, with as many places as the number may have."""
         whole, scale = self.scaled(number)
-        ends = [end if abs(end) == INFINITY else within_limit(end * scale) for end in (low, high)]
-        return self.weighted([(Fraction(1, scale), self.number(slot, *ends, real=not self.is_whole(whole)))])
+        low, high = (end if abs(end) == INFINITY else within_limit(end * scale) for end in (low, high))
+        return self.weighted(
+            [(Fraction(1, scale), self.number(slot, low, high, real=not self.is_whole(whole)))]
+        )
 
     def new_slot(self, name: str, owner: object = None) -> Slot:
         return Slot(name, (owner, next(_SERIALS)))
@@ -263,12 +265,8 @@ class Circuit:
             a, b = self.call("#ratio", a, b), 1
         if b != 0 and not isinstance(b, Linear) and isinstance(a, Linear) and len(a.terms) == 1:
             [(factor, node)] = a.terms
-            # Bringing a ratio's divisor outside spares a real number.
-            if (
-                type(ratio := self.nodes[node]) is Call
-                and ratio.name == "#over"
-                and self.low[ratio.operands[1]] > 0
-            ):
+            # Bringing a ratio's divisor outside spares a real number. At zero neither form is defined.
+            if type(ratio := self.nodes[node]) is Call and ratio.name == "#over":
                 above, below = map(self.value, ratio.operands)
                 a, b = self.weighted([(factor, above), (a.constant, below)]), self.weighted([(b, below)])
         scale = lcm(self.scaled(a)[1], self.scaled(b)[1])
@@ -426,8 +424,7 @@ class Circuit:
             return simpler
         sign = 1 if strictly else -1
         is_negative = self.kept("#negative", self.weighted([(sign, self.value(node))], -sign * bound))
-        assert isinstance(is_negative, Linear)
-        return -sign * self._threshold(is_negative.terms[0][1], 0, depth)
+        return -sign * self.at_most(is_negative, 0, depth)
 
     def _threshold(self, node: int, bound: int, depth: int) -> int:
         if self.high[node] <= bound:
@@ -499,7 +496,7 @@ def _by_cases(circuit: Circuit, node: Node, bound: Any, strictly: bool, depth: i
 
 
 def _quotient(circuit: Circuit, call: Call, at_zero: int, edge: Exact, strictly: bool, depth: int) -> int:
-    """Multiplies out, which keeps a quotient of two unknowns linear. `at_zero` is the answer for no divisor."""
+    """Multiplies out, which keeps a quotient of two unknowns linear. `at_zero` answers for no divisor."""
     dividend, divisor = map(circuit.value, call.operands)
     cases = [circuit.equal(divisor, 0) if at_zero == TRUE else FALSE]
     for sign in 1, -1:

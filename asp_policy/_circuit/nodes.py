@@ -3,8 +3,8 @@
 Nodes refer to each other by their place in the circuit. A *literal* is a boolean node's place, or the
 negative of it. A boolean node counts as 0 or 1 where a number is wanted.
 
-Numbers are exact. Where their places are bounded, as those of money are, the nodes hold whole numbers, and only
-the `Linear` that reads them has fractions. A node that may hold any other fraction is called *real*.
+Numbers are exact. Where their places are bounded, as those of money are, the nodes hold whole numbers, and
+only the `Linear` that reads them has fractions. A node that may hold any other fraction is called *real*.
 
 Nodes are named tuples, which hash quickly, so that equal ones can be shared. Their last field keeps two kinds
 with equal parts from being equal. Whatever gives every kind of node a meaning is a `Fold`.

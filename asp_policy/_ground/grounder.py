@@ -67,7 +67,7 @@ class Grounder:
         aside: Mapping[Statement, int] | None = None,
         case: int = TRUE,
     ) -> None:
-        self._terms = Terms(grounding.circuit, grounding.strings, unknown)
+        self._terms = Terms(grounding.circuit, grounding.strings, unknown, program.model)
         self.joiner = Joiner(self._terms)
         self.input_atoms = 0
         self._program = program

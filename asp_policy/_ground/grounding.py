@@ -15,7 +15,7 @@ from typing import NamedTuple
 from asp_policy._backends.solver import Solver
 from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, Undecidable, contradictory
 from asp_policy._circuit.loops import Rules
-from asp_policy._circuit.nodes import FALSE, TRUE, GroundRule, Linear, Number, nodes_of
+from asp_policy._circuit.nodes import FALSE, NUMBERS, TRUE, GroundRule, Linear, Number, nodes_of
 from asp_policy._ground.join import Env, sum_of
 from asp_policy._ground.relations import Many, Relation, Row, Text, Value, is_symbolic
 from asp_policy._ground.terms import Terms
@@ -78,9 +78,11 @@ def _blamed(terms: Terms, rows: list[Row], condition: int, text: str) -> Iterato
 
 def _fits(terms: Terms, declared: Type, value: Value) -> int:
     circuit = terms.circuit
-    if declared.kind in NUMERIC and type(value) in (int, Linear):
-        above = TRUE if declared.low is None else circuit.at_least(value, declared.low)
-        return circuit.all([above, TRUE if declared.high is None else circuit.at_most(value, declared.high)])
+    if declared.kind in NUMERIC and type(value) in NUMBERS:
+        cell = circuit.weighted([(10**declared.scale, value)]) if declared.scale else value
+        above = TRUE if declared.low is None else circuit.at_least(cell, declared.low)
+        below = TRUE if declared.high is None else circuit.at_most(cell, declared.high)
+        return circuit.all([above, below, TRUE if declared.kind == "rational" else circuit.wholeness(cell)])
     if declared.kind == "string":
         return TRUE if type(value) in (str, Text) else FALSE
     members = ("true", "false") if declared.kind == "bool" else declared.members
@@ -101,10 +103,10 @@ def _two_values(terms: Terms, rows: list[Row]) -> int:
         if not is_symbolic(row.args[0]):
             twice.append(circuit.all([seen, row.literal]))
             seen = circuit.any([seen, row.literal])
-    for symbolic, plain in (Linear, int), (Text, str):
-        alike = [(row.literal, row.args[0]) for row in rows if type(row.args[0]) in (symbolic, plain)]
+    for symbolic, kinds in (Linear, NUMBERS), (Text, {Text, str}):
+        alike = [(row.literal, row.args[0]) for row in rows if type(row.args[0]) in kinds]
         if any(type(value) is symbolic for _, value in alike):
-            cases = [(literal, terms.string_number(v) if plain is str else v) for literal, v in alike]
+            cases = [(literal, terms.string_number(v) if symbolic is Text else v) for literal, v in alike]
             greatest = circuit.maximum(cases)
             twice += [circuit.all([literal, -circuit.equal(value, greatest)]) for literal, value in cases]
     return circuit.any(twice)
@@ -184,7 +186,7 @@ class Merger:
         groups: dict[tuple[Value, ...], list[Row]] = {}
         result = []
         for row in rows:
-            if row.literal == TRUE or row.many or type(row.args[position]) not in (int, Linear):
+            if row.literal == TRUE or row.many or type(row.args[position]) not in NUMBERS:
                 result.append(row)
             else:
                 groups.setdefault(row.args[:position] + row.args[position + 1 :], []).append(row)
@@ -225,7 +227,7 @@ def priorities(terms: Terms, rows: list[Row]) -> set[int]:
     found: set[int] = set()
     for priority in {row.args[0] for row in rows}:
         low, high = terms.circuit.bounds(priority)
-        if high - low > SMALL_RANGE:
+        if high - low > SMALL_RANGE or not terms.circuit.is_whole(priority):
             raise Undecidable(
                 "has a priority that is unknown", tuple(terms.circuit.slots_under(nodes_of(priority)))
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from asp_policy._circuit.nodes import FALSE, TRUE, GroundRule
+from asp_policy._circuit.nodes import FALSE, NUMBERS, TRUE, GroundRule
 from asp_policy._ground.grounding import FORBIDS, Break, Heads
 from asp_policy._ground.join import Env, Fault, Joiner
 from asp_policy._ground.relations import Relation, Row, Text, Value, is_symbolic
@@ -178,7 +178,7 @@ class Aside:
         return args, terms.circuit.all([-self.in_force(rule), chosen])
 
     def _is_free(self, shadow: Clause, name: str, value: Value) -> bool:
-        is_number = type(value) is int or value in (INFIMUM, SUPREMUM)
+        is_number = type(value) in NUMBERS or value in (INFIMUM, SUPREMUM)
         return is_symbolic(value) or (is_number and name in self._computed[shadow])
 
     def _any_like(self, value: Value, rule: int) -> Value:
@@ -188,4 +188,5 @@ class Aside:
             return value[0], *(
                 self._any_like(part, rule) if is_symbolic(part) else part for part in value[1:]
             )
-        return self._terms.circuit.number(self._terms.circuit.new_slot(FREED, rule))
+        circuit = self._terms.circuit
+        return circuit.number_like(value if type(value) in NUMBERS else 0, circuit.new_slot(FREED, rule))

@@ -8,14 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import product
+from math import lcm
 from typing import Any, TypeAlias
 
-from asp_policy._base.limits import INFINITY
+from asp_policy._base.limits import INFINITY, within_limit
 from asp_policy._circuit.circuit import SMALL_RANGE
 from asp_policy._circuit.loops import Rules
-from asp_policy._circuit.nodes import FALSE, LOCAL, TRUE, GroundRule, Linear, Number
+from asp_policy._circuit.nodes import FALSE, LOCAL, NUMBERS, TRUE, GroundRule, Linear, Number
 from asp_policy._ground.relations import Many, Pick, Relation, Row, Value, is_symbolic
-from asp_policy._ground.terms import Terms, Undefined, rank, symbolic_nodes
+from asp_policy._ground.terms import MISORDERED, Terms, Undefined, is_misordered, rank, symbolic_nodes
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import (
     Between,
     Forall,
@@ -217,12 +219,19 @@ class Joiner:
 
     # Comparisons
 
-    def _computed(self, terms: tuple[Term, ...], env: Env) -> tuple[list[Value], int, list[Fault]]:
-        """The values of terms, the literal that says that they are defined, and the fault if not."""
+    def _computed(
+        self, terms: tuple[Term, ...], env: Env, whole: str | None = None
+    ) -> tuple[list[Value], int, list[Fault]]:
+        """The values of terms, the literal that says that they are defined, and the fault if not.
+
+        If they must be whole numbers, `whole` is the fault for one that is not.
+        """
         pending = self.terms.undefined_when
         pending.clear()
         try:
             values = [self.terms.evaluate(term, env) for term in terms]
+            if whole:
+                values = [self.terms.made_whole(v, whole) if type(v) in NUMBERS else v for v in values]
         except Undefined as undefined:
             return [], FALSE, [(TRUE, str(undefined))]
         if self.read is not None:
@@ -250,6 +259,9 @@ class Joiner:
         if self.forgiving and not step.binds and _cancels(test, env):
             literal = TRUE
         elif step.sides is None:
+            if test.op not in ("=", "!=") and is_misordered(*values):
+                yield TRUE if self.forgiving else (defined, MISORDERED)
+                return
             literal = self.terms.compare(values[0], test.op, values[1])
         elif isinstance(step.sides[0], Operation):
             literal = self._solve(step.sides[0], values[0], env)
@@ -262,24 +274,29 @@ class Joiner:
     def _solve(self, pattern: Operation, value: Value, env: Env) -> int:
         """Binds the variable of a linear pattern such as `2*X+1`."""
         [name] = variables([pattern])
-        if type(value) is not int and type(value) is not Linear:
+        if type(value) not in NUMBERS:
             if pattern != Operation("neg", (Variable(name),)):
                 return FALSE
             try:
-                env[name] = self.terms.apply("neg", [value])
+                env[name] = self.terms.apply(BUILTINS["neg"], [value])
             except Undefined:
                 return FALSE
             return TRUE
         form = linear_form(pattern)
         assert form is not None
         multiple = self.circuit.subtract(value, form[1])
+        if pattern.exact or not self.circuit.is_whole(value):
+            env[name] = self.circuit.call("#ratio", multiple, form[0][name])
+            return TRUE
         env[name] = self.circuit.call("/", multiple, form[0][name])
         return self.circuit.equal(self.circuit.call("\\", multiple, form[0][name]), 0)
 
     def _between(self, plan: JoinPlan, step: JoinStep, env: Env) -> Outcomes:
         goal, circuit, compare = step.goal, self.circuit, self.terms.compare
         assert isinstance(goal, Between)
-        ends, defined, faults = self._computed((goal.low, goal.high), env)
+        ends, defined, faults = self._computed(
+            (goal.low, goal.high), env, "has a range whose end is not whole"
+        )
         yield from faults
         if defined == FALSE:
             return
@@ -297,7 +314,8 @@ class Joiner:
             values = range(first, last + 1)
         for value in values:
             env[goal.variable.name] = value
-            yield circuit.all([defined, compare(low, "<=", value), compare(value, "<=", high)])
+            whole = circuit.wholeness(value) if type(value) in NUMBERS else TRUE
+            yield circuit.all([defined, whole, compare(low, "<=", value), compare(value, "<=", high)])
 
     # Conditional literals
 
@@ -361,6 +379,10 @@ def total_instances(joiner: Joiner, plan: JoinPlan, step: JoinStep, env: Env) ->
                 yield rules.all([literal, *parts])
         return
     guards = [(op, terms.evaluate(term, env)) for op, term in total.guards]
+    compared = _candidates(total.function, rows) if total.function in ("min", "max") else [(0, TRUE)]
+    for op, limit in () if joiner.forgiving else guards:
+        if op not in ("=", "!="):
+            yield from ((when, MISORDERED) for value, when in compared if is_misordered(value, limit))
     if recursive:
         literal = recursive_holds(joiner, total.function, rows, guards)
     elif total.function in ("min", "max"):
@@ -384,7 +406,7 @@ def _tuples(joiner: Joiner, plan: JoinPlan, step: JoinStep, env: Env, faults: li
         for guards in joiner.join(plan.inner(condition, step.known), env, faults):
             key = tuple([evaluate(term, env) for term in terms])
             literal = rules.all(guards)
-            if total.function in ("sum", "sum+") and type(key[0]) not in (int, Linear):
+            if total.function in ("sum", "sum+") and type(key[0]) not in NUMBERS:
                 faults.append((literal, "adds up something that is not a number"))
                 continue
             found.setdefault(key, []).append(literal)
@@ -415,10 +437,12 @@ def sum_of(terms: Terms, function: str, rows: list[Row]) -> Number:
     for row, literal in _distinct(terms, rows):
         weight = 1 if function == "count" else row.args[0]
         if function == "sum+":
-            weight = circuit.when(circuit.at_least(weight, 1), weight)
+            weight = circuit.when(-circuit.at_most(weight, 0), weight)
         if row.many:
             low, high = circuit.bounds(weight)
-            weight = circuit.number(circuit.new_slot(SOME_ROW), -INFINITY * (low < 0), INFINITY * (high > 0))
+            weight = circuit.number_like(
+                weight, circuit.new_slot(SOME_ROW), -INFINITY * (low < 0), INFINITY * (high > 0)
+            )
         parts.append((1, circuit.when(literal, weight)))
     return circuit.weighted(parts)
 
@@ -470,7 +494,7 @@ def _values(terms: Terms, function: str, rows: list[Row]) -> Cases:
     numbers: list[tuple[int, Number]] = []
     others: Cases = []
     for value, literal in _candidates(function, rows):
-        if type(value) in (int, Linear):
+        if type(value) in NUMBERS:
             numbers.append((literal, value))
         else:
             others += [(case, circuit.all([literal, when])) for case, when in terms.cases(value)]
@@ -500,7 +524,9 @@ def recursive_values(joiner: Joiner, function: str, rows: list[Row]) -> list[tup
         values = {0}
         for weight, literal in _weights(function, rows):
             joiner.circuit.grow(2 * len(values))
-            values = {value + weight for value in values} | (set() if literal == TRUE else values)
+            values = {within_limit(value + weight) for value in values} | (
+                set() if literal == TRUE else values
+            )
     return [(v, _holds(joiner.rules, function, rows, [("=", v)])) for v in sorted(values, key=order_key)]
 
 
@@ -547,12 +573,13 @@ def _formula(
             if (op[0] == ">") == (function == "max"):
                 return rules.any([literal for fit, literal in fits if fit])
             return rules.all([deny(literal) for fit, literal in fits if not fit])
-        if not isinstance(bound, int):
+        if type(bound) not in NUMBERS:
             return TRUE if COMPARE[op](order_key(0), order_key(bound)) else FALSE
-        sign = 1 if op[0] == ">" else -1
-        needed = sign * bound + (len(op) == 1)
+        sign, weights = 1 if op[0] == ">" else -1, _weights(function, rows)
+        scale = lcm(bound.denominator, *(weight.denominator for weight, _ in weights))  # clingo's are whole
+        needed = sign * int(bound * scale) + (len(op) == 1)
         weighted = []
-        for weight, literal in _weights(function, rows):
+        for weight, literal in ((int(weight * scale), literal) for weight, literal in weights):
             needed -= sign * weight if literal == TRUE else min(sign * weight, 0)
             if literal != TRUE:
                 weighted.append((abs(weight), literal if sign * weight > 0 else deny(literal)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 from asp_policy._circuit.nodes import FALSE, Number
@@ -34,7 +35,7 @@ def is_symbolic(value: Value) -> bool:
     kind = type(value)
     if kind is tuple:
         return len(value) > 1 and any(is_symbolic(part) for part in value[1:])
-    return kind is not int and kind is not str
+    return kind is not int and kind is not str and kind is not Fraction
 
 
 class Many(list[int]):

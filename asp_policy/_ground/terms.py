@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from math import prod
 
-from asp_policy._base.limits import INFINITY, MAX_NESTING, MAX_TERM_SIZE, limit_reached
+from asp_policy._base.limits import INFINITY, MAX_NESTING, MAX_TERM_SIZE, limit_reached, within_limit
 from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, NeedsValues, Undecidable
-from asp_policy._circuit.nodes import FALSE, TRUE, Linear, Number, nodes_of
+from asp_policy._circuit.nodes import FALSE, NUMBERS, TRUE, Linear, Number, nodes_of
 from asp_policy._ground.relations import Pick, Relation, Row, Text, Value, is_symbolic
-from asp_policy._model.builtins import BUILTINS, compute
+from asp_policy._model.builtins import BUILTINS, Builtin, builtin_for, compute
+from asp_policy._model.calendar import zone_number
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
-from asp_policy._model.model import Cell, Facts, Type
+from asp_policy._model.model import Cell, Facts, Model, Type
 from asp_policy._model.slots import SOME_ROW, Slot, slot_value, value_range
 from asp_policy._model.symbols import COMPARE, functor_key, order_key
-from asp_policy._syntax.tree import Compound, Constant, Operation, Term, Variable
+from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Compound, Constant, Operation, Term, Variable
 
 _MOST_CASES = 5000
+_ENDS = (INFIMUM, SUPREMUM)
+MISORDERED = "compares a number with something that is not one"
 
 
 _TRUTHS = (("false",), ("true",))
@@ -28,14 +32,23 @@ class Undefined(Exception):
 
 class Terms:
     def __init__(
-        self, circuit: Circuit, strings: dict[str, int], unknown: Mapping[Slot, tuple[int, int]] | None = None
+        self,
+        circuit: Circuit,
+        strings: dict[str, int],
+        unknown: Mapping[Slot, tuple[int, int]] | None = None,
+        model: Model | None = None,
     ) -> None:
-        """`unknown` holds the inputs that were asked for in vain, each with the range that it can lie in."""
+        """`unknown` holds the inputs that were asked for in vain, each with the range that it can lie in.
+
+        Only `evaluate` needs the model.
+        """
         self.circuit = circuit
         self.strings = strings  # the number of each string that a Text has met
         # Literals that say where a result is undefined, and why. `evaluate` adds to them; its caller clears.
         self.undefined_when: list[tuple[int, str]] = []
         self._unknown = unknown or {}
+        self._zone = zone_number(model.timezone) if model and model.timezone else None
+        self._is_annotated = bool(model and model.annotated)
 
     def evaluate(self, term: Term, env: Mapping[str, Value]) -> Value:
         if type(term) is Variable:
@@ -45,31 +58,52 @@ class Terms:
         assert isinstance(term, Compound | Operation)
         args = [self.evaluate(arg, env) for arg in term.args]
         if isinstance(term, Operation):
-            return self.apply(term.op, args)
+            builtin = builtin_for(term)
+            if builtin.name == "**" and self._is_annotated:
+                builtin = BUILTINS["#whole power"]
+            return self.apply(builtin, args if len(args) == len(builtin.parameters) else [*args, self._zone])
         value = (term.name, *args)
         if any(type(arg) is tuple and len(arg) > 1 for arg in args):
             _check_size(value)
         return value
 
-    def apply(self, op: str, args: list[Value]) -> Value:
-        builtin = BUILTINS[op]
-        if not any(type(arg) is Linear for arg in args) and (result := compute(op, args)) is not None:
+    def apply(self, builtin: Builtin, args: list[Value]) -> Value:
+        is_ground = not any(type(arg) is Linear or type(arg) is Text for arg in args)
+        if is_ground and (result := compute(builtin, args)) is not None:
             return result
-        if "string" in builtin.parameters.values():
-            if any(type(arg) is Text for arg in args):
-                self.insist_on(args, f"reads a {builtin.result} from an unknown string")
-            raise Undefined(builtin.fault)
-        if not all(type(arg) is Linear or type(arg) is int for arg in args):
-            raise Undefined("does arithmetic on something that is not a number")
-        if builtin.fault:
-            if not (builtin.undefined or all(type(arg) is int for arg in args)):
-                self.insist_on(args, f"applies `{op}` to an unknown")
-            undefined = builtin.undefined(self.circuit, *args) if builtin.undefined else TRUE
-            if undefined == TRUE:
-                raise Undefined(builtin.fault)
-            if undefined != FALSE:
-                self.undefined_when.append((undefined, builtin.fault))
-        return self.circuit.call(op, *args)
+        circuit = self.circuit
+        for at, (arg, sort) in enumerate(zip(args, builtin.parameters.values(), strict=True)):
+            if sort == "string":
+                if type(arg) is not str and type(arg) is not Text:
+                    raise Undefined(
+                        builtin.fault or f"applies `{builtin.written}` to something that is no string"
+                    )
+            elif type(arg) not in NUMBERS:
+                raise Undefined("does arithmetic on something that is not a number")
+            elif sort in ("count", "date"):
+                args[at] = self.made_whole(arg, "needs a whole number where it has a fraction")
+        if texts := [arg for arg in args if type(arg) is Text]:
+            what = f"reads a {builtin.result} from" if builtin.fault else f"applies `{builtin.written}` to"
+            self.insist_on(texts, f"{what} an unknown string")
+        shaping = args if builtin.fault and not builtin.undefined else [args[at] for at in builtin.known]
+        if any(type(arg) is Linear for arg in shaping):
+            self.insist_on(shaping, f"gives `{builtin.written}` an unknown where it needs a known number")
+        if builtin.fault and (is_ground or builtin.undefined):
+            self._undefined_if(TRUE if is_ground else builtin.undefined(circuit, *args), builtin.fault)  # type: ignore[misc]
+        return circuit.call(builtin.name, *args)
+
+    def made_whole(self, number: Number, fault: str) -> Number:
+        """The same number, in whole nodes. Where it has a fraction, that is a fault."""
+        if self.circuit.is_whole(number):
+            return number
+        self._undefined_if(-self.circuit.wholeness(number), fault)
+        return self.circuit.call("#floor", number, 1)
+
+    def _undefined_if(self, literal: int, fault: str) -> None:
+        if literal == TRUE:
+            raise Undefined(fault)
+        if literal != FALSE:
+            self.undefined_when.append((literal, fault))
 
     def compare(self, a: Value, op: str, b: Value) -> int:
         if type(a) is int and type(b) is int:
@@ -85,7 +119,7 @@ class Terms:
             return TRUE
         kinds = {type(a), type(b)}
         if Linear in kinds:
-            return self.circuit.equal(a, b) if kinds <= {Linear, int} else FALSE
+            return self.circuit.equal(a, b) if kinds <= NUMBERS else FALSE
         if Text in kinds:
             return (
                 self.circuit.equal(self.string_number(a), self.string_number(b))
@@ -118,8 +152,8 @@ class Terms:
         kinds = {type(a), type(b)}
         if a == b:
             return FALSE
-        if kinds <= {Linear, int}:
-            return circuit.at_most(circuit.subtract(a, b), -1)
+        if kinds <= NUMBERS:
+            return circuit.below(circuit.subtract(a, b), 0)
         if kinds <= {Text, str}:
             self.insist_on([a, b], "orders unknown strings")
         if kinds != {tuple} or functor_key(a) != functor_key(b):
@@ -141,7 +175,7 @@ class Terms:
 
     def count_of(self, slot: Slot, node: int) -> int:
         low, high = self._unknown.get(slot) or (self.circuit.low[node], self.circuit.high[node])
-        return high - low + 1
+        return INFINITY if node in self.circuit.real else int(high - low + 1)
 
     def split_on(self, slots: Mapping[Slot, int]) -> None:
         """Has grounding start again, with a case for each value of these unknowns, if they have few."""
@@ -169,10 +203,13 @@ class Terms:
                 found = [((*start, v), self.circuit.all([a, b])) for start, a in found for v, b in options]
             return found
         self.ask_for(symbolic_nodes([value]))
-        low, high = self.circuit.bounds(value) if type(value) is Linear else (0, INFINITY)
+        whole, scale = self.circuit.scaled(value) if type(value) is Linear else (value, 1)
+        low, high = self.circuit.bounds(whole) if self.circuit.is_whole(whole) else (0, INFINITY)
         if high - low > SMALL_RANGE:
             self.insist_on([value], "needs each value of an unknown that has too many")
-        return [(number, self.circuit.equal(value, number)) for number in range(low, high + 1)]
+        return [
+            (within_limit(Fraction(n, scale)), self.circuit.equal(whole, n)) for n in range(low, high + 1)
+        ]
 
     def some_row(self) -> int:
         return self.circuit.flag(self.circuit.new_slot(SOME_ROW))
@@ -181,7 +218,7 @@ class Terms:
         """A value of the same kind and range, tied to nothing."""
         circuit = self.circuit
         if type(value) is Linear:
-            return circuit.number(circuit.new_slot(name, owner), *circuit.bounds(value))
+            return circuit.number_like(value, circuit.new_slot(name, owner), *circuit.bounds(value))
         if type(value) is Text:
             return Text(circuit.number(circuit.new_slot(name, owner), 0))
         if type(value) is Pick:
@@ -190,10 +227,15 @@ class Terms:
         return tuple([self.renewed(part, name, owner) for part in value]) if type(value) is tuple else value
 
 
+def is_misordered(a: Value, b: Value) -> bool:
+    """Whether a number is set against something else. clingo would order the two, but that means nothing."""
+    return (type(a) in NUMBERS) != (type(b) in NUMBERS) and a not in _ENDS and b not in _ENDS
+
+
 def rank(value: Value) -> tuple[object, ...]:
     """Orders values as far as their kinds and functors do."""
-    if type(value) in (Linear, int, Text, str):
-        return (1,) if type(value) in (Linear, int) else (3,)
+    if type(value) in NUMBERS or type(value) in (Text, str):
+        return (1,) if type(value) in NUMBERS else (3,)
     return functor_key(value) if len(value) > 1 else order_key(value)
 
 
@@ -228,6 +270,8 @@ def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapp
         known = case.get(slot, known) if case else known
         if known is None:
             return variable(terms, slot, kind)
+        if kind.scale:
+            return kind.as_number(known)
         return (known,) if kind.kind == "enum" else _TRUTHS[bool(known)] if kind.kind == "bool" else known
 
     if declared.kind == "table":
@@ -265,9 +309,11 @@ def variable(terms: Terms, slot: Slot, declared: Type) -> Value:
     circuit = terms.circuit
     if declared.kind == "bool":
         return Pick({_TRUTHS[0]: -circuit.flag(slot), _TRUTHS[1]: circuit.flag(slot)})
-    number = circuit.number(slot, *value_range(declared))
+    number = circuit.number(slot, *value_range(declared), real=declared.kind == "rational")
     if declared.kind == "enum":
         return Pick({(member,): circuit.equal(number, at) for at, member in enumerate(declared.members)})
+    if declared.scale:
+        return circuit.weighted([(declared.as_number(1), number)])
     return Text(number) if declared.kind == "string" else number
 
 
@@ -279,9 +325,14 @@ def claim_literal(formula: Formula, rows: Mapping[str, list[Row]], terms: Terms)
         return circuit.all(parts) if isinstance(formula, All) else circuit.any(parts)
     if isinstance(formula, Compare):
         right = formula.right
-        others = _values(right, rows, terms) if isinstance(right, Reference) else [(right, TRUE)]
+        others = (
+            [(row.args[0], row.literal) for row in rows[right.name]]
+            if isinstance(right, Reference)
+            else [(right, TRUE)]
+        )
         cases = []
-        for a, when in _values(formula.left, rows, terms):
+        for row in rows[formula.left.name]:
+            a, when = row.args[0], row.literal
             circuit.budget.check()
             cases += [circuit.all([when, also, terms.compare(a, formula.op, b)]) for b, also in others]
         return circuit.any(cases)
@@ -297,10 +348,3 @@ def _is_atom(row: Row, args: tuple[Value, ...], terms: Terms) -> int:
         return FALSE
     own, extra = (terms.renewed(row.args), terms.some_row()) if row.many else (row.args, TRUE)
     return terms.circuit.all([row.literal, extra, *map(terms.equal, own, args)])
-
-
-def _values(reference: Reference, rows: Mapping[str, list[Row]], terms: Terms) -> list[tuple[Value, int]]:
-    def scaled(value: Value) -> Value:
-        return terms.circuit.weighted([(reference.factor, value)]) if type(value) in (int, Linear) else value
-
-    return [(scaled(row.args[0]), row.literal) for row in rows[reference.name]]

@@ -3,8 +3,8 @@
 Only the signature and the exact value are required. Whatever else an entry leaves out is taken to be unknown,
 which costs speed or leaves a verdict `undecided`, and never makes one wrong.
 
-A name that starts with `#` cannot be written in a rule: other entries are rewritten to it. One function with two
-numbers of arguments has two entries, of which the second is named as `@date'3` is.
+A name that starts with `#` cannot be written in a rule: other entries are rewritten to it. One function with
+two numbers of arguments has two entries, of which the second is named as `@date'3` is.
 """
 
 from __future__ import annotations
@@ -35,8 +35,8 @@ from asp_policy._model import calendar
 from asp_policy._model.symbols import flip_sign
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Operation, Symbol
 
-# A `number` is in whatever unit its operands have. A `count` has none, and is whole, as a `date` is. The `zone`
-# is the policy's timezone, which a rule does not write.
+# A `number` is in whatever unit its operands have. A `count` has none, and is whole, as a `date` is. The
+# `zone` is the policy's timezone, which a rule does not write.
 Sort: TypeAlias = Literal["number", "count", "date", "datetime", "string", "truth", "zone"]
 Range: TypeAlias = tuple[Any, Any]  # the least and the greatest value, each `Exact`
 Signs: TypeAlias = tuple[int, ...]  # for each operand: 1 if the value rises with it, -1 if it falls, else 0
@@ -232,9 +232,9 @@ def _ratio(a: Exact, b: Exact) -> Exact:
     return ratio.numerator if ratio.denominator == 1 else ratio
 
 
-def _nearest(a: Exact, b: Exact) -> int:
+def _nearest(a: Any, b: Any) -> int:
     """Halves go away from zero."""
-    size = (2 * abs(a) + abs(b)) // (2 * abs(b))
+    size: int = (2 * abs(a) + abs(b)) // (2 * abs(b))
     return size if (a < 0) == (b < 0) else -size
 
 
@@ -252,7 +252,7 @@ def _text(text: str) -> str:
 
 
 def _like(text: str, pattern: str) -> Symbol:
-    """`*` stands for any text, and `\\*` for a star. Taking each piece where it first fits needs no backtracking."""
+    """`*` stands for any text, and `\\*` for a star. Each piece is taken where it first fits."""
     first, *rest = (piece.replace("\\*", "*") for piece in re.split(r"(?<!\\)\*", pattern))
     if not rest or not text.startswith(first):
         return ("true",) if text == first and not rest else ("false",)
@@ -407,7 +407,7 @@ def _span(unit: str, months: int, fewest_days: int, most_days: int, value: Calla
 
 
 def _whole_quotient(name: str, value: Callable[[Exact, Exact], int], remainder: str, **parts: Any) -> Builtin:
-    """`remainder` is what SMT-LIB must hold of the remainder {r}, for the dividend {a}, the divisor {b} > 0 and {q}."""
+    """`remainder` says in SMT-LIB what {r} must be, if {a} = {q} * {b} + {r} and {b} > 0."""
     return Builtin(
         name,
         _TWO_NUMBERS,
@@ -568,7 +568,8 @@ _ENTRIES = (
     _whole_quotient(
         "#nearest",
         _nearest,
-        "(ite (>= {a} 0) (and (<= (- {b}) (* 2 {r})) (< (* 2 {r}) {b})) (and (< (- {b}) (* 2 {r})) (<= (* 2 {r}) {b})))",
+        "(ite (>= {a} 0) (and (<= (- {b}) (* 2 {r})) (< (* 2 {r}) {b}))"
+        " (and (< (- {b}) (* 2 {r})) (<= (* 2 {r}) {b})))",
         step=lambda bound: (bound + Fraction(1, 2), bound < 0),
         python=lambda a, b: (
             f"({{0}}+{b[0] // 2})//{{1}}"

@@ -95,7 +95,7 @@ def offset_at_midnight(day: int, zone: int) -> int:
 
 
 def steady_around(offset: Callable[[int], int], at: int, day: int) -> tuple[int | None, int | None]:
-    """A stretch around `at` in which an offset does not change. `day` is a day in its units; None is no end."""
+    """The ends, if any, of a stretch around `at` with one offset. `day` is a day in the same units."""
     value = offset(at)
 
     def end(way: int) -> int | None:

@@ -28,10 +28,9 @@ class HasValue:
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """A scalar's value, times a factor that brings both sides of a comparison to one scale."""
+    """A scalar's value."""
 
     name: str
-    factor: int = 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from asp_policy._base.errors import Diagnostic, Span
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, Exact
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Term
 
 if TYPE_CHECKING:
     from asp_policy._syntax.srg_tree import Graph
 
 
+# A `decimal` is `money` or `number(N)`, and a `rational` a plain `number`.
 # `atoms` is the type of a shown predicate with arguments, in a file with no annotations.
 Kind: TypeAlias = Literal[
-    "bool", "int", "decimal", "date", "datetime", "enum", "string", "set", "table", "atoms"
+    "bool", "int", "decimal", "rational", "date", "datetime", "enum", "string", "set", "table", "atoms"
 ]
-NUMERIC = frozenset({"int", "decimal", "date", "datetime"})
+AMOUNTS = frozenset({"int", "decimal", "rational"})
+NUMERIC = AMOUNTS | {"date", "datetime"}
+INSTANT_PLACES = 9  # of a second
 
-# Values after reading: numbers and dates are in the rules' units, and a member is its bare name.
-Cell: TypeAlias = bool | int | str
+# Values after reading: a number counts its type's last place, so 19.99 euros are 1999. Only a `rational` may
+# be a fraction. A member is its bare name.
+Cell: TypeAlias = bool | int | Fraction | str
 Row: TypeAlias = tuple[Cell | None, ...]  # in the order of the columns; None is unknown
 Value: TypeAlias = Cell | frozenset[str] | tuple[Row, ...]
 Facts: TypeAlias = dict[str, Value]  # an unknown input has no entry
@@ -30,11 +35,22 @@ Facts: TypeAlias = dict[str, Value]  # an unknown input has no entry
 @dataclass(frozen=True, slots=True)
 class Type:
     kind: Kind
-    low: int | None = None  # inclusive, in the rules' units; dates and datetimes always have both bounds
-    high: int | None = None
-    scale: int = 0  # a decimal's places
+    low: Any = None  # inclusive, as a `Cell`; dates and datetimes always have both bounds
+    high: Any = None
+    scale: int = 0  # the places of a decimal or of a datetime's seconds
     members: tuple[str, ...] = ()  # of an enum or a set
     columns: tuple[tuple[str, Type], ...] = ()  # of a table; each a bool, number, date, enum or string
+    currency: str | None = None
+
+    def as_number(self, cell: Any) -> Exact:
+        """A numeric cell as rules see it."""
+        whole, rest = divmod(cell, 10**self.scale)
+        return Fraction(cell, 10**self.scale) if rest else int(whole)
+
+    def as_cell(self, number: Exact) -> Exact:
+        """It is a fraction if the type has too few places for it."""
+        cell: Exact = number * 10**self.scale
+        return cell.numerator if cell.denominator == 1 else cell
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +93,7 @@ class Model:
     source: str | None = None
     timezone: str | None = None
     warnings: tuple[Diagnostic, ...] = ()
+    annotated: bool = True
     srg: Graph | None = None  # the policy as it is written, if that is in srg-lang
 
 

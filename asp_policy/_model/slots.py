@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from asp_policy._base.limits import INFINITY
 from asp_policy._model.model import Cell, Facts, Model, Type
@@ -101,7 +101,7 @@ def decoded(declared: Type, number: int) -> Cell:
     )
 
 
-def value_range(declared: Type) -> tuple[int, int]:
+def value_range(declared: Type) -> tuple[Any, Any]:
     """The numbers that stand for a scalar type's values."""
     if declared.kind in ("bool", "enum"):
         return 0, len(declared.members or (False, True)) - 1

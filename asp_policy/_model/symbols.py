@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Symbol
@@ -21,7 +22,7 @@ OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 def order_key(symbol: Symbol) -> tuple[Any, ...]:
     """Sorts #inf, numbers, constants, strings, compound terms, #sup."""
-    if isinstance(symbol, int):
+    if isinstance(symbol, int | Fraction):
         return 1, symbol
     if isinstance(symbol, str):
         return 3, symbol

@@ -8,7 +8,7 @@ from typing import Any
 
 from asp_policy._backends.solver import UNBOUNDED, greatest, least
 from asp_policy._base.errors import LimitError
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import INFINITY, Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import TRUE, nodes_of
 from asp_policy._ground.relations import Row, is_symbolic
@@ -30,6 +30,7 @@ from asp_policy._reason.verdicts import (
 from asp_policy._reason.witnesses import (
     Args,
     Outputs,
+    as_cell,
     broken_point,
     completed,
     ground_value,
@@ -89,7 +90,10 @@ class Survey:
             present, value = self._outputs.scalar(rows)
             ends = [extreme(self._solver, [world, present], value) for extreme in (least, greatest)]
             low, high = (
-                None if end is None or abs(end) >= UNBOUNDED else write_value(declared, end) for end in ends
+                None
+                if end is None or abs(end) >= UNBOUNDED
+                else write_value(declared, as_cell(declared, end))
+                for end in ends
             )
             return {"min": low, "max": high, "may_be_null": self._solver.exists(empty)}
         possible, complete = self._possible(rows)
@@ -126,7 +130,11 @@ class Survey:
         # For each of the others: that it holds with a value not yet seen.
         new = {row: row.literal for row in rows if any(map(is_symbolic, row.args))}
         widths = {
-            row: prod(circuit.high[n] - circuit.low[n] + 1 for n in symbolic_nodes(row.args)) for row in new
+            row: prod(
+                INFINITY if n in circuit.real else circuit.high[n] - circuit.low[n] + 1
+                for n in symbolic_nodes(row.args)
+            )
+            for row in new
         }
         turns = {row: _MOST_VALUES + 1 if width <= 10 * _MOST_VALUES else 3 for row, width in widths.items()}
         complete = True

@@ -24,6 +24,7 @@ from asp_policy._circuit.nodes import (
     Call,
     Choice,
     IntVar,
+    RealVar,
 )
 from asp_policy._circuit.polarity import BOTH, UP, polarities
 from asp_policy._model.builtins import BUILTINS
@@ -60,7 +61,7 @@ def circuit_obstacle(circuit: Circuit, nodes: Sequence[int]) -> str | None:
             return "a rule leaves a choice"
         if type(node) is Block and not node.is_positive():
             return "a loop of rules has a negation or a choice in it"
-        if type(node) is IntVar:
+        if isinstance(node, IntVar | RealVar):
             low[index], high[index] = max(low[index], -_LARGEST_FACT), min(high[index], _LARGEST_FACT)
         elif isinstance(node, COMPUTED):
             low[index], high[index] = node.fold(intervals, index)
@@ -195,7 +196,9 @@ class CodeSearch:
             return False
         low, high = self.corners()
         self._fails = self._code.surely(-aim.root, self._budget)
-        self._splits = _MOST_SPLITS
+        # Halving a range would pass over the fractions between its halves.
+        is_real = any(self._code.variables[place] in self._code.circuit.real for place in self.free)
+        self._splits = 0 if is_real else _MOST_SPLITS
         return False if self._fails(low, high) else self._search(low, high, sorted(self.free))
 
     def _search(self, low: list[int], high: list[int], free: list[int]) -> bool | None:

@@ -32,13 +32,7 @@ def can_differ(
 ) -> bool:
     """`scope` holds in both answer sets. Each makes its own choices, unless told to make the same."""
     circuit = problem.circuit
-    replace: dict[int, Number] = {}
-    for node in varying:
-        slot = circuit.new_slot("#twin")
-        is_flag = circuit.is_boolean(node)
-        replace[node] = (
-            circuit.flag(slot) if is_flag else circuit.number(slot, circuit.low[node], circuit.high[node])
-        )
+    replace = _renewed(circuit, varying)
     roots = [scope, *problem.risky, *(node for number in observed for node in nodes_of(number))]
     twin = copier_within(circuit, roots, replace, same_choices)
     blocks = problem.risky + twin.blocks(problem.risky)
@@ -98,10 +92,4 @@ def can_shift(
 
 
 def _renewed(circuit: Circuit, variables: Iterable[int]) -> dict[int, Number]:
-    slots = {node: circuit.new_slot("#twin") for node in variables}
-    return {
-        node: circuit.flag(slot)
-        if circuit.is_boolean(node)
-        else circuit.number(slot, circuit.low[node], circuit.high[node])
-        for node, slot in slots.items()
-    }
+    return {node: circuit.another(node, circuit.new_slot("#copy")) for node in variables}

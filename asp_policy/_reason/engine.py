@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import replace
+from fractions import Fraction
 from itertools import product
+from math import ceil, floor
 from typing import Any, NamedTuple, TypeVar
 
 from asp_policy._base.caching import Cache, lazy
@@ -38,13 +40,16 @@ def windows(model: Model, given: Formula | None) -> dict[Slot, tuple[int, int]]:
         part = pending.pop()
         if isinstance(part, All):
             pending += part.parts
-        elif isinstance(part, Compare) and isinstance(part.right, int) and part.op != "!=":
-            slot, factor = Slot(part.left.name), part.left.factor
-            low, high = found.get(slot) or value_range(model.inputs[slot.name].type)
+        elif isinstance(part, Compare) and isinstance(part.right, int | Fraction) and part.op != "!=":
+            slot, declared = Slot(part.left.name), model.inputs[part.left.name].type
+            if declared.kind == "rational":
+                continue
+            low, high = found.get(slot) or value_range(declared)
+            bound = declared.as_cell(part.right)
             if part.op[0] != "<":
-                low = max(low, -(-(part.right + (part.op == ">")) // factor))
+                low = max(low, floor(bound) + 1 if part.op == ">" else ceil(bound))
             if part.op[0] != ">":
-                high = min(high, (part.right - (part.op == "<")) // factor)
+                high = min(high, ceil(bound) - 1 if part.op == "<" else floor(bound))
             found[slot] = low, high
     return {slot: (low, high) for slot, (low, high) in found.items() if low <= high}
 

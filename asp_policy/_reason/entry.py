@@ -113,7 +113,7 @@ class _Reading:
                 source.add(f"texts = {source.constant(self._problem.strings)}.copy()")
                 self._texts = True
             source.add(f"{x} = texts.setdefault({read}({x}), len(texts))")
-        elif kind == "datetime":
+        elif kind in ("datetime", "rational"):
             source.add(f"{x} = {read}({x})")
         else:
             (self._date if kind == "date" else self._amount)(x, declared, read)

@@ -45,7 +45,7 @@ _ENDLESS = 10**100
 
 def probes(problem: Problem, variable: int, current: int) -> list[int]:
     low, high = problem.circuit.low[variable], problem.circuit.high[variable]
-    if high - low <= _NARROW:
+    if high - low <= _NARROW and variable not in problem.circuit.real:
         return [value for value in range(low, high + 1) if value != current]
     bounds = problem.thresholds.get(variable, [])
     place = bisect_left(bounds, current)
@@ -228,7 +228,7 @@ def valid_if(model: Model, view: View, name: str, example: Point) -> str | None:
     wider = view.rest
     slot = wider.circuit.slot_of(unknowns_under(model, wider, wider.roots)[name][0])
     declared = slot_type(model, slot)
-    if declared.kind not in NUMERIC:
+    if declared.kind not in NUMERIC or declared.kind == "rational":  # which has no last value before a line
         return None
     # The other unknowns do not matter, so those that nothing ties to this one may be anything.
     tied = {wider.variables[slot], *wider.circuit.cone([wider.admissible])}

@@ -9,7 +9,7 @@ from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver
 from asp_policy._circuit.estimate import Estimate
-from asp_policy._circuit.nodes import TRUE, Linear, Number
+from asp_policy._circuit.nodes import NUMBERS, TRUE, Linear, Number
 from asp_policy._ground.grounding import FORBIDS, Break
 from asp_policy._ground.relations import Relation, Row, Text, Value, is_symbolic
 from asp_policy._ground.terms import Terms, symbolic_nodes
@@ -61,7 +61,7 @@ def held_atoms(rows: Iterable[Row], answer: Answer, strings: dict[str, int]) -> 
 def as_cell(declared: Type, symbol: Symbol) -> Cell:
     if isinstance(symbol, tuple):
         return symbol == ("true",) if declared.kind == "bool" else str(symbol[0])
-    return symbol
+    return symbol if isinstance(symbol, str) else declared.as_cell(symbol)
 
 
 def write_output(declared: Type, atoms: Iterable[Args]) -> Any:
@@ -135,7 +135,7 @@ class Outputs:
 
     def scalar(self, rows: list[Row]) -> tuple[int, Number]:
         """Whether a numeric output has a value, and which."""
-        cases = [(row.literal, row.args[0]) for row in rows if type(row.args[0]) in (int, Linear)]
+        cases = [(row.literal, row.args[0]) for row in rows if type(row.args[0]) in NUMBERS]
         return self._circuit.any(literal for literal, _ in cases), self._circuit.maximum(cases)
 
     def observed(self, name: str) -> list[Number]:
