@@ -182,6 +182,8 @@ def _by_enumeration(view: View, unknowns: dict[str, list[int]]) -> list[str] | N
     kinds: dict[int, Sequence[int]] = {}
     for node in (node for nodes in unknowns.values() for node in nodes):
         low, high = circuit.low[node], circuit.high[node]
+        if node in circuit.real:
+            return None
         if circuit.is_boolean(node) or node in computed:
             kinds[node] = range(low, min(high, low + _MOST_COMPLETIONS) + 1)
         else:
