@@ -275,7 +275,7 @@ class Joiner:
         """Binds the variable of a linear pattern such as `2*X+1`."""
         [name] = variables([pattern])
         if type(value) not in NUMBERS:
-            if pattern != Operation("neg", (Variable(name),)):
+            if (pattern.op, pattern.args) != ("neg", (Variable(name),)):
                 return FALSE
             try:
                 env[name] = self.terms.apply(BUILTINS["neg"], [value])

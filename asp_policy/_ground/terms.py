@@ -47,7 +47,7 @@ class Terms:
         # Literals that say where a result is undefined, and why. `evaluate` adds to them; its caller clears.
         self.undefined_when: list[tuple[int, str]] = []
         self._unknown = unknown or {}
-        self._zone = zone_number(model.timezone) if model and model.timezone else None
+        self._zone = zone_number((model and model.timezone) or "")
         self._is_annotated = bool(model and model.annotated)
 
     def evaluate(self, term: Term, env: Mapping[str, Value]) -> Value:

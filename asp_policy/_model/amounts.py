@@ -111,7 +111,9 @@ def float_amount(value: float, scale: int) -> Amount:
     return amount
 
 
-def typed_amount(text: str, name: str, scale: int, is_count: bool = False) -> Amount:
+def typed_amount(
+    text: str, name: str, scale: int, is_count: bool = False, currency: str | None = None
+) -> Amount:
     """An amount with any grouping, decimal mark and currency, for the input or column `name`.
 
     A count takes no currency, unless its name states one.
@@ -133,7 +135,7 @@ def typed_amount(text: str, name: str, scale: int, is_count: bool = False) -> Am
     marks = [mark for mark in match.group("before", "after") if mark]
     if len(sign) > 1:
         raise BadValue("it has two signs")
-    _check_currency(marks, name, is_count)
+    _check_currency(marks, name, is_count, currency)
     digits = match["digits"]
     if re.fullmatch(TWO_READINGS, digits):
         # A comma marks thousands after a dollar or a pound sign, and either mark does before `,-`.
@@ -194,15 +196,15 @@ def _amount(negative: bool, whole: str, fraction: str, exponent: int) -> Amount:
     return -number if negative else number, max(0, places)
 
 
-def _check_currency(marks: list[str], name: str, is_count: bool) -> None:
+def _check_currency(marks: list[str], name: str, is_count: bool, currency: str | None) -> None:
     words = name.upper().split("_")
-    stated = {code for word in words for code in _STATED.get(word, "").split()}
+    stated = {currency} if currency else {code for word in words for code in _STATED.get(word, "").split()}
     for mark in marks:
         if mark == "%":
             raise BadValue(
                 "a percentage is ambiguous", "write the bare number that the policy expects: 15 or 0.15"
             )
-        meanings = _CURRENCIES.get(mark.upper())
+        meanings = _CURRENCIES.get(mark.upper(), currency if mark.upper() == currency else None)
         if meanings is None:
             raise BadValue(f"`{mark}` is not a known currency", "write the number alone, in full")
         if (is_count and not stated) or not {"CENT", "CENTS", "PENCE"}.isdisjoint(words):
@@ -211,7 +213,7 @@ def _check_currency(marks: list[str], name: str, is_count: bool) -> None:
                 "write the number alone, in the policy's unit",
             )
         if stated and stated.isdisjoint(meanings.split()):
-            currencies = " or ".join(word for word in words if word in _STATED)
+            currencies = currency or " or ".join(word for word in words if word in _STATED)
             raise BadValue(f"`{mark}` is not {currencies}", "convert the amount first")
 
 

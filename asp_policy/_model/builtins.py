@@ -31,8 +31,10 @@ from asp_policy._base.limits import (
     too_many_bits,
     within_limit,
 )
-from asp_policy._model import calendar
+from asp_policy._model import calendar, dates
+from asp_policy._model.model import INSTANT_PLACES
 from asp_policy._model.symbols import flip_sign
+from asp_policy._model.values import BadValue
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Operation, Symbol
 
 # A `number` is in whatever unit its operands have. A `count` has none, and is whole, as a `date` is. The
@@ -268,6 +270,13 @@ def _date(text: str) -> int:
     if (day := calendar.day_number(text)) is None:
         raise ArithmeticError
     return day
+
+
+def _instant(text: str, zone: int) -> Exact:
+    try:
+        return Fraction(dates.instant_number(text, calendar.zone_name(zone) or None), 10**INSTANT_PLACES)
+    except BadValue:
+        raise ArithmeticError from None
 
 
 def _sign(values: Range) -> int:
@@ -764,6 +773,14 @@ _ENTRIES = (
         linear_given=((),),
         python=lambda days: "({0}+3)%7+1",
         column=lambda days: (days + 3) % 7 + 1,
+    ),
+    Builtin(
+        "@datetime",
+        {'"2026-01-31T09:00:00Z"': "string", "Zone": "zone"},
+        "datetime",
+        _instant,
+        english="the instant that {0} spells",
+        fault="reads no instant",
     ),
     _clock("@local_date", "date", "the local date of {0}", calendar.DAY, None),
     _clock("@hour", "count", "the local hour of {0}", 3600, 24),

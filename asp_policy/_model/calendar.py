@@ -82,6 +82,10 @@ def zone_number(name: str) -> int:
     return int.from_bytes(name.encode())
 
 
+def zone_name(number: int) -> str:
+    return number.to_bytes((number.bit_length() + 7) // 8).decode()
+
+
 def offset_at(second: int, zone: int) -> int:
     """How far the zone's clocks are ahead of UTC at an instant, in seconds."""
     moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=_in_calendar(second))
@@ -120,4 +124,4 @@ def _in_calendar(second: int) -> int:
 def _zone(number: int) -> tzinfo:
     from zoneinfo import ZoneInfo
 
-    return ZoneInfo(number.to_bytes((number.bit_length() + 7) // 8).decode())
+    return ZoneInfo(zone_name(number))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
 from asp_policy._base.errors import PolicyError, Span, error, nearest, shorten
 from asp_policy._base.files import span_at
-from asp_policy._base.limits import MAX_CLAIM_CHARS, MAX_NESTING
+from asp_policy._base.limits import MAX_CLAIM_CHARS, MAX_NESTING, within_limit
 from asp_policy._model import amounts, dates
 from asp_policy._model.facts import member_reader, read_string
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
@@ -24,6 +25,7 @@ _NOUNS = {
     "bool": "true or false",
     "int": "a number",
     "decimal": "a number",
+    "rational": "a number",
     "date": "a date",
     "datetime": "a date and time",
     "enum": "an enum",
@@ -84,8 +86,11 @@ class Conditions:
         if isinstance(arg, Tree):
             token = next(arg.scan_values(lambda value: isinstance(value, Token)), None)
             raise self._error("claim-type", f"{place} is {_NOUNS[declared.kind]}, not a compound term", token)
-        value, factor = self._value(arg, place, declared)
-        if factor != 1 or (declared is _ROW_NUMBER and isinstance(value, int) and value < 1):
+        value = self._value(arg, place, declared)
+        is_too_fine = (
+            isinstance(value, Fraction) and declared.kind != "rational" and declared.as_cell(value) % 1
+        )
+        if is_too_fine or (declared is _ROW_NUMBER and isinstance(value, int) and value < 1):
             raise self._error("claim-type", f"{place} is {describe_type(declared)}, never {arg}", arg)
         return value
 
@@ -162,18 +167,16 @@ class Conditions:
             holds = All((Holds(left.name), Holds(right.name, negated=differ)))
             fails = All((Holds(left.name, negated=True), Holds(right.name, negated=not differ)))
             return Some((holds, fails))
-        scale = max(left.type.scale, right.type.scale)
-        first, second = (Reference(side.name, 10 ** (scale - side.type.scale)) for side in (left, right))
-        return Compare(first, op, second)
+        return Compare(Reference(left.name), op, Reference(right.name))
 
     def _against_value(self, declaration: Declaration, op: str, token: Any) -> Formula:
-        value, factor = self._value(token, f"`{declaration.name}`", declaration.type)
+        value = self._value(token, f"`{declaration.name}`", declaration.type)
         if declaration.type.kind == "bool":
             return Holds(declaration.name, negated=(value == ("true",)) != (op == "="))
-        return Compare(Reference(declaration.name, factor), op, value)
+        return Compare(Reference(declaration.name), op, value)
 
-    def _value(self, token: Any, place: str, declared: Type) -> tuple[Symbol, int]:
-        """A value in the rules' units, times a factor if it has more decimal places than its type."""
+    def _value(self, token: Any, place: str, declared: Type) -> Symbol:
+        """A value as rules see it. It may have more decimal places than its type."""
         try:
             return _convert(token, declared, self._model.timezone, self._inputs_only)
         except BadValue as bad:
@@ -230,23 +233,25 @@ class Conditions:
         return error(code, message, span_at(self._text, start, self._file, length), advice)
 
 
-def _convert(token: Any, declared: Type, zone: str | None, is_given: bool) -> tuple[Symbol, int]:
+def _convert(token: Any, declared: Type, zone: str | None, is_given: bool) -> Symbol:
     quoted = token.type == "STRING"
     text = _unquote(token) if quoted else str(token)
     match declared.kind:
         case "bool" if token in ("true", "false"):
-            return (text,), 1
+            return (text,)
         case "enum" if quoted or text in declared.members:
-            return (member_reader(declared.members)(text),), 1
+            return (member_reader(declared.members)(text),)
         case "string":
             if not quoted:
                 raise BadValue(advice=f'put text in double quotes: "{shorten(text)}"')
-            return text, 1
+            return text
         case "date":
-            return dates.day_number(text, zone), 1
+            return dates.day_number(text, zone)
         case "datetime":
-            return dates.second_number(text, zone), 1
-        case "int" | "decimal":
+            return declared.as_number(dates.instant_number(text, zone))
+        case "int" | "decimal" | "rational":
+            if re.fullmatch(r"-?[0-9]{1,100}/0*[1-9][0-9]{0,99}", token):
+                return within_limit(Fraction(text))  # type: ignore[no-any-return]
             # `in (1,000)` would otherwise pass for the two values 1 and 0.
             if re.match(r"0[0-9]+(?![0-9/-])", token):
                 raise BadValue("it starts with a zero", "write a number like 1234.56, with no grouping")
@@ -254,10 +259,9 @@ def _convert(token: Any, declared: Type, zone: str | None, is_given: bool) -> tu
             if amount is None:
                 raise BadValue(advice="write a number like 1234.56, with no quotes")
             # A claim may draw a line between two cents, as `fee > 10.005` does, but `2.500` is no such line.
-            if declared.scale < 3 and (is_given or amount[1] < 3):
+            if declared.kind != "rational" and declared.scale < 3 and (is_given or amount[1] < 3):
                 amounts.refuse_two_readings(text.replace("−", "-"), 3)
-            scale = max(declared.scale, amount[1])
-            return amounts.to_units(amount, scale), 10 ** (scale - declared.scale)
+            return within_limit(Fraction(amount[0], 10 ** amount[1]))  # type: ignore[no-any-return]
     raise BadValue
 
 

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
 
 from asp_policy._syntax.tree import Atom, Constant, Cost, Operation, Statement, Term, Variable
 
@@ -211,12 +212,12 @@ def _matchable(term: Term) -> bool:
     return form is not None and len(variables([term])) == 1 and any(form[0].values())
 
 
-def linear_form(term: Term) -> tuple[dict[str, int], int] | None:
+def linear_form(term: Term) -> tuple[dict[str, Any], Any] | None:
     """A term as coefficients of its variables and a constant, if it is linear."""
     if isinstance(term, Variable):
         return {term.name: 1}, 0
     if isinstance(term, Constant):
-        return ({}, term.value) if isinstance(term.value, int) else None
+        return ({}, term.value) if isinstance(term.value, int | Fraction) else None
     if not isinstance(term, Operation) or term.op not in ("+", "-", "*", "neg"):
         return None
     forms = [form for form in map(linear_form, term.args) if form]

@@ -9,6 +9,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from asp_policy._model.amounts import plain_characters
+from asp_policy._model.model import INSTANT_PLACES
 from asp_policy._model.values import EPOCH, BadValue
 
 _EPOCH_DAY = EPOCH.toordinal()
@@ -21,11 +22,13 @@ _MONTHS = (
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _CLOCK = (
     r"(?P<day>.+?)(?:(?<=[0-9])t|,? at |,? )"
-    r"(?P<hour>[0-9]{1,2})(?=:| ?[ap]\.?m)(?::(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})"
-    r"(?:[.,](?P<fraction>[0-9]+))?)?)?(?: ?(?P<half>[ap])\.?m\b\.?)? ?(?P<zone>.*)"
+    r"(?P<hour>[0-9]{1,2})(?=:| ?[ap]\.?m)(?::(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}))?)?"
+    r"(?: ?(?P<half>[ap])\.?m\b\.?)? ?(?P<zone>.*)"
 )
 _COMPACT_CLOCK = r"^([0-9]{8}t[0-9]{2})([0-9]{2})([0-9]{2})"
 _OFFSET = r"(?:utc|gmt)? ?([+-])(?:([0-9]{1,2})(?::([0-5][0-9]))?|([0-9]{2})([0-5][0-9]))"
+_FRACTION = r"(?:(?<=:[0-9]{2}:[0-9]{2})|(?<=[0-9][Tt][0-9]{6}))[.,]([0-9]+)"
+_NAMED_ZONE = r"(.*)\[!?([A-Za-z][\w/+-]*)\]"
 _WRITE_DATE = "write a date as 2026-01-31"
 _WRITE_TIME = "write a date and time as 2026-01-31T09:00:00Z, or with an offset such as +01:00"
 
@@ -33,7 +36,9 @@ _WRITE_TIME = "write a date and time as 2026-01-31T09:00:00Z, or with an offset 
 def day_number(value: object, zone: str | None) -> int:
     """Days since 1970-01-01. `zone` is the policy's timezone."""
     if isinstance(value, str):
-        value = _parse(value, _WRITE_DATE)
+        value, fraction = _with_fraction(value, _WRITE_DATE)
+        if fraction:
+            raise BadValue("it has a time of day", "give the date alone")
     if isinstance(value, datetime):
         value = _whole_day(value, zone)
     if not isinstance(value, date):
@@ -41,10 +46,11 @@ def day_number(value: object, zone: str | None) -> int:
     return value.toordinal() - _EPOCH_DAY
 
 
-def second_number(value: object, zone: str | None) -> int:
-    """Seconds since 1970-01-01 UTC. `zone` is the policy's timezone."""
+def instant_number(value: object, zone: str | None) -> int:
+    """Nanoseconds since 1970-01-01 UTC. `zone` is the policy's timezone."""
+    fraction = 0
     if isinstance(value, str):
-        value = _parse(value, _WRITE_TIME)
+        value, fraction = _with_fraction(value, _WRITE_TIME)
     if not isinstance(value, datetime):
         raise BadValue("it has no time of day" if isinstance(value, date) else None, _WRITE_TIME)
     local = _wall_clock(value)
@@ -63,28 +69,55 @@ def second_number(value: object, zone: str | None) -> int:
             )
     elif value.tzinfo is not None and not isinstance(value.tzinfo, timezone):
         _offsets(local, value.tzinfo)
-    return (local - EPOCH - offset) // _SECOND
+    unit: int = 10**INSTANT_PLACES
+    return (local - EPOCH - offset) // _SECOND * unit + fraction + _nanoseconds(value)
+
+
+def _nanoseconds(value: datetime) -> int:
+    return value.microsecond * 1000 + int(getattr(value, "nanosecond", 0))  # pandas has those
+
+
+def _with_fraction(text: str, advice: str) -> tuple[date, int]:
+    """A `datetime` keeps only microseconds, so the fraction of a second is given apart, in nanoseconds."""
+    named = None
+    if text.endswith("]") and (found := re.fullmatch(_NAMED_ZONE, text[:_LONGEST])):
+        text, named = found[1], _zone(found[2], "the timezone")
+    digits = ""
+    if len(text) <= _LONGEST and (found := re.search(_FRACTION, text)):
+        text, digits = text[: found.start()] + text[found.end() :], found[1].rstrip("0")
+    if len(digits) > INSTANT_PLACES:
+        raise BadValue(
+            "it is finer than a nanosecond", "round it yourself, since rounding could change a verdict"
+        )
+    value = _parse(text, advice)
+    if named and isinstance(value, datetime):
+        value = _in_zone(value, named)
+    return value, int(digits.ljust(INSTANT_PLACES, "0"))
+
+
+def _in_zone(value: datetime, zone: tzinfo) -> datetime:
+    """RFC 9557: an offset must be one that the zone has then, but `Z` goes with any zone."""
+    offsets = set(_offsets(value.replace(tzinfo=None), zone)) if value.tzinfo is not UTC else {timedelta()}
+    if value.tzinfo is None and len(offsets) == 1:
+        return value.replace(tzinfo=timezone(offsets.pop()))
+    if value.utcoffset() not in offsets:
+        shown = " or ".join(sorted(map(_show_offset, offsets)))
+        raise BadValue(
+            f"the offset of {zone} at that time is {shown}", "give that offset, or leave the zone out"
+        )
+    return value
 
 
 def _wall_clock(value: datetime) -> datetime:
     if value != value:  # pandas' "not a time"
         raise BadValue(advice="leave out a fact that is unknown, or give null")
-    if value.microsecond or getattr(value, "nanosecond", 0):
-        raise _fraction_of_a_second()
     return datetime(value.year, value.month, value.day, value.hour, value.minute, value.second)
-
-
-def _fraction_of_a_second() -> BadValue:
-    return BadValue(
-        "it has a fraction of a second",
-        "round it to a whole second yourself, since rounding could change a verdict",
-    )
 
 
 def _whole_day(value: datetime, zone: str | None) -> date:
     """Spreadsheets and databases write a date as its midnight. Any other time is not a date."""
     local = _wall_clock(value)
-    if local.time() != time():
+    if local.time() != time() or _nanoseconds(value):
         raise BadValue("it has a time of day", f"give the date alone, such as {local.date()}")
     if zone is not None and value.utcoffset() is not None:
         try:
@@ -96,13 +129,13 @@ def _whole_day(value: datetime, zone: str | None) -> date:
     return local.date()
 
 
-def _zone(name: str) -> tzinfo:
+def _zone(name: str, whose: str = "the policy's timezone") -> tzinfo:
     from zoneinfo import ZoneInfo
 
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise BadValue(f"the policy's timezone `{name}` is not known on this system") from None
+        raise BadValue(f"{whose} `{name}` is not known on this system") from None
 
 
 def _offsets(local: datetime, zone: tzinfo) -> tuple[timedelta, timedelta]:
@@ -141,8 +174,6 @@ def _parse(text: str, advice: str) -> date:
 
 def _parse_clock(match: re.Match[str]) -> time:
     hour, minute, second = (int(match[part] or 0) for part in ("hour", "minute", "second"))
-    if int(match["fraction"] or 0):
-        raise _fraction_of_a_second()
     if hour > 23 or minute > 59 or second > 59 or (match["half"] and not 1 <= hour <= 12):
         raise BadValue("there is no such time of day", "write a time from 00:00:00 to 23:59:59")
     if match["half"]:

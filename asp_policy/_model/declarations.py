@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, date, datetime
-from typing import TYPE_CHECKING, cast
+from datetime import date
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, cast
 
 from asp_policy._base.errors import PolicyError, error, nearest
-from asp_policy._base.limits import MAX_DIGITS
+from asp_policy._base.limits import MAX_DIGITS, Exact, within_limit
 from asp_policy._model.calendar import day_number
-from asp_policy._model.model import NUMERIC, Declaration, Kind, Type
+from asp_policy._model.currencies import PLACES
+from asp_policy._model.dates import instant_number
+from asp_policy._model.model import INSTANT_PLACES, NUMERIC, Declaration, Kind, Type
+from asp_policy._model.values import BadValue
 from asp_policy._syntax.annotations import Annotation, Written
 from asp_policy._syntax.problems import short
 
@@ -21,7 +25,8 @@ MAX_PLACES = 30
 _EXAMPLES = {
     "bool": "bool",
     "int": "int 0..100",
-    "decimal": "decimal(2)",
+    "money": "money(EUR)",
+    "number": "number(2)",
     "date": "date",
     "datetime": "datetime",
     "enum": "enum(gold, basic)",
@@ -30,7 +35,7 @@ _EXAMPLES = {
     "table": "table(item: string, amount: int)",
 }
 _OTHER_NAMES = {"integer": "int", "boolean": "bool", "str": "string", "text": "string", "list": "set"}
-_OTHER_NAMES |= dict.fromkeys(("float", "real", "number", "money", "double"), "decimal")
+_OTHER_NAMES |= dict.fromkeys(("float", "real", "double", "rational"), "number") | {"currency": "money"}
 _CLAIM_WORDS = frozenset({"not", "and", "or", "implies", "in", "null", "true", "false"})
 _CONSTANT = re.compile(r"_*[a-z][A-Za-z0-9_']*")
 _NUMBER = re.compile(r"([-+]?[0-9]+(?:_[0-9]{3})*)(?:\.([0-9]+))?")
@@ -78,20 +83,27 @@ class _TypeReader:
 
     def type(self, written: Written, in_table: bool = False) -> Type:
         word = written.word
+        if word == "decimal":
+            message = "`decimal` is no longer a type: its rules saw 19.99 as 1999, and now they see 19.99"
+            advice = "run `asppolicy upgrade`. Do not rename the type by hand: the rules must change too"
+            raise self.error("upgrade", message, word, advice)
         if word not in _EXAMPLES:
             meant = _OTHER_NAMES.get(word.lower())
-            advice = f"did you mean `{meant}`?" if meant else nearest(word, _EXAMPLES)
-            advice = advice or "the types are " + ", ".join(f"`{name}`" for name in _EXAMPLES)
+            near = f"did you mean `{meant}`?" if meant else nearest(word, _EXAMPLES)
+            advice = near or "the types are " + ", ".join(f"`{name}`" for name in _EXAMPLES)
             raise self.error("unknown-type", f"there is no type `{short(word)}`", word, advice)
-        kind = cast(Kind, str(word))
-        usage = f"write it like `{_EXAMPLES[kind]}`"
+        has_places = word == "money" or (word == "number" and written.arguments is not None)
+        kind = cast(Kind, "decimal" if has_places else "rational" if word == "number" else str(word))
+        usage = f"write it like `{_EXAMPLES[word]}`"
         if in_table and kind in ("set", "table"):
             raise self.error("bad-type", f"a column cannot be a {kind}", word, "give it a table of its own")
         if written.range and kind not in NUMERIC:
             raise self.error("bad-type", f"`{kind}` takes no range", written.range, usage)
-        needs = {"decimal": "places", "enum": "members", "set": "members", "table": "columns"}.get(kind)
+        needs: object = {"money": "currency", "enum": "members", "set": "members", "table": "columns"}.get(
+            word, has_places and "places"
+        )
         if needs and not written.arguments:
-            raise self.error("bad-type", f"`{kind}` needs its {needs}, in brackets", word, usage)
+            raise self.error("bad-type", f"`{word}` needs its {needs}, in brackets", word, usage)
         if not needs and written.arguments is not None:
             raise self.error("bad-type", f"`{kind}` takes nothing in brackets", word, usage)
         arguments = written.arguments or []
@@ -107,8 +119,23 @@ class _TypeReader:
             return Type(kind, members=self._distinct([name for name, _ in arguments], "member"))
         if kind not in NUMERIC:
             return Type(kind)
-        scale = self._places([name for name, _ in arguments], usage) if kind == "decimal" else 0
-        return Type(kind, *self._range(kind, scale, written.range), scale=scale)
+        tokens, scale, currency = [name for name, _ in arguments], INSTANT_PLACES * (kind == "datetime"), None
+        if word == "money":
+            currency = self._currency(tokens)
+            scale = PLACES[currency]
+        elif has_places:
+            scale = self._places(tokens, usage)
+        return Type(kind, *self._range(kind, scale, written.range), scale=scale, currency=currency)
+
+    def _currency(self, tokens: list[Token]) -> str:
+        if len(tokens) > 1 or tokens[0] not in PLACES:
+            advice = nearest(tokens[0], PLACES) if tokens[0].upper() in PLACES else None
+            advice = (
+                advice
+                or "write its code in ISO 4217, as in `money(EUR)`; for any other unit, use `number(2)`"
+            )
+            raise self.error("bad-type", f"`{short(tokens[-1])}` is not a currency", tokens[-1], advice)
+        return str(tokens[0])
 
     def _distinct(self, tokens: list[Token], role: str) -> tuple[str, ...]:
         names: dict[str, None] = {}
@@ -126,11 +153,11 @@ class _TypeReader:
 
     def _places(self, tokens: list[Token], usage: str) -> int:
         if len(tokens) > 1 or not re.fullmatch("[0-9]{1,2}", tokens[0]) or int(tokens[0]) > MAX_PLACES:
-            message = f"`decimal` takes one number of places, from 0 to {MAX_PLACES}"
+            message = f"`number` takes one number of places, from 0 to {MAX_PLACES}"
             raise self.error("bad-type", message, tokens[-1], usage)
         return int(tokens[0])
 
-    def _range(self, kind: Kind, scale: int, token: Token | None) -> tuple[int | None, int | None]:
+    def _range(self, kind: Kind, scale: int, token: Token | None) -> tuple[Any, Any]:
         low = high = None
         if token:
             texts = [text.strip() for text in token.split("..")]
@@ -145,7 +172,7 @@ class _TypeReader:
         if kind not in ("date", "datetime"):
             return low, high
         first, last = _YEARS[self._annotation.keyword]
-        unit = _DAY if kind == "datetime" else 1
+        unit = _DAY * 10**INSTANT_PLACES if kind == "datetime" else 1
         least = (date(first, 1, 1) - date(1970, 1, 1)).days * unit
         most = ((date(last, 12, 31) - date(1970, 1, 1)).days + 1) * unit - 1
         if token and any(bound is not None and not least <= bound <= most for bound in (low, high)):
@@ -153,29 +180,30 @@ class _TypeReader:
             raise self.error("bad-range", message, token, "leave the bound out to allow them all")
         return least if low is None else low, most if high is None else high
 
-    def _bound(self, text: str, kind: Kind, scale: int, token: Token) -> int:
+    def _bound(self, text: str, kind: Kind, scale: int, token: Token) -> Exact:
+        value: Exact | None
         if kind == "date":
             value, advice = day_number(text), "write a day of the calendar as YYYY-MM-DD"
         elif kind == "datetime":
-            value, advice = _seconds(text), "write it with an offset, like `2026-01-31T09:00:00Z`"
+            value, advice = _instant(text), "write it with an offset, like `2026-01-31T09:00:00Z`"
         elif (number := _NUMBER.fullmatch(text)) and len(text) <= MAX_DIGITS + 2:
-            fraction = (number[2] or "").rstrip("0")
-            value = int(number[1] + fraction.ljust(scale, "0")) if len(fraction) <= scale else None
-            advice = f"round it, or declare `decimal({len(fraction)})`"
+            value = within_limit(Fraction(text.replace("_", "")) * 10**scale)
+            value = value if kind == "rational" or isinstance(value, int) else None
+            advice = f"round it, or declare `number({len((number[2] or '').rstrip('0'))})`"
         else:
             value, advice = None, f"write at most {MAX_DIGITS} plain digits, like `1000` or `-2.5`"
         if value is None:
-            name = f"decimal({scale})" if kind == "decimal" else kind
-            raise self.error("bad-range", f"`{short(text)}` is not a value of `{name}`", token, advice)
+            name = (
+                f"a type with {scale} places"
+                if kind == "decimal"
+                else f"`{kind}`".replace("rational", "number")
+            )
+            raise self.error("bad-range", f"`{short(text)}` is not a value of {name}", token, advice)
         return value
 
 
-def _seconds(text: str) -> int | None:
+def _instant(text: str) -> int | None:
     try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
+        return instant_number(text, None)
+    except BadValue:
         return None
-    if moment.tzinfo is None or moment.microsecond:
-        return None
-    since = moment - datetime(1970, 1, 1, tzinfo=UTC)
-    return since.days * _DAY + since.seconds

@@ -12,10 +12,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from datetime import date
 from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, shorten
-from asp_policy._base.limits import MAX_DIGITS, Budget
+from asp_policy._base.limits import MAX_DIGITS, Budget, within_limit
 from asp_policy._model import amounts, dates
 from asp_policy._model.model import Cell, Facts, Model, Row, Type, Value
 from asp_policy._model.values import BadValue, describe_type
@@ -23,6 +24,7 @@ from asp_policy._model.values import BadValue, describe_type
 ScalarReader: TypeAlias = Callable[[Any], Cell]  # raises BadValue
 
 _TOO_LARGE: int = 10**MAX_DIGITS
+_FRACTION = re.compile(r" *([+-]?[0-9]{1,200}) */ *(0*[1-9][0-9]{0,199}) *")
 _LONGEST_MEMBER = 1000
 
 
@@ -38,6 +40,8 @@ def scalar_reader(name: str, declared: Type, zone: str | None) -> ScalarReader:
             return _read_bool
         case "int" | "decimal":
             return _number_reader(name, declared)
+        case "rational":
+            return _rational_reader(name, declared)
         case "date" | "datetime":
             return _time_reader(declared, zone)
         case "enum":
@@ -112,7 +116,7 @@ def _is_numpy_bool(value: Any) -> bool:
     return getattr(getattr(value, "dtype", None), "kind", None) == "b" and getattr(value, "shape", ()) == ()
 
 
-def number_range(declared: Type) -> tuple[int, int]:
+def number_range(declared: Type) -> tuple[Any, Any]:
     """The least and the greatest number that a fact may be, in the rules' units."""
     largest: int = _TOO_LARGE * 10**declared.scale - 1
     return (
@@ -151,13 +155,38 @@ def _number_reader(name: str, declared: Type) -> ScalarReader:
     return read
 
 
+def _rational_reader(name: str, declared: Type) -> ScalarReader:
+    low, high = number_range(declared)
+    any_places = Type("decimal", scale=MAX_DIGITS)
+
+    def read(value: Any) -> Cell:
+        if isinstance(value, str) and (found := _FRACTION.fullmatch(value)):
+            value = Fraction(*map(int, found.groups()))
+        elif isinstance(value, float) and abs(value) < 2**53:
+            value = Decimal(float.__repr__(value))
+        if not isinstance(value, Fraction):
+            digits, places = _amount(value, name, any_places)
+            value = Fraction(digits, 10**places)
+        if max(abs(value.numerator), value.denominator) > _TOO_LARGE:
+            raise amounts.too_many_digits()
+        if low <= value <= high:
+            return within_limit(value)  # type: ignore[no-any-return]
+        raise BadValue
+
+    return read
+
+
 def _amount(value: Any, name: str, declared: Type) -> amounts.Amount:
     if isinstance(value, Enum):
         value = value.value
+    if isinstance(value, Fraction):
+        if isinstance(units := declared.as_cell(value), int):
+            return units, declared.scale
+        raise BadValue("it has more decimal places than that", "round it yourself")
     if isinstance(value, Decimal):
         return amounts.decimal_amount(value)
     if isinstance(value, str):
-        return amounts.typed_amount(value, name, declared.scale, declared.kind == "int")
+        return amounts.typed_amount(value, name, declared.scale, declared.kind == "int", declared.currency)
     if isinstance(value, float):
         return amounts.float_amount(value, declared.scale)
     if isinstance(value, bool) or _is_numpy_bool(value):
@@ -169,7 +198,7 @@ def _amount(value: Any, name: str, declared: Type) -> amounts.Amount:
 
 
 def _time_reader(declared: Type, zone: str | None) -> ScalarReader:
-    convert = dates.day_number if declared.kind == "date" else dates.second_number
+    convert = dates.day_number if declared.kind == "date" else dates.instant_number
     low = -math.inf if declared.low is None else declared.low
     high = math.inf if declared.high is None else declared.high
 
@@ -353,7 +382,7 @@ def _show(value: object) -> str:
         return "a huge number"
     if value is None or isinstance(value, int | float):
         return shorten(json.dumps(value))
-    if isinstance(value, Decimal | date):
+    if isinstance(value, Decimal | Fraction | date):
         return shorten(str(value))
     if isinstance(value, Mapping):
         return "a mapping"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, cast
@@ -10,16 +11,31 @@ from typing import Literal, cast
 from asp_policy._base.errors import LimitError, PolicyError, Span, error
 from asp_policy._base.files import normalise, read_file, too_large
 from asp_policy._base.limits import MAX_POLICY_BYTES, Budget, collector_paused
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.checks import check_program
+from asp_policy._model.dates import instant_number
 from asp_policy._model.declarations import declare
+from asp_policy._model.elaboration import elaborated
 from asp_policy._model.model import Model, Rule, shown_atom, shown_outputs
 from asp_policy._model.statements import Entry, Filler, Unchecked, resolve_constants
+from asp_policy._model.types import Types
+from asp_policy._model.values import BadValue
 from asp_policy._syntax.annotations import Annotation
 from asp_policy._syntax.includes import Files, Included, Item
-from asp_policy._syntax.problems import Problems
+from asp_policy._syntax.problems import Problems, short
 from asp_policy._syntax.source import Broken, Code, Source
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.statements import Definition, Listing, Parsed, Parser, RuleForm, ShownTerm
-from asp_policy._syntax.tree import Atom, Signature, Statement, head_atoms
+from asp_policy._syntax.tree import (
+    Atom,
+    Constant,
+    Operation,
+    Signature,
+    Statement,
+    descend,
+    head_atoms,
+    parts,
+)
 
 # What loading holds in memory, roughly.
 _STATEMENT_BYTES = 700
@@ -70,6 +86,9 @@ class _Block:
     has_errors: bool = False
 
 
+_COMPUTES = re.compile(r"[/*@]")  # only such a statement has an operation that its types can change
+
+
 class _Reader:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
@@ -92,10 +111,11 @@ class _Reader:
             problems.warn("empty", "the policy is empty", source.span(0, 0), "was it saved?")
         self._fill_statements()
         check_program(program, problems)
+        policy = self._policy or Annotation("policy", [])
+        statements = self._elaborated(policy.properties.get("timezone"))
         problems.raise_errors()
         if not program.annotated:
             program.outputs = shown_outputs(self._shown())
-        policy = self._policy or Annotation("policy", [])
         return Model(
             name=str(policy.name or name),
             file=source.file,
@@ -103,13 +123,52 @@ class _Reader:
             inputs=program.inputs,
             outputs=program.outputs,
             rules=tuple(program.rules),
-            statements=tuple([entry.statement for entry in program.entries]),
+            statements=statements,
             title=policy.text,
             context=policy.properties.get("context"),
             source=policy.properties.get("source"),
             timezone=policy.properties.get("timezone"),
             warnings=problems.warnings(),
+            annotated=program.annotated,
         )
+
+    def _elaborated(self, zone: str | None) -> tuple[Statement, ...]:
+        program = self._program
+        statements = [entry.statement for entry in program.entries]
+        types = None
+        for at, entry in enumerate(program.entries):
+            if not (self._definitions or _COMPUTES.search(entry.parsed.code.text)):
+                continue
+            self._problems.budget.check()
+            calls = [
+                n for n in descend(parts(entry.statement.head, entry.statement.body)) if type(n) is Operation
+            ]
+            for call in calls:
+                self._check_zone(entry, call, zone)
+            if calls:
+                types = types or Types(
+                    program.inputs, program.outputs, statements, self._problems.budget, share_units=False
+                )
+                statements[at] = elaborated(entry.statement, types)
+        return tuple(statements)
+
+    def _check_zone(self, entry: Entry, call: Operation, zone: str | None) -> None:
+        if call.op == "@datetime" and isinstance(text := call.args[0], Constant):
+            try:
+                instant_number(text.value, zone)
+            except BadValue as bad:
+                message = f"{short(show(text.value))} is not an instant" + (
+                    f": {bad.cause}" if bad.cause else ""
+                )
+                self._problems.error("bad-date", message, entry.span(text), bad.advice)
+        elif (
+            call.op not in ("..", "@datetime")
+            and not zone
+            and "zone" in BUILTINS[call.op].parameters.values()
+        ):
+            message = f"`{call.op}` reads the local clock, but the policy has no timezone"
+            advice = 'name one: `%@ policy timezone "Europe/Berlin"`, or "UTC"'
+            self._problems.error("timezone", message, entry.span(call), advice)
 
     def _read_items(self, items: Iterator[Item], *, included: bool) -> None:
         block: _Block | None = None

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count, pairwise
 
 from asp_policy._base.errors import LimitError
-from asp_policy._model.builtins import compute
+from asp_policy._model.builtins import BUILTINS, builtin_for, compute
 from asp_policy._model.clauses import (
     WILDCARD,
     Between,
@@ -186,7 +186,7 @@ class _Normaliser:
             variable = self._fresh()
             goals.append(Between(variable, *args))
             return variable
-        return folded(Operation(term.op, args))
+        return folded(Operation(term.op, args, term.exact))
 
     def _lift(self, term: Term, goals: list[Goal]) -> Variable:
         variable = self._fresh()
@@ -233,11 +233,18 @@ def _ground(terms: Iterable[Term]) -> bool:
 def folded(term: Operation) -> Term:
     """The value of an operation on constants, if it has one."""
     values = [arg.value for arg in term.args if isinstance(arg, Constant)]
+    if term.op == "**" and not term.exact and any(isinstance(n, int) and n < 0 for n in values[1:]):
+        return term  # which is 0 or a fault, by the kind of file
     try:
-        value = compute(term.op, values) if len(values) == len(term.args) else None
+        value = compute(builtin_for(term), values) if len(values) == len(term.args) else None
     except LimitError:  # left for grounding to report, if it is ever reached
         value = None
-    return term if value is None else Constant(value)
+    if value is None:
+        return term
+    result = BUILTINS[term.op].result
+    if result == "date" or result == "datetime":
+        return Constant(value, result)
+    return Constant(value, "decimal" if term.exact and not builtin_for(term).is_whole else None)
 
 
 def _denial(literal: Simple) -> Simple:

@@ -350,9 +350,15 @@ def _breaking_predicates(program: Program) -> set[Signature]:
 def _may_fault(clause: Clause, program: Program) -> bool:
     operands: list[tuple[Term, Body]] = []  # what must be a number, each with its local condition
     for goal in all_goals(clause.goals):
+        if isinstance(goal, Test) and goal.op not in ("=", "!="):
+            operands += [(goal.left, ()), (goal.right, ())]
+        elif isinstance(goal, Total) and (limits := [t for op, t in goal.guards if op not in ("=", "!=")]):
+            operands += [(term, ()) for term in limits]
+            if goal.function in ("min", "max"):
+                operands += [(terms[0], condition) for terms, condition in goal.elements if terms]
         operands += [(term, ()) for term in own_terms(goal) if isinstance(term, Operation)]
         if isinstance(goal, Between):
-            operands += [(goal.low, ()), (goal.high, ())]
+            operands += [(Operation("~", (end,)), ()) for end in (goal.low, goal.high)]  # which must be whole
         elif isinstance(goal, Total) and goal.function.startswith("sum"):
             operands += [(terms[0], condition) for terms, condition in goal.elements if terms]
     if not operands:
@@ -386,9 +392,12 @@ def _is_defined(term: Term, scope: Scope, types: Types) -> bool:
     if not isinstance(term, Operation):
         return types.of(term, scope).is_number
     divides_safely = term.op in ("/", "\\") and isinstance(by := term.args[-1], Constant) and by.value != 0
-    if BUILTINS[term.op].fault and not divides_safely:
+    if (BUILTINS[term.op].fault and not divides_safely) or "string" in BUILTINS[term.op].parameters.values():
         return False
-    return all(_is_defined(arg, scope, types) for arg in term.args)
+    return all(
+        _is_defined(arg, scope, types) and not (sort in ("count", "date") and types.of(arg, scope).fractions)
+        for arg, sort in zip(term.args, BUILTINS[term.op].parameters.values(), strict=False)
+    )
 
 
 def _may_be_wrong(output: Declaration, types: Types) -> bool:
@@ -397,7 +406,10 @@ def _may_be_wrong(output: Declaration, types: Types) -> bool:
     kinds = [kind for _, kind in output.type.columns]
     derived = types.arguments(Atom(output.name, (WILDCARD,) * len(kinds)))
     return not all(
-        held.is_number and kind.kind in NUMERIC and kind.low is kind.high is None
+        held.is_number
+        and kind.kind in NUMERIC
+        and kind.low is kind.high is None
+        and (kind.kind == "rational" or not held.fractions)
         for held, kind in zip(derived, kinds, strict=True)
     )
 

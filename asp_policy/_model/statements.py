@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from asp_policy._base.errors import PolicyError, Span, error, nearest
-from asp_policy._base.limits import MAX_DIGITS, MAX_NESTING, MAX_TERM_SIZE
-from asp_policy._model.builtins import BUILTINS, compute
+from asp_policy._base.limits import MAX_DIGITS, MAX_NESTING, MAX_TERM_SIZE, within_limit
+from asp_policy._model.builtins import BUILTINS, Builtin, fits
+from asp_policy._model.calendar import day_number
 from asp_policy._model.model import Declaration, Rule
 from asp_policy._syntax.problems import Problems, short
 from asp_policy._syntax.source import unquote
+from asp_policy._syntax.spelling import show
 from asp_policy._syntax.statements import MAX_POOLED_TOKENS, Definition, Parsed, RuleForm, slot
 from asp_policy._syntax.tree import (
     Aggregate,
@@ -115,12 +119,18 @@ class Filler:
             return Compound(term.name and self._tokens[slot(term.name)], args)
         if term.op[0] == "@":
             return self._call(slot(term.op), args)
-        if term.op == "neg" and isinstance(args[0], Constant) and isinstance(args[0].value, int):
-            return Constant(-args[0].value)
+        if term.op == "neg" and isinstance(args[0], Constant) and isinstance(args[0].value, int | Fraction):
+            return Constant(-args[0].value, args[0].written)
         return Operation(term.op, args)
 
     def _constant(self, index: int, depth: int) -> Term:
         token = self._tokens[index]
+        if token[0].isdigit() and "-" in token:
+            return self._day(token, index)
+        if token[0].isdigit() and "." in token:
+            if len(token) > MAX_DIGITS + 1:
+                raise self._error("too-large", f"this number has more than {MAX_DIGITS} digits", index)
+            return Constant(within_limit(Fraction(token)), "decimal")
         if token[0].isdigit():
             # Binary takes under four digits for each decimal one.
             if len(token) > 4 * MAX_DIGITS or (number := int(token, 0)) >= _TOO_LARGE:
@@ -142,31 +152,49 @@ class Filler:
 
     def _call(self, index: int, args: tuple[Term, ...]) -> Term:
         name = "@" + self._tokens[index]
-        if name not in BUILTINS:
-            functions = [other.name for other in BUILTINS.values() if other.is_function]
+        builtin = self._builtin(name, len(args), index)
+        sorts = [*builtin.arguments.values(), *[builtin.result] * builtin.repeats * len(args)]
+        for arg, sort in zip(args, sorts, strict=False):
+            if isinstance(arg, Constant) and not fits(arg.value, sort):
+                wanted = {"string": "a string", "number": "numbers", "datetime": "an instant"}.get(sort)
+                advice = "write a date as 2026-01-31, without quotes" if sort == "date" else _usage(builtin)
+                message = f"`{name}` takes {wanted or 'whole numbers'}, not `{short(show(arg.value))}`"
+                raise self._error("bad-date" if name == "@date" else "type", message, index, advice)
+        if builtin.name == "@date" and isinstance(args[0], Constant):
+            return self._day(str(args[0].value), index + 1)
+        if builtin.repeats:
+            return reduce(lambda rest, arg: Operation(name, (arg, rest)), reversed(args))
+        return Operation(builtin.name, args)
+
+    def _builtin(self, name: str, count: int, index: int) -> Builtin:
+        named = [entry for entry in BUILTINS.values() if entry.written == name]
+        if not named:
+            functions = dict.fromkeys(entry.written for entry in BUILTINS.values() if entry.is_function)
             known = "the functions are " + ", ".join(f"`{function}`" for function in functions)
             message = f"there is no function `{short(name)}`"
             raise self._error("unknown-function", message, index, nearest(name, functions) or known)
-        parameters = BUILTINS[name].parameters
-        usage = f"write `{name}({', '.join(parameters)})`"
-        if len(args) != len(parameters):
-            message = f"`{name}` takes {arguments(len(parameters))}, not {len(args)}"
-            raise self._error("arity", message, index, usage)
-        for arg, sort in zip(args, parameters.values(), strict=True):
-            if isinstance(arg, Constant) and sort == "string" and not isinstance(arg.value, str):
-                raise self._error("bad-date", f"`{name}` takes a string", index, usage)
-            if isinstance(arg, Constant) and sort != "string" and not isinstance(arg.value, int):
-                message = f"`{name}` takes numbers, not a string or a constant"
-                raise self._error("type", message, index, 'write a date as `@date("2026-01-31")`')
-        if name != "@date" or not isinstance(args[0], Constant):
-            return Operation(name, args)
-        if (days := compute(name, [args[0].value])) is None:  # a written date is a literal, checked at load
-            advice = "write a day of the calendar as YYYY-MM-DD"
-            raise self._error("bad-date", f'"{short(str(args[0].value))}" is not a date', index + 1, advice)
-        return Constant(days)
+        for entry in named:
+            if count == len(entry.arguments) or (entry.repeats and 2 < count <= MAX_NESTING // 2):
+                return entry
+        counts = [len(entry.arguments) for entry in named]
+        takes = " or ".join([*map(str, counts[:-1]), arguments(counts[-1])])
+        takes = f"from 2 to {MAX_NESTING // 2} arguments" if named[0].repeats else takes
+        raise self._error(
+            "arity", f"`{name}` takes {takes}, not {count}", index, _usage(named[-1 if count > 2 else 0])
+        )
+
+    def _day(self, text: str, index: int) -> Constant:
+        if (days := day_number(text)) is None:
+            advice = "write a day of the calendar as YYYY-MM-DD; to subtract, put spaces around each `-`"
+            raise self._error("bad-date", f'"{short(text)}" is not a date', index, advice)
+        return Constant(days, "date")
 
     def _error(self, code: str, message: str, index: int, advice: str | None = None) -> PolicyError:
         return error(code, message, self._parsed.span(index), advice)
+
+
+def _usage(builtin: Builtin) -> str:
+    return f"write `{builtin.written}({', '.join(builtin.arguments)})`"
 
 
 def arguments(count: int) -> str:

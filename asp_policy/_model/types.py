@@ -12,12 +12,14 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from asp_policy._base.graphs import components
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._model.builtins import BUILTINS
-from asp_policy._model.clauses import Between, Goal, Test, Total
+from asp_policy._model.clauses import Between, Goal, Test, Total, linear_form, variables
 from asp_policy._model.model import Declaration, Type
 from asp_policy._model.units import Unit, declared_unit, keeps_unit, result_unit, scale
 from asp_policy._syntax.tree import (
@@ -50,8 +52,33 @@ NUMBER, DATE, DATETIME, CONSTANT, STRING, COMPOUND = (
 TIMES = DATE | DATETIME
 NUMBERS = NUMBER | TIMES  # rules see a date or an instant as a number
 
-_DECLARED_KINDS = {"int": NUMBER, "decimal": NUMBER, "date": DATE, "datetime": DATETIME, "string": STRING}
-_RESULT_KINDS = {"number": NUMBER, "count": NUMBER, "date": DATE, "string": STRING}
+_DECLARED_KINDS = {
+    "int": NUMBER,
+    "decimal": NUMBER,
+    "rational": NUMBER,
+    "date": DATE,
+    "datetime": DATETIME,
+    "string": STRING,
+}
+_RESULT_KINDS = {
+    "number": NUMBER,
+    "count": NUMBER,
+    "date": DATE,
+    "datetime": DATETIME,
+    "string": STRING,
+    "truth": CONSTANT,
+}
+
+
+class Fractions(IntEnum):
+    """Which fractions a number may have."""
+
+    NONE = 0
+    OF_A_SECOND = 1  # it comes from an instant, and `/` still truncates it
+    ANY = 2  # it is fractional, and `/` is exact
+
+
+_DECLARED_FRACTIONS = {"decimal": Fractions.ANY, "rational": Fractions.ANY, "datetime": Fractions.OF_A_SECOND}
 
 
 class Place(NamedTuple):
@@ -83,6 +110,7 @@ class ValueType(NamedTuple):
     literal: Constant | None = None  # the one value that it takes
     unit: Unit | None = None
     guessed: bool = False  # the unit comes through a product or the like, so any other is preferred to it
+    fractions: Fractions = Fractions.NONE  # of a compound term, those of any number in it
 
     @property
     def from_input(self) -> bool:
@@ -101,6 +129,8 @@ class ValueType(NamedTuple):
 
 ANY = ValueType(NUMBERS | CONSTANT | STRING | COMPOUND, may_be_infinite=True)
 _NOTHING = ValueType(frozenset())  # of an argument that no statement has yet been found to give a value
+
+_NO_TERM = Constant(0)
 
 Scope: TypeAlias = dict[str, ValueType]  # of variables; one that is left out may be anything
 
@@ -158,7 +188,10 @@ class Types:
                 links += self._unit_links(goal)
             elif goal.args:
                 for arg, held in zip(goal.args, self.arguments(goal), strict=True):
-                    _learn(scope, arg, held, equal=True)
+                    if isinstance(arg, Variable) or not held.fractions:
+                        _learn(scope, arg, held, equal=True)
+                    else:  # after the plain variables, whatever the order of the goals
+                        links.append(_Link(arg, held, True))
         links = [link for link in links if link.equal or self._shares_units]
         for atom in heads:
             links += self._unit_links(atom)
@@ -170,7 +203,9 @@ class Types:
         if isinstance(term, Constant):
             return _constant(term)
         if isinstance(term, Compound):
-            return ValueType(COMPOUND)
+            return ValueType(
+                COMPOUND, fractions=max(self.of(arg, scope).fractions for arg in term.args or [_NO_TERM])
+            )
         return _computed(term.op, [self.of(arg, scope) for arg in term.args])
 
     def entries(self, aggregate: Aggregate | Total, scope: Scope, position: int = 0) -> list[ValueType]:
@@ -194,7 +229,7 @@ class Types:
         if aggregate.function == "count":
             return ValueType(NUMBER, place=place, unit=0)
         unit = None if joined.unit is None else scale(joined.unit)
-        return ValueType(NUMBER, place=place, unit=unit, guessed=joined.guessed)
+        return ValueType(NUMBER, place=place, unit=unit, guessed=joined.guessed, fractions=joined.fractions)
 
     # The variables of one scope
 
@@ -210,7 +245,7 @@ class Types:
             for term, other, equal in links:
                 self._budget.check()
                 if isinstance(other, ValueType):
-                    _learn(scope, term, other, equal=False)
+                    _learn(scope, term, other, equal=equal)
                     continue
                 found = (
                     self.total(other, scope)
@@ -230,7 +265,10 @@ class Types:
         declared = self.declared(atom)
         if not declared:
             return [unknown] * len(atom.args)
-        return [held if _is_trusted(held) else unknown._replace(unit=held.unit) for held in declared]
+        return [
+            held if _is_trusted(held) else unknown._replace(unit=held.unit, fractions=held.fractions)
+            for held in declared
+        ]
 
     def _infer(self, statements: Sequence[Statement]) -> None:
         deriving: dict[Signature, list[Statement]] = defaultdict(list)
@@ -266,7 +304,10 @@ class Types:
                         waiting.add(other)
                         queue.append(other)
         for types in self._arguments.values():
-            types[:] = [held if held.kinds else _with_unit(ANY, held) for held in types]
+            types[:] = [
+                held if held.kinds else _with_unit(ANY._replace(fractions=held.fractions), held)
+                for held in types
+            ]
 
     def _visit(self, statement: Statement) -> Iterator[Signature]:
         """Learns from one statement. Yields the predicates whose types changed."""
@@ -344,6 +385,7 @@ def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType
             place=Place(declaration.name, column, inner, is_input),
             copied=True,
             unit=declared_unit(inner),
+            fractions=_DECLARED_FRACTIONS.get(inner.kind, Fractions.NONE),
         )
         for column, inner in places
     )
@@ -360,7 +402,13 @@ def _without_like_facts(statements: Iterable[Statement]) -> Iterator[Statement]:
     for statement in statements:
         head = statement.head
         if not statement.body and isinstance(head, Atom) and not head.negations:
-            shape = head.name, *[_kinds(arg.value) if isinstance(arg, Constant) else arg for arg in head.args]
+            shape = (
+                head.name,
+                *[
+                    (_kinds(arg.value), arg.written) if isinstance(arg, Constant) else id(arg)
+                    for arg in head.args
+                ],
+            )
             if shape in seen:
                 continue
             seen.add(shape)
@@ -369,13 +417,19 @@ def _without_like_facts(statements: Iterable[Statement]) -> Iterator[Statement]:
 
 def _kinds(value: Symbol) -> Kinds:
     if not isinstance(value, tuple):
-        return NUMBER if isinstance(value, int) else STRING
+        return STRING if isinstance(value, str) else NUMBER
     return ANY.kinds if value in (INFIMUM, SUPREMUM) else CONSTANT if len(value) == 1 else COMPOUND
 
 
 def _constant(term: Constant) -> ValueType:
     kinds = _kinds(term.value)
-    return ANY if kinds is ANY.kinds else ValueType(kinds, literal=term)
+    if term.written == "date" or term.written == "datetime":
+        fractions = _DECLARED_FRACTIONS.get(term.written, Fractions.NONE)
+        return ValueType(frozenset({term.written}), literal=term, unit=term.written, fractions=fractions)
+    is_fractional = term.written == "decimal" or isinstance(term.value, Fraction)
+    return (
+        ANY if kinds is ANY.kinds else ValueType(kinds, literal=term, fractions=Fractions(2 * is_fractional))
+    )
 
 
 def _computed(op: str, operands: list[ValueType]) -> ValueType:
@@ -389,11 +443,26 @@ def _computed(op: str, operands: list[ValueType]) -> ValueType:
         kinds, place = operands[0].seen_kinds, None
     elif op in ("+", "-", "..") and not TIMES.isdisjoint(first | last):
         kinds = frozenset(_shifted(op, a, b) for a in first & NUMBERS for b in last & NUMBERS) or NUMBER
+    elif op in ("@min", "@max") and first | last <= NUMBERS:
+        kinds = first | last
+    fractions = _fractions_of(op, [operand.fractions for operand in operands])
     sure = [None if operand.guessed else operand.unit for operand in operands]
     if keeps_unit(op) and (unit := result_unit(op, sure)) is not None:
-        return ValueType(kinds, place=place, unit=unit)
+        return ValueType(kinds, place=place, unit=unit, fractions=fractions)
     unit = result_unit(op, [operand.unit for operand in operands])
-    return ValueType(kinds, place=place, unit=unit, guessed=unit is not None)
+    return ValueType(kinds, place=place, unit=unit, guessed=unit is not None, fractions=fractions)
+
+
+def _fractions_of(op: str, operands: list[Fractions]) -> Fractions:
+    most = operands[0] if op == "**" else max(operands)
+    if op == ".." or BUILTINS[op].result in ("string", "truth"):
+        return Fractions.NONE
+    if op == "@datetime":
+        return Fractions.OF_A_SECOND
+    builtin = BUILTINS[op]
+    if builtin.fractional:
+        return most if most is Fractions.ANY or op == "**" else Fractions.NONE
+    return Fractions.NONE if builtin.is_whole else most
 
 
 def _shifted(op: str, left: str, right: str) -> str:
@@ -414,7 +483,7 @@ def _either(a: ValueType, b: ValueType) -> ValueType:
     else:
         infinite = a.may_be_infinite or b.may_be_infinite
         joined = ValueType(a.kinds | b.kinds, infinite, _first_input([a, b]), unit=a.unit, guessed=a.guessed)
-    return _with_unit(joined, b)
+    return _with_unit(_with_fractions(joined, a, b), b)
 
 
 def _both(a: ValueType, b: ValueType) -> ValueType:
@@ -424,7 +493,12 @@ def _both(a: ValueType, b: ValueType) -> ValueType:
     best = b._replace(unit=a.unit, guessed=a.guessed) if _rank(b) > _rank(a) else a
     if best.may_be_infinite and not (a.may_be_infinite and b.may_be_infinite):
         best = best._replace(may_be_infinite=False)
-    return _with_unit(best, b)
+    return _with_unit(_with_fractions(best, a, b), b)
+
+
+def _with_fractions(type_: ValueType, a: ValueType, b: ValueType) -> ValueType:
+    most = max(a.fractions, b.fractions)
+    return type_ if type_.fractions is most else type_._replace(fractions=most)
 
 
 def _rank(type_: ValueType) -> tuple[int, ...]:
@@ -442,9 +516,17 @@ def _with_unit(type_: ValueType, other: ValueType) -> ValueType:
 def _learn(scope: Scope, term: Term, found: ValueType, *, equal: bool) -> None:
     if isinstance(term, Variable) and term.name != "_":
         scope[term.name] = (_both if equal else _with_unit)(scope.get(term.name, ANY), found)
+    elif equal and found.fractions and isinstance(term, Compound | Operation) and _is_pattern(term):
+        for arg in term.args:  # a pattern passes on the fractions of what it matches, to what only it binds
+            if not isinstance(arg, Variable) or scope.get(arg.name, ANY).kinds == ANY.kinds:
+                _learn(scope, arg, ANY._replace(fractions=found.fractions), equal=True)
     elif isinstance(term, Operation) and term.op in ("+", "-") and scale(found.unit) and not found.guessed:
         for arg in term.args:  # the parts of an amount are amounts
             _learn(scope, arg, found, equal=False)
+
+
+def _is_pattern(term: Compound | Operation) -> bool:
+    return isinstance(term, Compound) or (len(set(variables([term]))) == 1 and linear_form(term) is not None)
 
 
 def _first_input(types: Iterable[ValueType]) -> Place | None:

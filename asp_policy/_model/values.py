@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 from datetime import datetime, timedelta
+from fractions import Fraction
 from typing import Any
 
-from asp_policy._model.model import Cell, Declaration, Facts, Model, Type, Value
+from asp_policy._model.model import INSTANT_PLACES, Cell, Declaration, Facts, Model, Type, Value
+from asp_policy._syntax.spelling import show_exactly
 
 EPOCH = datetime(1970, 1, 1)
 _MOST_MEMBERS_SHOWN = 20
@@ -35,7 +38,7 @@ def write_value(type: Type, value: Value | None) -> Any:
             }
             for row in value
         ]
-    if isinstance(value, int) and type.kind in ("decimal", "date", "datetime"):
+    if isinstance(value, int | Fraction) and type.kind in ("decimal", "rational", "date", "datetime"):
         return show_value(type, value)
     return value
 
@@ -46,6 +49,8 @@ def show_value(type: Type, value: Cell | None) -> str:
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str):
         return value
+    if isinstance(value, Fraction) or type.kind == "rational":
+        return show_exactly(Fraction(value, 10**type.scale))
     if type.kind in ("date", "datetime"):
         return _show_time(type, value)
     return show_number(value, type.scale)
@@ -67,7 +72,10 @@ def describe_type(type: Type) -> str:
             return f"a whole number{_range(type)}"
         case "decimal":
             places = "1 decimal place" if type.scale == 1 else f"{type.scale} decimal places"
-            return f"a number{_range(type)} with at most {places}"
+            what = f"an amount of {type.currency}" if type.currency else "a number"
+            return f"{what}{_range(type)} with at most {places}"
+        case "rational":
+            return f"a number{_range(type)}"
         case "date":
             return f"a date{_range(type)}"
         case "datetime":
@@ -86,11 +94,13 @@ def describe_type(type: Type) -> str:
 
 def _show_time(type: Type, value: int) -> str:
     unit = "days" if type.kind == "date" else "seconds"
+    value, fraction = divmod(value, 10**INSTANT_PLACES) if type.kind == "datetime" else (value, 0)
     try:
         moment = EPOCH + timedelta(**{unit: value})
     except OverflowError:  # only a faulty output lies outside the calendar
         return f"{value} {unit} from 1970-01-01"
-    return moment.date().isoformat() if type.kind == "date" else f"{moment.isoformat()}Z"
+    digits = re.sub("(000)+$", "", f".{fraction:09}") if fraction else ""
+    return moment.date().isoformat() if type.kind == "date" else f"{moment.isoformat()}{digits}Z"
 
 
 def _range(type: Type) -> str:
@@ -135,6 +145,12 @@ def type_schema(declared: Type) -> dict[str, Any]:
                 "pattern": f"^-?[0-9]+{places}$",
                 **_bounds(declared),
             }
+        case "rational":
+            return {
+                "type": ["number", "string", "null"],
+                "pattern": r"^-?[0-9]+([./][0-9]+)?$",
+                **_bounds(declared),
+            }
         case "date" | "datetime":
             return {"type": ["string", "null"], "format": _FORMATS[declared.kind]}
         case "enum":
@@ -160,7 +176,7 @@ def _input_schema(declaration: Declaration) -> dict[str, Any]:
 def _bounds(declared: Type) -> dict[str, int | float]:
     unit: int = 10**declared.scale
     return {
-        key: bound / unit if bound % unit else bound // unit
+        key: float(bound / unit) if bound % unit else bound // unit
         for key, bound in (("minimum", declared.low), ("maximum", declared.high))
         if bound is not None
     }

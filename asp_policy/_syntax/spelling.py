@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
+from fractions import Fraction
+
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
@@ -94,10 +97,20 @@ def _literal(literal: Literal) -> str:
     return "not " * literal.negations + text
 
 
+def show_exactly(number: int | Fraction) -> str:
+    """With all its decimals, or else as a fraction."""
+    above, below = map(Decimal, number.as_integer_ratio())  # which, unlike an `int`, prints at any length
+    places = number.denominator.bit_length()
+    if 10**places % number.denominator:
+        return f"{above:f}/{below:f}"
+    digits = f"{Decimal(abs(number.numerator) * 10**places // number.denominator):f}".rjust(places + 1, "0")
+    return f"{'-' * (number < 0)}{digits[:-places]}.{digits[-places:]}".rstrip("0").removesuffix(".")
+
+
 def show(symbol: Symbol) -> str:
     """A ground term, as clingo prints it."""
-    if isinstance(symbol, int):
-        return str(symbol)
+    if isinstance(symbol, int | Fraction):
+        return str(symbol) if isinstance(symbol, int) else show_exactly(symbol)
     if isinstance(symbol, str):
         return '"' + symbol.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
     name, *args = symbol

@@ -326,6 +326,7 @@ class _Kinds(dict[str, str]):
         first = token.lstrip("_'")[:1]
         if first.isdigit():
             plain = token == "0" or token[1:2].isalpha() or (first != "0" and token.isdigit())
+            plain = plain or "-" in token or ("." in token and (first != "0" or token[1] == "."))
             return _NUMBER if plain else _MISTAKE
         if first == '"':
             return _TEXT
@@ -496,15 +497,5 @@ def _mistake(token: str, span: Span) -> PolicyError:
         return error("syntax", "single quotes do not make a string", span, "a string goes in double quotes")
     if token[0] == "_":
         return error("syntax", f"`{written}` is not a name", span, "an anonymous variable is a single `_`")
-    if "." in token:
-        whole, fraction = written.split(".", 1) if "." in written else (written, "")
-        scaled = (whole + fraction).lstrip("0") or "0"
-        advice = f"write it in the smallest unit: as a decimal({len(fraction)}), {written} is {scaled}"
-        return error(
-            "decimal-literal", f"rules use whole numbers only, and `{written}` is not one", span, advice
-        )
-    if "-" in token:
-        advice = f'write `@date("{token}")`, or put spaces around each `-` to subtract'
-        return error("date-literal", f"`{token}` is a subtraction here, not a date", span, advice)
     advice = "leave out leading zeros, and write a number with nothing between its digits"
     return error("syntax", f"a number cannot start with 0, as `{written}` does", span, advice)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import typing
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -21,6 +22,8 @@ Signature: TypeAlias = tuple[str, int]
 @dataclass(frozen=True, slots=True)
 class Constant:
     value: Symbol
+    # How a number was written, if not as a whole one: `60.0`, `2026-01-31` or `@datetime("…")`.
+    written: typing.Literal["decimal", "date", "datetime"] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -261,7 +261,7 @@ class Evidence:
         kind, zone = subject.type.kind, self.vocabulary.model.timezone
         if kind in ("date", "datetime"):
             with suppress(BadValue):
-                read = dates.day_number if kind == "date" else dates.second_number
+                read = dates.day_number if kind == "date" else dates.instant_number
                 return Fraction(read(quantity.moment, zone))
             return None
         if quantity.value is None or (factor := unit_factor(quantity, subject)) is None:

@@ -71,7 +71,7 @@ class Support:
                 return "a comparison of two inputs cannot be checked against the words"
             return self._mention(subject) or self._mention(other)
         if isinstance(leaf, Compare) and isinstance(leaf.right, int):
-            return self._number(subject, leaf.op, Fraction(leaf.right, leaf.left.factor))
+            return self._number(subject, leaf.op, Fraction(leaf.right))
         if isinstance(leaf, Compare) and isinstance(leaf.right, str):
             return self._text(subject, leaf.right, leaf.op == "=")
         if kind in ("enum", "set") and (member := member_of(leaf)):
