@@ -27,6 +27,14 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
+class Fix:
+    """The edits that mend a problem: each replaces a stretch of the source, which may be empty."""
+
+    edits: tuple[tuple[Span, str], ...]
+    is_safe: bool  # no verdict, output or cost can change
+
+
+@dataclass(frozen=True, slots=True)
 class Diagnostic:
     """One problem in a policy, a claim or the facts."""
 
@@ -35,6 +43,7 @@ class Diagnostic:
     span: Span | None = None
     advice: str | None = None
     severity: Literal["error", "warning"] = "error"
+    fix: Fix | None = None
 
     def __str__(self) -> str:
         lines = [f"{self.severity}: {self.message}"]
