@@ -41,6 +41,7 @@ class Type:
     members: tuple[str, ...] = ()  # of an enum or a set
     columns: tuple[tuple[str, Type], ...] = ()  # of a table; each a bool, number, date, enum or string
     currency: str | None = None
+    optional: bool = False  # of a scalar: there may be none
 
     def as_number(self, cell: Any) -> Exact:
         """A numeric cell as rules see it."""
