@@ -31,21 +31,21 @@
 %@ input paid_bags: int 0..999 "How many of those bags are charged for?"
 %@ input flights: table(number: string, day: date, start: string, end: string,
 %@     status: enum(available, on_time, delayed, flying, landed, cancelled, unlisted),
-%@     minutes_late: int 0.., seats: int 0.., fare: decimal(2) 0..) "Which flights make up the trip, in order?"
+%@     minutes_late: int 0.., seats: int 0.., fare: money(USD) 0..) "Which flights make up the trip, in order?"
 %@   context "Seats and fare are today's, in this cabin. For compensation, list the flights that were replaced too."
 %@ input old_cabin: enum(basic_economy, economy, business) "In which cabin was it?"
 %@ input old_passengers: int 0..99 "How many passengers were on it?"
 %@ input old_insured: bool "Was the trip insured?"
 %@ input old_bags: int 0..999 "How many checked bags were on it?"
 %@ input old_paid_bags: int 0..999 "How many of those bags were charged for?"
-%@ input old_flights: table(number: string, day: date, fare: decimal(2) 0..)
+%@ input old_flights: table(number: string, day: date, fare: money(USD) 0..)
 %@   "Which flights were booked, and at what fare?"
 
 % Money
 %@ input payments: table(id: string, kind: enum(credit_card, gift_card, certificate, not_on_file),
-%@     balance: decimal(2) 0.., amount: decimal(2) 0..) "How is it paid for?"
+%@     balance: money(USD) 0.., amount: money(USD) 0..) "How is it paid for?"
 %@   context "A credit card has no balance, and only a booking states amounts."
-%@ input goodwill: decimal(2) 0.. "What is the certificate to be worth, in dollars?"
+%@ input goodwill: money(USD) 0.. "What is the certificate to be worth, in dollars?"
 %@ input rearranged: bool "Have the reservation's flights been changed or cancelled in this conversation?"
 %@ input compensated: bool "Has a certificate been sent for it already?"
 
@@ -56,7 +56,7 @@
 %@     on_request, who_is_compensated, really_cancelled, really_delayed, rearrange_first, goodwill_amount, only_once)
 %@   "The rules that the action breaks."
 %@ output free_bags: int "The bags that travel free, when booking or adding bags."
-%@ output price: decimal(2) "What the action costs the customer, in dollars. A refund is negative."
+%@ output price: money(USD) "What the action costs the customer, in dollars. A refund is negative."
 
 % The figures that `allowance`, `payment_mix` and `goodwill_amount` use
 included(basic_economy, 0; economy, 1; business, 2).
@@ -137,10 +137,8 @@ broken(connections) :- routing, flights(R, _, D, _, _, _, _, _, _), flights(R + 
 
 %@ rule allowance "Each passenger's free bags: none in basic economy, one in economy and two in business. Silver adds one and gold two, up to three."
 %@   source "Book flight, item 4"
-free_bags(N * (I + B)) :- action(book; change_bags), passengers(N), cabin(C),
-    included(C, I), tier(T), bonus(T, B), I + B <= 3.
-free_bags(N * 3) :- action(book; change_bags), passengers(N), cabin(C),
-    included(C, I), tier(T), bonus(T, B), I + B > 3.
+free_bags(N * @min(I + B, 3)) :- action(book; change_bags), passengers(N), cabin(C),
+    included(C, I), tier(T), bonus(T, B).
 
 %@ rule too_few_paid "Every bag beyond the allowance is charged for."
 %@   source "Book flight, item 4"
@@ -172,11 +170,10 @@ fares(S) :- action(book; change_flights), S = #sum {
     Fare, R : sold(R), flights(R, _, _, _, _, _, _, _, Fare);
     Fare, R : kept(R, Fare);
     -Fare, R, old : action(change_flights), old_flights(R, _, _, Fare) }.
-price(N * S + B * 50 * 100) :- action(book), not insured, passengers(N), fares(S), paid_bags(B).
-price(N * (S + 30 * 100) + B * 50 * 100) :- action(book), insured, passengers(N), fares(S), paid_bags(B).
+price(N * S + B * 50) :- action(book), not insured, passengers(N), fares(S), paid_bags(B).
+price(N * (S + 30) + B * 50) :- action(book), insured, passengers(N), fares(S), paid_bags(B).
 price(N * S) :- action(change_flights), passengers(N), fares(S).
-price((B - Old) * 50 * 100) :- action(change_bags), paid_bags(B), old_paid_bags(Old), B >= Old.
-price(0) :- action(change_bags), paid_bags(B), old_paid_bags(Old), B < Old.
+price(@max(B - Old, 0) * 50) :- action(change_bags), paid_bags(B), old_paid_bags(Old).
 
 %@ rule on_file "Only what is saved on the customer's account can be used to pay."
 %@   source "Book flight, item 3"
@@ -262,7 +259,7 @@ broken(rearrange_first) :- action(compensate), complaint(delay), not rearranged.
 
 %@ rule goodwill_amount "It is worth $100 a passenger for a cancellation, and $50 a passenger for a delay."
 %@   source "Refund, items 1 and 2"
-broken(goodwill_amount) :- action(compensate), complaint(C), rate(C, Each), passengers(N), goodwill(G), G != N * Each * 100.
+broken(goodwill_amount) :- action(compensate), complaint(C), rate(C, Each), passengers(N), goodwill(G), G != N * Each.
 
 %@ assume only_once "A reservation earns one certificate."
 broken(only_once) :- action(compensate), compensated.

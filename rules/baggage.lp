@@ -2,7 +2,7 @@
 %@   context "One passenger, one way, with one end of the trip in the United States, on a ticket issued from 20 February 2024. Taxes are left out, and no fee is refunded after an upgrade."
 %@   source "Bag fees, in RuleArena (SkyRiver-2000, MIT)"
 
-%@ input fare: decimal(2) 0..100000 "What does the ticket cost, in dollars?"
+%@ input fare: money(USD) 0..100000 "What does the ticket cost, in dollars?"
 %@ input cabin: enum(basic_economy, main_cabin, main_plus, premium_economy, business, first,
 %@     flagship_business_plus, flagship_first) "Which cabin is the ticket for?"
 %@ input region: enum(us, puerto_rico, virgin_islands, canada, mexico, cuba, haiti, caribbean, el_salvador,
@@ -24,10 +24,10 @@
 
 %@ output accepted: bool "Every bag can travel."
 %@ output refused: table(bag: int) "The bags that cannot, by row."
-%@ output bag_fees: decimal(2) "What the bags cost; no value if one is refused."
-%@ output total: decimal(2) "The ticket and the bags together; no value if a bag is refused."
+%@ output bag_fees: money(USD) "What the bags cost; no value if one is refused."
+%@ output total: money(USD) "The ticket and the bags together; no value if a bag is refused."
 
-% The price lists are in whole dollars. They group the regions into zones.
+% The price lists are in dollars. They group the regions into zones.
 zone((us; puerto_rico; virgin_islands), domestic).
 zone(canada, canada).
 zone((mexico; caribbean; el_salvador; central_america; guyana; suriname), nearby).
@@ -220,7 +220,7 @@ accepted :- not refused(_).
 
 %@ rule bill "The passenger pays for each place that is not free, and each bag's surcharge on top."
 %@   source "Checked bags; Overweight Bags"
-bag_fees(S * 100) :- accepted, S = #sum {
+bag_fees(S) :- accepted, S = #sum {
     F,place,N : taken(N), price(N,F), not free(N);
     F,bag,B : surcharge(B,free,F), travels_free(B);
     F,bag,B : surcharge(B,paid,F), not travels_free(B) }.

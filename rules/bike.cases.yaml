@@ -2,7 +2,7 @@ format: 1
 facts: {budget: 2000.00, riding: city, rider_kg: 75, wanted: []}
 cases:
   - name: the cheapest city bicycle has the cheapest of each part
-    solve: {status: optimal, cost: 46489, outputs: {frame: steel, gears: single, extras: [], price: 464.89}}
+    solve: {status: optimal, cost: 464.89, outputs: {frame: steel, gears: single, extras: [], price: 464.89}}
   - name: a wanted extra is fitted
     facts: {wanted: [lights]}
     solve: {outputs: {extras: [lights], price: 504.88}}
@@ -28,7 +28,7 @@ cases:
     solve: {outputs: {frame: alloy, brakes: disc, gears: derailleur, extras: [lights, motor], price: 1744.14}}
   - name: a trail bicycle for exactly the budget
     facts: {riding: trail, budget: 853.25}
-    solve: {status: optimal, cost: 85325}
+    solve: {status: optimal, cost: 853.25}
   - name: a trail bicycle for a cent less
     facts: {riding: trail, budget: 853.24}
     solve: {status: infeasible}

@@ -4,7 +4,7 @@
 %@ input role: enum(full_time, intern, contractor, other) "On what terms does the claimant work here?"
 %@ input cosigned: bool "Has the claimant's manager co-signed the claim?"
 %@   context "Co-signing lets an intern hand a claim in. It is not the same as approving it."
-%@ input amount: decimal(2) 0.. "How much is claimed, in dollars?"
+%@ input amount: money(USD) 0.. "How much is claimed, in dollars?"
 %@   context "Claim meals one day at a time, as that day's total."
 %@ input trip: enum(none, domestic, international) "On what kind of trip, if any, was the money spent?"
 %@ input meal: bool "Is the claim for meals?"
@@ -18,7 +18,7 @@
 %@ output may_submit: bool "The claimant may hand in claims."
 %@ output automatic: bool "The claim needs nobody's approval."
 %@ output approvers: set(manager, finance) "Whose approval the claim needs."
-%@ output meal_allowance: decimal(2) "The day's allowance for meals; no value without a trip."
+%@ output meal_allowance: money(USD) "The day's allowance for meals; no value without a trip."
 %@ output paid_pct: int 0..100 "The share of the claim that is paid, in percent."
 %@ output paid_within: int "The most business days that payment takes."
 
@@ -43,15 +43,15 @@ reasons(claimant) :- not may_submit, not role(contractor).
 
 %@ rule small_claims "Up to $100, a claim goes through without anyone's approval."
 %@   source "Approval Thresholds"
-automatic :- amount(A), A <= 100 * 100, not always_reviewed.
+automatic :- amount(A), A <= 100, not always_reviewed.
 
 %@ rule manager "Above $100, the manager has to agree."
 %@   source "Approval Thresholds"
-approvers(manager) :- amount(A), A > 100 * 100.
+approvers(manager) :- amount(A), A > 100.
 
 %@ rule finance "Above $5,000, finance has to agree as well."
 %@   source "Approval Thresholds"
-approvers(finance) :- amount(A), A > 5000 * 100.
+approvers(finance) :- amount(A), A > 5000.
 
 %@ rule abroad "Money spent on a trip abroad goes before finance, however little it is."
 %@   source "Travel Expenses"
@@ -67,17 +67,17 @@ reasons(finance) :- approvers(finance), not finance_approved.
 
 %@ rule receipt "Above $25, a claim has to come with a receipt that lists each item."
 %@   source "Receipt Requirements"
-reasons(receipt) :- amount(A), A > 25 * 100, not itemized_receipt.
+reasons(receipt) :- amount(A), A > 25, not itemized_receipt.
 
 %@ rule meals_at_home "On a domestic trip, $75 a day is allowed for meals."
 %@   source "Meal Allowances"
-meal_allowance(75 * 100) :- trip(domestic).
-over_allowance :- meal, trip(domestic), amount(A), A > 75 * 100.
+meal_allowance(75) :- trip(domestic).
+over_allowance :- meal, trip(domestic), amount(A), A > 75.
 
 %@ rule meals_abroad "On a trip abroad, $100 a day is allowed for meals."
 %@   source "Meal Allowances"
-meal_allowance(100 * 100) :- trip(international).
-over_allowance :- meal, trip(international), amount(A), A > 100 * 100.
+meal_allowance(100) :- trip(international).
+over_allowance :- meal, trip(international), amount(A), A > 100.
 
 %@ rule costly_meals "Whoever spends more on meals than is allowed has to explain why in writing."
 %@   source "Meal Allowances"
@@ -98,11 +98,11 @@ paid_pct(100) :- reimbursed, trip(none).
 
 %@ rule quick_payment "Below $1,000, the money for an approved claim arrives in 5 business days at most."
 %@   source "Reimbursement Timing"
-paid_within(5) :- reimbursed, not automatic, amount(A), A < 1000 * 100.
+paid_within(5) :- reimbursed, not automatic, amount(A), A < 1000.
 
 %@ rule slow_payment "From $1,000 up, it can take 15."
 %@   source "Reimbursement Timing"
-paid_within(15) :- reimbursed, amount(A), A >= 1000 * 100.
+paid_within(15) :- reimbursed, amount(A), A >= 1000.
 
 %@ assume automatic_payment "An automatic claim is paid as quickly as an approved one."
 paid_within(5) :- reimbursed, automatic.

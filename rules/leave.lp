@@ -2,10 +2,10 @@
 %@   source "Leave of Absence, Paid (LoAP) Policy (aws-samples, MIT-0)"
 
 %@ input full_time: bool "Is the employee on a full-time contract?"
-%@ input weekly_hours: decimal(2) 0..168 "How many hours a week does the employee work?"
+%@ input weekly_hours: number(2) 0..168 "How many hours a week does the employee work?"
 %@ input level: int 1..20 "What is the employee's job level?"
 %@   context "Give the number alone: 6 for L6, which is Senior, and 10 for L10, which is Vice President."
-%@ input senior_years: decimal(2) 0..80 "How many years has the employee served at level 6 or above?"
+%@ input senior_years: number(2) 0..80 "How many years has the employee served at level 6 or above?"
 %@ input improvement_plan: bool "Is the employee on a performance improvement plan?"
 %@ input disciplinary_penalty: bool "Does the employee's file hold a disciplinary penalty that is still in force?"
 %@ input other_leave_left: bool "Could the employee still take some other leave, statutory or from the company?"
@@ -23,7 +23,7 @@
 %@ input closed_period: bool "Does the leave fall in a period that the business has closed to such leave?"
 %@ input company_agrees: bool "Has the manager or the HR representative agreed to the request?"
 %@ input days_away: int 1.. "For how many days will the employee be away, with any unpaid leave that follows?"
-%@ input unpaid_months: decimal(2) 0.. "How many months of unpaid personal leave will follow?"
+%@ input unpaid_months: number(2) 0.. "How many months of unpaid personal leave will follow?"
 %@ input return_notice_days: int 0.. "To come back early, how many days' notice has the employee given the leave team?"
 %@ input early_return_approved: bool "Has the manager agreed to an early return?"
 
@@ -42,7 +42,7 @@
 %@ rule hours "The scheme is for full-time staff with a working week of at least 20 hours."
 %@   source "Eligibility"
 reasons(hours) :- not full_time.
-reasons(hours) :- weekly_hours(H), H < 20 * 100.
+reasons(hours) :- weekly_hours(H), H < 20.
 
 %@ rule performance "It is closed to anyone who is working through an improvement plan."
 %@   source "Eligibility"
@@ -62,7 +62,7 @@ qualified :- level(L), L >= 10.
 
 %@ rule long_service "Otherwise it takes senior service of over 10 years."
 %@   source "Requirements"
-qualified :- senior, senior_years(Y), Y > 10 * 100.
+qualified :- senior, senior_years(Y), Y > 10.
 
 %@ assume still_senior "Senior service counts only for someone who is still at level 6 or above."
 senior :- level(L), L >= 6.
@@ -155,7 +155,7 @@ terms(vesting_paused) :- granted.
 
 %@ rule awards "They are lost after more than 3 months of unpaid personal leave."
 %@   source "Payment and Benefits"
-terms(awards_cancelled) :- granted, unpaid_months(M), M > 3 * 100.
+terms(awards_cancelled) :- granted, unpaid_months(M), M > 3.
 
 %@ rule insurance "Whatever health, dental, life and accident cover the employee has runs on for up to 90 days away."
 %@   source "Payment and Benefits"

@@ -223,7 +223,7 @@ def test_undecided_says_why_and_each_row_has_its_own_time(tmp_path):
 
 def test_two_policies_list_the_rows_that_change(tmp_path):
     text = (RULES / "travel.lp").read_text("utf-8")
-    new = Policy.parse(text.replace("1000 * 100", "2000 * 100") + "%@ input urgent: bool\n")
+    new = Policy.parse(text.replace("1000", "2000") + "%@ input urgent: bool\n")
     costs = ["500", "1500", "2500", "x"]
     content = f"{HEADER},urgent\n" + "".join(f"{cost},false,false,9,true\n" for cost in costs)
     rows, result = judged(tmp_path, content, new, against=TRAVEL)

@@ -81,7 +81,7 @@ def test_a_trace_is_resumed_changed_and_replayed():
     assert run(*again, "--retry-unknown", input="no\n").exit_code == 1
     replayed = run("replay", POLICY, "t.json")
     assert replayed.exit_code == 0 and replayed.stdout.endswith("the trace is reproduced.\n")
-    Path("new.lp").write_text(Path(POLICY).read_text().replace("1000 * 100", "3000 * 100"))
+    Path("new.lp").write_text(Path(POLICY).read_text().replace("1000", "3000"))
     replayed = run("replay", "new.lp", "t.json", "--json")
     assert replayed.exit_code == 1
     assert "the verdict was invalid, and is now valid" in json.loads(replayed.stdout)["differences"]

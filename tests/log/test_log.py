@@ -19,7 +19,7 @@ from asp_policy._cli import main
 RULES = Path(__file__).parents[2] / "rules"
 TEXT = (RULES / "travel.lp").read_text("utf-8")
 TRAVEL = Policy.parse(TEXT)
-STRICTER = Policy.parse(TEXT.replace("1000 * 100", "500 * 100"))
+STRICTER = Policy.parse(TEXT.replace("1000", "500"))
 MORTGAGE = Policy.load(RULES / "mortgage.lp")
 APPLICANT = json.loads((RULES / "mortgage.valid.json").read_text("utf-8"))
 CLAIM = "trip_approved"
@@ -225,7 +225,7 @@ def test_the_command(log, path, tmp_path):
     assert json.loads(run(path, "--fact", "cost_eur=2500", "--json")[1])["decisions"][0]["id"] == "trip-2500"
     assert run(path, "--tool", "none") == (1, "No decision matches.\n")
     assert run(path, "--replay", RULES / "travel.lp")[0] == 0
-    (tmp_path / "new.lp").write_text(TEXT.replace("1000 * 100", "500 * 100"))
+    (tmp_path / "new.lp").write_text(TEXT.replace("1000", "500"))
     status, text = run(path, "--replay", tmp_path / "new.lp")
     assert status == 1 and "valid -> invalid: 1" in text
     for ignored in ["--require-signoff"], ["--replay", RULES / "travel.lp", "--limit", 1], ["--fact=a=1"] * 2:

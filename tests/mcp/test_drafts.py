@@ -10,7 +10,7 @@ from asp_policy import Policy, PolicyError
 from asp_policy._mcp.tools import LONGEST_DRAFT, MOST_DRAFTS, PolicyStore
 from tests.mcp.support import RULES, TOOLS, TRAVEL, TRAVEL_TEXT, connected
 
-LENIENT = TRAVEL_TEXT.replace("1000 * 100", "2000 * 100")
+LENIENT = TRAVEL_TEXT.replace("1000", "2000")
 COSTLY = {"cost_eur": 1500, "international": False, "manager_approved": False}
 TRAVEL_CASES = (RULES / "travel.cases.yaml").read_text("utf-8")
 

@@ -34,7 +34,7 @@ RIGHT = """\
 %@ output advance: decimal(2) "What is paid ahead."
 
 %@ rule cost "A trip that costs more than EUR 1,000 needs a good reason."
-refused :- cost(C), C > 1000 * 100, not good_reason.
+refused :- cost(C), C > 1000, not good_reason.
 
 %@ rule six_months "Nobody goes abroad in their first six months."
 refused :- abroad, months(M), M < 6.

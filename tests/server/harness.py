@@ -16,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 ROOT = Path(__file__).parents[2]
 TRAVEL = (ROOT / "rules/travel.lp").read_text()
-STRICTER = TRAVEL.replace("C > 1000 * 100", "C > 500 * 100")
+STRICTER = TRAVEL.replace("C > 1000", "C > 500")
 BROKEN = TRAVEL.replace("not manager_approved", "not manager_aproved")
 CHECK = "/v1/policies/travel/check"
 
