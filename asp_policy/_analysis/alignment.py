@@ -18,6 +18,7 @@ from asp_policy._engine import Engine, Inquiry, Question, Undecidable, Unproved,
 from asp_policy._model.model import Declaration, Model, Rule, Type
 from asp_policy._model.rewriting import derived, mapped, normal_form, predicates_in, renamed, variables_in
 from asp_policy._model.srg import Namer
+from asp_policy._model.types import Types
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
@@ -147,12 +148,15 @@ def with_old_filters(old: Model, new: Model, budget: Budget) -> Model:
         return new
     undone: dict[Statement, Statement] = {}
     with suppress(LimitError), Budget(budget.remaining() / 3, budget.memory_mb) as share:
+        old_types, new_types = (
+            Types(m.inputs, m.outputs, m.statements, share, share_units=False) for m in (old, new)
+        )
         removed: dict[object, list[_Split]] = defaultdict(list)
         for statement in _edited(old, new, share):
-            split = _Split(statement, inputs)
+            split = _Split(statement, inputs, old_types)
             removed[split.frame].append(split)
         for statement in _edited(new, old, share):
-            split = _Split(statement, inputs)
+            split = _Split(statement, inputs, new_types)
             for other in removed[split.frame]:
                 if not split.filters or _same_filters(old, other, split, share):
                     undone[statement] = replace(statement, head=other.whole.head, body=other.whole.body)
@@ -181,7 +185,7 @@ def _edited(model: Model, other: Model, budget: Budget) -> list[Statement]:
 class _Split:
     """`frame` is the wording with an atom for each filter, over the variables that it shares."""
 
-    def __init__(self, whole: Statement, inputs: _Inputs) -> None:
+    def __init__(self, whole: Statement, inputs: _Inputs, types: Types) -> None:
         self.whole = whole
         self._inputs = inputs
         self.filters: dict[str, tuple[Any, ...]] = {}
@@ -198,7 +202,8 @@ class _Split:
             for name, literals in self.filters.items()
         }
         head, body = mapped((head, body), Atom, lambda atom: self.atoms.get(atom.name, atom))
-        head, body = mapped(mapped((head, body), Comparison, _strict_test), Aggregate, _strict_guards)
+        if not _has_fractions(whole, types):
+            head, body = mapped(mapped((head, body), Comparison, _strict_test), Aggregate, _strict_guards)
         self.frame = normal_form(replace(whole, head=head, body=body))
 
     def _without_filter(self, literals: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -221,8 +226,14 @@ class _Split:
         )
 
 
+def _has_fractions(statement: Statement, types: Types) -> bool:
+    nodes = list(descend(parts(statement.head, statement.body)))
+    held = [kind for node in nodes if isinstance(node, Atom) for kind in types.arguments(node)]
+    return any(kind.fractions for kind in held + [types.of(n, {}) for n in nodes if isinstance(n, Constant)])
+
+
 def _strict(op: str, bound: Term) -> tuple[str, Term]:
-    """`>= 21` as `> 20`. That holds of any term, since none lies between two neighbouring numbers."""
+    """`>= 21` as `> 20`. That holds of any term but a fraction."""
     if op in ("<=", ">=") and isinstance(bound, Constant) and isinstance(bound.value, int):
         return op[0], Constant(bound.value + (1 if op == "<=" else -1))
     return op, bound

@@ -270,7 +270,7 @@ class _Examiner:
         engine, run = self._priced[side], runs[side]
         question = Question(outputs=tuple(name for name in names if name in engine.model.outputs))
         inquiry = Inquiry(engine, question, run.facts or {}, run.budget)
-        return SideAlone(inquiry, names, self.comparison.conversions[side])
+        return SideAlone(inquiry, names, self.comparison.orders[side])
 
     def _responsible(
         self, side: str, runs: dict[str, _PolicyRun], lone: Atoms, owner: str, kind: str
@@ -296,8 +296,7 @@ class _Examiner:
                 ours = lone[name] if side == owner else usual[name]
                 differing = lone[name] ^ usual[name]
             for args in sorted(ours if scalar else differing, key=lambda args: order_key(("", *args))):
-                if (own := self.comparison.conversions[side][name].back(args)) is not None:
-                    parts.append(Holds(name, own, args not in ours))
+                parts.append(Holds(name, self.comparison.orders[side][name].own(args), args not in ours))
             if scalar and not ours:
                 parts.append(HasValue(name, negated=True))
         return All(tuple(parts))

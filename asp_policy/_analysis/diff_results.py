@@ -17,8 +17,8 @@ from asp_policy._english.text import (
     sentence,
     shown_value,
 )
-from asp_policy._model.model import Model, Type
-from asp_policy._model.pairing import AMOUNT_KINDS, cell_types
+from asp_policy._model.model import AMOUNTS, Model, Type
+from asp_policy._model.pairing import cell_types
 from asp_policy._model.values import show_value
 from asp_policy._queries.results import CitedRule
 
@@ -164,6 +164,7 @@ def _declared_as(declared: Type, periods: bool = False) -> str:
         return f"table({', '.join(columns)})"
     if declared.members:
         return f"{declared.kind}({', '.join(declared.members)})"
-    name = f"decimal({declared.scale})" if declared.kind == "decimal" else declared.kind
+    name = {"decimal": f"number({declared.scale})", "rational": "number"}.get(declared.kind, declared.kind)
+    name = f"money({declared.currency})" if declared.currency else name
     ends = ["" if end is None else show_value(declared, end) for end in (declared.low, declared.high)]
-    return f"{name} {'..'.join(ends)}" if any(ends) and (periods or declared.kind in AMOUNT_KINDS) else name
+    return f"{name} {'..'.join(ends)}" if any(ends) and (periods or declared.kind in AMOUNTS) else name

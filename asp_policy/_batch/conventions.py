@@ -18,7 +18,7 @@ from asp_policy._base.errors import error
 from asp_policy._batch.chunks import PROBLEM, CaseSource, Chunk
 from asp_policy._model.amounts import TWO_READINGS, plain_characters
 from asp_policy._model.facts import scalar_reader
-from asp_policy._model.model import NUMERIC, Type
+from asp_policy._model.model import AMOUNTS, NUMERIC, Type
 from asp_policy._model.values import BadValue
 
 _NUMBER = re.compile(r"([^0-9]*?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?)([^0-9]*)")
@@ -40,7 +40,7 @@ def disambiguated(source: CaseSource, types: Mapping[str, Type], locale: Locale)
         raise error("usage", "JSON has one way to write a number or a date, so no other can be named")
     columns: dict[str, _Numbers | _Dates] = {
         name: _Numbers(name, declared, source.separator, locale.decimal_mark)
-        if declared.kind in ("int", "decimal")
+        if declared.kind in AMOUNTS
         else _Dates(source.separator, locale.date_order)
         for name, declared in types.items()
         if declared.kind in NUMERIC and source.spellings.get(name) == "text"
@@ -146,7 +146,7 @@ class _Numbers:
     def reading(self, text: str) -> str:
         found = _NUMBER.fullmatch(text)
         assert found
-        mark, seen, scale = found[2][-4], self.seen, self._declared.scale
+        mark, seen, scale = found[2][-4], self.seen, self._declared.places
         if self.stated:
             return "decimals" if mark == self.stated else "thousands"
         ambiguous, other = seen[mark, "ambiguous"], _other(mark)

@@ -48,7 +48,7 @@ def fact(cell: Any, name: str, declared: Type, spelling: Spelling) -> object:
         if math.isnan(cell):
             return None
         if spelling == "float32":
-            cell = _from_float32(cell, name, declared.scale)
+            cell = _from_float32(cell, name, declared.places)
     return bool(cell) if declared.kind == "bool" and type(cell) in (int, float) and cell in (0, 1) else cell
 
 

@@ -1,4 +1,4 @@
-"""Reads whole columns of facts into the rules' units.
+"""Reads whole columns of facts into cells.
 
 Polars reads only the plainest spellings. Each other distinct cell is read just as the row path reads it.
 """
@@ -62,7 +62,7 @@ class Vectors:
         if slot.name in self._scalars:
             whole = self._scalars[slot.name]
             return whole if len(rows) == len(whole) else whole.gather(rows)
-        if slot.name not in self._listed:
+        if slot.name not in self._listed or declared.kind == "rational":  # no column holds a fraction
             return nulls(len(rows), dtype)
         values, places = self._listed[slot.name]
         places = places.gather(rows)
@@ -76,7 +76,7 @@ class Vectors:
 
     def _read(self, cells: pl.Series, spelling: Spelling) -> None:
         declared = self._model.inputs[cells.name].type
-        if declared.kind != "bool" and declared.kind not in NUMERIC:
+        if declared.kind == "rational" or declared.kind not in {"bool", *NUMERIC}:
             self._listed[cells.name] = self._each(cells, spelling)
             return
         values = _plainly(cells, declared, spelling)
@@ -130,7 +130,7 @@ def _plainly(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
 
 def _numbers(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
     kind, scale = declared.kind, declared.scale
-    if cells.dtype == pl.Boolean or scale > 8 or spelling == "float32":
+    if cells.dtype == pl.Boolean or (scale > 8 and kind != "datetime") or spelling == "float32":
         return nulls(len(cells), pl.Int64)
     if kind == "int" and not cells.dtype.is_float():
         return cells if cells.dtype == pl.Int64 else cells.cast(pl.Int64, strict=False)
@@ -141,9 +141,10 @@ def _numbers(cells: pl.Series, declared: Type, spelling: Spelling) -> pl.Series:
         days = _matching(text, _DAY).str.to_date("%Y-%m-%d", strict=False)
         return days.to_physical().cast(pl.Int64)
     if kind == "datetime":
-        text = _matching(text, rf"{_DAY}T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:Z|\+00:00)")
-        moments = text.str.slice(0, 19).str.to_datetime("%Y-%m-%dT%H:%M:%S", time_unit="ms", strict=False)
-        return moments.dt.epoch("s")
+        # Nanoseconds from 1970 reach about three centuries each way, and Polars would wrap beyond that.
+        day, time = "(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}", "(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
+        text = _matching(text, rf"{day}T{time}(?:\.[0-9]{{1,9}})?(?:Z|\+00:00)").str.replace("[Z+].*", "")
+        return text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="ns", strict=False).dt.epoch("ns")
     if text.str.contains(",", literal=True).any():  # before three digits, it may mark thousands
         text = text.str.replace(r",([0-9]{1,2}|[0-9]{4,})$", ".$1")
     # With at most 15 digits, a float has lost none.

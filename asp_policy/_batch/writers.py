@@ -102,12 +102,13 @@ def typed(answers: pl.DataFrame, added: Sequence[Added]) -> pl.DataFrame:
     """A number that its column cannot hold makes its row an error."""
     columns = {name: _typed(answers[name], declared) for name, declared, _ in added}
     for name, declared, _ in added:
-        if declared and declared.kind in ("int", "decimal"):
+        if declared and declared.kind in ("int", "decimal", "datetime"):
             text = unquoted(answers[name])
             lost = columns[name].is_null() & text.is_not_null()
             if lost.any():
                 kind = columns[name].dtype
-                why = f"`{name}` is " + text + f", which is too large for {kind} (write CSV or JSON Lines)"
+                excess = "fine" if declared.kind == "datetime" else "large"
+                why = f"`{name}` is " + text + f", which is too {excess} for {kind} (write CSV or JSON Lines)"
                 columns["message"] = why.zip_with(lost, columns["message"])
                 columns["verdict"] = columns["verdict"].clone().scatter(lost.arg_true(), ERROR)
     return pl.DataFrame(columns)
@@ -129,7 +130,8 @@ def _typed(values: pl.Series, declared: Type | None) -> pl.Series:
         case "date":
             return text.str.to_date("%Y-%m-%d")
         case "datetime":
-            return text.str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_unit="us").dt.replace_time_zone("UTC")
+            exact = only_where(text, ~text.str.contains(r"\.[0-9]{7}"))
+            return exact.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us").dt.replace_time_zone("UTC")
         case _:
             return text
 

@@ -14,6 +14,7 @@ from asp_policy._engine import Engine
 from asp_policy._model.model import Facts
 from asp_policy._policy import engine_of
 from asp_policy._queries import search_results
+from asp_policy._syntax.spelling import show_exactly
 
 _QUIET_SECONDS = 1
 
@@ -83,7 +84,7 @@ def solve(goal: str | None, vary: tuple[str, ...], limit: int, path: str, **opti
         with _SearchProgress() as tell:
 
             def progress(best: search_results.Solution) -> None:
-                tell(f"the best so far costs {', '.join(map(str, best.cost))}")
+                tell(f"the best so far costs {', '.join(map(show_exactly, best.cost))}")
 
             return solve(engine, facts, goal, session.given, vary, limit, session.budget, progress)
 

@@ -296,7 +296,7 @@ def _form_lacked(text: str, declared: Type) -> str | None:
             return f"exactly as one of {shorten(', '.join(declared.members))}"
         case "int":
             return "as a number, without quotes"
-        case "decimal" if not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
+        case "decimal" | "rational" if not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
             return "as a plain number, such as 1234.5"
         case "date" if not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
             return "as a date alone, such as 2026-01-31"

@@ -15,6 +15,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from functools import lru_cache
 from hashlib import sha256
 from typing import Any
@@ -129,7 +130,7 @@ def loggable(value: object, within: tuple[int, ...] = ()) -> Any:
         return value if value.bit_length() < 4000 else "<a huge number>"
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
-    if isinstance(value, Decimal | date):
+    if isinstance(value, Decimal | Fraction | date):
         return str(value)
     if len(within) < _DEEPEST and id(value) not in within:
         within = (*within, id(value))

@@ -129,11 +129,8 @@ class _TypeReader:
 
     def _currency(self, tokens: list[Token]) -> str:
         if len(tokens) > 1 or tokens[0] not in PLACES:
-            advice = nearest(tokens[0], PLACES) if tokens[0].upper() in PLACES else None
-            advice = (
-                advice
-                or "write its code in ISO 4217, as in `money(EUR)`; for any other unit, use `number(2)`"
-            )
+            meant = tokens[0].upper() if tokens[0].upper() in PLACES else "EUR"
+            advice = f"write its code in ISO 4217, as in `money({meant})`; for other units, use `number(2)`"
             raise self.error("bad-type", f"`{short(tokens[-1])}` is not a currency", tokens[-1], advice)
         return str(tokens[0])
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from asp_policy._base.errors import Diagnostic, Span
-from asp_policy._base.limits import Budget, Exact
+from asp_policy._base.limits import MAX_DIGITS, Budget, Exact
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Term
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ Kind: TypeAlias = Literal[
 AMOUNTS = frozenset({"int", "decimal", "rational"})
 NUMERIC = AMOUNTS | {"date", "datetime"}
 INSTANT_PLACES = 9  # of a second
+SECOND: int = 10**INSTANT_PLACES  # as a `Cell`
 
 # Values after reading: a number counts its type's last place, so 19.99 euros are 1999. Only a `rational` may
 # be a fraction. A member is its bare name.
@@ -42,6 +43,16 @@ class Type:
     columns: tuple[tuple[str, Type], ...] = ()  # of a table; each a bool, number, date, enum or string
     currency: str | None = None
     optional: bool = False  # of a scalar: there may be none
+
+    @property
+    def places(self) -> int:
+        """The most decimal places that a fact may have."""
+        return MAX_DIGITS if self.kind == "rational" else self.scale
+
+    @property
+    def grain(self) -> Exact:
+        """The least step between two cells that an example should use, so that people can read it."""
+        return Fraction(1, 1000) if self.kind == "rational" else SECOND if self.kind == "datetime" else 1
 
     def as_number(self, cell: Any) -> Exact:
         """A numeric cell as rules see it."""

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from asp_policy._base.errors import Span
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
-from asp_policy._model.model import Declaration, Model, Rule, Type, Value
+from asp_policy._model.model import AMOUNTS, Declaration, Model, Rule, Type, Value
 from asp_policy._model.rewriting import (
     PROBE,
     applying,
@@ -34,12 +34,11 @@ from asp_policy._syntax.tree import (
     Operation,
     Signature,
     Statement,
-    Symbol,
     Term,
     Variable,
 )
 
-AMOUNT_KINDS = ("int", "decimal")
+_T = TypeVar("_T")
 
 OLD, NEW, BOTH = "old", "new", "both"
 OUT = "#out"  # an output of each side: its types or its `domain` constraints rule the case out
@@ -47,7 +46,7 @@ OUT = "#out"  # an output of each side: its types or its `domain` constraints ru
 
 def common_type(a: Type, b: Type) -> Type | None:
     """The narrowest type that holds the values of both, and the columns of both. None if there is none."""
-    if a.kind != b.kind and not (a.kind in AMOUNT_KINDS and b.kind in AMOUNT_KINDS):
+    if (a.kind != b.kind and not {a.kind, b.kind} <= AMOUNTS) or len({a.currency, b.currency} - {None}) > 1:
         return None
     columns = dict(a.columns)
     for name, column in b.columns:
@@ -55,13 +54,12 @@ def common_type(a: Type, b: Type) -> Type | None:
             return None
         columns[name] = both
     common = replace(
-        b if b.kind == "decimal" else a,
-        scale=max(a.scale, b.scale),
+        max(a, b, key=_fineness),
         members=tuple(dict.fromkeys(a.members + b.members)),
         columns=tuple(columns.items()),
     )
-    lows = [side.low * _factor(side, common) for side in (a, b) if side.low is not None]
-    highs = [side.high * _factor(side, common) for side in (a, b) if side.high is not None]
+    lows = [common.as_cell(side.as_number(side.low)) for side in (a, b) if side.low is not None]
+    highs = [common.as_cell(side.as_number(side.high)) for side in (a, b) if side.high is not None]
     return replace(common, low=min(lows) if lows[1:] else None, high=max(highs) if highs[1:] else None)
 
 
@@ -69,8 +67,8 @@ def common_output(a: Type, b: Type) -> Type | None:
     return common_type(a, b) if dict(a.columns).keys() == dict(b.columns).keys() else None
 
 
-def _factor(own: Type, common: Type) -> int:
-    return int(10 ** (common.scale - own.scale))
+def _fineness(declared: Type) -> tuple[bool, int, bool]:
+    return declared.kind == "rational", declared.scale, declared.kind == "decimal"
 
 
 def cell_types(declared: Type) -> dict[str, Type]:
@@ -84,12 +82,9 @@ def _whole(name: str, common: Type) -> Atom:
 
 def _bridge(name: str, own: Type, common: Type) -> tuple[tuple[Term, ...], Atom] | None:
     """The arguments that one policy's rules see, for an atom of the common type. None if they are its own."""
-    whole, cells = _whole(name, common), cell_types(common)
-    args: list[Term] = [Variable("R")] if common.columns else []
-    for cell, kind in cell_types(own).items():
-        value, factor = Variable(f"V{cell}"), _factor(kind, cells[cell])
-        args.append(value if factor == 1 else Operation("/", (value, Constant(factor))))
-    return None if tuple(args) == whole.args else (tuple(args), whole)
+    whole = _whole(name, common)
+    args = (*whole.args[: bool(common.columns)], *(Variable(f"V{cell}") for cell in cell_types(own)))
+    return None if args == whole.args else (args, whole)
 
 
 def _misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]]:
@@ -97,15 +92,14 @@ def _misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]
     whole, cells = _whole(name, common), cell_types(common)
     for cell, kind in cell_types(own).items():
         wide, value = cells[cell], Variable(f"V{cell}")
-        factor = _factor(kind, wide)
         tests: list[tuple[Term, str, Any]] = [
             (value, "=", (m,)) for m in wide.members if m not in kind.members
         ]
         for op, end, widest in ("<", kind.low, wide.low), (">", kind.high, wide.high):
-            if end is not None and end * factor != widest:
-                tests.append((value, op, end * factor))
-        if factor > 1:
-            tests.append((Operation("\\", (value, Constant(factor))), "!=", 0))
+            if end is not None and wide.as_cell(kind.as_number(end)) != widest:
+                tests.append((value, op, kind.as_number(end)))
+        if _fineness(kind)[:2] < _fineness(wide)[:2]:
+            tests.append((Operation("\\", (value, Constant(kind.as_number(1)))), "!=", 0))
         for term, op, constant in tests:
             yield whole, Comparison((term, Constant(constant)), (op,))
 
@@ -122,33 +116,24 @@ def common_json(value: Value, common: Type, sides: list[Type]) -> Any:
             }
             for row in value
         ]
-    coarse = min(sides, key=lambda side: (side.scale, side.kind != "int"))
-    if common.kind in AMOUNT_KINDS and isinstance(value, int) and not value % _factor(coarse, common):
-        return write_value(coarse, value // _factor(coarse, common))
+    coarse = min(sides, key=_fineness)
+    if common.kind in AMOUNTS and type(cell := coarse.as_cell(common.as_number(value))) is int:
+        return write_value(coarse, cell)
     return write_value(common, value)
 
 
-class OutputConversion:
-    """Takes an output's atoms from one policy's own type to the common one, and back."""
+class ColumnOrder:
+    """Takes the arguments of an output's atoms from one policy's order to the common one, and back."""
 
     def __init__(self, own: Type, common: Type) -> None:
-        cells = cell_types(own)
-        # For each argument of the common type: its place in the policy's own, and the factor between them.
-        self.moves = [
-            (list(cells).index(c), _factor(cells[c], kind)) for c, kind in cell_types(common).items()
-        ]
-        self.is_identity = all(move == (at, 1) for at, move in enumerate(self.moves))
+        places = list(map(list(cell_types(own)).index, cell_types(common)))
+        self._places = None if places == sorted(places) else places
 
-    def back(self, args: tuple[Symbol, ...]) -> tuple[Symbol, ...] | None:
-        """None if the policy's own type is too coarse for it."""
-        if self.is_identity:
-            return args
-        own = list(args)
-        for value, (at, factor) in zip(args, self.moves, strict=True):
-            if isinstance(value, int) and value % factor:
-                return None
-            own[at] = value // factor if isinstance(value, int) else value
-        return tuple(own)
+    def common(self, args: tuple[_T, ...]) -> tuple[_T, ...]:
+        return tuple([args[at] for at in self._places]) if self._places else args
+
+    def own(self, args: tuple[_T, ...]) -> tuple[_T, ...]:
+        return tuple([args[self._places.index(at)] for at in range(len(args))]) if self._places else args
 
 
 def tagged(name: str, side: str) -> str:

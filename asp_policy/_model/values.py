@@ -43,6 +43,10 @@ def write_value(type: Type, value: Value | None) -> Any:
     return value
 
 
+def write_cost(cost: int | Fraction) -> int | str:
+    return cost if isinstance(cost, int) else show_exactly(cost)
+
+
 def show_value(type: Type, value: Cell | None) -> str:
     """A scalar as people read it, and as a claim spells it."""
     if value is None or isinstance(value, bool) or type.kind == "string":

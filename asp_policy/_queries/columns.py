@@ -18,6 +18,7 @@ import polars as pl
 from asp_policy._backends.columns import Columns, Plan
 from asp_policy._base.caching import lazy
 from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._base.limits import within_limit
 from asp_policy._base.series import NARROW, distinct, nulls, only_where
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import BoolVar, Call, Linear
@@ -200,7 +201,7 @@ def _written(
 
 def _ground(value: Value, atom: int, state: dict[str, Any], texts: dict[int, str]) -> Any:
     if type(value) is Linear:
-        return value.constant + sum(factor * state[f"{atom} {node}"] for factor, node in value.terms)
+        return within_limit(value.constant + sum(factor * state[f"{atom} {n}"] for factor, n in value.terms))
     if type(value) is Text:
         return texts[_ground(value.number, atom, state, texts)]
     return tuple([_ground(part, atom, state, texts) for part in value]) if type(value) is tuple else value
@@ -241,6 +242,8 @@ def _ends(problem: Problem) -> dict[int, tuple[int, int]]:
     circuit, ends = problem.circuit, {}
     for slot, node in problem.variables.items():
         low, high = problem.implied_ranges.get(slot) or (circuit.low[node], circuit.high[node])
+        if node in circuit.real:  # its column is never read
+            low = high = 0
         if type(circuit.nodes[node]) is not BoolVar:
             far = max([_FAR, *(abs(bound) + 1 for bound in problem.thresholds.get(node, ()))])
             low, high = max(low, min(high, -far)), min(high, max(low, far))

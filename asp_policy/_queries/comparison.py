@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Literal
 
 from asp_policy._backends.solver import Answer, least
 from asp_policy._base.limits import Budget
-from asp_policy._circuit.nodes import TRUE, Linear
+from asp_policy._circuit.nodes import TRUE
 from asp_policy._ground.relations import Row, is_symbolic
 from asp_policy._model.formula import All, Formula, Holds
 from asp_policy._model.model import Facts, Model, Type
-from asp_policy._model.pairing import BOTH, NEW, OLD, OUT, OutputConversion, Pairing, common_output, tagged
+from asp_policy._model.pairing import BOTH, NEW, OLD, OUT, ColumnOrder, Pairing, common_output, tagged
 from asp_policy._model.program import BindingTime
 from asp_policy._model.rewriting import TOTAL_COST
+from asp_policy._model.values import write_cost
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.matching import UNDEFINED, ExistsForall, Side, is_undefined, stand_ins, totals
@@ -55,11 +56,9 @@ class Counterexample:
 class SideAlone:
     """One of the two policies on a complete case, with its outputs in the common types."""
 
-    def __init__(
-        self, inquiry: Inquiry, names: Iterable[str], conversions: Mapping[str, OutputConversion]
-    ) -> None:
+    def __init__(self, inquiry: Inquiry, names: Iterable[str], orders: Mapping[str, ColumnOrder]) -> None:
         side = Side.of(inquiry)
-        self._side = _converted(side, {name: side.rows.get(name, []) for name in names}, conversions)
+        self._side = _converted(side, {name: side.rows.get(name, []) for name in names}, orders)
         self._inquiry, self._solver = inquiry, inquiry.view.solver
 
     def _matching(self, atoms: Atoms) -> list[int]:
@@ -70,7 +69,9 @@ class SideAlone:
         """Whether it has a world with these outputs, and with no higher cost."""
         return self._solver.exists([self._inquiry.view.rest.admissible, *self._matching(atoms)])
 
-    def least_cost(self, atoms: Atoms, levels: Iterable[int]) -> list[int] | Literal["undefined"] | None:
+    def least_cost(
+        self, atoms: Atoms, levels: Iterable[int]
+    ) -> list[int | str] | Literal["undefined"] | None:
         """Among the worlds with these outputs, the highest priority first. None if there is no such world."""
         solver, circuit, rows = self._solver, self._side.circuit, self._side.rows[TOTAL_COST]
         demands = self._matching({name: some for name, some in atoms.items() if name != TOTAL_COST})
@@ -87,7 +88,7 @@ class SideAlone:
         for level in sorted({*costs, *levels}, reverse=True):
             found.append(least(solver, demands, costs.get(level, 0)) or 0)
             demands.append(circuit.at_most(costs.get(level, 0), found[-1]))
-        return found
+        return list(map(write_cost, found))
 
     def some_atoms(self) -> Atoms:
         """The outputs in one of its worlds, of which it must have some."""
@@ -101,22 +102,10 @@ class SideAlone:
         return {row.args for row in self._side.rows[name] if not is_symbolic(("", *row.args))}
 
 
-def _converted(side: Side, rows: dict[str, list[Row]], conversions: Mapping[str, OutputConversion]) -> Side:
-    """The side with these rows as its outputs, taken to the common types."""
-
-    def scaled(value: Any, factor: int) -> Any:
-        return side.circuit.weighted([(factor, value)]) if type(value) in (int, Linear) else value
-
-    for name, some in rows.items():
-        if name != TOTAL_COST and not (conversion := conversions[name]).is_identity:
-            rows[name] = [
-                Row(
-                    tuple([scaled(row.args[at], factor) for at, factor in conversion.moves]),
-                    row.literal,
-                    row.many,
-                )
-                for row in some
-            ]
+def _converted(side: Side, rows: dict[str, list[Row]], orders: Mapping[str, ColumnOrder]) -> Side:
+    """The side with these rows as its outputs, their columns in the common order."""
+    for name in rows.keys() - {TOTAL_COST}:
+        rows[name] = [Row(orders[name].common(row.args), row.literal, row.many) for row in rows[name]]
     return replace(side, rows=rows)
 
 
@@ -129,15 +118,15 @@ class PolicyComparison:
         self.leaves_choices = (
             BindingTime.SYMBOLIC in self.engine.program.binding_times(pairing.model.inputs).values()
         )
-        self.conversions: dict[str, dict[str, OutputConversion]] = {OLD: {}, NEW: {}}
+        self.orders: dict[str, dict[str, ColumnOrder]] = {OLD: {}, NEW: {}}
         self.outputs: dict[str, Type] = {}  # those that can be compared, with their common types
         self.has_costs = TOTAL_COST in old.outputs or TOTAL_COST in new.outputs
         for name, declared in old.outputs.items():
             other = new.outputs.get(name)
             if other and name != TOTAL_COST and (common := common_output(declared.type, other.type)):
                 self.outputs[name] = common
-                self.conversions[OLD][name] = OutputConversion(declared.type, common)
-                self.conversions[NEW][name] = OutputConversion(other.type, common)
+                self.orders[OLD][name] = ColumnOrder(declared.type, common)
+                self.orders[NEW][name] = ColumnOrder(other.type, common)
         self._owners = pairing.owners
         self._most_rows = most_rows
 
@@ -240,7 +229,7 @@ class PolicyComparison:
             tagged(TOTAL_COST, owner),
         )
         rows = {name: side.rows.get(tagged(name, owner), []) for name in names}
-        return _converted(side, rows, self.conversions[owner])
+        return _converted(side, rows, self.orders[owner])
 
     def _queries(
         self, inquiry: Inquiry, names: list[str], state: Callable[[Side], int], both_have_worlds: bool

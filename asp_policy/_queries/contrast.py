@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from asp_policy._backends.solver import Answer, Solver
 from asp_policy._base.caching import lazy
 from asp_policy._base.errors import Span
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, within_limit
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE
 from asp_policy._ground.grounding import Break
 from asp_policy._ground.relations import Row
 from asp_policy._ground.terms import Terms
-from asp_policy._model.model import NUMERIC, Declaration, Facts, Model, Rule, Type
+from asp_policy._model.model import NUMERIC, SECOND, Declaration, Facts, Model, Rule, Type
 from asp_policy._model.rewriting import bounds_apart, renamed
 from asp_policy._model.slots import Slot, slot_type, slot_value, slots_of, value_range, with_values
 from asp_policy._reason.engine import Engine
@@ -303,12 +303,12 @@ class Contrast:
             free = {n: s for n, s in free.items() if case.values[n] != aims[s] and not case.move(n, aims[s])}
         for node, slot in free.items():
             if slot_type(self._model, slot).kind in NUMERIC:
-                case.close_in(node, aims[slot])
+                case.close_in(node, aims[slot], slot_type(self._model, slot).grain)
         numbers = {slot: case.values[variables[slot]] if slot in variables else aims[slot] for slot in aims}
         cells = {slot: cell_for(slot_type(self._model, slot), n, strings) for slot, n in numbers.items()}
         return with_values(self._shape, cells)
 
-    def _number(self, slot: Slot, near: Facts, strings: dict[str, int]) -> int:
+    def _number(self, slot: Slot, near: Facts, strings: dict[str, int]) -> Any:
         """The slot's value in these facts, or a plain one if they have none."""
         declared = slot_type(self._model, slot)
         rows = near.get(slot.name)
@@ -318,10 +318,11 @@ class Contrast:
             row = slot.part[0] if isinstance(slot.part, tuple) else 0
             return strings.setdefault(f"text {row + 1}" if value is None else str(value), len(strings))
         if value is not None:
-            return declared.members.index(value) if isinstance(value, str) else int(value)
+            return declared.members.index(value) if isinstance(value, str) else within_limit(value)
         low, high = value_range(declared)
         return max(
-            low, min({"date": _PLAIN_DAY, "datetime": _PLAIN_DAY * 86_400}.get(declared.kind, 0), high)
+            low,
+            min({"date": _PLAIN_DAY, "datetime": _PLAIN_DAY * 86_400 * SECOND}.get(declared.kind, 0), high),
         )
 
     # Choices

@@ -18,7 +18,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Circuit, TooLarge, Undecidable
 from asp_policy._circuit.copier import Copier
 from asp_policy._circuit.estimate import Estimate
-from asp_policy._circuit.nodes import TRUE, Block, Number, nodes_of
+from asp_policy._circuit.nodes import TRUE, Block, Linear, Number, nodes_of
 from asp_policy._circuit.truth_tables import Axis, Grid, Region, TruthTable, regions_of
 from asp_policy._ground.grounding import Instance
 from asp_policy._ground.relations import is_symbolic
@@ -363,7 +363,7 @@ class _Planner:
             if self._model.outputs[name].type.kind in ("enum", "string"):  # that it may have no value
                 observed.append(circuit.indicator(circuit.any(row.literal for row in outputs.rows[name])))
             for number in [] if self._is_fixed(outputs, name) else observed:
-                if isinstance(number, int):
+                if not isinstance(number, Linear):
                     continue
                 if len(number.terms) == 1 and circuit.is_boolean(node := number.terms[0][1]):
                     watch.signs.extend(circuit.all([rest.world, literal]) for literal in (node, -node))

@@ -6,10 +6,13 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from asp_policy._base.limits import Exact
 from asp_policy._base.results import FORMAT
 from asp_policy._english.text import cells, extent_of, joined, section, sentence, shown_value
+from asp_policy._model.values import write_cost
 from asp_policy._model.verdicts import Missing
 from asp_policy._queries.results import CitedRule, Step, grounds, questions
+from asp_policy._syntax.spelling import show_exactly
 
 Status = Literal["optimal", "feasible", "infeasible", "unbounded", "incomplete", "undecided"]
 
@@ -25,10 +28,10 @@ _MEANINGS = {
 class Solution:
     facts: dict[str, Any]
     outputs: dict[str, Any]
-    cost: tuple[int, ...]
+    cost: tuple[Exact, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"cost": list(self.cost)}
+        return asdict(self) | {"cost": list(map(write_cost, self.cost))}
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,7 +188,7 @@ def search_text(result: _Search) -> str:
 
 
 def _cost(solution: Solution) -> str:
-    return f", at a cost of {', '.join(map(str, solution.cost))}" if solution.cost else ""
+    return f", at a cost of {', '.join(map(show_exactly, solution.cost))}" if solution.cost else ""
 
 
 def _solution(solution: Solution, varied: tuple[str, ...]) -> list[str]:

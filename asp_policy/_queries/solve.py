@@ -9,7 +9,7 @@ from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver, Unbounded, descend, improving
 from asp_policy._base.errors import LimitError, error, nearest
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, Exact
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import (
     TRUE,
@@ -19,7 +19,7 @@ from asp_policy._circuit.nodes import (
 )
 from asp_policy._ground.grounding import priorities, total_cost
 from asp_policy._ground.terms import Terms, variable
-from asp_policy._model.model import Facts, Model, describe_rule, identity
+from asp_policy._model.model import AMOUNTS, Facts, Model, describe_rule, identity
 from asp_policy._model.program import COST, COST_FAULT
 from asp_policy._model.slots import (
     SOME_ROW,
@@ -253,7 +253,7 @@ class _Search:
         amounts = [
             circuit.value(node)
             for slot, node in self._varied.items()
-            if node and slot_type(model, slot).kind in ("int", "decimal") and circuit.low[node] >= 0
+            if node and slot_type(model, slot).kind in AMOUNTS and circuit.low[node] >= 0
         ]
         if answer is None or not 0 < len(amounts) <= _FEW_AMOUNTS:
             return best
@@ -293,7 +293,9 @@ class _Search:
         return Solution(facts, self._outputs.written(answer), tuple(map(answer.number, self._costs)))
 
 
-def tied_outputs(inquiry: Inquiry, cost: tuple[int, ...], names: Iterable[str]) -> dict[str, tuple[Any, Any]]:
+def tied_outputs(
+    inquiry: Inquiry, cost: tuple[Exact, ...], names: Iterable[str]
+) -> dict[str, tuple[Any, Any]]:
     """Two values of each output that the solutions of this cost differ in. Ties are never enumerated."""
     rest = inquiry.view.rest
     circuit, outputs = rest.circuit, Outputs(inquiry.model, rest)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from asp_policy._backends.solver import Solver, improving
 from asp_policy._base.errors import LimitError, error
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, Exact
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE, TRUE, Number
 from asp_policy._ground.terms import Terms
-from asp_policy._model.model import NUMERIC, Facts, Model, Type, Value, identity
+from asp_policy._model.model import AMOUNTS, NUMERIC, SECOND, Facts, Model, Type, Value, identity
 from asp_policy._model.slots import Slot, grouped_by_fact, slot_type, slot_value, with_values
 from asp_policy._model.values import show_value, write_facts, write_value
 from asp_policy._model.verdicts import Verdict
@@ -27,7 +28,8 @@ from asp_policy._reason.view import Replay, View
 from asp_policy._reason.witnesses import cell_for
 
 _MOST_ROUNDS = 200
-_A_YEAR = {"date": 365, "datetime": 365 * 86_400}  # moving a date this far counts like doubling an amount
+# Moving a date this far counts like doubling an amount.
+_A_YEAR = {"date": 365, "datetime": 365 * 86_400 * SECOND}
 
 
 def suggest(
@@ -92,15 +94,15 @@ class _Search:
                 self._changed[name] = -self._circuit.all([self._is_unchanged(slot) for slot in slots])
         self._demands = [rest.holds]
 
-    def _number(self, slot: Slot) -> int | None:
+    def _number(self, slot: Slot) -> Exact | None:
         value, declared = slot_value(self._facts, slot), slot_type(self._inquiry.model, slot)
         if isinstance(value, str) and declared.kind == "enum":
             return declared.members.index(value)
         number = (
             Terms(self._circuit, self._rest.strings).string_number(value) if isinstance(value, str) else value
         )
-        assert number is None or isinstance(number, int)
-        return None if number is None else int(number)
+        assert number is None or isinstance(number, int | Fraction)
+        return int(number) if isinstance(number, int) else number
 
     def _is_unchanged(self, slot: Slot) -> int:
         before = self._before[slot]
@@ -117,7 +119,10 @@ class _Search:
                     circuit.subtract(before, circuit.value(node)),
                 )
                 parts.append(
-                    (_A_YEAR.get(kind) or max(abs(before), 1), circuit.maximum([(TRUE, up), (TRUE, down)]))
+                    (
+                        _A_YEAR.get(kind) or max(before, -before) or 1,
+                        circuit.maximum([(TRUE, up), (TRUE, down)]),
+                    )
                 )
             elif isinstance(slot.part, str):
                 parts.append(
@@ -156,13 +161,24 @@ class _Search:
             }
             if self._is_valid(point):
                 names = [name for name, changed in self._changed.items() if best.holds(changed)]
-                yield self._suggestion(self._with(point), names)
+                yield self._suggestion(self._with(self._rounded(point)), names)
                 self._demands.append(-circuit.all(self._changed[name] for name in names))
             elif (rounds := rounds + 1) > _MOST_ROUNDS:
                 others = tuple(slot for slot in self._rest.variables if slot not in self._variables)
                 raise Undecidable("leaves too much to the other unknowns", others)
             else:
                 self._demands.append(self._lesson(point))
+
+    def _rounded(self, point: Point) -> Point:
+        """Moves each changed instant on to a whole second, if the claim stays valid."""
+        for slot, node in self._variables.items():
+            before, declared = self._before[slot], slot_type(self._inquiry.model, slot)
+            if declared.kind == "datetime" and point.get(node, before) != before and point[node] % SECOND:
+                way = 1 if before is not None and point[node] < before else -1
+                whole = point | {node: way * point[node] // SECOND * SECOND * way}
+                if declared.low <= whole[node] <= declared.high and self._is_valid(whole):
+                    point = whole
+        return point
 
     def _with(self, point: Point) -> Facts:
         model, strings = self._inquiry.model, self._rest.strings
@@ -253,6 +269,6 @@ def _change(model: Model, name: str, slot: Slot, before: Facts, after: Facts) ->
 
 
 def _verb(declared: Type, old: Value | None, new: Value | None) -> str:
-    if declared.kind in ("int", "decimal") and isinstance(old, int) and isinstance(new, int):
+    if declared.kind in AMOUNTS and isinstance(old, int | Fraction) and isinstance(new, int | Fraction):
         return "lower" if new < old else "raise"
     return "set" if old is None else "move" if declared.kind in _A_YEAR else "change"

@@ -292,5 +292,5 @@ def _values(
                 own[value] = len(own)
             values[node] = (members or own)[value]
         elif value is not None:
-            values[node] = int(value)  # type: ignore[arg-type]
+            values[node] = int(value) if type(value) is bool else value
     return values, own

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 from asp_policy._backends.solver import Answer, Solver
 from asp_policy._base.caching import lazy
@@ -18,7 +19,7 @@ from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE, LEAVES, TRUE, Block, Choice, Linear, Member, Number
 from asp_policy._ground.relations import Row
 from asp_policy._ground.terms import Terms, symbolic_nodes
-from asp_policy._model.model import NUMERIC
+from asp_policy._model.model import NUMERIC, SECOND
 from asp_policy._model.rewriting import TOTAL_COST, is_probe
 from asp_policy._model.slots import SOME_ROW, slot_type
 from asp_policy._reason.inquiry import Inquiry
@@ -33,7 +34,7 @@ UNDEFINED = (("undefined",), 0)  # the one atom of TOTAL_COST in a world where a
 
 _FAR = 10**18
 _OPEN = (Choice, Block, Member)  # the kinds of node at which answer sets part
-_CENTURY = {"date": 36_525, "datetime": 36_525 * 86_400}
+_CENTURY = {"date": 36_525, "datetime": 36_525 * 86_400 * SECOND}
 _RESERVED = 0.6  # the share of the time that is kept for confirming a case, tidy or not
 _MOST_SOLVED_MOVES = 24  # variables that are tidied where each trial takes a solver
 
@@ -104,9 +105,7 @@ class Side:
         start = len(circuit.nodes)
         renewed: dict[int, Number] = {}
         for node in stand_ins(circuit, roots) if own_rows else ():
-            slot = circuit.new_slot(SOME_ROW)
-            ends = circuit.low[node], circuit.high[node]
-            renewed[node] = circuit.flag(slot) if circuit.is_boolean(node) else circuit.number(slot, *ends)
+            renewed[node] = circuit.another(node, circuit.new_slot(SOME_ROW))
         only = None if renewed else {node for node in circuit.cone(roots) if circuit.branching[node]}
         copier = Copier(circuit, circuit, replace=renewed, only=only)
         blocks = copier.blocks(self.blocks)
@@ -261,16 +260,17 @@ class ExistsForall:
 
         case = MovingPoint(Estimate(circuit, point, self.budget), is_example)
         nodes = self.variables[: None if self._forced else _MOST_SOLVED_MOVES]
+        types = {node: slot_type(inquiry.model, circuit.slot_of(node)) for node in nodes}
         for node in nodes + nodes:  # one move can make way for another
-            for value in range(resting[node], min(resting[node] + 1, circuit.high[node]) + 1):
-                if case.values[node] == value or case.move(node, value):
+            for value in resting[node], resting[node] + ceil(types[node].grain):
+                if value <= circuit.high[node] and (case.values[node] == value or case.move(node, value)):
                     break
         for node in nodes:
-            if slot_type(inquiry.model, circuit.slot_of(node)).kind in NUMERIC:
+            if types[node].kind in NUMERIC:
                 for end in resting[node], min(circuit.high[node], _FAR), max(circuit.low[node], -_FAR):
                     before = case.values[node]
                     if not case.move(node, end):
-                        case.close_in(node, end)
+                        case.close_in(node, end, types[node].grain)
                         break
                     if end != resting[node]:
                         case.move(node, before)

@@ -24,7 +24,7 @@ from asp_policy._circuit.nodes import (
     nodes_of,
 )
 from asp_policy._model.builtins import BUILTINS
-from asp_policy._model.model import NUMERIC, Model
+from asp_policy._model.model import NUMERIC, Model, Type
 from asp_policy._model.slots import grouped_by_fact, slot_type
 from asp_policy._model.values import show_value
 from asp_policy._reason.dependence import can_differ, choices_under
@@ -261,8 +261,15 @@ def valid_if(model: Model, view: View, name: str, example: Point) -> str | None:
                 else []
             )
             tests += [] if end is None else [("<=", end)]
+        tests = [_plainer(op, value, declared) for op, value in tests]
         ranges.append(" and ".join(f"{name} {op} {show_value(declared, value)}" for op, value in tests))
         if stop is None:
             break
         beyond = [circuit.at_least(x, stop)]
     return " or ".join(ranges) or None
+
+
+def _plainer(op: str, bound: int, declared: Type) -> tuple[str, int]:
+    """`< 09:00:00` for `<= 08:59:59.999999999`."""
+    beyond = bound + {"<=": 1, ">=": -1, "=": 0}[op]
+    return (op[0], beyond) if bound % declared.grain and not beyond % declared.grain else (op, bound)

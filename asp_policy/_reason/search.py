@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import TypeVar
 
 from asp_policy._base.errors import LimitError
 from asp_policy._base.graphs import reachable
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, Exact
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._model.model import Type
+from asp_policy._model.model import AMOUNTS, Type
 from asp_policy._model.rewriting import derived, predicates_in, shortened
 from asp_policy._model.slots import blank_tables
 from asp_policy._reason.engine import Engine
@@ -200,9 +201,10 @@ def _totals(statement: Statement) -> list[Aggregate]:
     return [total for total in found if total.function not in ("min", "max")]
 
 
-def _numbers(roots: Iterable[Node]) -> set[int]:
-    return {abs(n.value) for n in descend(roots) if isinstance(n, Constant) and isinstance(n.value, int)}
+def _numbers(roots: Iterable[Node]) -> set[Exact]:
+    values = (node.value for node in descend(roots) if isinstance(node, Constant))
+    return {max(value, -value) for value in values if isinstance(value, int | Fraction)}
 
 
-def _ends(types: Iterable[Type]) -> set[int]:
-    return {abs(end) for t in types if t.kind in ("int", "decimal") for end in (t.low, t.high) if end}
+def _ends(types: Iterable[Type]) -> set[Exact]:
+    return {t.as_number(abs(end)) for t in types if t.kind in AMOUNTS for end in (t.low, t.high) if end}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver
+from asp_policy._base.limits import Exact, within_limit
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import NUMBERS, TRUE, Linear, Number
 from asp_policy._ground.grounding import FORBIDS, Break
@@ -180,11 +181,17 @@ class MovingPoint:
             self._estimate.change({node: before})
         return kept
 
-    def close_in(self, node: int, barred: int) -> None:
+    def close_in(self, node: int, barred: int, grain: Exact) -> None:
         """Moves a number toward a value that it cannot take, by bisection."""
-        while abs(self.values[node] - barred) > 1:
-            middle = (self.values[node] + barred) // 2
+        while (middle := _between(self.values[node], barred, grain)) is not None:
             barred = barred if self.move(node, middle) else middle
+
+
+def _between(a: Exact, b: Exact, grain: Exact) -> Any:
+    """A multiple of the grain near the middle of two numbers. None if there is none between them."""
+    low, high = sorted((a, b))
+    middle = max((low + high) // (2 * grain), low // grain + 1) * grain
+    return within_limit(middle) if middle < high else None
 
 
 def alike(model: Model, view: View, good: Point, bad: Point, broken: bool) -> tuple[Point, Point]:
@@ -210,9 +217,9 @@ def alike(model: Model, view: View, good: Point, bad: Point, broken: bool) -> tu
         _ = failing.move(node, good[node]) or holding.move(node, bad[node])
     good, bad = holding.values, failing.values
     different = [node for node in good if good[node] != bad[node]]
-    if len(different) == 1 and slot_type(model, rest.circuit.slot_of(node := different[0])).kind in NUMERIC:
-        while abs(good[node] - bad[node]) > 1:  # close in on the line between them
-            middle = (good[node] + bad[node]) // 2
+    declared = slot_type(model, rest.circuit.slot_of(node := different[0])) if len(different) == 1 else None
+    if declared and declared.kind in NUMERIC:
+        while (middle := _between(good[node], bad[node], declared.grain)) is not None:  # close in on the line
             if not (failing.move(node, middle) or holding.move(node, middle)):
                 break
     return good, bad

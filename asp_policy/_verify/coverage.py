@@ -126,7 +126,7 @@ def _is_known(answer: Evidence, quantity: Quantity, facts: Facts) -> bool:
     clause = answer.passage.clauses(quantity.at)[0]
     return quantity.op == "=" and any(
         subject.type.kind in NUMERIC
-        and answer.value_of(quantity, subject) == value
+        and answer.value_of(quantity, subject) == subject.type.as_number(value)
         and (quantity.units or quantity.moment or answer.mentions(clause, subject.own))
         for subject, value in ((subjects[name], value) for name, value in facts.items())
     )

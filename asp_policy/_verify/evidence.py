@@ -106,6 +106,8 @@ def _subject(item: Declaration, own: frozenset[str], is_input: bool) -> Subject:
     stated = re.findall(r"\b(?:how many|in) (?:full |calendar |business |us )?(\S+)", " ".join(text))
     # The first unit in the name or the question is the one. Failing that, any that is mentioned may be.
     exact = [UNITS[word] for word in name + stated if word in UNITS][:1]
+    if currency := item.type.currency:
+        exact = [frozenset({currency})]
     periodic = re.findall(r"\b(?:a|per|each|every|one|that|the) (\S+)", " ".join(everything))
     periods = {
         PERIODS[word] for word in periodic + [w for w in everything if w not in UNITS] if word in PERIODS
@@ -257,12 +259,12 @@ class Evidence:
         return [quantity for quantity in self.quantities if not inside.isdisjoint(quantity.at)]
 
     def value_of(self, quantity: Quantity, subject: Subject) -> Fraction | None:
-        """A quantity in the subject's units, as the rules count them; None if it cannot be its value."""
+        """A quantity in the subject's units; None if it cannot be its value."""
         kind, zone = subject.type.kind, self.vocabulary.model.timezone
         if kind in ("date", "datetime"):
             with suppress(BadValue):
                 read = dates.day_number if kind == "date" else dates.instant_number
-                return Fraction(read(quantity.moment, zone))
+                return Fraction(subject.type.as_number(read(quantity.moment, zone)))
             return None
         if quantity.value is None or (factor := unit_factor(quantity, subject)) is None:
             return None
@@ -275,7 +277,7 @@ class Evidence:
             if not rates or "day" in subject.periods or period == "day":  # a week has five days, or seven
                 return None
             factor *= rates[0]
-        return quantity.value * factor * int(10**subject.type.scale)
+        return quantity.value * factor
 
     def _period_before(self, quantity: Quantity, subject: Subject) -> str | None:
         """As in `my annual income is 48,000`."""
@@ -295,7 +297,9 @@ def unit_factor(quantity: Quantity, subject: Subject) -> Fraction | None:
     if not quantity.units or quantity.units & subject.units:
         return Fraction(1)
     if not subject.units:
-        return Fraction(1) if subject.type.kind == "decimal" and is_money(quantity.units) else None
+        return (
+            Fraction(1) if subject.type.kind in ("decimal", "rational") and is_money(quantity.units) else None
+        )
     pairs = [(given, own) for given in sorted(quantity.units) for own in sorted(subject.units)]
     return next((FACTORS[pair] for pair in pairs if pair in FACTORS), None)
 

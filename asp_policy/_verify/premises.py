@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Any
 
 from asp_policy._base.errors import PolicyError, error, shorten
@@ -47,7 +48,9 @@ def fact_formula(name: str, value: object, declared: Type) -> Formula:
         return All(tuple(Holds(name, ((member,),), member not in value) for member in declared.members))
     if isinstance(value, bool):
         return Holds(name, negated=not value)
-    assert isinstance(value, int | str)
+    assert isinstance(value, int | Fraction | str)
+    if not isinstance(value, str):
+        return Compare(Reference(name), "=", declared.as_number(value))
     return Compare(Reference(name), "=", (value,) if declared.kind == "enum" else value)
 
 
@@ -117,7 +120,9 @@ def _shown(declared: Type, value: Symbol) -> str:
     if isinstance(value, tuple):
         inner = ", ".join(_shown(Type("int"), part) for part in value[1:])
         return f"{value[0]}({inner})" if inner or not value[0] else str(value[0])
-    return show_value(Type("string") if isinstance(value, str) else declared, value)
+    if isinstance(value, str):
+        return show_value(Type("string"), value)
+    return show_value(declared, declared.as_cell(value))
 
 
 @dataclass(slots=True)

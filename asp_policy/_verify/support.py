@@ -70,7 +70,7 @@ class Support:
             if self.role == "premise":
                 return "a comparison of two inputs cannot be checked against the words"
             return self._mention(subject) or self._mention(other)
-        if isinstance(leaf, Compare) and isinstance(leaf.right, int):
+        if isinstance(leaf, Compare) and isinstance(leaf.right, int | Fraction):
             return self._number(subject, leaf.op, Fraction(leaf.right))
         if isinstance(leaf, Compare) and isinstance(leaf.right, str):
             return self._text(subject, leaf.right, leaf.op == "=")
@@ -226,7 +226,7 @@ class Support:
         cells = leaf.args[-len(columns) :] if columns else leaf.args
         for number, value in enumerate(cells):
             cell = self.evidence.vocabulary.subjects[columns[number]] if columns else subject
-            if isinstance(value, int):
+            if isinstance(value, int | Fraction):
                 found = [
                     q for q in self.evidence.within(self.stretch) if self.evidence.value_of(q, cell) == value
                 ]

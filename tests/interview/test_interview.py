@@ -250,9 +250,7 @@ def test_replay_says_what_a_changed_policy_changes(path):
     again = replay(Policy.parse(TEXT.replace("1000", "3000")), path)
     assert not again.same_policy and not again.to_ask
     assert {"`trip_approved` was false, and is now true", "`cost` no longer fires"} <= set(again.differences)
-    again = replay(
-        Policy.parse(TEXT.replace("C > 1000,", "C > 1000, tenure_months(M), M < 9,")), path
-    )
+    again = replay(Policy.parse(TEXT.replace("C > 1000,", "C > 1000, tenure_months(M), M < 9,")), path)
     assert [item.name for item in again.to_ask] == ["tenure_months"]
     assert "To be asked:\n  tenure_months: How many" in str(again)
     assert path.read_text() == before

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, get_args
 
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, Span, error, nearest, shorten
 from asp_policy._base.files import read_file
-from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
+from asp_policy._base.limits import MAX_FACTS_BYTES, Budget, within_limit
 from asp_policy._model.facts import MAX_PROBLEMS, FactReader
 from asp_policy._model.located import Part
 from asp_policy._model.model import NUMERIC, Model
-from asp_policy._model.values import describe_type, write_value
+from asp_policy._model.values import describe_type, write_cost, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Status
 
@@ -193,9 +195,7 @@ class _CaseReader:
             case "limit" | "solutions" | "length":
                 return part.integer()
             case "cost":
-                return [
-                    p.integer(signed=True) for p in ([part] if isinstance(part.value, str) else part.items())
-                ]
+                return list(map(_cost, [part] if isinstance(part.value, str) else part.items()))
         return part.text()
 
 
@@ -291,3 +291,11 @@ def written(output: dict[str, Any]) -> Any:
         return output["value"]
     extent = {key: value for key, value in output.items() if key not in ("settled", "missing", "more")}
     return extent or {"settled": False}
+
+
+def _cost(part: Part) -> int | str:
+    if isinstance(part.value, str) and re.fullmatch(
+        r"-?[0-9]{1,99}(\.[0-9]{1,99}|/[1-9][0-9]{0,99})", part.value
+    ):
+        return write_cost(within_limit(Fraction(part.value)))
+    return part.integer(signed=True)

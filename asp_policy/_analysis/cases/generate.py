@@ -18,6 +18,7 @@ from asp_policy._base.results import Result
 from asp_policy._engine import Engine, Inquiry, Undecidable, as_cell
 from asp_policy._model.model import Facts, Model, identity
 from asp_policy._model.slots import blank_tables
+from asp_policy._model.types import Types
 from asp_policy._model.values import show_value, write_facts
 from asp_policy._queries.contrast import Contrast, ContrastingCase, GoalAtom, JointModels
 from asp_policy._queries.decide import decide
@@ -231,7 +232,7 @@ def _solved(engine: Engine, example: ContrastingCase, budget: Budget) -> dict[st
     result = solve(engine, example.facts, goal, None, (), 1, budget, explain=False)
     if result.status in ("undecided", "feasible"):
         raise limit_reached(str(result.reason))
-    cost = list(result.solutions[0].cost) if result.solutions else None
+    cost = result.solutions[0].to_dict()["cost"] if result.solutions else None
     return {
         key: value for key, value in {"goal": goal, "status": result.status, "cost": cost}.items() if value
     }
@@ -289,9 +290,11 @@ class _Proposer:
 
     def run(self) -> Proposal:
         variations: list[Variation] = []
+        model = self._model
+        types = Types(model.inputs, model.outputs, model.statements, self._budget, share_units=False)
         for statement in self._joint.statements:
             self._budget.check()
-            variations += (srg_variations if self._model.srg else variations_of)(statement)
+            variations += srg_variations(statement) if self._model.srg else variations_of(statement, types)
         # Rules come before background data, in case the time runs out.
         variations.sort(key=lambda variation: variation.original.rule is None)
         self._start()

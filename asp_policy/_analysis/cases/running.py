@@ -254,7 +254,7 @@ def _actual(key: str, answer: Any, wanted: Any) -> Any:
         case "solutions":
             return len(answer.solutions)
         case "cost":
-            return next((list(solution.cost) for solution in _solutions(answer)), None)
+            return next((solution.to_dict()["cost"] for solution in _solutions(answer)), None)
     return answer.length
 
 

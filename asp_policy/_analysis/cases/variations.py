@@ -8,13 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
+from asp_policy._base.limits import Exact, within_limit
+from asp_policy._model.model import AMOUNTS
 from asp_policy._model.normalisation import unsafe_variables
+from asp_policy._model.rewriting import mapped
 from asp_policy._model.srg import written
 from asp_policy._model.symbols import COMPARE, OPPOSITE
+from asp_policy._model.types import Fractions, Types
 from asp_policy._queries.contrast import WEIGHT
 from asp_policy._syntax.spelling import spell
 from asp_policy._syntax.tree import (
@@ -32,12 +37,15 @@ from asp_policy._syntax.tree import (
     Term,
     Variable,
     descend,
+    parts,
 )
 
-# How far from a boundary a case may lie, where none can lie nearer. None is any distance.
+# How far from a boundary a case may lie, in steps, where none can lie nearer. None is any distance.
 _WIDTHS = (1, 10, 100, 10_000, None)
 _SIDES = {1: "just above", 0: "equal to", -1: "just below"}
 _ANY = Variable("_")
+_STEP = Variable("#step")  # stands for the last place of the numbers that a statement compares
+_CENT = Fraction(1, 100)
 _NEVER = Comparison((), (), negated=True)
 
 _T = TypeVar("_T")
@@ -69,15 +77,32 @@ class _Edit(NamedTuple):
         return self._replace(forms=[[change(form)] for form in self.forms])
 
 
-def variations_of(statement: Statement) -> Iterator[Variation]:
+def variations_of(statement: Statement, types: Types) -> Iterator[Variation]:
     head, body = statement.head, statement.body
+    step = _step(statement, types)
     edits = [edit.each(lambda new: replace(statement, body=new)) for edit in _conjunction(body)]
     edits.append(_Edit(_effect(statement), [[]]))
     edits += [edit.each(lambda new: replace(statement, head=new)) for edit in _head(head)]
     edits.sort(key=lambda edit: not edit.on_boundary)  # these leave least freedom, and serve for the others
     for note, forms, on_boundary in edits:
+        forms = [[_with_step(new, step) for new in form] for form in forms]
         if not any(unsafe_variables(new) for form in forms for new in form):
             yield Variation(statement, note, tuple(map(tuple, forms)), on_boundary)
+
+
+def _step(statement: Statement, types: Types) -> Exact:
+    """The last place of the finest amount that the statement reads."""
+    atoms = (node for node in descend(parts(statement.head, statement.body)) if isinstance(node, Atom))
+    held = [kind for atom in atoms for kind in types.arguments(atom) if kind.fractions is Fractions.ANY]
+    declared = [kind.place.type for kind in held if kind.place and kind.place.type.kind in AMOUNTS]
+    return min((kind.as_number(kind.grain) for kind in declared), default=_CENT if held else 1)
+
+
+def _with_step(statement: Statement, step: Exact) -> Statement:
+    head, body = mapped(
+        (statement.head, statement.body), Variable, lambda v: Constant(step) if v == _STEP else v
+    )
+    return replace(statement, head=head, body=body)
 
 
 def _effect(statement: Statement) -> str:
@@ -158,7 +183,7 @@ def _boundaries(subject: str, op: str, bound: Term) -> Iterator[_Edit]:
 
 def _reversed(op: str, bound: Term, side: int, width: int | None) -> list[list[_Test]]:
     own, beyond = (op, bound), ">" if side > 0 else "<"
-    far = Operation("+", (bound, Constant(side * (width or 0))))
+    far = Operation("+", (bound, Operation("*", (Constant(side * (width or 0)), _STEP))))
     if width == 1:
         inside: list[_Test] = [("=", far if side else bound)]
     else:
@@ -171,7 +196,7 @@ def _reversed(op: str, bound: Term, side: int, width: int | None) -> list[list[_
 
 def _may_be_number(term: Term) -> bool:
     if isinstance(term, Constant):
-        return isinstance(term.value, int)
+        return isinstance(term.value, int | Fraction)
     ranges = (node for node in descend([term]) if isinstance(node, Operation) and node.op == "..")
     return not isinstance(term, Compound) and next(ranges, None) is None
 
@@ -209,11 +234,13 @@ def _numbers_in(node: Atom | Comparison, text: str) -> Iterator[_Edit]:
 
 
 def _moved(term: Term) -> Iterator[tuple[str, Any]]:
-    """The term with one of its numbers one more or one less, and a note that says which."""
+    """The term with one of its numbers one more or less in its last place, and a note that says which."""
     if isinstance(term, Constant) and isinstance(value := term.value, tuple):
         term = Compound(value[0], tuple(map(Constant, value[1:])))
-    if isinstance(term, Constant) and isinstance(term.value, int):
-        yield from ((f"{term.value}, not {n}", Constant(n)) for n in (term.value + 1, term.value - 1))
+    if isinstance(term, Constant) and isinstance(term.value, int | Fraction):
+        step = Fraction(1, 10 ** len(spell(term).partition(".")[2])) if term.written == "decimal" else 1
+        for new in (replace(term, value=within_limit(term.value + way * step)) for way in (1, -1)):
+            yield f"{spell(term)}, not {spell(new)}", new
     elif isinstance(term, Compound | Operation):
         for at, arg in enumerate(term.args):
             yield from (
