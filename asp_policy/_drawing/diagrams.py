@@ -130,6 +130,8 @@ class _DependencyDrawer:
         for name, declared in model.inputs.items():
             box = Box("input", name, texts(declared.text), marks.answers.get(name), name in marks.answers)
             self._boxes |= dict.fromkeys(declared.predicates, picture.add(box))
+        for predicate, column in model.columns.items():
+            self._boxes[predicate] = self._boxes[model.inputs[column.table].predicates[0]]
         for name, declared in model.outputs.items():
             box = Box("output", name, texts(declared.text))
             if name in marks.outputs:
@@ -140,7 +142,7 @@ class _DependencyDrawer:
             self._boxes |= dict.fromkeys(declared.predicates, picture.add(box))
         for rule, statements in zip(model.rules, self._by_rule, strict=True):
             self._rule(rule, statements)
-        for statement in model.statements:
+        for statement in model.written_statements:
             if statement.rule is None:
                 self._unnamed(statement)
         picture.arrows = list(dict.fromkeys(picture.arrows))

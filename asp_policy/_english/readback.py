@@ -58,7 +58,7 @@ def read_back(program: Program, budget: Budget) -> ReadBack:
         return ReadBack({rule.name: (read_declaration(declared, graph),) for rule, declared in pairs})
     penalty_scale = _penalty_scale(program)
     found: dict[int | None, list[Reading]] = defaultdict(list)
-    for statement in model.statements:
+    for statement in model.written_statements:
         budget.check()
         try:
             reading = _Reader(statement, program, penalty_scale).reading(_is_domain(model, statement.rule))

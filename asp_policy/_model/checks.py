@@ -7,6 +7,7 @@ from collections.abc import Container
 from asp_policy._base.errors import nearest
 from asp_policy._base.graphs import components
 from asp_policy._base.limits import Budget
+from asp_policy._model.column_predicates import offered_columns
 from asp_policy._model.model import Declaration
 from asp_policy._model.normalisation import unsafe_variables
 from asp_policy._model.statements import Entry, Unchecked, arguments
@@ -209,6 +210,8 @@ class _Names:
                 advice = "an input comes only from the facts; derive a predicate of another name from it"
                 self._problems.error("input-in-head", message, entry.span(atom), advice)
         for atom, _ in read_atoms(entry.statement):
+            if atom.signature in program.columns:
+                continue
             if self._fits_declaration(entry, atom) and atom.name not in program.inputs:
                 signature = atom.signature
                 if signature not in program.derived and signature not in program.defined:
@@ -257,6 +260,9 @@ class _Names:
         if arities := self._arities.get(name):
             message = f"no rule derives `{name}` with {arguments(len(atom.args))}"
             advice = f"it is derived with {' or '.join(map(arguments, sorted(set(arities))[:3]))}"
+        elif name in (columns := dict(offered_columns(program.inputs.values()).keys())):
+            message = f"the column predicate `{name}` takes {arguments(columns[name])}, not {len(atom.args)}"
+            advice = f"write `{name}({'Row' if columns[name] == 1 else 'Row, Value'})`"
         elif name.startswith("-") and (name[1:] in self._arities or name[1:] in self._declared):
             message = f"no rule derives `{name}`"
             advice = f"`{name}` holds only where a rule says so; did you mean `not {name[1:]}`?"
@@ -265,7 +271,7 @@ class _Names:
             advice = f"add a rule for it, or {allow} if it never holds"
         elif program.annotated:
             message = f"`{name}` is not an input, and no rule derives it"
-            advice = nearest(name, [*self._arities, *self._declared])
+            advice = nearest(name, [*self._arities, *self._declared, *columns])
             advice = advice or f"declare it with `%@ input`, derive it, or add {allow} if it never holds"
         else:
             message = f"no rule derives `{name}`, so it never holds"

@@ -13,6 +13,7 @@ from asp_policy._base.files import normalise, read_file, too_large
 from asp_policy._base.limits import MAX_POLICY_BYTES, Budget, collector_paused
 from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.checks import check_program
+from asp_policy._model.column_predicates import add_column_predicates
 from asp_policy._model.dates import instant_number
 from asp_policy._model.declarations import declare
 from asp_policy._model.elaboration import elaborated
@@ -110,6 +111,7 @@ class _Reader:
         if not source.text.strip():
             problems.warn("empty", "the policy is empty", source.span(0, 0), "was it saved?")
         self._fill_statements()
+        add_column_predicates(program, problems)
         check_program(program, problems)
         policy = self._policy or Annotation("policy", [])
         statements = self._elaborated(policy.properties.get("timezone"))
@@ -130,11 +132,12 @@ class _Reader:
             timezone=policy.properties.get("timezone"),
             warnings=problems.warnings(),
             annotated=program.annotated,
+            columns=program.columns,
         )
 
     def _elaborated(self, zone: str | None) -> tuple[Statement, ...]:
         program = self._program
-        statements = [entry.statement for entry in program.entries]
+        statements = program.statements()
         types = None
         for at, entry in enumerate(program.entries):
             if not (self._definitions or _COMPUTES.search(entry.parsed.code.text)):

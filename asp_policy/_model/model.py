@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from asp_policy._base.errors import Diagnostic, Span
 from asp_policy._base.limits import MAX_DIGITS, Budget, Exact
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Term
+from asp_policy._base.limits import Budget, Exact
+from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Symbol, Term
 
 if TYPE_CHECKING:
     from asp_policy._syntax.srg_tree import Graph
@@ -24,6 +26,7 @@ AMOUNTS = frozenset({"int", "decimal", "rational"})
 NUMERIC = AMOUNTS | {"date", "datetime"}
 INSTANT_PLACES = 9  # of a second
 SECOND: int = 10**INSTANT_PLACES  # as a `Cell`
+NULL: Symbol = ("null",)  # what a row holds where an optional cell has no value
 
 # Values after reading: a number counts its type's last place, so 19.99 euros are 1999. Only a `rational` may
 # be a fraction. A member is its bare name.
@@ -79,6 +82,15 @@ class Declaration:
 
 
 @dataclass(frozen=True, slots=True)
+class Column:
+    """What a column predicate reads. `items_price(R, V)` is `items(R, ...)` with V at `position`."""
+
+    table: str
+    name: str | None  # None for `items_row(R)`, whose position is 0
+    position: int
+
+
+@dataclass(frozen=True, slots=True)
 class Rule:
     """A name for one or more statements, which an explanation cites or sets aside together."""
 
@@ -107,6 +119,21 @@ class Model:
     warnings: tuple[Diagnostic, ...] = ()
     annotated: bool = True
     srg: Graph | None = None  # the policy as it is written, if that is in srg-lang
+    columns: Mapping[Signature, Column] = field(default_factory=dict)  # the column predicates that are read
+
+    @property
+    def written_statements(self) -> tuple[Statement, ...]:
+        """The statements, without those that define column predicates."""
+        return tuple(
+            statement
+            for statement in self.statements
+            if not (isinstance(statement.head, Atom) and statement.head.signature in self.columns)
+        )
+
+    def name_read_by(self, atom: Atom) -> str:
+        """The atom's own name, or for a column predicate its table's."""
+        column = self.columns.get(atom.signature)
+        return column.table if column else atom.name
 
 
 def shown_atom(term: Term) -> Atom | None:
@@ -150,7 +177,7 @@ def with_constant(model: Model, name: str, value: int, budget: Budget) -> Model 
         if not is_dataclass(part) or isinstance(part, Span | type):
             return part
         budget.check()
-        parts = {field.name: substituted(getattr(part, field.name)) for field in fields(part)}
+        parts = {each.name: substituted(getattr(part, each.name)) for each in fields(part)}
         return (
             part if all(new is getattr(part, key) for key, new in parts.items()) else replace(part, **parts)
         )

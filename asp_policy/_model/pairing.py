@@ -171,6 +171,7 @@ class Pairing:
             outputs={item.name: item for side in self._models for item in self._outputs(side)},
             rules=tuple(rule for _, rule in self._rules),
             statements=statements,
+            columns={},
         )
 
     def _worded(self, model: Model) -> Iterator[tuple[object, Statement]]:

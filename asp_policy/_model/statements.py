@@ -13,7 +13,7 @@ from asp_policy._base.errors import PolicyError, Span, error, nearest
 from asp_policy._base.limits import MAX_DIGITS, MAX_NESTING, MAX_TERM_SIZE, within_limit
 from asp_policy._model.builtins import BUILTINS, Builtin, fits
 from asp_policy._model.calendar import day_number
-from asp_policy._model.model import Declaration, Rule
+from asp_policy._model.model import Column, Declaration, Rule
 from asp_policy._syntax.problems import Problems, short
 from asp_policy._syntax.source import unquote
 from asp_policy._syntax.spelling import show
@@ -239,6 +239,12 @@ class Unchecked:
     derived: dict[Signature, list[Entry]] = field(default_factory=dict)
     incomplete: set[str] = field(default_factory=set)  # rules that lost a statement to an error
     annotated: bool = False
+    columns: dict[Signature, Column] = field(default_factory=dict)  # the column predicates that are read
+    column_statements: list[Statement] = field(default_factory=list)  # which define them
+
+    def statements(self) -> list[Statement]:
+        """Those of the entries, in their order, and then those of the column predicates."""
+        return [*(entry.statement for entry in self.entries), *self.column_statements]
 
 
 def _slots(nodes: list[Node]) -> list[int]:

@@ -46,7 +46,7 @@ _NOUNS = {"number": "a number", "constant": "a constant", "string": "a string", 
 class TypeChecker:
     def __init__(self, program: Unchecked, problems: Problems) -> None:
         self._problems = problems
-        statements = [entry.statement for entry in program.entries]
+        statements = program.statements()
         self._types = Types(program.inputs, program.outputs, statements, problems.budget, share_units=False)
         self._members: dict[tuple[str, str | None], frozenset[str]] = {}
         self._entry: Entry

@@ -225,7 +225,8 @@ class _Narrator:
         return len(failing) + 100 * sum(goal in binders for goal in failing)
 
     def _is_exception(self, goal: Goal) -> bool:
-        return isinstance(goal, Atom) and goal.negations == 1 and goal.name not in self._inquiry.model.inputs
+        model = self._inquiry.model
+        return isinstance(goal, Atom) and goal.negations == 1 and model.name_read_by(goal) not in model.inputs
 
     def _application(self, instance: Instance) -> str:
         phrases = (self._phrase(instance, goal, True) for goal in instance.clause.body)

@@ -103,6 +103,9 @@ class _TimedGrounder(Grounder):
 
     def ground(self, heads: Heads, clause: Clause, news: tuple[Atom, Relation] | None = None) -> None:
         tally, rule = self.tally, clause.statement.rule
+        if clause.head and clause.head.signature in self._program.model.columns:  # it is part of an input
+            super().ground(heads, clause, news)
+            return
         started, size, atoms = perf_counter(), self._circuit.size, _atoms(heads, clause)
         tally.stopped_in = clause
         try:

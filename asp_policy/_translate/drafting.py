@@ -146,11 +146,11 @@ def _out_of_bounds(model: Model, vocabulary: DraftVocabulary, rules: list[DraftR
     declared = sorted([*model.inputs, *model.outputs]) == sorted(entry.name for entry in vocabulary.entries)
     named = [rule.name for rule in model.rules] == [rule.name for rule in rules]
     # In srg-lang, only a nested expression has no rule of its own.
-    owned = model.srg is not None or all(statement.rule is not None for statement in model.statements)
+    owned = model.srg is not None or all(statement.rule is not None for statement in model.written_statements)
     if not (declared and named and owned):
         return (Flaw("its code declares something, or stands outside its rule"),)
     flaws, derived = [], set()
-    for statement in model.statements:
+    for statement in model.written_statements:
         rule, head = rules[statement.rule or 0], statement.head
         if isinstance(head, Atom) and not head.negations:
             derived.add(head.name)

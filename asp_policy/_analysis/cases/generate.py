@@ -86,7 +86,7 @@ def _sizes_for(model: Model, statements: list[Statement]) -> list[_Size]:
     # A row of one table may settle everything, and so hide what the rows of another do.
     shapes[3:3] = [shape(size, 3, name) for size in (1, 2) for name in tables]
     shapes += [shape(bound + 1, 3) for bound in sorted(set(_counts(statements))) if 3 <= bound < _MOST_ROWS]
-    for name, bound in _row_bounds(tables, statements):
+    for name, bound in _row_bounds(model, tables, statements):
         shapes += [shape(size, 3, name) for size in (bound - 1, bound, bound + 1) if 3 < size <= _MOST_ROWS]
     return list(dict.fromkeys(shapes))
 
@@ -109,15 +109,15 @@ def _range_ends(model: Model, statements: list[Statement]) -> Iterator[str]:
                 yield atom.name
 
 
-def _row_bounds(tables: list[str], statements: list[Statement]) -> Iterator[tuple[str, int]]:
+def _row_bounds(model: Model, tables: list[str], statements: list[Statement]) -> Iterator[tuple[str, int]]:
     """The numbers that each table's row numbers are compared with."""
     for statement in statements:
         nodes = list(descend(statement.body))
-        for atom in (node for node in nodes if isinstance(node, Atom) and node.name in tables):
+        for atom in (node for node in nodes if isinstance(node, Atom) and model.name_read_by(node) in tables):
             tests = (node for node in nodes if isinstance(node, Comparison) and atom.args[0] in node.terms)
             for term in (atom.args[0], *(term for test in tests for term in test.terms)):
                 if isinstance(term, Constant) and isinstance(term.value, int):
-                    yield atom.name, term.value
+                    yield model.name_read_by(atom), term.value
 
 
 def _counts(statements: list[Statement]) -> Iterator[int]:
@@ -294,6 +294,8 @@ class _Proposer:
         types = Types(model.inputs, model.outputs, model.statements, self._budget, share_units=False)
         for statement in self._joint.statements:
             self._budget.check()
+            if isinstance(statement.head, Atom) and statement.head.signature in model.columns:
+                continue
             variations += srg_variations(statement) if self._model.srg else variations_of(statement, types)
         # Rules come before background data, in case the time runs out.
         variations.sort(key=lambda variation: variation.original.rule is None)

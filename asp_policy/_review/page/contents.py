@@ -231,13 +231,13 @@ def usage_of(model: Model, budget: Budget) -> NameUses:
         steps = [declared] if isinstance(declared, Define) else declared.steps
         for reference in (found for step in steps for found in references(step.expression)):
             usage.reading[reference.name][at] = None
-    for statement in () if model.srg else model.statements:
+    for statement in () if model.srg else model.written_statements:
         budget.check()
         for atom, _ in head_atoms(statement.head):
             if not atom.negations:
                 usage.concluding[atom.name.removeprefix("#")][statement.rule] = None
         for atom, _ in read_atoms(statement):
-            usage.reading[atom.name][statement.rule] = None
+            usage.reading[model.name_read_by(atom)][statement.rule] = None
     return usage
 
 
