@@ -193,7 +193,7 @@ def facts_of(problem):
 
 def total_by_stock_clingo(facts):
     """The total in dollars, or None, for a passenger with no card or status."""
-    atoms = [f"fare({facts['fare'] * 100})", "own_flights"]
+    atoms = [f"fare({facts['fare']})", "own_flights"]
     atoms += [f"{name}({facts[name]})" for name in ("cabin", "region", "direction", "military")]
     atoms += [
         f"bags({row},{','.join(map(str, cells.values()))})" for row, cells in enumerate(facts["bags"], 1)
@@ -204,7 +204,7 @@ def total_by_stock_clingo(facts):
     control.ground([("base", [])])
     with control.solve(yield_=True) as models:
         [shown] = [model.symbols(shown=True) for model in models]
-    return Decimal(shown[0].arguments[0].number) / 100 if shown else None
+    return Decimal(shown[0].arguments[0].number) if shown else None
 
 
 def test_the_authors_totals(policy, problems):

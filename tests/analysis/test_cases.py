@@ -15,21 +15,21 @@ from asp_policy import Policy, PolicyError
 from asp_policy._cli import main
 
 SHOP = """
-%@ input price: decimal(2) 0.. "What does it cost?"
+%@ input price: money(EUR) 0.. "What does it cost?"
 %@ input member: bool
 %@ input country: string
 %@ input parts: table(size: int, fragile: bool)
 %@ output free: bool
-%@ output fee: decimal(2)
+%@ output fee: money(EUR)
 %@ output tags: set(big, local)
 %@ output padded: table(part: int)
 %@ output share: int
 %@ rule large "Large orders ship free."
-free :- price(P), P >= 5000.
+free :- price(P), P >= 50.
 %@ rule members "So do members'."
 free :- member.
 %@ rule fee "Others cost 4.50."
-fee(450) :- not free.
+fee(4.50) :- not free.
 %@ rule tags
 tags(local) :- country("NO").
 tags(big) :- parts(_,S,_), S > 9.

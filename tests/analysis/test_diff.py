@@ -16,7 +16,7 @@ TRAVEL, MORTGAGE = ((RULES / f"{name}.lp").read_text() for name in ("travel", "m
 OK = "%@ output ok: bool\n"
 PAIR = "%@ output p: bool\n%@ output q: bool\n"
 TABLE = "%@ input t: table(amount: int 0.., paid: bool)\n" + OK
-ITEMS = "%@ input items: table(kind: enum(meal, taxi), amount: decimal(2) 0..500)\n" + OK
+ITEMS = "%@ input items: table(kind: enum(meal, taxi), amount: money(EUR) 0..500)\n" + OK
 
 
 def diff(old, new):
@@ -56,7 +56,7 @@ def test_a_moved_threshold_is_shown_at_its_boundary(before, replacement, name, v
     [
         (TRAVEL, "M < 6", "M + 1 <= 6"),
         (TRAVEL, "refused", "denied"),
-        (MORTGAGE, "O * 100 > I * 43", "O * 100 >= I * 43 + 1"),
+        (MORTGAGE, "O > 0.43 * I", "O >= 0.43 * I + 0.0001"),
         (MORTGAGE, "#sum { M,R : debts(R,_,M,false) }", "#sum { X,Y : debts(Y,_,X,false) }"),
         (MORTGAGE, "debts(R,_,M,false)", "debts(R,_,M,C), C != true"),
         (MORTGAGE, "other_debt", "debt_total"),
@@ -73,7 +73,7 @@ def test_equivalent(text, before, replacement):
 
 
 def test_dates_in_a_case_are_of_our_time():
-    approved = after(MORTGAGE, "L * 100 > V", "L * 100 >= V").differences[0]
+    approved = after(MORTGAGE, "L > V", "L >= V").differences[0]
     assert "1970" <= approved.facts["born_on"] < approved.facts["applied_on"] < "2071"
 
 
@@ -206,7 +206,7 @@ def test_costs():
     "old, new, expected",
     [
         ("int 0..9", "int 0..8", [({"n": 9}, "ok", "rejected")]),
-        ("int 0..9", "decimal(1) 0..9", [({"n": "0.1"}, "rejected", "ok")]),
+        ("int 0..9", "number(1) 0..9", [({"n": "0.1"}, "rejected", "ok")]),
         ("enum(x, y)", "enum(y, x, z)", [({"n": "z"}, "rejected", "ok")]),
         ("set(x, y)", "set(x)", [({"n": ["y"]}, "ok", "rejected")]),
         ("date", "enum(x, y)", [({"n": "1970-01-01"}, "ok", "rejected")]),
@@ -221,12 +221,12 @@ def test_a_retyped_input(old, new, expected):
 
 
 def test_a_new_scale_is_compared_in_the_users_units():
-    old = "%@ input n: decimal(1)\n" + OK + "ok :- n(N), N > 50."
+    old = "%@ input n: number(1)\n" + OK + "ok :- n(N), N > 5."
     new = old.replace("(1)", "(2)")
-    assert [item.kind for item in diff(old, new.replace("50", "500")).differences] == ["scope"]
-    assert diff(old, new).differences[1].facts == {"n": "0.6"}
-    assert diff("%@ output v: decimal(1)\nv(15).", "%@ output v: decimal(2)\nv(150).").equivalent is True
-    assert brief(after("%@ output v: decimal(1)\nv(15).", "(1)", "(2)")) == [("value", "v", "1.5", "0.15")]
+    assert [item.kind for item in diff(old, new).differences] == ["scope"]
+    assert diff(old, new.replace("5", "0.5")).differences[1].facts == {"n": "0.6"}
+    assert diff("%@ output v: number(1)\nv(1.5).", "%@ output v: number(2)\nv(1.50).").equivalent is True
+    assert brief(after("%@ output v: number(1)\nv(1.5).", "1)\nv(1.5", "2)\nv(0.15")) == [("value", "v", "1.5", "0.15")]
 
 
 def test_a_bound_may_move_from_the_type_to_the_domain():

@@ -139,12 +139,12 @@ def test_what_only_a_long_table_shows_is_unchecked_and_never_clean():
     "rules, code, rows",
     [
         ("%@ output n: int 0..10\nn(N) :- N = #count { R : t(R,_) }.", "fault", 11),
-        ("%@ output n: decimal(2) 0..5000\nn(N) :- N = #sum { A,R : t(R,A) }.", "fault", 11),
-        (OK + "ok.\n:- #sum { A,R : t(R,A) } > 1000000.", "conflict", 21),
+        ("%@ output n: money(EUR) 0..5000\nn(N) :- N = #sum { A,R : t(R,A) }.", "fault", 11),
+        (OK + "ok.\n:- #sum { A,R : t(R,A) } > 10000.", "conflict", 21),
     ],
 )
 def test_tables_grow_to_a_threshold(rules, code, rows):
-    findings = found("%@ input t: table(amount: decimal(2) 0..500)\n" + rules)
+    findings = found("%@ input t: table(amount: money(EUR) 0..500)\n" + rules)
     assert [len(item.example["t"]) for item in findings if item.code == code] == [rows]
 
 

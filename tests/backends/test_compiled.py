@@ -25,7 +25,7 @@ EVERY_TYPE = """
 %@   timezone "Europe/Berlin"
 %@ input flag: bool
 %@ input count: int -5..5
-%@ input price: decimal(2) 0..1000
+%@ input price: money(EUR) 0..1000
 %@ input day: date
 %@ input moment: datetime
 %@ input tier: enum(gold, on_time)
@@ -33,18 +33,18 @@ EVERY_TYPE = """
 %@ input code: string
 %@ input other: string
 %@ input unread: int 0..9
-%@ input lines: table(amount: decimal(1) 0.., paid: bool)
+%@ input lines: table(amount: number(1) 0.., paid: bool)
 %@ output score: int
 part(1) :- flag.
 part(2) :- count(N), N / 2 < 0.
-part(4) :- price(P), P > 1999.
+part(4) :- price(P), P > 19.99.
 part(8) :- day(D), @add_months(D, 1) > @date("2026-02-27").
 part(16) :- moment(M), M \\ 86400 > 30000.
 part(32) :- tier(on_time).
 part(64) :- extras(wifi).
 part(128) :- code(C), other(C).
 part(256) :- code("HAT").
-part(512) :- #sum { A,R : lines(R,A,false) } > 20.
+part(512) :- #sum { A,R : lines(R,A,false) } > 2.
 score(S) :- S = #sum { P : part(P) }.
 """
 PLAIN = {

@@ -69,7 +69,7 @@ def test_arithmetic_is_exact_at_every_size(term, tmp_path, by_row):
 
 
 def test_an_output_that_its_column_cannot_hold_is_an_error():
-    policy = Policy.parse("%@ input a: int\n%@ output c: int\n%@ output d: decimal(2)\nc(A*A) :- a(A).")
+    policy = Policy.parse("%@ input a: int\n%@ output c: int\n%@ output d: money(EUR)\nc(A*A) :- a(A).")
     result = batch(policy, pl.DataFrame({"a": [3, 2**32]}), "c > 0", outputs=True)
     assert result["verdict", "c"].rows() == [("valid", 9), ("error", None)]
     assert str(2**64) in result["message"][1]
@@ -101,8 +101,8 @@ def test_without_compiling_each_distinct_row_takes_the_row_path_once(by_row):
 SPELLINGS = {
     "bool": ["true", "TRUE", "False", "yes", "0", "2", " true", "null", "tru"],
     "int -5..2000": ["+7", "007", "-0", "7.0", "7.5", "1e3", "1.000", "1,000", " 7", "2001", "1_0", "٧", "-"],
-    "decimal(2)": ["1.5", "1.50", "1.500", "-.5", "5.", "1,5", "$5", "0.001", "1" * 14, "1" * 20, "-0.05"],
-    "decimal(3)": ["1.125", "1,125", "0.125", "12", "1.0"],
+    "number(2)": ["1.5", "1.50", "1.500", "-.5", "5.", "1,5", "$5", "0.001", "1" * 14, "1" * 20, "-0.05"],
+    "number(3)": ["1.125", "1,125", "0.125", "12", "1.0"],
     "date": ["2024-02-29", "2026-02-29", "2026-1-5", "0999-01-01", "0000-01-01", "31.01.2026", "20484"],
     "datetime": ["2026-01-31T09:00:00Z", "2026-01-31T23:59:60Z", "2026-01-31T09:00:00+01:00", "2026-01-31"],
 }

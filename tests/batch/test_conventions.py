@@ -15,7 +15,7 @@ import pytest
 from asp_policy import Policy, PolicyError, batch
 from tests.batch.helpers import HEADER, RULES, column, judged
 
-TYPES = {"amount": "decimal(2)", "kg": "decimal(3)", "n": "int", "day": "date", "country": "string"}
+TYPES = {"amount": "number(2)", "kg": "number(3)", "n": "int", "day": "date", "country": "string"}
 ECHO = Policy.parse(
     "".join(
         f"%@ input {name}: {kind}\n%@ output read_{name}: {kind}\nread_{name}(X) :- {name}(X).\n"

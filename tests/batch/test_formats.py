@@ -23,17 +23,17 @@ FRAME = pl.DataFrame(
 EXPECTED = ["invalid", "valid", "open"]
 LINE = '{"cost_eur": 5, "international": false}'
 ECHO = Policy.parse("""
-    %@ input d: decimal(2)
+    %@ input d: number(2)
     %@ input on: date
     %@ input at: datetime
     %@ input tags: set(a, b)
-    %@ output twice: decimal(2)
+    %@ output twice: number(2)
     %@ output next: date
     %@ output later: datetime
     %@ output kept: set(a, b)
     %@ output message: enum(big)
     twice(2 * D) :- d(D).  next(D + 1) :- on(D).  later(T + 1) :- at(T).  kept(X) :- tags(X).
-    message(big) :- d(D), D > 1000.
+    message(big) :- d(D), D > 10.
 """)
 
 
@@ -121,7 +121,7 @@ def test_polars_frames_come_back_in_kind():
     ],
 )
 def test_nothing_is_rounded(cells, expected, compiled):
-    policy = Policy.parse("%@ input d: decimal(2)", compiled=compiled)
+    policy = Policy.parse("%@ input d: number(2)", compiled=compiled)
     assert batch(policy, pl.DataFrame({"d": cells}), "d = 0.30")["verdict"].to_list() == expected.split()
 
 

@@ -17,14 +17,14 @@ from tests.loopback import KEY, Raw
 
 TEXT = """
 %@ policy refunds
-%@ input amount: decimal(2) 0.. "How much is to be refunded?"
+%@ input amount: money(EUR) 0.. "How much is to be refunded?"
 %@ input approved: bool "Has a manager approved it?"
-%@ input so_far: decimal(2) 0..
+%@ input so_far: money(EUR) 0..
 %@ output may_refund: bool
 %@ rule large "A refund above 50 needs a manager's approval."
-stopped :- amount(A), A > 5000, not approved.
+stopped :- amount(A), A > 50, not approved.
 %@ rule total "Refunds add up to 100 at most."
-stopped :- amount(A), so_far(S), A + S > 10000.
+stopped :- amount(A), so_far(S), A + S > 100.
 %@ assume otherwise
 may_refund :- not stopped.
 """
@@ -430,7 +430,7 @@ def test_trusted_sources_agree_if_they_read_the_same(shop):
         ("enum(read_only, write)", "read_only", "Read Only"),
         ("set(read_only, write)", ["write"], ["WRITE"]),
         ("int", 3, "3"),
-        ("decimal(2)", "1000.50", "1.000,50"),
+        ("number(2)", "1000.50", "1.000,50"),
         ("table(mode: enum(read_only, write))", [{"mode": "write"}], [{"mode": " write"}]),
     ],
 )

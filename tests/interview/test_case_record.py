@@ -173,7 +173,7 @@ ROW = {
     [
         ("bool", "no", False),
         ("bool", "unknown", None),
-        ("decimal(1)", "2", "2.0"),
+        ("number(1)", "2", "2.0"),
         ("int", None, None),
         ("string", "Unknown", None),
         ("enum(known, unknown)", "unknown", "unknown"),

@@ -139,7 +139,7 @@ def test_the_trace_is_stored_after_every_answer_and_resumed(path):
 def test_every_type_survives_the_trace(path):
     kinds = [
         "datetime",
-        "decimal(3)",
+        "number(3)",
         "string",
         "set(p, q)",
         "enum(p, q)",

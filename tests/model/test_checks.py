@@ -6,7 +6,7 @@ from tests.model.policy_support import assert_refused, assert_warned, read
 
 DECLARED = """\
 %@ input member: bool
-%@ input cost: decimal(2) 0..
+%@ input cost: money(EUR) 0..
 %@ input born: date
 %@ input code: string
 %@ input tier: enum(gold, basic)

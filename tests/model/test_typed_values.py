@@ -12,8 +12,8 @@ from asp_policy._model.fact_text import load_facts, parse_setting
 from asp_policy._policy import engine_of
 from tests.batch.helpers import judged
 
-TYPES = {"cost": "decimal(2)", "n": "int", "fee_usd": "int", "fee_usd_cents": "int", "code": "string"}
-TYPES |= {"kg": "decimal(3)", "paid": "bool", "extras": "set(wifi, meal)"}
+TYPES = {"cost": "number(2)", "n": "int", "fee_usd": "int", "fee_usd_cents": "int", "code": "string"}
+TYPES |= {"kg": "number(3)", "paid": "bool", "extras": "set(wifi, meal)"}
 POLICY = Policy.parse("".join(f"%@ input {name}: {kind}\n" for name, kind in TYPES.items()))
 MODEL = engine_of(POLICY).model
 

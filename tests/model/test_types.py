@@ -9,12 +9,12 @@ from asp_policy._syntax.tree import Atom, Variable
 from tests.model.policy_support import errors, read
 
 DECLARED = """\
-%@ input cost: decimal(2)
+%@ input cost: number(2)
 %@ input n: int
 %@ input day: date
 %@ input at: datetime
 %@ input code: string
-%@ input bags: table(kind: enum(cabin, hold), kg: decimal(1))
+%@ input bags: table(kind: enum(cabin, hold), kg: number(1))
 """
 
 

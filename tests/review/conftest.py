@@ -26,12 +26,12 @@ Be nice to `<img src=x>` and to everyone else.
 """
 RIGHT = """\
 %@ policy trips "Business trips"
-%@ input cost: decimal(2) 0.. "What does the trip cost, in euros?"
+%@ input cost: money(EUR) 0.. "What does the trip cost, in euros?"
 %@ input good_reason: bool "Is there a good reason?"
 %@ input abroad: bool "Does the trip cross a border?"
 %@ input months: int 0..600 "How many full months has the traveller been employed?"
 %@ output approved: bool "The trip is approved."
-%@ output advance: decimal(2) "What is paid ahead."
+%@ output advance: money(EUR) "What is paid ahead."
 
 %@ rule cost "A trip that costs more than EUR 1,000 needs a good reason."
 refused :- cost(C), C > 1000, not good_reason.
@@ -41,7 +41,7 @@ refused :- abroad, months(M), M < 6.
 
 %@ assume closed_world "A trip that no rule refuses is approved."
 approved :- not refused.
-advance(C / 2) :- approved, cost(C).
+advance(@floor(C / 2, 2)) :- approved, cost(C).
 """
 WRONG = RIGHT.replace("M < 6", "M <= 6")
 FACTS = {"cost": "100.00", "good_reason": False, "abroad": True, "months": 6}

@@ -37,7 +37,7 @@ EDITS = {
     "new way to what it reads": ("p.lp", "fast :- urgent.", "fast :- urgent. small :- urgent."),
     "included data": ("data.lp", "limit(100)", "limit(60000)"),
     "constant": ("data.lp", "factor = 1", "factor = 600"),
-    "type": ("p.lp", "cost: int", "cost: decimal(2)"),
+    "type": ("p.lp", "cost: int", "cost: number(2)"),
     "unit": ("p.lp", "in euros", "in thousands"),
     "context": ("p.lp", "With tax", "Without tax"),
     "output": ("p.lp", "The trip is approved", "The trip is paid"),

@@ -1,7 +1,7 @@
 %@ policy kinds "Every <b>kind</b> of input"
 %@ input member: bool "Is it a <img src=x onerror=alert(1)> member?"
 %@ input count: int 0.. "How many?"
-%@ input price: decimal(2) 0.. "At what price?"
+%@ input price: money(EUR) 0.. "At what price?"
 %@ input day: date "On what day?"
 %@ input moment: datetime "At what time?"
 %@ input tier: enum(gold, silver) "Which tier?"

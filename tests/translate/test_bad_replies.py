@@ -211,14 +211,14 @@ def test_text_stays_text(language, run):
 def test_the_examples_that_teach_the_language_are_sound():
     blocks = re.findall(r"```prolog\n(.*?)```", prompt_text("language_lp"), re.DOTALL)
     inputs = {
-        **dict.fromkeys(["price", "income"], "decimal(2) 0.."),
+        **dict.fromkeys(["price", "income"], "number(2) 0.."),
         **dict.fromkeys(["bought", "returned", "born", "today"], "date"),
         "member": "bool",
         "tier": "enum(gold, basic)",
-        "items": "table(kind: enum(book, pen), amount: decimal(2))",
+        "items": "table(kind: enum(book, pen), amount: number(2))",
     }
     lines = [f"%@ input {name}: {kind}" for name, kind in inputs.items()]
-    lines += [f"%@ output {name}: decimal(2)" for name in ("fee", "deposit", "total")]
+    lines += [f"%@ output {name}: number(2)" for name in ("fee", "deposit", "total")]
     policy = Policy.parse("\n".join([*lines, *(screened_lp(block, Budget()) for block in blocks)]))
     facts = {"price": 200, "member": False, "tier": "basic", "items": [{"kind": "pen", "amount": 2}] * 2}
     assert policy.verdict("fee = 4.50 and deposit = 30 and total = 4", facts) == "valid"
