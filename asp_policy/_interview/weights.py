@@ -55,7 +55,7 @@ class Weights:
             stated = {True: stated[slot.part]} if slot.part in stated else {}
         numbering = {member: at for at, member in enumerate(declared.members)} or strings
         numbers = [
-            (numbering.get(value, len(strings)) if isinstance(value, str) else int(value), chance)
+            (numbering.get(value, len(strings)) if isinstance(value, str) else value, chance)
             for value, chance in stated.items()
         ]
         inside = [[chance for number, chance in numbers if low <= number <= high] for low, high in regions]

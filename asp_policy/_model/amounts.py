@@ -71,7 +71,7 @@ _STATED = {code: code for code in _CODES.split() if code not in ("TRY", "COP")} 
 
 
 def to_units(amount: Amount, scale: int) -> int:
-    """An amount in the rules' units. Nothing is ever rounded."""
+    """An amount, counted in its type's last place. Nothing is ever rounded."""
     number, places = amount
     if places > scale:
         raise BadValue(

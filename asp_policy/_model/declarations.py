@@ -1,4 +1,4 @@
-"""Gives an `input` or `output` annotation its meaning: a type, with exact bounds in the rules' units."""
+"""Gives an `input` or `output` annotation its meaning: a type, with exact bounds."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Checks supplied facts against a policy's inputs, and converts them to the rules' units."""
+"""Checks supplied facts against a policy's inputs, and converts them to cells."""
 
 from __future__ import annotations
 
@@ -117,7 +117,7 @@ def _is_numpy_bool(value: Any) -> bool:
 
 
 def number_range(declared: Type) -> tuple[Any, Any]:
-    """The least and the greatest number that a fact may be, in the rules' units."""
+    """The least and the greatest number that a fact may be, as cells."""
     largest: int = _TOO_LARGE * 10**declared.scale - 1
     return (
         -largest if declared.low is None else max(declared.low, -largest),

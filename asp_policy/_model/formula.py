@@ -1,4 +1,4 @@
-"""A claim or a `given`, resolved against a policy, in the rules' units and with every `not` pushed inward."""
+"""A claim or a `given`, resolved against a policy, with every `not` pushed inward."""
 
 from __future__ import annotations
 

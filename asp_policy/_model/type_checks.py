@@ -198,7 +198,7 @@ class TypeChecker:
                 continue
             self._problems.budget.check()
             types = [None if isinstance(arg, Operation) else self._types.of(arg, scope) for arg in node.args]
-            wanted = BUILTINS[node.op].parameters.values() if node.op != ".." else ["number"] * 2
+            wanted = BUILTINS[node.op].arguments.values() if node.op != ".." else ["number"] * 2
             for arg, held, kind in zip(node.args, types, wanted, strict=True):
                 if held is None or (STRING if kind == "string" else NUMBER) & held.seen_kinds:
                     continue

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from asp_policy._backends.solver import Solver, improving
+from asp_policy._backends.solver import Answer, NotAttained, Solver, improving
 from asp_policy._base.errors import LimitError, error
 from asp_policy._base.limits import Budget, Exact
 from asp_policy._circuit.circuit import Undecidable
@@ -14,7 +14,7 @@ from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE, TRUE, Number
 from asp_policy._ground.terms import Terms
 from asp_policy._model.model import AMOUNTS, NUMERIC, SECOND, Facts, Model, Type, Value, identity
-from asp_policy._model.slots import Slot, grouped_by_fact, slot_type, slot_value, with_values
+from asp_policy._model.slots import Slot, fact_name, grouped_by_fact, slot_type, slot_value, with_values
 from asp_policy._model.values import show_value, write_facts, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Change, Suggestion, SuggestResult
@@ -146,16 +146,8 @@ class _Search:
         ]
         rounds = 0
         while True:
-            solver = Solver(
-                circuit,
-                self._inquiry.budget,
-                [*self._rest.risky, *self._variables.values(), *self._changed.values()],
-                required=self._demands,
-            )
-            answers = list(improving(solver, costs))
-            if not answers:
+            if (best := self._least_change(costs)) is None:
                 return
-            best = answers[-1]
             point = {
                 n: best.values[n] for n in self._variables.values() if best.holds(self._supplied.get(n, TRUE))
             }
@@ -168,6 +160,26 @@ class _Search:
                 raise Undecidable("leaves too much to the other unknowns", others)
             else:
                 self._demands.append(self._lesson(point))
+
+    def _least_change(self, costs: list[Number], also: Sequence[int] = ()) -> Answer | None:
+        circuit, best = self._circuit, None
+        roots = [*self._rest.risky, *self._variables.values(), *self._changed.values()]
+        solver = Solver(circuit, self._inquiry.budget, roots, required=[*self._demands, *also])
+        try:
+            for answer in improving(solver, costs):
+                best = answer
+        except NotAttained:  # no fraction is the nearest beyond a line, so one with few places is taken
+            assert best is not None
+            plain = [circuit.at_most(costs[0], best.number(costs[0])), *map(self._is_plain, self._variables)]
+            return best if also else self._least_change(costs, plain) or best
+        return best
+
+    def _is_plain(self, slot: Slot) -> int:
+        circuit, node = self._circuit, self._variables[slot]
+        if node not in circuit.real:
+            return TRUE
+        grains = circuit.call("#ratio", circuit.value(node), slot_type(self._inquiry.model, slot).grain)
+        return circuit.any([circuit.wholeness(grains), -self._changed[fact_name(self._inquiry.model, slot)]])
 
     def _rounded(self, point: Point) -> Point:
         """Moves each changed instant on to a whole second, if the claim stays valid."""
