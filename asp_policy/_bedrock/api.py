@@ -15,7 +15,6 @@ from asp_policy._base.limits import MAX_POLICY_BYTES, Budget, budget_for
 from asp_policy._base.results import FORMAT, Record
 from asp_policy._bedrock.conversion import Importer
 from asp_policy._bedrock.definition import NotCarried, read_definition, rule_names
-from asp_policy._bedrock.logic import MAX_PLACES
 from asp_policy._english.text import counted
 from asp_policy._model.loading import parse_model
 from asp_policy._policy import Policy, policy_of
@@ -58,33 +57,25 @@ def import_bedrock(
     path: str | os.PathLike[str],
     output: str | os.PathLike[str] | None = None,
     *,
-    decimal_places: int | None = None,
     partial: bool = False,
     timeout: float | None = None,
     memory_mb: int | None = None,
 ) -> ImportResult:
     """Reads a Bedrock Automated Reasoning definition as a policy, and writes it to `output` if that is given.
 
-    Whatever has no equivalent is an error, unless `partial` lets it be left out. `decimal_places` says that
-    the definition's reals are decimals with so many places.
+    Whatever has no equivalent is an error, unless `partial` lets it be left out.
     """
     with budget_for(timeout, memory_mb) as budget:
         target = None if output is None else as_path(output, "the output")
-        return run_import(as_path(path, "the definition"), target, decimal_places, partial, budget)
+        return run_import(as_path(path, "the definition"), target, partial, budget)
 
 
-def run_import(
-    path: str, output: str | None, places: int | None, partial: bool, budget: Budget
-) -> ImportResult:
-    if places is not None and (type(places) is not int or not 1 <= places <= MAX_PLACES):
-        raise error(
-            "usage", f"the decimal places must be a whole number from 1 to {MAX_PLACES}, not {places!r}"
-        )
+def run_import(path: str, output: str | None, partial: bool, budget: Budget) -> ImportResult:
     if output is not None and not output.lower().endswith(".lp"):
         raise error("usage", f"the output must be a `.lp` file, not `{output}`")
     if same_file(path, output):
         raise error("usage", f"`{output}` is the definition itself", advice="name a new file")
-    conversion = Importer(read_definition(path, budget), places, budget)
+    conversion = Importer(read_definition(path, budget), budget)
     if conversion.omitted and not partial:
         problems = [Diagnostic("not-imported", str(one), None, one.advice) for one in conversion.omitted]
         raise PolicyError(*problems, Diagnostic("partial", "nothing was imported", None, _PARTIAL))

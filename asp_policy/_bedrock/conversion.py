@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
-from math import gcd, lcm, prod
 
 from asp_policy._base.errors import Diagnostic, nearest
 from asp_policy._base.limits import Budget
@@ -24,7 +22,6 @@ from asp_policy._bedrock.definition import (
 )
 from asp_policy._bedrock.logic import (
     TRUE,
-    USUAL_PLACES,
     Condition,
     Junction,
     Literal,
@@ -36,9 +33,9 @@ from asp_policy._bedrock.logic import (
     literals,
     negated,
     number,
-    spare_places,
 )
-from asp_policy._bedrock.meaning import Derivation, Helpers, ImportedNames, Input, Meaning, WholeArithmetic
+from asp_policy._bedrock.meaning import Arithmetic, Derivation, Helpers, ImportedNames, Input, Meaning
+from asp_policy._syntax.spelling import show_exactly
 
 _MAX_BODIES = 6  # beyond this, alternatives get a name and are not multiplied out
 _MAX_LITERALS = 100  # in one body
@@ -47,15 +44,20 @@ _TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 
 _Body = tuple[Literal, ...]
 
-_TYPES = {"bool": "bool", "boolean": "bool", "int": "int", "integer": "int", "real": "real", "number": "real"}
-_NARROWING = "pass --decimal-places (`decimal_places=`) if its reals are amounts with so many places"
+_TYPES = {
+    "bool": "bool",
+    "boolean": "bool",
+    "int": "int",
+    "integer": "int",
+    "real": "number",
+    "number": "number",
+}
 
 
 class Statements:
-    def __init__(self, helpers: Helpers, reals: Collection[str], places: int) -> None:
+    def __init__(self, helpers: Helpers, *, fractional: bool) -> None:
         self._helpers = helpers
-        self._reals = reals
-        self._unit: int = 10**places
+        self._fractional = fractional
 
     def of(self, condition: Condition) -> list[str]:
         constraints = [self._statement("", body, []) for body in self._bodies(negated(condition))]
@@ -86,11 +88,17 @@ class Statements:
     def _rules(self, derivation: Derivation) -> Iterator[str]:
         head, names = derivation.name, []
         if derivation.value is not None:
-            value, divisor = self._in_units(derivation.value), derivation.divisor
-            scale = number(value.denominator)
-            term = _sum(value * scale)
-            if derivation.operator:
-                term = _euclidean(term, derivation.operator, divisor * scale)
+            value, divisor = derivation.value, derivation.divisor
+            if derivation.operator == "floor":
+                term = _floor(value)
+            else:
+                term = (
+                    _euclidean(_sum(value), derivation.operator, divisor)
+                    if derivation.operator
+                    else _sum(value)
+                )
+            if derivation.operator == "div" and self._fractional:
+                term = f"@trunc({term})"  # beside fractions, a rule must say that its `/` is a whole one
             head, names = f"{head}({term})", value.names + divisor.names
         bodies = self._bodies(derivation.when)
         if not bodies and derivation.value is None:
@@ -108,31 +116,26 @@ class Statements:
                 parts += [_binding(literal.left), _binding(literal.right)]
                 parts.append(f"{_variable(literal.left)} {relation} {_variable(literal.right)}")
             else:
-                parts += [*map(_binding, literal.polynomial.names), self._comparison(literal)]
+                parts += [*map(_binding, literal.polynomial.names), _comparison(literal)]
         parts = list(dict.fromkeys([*parts, *map(_binding, names)])) or ["#true"]
         separator = ", " if len(head) + sum(len(part) + 2 for part in parts) < _WIDTH else ",\n   "
         return f"{head} :- {separator.join(parts)}.".lstrip()
 
-    def _comparison(self, comparison: PolynomialTest) -> str:
-        polynomial, relation = self._in_units(comparison.polynomial), comparison.relation
-        weights = [weight for _, weight in polynomial.terms]
-        scale = Fraction(lcm(*(w.denominator for w in weights)), gcd(*(w.numerator for w in weights)))
-        if next(weight for factors, weight in polynomial.terms if factors) < 0:
-            scale, relation = -scale, _TURNED[relation]
-        polynomial *= number(scale)
-        left = Polynomial(tuple(term for term in polynomial.terms if term[0] and term[1] > 0))
-        right = left - polynomial
-        bound = right.constant / self._unit
-        if not right.names and left.names[0] in self._reals and bound.denominator == 1 and bound:
-            return f"{_sum(left)} {relation} {bound}{f' * {self._unit}' * (self._unit > 1)}"
-        return f"{_sum(left)} {relation} {_sum(right)}"
 
-    def _in_units(self, polynomial: Polynomial) -> Polynomial:
-        """Rules see a decimal as a whole number of its smallest unit."""
-        return Polynomial.of(
-            (factors, weight / prod(self._unit for name in factors if name in self._reals))
-            for factors, weight in polynomial.terms
-        )
+def _comparison(comparison: PolynomialTest) -> str:
+    polynomial, relation = comparison.polynomial, comparison.relation
+    polynomial *= number(polynomial.denominator)
+    if next(weight for factors, weight in polynomial.terms if factors) < 0:
+        polynomial, relation = polynomial * number(-1), _TURNED[relation]
+    left = Polynomial(tuple(term for term in polynomial.terms if term[0] and term[1] > 0))
+    return f"{_sum(left)} {relation} {_sum(left - polynomial)}"
+
+
+def _floor(value: Polynomial) -> str:
+    top = _sum(value * number(value.denominator))
+    return (
+        f"@floor({top})" if value.denominator == 1 else f"@floor({_bracketed(top)} / {value.denominator}.0)"
+    )
 
 
 def _euclidean(top: str, operator: str, divisor: Polynomial) -> str:
@@ -150,7 +153,9 @@ def _bracketed(term: str) -> str:
 def _sum(polynomial: Polynomial) -> str:
     text = ""
     for factors, weight in sorted(polynomial.terms, key=lambda term: (not term[0], term[1] < 0)):
-        parts = [str(abs(weight))] * (abs(weight) != 1 or not factors) + list(map(_variable, factors))
+        parts = [show_exactly(abs(weight))] * (abs(weight) != 1 or not factors) + list(
+            map(_variable, factors)
+        )
         sign = ("-" if weight < 0 else "") if not text else (" - " if weight < 0 else " + ")
         text += sign + " * ".join(parts)
     return text or "0"
@@ -180,13 +185,12 @@ class Omission:
 class _Carried:
     condition: Condition
     helpers: Helpers
-    arithmetic: WholeArithmetic
+    arithmetic: Arithmetic
 
 
 class Importer:
-    def __init__(self, definition: BedrockDefinition, decimal_places: int | None, budget: Budget) -> None:
+    def __init__(self, definition: BedrockDefinition, budget: Budget) -> None:
         self._definition = definition
-        self._asked_places = decimal_places
         self._budget = budget
         self.omitted = [
             Omission("field", name, "its meaning is unknown") for name in definition.unknown_fields
@@ -196,16 +200,11 @@ class Importer:
         )
         for original, name in input_names(definition.variables).items():
             self._declare(definition.variables[original], name)
-        inputs = self.vocabulary.inputs.values()
-        self._reals = dict.fromkeys(one.name for one in inputs if one.type == "real")
-        self._taken = {one.name for one in inputs}
+        self._taken = {one.name for one in self.vocabulary.inputs.values()}
         self.rules = dict(zip(rule_names([r.id for r in definition.rules]), definition.rules, strict=True))
         self.carried: dict[str, _Carried] = {}
         self._failures: dict[str, Omission] = {}
         self._carry_rules()
-        needed = max((one.arithmetic.places or 0 for one in self.carried.values()), default=0)
-        usual = max(USUAL_PLACES, needed + spare_places(len(self._reals)))
-        self._places = usual if decimal_places is None else decimal_places
 
     def _declare(self, variable: BedrockVariable, name: str) -> None:
         types = self._definition.types
@@ -236,14 +235,10 @@ class Importer:
     def _carry(self, name: str, known: Condition) -> None:
         rule = self.rules[name]
         helpers = Helpers(constant(name), self._taken, self._budget)
-        arithmetic = WholeArithmetic(helpers, self._reals)
+        arithmetic = Arithmetic(helpers)
         try:
             meaning = Meaning(self.vocabulary, helpers, arithmetic)
             condition = meaning.condition(parse(rule.expression), {}, known)
-            if arithmetic.places is None and self._asked_places is None:
-                raise NotCarried(
-                    "its arithmetic on reals may have solutions that no decimals have", _NARROWING
-                )
             self.carried[name] = _Carried(condition, helpers, arithmetic)
         except NotCarried as failure:
             self._failures[name] = Omission("rule", rule.id, failure.reason, failure.advice)
@@ -258,14 +253,6 @@ class Importer:
                 "the policy is partial: a case that the whole definition rules out may get any verdict here, "
                 "even `valid`, and a claim that it settles may be `open`",
             )
-        if self._reals:
-            listed = ", ".join(f"`{name}`" for name in self._reals)
-            if self._asked_places is None:
-                exact = self._places - spare_places(len(self._reals))
-                effect = f"verdicts are the same while facts and claims have at most {exact} decimal places"
-            else:
-                effect = "a verdict, even `valid`, says nothing of values that need more places"
-            yield _warning("reals", f"reals became decimal({self._places}), namely {listed}: {effect}")
         if curved := [
             f"`{name}`" for name in self.rules if name in self.carried and not self._is_linear(name)
         ]:
@@ -291,7 +278,7 @@ class Importer:
         return "\n".join(lines) + "\n"
 
     def _input(self, variable: BedrockVariable, one: Input) -> Iterator[str]:
-        kind, context = f"decimal({self._places})" if one.type == "real" else one.type, []
+        kind, context = one.type, []
         if one.type == "enum":
             declared, members = self._definition.types[one.enum], self.vocabulary.members[one.enum]
             kind = f"enum({', '.join(members.values())})"
@@ -310,7 +297,9 @@ class Importer:
             yield f"%@ domain {name} {_quoted(text)}"
             yield from _property("source", rule.expression if rule.text else "")
             carried = self.carried[name]
-            yield from Statements(carried.helpers, self._reals, self._places).of(carried.condition)
+            yield from Statements(carried.helpers, fractional=carried.arithmetic.fractional).of(
+                carried.condition
+            )
         else:
             # With no statement under it, every load of the policy warns of it.
             yield f"%@ assume {name} {_quoted(f'NOT IMPORTED, so not enforced: {text}')}"

@@ -1,16 +1,10 @@
-"""Conditions with every `not` pushed inward, over polynomials with exact coefficients.
-
-Suppose that each comparison reads one real, or the difference of two, against multiples of some unit. Then
-all that matters of n reals is their whole numbers of units and the order of their remainders. Decimals that
-cut the unit into more than n steps can show every such order, so no case is lost. A claim compares a name
-with a value or with another name, and so is of that form too.
-"""
+"""Conditions with every `not` pushed inward, over polynomials with exact coefficients."""
 
 from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import lcm
@@ -30,13 +24,10 @@ RELATIONS = {
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _MAX_TERMS = 150
 _MAX_DEGREE = 8
+_MAX_PLACES = 20
 _LARGEST = 10**MAX_DIGITS
 
 Factors = tuple[str, ...]  # predicates that each hold one number; none for the constant term
-
-USUAL_PLACES = 6
-MAX_PLACES = 30
-_MAX_UNIT_PLACES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +65,9 @@ class Polynomial:
 
     @property
     def denominator(self) -> int:
-        return lcm(*(weight.denominator for _, weight in self.terms))
+        """What to multiply by, so that every coefficient can be written in decimals."""
+        common = lcm(*(weight.denominator for _, weight in self.terms))
+        return common if 10**_MAX_PLACES % common else 1
 
 
 def number(value: Fraction | int) -> Polynomial:
@@ -170,21 +163,3 @@ def excludes_zero(condition: Condition, divisor: Polynomial) -> bool:
     factors, weight = next(term for term in divisor.terms if term[0])
     multiple = dict(condition.polynomial.terms).get(factors, Fraction()) / weight
     return compared(condition.polynomial - divisor * number(multiple), condition.relation) == FALSE
-
-
-def unit_places(polynomial: Polynomial, reals: Container[str]) -> int | None:
-    """The decimal places of the unit that a comparison with zero needs, or None if no unit will do."""
-    terms = [(factors, weight) for factors, weight in polynomial.terms if any(f in reals for f in factors)]
-    if not terms:
-        return 0
-    if len(terms) > 2 or any(len(factors) > 1 for factors, _ in terms):
-        return None
-    if len(terms) == 2 and terms[0][1] != -terms[1][1]:
-        return None
-    steps = Polynomial.of((factors, weight / terms[0][1]) for factors, weight in polynomial.terms).denominator
-    return next((places for places in range(_MAX_UNIT_PLACES + 1) if 10**places % steps == 0), None)
-
-
-def spare_places(reals: int) -> int:
-    """How many places below the unit's keep that many remainders apart."""
-    return len(str(reals))

@@ -1,12 +1,12 @@
 """Gives an expression its SMT-LIB meaning, as a condition over a policy's inputs.
 
-Arithmetic is done in whole numbers, yet `/` never rounds, and `mod` is never negative.
+Arithmetic is exact: `/` never rounds, and `mod` is never negative.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
@@ -30,7 +30,6 @@ from asp_policy._bedrock.logic import (
     literals,
     negated,
     number,
-    unit_places,
     unknown,
 )
 
@@ -71,7 +70,7 @@ def whole(value: Polynomial, integer: bool) -> Number:
 
 @dataclass(frozen=True, slots=True)
 class Derivation:
-    """A rule for a helper: a bare atom, or one that holds a value, or that value's `div` or `mod`."""
+    """A rule for a helper: a bare atom, or one that holds a value, or its `div`, `mod` or `floor`."""
 
     name: str
     when: Condition
@@ -101,12 +100,11 @@ class Helpers:
         return self.named(condition) if large else condition
 
 
-class WholeArithmetic:
-    def __init__(self, helpers: Helpers, reals: Collection[str]) -> None:
+class Arithmetic:
+    def __init__(self, helpers: Helpers) -> None:
         self._helpers = helpers
-        self._reals = reals
-        self.places: int | None = 0  # that decimals need, to stand for the reals; None if none will do
         self.linear = True
+        self.fractional = False  # whether it met anything but integers
 
     def apply(self, name: str, numbers: list[Number], known: Condition, shown: str) -> Number | Condition:
         first, zero = numbers[0], whole(number(0), True)
@@ -119,6 +117,7 @@ class WholeArithmetic:
         if name == "to_real":
             return Number(first.cases, False)
         if name in ("to_int", "is_int"):
+            self.fractional = True
             floor = Number(tuple(self._floor(case, shown) for case in first.cases), True)
             return floor if name == "to_int" else self.compare(floor, "=", first)
         if name in ("/", "div", "mod"):
@@ -141,6 +140,7 @@ class WholeArithmetic:
 
     def compare(self, left: Number, relation: str, right: Number) -> Condition:
         """A quotient is multiplied out, which turns the comparison round if the divisor is negative."""
+        self.fractional = self.fractional or not (left.integer and right.integer)
         cases = []
         for case in self._combined(left, right, _difference).cases:
             holds = self._compared(case.top, relation)
@@ -180,7 +180,7 @@ class WholeArithmetic:
         return Number(tuple(case for case in cases if case.when != FALSE), integer)
 
     def _merged(self, value: Number) -> Number:
-        if any(case.bottom != _ONE or self._has_real(case.top) for case in value.cases):
+        if any(case.bottom != _ONE for case in value.cases):
             return value
         name, scale = self._helpers.name("value"), lcm(*(case.top.denominator for case in value.cases))
         for case in value.cases:
@@ -191,8 +191,13 @@ class WholeArithmetic:
     def _floor(self, case: Branch, shown: str) -> Branch:
         if case.bottom != _ONE:
             raise NotCarried(f"{shown} rounds a quotient by a variable")
-        self._note(case.top + unknown(""))  # it is compared with every whole number
-        return Branch(case.when, self._divided(case.top, "div", _ONE))
+        if not case.top.names:
+            return Branch(case.when, number(case.top.constant // 1))
+        self._note(case.top)
+        self._helpers.derivations.append(
+            Derivation(name := self._helpers.name("floor"), TRUE, case.top, "floor")
+        )
+        return Branch(case.when, unknown(name))
 
     def _divided(self, top: Polynomial, operator: str, divisor: Polynomial) -> Polynomial:
         if not top.names and not divisor.names and divisor.constant:
@@ -210,12 +215,7 @@ class WholeArithmetic:
         return compared(polynomial, relation)
 
     def _note(self, polynomial: Polynomial) -> None:
-        places = unit_places(polynomial, self._reals)
-        self.places = None if places is None or self.places is None else max(places, self.places)
         self.linear = self.linear and all(len(factors) < 2 for factors, _ in polynomial.terms)
-
-    def _has_real(self, polynomial: Polynomial) -> bool:
-        return any(name in self._reals for name in polynomial.names)
 
 
 def _difference(a: Branch, b: Branch) -> tuple[Polynomial, Polynomial]:
@@ -235,7 +235,7 @@ def _refuse_zero(divisor: Number, known: Condition, shown: str) -> None:
 @dataclass(frozen=True, slots=True)
 class Input:
     name: str  # in the policy
-    type: str  # "bool", "int", "real" or "enum"
+    type: str  # "bool", "int", "number" or "enum"
     enum: str = ""
 
 
@@ -263,7 +263,7 @@ _Scope = Mapping[str, _Value]
 class Meaning:
     """`known` is, throughout, what holds wherever the expression's value matters."""
 
-    def __init__(self, vocabulary: ImportedNames, helpers: Helpers, arithmetic: WholeArithmetic) -> None:
+    def __init__(self, vocabulary: ImportedNames, helpers: Helpers, arithmetic: Arithmetic) -> None:
         self._vocabulary = vocabulary
         self._helpers = helpers
         self._arithmetic = arithmetic

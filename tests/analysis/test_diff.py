@@ -226,7 +226,9 @@ def test_a_new_scale_is_compared_in_the_users_units():
     assert [item.kind for item in diff(old, new).differences] == ["scope"]
     assert diff(old, new.replace("5", "0.5")).differences[1].facts == {"n": "0.6"}
     assert diff("%@ output v: number(1)\nv(1.5).", "%@ output v: number(2)\nv(1.50).").equivalent is True
-    assert brief(after("%@ output v: number(1)\nv(1.5).", "1)\nv(1.5", "2)\nv(0.15")) == [("value", "v", "1.5", "0.15")]
+    assert brief(after("%@ output v: number(1)\nv(1.5).", "1)\nv(1.5", "2)\nv(0.15")) == [
+        ("value", "v", "1.5", "0.15")
+    ]
 
 
 def test_a_bound_may_move_from_the_type_to_the_domain():

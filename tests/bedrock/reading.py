@@ -45,19 +45,13 @@ def smt(value):
 class Reading:
     """Z3 parses the expressions itself, so this shares nothing with the importer."""
 
-    def __init__(self, data, places=None):
+    def __init__(self, data):
         self.types = {kind["name"]: [v["value"] for v in kind["values"]] for kind in data["types"]}
         self.variables = {v["name"]: SORTS.get(v["type"].lower(), v["type"]) for v in data["variables"]}
         lines = [
             f"(declare-datatypes () (({name} {' '.join(values)})))" for name, values in self.types.items()
         ]
-        for name, sort in self.variables.items():
-            if sort == "Real" and places:
-                lines.append(
-                    f"(declare-const {name}! Int) (define-fun {name} () Real (/ {name}! {10**places}.0))"
-                )
-            else:
-                lines.append(f"(declare-const {name} {sort})")
+        lines += [f"(declare-const {name} {sort})" for name, sort in self.variables.items()]
         self.script = "\n".join(lines + [f"(assert {rule['expression']})" for rule in data["rules"]])
         written = " ".join(rule["expression"] for rule in data["rules"])
         self.numbers = sorted({0, *(int(n) for n in re.findall(r"(?<![\w.])\d+", written))})
@@ -205,10 +199,9 @@ def random_definition(chance, reals):
 def compare_random(folder, seed, queries):
     chance = random.Random(seed)
     reals = [None, "ordered", "computed"][seed % 3]
-    places = 1 if reals == "computed" else None
     data = random_definition(chance, reals)
-    policy = imported(folder, data, decimal_places=places).policy
-    return compare(policy, Reading(data, places), chance, queries)
+    policy = imported(folder, data).policy
+    return compare(policy, Reading(data), chance, queries)
 
 
 if __name__ == "__main__":

@@ -127,10 +127,6 @@ def test_meanings(tmp_path, expression, claim, facts, verdict):
         ("(=> (or p (> n 0)) (> (/ 5 n) 1))", "may divide by zero"),
         ("(= n (mod 5 0))", "may divide by zero"),
         ("(> n 1" + "0" * 200 + ")", "digits"),
-        ("(or p (= (* 3 x) 1))", "--decimal-places"),
-        ("(or p (= y (* 0.3 x)))", "--decimal-places"),
-        ("(= (+ x y) 1)", "--decimal-places"),
-        ("(= (* x x) 2)", "--decimal-places"),
     ],
 )
 def test_a_rule_without_an_equivalent_is_named(tmp_path, expression, words):
@@ -156,18 +152,33 @@ def test_a_partial_policy_says_so_whenever_it_is_loaded(tmp_path):
     assert "R1" in str(Policy.parse(result.text).warnings[0])
 
 
-def test_reals_as_decimals_on_request(tmp_path):
-    result = mixed(tmp_path, "(= p (<= y (* 0.43 x)))", decimal_places=2)
-    assert "x: decimal(2)" in result.text
-    assert "says nothing of values that need more places" in result.text
-    assert [result.policy.verdict("p", {"x": 100, "y": y}) for y in ("43", "43.01")] == ["valid", "invalid"]
+def test_reals_are_written_as_the_definition_has_them(tmp_path):
+    result = mixed(tmp_path, "(= p (<= y (* 0.43 x)))")
+    assert "x: number\n" in result.text and "Y > 0.43 * X" in result.text
+    assert not result.warnings
+    verdicts = [result.policy.verdict("p", {"x": 100, "y": y}) for y in ("43", "43.000000000001")]
+    assert verdicts == ["valid", "invalid"]
 
 
-def test_many_reals_get_room_between_them(tmp_path):
+@pytest.mark.parametrize(
+    "expression, facts, claim, verdict",
+    [
+        ("(= (* 3 x) 1)", {}, "x > 0.333333333333 and x < 0.333333333334", "valid"),
+        ("(= y (/ x 12))", {"x": 100}, "y > 8.33", "valid"),
+        ("(= y (/ x 12))", {"x": 100, "y": "25/3"}, "x = 100", "valid"),
+        ("(= y (/ x 12))", {"x": 100, "y": "8.33"}, "x = 100", "inconsistent"),
+        ("(= n (to_int (/ x 3)))", {"x": "-0.1"}, "n = -1", "valid"),
+        ("(= x (+ 0.5 (div n 2)))", {"n": -3}, "x = -1.5", "valid"),
+        ("(= (* x x) 2)", {}, "x > 0", "undecided"),
+    ],
+)
+def test_reals_are_never_rounded(tmp_path, expression, facts, claim, verdict):
+    assert mixed(tmp_path, expression).policy.verdict(claim, facts) == verdict
+
+
+def test_many_reals_have_room_between_them(tmp_path):
     names = [f"x{n}" for n in range(12)]
     result = imported(tmp_path, definition(dict.fromkeys(names, "real"), f"(< 0 {' '.join(names)} 0.00001)"))
-    assert "decimal(7)" in result.text
-    assert "at most 5 decimal places" in str(result)
     assert result.policy.verdict("x0 < x11", {}) == "valid"
 
 
@@ -288,7 +299,7 @@ def test_the_command(tmp_path):
     assert (refused.exit_code, output.read_text()) == (2, edited)
     assert "exists already" in refused.stderr
     output.unlink()
-    assert run("--timeout", "1e-9").exit_code == run("--decimal-places", "99").exit_code == 2
+    assert run("--timeout", "1e-9").exit_code == 2
     assert not output.exists()
 
 
