@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
+from fractions import Fraction
 
 from asp_policy._english.renderer import PHRASE, PRODUCT, SUM, Renderer, Said
-from asp_policy._english.words import bracketed, name, number, predicate, series, spaced, value, variable
-from asp_policy._model.builtins import BUILTINS
+from asp_policy._english.units import PLAIN, TICKS, Unit, show_in, unit_of
+from asp_policy._english.words import (
+    bracketed,
+    grouped,
+    name,
+    predicate,
+    sentence_words,
+    series,
+    spaced,
+    value,
+    variable,
+)
 from asp_policy._model.clauses import WILDCARD
-from asp_policy._model.model import Declaration, Type
+from asp_policy._model.model import Declaration, Helper, Type
 from asp_policy._model.program import Program
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.types import ANY, CONSTANT, STRING, Scope, ValueType
-from asp_policy._model.units import Unit, is_time, scale, unit_type
-from asp_policy._model.values import show_value
 from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import (
     INFIMUM,
@@ -29,7 +39,6 @@ from asp_policy._syntax.tree import (
     variables_in,
 )
 
-_TICKS: dict[Unit, str] = {"date": "days", "datetime": "seconds"}
 _EXTREMES = {INFIMUM: "the lowest value of all", SUPREMUM: "the highest value of all"}
 _FLAGS = {Constant(("true",)): "yes", Constant(("false",)): "no"}
 _AMOUNTS = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
@@ -47,9 +56,13 @@ class Unsure(Exception):
     """No wording is certain to mean what the statement means."""
 
 
-def relation(op: str, unit: Unit | str | None) -> str:
-    """The words between "is" and the right side."""
-    return {"=": "", "!=": "not "}[op] if op in ("=", "!=") else _ORDERS.get(unit, _AMOUNTS)[op] + " "
+def relation(op: str, order: str | None) -> str:
+    """The words between "is" and the right side. `order` is a kind of time, "words", or None for amounts."""
+    return {"=": "", "!=": "not "}[op] if op in ("=", "!=") else _ORDERS.get(order, _AMOUNTS)[op] + " "
+
+
+def helper_sentence(helper: Helper, args: Sequence[str]) -> str:
+    return replace(helper, words=tuple(map(sentence_words, helper.words))).sentence(args)
 
 
 def is_words(type_: ValueType) -> bool:
@@ -61,16 +74,9 @@ class Prose(Renderer):
 
     def __init__(self, program: Program, scope: Scope, names: Iterable[str]) -> None:
         """`names` are the scope's variables."""
-        super().__init__(program.types, {})
-        self._program = program
+        super().__init__(program, {held: scope.get(held, ANY) for held in names})
         self._anonymous: str | None = None  # the word for `_`, where it has one
         self.called: dict[str, str] = {}  # the words for variables that stand for one known thing
-        for held in names:
-            self.settle(held, scope.get(held, ANY))
-
-    def settle(self, held: str, type_: ValueType) -> None:
-        """Fixes a variable's unit, as it must read alike wherever it stands. Words have none."""
-        self.scope[held] = type_._replace(unit=None if is_words(type_) else type_.unit or 0, guessed=False)
 
     def within(self, condition: Sequence[Simple], own: Simple | None = None) -> Prose:
         """For the local scope of a condition, and of the literal that it is the condition of."""
@@ -78,8 +84,7 @@ class Prose(Renderer):
         inner.scope = dict(self.scope)
         scope = self.types.scope(condition, self.scope, [own] if isinstance(own, Atom) else ())
         for held in variables_in([*condition, *filter(None, [own])]):
-            if held not in self.scope:
-                inner.settle(held, scope.get(held, ANY))
+            inner.scope.setdefault(held, scope.get(held, ANY))
         return inner
 
     def literal(self, literal: Simple) -> str:
@@ -96,16 +101,18 @@ class Prose(Renderer):
     # Comparisons
 
     def _comparison(self, left: Term, op: str, right: Term) -> str:
-        unit = self.shared_unit(left, right)
+        if words := self.match(left, op, right):
+            return words
+        unit = self.shared_unit(left, right) or PLAIN
         if isinstance(right, Operation) and right.op == "..":
+            unit = Unit(unit.time)
             low, high = (self.say(end, unit) for end in right.args)
-            kind = {"date": "a day", "datetime": "a time"}.get(str(unit), "a whole number")
-            kind = f"a multiple of {number(1, scale(unit))}" if scale(unit) else kind
+            kind = {"date": "a day", "datetime": "a whole second", None: "a whole number"}[unit.time]
             return f"{self.say(left, unit)} is {kind} from {low} to {high}, both included"
         orders = {self._order(left), self._order(right)} - {None}
         if op not in ("=", "!=") and len(orders) > 1:
             raise Unsure  # clingo orders numbers, constants, strings and tuples in a way of its own
-        words = relation(op, "words" if orders & {CONSTANT, STRING} else unit)
+        words = relation(op, "words" if orders & {CONSTANT, STRING} else unit.time)
         return f"{self.say(left, unit)} is {words}{self.say(right, unit)}"
 
     def _order(self, term: Term) -> object:
@@ -122,7 +129,34 @@ class Prose(Renderer):
     # Atoms
 
     def _atom(self, literal: Atom) -> str:
-        model, holds = self._program.model, literal.negations != 1
+        helper = self.program.model.helpers.get(literal.signature)
+        text = self._sentence(literal, helper) if helper else self._plain_atom(literal)
+        return text + " (which may rest on this rule's own conclusion)" * (literal.negations == 2)
+
+    def _sentence(self, literal: Atom, helper: Helper) -> str:
+        """A `_` gets the name of its argument, since "something" would not fit every sentence."""
+        holds, inner = literal.negations != 1, copy(self)
+        inner._anonymous = "something" if holds else "anything"
+        args: list[str] = []
+        unnamed: list[str] = []
+        for arg, parameter, held in zip(
+            literal.args, helper.parameters, self.argument_types(literal), strict=True
+        ):
+            if arg != WILDCARD:
+                args.append(inner.said(arg, unit_of(held)).within())
+                continue
+            word = parameter[0].upper() + parameter[1:]
+            while word in self.scope or variable(word) in unnamed:
+                word += "'"
+            args.append(variable(word))
+            unnamed.append(variable(word))
+        text = helper_sentence(helper, args)
+        if not unnamed:
+            return text if holds else f"it is not so that {text}"
+        return f"there is {'some' if holds else 'no'} {series(unnamed)} for which {text}"
+
+    def _plain_atom(self, literal: Atom) -> str:
+        model, holds = self.program.model, literal.negations != 1
         declared = model.inputs.get(literal.name) or model.outputs.get(literal.name)
         declared = None if declared is None or declared.type.kind == "atoms" else declared
         subject, args = (
@@ -138,28 +172,32 @@ class Prose(Renderer):
         elif declared and declared.type.kind == "set":
             filled, empty = ("is not empty", "is empty") if is_open else ("includes", "does not include")
             text = f"{subject} {filled if holds else empty}" + f" {args[0]}" * (not is_open)
-        elif literal.signature not in self._program.single_valued:
+        elif literal.signature not in self.program.single_valued:
             text = f"{subject} {applies} to {bracketed(args)}"
         elif is_open:
             text = f"{subject} has {'a' if holds else 'no'} value"
         else:
             may_lack = not holds and literal.name not in model.inputs
             text = f"{subject} is {'not ' * (not holds)}{args[0]}" + ", or has no value" * may_lack
-        return text + " (which may rest on this rule's own conclusion)" * (literal.negations == 2)
+        return text
 
     def _arguments(self, literal: Atom, anonymous: str) -> list[str]:
         inner = copy(self)
         inner._anonymous = anonymous
-        pairs = zip(literal.args, self.types.arguments(literal), strict=True)
-        return [inner.say(arg, held.unit) for arg, held in pairs]
+        pairs = zip(literal.args, self.argument_types(literal), strict=True)
+        return [inner.say(arg, unit_of(held)) for arg, held in pairs]
 
     # Terms
 
+    def said(self, term: Term, unit: Unit | None = None) -> Said:
+        if isinstance(term, Operation) and WILDCARD in term.args:
+            raise Unsure
+        return super().said(term, unit)
+
     def _constant(self, symbol: Symbol, unit: Unit) -> Said:
-        if isinstance(symbol, int):
-            return Said(
-                number(symbol, unit) if isinstance(unit, int) else value(show_value(unit_type(unit), symbol))
-            )
+        if isinstance(symbol, int | Fraction):
+            text = show_in(unit, symbol) if unit.time else grouped(show_in(unit, symbol))
+            return Said(value(f"{unit.currency} {text}" if unit.currency else text))
         if isinstance(symbol, str):
             return Said(value(show(symbol)))
         if symbol in _EXTREMES:
@@ -167,7 +205,7 @@ class Prose(Renderer):
         word, *args = symbol
         if word.lstrip("-") and not args:
             return Said(value(spaced(word)))
-        return self._compound(word, [self._constant(arg, 0).text for arg in args])
+        return self._compound(word, [self._constant(arg, PLAIN).text for arg in args])
 
     def _compound(self, name: str, args: Sequence[str]) -> Said:
         """In square brackets, as round ones group arithmetic and a predicate's arguments."""
@@ -180,28 +218,27 @@ class Prose(Renderer):
             raise Unsure
         return Said(self._anonymous)
 
-    def _operation(self, term: Operation, parts: Sequence[Said], units: Sequence[Unit], unit: Unit) -> Said:
+    def _operator(self, term: Operation, parts: Sequence[Said], units: Sequence[Unit]) -> Said:
         op, left, right = term.op, parts[0], parts[-1]
-        if op == ".." or WILDCARD in term.args:
-            raise Unsure
-        if english := BUILTINS[op].english:
-            return Said(english.format(*(part.within() for part in parts)), PHRASE)
-        if is_time(unit):
-            start, step = (left, right) if is_time(units[0]) else (right, left)
+        times = [unit.time for unit in units if unit.time] if self.unit_of(term) else []
+        if op == "-" and len(times) == 2:
+            return Said(f"the number of {TICKS[times[0]]}s from {right.within()} to {left.within()}", PHRASE)
+        if op in ("+", "-") and times:
+            at = 1 if units[0].time else 0
+            ticks = TICKS[times[0]] + "s" * (term.args[at] != Constant(1))
             way = "after" if op == "+" else "before"
-            return Said(f"{step.within()} {_TICKS[unit]} {way} {start.within()}", PHRASE)
-        if op == "-" and is_time(units[0]):
-            return Said(f"the number of {_TICKS[units[0]]} from {right.within()} to {left.within()}", PHRASE)
+            return Said(f"{parts[at].within()} {ticks} {way} {parts[1 - at].within()}", PHRASE)
         if op in ("+", "-"):
             return Said(f"{left.within(SUM)} {op.replace('-', '−')} {right.within(PRODUCT)}", SUM)
         if op == "*":
-            at = 0 if isinstance(term.args[0], Constant) else 1  # a written factor comes last
-            factor = _factor(term.args[at], parts[at], units[at])
-            return Said(f"{parts[1 - at].within(PRODUCT)} × {factor}", PRODUCT) if factor else parts[1 - at]
+            return Said(f"{left.within(PRODUCT)} × {right.within()}", PRODUCT)
         if op == "/":
-            by = _factor(term.args[1], right, units[1])
-            quotient = left.within(PRODUCT) + f" ÷ {by}" * bool(by)
-            return Said(f"({quotient}, rounded toward zero to {_step(scale(unit))})")
+            text = f"{left.within(PRODUCT)} ÷ {right.within()}"
+            return (
+                Said(text, PRODUCT)
+                if term.exact
+                else Said(f"({text}, rounded toward zero to a whole number)")
+            )
         if op == "\\":
             return Said(f"the remainder of {left.within()} ÷ {right.within()}", PHRASE)
         if op in ("neg", "abs"):
@@ -209,34 +246,10 @@ class Prose(Renderer):
                 f"minus {left.within()}" if op == "neg" else f"{left.within()} without its sign", PHRASE
             )
         exponent = term.args[-1].value if isinstance(term.args[-1], Constant) else None
-        if op == "**" and isinstance(exponent, int) and exponent >= 0:
-            return Said(f"{left.within()} to the power {exponent}", PHRASE)
-        raise Unsure  # operations on bits, and powers that may be negative, which clingo takes for 0
-
-    def _converted(self, said: Said, own: Unit, unit: Unit) -> Said:
-        if own == unit:
-            return said
-        if is_time(own):
-            said = Said(f"the number of {_TICKS[own]} from 1970-01-01 to {said.within()}", PHRASE)
-        if shift := scale(unit) - scale(own):
-            said = Said(f"{said.within(PRODUCT)} × {number(1, shift)}", PRODUCT)
-        if is_time(unit):
-            said = Said(f"{said.within()} {_TICKS[unit]} after 1970-01-01", PHRASE)
-        return said
-
-
-def _factor(term: Term, said: Said, unit: Unit) -> str:
-    """What is multiplied or divided by. Empty if it only changes the unit."""
-    if not (isinstance(term, Constant) and isinstance(term.value, int)):
-        return said.within()
-    places = scale(unit)
-    return "" if places > 0 and term.value == 10**places else number(term.value, places, trim=True)
-
-
-def _step(places: int) -> str:
-    if places > 0:
-        return f"{places} decimal place{'s' * (places > 1)}"
-    return f"a multiple of {10**-places}" if places else "a whole number"
+        is_natural = isinstance(exponent, int) and exponent >= 0
+        if op == "**" and (term.exact or is_natural or self.program.model.annotated):
+            return Said(f"{left.within()} to the power {right.within()}", PHRASE)
+        raise Unsure  # a range, or a power that may be negative, which plain clingo takes for 0
 
 
 def _row(literal: Atom, declared: Declaration, args: list[str], holds: bool) -> str:

@@ -1,4 +1,4 @@
-"""Reads a policy back in prose, statement by statement, from its logic alone and never from its texts."""
+"""Reads a policy back in prose, statement by statement, from its logic and never from its rules' texts."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from itertools import count
 from asp_policy._base.limits import Budget
 from asp_policy._english.prose import Prose, Unsure, is_words, relation
 from asp_policy._english.srg import read_declaration
+from asp_policy._english.units import PLAIN, Unit, common_unit, unit_of
 from asp_policy._english.words import Line, Reading, bracketed, predicate, series, variable
 from asp_policy._model.model import Model
 from asp_policy._model.normalisation import folded
 from asp_policy._model.program import Program
-from asp_policy._model.units import Unit, scale
 from asp_policy._syntax.spelling import spell_statement
 from asp_policy._syntax.tree import (
     Aggregate,
@@ -56,28 +56,16 @@ def read_back(program: Program, budget: Budget) -> ReadBack:
     if graph := model.srg:
         pairs = zip(model.rules, graph.rules(), strict=True)
         return ReadBack({rule.name: (read_declaration(declared, graph),) for rule, declared in pairs})
-    penalty_scale = _penalty_scale(program)
     found: dict[int | None, list[Reading]] = defaultdict(list)
     for statement in model.written_statements:
         budget.check()
         try:
-            reading = _Reader(statement, program, penalty_scale).reading(_is_domain(model, statement.rule))
+            reading = _Reader(statement, program).reading(_is_domain(model, statement.rule))
         except (Unsure, RecursionError):
             reading = Reading(Line(""), code=spell_statement(statement))
         _add(found[statement.rule], reading)
     rules = {rule.name: tuple(found[at]) for at, rule in enumerate(model.rules)}
     return ReadBack(rules, tuple(found[None]))
-
-
-def _penalty_scale(program: Program) -> int:
-    """Penalties of different statements are added up, so they share a unit."""
-    types = program.types
-    weights = (
-        types.of(statement.head.weight, types.scope(statement.body, {}))
-        for statement in program.model.statements
-        if isinstance(statement.head, Cost) and statement.body
-    )
-    return min((scale(weight.unit) for weight in weights), default=0)
 
 
 def _is_domain(model: Model, rule: int | None) -> bool:
@@ -96,9 +84,9 @@ def _add(readings: list[Reading], new: Reading) -> None:
 class _Reader:
     """Words one statement: its conditions, and what follows from them."""
 
-    def __init__(self, statement: Statement, program: Program, penalty_scale: int) -> None:
+    def __init__(self, statement: Statement, program: Program) -> None:
         self._statement = statement = _prepared(statement)
-        self._program, self._penalty_scale = program, penalty_scale
+        self._program = program
         self._concluded: str | None = None
         self._globals = variables_in(outer_parts(statement))
         scope = program.types.scope(statement.body, {}, [atom for atom, _ in head_atoms(statement.head)])
@@ -117,9 +105,11 @@ class _Reader:
         match self._statement.head, body:
             case Atom(word, (Variable(held) as term,), 0) as head, [*_, Aggregate(_, _, guards, 0) as total]:
                 is_its_own = list(descend(self._statement.body)).count(term) == 1
-                in_unit = self._prose.type_of(term).unit == (self._program.types.arguments(head)[0].unit or 0)
+                units = self._prose.unit_of(term), unit_of(self._prose.argument_types(head)[0])
+                in_unit = len({unit.time for unit in units if unit}) < 2
                 if guards == (("=", term),) and is_its_own and in_unit and self._can_name(head, held):
                     self._prose.called[held], self._concluded = predicate(word), held
+                    self._prose.scope[held] = self._prose.argument_types(head)[0]
                     return total
         return None
 
@@ -134,7 +124,7 @@ class _Reader:
             match literal:
                 case Atom(word, (Variable(held),), 0) if self._can_name(literal, held):
                     self._prose.called[held] = predicate(word)
-                    self._prose.settle(held, self._program.types.arguments(literal)[0])
+                    self._prose.scope[held] = self._prose.argument_types(literal)[0]
                     if word not in self._program.model.inputs and held not in variables_in(tests):
                         yield Atom(word, (Variable("_"),))
                 case _:
@@ -145,6 +135,7 @@ class _Reader:
             held != "_"
             and held not in self._prose.called
             and literal.signature in self._program.single_valued
+            and literal.signature not in self._program.model.helpers
         )
 
     # Conditions
@@ -205,7 +196,7 @@ class _Reader:
         if function == "count":
             subject, scope = f"the number of different {entry}", f"counting each {entry}"
         else:
-            weight = prose.say((element.terms or ())[0], self._unit(aggregate, 0))
+            weight = prose.say((element.terms or ())[0], self._unit(aggregate))
             subject = f"the {_TOTALS[function]} of {weight}"
             scope = f"{'adding it once for' if function[0] == 's' else 'looking at'} each different {entry}"
         others = [name for name in self._locals([element]) if Variable(name) not in (element.terms or ())]
@@ -219,40 +210,39 @@ class _Reader:
             case Aggregate(guards=(("=", Variable(name)),), negations=0) if (
                 name == self._concluded or name not in self._prose.called
             ):
-                unit = 0 if aggregate.function == "count" else self._unit(aggregate, 0)
-                text = f"{self._prose.say(Variable(name), unit)} is {subject}"
+                text = f"{self._prose.say(Variable(name), self._unit(aggregate))} is {subject}"
             case _:
                 text = f"{'it is not so that ' * aggregate.negations}{subject} {self._bounds(aggregate)}"
         return text + _IF_NONE.get(aggregate.function, "")
 
-    def _unit(self, aggregate: Aggregate, position: int) -> Unit:
-        """One unit for a place in all the entries, so that equal entries read alike."""
-        entries = self._program.types.entries(aggregate, self._prose.scope, position)
-        unit = next((held.unit for held in entries if held.unit is not None and not is_words(held)), None)
-        if position or aggregate.function == "count":
-            return unit or 0
-        if unit is None and aggregate.function in ("min", "max") and any(map(is_words, entries)):
+    def _unit(self, aggregate: Aggregate) -> Unit:
+        """That of its value, and so of its guards and of what it adds up or compares."""
+        if aggregate.function == "count":
+            return PLAIN
+        entries = self._program.types.entries(aggregate, self._prose.scope)
+        is_sum = aggregate.function.startswith("sum")
+        if not is_sum and any(map(is_words, entries)):
             raise Unsure
-        if unit is None:
-            unit = self._prose.shared_unit(*(term for _, term in aggregate.guards))
-        return scale(unit) if aggregate.function.startswith("sum") else unit or 0
+        guards = (self._prose.unit_of(term) for _, term in aggregate.guards)
+        unit = common_unit([*map(unit_of, entries), *guards]) or PLAIN
+        return PLAIN if is_sum and unit.time else unit
 
     def _entry(self, aggregate: Aggregate, element: Element) -> str:
         if not element.terms:
             raise Unsure
         prose = self._prose.within(element.condition, element.literal)
-        return bracketed(
-            [prose.say(term, self._unit(aggregate, at)) for at, term in enumerate(element.terms)]
-        )
+        weight, *keys = element.terms
+        unit = None if aggregate.function == "count" else self._unit(aggregate)
+        return bracketed([prose.say(weight, unit), *map(prose.say, keys)])
 
     def _bounds(self, aggregate: Aggregate, verb: str = "is") -> str:
-        unit = 0 if aggregate.function == "count" else self._unit(aggregate, 0)
+        unit = self._unit(aggregate)
         guards: tuple[tuple[str, Term], ...] = aggregate.guards
         if any(isinstance(term, Compound) or is_words(self._prose.type_of(term)) for _, term in guards):
             raise Unsure
         if {op for op, _ in guards} == {"<=", ">="} and guards[0][1] == guards[1][1]:
             guards = (("=", guards[0][1]),)
-        said = [(relation(op, unit) or "exactly ") + self._prose.say(term, unit) for op, term in guards]
+        said = [(relation(op, unit.time) or "exactly ") + self._prose.say(term, unit) for op, term in guards]
         return f"{verb} {'both ' * (len(said) > 1)}{series(said)}"
 
     def _option(self, element: Element | Conditional, suffix: str = "") -> Line:
@@ -300,10 +290,10 @@ class _Reader:
         return Line(f"any of these may be chosen{bounds}{_IF_NONE.get(choice.function, '')}:", lines)
 
     def _cost(self, cost: Cost) -> Line:
-        entry = [self._prose.say(cost.weight, self._penalty_scale)]
-        entry += [self._prose.say(term, 0) for term in cost.terms]
+        entry = [self._prose.say(cost.weight, PLAIN)]
+        entry += map(self._prose.say, cost.terms)
         return Line(
-            f"there is a penalty of {entry[0]} at priority {self._prose.say(cost.priority, 0)},"
+            f"there is a penalty of {entry[0]} at priority {self._prose.say(cost.priority, PLAIN)},"
             f" added once for each different {bracketed(entry)}."
             " Penalties forbid nothing: less is better, and a higher priority comes first"
         )
@@ -317,7 +307,7 @@ def _total_of_entries(aggregate: Aggregate) -> str:
 
 
 def _prepared(statement: Statement) -> Statement:
-    """Constants are worked out, so that `1000 * 100` reads 1,000.00, and each range gets a variable."""
+    """Each range gets a variable."""
     taken = set(variables_in(parts(statement.head, statement.body)))
     names = (f"N{n}" if n > 1 else "N" for n in count(1))
     lifter = _Lifter(name for name in names if name not in taken)
@@ -386,7 +376,7 @@ class _Lifter:
         if isinstance(term, Compound):
             return term
         if term.op != "..":
-            return folded(term)
+            return folded(term) if term.op == "neg" else term  # `-gold` is a constant
         fresh = Variable(next(self._names))
         self.ranges.append(Comparison((fresh, term), ("=",)))
         return fresh

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 from asp_policy._english.renderer import PHRASE, Renderer, Said
+from asp_policy._english.units import PLAIN, Unit, common_unit, show_briefly, unit_of
 from asp_policy._model.clauses import (
     WILDCARD,
     Between,
@@ -19,24 +21,18 @@ from asp_policy._model.clauses import (
     total_name,
     variables,
 )
-from asp_policy._model.model import Type
+from asp_policy._model.model import Helper, Type
 from asp_policy._model.normalisation import written_name
 from asp_policy._model.program import JoinPlan, Program
 from asp_policy._model.symbols import OPPOSITE
-from asp_policy._model.types import ValueType
-from asp_policy._model.units import Unit, scale, unit_type
-from asp_policy._model.values import show_value
 from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Symbol, Term, Variable
 
-Gap: TypeAlias = tuple[Any, Type]  # a value that depends on facts, or an input's name; and how to show it
+# An input's name with its type, or a value that depends on facts with its unit.
+Gap: TypeAlias = tuple[Any, Type | Unit]
 
 _TOTALS = {"count": "count", "sum": "sum", "sum+": "sum", "min": "least", "max": "greatest"}
 _OPEN = "_"  # stands for a value that the cited facts leave open
-
-
-class _Mismatch(Exception):
-    """The terms' units do not add up, so they are best shown as the rules see them."""
 
 
 class Terse(Renderer):
@@ -53,13 +49,9 @@ class Terse(Renderer):
         values: Mapping[str, Any],
         shown: Callable[[Gap], str | None],
     ) -> None:
-        scope = program.types.scope(clause.body, {}, clause.heads)
-        super().__init__(
-            program.types, {name: held._replace(unit=_sure(held)) for name, held in scope.items()}
-        )
-        self._program, self._inputs = program, program.model.inputs
+        super().__init__(program, program.types.scope(clause.body, {}, clause.heads))
+        self._inputs, self._helpers = program.model.inputs, program.model.helpers
         self._clause, self._plan, self._values, self._shown = clause, plan, values, shown
-        self._raw = False  # numbers are shown as the rules see them
         self._labels: dict[str, str] = {}  # of the variables that atoms bind
         self._formulas: dict[str, Term] = {}  # of those that equations bind
         for step in plan.steps:
@@ -75,11 +67,16 @@ class Terse(Renderer):
             return "this is forbidden"
         if head is None or head.name.startswith("#"):
             return None
+        helper = self._helpers.get(head.signature)
         if self._clause.choice:
-            return f"{self._atom(head)} may hold"
+            return (
+                f"it may be that {self._sentence(head, helper)}" if helper else f"{self._atom(head)} may hold"
+            )
         args = self._arguments(head)
         if _OPEN in args:
             return None
+        if helper:
+            return self._sentence(head, helper)
         is_value = len(args) == 1 and not self._is_collection(head)
         return f"{head.name} = {args[0]}" if is_value else f"{self._atom(head)} holds"
 
@@ -106,31 +103,18 @@ class Terse(Renderer):
     def _comparison(self, left: Term, op: str, right: Term) -> str:
         left, right = self._as_written(left), self._as_written(right)
         unit = self.shared_unit(left, right)
-        try:
-            return f"{self.say(left, unit)} {op} {self.say(right, unit)}"
-        except _Mismatch:
-            return f"{self._plainly(left)} {op} {self._plainly(right)} (in the rules' units)"
+        return self.match(left, op, right) or f"{self.say(left, unit)} {op} {self.say(right, unit)}"
 
     def _total(self, total: Total, names: str, holds: bool) -> str | None:
         if any(name not in self._labels for name in variables(own_terms(total)) if written_name(name)):
             return None  # it gives a variable its value, which shows where it is used
-        unit = _sure(self.types.total(total, self.scope)) or 0
+        guards = [(op, self._as_written(term)) for op, term in total.guards]
+        own = unit_of(self.types.total(total, self.scope))
+        unit = common_unit([own, *(self.unit_of(term) for _, term in guards)]) or PLAIN
         value = self._value(self._values.get(total_name(total)), unit)
         subject = f"the {_TOTALS[total.function]} over {names}" + (f" ({value})" if value else "")
-        tests = [f"{op if holds else OPPOSITE[op]} {self._bound(term, unit)}" for op, term in total.guards]
+        tests = [f"{op if holds else OPPOSITE[op]} {self.say(term, unit)}" for op, term in guards]
         return f"{subject} {(' and ' if holds else ' or ').join(tests)}" if tests else None
-
-    def _bound(self, term: Term, unit: Unit) -> str:
-        try:
-            return self.say(self._as_written(term), unit)
-        except _Mismatch:
-            return self._plainly(self._as_written(term))
-
-    def _plainly(self, term: Term) -> str:
-        self._raw = True
-        text = self.say(term, 0)
-        self._raw = False
-        return text
 
     def _as_written(self, term: Term) -> Term:
         """With the arithmetic back in place that normalising moved into variables of its own."""
@@ -145,6 +129,8 @@ class Terse(Renderer):
     # Atoms
 
     def _literal(self, atom: Atom, present: bool) -> str | None:
+        if helper := self._helpers.get(atom.signature):
+            return "it is not so that " * (not present) + self._sentence(atom, helper, present)
         declared, is_collection = self._inputs.get(atom.name), self._is_collection(atom)
         if declared and not atom.args:
             return f"{atom.name} is {str(present).lower()}"
@@ -162,11 +148,21 @@ class Terse(Renderer):
             return None if present else f"{atom.name} has no value"
         return f"{atom.name} is {'' if present else 'not '}{value}"
 
+    def _sentence(self, atom: Atom, helper: Helper, present: bool = True) -> str:
+        args = self._arguments(atom)
+        for at, parameter in enumerate(helper.parameters):
+            if args[at] == _OPEN:
+                is_free = self._ground(atom.args[at]) is None
+                args[at] = (
+                    f"({'some' if present else 'any'} {parameter})" if is_free else f"(the {parameter})"
+                )
+        return helper.sentence(args)
+
     def _is_collection(self, atom: Atom) -> bool:
         """Other predicates read best as `name = value`."""
-        if declared := self._inputs.get(atom.name) or self._program.model.outputs.get(atom.name):
+        if declared := self._inputs.get(atom.name) or self.program.model.outputs.get(atom.name):
             return declared.type.kind in ("set", "table", "atoms")
-        return atom.signature not in self._program.formulas
+        return atom.signature not in self.program.formulas
 
     def _atom(self, atom: Atom) -> str:
         args = self._arguments(atom)
@@ -179,6 +175,8 @@ class Terse(Renderer):
 
     def _label(self, atom: Atom, position: int) -> str:
         """What to call one argument of an atom. Empty if it has no good name."""
+        if helper := self._helpers.get(atom.signature):
+            return helper.parameters[position]
         if columns := self._columns(atom):
             row = self._argument(atom, 0)
             return f"{atom.name}[{row}].{columns[position - 1]}" if position else "row"
@@ -195,8 +193,9 @@ class Terse(Renderer):
         return [self._argument(atom, position) for position in range(len(atom.args))]
 
     def _argument(self, atom: Atom, position: int) -> str:
-        unit = _sure(self.types.arguments(atom)[position]) or 0
-        return self._value(self._ground(atom.args[position]), unit) or _OPEN
+        arg = atom.args[position]
+        unit = unit_of(self.argument_types(atom)[position]) or self.unit_of(arg) or PLAIN
+        return self._value(self._ground(arg), unit) or _OPEN
 
     # Values
 
@@ -210,44 +209,30 @@ class Terse(Renderer):
     def _value(self, value: Any, unit: Unit) -> str | None:
         """None if the cited facts leave it open."""
         if type(value) is tuple and len(value) > 1:
-            return self._compound(value[0], [self._value(part, 0) or _OPEN for part in value[1:]]).text
+            return self._compound(value[0], [self._value(part, PLAIN) or _OPEN for part in value[1:]]).text
         if value is None or type(value) in (tuple, str):
             return None if value is None else show(value)
-        shown_as = unit_type(0 if self._raw else unit)
-        return show_value(shown_as, value) if type(value) is int else self._shown((value, shown_as))
+        return show_briefly(unit, value) if type(value) in (int, Fraction) else self._shown((value, unit))
 
     # Terms
 
     def _constant(self, symbol: Symbol, unit: Unit) -> Said:
-        self._require(scale(unit) >= 0)
         return Said(self._value(symbol, unit) or _OPEN)
 
     def _compound(self, name: str, args: Sequence[str]) -> Said:
         return Said(f"{name}({', '.join(args)})")
 
     def _variable(self, name: str, unit: Unit) -> Said:
-        self._require(scale(unit) >= 0)
         label, value = self._labels.get(name, ""), self._value(self._values.get(name), unit)
         return Said(f"{label} {value}".strip() if value else label or written_name(name) or _OPEN)
 
-    def _operation(self, term: Operation, parts: Sequence[Said], units: Sequence[Unit], unit: Unit) -> Said:
-        if term.op[0] == "@":
-            return self._compound(term.op[1:], [part.text for part in parts])
-        texts = [part.within() for part in parts]
-        if term.op == "abs":
-            return self._compound(term.op, texts)
-        text = term.op.replace("neg", "-") + texts[0] if len(texts) == 1 else f" {term.op} ".join(texts)
+    def _operator(self, term: Operation, parts: Sequence[Said], units: Sequence[Unit]) -> Said:
+        op, texts = term.op, [part.within() for part in parts]
+        if op == "abs":
+            return self._compound(op, [parts[0].text])
+        if op == "\\":
+            return Said(f"the remainder of {' / '.join(texts)}", PHRASE)
+        text = op.replace("neg", "-") + texts[0] if len(texts) == 1 else f" {op} ".join(texts)
+        if op == "/" and not term.exact:
+            return Said(f"({text}, rounded toward zero to a whole number)")
         return Said(text, PHRASE)
-
-    def _converted(self, said: Said, own: Unit, unit: Unit) -> Said:
-        self._require(scale(own) == scale(unit))
-        return said
-
-    def _require(self, units_fit: bool) -> None:
-        if not (units_fit or self._raw):
-            raise _Mismatch
-
-
-def _sure(type_: ValueType) -> Unit | None:
-    """This style shows bare values, so nothing would tell a reader that a guessed unit was wrong."""
-    return None if type_.guessed else type_.unit

@@ -43,12 +43,17 @@ def variable(word: str) -> str:
     return f"\x03{printable(word)}\x04"
 
 
-def number(units: int, scale: int = 0, *, trim: bool = False) -> str:
-    whole, fraction = divmod(abs(units) * 10 ** max(-scale, 0), 10 ** max(scale, 0))
-    places = f"{fraction:0{scale}}" if scale > 0 else ""
-    places = places.rstrip("0") if trim else places
-    digits = f"{whole:,}" if whole > 9999 or places else str(whole)
-    return value("-" * (units < 0) + digits + (f".{places}" if places else ""))
+def sentence_words(text: str) -> str:
+    """A stretch of a helper's sentence, which stands where a name would."""
+    return f"\x01{printable(text)}\x04" if text.strip() else text
+
+
+def grouped(number: str) -> str:
+    """With commas between the thousands, except in what may be a year."""
+    whole, point, places = number.partition(".")
+    if "/" in number or not (point or len(whole.lstrip("-")) > 4):
+        return number
+    return re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", whole) + point + places
 
 
 def series(items: Iterable[str], word: str = "and") -> str:

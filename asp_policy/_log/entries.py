@@ -11,7 +11,7 @@ import math
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -27,6 +27,7 @@ from asp_policy._base.results import Result
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Model, Type
 from asp_policy._model.program import Program
+from asp_policy._model.stored_forms import type_form
 from asp_policy._model.values import write_facts
 
 _DEEPEST = 50
@@ -158,7 +159,7 @@ def _redactable(model: Model) -> list[str]:
 
 def fingerprint(declared: Type) -> str:
     """With it, a replay can tell whether a value that it cannot see would still be accepted."""
-    return sha256(json.dumps(asdict(declared)).encode()).hexdigest()[:12]
+    return sha256(json.dumps(type_form(declared)).encode()).hexdigest()[:12]
 
 
 def redacted(

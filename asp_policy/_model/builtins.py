@@ -97,7 +97,7 @@ class Builtin:
     parameters: Mapping[str, Sort]
     result: Sort
     value: Callable[..., Any]  # exact; raises `ArithmeticError` where it is undefined
-    english: str | None = None  # with {0}, {1} for the operands; operators are worded by the renderer
+    english: str | None = None  # with {0}, {1} and {zone}; the renderer words arithmetic, @min and @max
     # Whether its value is a whole number. If None, that is so where all its operands are.
     whole: bool | None = None
     fractional: str | None = None  # the entry that takes its place where the rule's term is fractional
@@ -387,6 +387,7 @@ def _bitwise(name: str, value: Callable[[int, int], int], connective: str) -> Bu
         _TWO_COUNTS,
         "count",
         value,
+        english=f"the bitwise {connective} of {{0}} and {{1}}",
         interval=_bitwise_interval,
         smt=lambda smt, a, b: smt.bitwise(connective, a, b),
     )
@@ -447,14 +448,14 @@ def _rounding(name: str, quotient: str, english: str, sign: int = 1) -> tuple[Bu
         count = algebra.call(quotient, algebra.weighted([(sign, x)]), unit(places))
         return algebra.weighted([(sign * unit(places), count)])
 
-    to_places = f"{{0}}, {english.format('{1} decimal places')}"
+    english = "{0}, " + english  # {1} is what it is rounded to: "a whole number", "2 decimal places"
     return (
         Builtin(
             name,
             _ONE_NUMBER,
             "number",
             value,
-            f"{{0}}, {english.format('a whole number')}",
+            english,
             whole=True,
             rewrite=rewrite,
         ),
@@ -463,7 +464,7 @@ def _rounding(name: str, quotient: str, english: str, sign: int = 1) -> tuple[Bu
             {"X": "number", "Places": "count"},
             "number",
             value,
-            to_places,
+            english,
             whole=False,
             known=(1,),
             rewrite=rewrite,
@@ -536,7 +537,14 @@ _ENTRIES = (
     Builtin("+", _TWO_NUMBERS, "number", operator.add, rewrite=lambda c, a, b: c.weighted([(1, a), (1, b)])),
     Builtin("-", _TWO_NUMBERS, "number", operator.sub, rewrite=lambda c, a, b: c.weighted([(1, a), (-1, b)])),
     Builtin("neg", _ONE_NUMBER, "number", operator.neg, rewrite=lambda c, a: c.weighted([(-1, a)])),
-    Builtin("~", {"X": "count"}, "count", operator.invert, rewrite=lambda c, a: c.weighted([(-1, a)], -1)),
+    Builtin(
+        "~",
+        {"X": "count"},
+        "count",
+        operator.invert,
+        "the bitwise complement of {0}",
+        rewrite=lambda c, a: c.weighted([(-1, a)], -1),
+    ),
     Builtin(
         "abs",
         _ONE_NUMBER,
@@ -684,17 +692,16 @@ _ENTRIES = (
         undefined=_zero_to_a_negative_power,
         rewrite=partial(_small_power, "#exact power"),
     ),
-    *_rounding("@round", "#nearest", "rounded to {}"),
-    *_rounding("@round_even", "#nearest even", "rounded to {} (halves to the even one)"),
-    *_rounding("@floor", "#floor", "rounded down to {}"),
-    *_rounding("@ceil", "#floor", "rounded up to {}", sign=-1),
-    *_rounding("@trunc", "/", "rounded toward zero to {}"),
+    *_rounding("@round", "#nearest", "rounded to {1} with halves away from zero"),
+    *_rounding("@round_even", "#nearest even", "rounded to {1} with halves to the even neighbour"),
+    *_rounding("@floor", "#floor", "rounded down to {1}"),
+    *_rounding("@ceil", "#floor", "rounded up to {1}", sign=-1),
+    *_rounding("@trunc", "/", "rounded toward zero to {1}"),
     Builtin(
         "@min",
         _TWO_NUMBERS,
         "number",
         min,
-        "the lesser of {0} and {1}",
         repeats=True,
         rewrite=partial(_extreme, -1),
     ),
@@ -703,7 +710,6 @@ _ENTRIES = (
         _TWO_NUMBERS,
         "number",
         max,
-        "the greater of {0} and {1}",
         repeats=True,
         rewrite=partial(_extreme, 1),
     ),
@@ -782,15 +788,15 @@ _ENTRIES = (
         english="the instant that {0} spells",
         fault="reads no instant",
     ),
-    _clock("@local_date", "date", "the local date of {0}", calendar.DAY, None),
-    _clock("@hour", "count", "the local hour of {0}", 3600, 24),
-    _clock("@minute", "count", "the minute of {0}", 60, 60),
+    _clock("@local_date", "date", "the date in {zone} at {0}", calendar.DAY, None),
+    _clock("@hour", "count", "the hour (0 to 23) in {zone} at {0}", 3600, 24),
+    _clock("@minute", "count", "the minute of the hour in {zone} at {0}", 60, 60),
     Builtin(
         "@start_of",
         {"Day": "date", "Zone": "zone"},
         "datetime",
         lambda day, zone: day * calendar.DAY - calendar.offset_at_midnight(day, zone),
-        english="the local start of {0}",
+        english="the start of {0} in {zone}",
         whole=True,
         rewrite=lambda c, day, zone: c.weighted(
             [(calendar.DAY, day), (-1, c.call("#midnight offset", day, zone))]

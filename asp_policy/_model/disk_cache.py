@@ -12,6 +12,7 @@ import os
 import pickle
 import sys
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 from hashlib import sha256
 from operator import attrgetter
@@ -141,6 +142,8 @@ class _Reader(pickle.Unpickler):
     """Builds our plain data, and calls nothing else."""
 
     def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("fractions", "Fraction"):
+            return Fraction
         found = super().find_class(module, name) if module.startswith(_OUR_DATA) and "." not in name else None
         if found is Program or (isinstance(found, type) and _fields(found) and found.__module__ == module):
             return found

@@ -17,6 +17,7 @@ from asp_policy._model.column_predicates import add_column_predicates
 from asp_policy._model.dates import instant_number
 from asp_policy._model.declarations import declare
 from asp_policy._model.elaboration import elaborated
+from asp_policy._model.helpers import declare_helpers
 from asp_policy._model.model import Model, Rule, shown_atom, shown_outputs
 from asp_policy._model.statements import Entry, Filler, Unchecked, resolve_constants
 from asp_policy._model.types import Types
@@ -99,6 +100,7 @@ class _Reader:
         self._policy: Annotation | None = None
         self._named: dict[str, _Block] = {}
         self._statements: list[tuple[Parsed, _Block | None]] = []
+        self._helpers: list[Annotation] = []
         self._bytes = 0
         self._definitions: list[tuple[Parsed, Definition]] = []
         self._listed: dict[Signature, Span] | None = None  # by `#show p/1`; `#show.` lists nothing
@@ -111,6 +113,7 @@ class _Reader:
         if not source.text.strip():
             problems.warn("empty", "the policy is empty", source.span(0, 0), "was it saved?")
         self._fill_statements()
+        helpers = declare_helpers(self._helpers, program, problems)
         add_column_predicates(program, problems)
         check_program(program, problems)
         policy = self._policy or Annotation("policy", [])
@@ -132,6 +135,7 @@ class _Reader:
             timezone=policy.properties.get("timezone"),
             warnings=problems.warnings(),
             annotated=program.annotated,
+            helpers=helpers,
             columns=program.columns,
         )
 
@@ -192,6 +196,8 @@ class _Reader:
             return None
         elif annotation.keyword in ("input", "output"):
             self._declare(annotation, name)
+        elif annotation.keyword == "helper":
+            self._helpers.append(annotation)
         elif earlier := self._named.get(name):
             advice = f"it is first used at {_place(earlier.span)}; give each rule a name of its own"
             problems.error("duplicate", f"the name `{name}` is used twice", annotation.span(), advice)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from asp_policy._base.errors import Diagnostic, Span
 from asp_policy._base.limits import MAX_DIGITS, Budget, Exact
-from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Term
-from asp_policy._base.limits import Budget, Exact
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Symbol, Term
 
 if TYPE_CHECKING:
@@ -103,6 +101,27 @@ class Rule:
     source: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Helper:
+    """The sentence of a predicate that is neither an input nor an output."""
+
+    name: str
+    parameters: tuple[str, ...]
+    words: tuple[str, ...]  # before, between and after the gaps
+    gaps: tuple[int, ...]  # the position of the argument that fills each
+    span: Span
+
+    @property
+    def signature(self) -> Signature:
+        return self.name, len(self.parameters)
+
+    def sentence(self, args: Sequence[str] | None = None) -> str:
+        """With no `args`, it shows the placeholders."""
+        args = [f"{{{name}}}" for name in self.parameters] if args is None else args
+        fillings = [*(args[position] for position in self.gaps), ""]
+        return "".join(words + filling for words, filling in zip(self.words, fillings, strict=True))
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Model:
     name: str
@@ -119,6 +138,7 @@ class Model:
     warnings: tuple[Diagnostic, ...] = ()
     annotated: bool = True
     srg: Graph | None = None  # the policy as it is written, if that is in srg-lang
+    helpers: Mapping[Signature, Helper] = field(default_factory=dict)  # those that have a sentence
     columns: Mapping[Signature, Column] = field(default_factory=dict)  # the column predicates that are read
 
     @property

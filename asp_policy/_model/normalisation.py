@@ -244,6 +244,10 @@ def folded(term: Operation) -> Term:
     result = BUILTINS[term.op].result
     if result == "date" or result == "datetime":
         return Constant(value, result)
+    dated = [isinstance(arg, Constant) and arg.written == "date" for arg in term.args]
+    is_shift = (term.op, dated) in (("+", [True, False]), ("+", [False, True]), ("-", [True, False]))
+    if isinstance(value, int) and not term.exact and (is_shift or (BUILTINS[term.op].repeats and all(dated))):
+        return Constant(value, "date")
     return Constant(value, "decimal" if term.exact and not builtin_for(term).is_whole else None)
 
 

@@ -21,7 +21,6 @@ from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import Between, Goal, Test, Total, linear_form, variables
 from asp_policy._model.model import Declaration, Type
-from asp_policy._model.units import Unit, declared_unit, keeps_unit, result_unit, scale
 from asp_policy._syntax.tree import (
     INFIMUM,
     SUPREMUM,
@@ -108,7 +107,7 @@ class ValueType(NamedTuple):
     place: Place | None = None  # where it comes from
     copied: bool = False  # it is that place's own value, and not one computed from it or mixed with others
     literal: Constant | None = None  # the one value that it takes
-    unit: Unit | None = None
+    unit: int | None = None  # the decimal places with which it is best shown; only wording depends on it
     guessed: bool = False  # the unit comes through a product or the like, so any other is preferred to it
     fractions: Fractions = Fractions.NONE  # of a compound term, those of any number in it
 
@@ -228,7 +227,7 @@ class Types:
         place = _first_input([*weights, *(found for atom in atoms for found in self.declared(atom))])
         if aggregate.function == "count":
             return ValueType(NUMBER, place=place, unit=0)
-        unit = None if joined.unit is None else scale(joined.unit)
+        unit = joined.unit
         return ValueType(NUMBER, place=place, unit=unit, guessed=joined.guessed, fractions=joined.fractions)
 
     # The variables of one scope
@@ -384,7 +383,7 @@ def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType
             _DECLARED_KINDS.get(inner.kind, CONSTANT),
             place=Place(declaration.name, column, inner, is_input),
             copied=True,
-            unit=declared_unit(inner),
+            unit=inner.scale if inner.kind in ("int", "decimal") else None,
             fractions=_DECLARED_FRACTIONS.get(inner.kind, Fractions.NONE),
         )
         for column, inner in places
@@ -425,7 +424,7 @@ def _constant(term: Constant) -> ValueType:
     kinds = _kinds(term.value)
     if term.written == "date" or term.written == "datetime":
         fractions = _DECLARED_FRACTIONS.get(term.written, Fractions.NONE)
-        return ValueType(frozenset({term.written}), literal=term, unit=term.written, fractions=fractions)
+        return ValueType(frozenset({term.written}), literal=term, fractions=fractions)
     is_fractional = term.written == "decimal" or isinstance(term.value, Fraction)
     return (
         ANY if kinds is ANY.kinds else ValueType(kinds, literal=term, fractions=Fractions(2 * is_fractional))
@@ -446,11 +445,19 @@ def _computed(op: str, operands: list[ValueType]) -> ValueType:
     elif op in ("@min", "@max") and first | last <= NUMBERS:
         kinds = first | last
     fractions = _fractions_of(op, [operand.fractions for operand in operands])
-    sure = [None if operand.guessed else operand.unit for operand in operands]
-    if keeps_unit(op) and (unit := result_unit(op, sure)) is not None:
-        return ValueType(kinds, place=place, unit=unit, fractions=fractions)
-    unit = result_unit(op, [operand.unit for operand in operands])
-    return ValueType(kinds, place=place, unit=unit, guessed=unit is not None, fractions=fractions)
+    unit, guessed = _result_unit(op, operands)
+    return ValueType(kinds, place=place, unit=unit, guessed=guessed, fractions=fractions)
+
+
+def _result_unit(op: str, operands: list[ValueType]) -> tuple[int | None, bool]:
+    """The unit, and whether it is a guess: `C / 100` may be an amount like `C`, or something else."""
+    if op != ".." and (BUILTINS[op].result != "number" or BUILTINS[op].is_whole) and op != "/":
+        return 0, True
+    sure = [held.unit for held in operands if held.unit is not None and not held.guessed]
+    if sure and op in ("+", "-", "neg", "abs", "@min", "@max"):
+        return max(sure), False
+    unit = max((held.unit for held in operands if held.unit is not None), default=None)
+    return unit, unit is not None
 
 
 def _fractions_of(op: str, operands: list[Fractions]) -> Fractions:
@@ -520,7 +527,7 @@ def _learn(scope: Scope, term: Term, found: ValueType, *, equal: bool) -> None:
         for arg in term.args:  # a pattern passes on the fractions of what it matches, to what only it binds
             if not isinstance(arg, Variable) or scope.get(arg.name, ANY).kinds == ANY.kinds:
                 _learn(scope, arg, ANY._replace(fractions=found.fractions), equal=True)
-    elif isinstance(term, Operation) and term.op in ("+", "-") and scale(found.unit) and not found.guessed:
+    elif isinstance(term, Operation) and term.op in ("+", "-") and found.unit and not found.guessed:
         for arg in term.args:  # the parts of an amount are amounts
             _learn(scope, arg, found, equal=False)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import NamedTuple
 
 from asp_policy._base.errors import LimitError
@@ -12,6 +13,7 @@ from asp_policy._circuit.intervals import Intervals
 from asp_policy._circuit.nodes import Linear
 from asp_policy._english.srg import accounts
 from asp_policy._english.terse import Gap, Terse
+from asp_policy._english.units import Unit, show_briefly
 from asp_policy._ground.grounding import Instance
 from asp_policy._ground.relations import Text
 from asp_policy._model.clauses import Clause, Goal
@@ -75,16 +77,16 @@ class Speaker(dict[int, str | None]):
         text = self[number] = self._shown(*self._wordings.gaps[number])
         return text
 
-    def _shown(self, subject: object, unit: Type) -> str | None:
-        if isinstance(subject, str):
-            fact = self._facts.get(subject)
-            return show_value(unit, fact) if isinstance(fact, int | str) else None
+    def _shown(self, subject: object, unit: Type | Unit) -> str | None:
+        if isinstance(unit, Type):
+            fact = self._facts.get(str(subject))
+            return show_value(unit, fact) if isinstance(fact, int | Fraction | str) else None
         if not isinstance(subject, Linear | Text):  # one of several constants
             return None
         low, high = self._bounds.bounds(subject.number if isinstance(subject, Text) else subject)
         if low != high:
             return None
-        return show(self._texts[low]) if isinstance(subject, Text) else show_value(unit, low)
+        return show(self._texts[low]) if isinstance(subject, Text) else show_briefly(unit, low)
 
     def phrase(self, instance: Instance, goal: Goal | None, holds: bool) -> str | None:
         """What is so, given that the goal holds or fails. With no goal, the instance's conclusion."""

@@ -22,7 +22,8 @@ from asp_policy._engine import Engine
 from asp_policy._model.fact_text import parse_setting
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Facts, Model, Rule
-from asp_policy._model.records import data_of, to_yaml
+from asp_policy._model.records import to_yaml
+from asp_policy._model.stored_forms import tree_form, type_form
 from asp_policy._model.values import describe_type, write_value
 from asp_policy._review.editing import has_ruling, with_ruling
 from asp_policy._review.records import (
@@ -83,15 +84,20 @@ class Binder:
         statements = self._read_by(rules)
         if question.form == "consent" and not (rules or question.input or question.kind == "uncovered"):
             statements, names = set(self._model.statements), set(self._declared)  # it asks about the whole
+        helpers = self._model.helpers
+        sentences: dict[str, str] = {}  # those in which the owner reads these statements
         for statement in statements:
             atoms = (*head_atoms(statement.head), *read_atoms(statement))
+            worded = (helpers[atom.signature] for atom, _ in atoms if atom.signature in helpers)
+            sentences |= {f"{item.name}({','.join(item.parameters)})": item.sentence() for item in worded}
             names.update(atom.name.lstrip("-#") for atom, _ in atoms)
         declared = [self._declared[name] for name in sorted(self._declared) if name in names]
         return _digest(
             [rule and [rule.kind, rule.text, rule.context] for rule in map(self._rules.get, rules)],
-            sorted(repr((statement.head, statement.body)) for statement in statements),
-            [[d.name, data_of(d.type), d.text, self._contexts[d.name]] for d in declared],
+            sorted(tree_form((statement.head, statement.body)) for statement in statements),
+            [[d.name, type_form(d.type), d.text, self._contexts[d.name]] for d in declared],
             self._model.timezone,
+            *filter(None, [sentences]),
         )
 
     def bound(self, question: OwnerQuestion) -> OwnerQuestion:

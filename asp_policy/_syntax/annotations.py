@@ -20,6 +20,7 @@ _USAGE = {
     "policy": '%@ policy name "Title"',
     "input": '%@ input name: type "Question?"',
     "output": '%@ output name: type "Meaning."',
+    "helper": '%@ helper name(kind, fee) "a {kind} bag costs {fee}"',
     "rule": '%@ rule name "Sentence."',
     "assume": '%@ assume name "Sentence."',
     "domain": '%@ domain name "Sentence."',
@@ -167,7 +168,7 @@ def _unknown_keyword(annotation: Annotation) -> PolicyError:
         advice = "put it directly under the declaration that it belongs to, before any statement"
         return error("annotation", f"this `{word}` follows no declaration", annotation.span(), advice)
     advice = nearest(word, _USAGE) or (
-        "one starts with `policy`, `input`, `output`, `rule`, `assume` or `domain`; a comment, with `%` alone"
+        f"one starts with one of {', '.join(f'`{word}`' for word in _USAGE)}; a comment, with `%` alone"
     )
     message = f"`{short(word)}` does not start a declaration" if word else "this line is not a declaration"
     return error("annotation", message, annotation.span(), advice)
@@ -219,6 +220,9 @@ def _parser() -> Lark:
 
         def variable(self, items: list[Any]) -> Any:
             return items[1], items[2], *items[3]
+
+        def helper(self, items: list[Any]) -> Any:
+            return items[0], Written(items[0], items[1], None), items[2], []
 
         def tail(self, items: list[Any]) -> Any:
             return items[0], list(zip(items[1::2], items[2::2], strict=True))

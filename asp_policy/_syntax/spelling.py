@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
@@ -25,6 +26,8 @@ from asp_policy._syntax.tree import (
 
 _BINDING = {"..": 0, "^": 1, "?": 2, "&": 3, "+": 4, "-": 4, "*": 5, "/": 5, "\\": 5, "**": 6}
 _TIGHTEST = 7
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_DAYS = range((date.min - _EPOCH.date()).days, (date.max - _EPOCH.date()).days + 1)
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -32,12 +35,12 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 def spell(node: Term | Atom | Comparison | Conditional | Aggregate | Element, binding: int = 0) -> str:
     """An aggregate's elements are left out. `binding` is that of the operator around a term."""
     match node:
-        case Constant(value):
-            return show(value)
+        case Constant():
+            return _constant(node)
         case Variable(name):
             return name
         case Compound(name, args):
-            return f"{name}({','.join(map(spell, args))})"
+            return f"{name}({','.join(map(spell, args))}{',' * (len(args) == 1 and not name)})"
         case Operation("abs", (arg,)):
             return f"|{spell(arg)}|"
         case Operation("neg" | "~" as op, (arg,)):
@@ -49,7 +52,7 @@ def spell(node: Term | Atom | Comparison | Conditional | Aggregate | Element, bi
             )
             return f"({text})" if own < binding else text
         case Operation(op, args):
-            return spell(Compound(op, args))
+            return spell(Compound(op.partition("'")[0], args))  # `@round'2` is `@round` with two arguments
         case Atom(name, args, negations):
             return "not " * negations + (spell(Compound(name, args)) if args else name)
         case Comparison(terms, ops, negated):
@@ -70,6 +73,21 @@ def spell(node: Term | Atom | Comparison | Conditional | Aggregate | Element, bi
                 + f"#{function} {{...}}"
                 + ",".join(f" {op} {spell(t)}" for op, t in guards)
             )
+
+
+def _constant(term: Constant) -> str:
+    """As it was written, since that settles its type: `/` is exact on `60.0`, but not on `60`."""
+    value = term.value
+    if not isinstance(value, int | Fraction):
+        return show(value)
+    if term.written == "date" and isinstance(value, int) and value in _DAYS:
+        return (_EPOCH + timedelta(days=value)).date().isoformat()
+    if term.written == "datetime" and value // 86400 in _DAYS:
+        moment = (_EPOCH + timedelta(seconds=value // 1)).isoformat().removesuffix("+00:00")
+        return f'@datetime("{moment}{show_exactly(value % 1)[1:]}Z")'
+    if "/" in (text := show_exactly(value)):
+        return f"({text.replace('/', '.0 / ')})"
+    return text + ".0" * (term.written == "decimal" and "." not in text)
 
 
 def spell_statement(statement: Statement) -> str:

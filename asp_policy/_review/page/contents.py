@@ -18,9 +18,10 @@ from asp_policy._analysis.cases.running import CaseRun
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine
+from asp_policy._english.prose import helper_sentence
 from asp_policy._english.readback import ReadBack
 from asp_policy._english.text import lines_of, shown
-from asp_policy._english.words import Line, Reading, name, predicate, series, spaced, value
+from asp_policy._english.words import Line, Reading, name, predicate, series, spaced, value, variable
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import Declaration, Model, Rule, Type
 from asp_policy._review.questions import StoredReview, is_on_disk, relative, standing_of
@@ -221,7 +222,14 @@ class NameUses(NamedTuple):
     def steps(self, model: Model) -> list[tuple[str, str]]:
         """Each name that is neither an input nor an output, with its wording."""
         names = (word for word in self.concluding | self.reading if not word.startswith("#"))
-        return [(w, predicate(w)) for w in names if w not in model.inputs and w not in model.outputs]
+        sentences = defaultdict(list)
+        for helper in model.helpers.values():
+            sentences[helper.name].append(helper_sentence(helper, list(map(variable, helper.parameters))))
+        return [
+            (word, "; ".join(sentences[word]) or predicate(word))
+            for word in names
+            if word not in model.inputs and word not in model.outputs
+        ]
 
 
 def usage_of(model: Model, budget: Budget) -> NameUses:
