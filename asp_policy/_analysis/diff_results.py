@@ -19,7 +19,7 @@ from asp_policy._english.text import (
 )
 from asp_policy._model.model import AMOUNTS, Model, Type
 from asp_policy._model.pairing import cell_types
-from asp_policy._model.values import show_value
+from asp_policy._model.values import show_members, show_value
 from asp_policy._queries.results import CitedRule
 
 _HEADINGS = {
@@ -162,8 +162,8 @@ def _declared_as(declared: Type, periods: bool = False) -> str:
     if declared.kind == "table":
         columns = (f"{name}: {_declared_as(column, periods)}" for name, column in declared.columns)
         return f"table({', '.join(columns)})"
-    if declared.members:
-        return f"{declared.kind}({', '.join(declared.members)})"
+    if declared.kind in ("enum", "set"):
+        return f"{declared.kind}({declared.element or ', '.join(show_members(declared))})"
     name = {"decimal": f"number({declared.scale})", "rational": "number"}.get(declared.kind, declared.kind)
     name = f"money({declared.currency})" if declared.currency else name
     ends = ["" if end is None else show_value(declared, end) for end in (declared.low, declared.high)]

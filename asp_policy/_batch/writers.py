@@ -70,6 +70,8 @@ def as_text(values: pl.Series, declared: Type | None) -> pl.Series:
         return values
     if declared.kind != "set":
         return unquoted(values)
+    if declared.element or declared.quoted:  # a member may hold a comma
+        return values
     names = values.str.json_decode(pl.List(pl.String)).list.join(", ")
     # An empty cell would mean that a set is unknown.
     return names.replace("", None if declared is NAMES else "[]")
@@ -117,6 +119,8 @@ def typed(answers: pl.DataFrame, added: Sequence[Added]) -> pl.DataFrame:
 def _typed(values: pl.Series, declared: Type | None) -> pl.Series:
     if declared is None:
         return values
+    if declared.element == "int":
+        return values  # as JSON text, since no column of integers is sure to hold them
     if declared.kind == "set":
         return values.str.json_decode(pl.List(pl.String))
     text = unquoted(values)

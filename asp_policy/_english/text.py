@@ -10,7 +10,7 @@ from typing import Any
 from asp_policy._base.errors import printable
 from asp_policy._english.words import Line, name, series, spaced, value
 from asp_policy._model.model import Declaration, Type
-from asp_policy._model.values import describe_type
+from asp_policy._model.values import describe_type, show_members
 
 _MOST_LISTED = 25
 _BARE = re.compile(r"[\w.:+-]+")
@@ -122,7 +122,9 @@ def shown(item: Any, kind: Type, nothing: str = "no value") -> str:
         return ", ".join(f"({part})" if is_nested else part for part in parts) or value("none")
     if not isinstance(item, dict):
         text = str(item)
-        return value(spaced(text) if kind.kind in ("enum", "set") else text or json.dumps(text))
+        return value(
+            spaced(text) if text in kind.members and text not in kind.quoted else text or json.dumps(text)
+        )
     columns = dict(kind.columns)
     if (
         columns
@@ -148,8 +150,9 @@ def type_words(kind: Type) -> str:
     if kind.kind == "table":
         columns = (f"{spaced(column)} ({type_words(inner)})" for column, inner in kind.columns)
         return f"a list of rows, each with {series(columns)}"
-    if kind.kind in ("enum", "set"):
-        return ("one of: " if kind.kind == "enum" else "any of: ") + ", ".join(map(spaced, kind.members))
+    if kind.members:
+        members = (member if member in kind.quoted else spaced(member) for member in kind.members)
+        return ("one of: " if kind.kind == "enum" else "any of: ") + ", ".join(members)
     return {"bool": "yes or no", "atoms": "a list of findings"}.get(kind.kind) or describe_type(kind)
 
 
@@ -164,5 +167,5 @@ def type_for_prompt(item: Declaration) -> str:
 
 def _scalar_for_prompt(declared: Type) -> str:
     if declared.members:  # in full, which `describe_type` is not
-        return f"{'a set of any' if declared.kind == 'set' else 'one'} of {', '.join(declared.members)}"
+        return f"{'a set of any' if declared.kind == 'set' else 'one'} of {', '.join(show_members(declared))}"
     return {"date": "a date", "datetime": "a date and time"}.get(declared.kind) or describe_type(declared)

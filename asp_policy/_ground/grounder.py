@@ -28,8 +28,8 @@ from asp_policy._ground.grounding import (
 )
 from asp_policy._ground.heads import Aside, add_disjunction, shadows_of, tie_equal_atoms
 from asp_policy._ground.join import Env, Fault, Joiner
-from asp_policy._ground.relations import Relation, Row, is_symbolic
-from asp_policy._ground.terms import Terms, input_rows, symbolic_nodes
+from asp_policy._ground.relations import OpenSet, Relation, Row, is_symbolic
+from asp_policy._ground.terms import Terms, input_rows, open_set_rows, symbolic_nodes
 from asp_policy._model.clauses import Clause, atoms_in
 from asp_policy._model.model import Cell, Facts
 from asp_policy._model.program import (
@@ -84,8 +84,14 @@ class Grounder:
     ) -> None:
         model, result, relations = self._program.model, self._result, self.joiner.relations
         for name, declared in model.inputs.items():
-            rows = input_rows(self._terms, name, declared.type, fixed, values)
-            relations[declared.predicates[0]] = Relation(rows)
+            if declared.type.element:
+                rows = open_set_rows(self._terms, declared, name in self._program.ranged, fixed, values)
+            else:
+                rows = input_rows(self._terms, name, declared.type, fixed, values)
+            is_open = declared.type.element is not None and name not in fixed
+            relations[declared.predicates[0]] = OpenSet(rows) if is_open else Relation(rows)
+            if is_open:
+                result.named[name] = frozenset(declared.named)
             self.input_atoms += len(rows)
         for component in self._program.components:
             if only is None or component.predicates <= only:

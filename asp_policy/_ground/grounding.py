@@ -44,11 +44,11 @@ def output_faults(terms: Terms, output: Declaration, rows: list[Row]) -> Iterato
     declared, circuit = output.type, terms.circuit
     if declared.kind in ("bool", "atoms"):
         return
-    kinds = [kind for _, kind in declared.columns] or [declared]
+    kinds = [kind for _, kind in declared.columns] or [declared.member_type]
     for row in rows:
         for (column, _), kind, value in zip(declared.columns or [("", None)], kinds, row.args, strict=True):
             if (fits := _fits(terms, kind, value)) != TRUE:
-                expected = describe_type(Type("enum", members=kind.members) if kind.kind == "set" else kind)
+                expected = describe_type(kind)
                 name = f"{output.name}.{column}" if column else output.name
                 yield from _blamed(terms, [row], -fits, f"gives `{name}` a value that is not {expected}")
     if declared.kind not in ("set", "table"):
@@ -85,8 +85,11 @@ def _fits(terms: Terms, declared: Type, value: Value) -> int:
         return circuit.all([above, below, TRUE if declared.kind == "rational" else circuit.wholeness(cell)])
     if declared.kind == "string":
         return TRUE if type(value) in (str, Text) else FALSE
+    if type(value) in (str, Text):
+        return circuit.any([terms.equal(value, member) for member in declared.quoted])
     members = ("true", "false") if declared.kind == "bool" else declared.members
-    return TRUE if type(value) is tuple and len(value) == 1 and value[0] in members else FALSE
+    is_name = type(value) is tuple and len(value) == 1 and value[0] not in declared.quoted
+    return TRUE if is_name and value[0] in members else FALSE
 
 
 def _two_values(terms: Terms, rows: list[Row]) -> int:
@@ -133,6 +136,7 @@ class Grounding:
     faults: list[Break] = field(default_factory=list)
     instances: dict[int, list[Instance]] = field(default_factory=lambda: defaultdict(list))  # by rule
     counts: Counter[Statement] = field(default_factory=Counter)  # of each statement's instances
+    named: dict[str, frozenset[object]] = field(default_factory=dict)  # of the open sets that are not fixed
     rigid: set[int] = field(default_factory=set)  # see `Aside.rigid`
 
 

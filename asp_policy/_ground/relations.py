@@ -95,3 +95,15 @@ class Relation:
             for row in self._groups[mask]:
                 index.setdefault(tuple([row.args[position] for position in positions]), []).append(row)
         return indexes[positions]
+
+
+class OpenSet(Relation):
+    """An omitted open set: a row for each named member, and one that stands for any others."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        super().__init__(rows)
+        self._named = {row.args: row for row in rows if not row.many}
+
+    def lookup(self, positions: _Positions, key: Sequence[Value]) -> Iterator[tuple[list[Row], _Positions]]:
+        row = self._named.get(tuple(key))
+        return iter([([row], ())]) if row else super().lookup(positions, key)

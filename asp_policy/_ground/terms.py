@@ -13,7 +13,7 @@ from asp_policy._ground.relations import Pick, Relation, Row, Text, Value, is_sy
 from asp_policy._model.builtins import BUILTINS, Builtin, builtin_for, compute
 from asp_policy._model.calendar import zone_number
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
-from asp_policy._model.model import Cell, Facts, Model, Type
+from asp_policy._model.model import Cell, Declaration, Facts, Model, Type
 from asp_policy._model.slots import SOME_ROW, Slot, slot_value, value_range
 from asp_policy._model.symbols import COMPARE, functor_key, order_key
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Compound, Constant, Operation, Term, Variable
@@ -120,6 +120,12 @@ class Terms:
         kinds = {type(a), type(b)}
         if Linear in kinds:
             return self.circuit.equal(a, b) if kinds <= NUMBERS else FALSE
+        if kinds == {Pick, Text}:
+            pick, text = (a, b) if type(a) is Pick else (b, a)
+            circuit = self.circuit
+            return circuit.any(
+                [circuit.all([when, self.equal(one, text)]) for one, when in pick.options.items()]
+            )
         if Text in kinds:
             return (
                 self.circuit.equal(self.string_number(a), self.string_number(b))
@@ -176,6 +182,11 @@ class Terms:
     def count_of(self, slot: Slot, node: int) -> int:
         low, high = self._unknown.get(slot) or (self.circuit.low[node], self.circuit.high[node])
         return INFINITY if node in self.circuit.real else int(high - low + 1)
+
+    def ask_for_whole(self, name: str) -> None:
+        """Has grounding start again if an open set may be known."""
+        if Slot(name) not in self._unknown:
+            raise NeedsValues((Slot(name),))
 
     def split_on(self, slots: Mapping[Slot, int]) -> None:
         """Has grounding start again, with a case for each value of these unknowns, if they have few."""
@@ -272,7 +283,13 @@ def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapp
             return variable(terms, slot, kind)
         if kind.scale:
             return kind.as_number(known)
-        return (known,) if kind.kind == "enum" else _TRUTHS[bool(known)] if kind.kind == "bool" else known
+        return (
+            kind.symbol(known)
+            if kind.kind == "enum"
+            else _TRUTHS[bool(known)]
+            if kind.kind == "bool"
+            else known
+        )
 
     if declared.kind == "table":
         rows = fixed.get(name)
@@ -295,7 +312,7 @@ def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapp
             found.append(Row((index + 1, *cells), TRUE))
         return found
     if declared.kind in ("bool", "set"):
-        slots = {((m,),): Slot(name, m) for m in declared.members} or {(): Slot(name)}  # type: ignore[dict-item]
+        slots = {(declared.symbol(m),): Slot(name, m) for m in declared.members} or {(): Slot(name)}  # type: ignore[dict-item]
         flags = {args: cell(slot, Type("bool"), slot_value(fixed, slot)) for args, slot in slots.items()}
         literals = {args: terms.equal(flag, _TRUTHS[1]) for args, flag in flags.items()}
         return [Row(args, literal) for args, literal in literals.items() if literal != FALSE]
@@ -305,13 +322,35 @@ def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapp
     return [Row((value,), TRUE)]
 
 
+def open_set_rows(
+    terms: Terms, declared: Declaration, is_ranged: bool, fixed: Facts, case: Mapping[Slot, Cell]
+) -> list[Row]:
+    """As `input_rows`. Unless the rules range over the set, only its named members need an atom."""
+    name, kind, circuit = declared.name, declared.type.member_type, terms.circuit
+    value = fixed.get(name)
+    if isinstance(value, frozenset):
+        circuit.grow(3 * len(value))
+        return [Row((member,), TRUE) for member in sorted(value)]
+    if isinstance(value, tuple):
+        cells = {Slot(name, (at, 0)): cell for at, (cell,) in enumerate(value)}
+        members = [case.get(slot, cell) for slot, cell in cells.items()]
+        values = [variable(terms, s, kind) if m is None else m for s, m in zip(cells, members, strict=True)]
+        return [Row((member,), TRUE) for member in dict.fromkeys(values)]
+    slots = [Slot(name, member) for member in declared.named]
+    rows = [Row((s.part,), (TRUE if case[s] else FALSE) if s in case else circuit.flag(s)) for s in slots]
+    if is_ranged:
+        terms.ask_for_whole(name)
+        rows.append(Row((variable(terms, circuit.new_slot(SOME_ROW), kind),), TRUE, True))
+    return rows
+
+
 def variable(terms: Terms, slot: Slot, declared: Type) -> Value:
     circuit = terms.circuit
     if declared.kind == "bool":
         return Pick({_TRUTHS[0]: -circuit.flag(slot), _TRUTHS[1]: circuit.flag(slot)})
     number = circuit.number(slot, *value_range(declared), real=declared.kind == "rational")
     if declared.kind == "enum":
-        return Pick({(member,): circuit.equal(number, at) for at, member in enumerate(declared.members)})
+        return Pick({declared.symbol(m): circuit.equal(number, at) for at, m in enumerate(declared.members)})
     if declared.scale:
         return circuit.weighted([(declared.as_number(1), number)])
     return Text(number) if declared.kind == "string" else number

@@ -287,12 +287,12 @@ def check_spelling(name: str, value: object, declared: Type) -> None:
             check_spelling(f"{name}.{column}", row.get(column), cell_type)
     elif isinstance(value, list | tuple | Set):
         for item in value:
-            check_spelling(name, item, declared)
+            check_spelling(name, item, declared.member_type)
 
 
 def _form_lacked(text: str, declared: Type) -> str | None:
     match declared.kind:
-        case "enum" | "set" if text not in declared.members:
+        case "enum" if text not in declared.members:
             return f"exactly as one of {shorten(', '.join(declared.members))}"
         case "int":
             return "as a number, without quotes"

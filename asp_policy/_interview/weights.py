@@ -51,7 +51,7 @@ class Weights:
     ) -> tuple[float, ...]:
         """What no likelihood accounts for is spread evenly, over the members or else over the regions."""
         stated = next((self._chances[key] for key in _keys(slot) if key in self._chances), {})
-        if isinstance(slot.part, str):
+        if isinstance(slot.part, str | int):
             stated = {True: stated[slot.part]} if slot.part in stated else {}
         numbering = {member: at for at, member in enumerate(declared.members)} or strings
         numbers = [

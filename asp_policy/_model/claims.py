@@ -17,7 +17,7 @@ from asp_policy._model.facts import member_reader, read_string
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
 from asp_policy._model.model import NUMERIC, Declaration, Model, Type
 from asp_policy._model.symbols import OPPOSITE
-from asp_policy._model.values import BadValue, describe_type
+from asp_policy._model.values import BadValue, describe_type, show_members
 from asp_policy._syntax.tree import Symbol
 
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -76,7 +76,7 @@ class Conditions:
         if declared.kind == "bool":
             return []
         if declared.kind == "set":
-            return [(f"a member of `{name}`", Type("enum", members=declared.members))]
+            return [(f"a member of `{name}`", declared.member_type)]
         if declared.kind != "table":
             return [(f"`{name}`", declared)]
         cells = [(f"`{column}` in `{name}`", cell) for column, cell in declared.columns]
@@ -135,7 +135,7 @@ class Conditions:
         if other and not self._is_value(right, left):
             return self._against_name(declaration, op, right)
         if (other and _NOUNS[other.type.kind] == _NOUNS[kind]) or (
-            right == "null" and "null" in declaration.type.members
+            right == "null" and "null" in declaration.type.members and "null" not in declaration.type.quoted
         ):
             second = "a name in the policy" if other else "the word for no value"
             message = f"`{right}` is ambiguous: it is both a value of `{left}` and {second}"
@@ -157,10 +157,13 @@ class Conditions:
     def _against_name(self, left: Declaration, op: str, name: Any) -> Formula:
         right = self._scalar(name)
         ours, theirs = _NOUNS[left.type.kind], _NOUNS[right.type.kind]
-        if ours != theirs:
+        if ours != theirs and not all(
+            side.type.kind == "string" or side.type.quoted for side in (left, right)
+        ):
             message = f"`{left.name}` is {ours} and `{name}` is {theirs}, so they cannot be compared"
             raise self._error("claim-type", message, name)
-        if left.type.kind == "enum" and set(left.type.members).isdisjoint(right.type.members):
+        members = [set(map(side.type.symbol, side.type.members)) for side in (left, right)]
+        if all(members) and members[0].isdisjoint(members[1]):
             raise self._error("claim-type", f"`{left.name}` and `{name}` have no member in common", name)
         if left.type.kind == "bool":
             differ = op == "!="
@@ -184,7 +187,7 @@ class Conditions:
             message = f"{place} is {expected}, so it cannot be `{shorten(token)}`"
             advice = bad.advice
             if token.type == "WORD":
-                advice = nearest(token, [*declared.members, *self._names(declared)]) or advice
+                advice = nearest(token, [*show_members(declared), *self._names(declared)]) or advice
             message = f"{message}: {bad.cause}" if bad.cause else message
             raise self._error("claim-type", message, token, advice) from None
 
@@ -239,8 +242,10 @@ def _convert(token: Any, declared: Type, zone: str | None, is_given: bool) -> Sy
     match declared.kind:
         case "bool" if token in ("true", "false"):
             return (text,)
-        case "enum" if quoted or text in declared.members:
-            return (member_reader(declared.members)(text),)
+        case "enum" if quoted or (
+            text in declared.members and (text != "null" or text not in declared.quoted)
+        ):
+            return declared.symbol(member_reader(declared)(text))
         case "string":
             if not quoted:
                 raise BadValue(advice=f'put text in double quotes: "{shorten(text)}"')
@@ -278,12 +283,12 @@ def _usage(declaration: Declaration) -> str:
         case "bool":
             return f"write `{name}` alone"
         case "set":
-            return f"test for a member, as in `{name}({next(iter(declared.members), '...')})`"
+            return f"test for a member, as in `{name}({next(iter(show_members(declared)), '...')})`"
         case "table":
             return f"test for a row by all of its cells: {', '.join(name for name, _ in declared.columns)}"
         case "atoms":
             return f"test for one atom, as in `{name}(...)`"
-    return f"compare it with a value, as in `{name} = {next(iter(declared.members), '...')}`"
+    return f"compare it with a value, as in `{name} = {next(iter(show_members(declared)), '...')}`"
 
 
 class _Part(NamedTuple):

@@ -16,6 +16,7 @@ from asp_policy._model.model import INSTANT_PLACES, NUMERIC, Declaration, Kind, 
 from asp_policy._model.values import BadValue
 from asp_policy._syntax.annotations import Annotation, Written
 from asp_policy._syntax.problems import short
+from asp_policy._syntax.source import STRING, unquote
 
 if TYPE_CHECKING:
     from lark import Token
@@ -79,6 +80,8 @@ class _TypeReader:
             advice += f": write `{short(plain)}`"
         elif token == "not":
             advice = "rules use `not` for negation; choose another name"
+        if role == "a member":
+            advice += f'; any other member goes in quotes: `"{short(token)}"`'
         raise self.error("bad-name", f"`{short(token)}` cannot name {role}", token, advice)
 
     def type(self, written: Written, in_table: bool = False) -> Type:
@@ -116,7 +119,7 @@ class _TypeReader:
             types = [self.type(inner, in_table=True) for _, inner in arguments if inner]
             return Type(kind, columns=tuple(zip(names, types, strict=True)))
         if kind in ("enum", "set"):
-            return Type(kind, members=self._distinct([name for name, _ in arguments], "member"))
+            return self._listing(kind, [name for name, _ in arguments])
         if kind not in NUMERIC:
             return Type(kind)
         tokens, scale, currency = [name for name, _ in arguments], INSTANT_PLACES * (kind == "datetime"), None
@@ -126,6 +129,21 @@ class _TypeReader:
         elif has_places:
             scale = self._places(tokens, usage)
         return Type(kind, *self._range(kind, scale, written.range), scale=scale, currency=currency)
+
+    def _listing(self, kind: Kind, tokens: list[Token]) -> Type:
+        if kind == "set" and tokens in (["string"], ["int"]):
+            return Type(kind, element="string" if tokens[0] == "string" else "int")
+        members = self._distinct(tokens, "member")
+        quoted = (member for member, token in zip(members, tokens, strict=True) if token.type == "STRING")
+        return Type(kind, members=members, quoted=tuple(quoted))
+
+    def _quoted(self, token: Token) -> str:
+        if not re.fullmatch(STRING, token):
+            advice = 'keep it on one line; its escapes are `\\"`, `\\\\` and `\\n`'
+            raise self.error(
+                "bad-name", f"`{short(token)}` is not a string as rules write one", token, advice
+            )
+        return unquote(token)
 
     def _currency(self, tokens: list[Token]) -> str:
         if len(tokens) > 1 or tokens[0] not in PLACES:
@@ -139,8 +157,11 @@ class _TypeReader:
         for token in tokens:
             # Rules never see a column's name, so any word will do.
             free = role == "column" and re.fullmatch(r"[A-Za-z_]\w*", token, re.ASCII)
-            name = str(token) if free else self.constant(token, f"a {role}")
-            if name == "null" and role == "member":
+            if role == "member" and token.type == "STRING":
+                name = self._quoted(token)
+            else:
+                name = str(token) if free else self.constant(token, f"a {role}")
+            if token == "null" and role == "member":
                 advice = "`null` stands for no value; call it `none`"
                 raise self.error("bad-name", "`null` cannot name a member", token, advice)
             if name in names:

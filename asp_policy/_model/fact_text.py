@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from typing import Any
 
 from asp_policy._base.errors import PolicyError, error, shorten
@@ -45,13 +46,17 @@ _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 def read_text(text: str, declared: Type) -> object:
     """A scalar or a set, as `FactReader` takes it; None is unknown. What is amiss is left as it is."""
     text = unpadded(text)
-    if not text or (_is_no_value(text) and text.lower() not in declared.members):
+    if not text or (_is_no_value(text) and {text, text.lower()}.isdisjoint(declared.members)):
         return None
     match declared.kind:
         case "string" if _is_no_text(text):
             return None
         case "bool":
             return _BOOLS.get(text.casefold(), text)
+        case "set" if declared.element == "string" and _is_no_text(text):
+            return None
+        case "set" if unicodedata.normalize("NFC", text) in declared.members:  # it may hold a comma
+            return [text]
         case "set":
             return [unpadded(member) for member in re.split(r"[,;|\n]", text)]
     return text
@@ -160,7 +165,7 @@ def interpret_value(value: object, declared: Type, budget: Budget, literal: bool
         is_kept = declared.kind in ("set", "table") or (literal and declared.kind == "string")
         return str(value) if is_kept else read_text(str(value), declared)
     if isinstance(value, list) and declared.kind == "set":
-        return [interpret_value(item, Type("enum"), budget) for item in value]
+        return [interpret_value(item, declared.member_type, budget, literal=True) for item in value]
     if isinstance(value, list) and declared.kind == "table":
         columns = dict(declared.columns)
         return [_interpret(row, columns, budget, literal) if isinstance(row, dict) else row for row in value]

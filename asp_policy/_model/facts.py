@@ -45,7 +45,7 @@ def scalar_reader(name: str, declared: Type, zone: str | None) -> ScalarReader:
         case "date" | "datetime":
             return _time_reader(declared, zone)
         case "enum":
-            return member_reader(declared.members)
+            return member_reader(declared)
         case _:
             return read_string
 
@@ -64,17 +64,19 @@ def read_string(value: Any) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def member_reader(members: tuple[str, ...]) -> Callable[[Any], str]:
+def member_reader(declared: Type) -> Callable[[Any], str]:
+    """A quoted member is a string, and so must be spelt exactly. Any other may be spelt loosely."""
+    members = declared.members
     exact = {member: member for member in members}
     alike: dict[str, list[str]] = {}
 
     def matches(text: str) -> list[str]:
         nonlocal alike
-        if text in exact:
+        if (text := unicodedata.normalize("NFC", text)) in exact:
             return [exact[text]]
         if not alike:  # built aside, so that no other thread sees it half full
             table: dict[str, list[str]] = {}
-            for member in members:
+            for member in exact.keys() - declared.quoted:
                 table.setdefault(_fold(member), []).append(member)
             alike = table
         return alike.get(_fold(text), []) if len(text) <= _LONGEST_MEMBER else []
@@ -270,9 +272,9 @@ def not_a_mapping(facts: object) -> PolicyError:
 
 
 def _set_reader(name: str, declared: Type) -> _ListReader:
-    read_member = member_reader(declared.members)
+    member_type = declared.member_type
+    read_member = scalar_reader(name, member_type, None)
     exact = frozenset(declared.members)
-    member_type = Type("enum", members=declared.members)
 
     def read(value: Any, budget: Budget, problems: list[Diagnostic]) -> Value:
         if type(value) is not list:
@@ -280,7 +282,7 @@ def _set_reader(name: str, declared: Type) -> _ListReader:
                 value = sorted(value, key=_show)
             elif not isinstance(value, list | tuple):
                 raise BadValue(advice="write a list in square brackets; [] is the empty one")
-        members = set()
+        members: set[Cell] = set()
         for position, item in enumerate(value, 1):
             if type(item) is str and item in exact:
                 members.add(item)

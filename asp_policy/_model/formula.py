@@ -66,6 +66,10 @@ def compared_names(formula: Formula) -> Iterator[str]:
             yield from (side.name for side in (leaf.left, leaf.right) if isinstance(side, Reference))
 
 
+def atoms_of(formula: Formula) -> Iterator[Holds]:
+    return (leaf for leaf in _leaves(formula) if isinstance(leaf, Holds))
+
+
 def _leaves(formula: Formula) -> Iterator[Holds | HasValue | Compare]:
     if isinstance(formula, All | Some):
         for part in formula.parts:

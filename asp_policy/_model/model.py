@@ -30,7 +30,7 @@ NULL: Symbol = ("null",)  # what a row holds where an optional cell has no value
 # be a fraction. A member is its bare name.
 Cell: TypeAlias = bool | int | Fraction | str
 Row: TypeAlias = tuple[Cell | None, ...]  # in the order of the columns; None is unknown
-Value: TypeAlias = Cell | frozenset[str] | tuple[Row, ...]
+Value: TypeAlias = Cell | frozenset[Any] | tuple[Row, ...]  # a set holds names, or an open set's values
 Facts: TypeAlias = dict[str, Value]  # an unknown input has no entry
 
 
@@ -44,6 +44,19 @@ class Type:
     columns: tuple[tuple[str, Type], ...] = ()  # of a table; each a bool, number, date, enum or string
     currency: str | None = None
     optional: bool = False  # of a scalar: there may be none
+    quoted: tuple[str, ...] = ()  # the members that rules see as strings
+    element: Literal["string", "int"] | None = None  # of an open set, which lists no members
+
+    @property
+    def member_type(self) -> Type:
+        """What a set holds. Any other type stands for itself."""
+        if self.kind != "set":
+            return self
+        return Type(self.element) if self.element else replace(self, kind="enum")
+
+    def symbol(self, member: str | int) -> Symbol:
+        """A member as rules see it."""
+        return member if self.element or member in self.quoted else (member,)
 
     @property
     def places(self) -> int:
@@ -77,6 +90,7 @@ class Declaration:
     context: str | None = None
     source: str | None = None
     span: Span | None = None
+    named: tuple[str | int, ...] = ()  # of an open set: the members that rules test for, once it is a program
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,6 +48,8 @@ def common_type(a: Type, b: Type) -> Type | None:
     """The narrowest type that holds the values of both, and the columns of both. None if there is none."""
     if (a.kind != b.kind and not {a.kind, b.kind} <= AMOUNTS) or len({a.currency, b.currency} - {None}) > 1:
         return None
+    if a.element != b.element or any(a.symbol(m) != b.symbol(m) for m in {*a.members} & {*b.members}):
+        return None
     columns = dict(a.columns)
     for name, column in b.columns:
         if (both := common_type(columns.get(name, column), column)) is None:
@@ -56,6 +58,7 @@ def common_type(a: Type, b: Type) -> Type | None:
     common = replace(
         max(a, b, key=_fineness),
         members=tuple(dict.fromkeys(a.members + b.members)),
+        quoted=tuple(dict.fromkeys(a.quoted + b.quoted)),
         columns=tuple(columns.items()),
     )
     lows = [common.as_cell(side.as_number(side.low)) for side in (a, b) if side.low is not None]
@@ -93,7 +96,7 @@ def _misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]
     for cell, kind in cell_types(own).items():
         wide, value = cells[cell], Variable(f"V{cell}")
         tests: list[tuple[Term, str, Any]] = [
-            (value, "=", (m,)) for m in wide.members if m not in kind.members
+            (value, "=", wide.symbol(m)) for m in wide.members if m not in kind.members
         ]
         for op, end, widest in ("<", kind.low, wide.low), (">", kind.high, wide.high):
             if end is not None and wide.as_cell(kind.as_number(end)) != widest:
@@ -106,7 +109,7 @@ def _misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]
 
 def common_json(value: Value, common: Type, sides: list[Type]) -> Any:
     """A fact as JSON, with no more decimal places than it needs for every side to read it."""
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and common.columns:
         columns = [dict(side.columns) for side in sides]
         return [
             {

@@ -31,6 +31,7 @@ from asp_policy._model.clauses import (
 )
 from asp_policy._model.model import NUMERIC, Declaration, Model
 from asp_policy._model.normalisation import clauses_of
+from asp_policy._model.open_sets import with_named_members
 from asp_policy._model.types import Scope, Types
 from asp_policy._syntax.tree import (
     Aggregate,
@@ -131,7 +132,9 @@ class Component:
 
 class Program:
     def __init__(self, model: Model, budget: Budget) -> None:
+        model, ranged = with_named_members(model, budget)
         self.model = model
+        self.ranged = ranged  # the open sets whose members the rules range over
         self.tables = tuple(name for name, declared in model.inputs.items() if declared.type.kind == "table")
         self.reads: dict[Signature, list[Signature]] = {}
         self._plans: dict[tuple[Clause, int], JoinPlan] = {}

@@ -1,4 +1,7 @@
-"""A slot is one place in the facts: a scalar, a set's member or a cell. Each has a variable."""
+"""A slot is one place in the facts: a scalar, a set's member or a cell. Each has a variable.
+
+An open set also has a slot for itself as a whole, which has none. In a sample, it is a table of one column.
+"""
 
 from __future__ import annotations
 
@@ -24,12 +27,15 @@ class Slot(NamedTuple):
 def slot_type(model: Model, slot: Slot) -> Type:
     declared = model.inputs[slot.name].type
     if isinstance(slot.part, tuple):
-        return declared.columns[slot.part[1]][1]
+        return declared.member_type if declared.element else declared.columns[slot.part[1]][1]
     return declared if slot.part is None else Type("bool")
 
 
-def slot_value(facts: Facts, slot: Slot) -> Cell | None:
+def slot_value(facts: Facts, slot: Slot) -> Any:
+    """A cell, or an open set as a whole. None if it is unknown."""
     value = facts.get(slot.name)
+    if slot.part is None:
+        return value
     if isinstance(value, tuple):
         assert isinstance(slot.part, tuple)
         return value[int(slot.part[0])][int(slot.part[1])]
@@ -39,12 +45,14 @@ def slot_value(facts: Facts, slot: Slot) -> Cell | None:
 def slots_of(model: Model, facts: Facts) -> Iterator[Slot]:
     """Every input's slots, in the order of declaration. An omitted table has none."""
     for name, declared in model.inputs.items():
-        if declared.type.kind == "table":
+        if declared.type.kind == "table" or isinstance(facts.get(name), tuple):
             rows = facts.get(name, ())
             assert isinstance(rows, tuple)
             yield from (
                 Slot(name, (row, column)) for row, cells in enumerate(rows) for column in range(len(cells))
             )
+        elif declared.type.element:
+            yield from (Slot(name, part) for part in (None, *declared.named))
         else:
             yield from (
                 Slot(name, part)
@@ -65,7 +73,7 @@ def with_values(facts: Facts, values: Mapping[Slot, Cell | None]) -> Facts:
             tables[slot.name][slot.part[0]][slot.part[1]] = value
         elif value is None:
             changed.pop(slot.name, None)
-        elif isinstance(slot.part, str):
+        elif slot.part is not None:
             members = old if isinstance(old, frozenset) else frozenset()
             changed[slot.name] = members | {slot.part} if value else members - {slot.part}
         else:
@@ -75,7 +83,7 @@ def with_values(facts: Facts, values: Mapping[Slot, Cell | None]) -> Facts:
 
 def fact_name(model: Model, slot: Slot) -> str:
     """The fact that a slot belongs to, as users write it."""
-    if isinstance(slot.part, tuple):
+    if isinstance(slot.part, tuple) and not model.inputs[slot.name].type.element:
         row, column = slot.part
         return f"{slot.name}[{row + 1}].{model.inputs[slot.name].type.columns[column][0]}"
     return slot.name
@@ -85,13 +93,16 @@ def grouped_by_fact(model: Model, slots: Iterable[Slot]) -> dict[str, list[Slot]
     """The slots of inputs, in the order of declaration, under the names of their facts."""
     order = {name: index for index, name in enumerate(model.inputs)}
     groups: dict[str, list[Slot]] = {}
-    for slot in sorted((s for s in slots if s.name in order), key=lambda s: (order[s.name], s.part or 0)):
+    known = (slot for slot in slots if slot.name in order)
+    for slot in sorted(known, key=lambda s: (order[s.name], s.part is not None, s.part)):
         groups.setdefault(fact_name(model, slot), []).append(slot)
     return groups
 
 
-def decoded(declared: Type, number: int) -> Cell:
-    """The value that a number stands for, in any scalar type but string."""
+def decoded(declared: Type, number: int) -> Any:
+    """The value that a number stands for, in any scalar type but string. An open set starts empty."""
+    if declared.element:
+        return frozenset()
     return (
         declared.members[number]
         if declared.kind == "enum"
@@ -115,4 +126,6 @@ def value_range(declared: Type) -> tuple[Any, Any]:
 
 def blank_tables(model: Model, sizes: Mapping[str, int]) -> Facts:
     """Tables with these numbers of rows, in which every cell is unknown."""
-    return {name: ((None,) * len(model.inputs[name].type.columns),) * size for name, size in sizes.items()}
+    return {
+        name: ((None,) * (len(model.inputs[name].type.columns) or 1),) * size for name, size in sizes.items()
+    }

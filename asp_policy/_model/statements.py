@@ -318,7 +318,12 @@ def _check_names(
     for declaration in declarations if chosen else ():
         problems.budget.check()
         name, columns = declaration.name, [type_ for _, type_ in declaration.type.columns]
-        members = [member for type_ in (declaration.type, *columns) for member in type_.members]
+        members = [
+            member
+            for type_ in (declaration.type, *columns)
+            for member in type_.members
+            if member not in type_.quoted
+        ]
         members += ["true", "false"] * any(type_.kind == "bool" for type_ in columns)
         for member in filter(chosen.__contains__, members):
             message = f"`#const {member}` would replace a value of `{name}` in every rule"

@@ -162,9 +162,10 @@ class TypeChecker:
 
     def _fits_output(self, declared: ValueType, given: ValueType, place: Term) -> None:
         """Only a warning: the rule may never apply, and if it does, the answer set has a fault."""
-        if declared.place and not declared.seen_kinds & given.seen_kinds and self._problems.wants_warnings:
+        if declared.place and not declared.seen_kinds & given.seen_kinds:
             message = f"{declared.place.label} is {_noun(declared)}, but this is {_noun(given)}"
-            self._problems.warn("output-type", message, self._entry.span(place), _advice(declared, given))
+            report = self._problems.error if declared.place.type.element else self._problems.warn
+            report("output-type", message, self._entry.span(place), _advice(declared, given))
 
     def _compare(self, left: ValueType, right: ValueType, left_place: Term, right_place: Term) -> bool:
         """Reports at the side that is not the input. True if nothing is wrong."""
@@ -180,14 +181,17 @@ class TypeChecker:
 
     def _is_member(self, declared: ValueType, given: ValueType, place: Term) -> bool:
         origin, value = declared.place, given.literal and given.literal.value
-        if not (origin and declared.copied and declared.seen_kinds == CONSTANT and isinstance(value, tuple)):
+        if not (origin and declared.copied and origin.members and isinstance(value, tuple | str)):
             return True
-        if value[0] in self._members_of(origin):
+        if not declared.seen_kinds & given.seen_kinds:
             return True
-        message = f"`{short(value[0])}` is not a value of {origin.label}"
+        text = value if isinstance(value, str) else value[0]
+        if text in self._members_of(origin) and origin.type.symbol(text) == value:
+            return True
+        message = f"`{short(show(value))}` is not a value of {origin.label}"
         span = self._entry.span(given.literal if isinstance(place, Variable) and given.literal else place)
         self._problems.error(
-            "not-a-member", message, span, nearest(value[0], origin.members) or _values(origin)
+            "not-a-member", message, span, nearest(show(value), _spelt(origin)) or _values(origin)
         )
         return False
 
@@ -241,8 +245,12 @@ def _object(held: ValueType) -> str:
     return f"{_subject(held)}, which is {_noun(held)}" if held.place else _noun(held)
 
 
+def _spelt(origin: Place) -> list[str]:
+    return [show(origin.type.symbol(member)) for member in origin.members]
+
+
 def _values(origin: Place) -> str:
-    listed = ", ".join(f"`{member}`" for member in origin.members[:12])
+    listed = ", ".join(f"`{member}`" for member in _spelt(origin)[:12])
     return f"its values are {listed}" + (", and others" if len(origin.members) > 12 else "")
 
 
@@ -252,6 +260,9 @@ def _advice(wanted: ValueType, given: ValueType) -> str:
         if isinstance(value, str) and value in origin.members:
             return f"write `{value}` without quotes"
         return _values(origin)
+    if origin and origin.type.element and value == (origin.type.element,):
+        word = origin.type.element
+        return f"`set({word})` holds any {word}; for a set with one member, give that member another name"
     if value == ("null",):
         return "a rule never sees `null`: a fact that is left out is unknown, and every value is tried"
     if wanted.seen_kinds == STRING and isinstance(value, int | tuple):

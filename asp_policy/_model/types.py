@@ -380,7 +380,7 @@ def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType
         places = [*[("", Type("int"))] * is_input, *declared.columns]
     return tuple(
         ValueType(
-            _DECLARED_KINDS.get(inner.kind, CONSTANT),
+            _declared_kinds(inner.member_type),
             place=Place(declaration.name, column, inner, is_input),
             copied=True,
             unit=inner.scale if inner.kind in ("int", "decimal") else None,
@@ -388,6 +388,12 @@ def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType
         )
         for column, inner in places
     )
+
+
+def _declared_kinds(declared: Type) -> Kinds:
+    if declared.quoted:
+        return STRING if declared.quoted == declared.members else STRING | CONSTANT
+    return _DECLARED_KINDS.get(declared.kind, CONSTANT)
 
 
 def _is_trusted(declared: ValueType) -> bool:

@@ -14,6 +14,7 @@ from asp_policy._syntax.spelling import show_exactly
 EPOCH = datetime(1970, 1, 1)
 _MOST_MEMBERS_SHOWN = 20
 
+_JSON_TYPES = {"string": "string", "int": "integer"}
 _FORMATS = {"date": "date", "datetime": "date-time"}
 
 
@@ -28,7 +29,9 @@ class BadValue(Exception):
 def write_value(type: Type, value: Value | None) -> Any:
     """A value as JSON data, in the form that facts are read in."""
     if isinstance(value, frozenset):
-        return [member for member in type.members if member in value]
+        return sorted(value) if type.element else [member for member in type.members if member in value]
+    if isinstance(value, tuple) and type.element:  # a sample, with a row for each member
+        return write_value(type, frozenset(member for (member,) in value if member is not None))
     if isinstance(value, tuple):
         return [
             {
@@ -49,7 +52,7 @@ def write_cost(cost: int | Fraction) -> int | str:
 
 def show_value(type: Type, value: Cell | None) -> str:
     """A scalar as people read it, and as a claim spells it."""
-    if value is None or isinstance(value, bool) or type.kind == "string":
+    if value is None or isinstance(value, bool) or type.member_type.kind == "string" or value in type.quoted:
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str):
         return value
@@ -58,6 +61,11 @@ def show_value(type: Type, value: Cell | None) -> str:
     if type.kind in ("date", "datetime"):
         return _show_time(type, value)
     return show_number(value, type.scale)
+
+
+def show_members(type: Type) -> list[str]:
+    """As a policy declares them, and a claim spells them."""
+    return [show_value(type, member) for member in type.members]
 
 
 def show_number(units: int, scale: int) -> str:
@@ -88,6 +96,8 @@ def describe_type(type: Type) -> str:
             return f"one of {_listed(type.members)}"
         case "string":
             return "text"
+        case "set" if type.element:
+            return "a list of texts" if type.element == "string" else "a list of whole numbers"
         case "set":
             return f"a list of any of {_listed(type.members)}"
         case "table":
@@ -161,6 +171,8 @@ def type_schema(declared: Type) -> dict[str, Any]:
             return {"type": ["string", "null"], "enum": [*declared.members, None]}
         case "string":
             return {"type": ["string", "null"]}
+        case "set" if declared.element:
+            return {"type": ["array", "null"], "items": {"type": _JSON_TYPES[declared.element]}}
         case "set":
             return {"type": ["array", "null"], "items": {"type": "string", "enum": list(declared.members)}}
         case "table":

@@ -119,7 +119,7 @@ def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
         needed = inquiry.engine.needed(inquiry.question.names)
         blanks = (slot for slot in slots_of(model, inquiry.facts) if slot_value(inquiry.facts, slot) is None)
         read = (slot for slot in blanks if model.inputs[slot.name].predicates[0] in needed)
-        names = [*inquiry.omitted_tables, *grouped_by_fact(model, read)]
+        names = list(dict.fromkeys([*inquiry.omitted_tables, *grouped_by_fact(model, read)]))
     else:
         names = missing_for_claim(model, view, [holding, failing])
         with suppress(Undecidable, LimitError):

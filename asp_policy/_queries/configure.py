@@ -11,6 +11,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.formula import All, Formula, Holds
 from asp_policy._model.model import Declaration, Facts, identity
+from asp_policy._model.values import show_value
 from asp_policy._queries.decide import Survey
 from asp_policy._queries.search_results import ConfigureResult
 from asp_policy._queries.solve import conflict_in, fault_in_the_way, refuse_mere_faults, unknowns_that_matter
@@ -57,10 +58,10 @@ def _impossible(declared: Declaration, output: dict[str, Any]) -> Iterator[tuple
     if kind == "bool" and output["settled"]:
         yield f"not {name}" if output["value"] else name, Holds(name, (), output["value"])
     for member in declared.type.members:
-        atom = Holds(name, ((member,),))
+        atom, spelt = Holds(name, (declared.type.symbol(member),)), show_value(declared.type, member)
         if kind == "enum" and member not in output.get("possible", [output.get("value")]):
-            yield f"{name} = {member}", atom
+            yield f"{name} = {spelt}", atom
         elif kind == "set" and member not in output["value" if output["settled"] else "possible"]:
-            yield f"{name}({member})", atom
+            yield f"{name}({spelt})", atom
         elif kind == "set" and member in output["value" if output["settled"] else "certain"]:
-            yield f"not {name}({member})", replace(atom, negated=True)
+            yield f"not {name}({spelt})", replace(atom, negated=True)

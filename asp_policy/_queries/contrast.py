@@ -152,10 +152,10 @@ class Contrast:
     """Compares the two sides of a joint model. `shape` gives each table its blank rows."""
 
     def __init__(self, joint: Model, shape: Facts, budget: Budget) -> None:
+        engine = Engine(joint, budget)
+        joint = engine.model
         self._model, self._shape, self._budget = joint, shape, budget
-        posed = Engine(joint, budget).pose(
-            Question(outputs=tuple(joint.outputs)), shape, budget, every_cell=True
-        )
+        posed = engine.pose(Question(outputs=tuple(joint.outputs)), shape, budget, every_cell=True)
         self._problem = problem = posed.problem  # no other query has it, so it may be added to
         self._circuit = circuit = problem.circuit
         # The problem's own list lacks what only one side reads, if the other side is always broken.
@@ -312,6 +312,8 @@ class Contrast:
         """The slot's value in these facts, or a plain one if they have none."""
         declared = slot_type(self._model, slot)
         rows = near.get(slot.name)
+        if declared.element or (self._model.inputs[slot.name].type.element and isinstance(slot.part, tuple)):
+            near = {}  # a set as a whole has no number, and its members have no order
         is_new_row = isinstance(slot.part, tuple) and isinstance(rows, tuple) and slot.part[0] >= len(rows)
         value = None if is_new_row else slot_value(near, slot)
         if declared.kind == "string":

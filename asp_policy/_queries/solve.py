@@ -62,6 +62,9 @@ def varied_slots(model: Model, facts: Facts, names: Sequence[str]) -> list[Slot]
         if name not in known:
             what = "an output, which the solver works out anyway" if name in model.outputs else "not an input"
             raise error("usage", f"cannot vary `{name}`: it is {what}", advice=nearest(name, known))
+        if name in model.inputs and model.inputs[name].type.element:
+            advice = 'list the members to choose from in its type, as in `set("admin", "viewer")`'
+            raise error("usage", f"cannot vary `{name}`: the solver does not invent members", advice=advice)
         if name in model.inputs and model.inputs[name].type.kind == "table" and name not in facts:
             advice = "supply its rows, as empty objects if need be, and their cells will be chosen"
             raise error("usage", f"cannot vary `{name}`: the solver does not invent rows", advice=advice)
@@ -86,7 +89,7 @@ def unknowns_that_matter(inquiry: Inquiry, varied: Set[Slot], observed: Sequence
             reached.intersection(own)
             and can_differ(rest, rest.admissible, observed, harmless + own, inquiry.budget, same_choices=True)
         ):
-            names = [*names, name]
+            names = list(dict.fromkeys([*names, name]))
         else:
             harmless += own
     return names

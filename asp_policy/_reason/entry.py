@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from asp_policy._backends.python import ExpressionWriter, Function
 from asp_policy._base.limits import Budget, collector_paused
-from asp_policy._model.facts import member_reader, number_range, scalar_reader
+from asp_policy._model.facts import number_range, scalar_reader
 from asp_policy._model.model import Model, Type
 from asp_policy._model.slots import Slot
 from asp_policy._model.values import EPOCH
@@ -63,11 +63,11 @@ class _Reading:
             if declared.type.kind == "table":
                 self._table(target, name, declared.type, shape[name])
             elif declared.type.kind == "set":
-                members = self._tool(("set", name), partial(_set_reader, declared.type))
+                members = self._tool(("set", name), partial(_set_reader, name, declared.type))
                 source.add(f"if type({target}) is not list: return", f"{target} = {members}({target})")
-                for member in declared.type.members:
-                    if node := self._problem.variables.get(Slot(name, member)):
-                        source.add(f"v{node} = {source.constant(member)} in {target}")
+                for slot, node in self._problem.variables.items():
+                    if slot.name == name:
+                        source.add(f"v{node} = {source.constant(slot.part)} in {target}")
             else:
                 self._scalar(target, name, declared.type)
 
@@ -147,6 +147,6 @@ class _Reading:
         source.add(f"else: {x} = {read}({x})")
 
 
-def _set_reader(declared: Type) -> Callable[[list[object]], set[str]]:
-    read = member_reader(declared.members)
+def _set_reader(name: str, declared: Type) -> Callable[[list[object]], set[object]]:
+    read = scalar_reader(name, declared.member_type, None)
     return lambda items: set(map(read, items))

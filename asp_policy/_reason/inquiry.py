@@ -39,8 +39,9 @@ class Inquiry:
 
     @lazy
     def omitted_tables(self) -> list[str]:
-        """Those that the question, or a way to break, may depend on."""
-        omitted = [name for name in self.engine.program.tables if name not in self.facts]
+        """Those that the question, or a way to break, may depend on. An open set may count as one."""
+        program = self.engine.program
+        omitted = [name for name in (*program.tables, *program.ranged) if name not in self.facts]
         needed = self.engine.needed(self.question.names) if omitted else frozenset()
         return [name for name in omitted if self.model.inputs[name].predicates[0] in needed]
 
@@ -66,6 +67,7 @@ class Inquiry:
         if isinstance(obstacle, Undecidable):
             names = list(grouped_by_fact(self.model, obstacle.slots))
             names += self.omitted_tables if any(slot.name == SOME_ROW for slot in obstacle.slots) else []
-            return f"{describe_rule(self.model, obstacle.rule)} {obstacle.text}", tuple(map(self.ask, names))
+            missing = tuple(map(self.ask, dict.fromkeys(names)))
+            return f"{describe_rule(self.model, obstacle.rule)} {obstacle.text}", missing
         reason = obstacle.diagnostics[0].message if isinstance(obstacle, LimitError) else "memory ran out"
         return reason, ()

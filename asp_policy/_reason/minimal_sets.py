@@ -134,6 +134,9 @@ class _Citation:
     def _shrunk(self, posed: Posed, facts: Facts, candidates: dict[str, list[Slot]]) -> Shrunk[str]:
         problem = posed.problem
         view = self._inquiry.engine.seen(posed, facts, self._inquiry.budget)
+        for slot in problem.variables:  # a claim may test an open set for a member that no rule names
+            if slot.name in posed.grounding.named and slot.name in candidates:
+                candidates = candidates | {slot.name: [*candidates[slot.name], slot]}
         premises = [
             Premise(name, dict.fromkeys(without))
             for name, slots in candidates.items()
@@ -155,7 +158,9 @@ class _Citation:
         return False
 
 
-def _other_values(declared: Type, value: Cell | None) -> list[Cell]:
+def _other_values(declared: Type, value: Any) -> list[Any]:
+    if isinstance(value, frozenset):
+        return [frozenset()] if value else []
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, str):

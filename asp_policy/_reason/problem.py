@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +25,7 @@ from asp_policy._circuit.nodes import (
 from asp_policy._ground.grounding import Break, Grounding
 from asp_policy._ground.relations import Pick, Row, Text, Value
 from asp_policy._ground.terms import Terms, claim_literal, symbolic_nodes
-from asp_policy._model.formula import Formula, names_in
+from asp_policy._model.formula import Formula, atoms_of, names_in
 from asp_policy._model.program import COST
 from asp_policy._model.slots import SOME_ROW, Slot
 from asp_policy._model.verdicts import Outcome
@@ -120,6 +120,10 @@ class Problem:
         copier.blocks(grounding.circuit.risky)
         terms = Terms(circuit, dict(grounding.strings))
         rows = copied_rows(copier, {name: grounding.rows.get(name, []) for name in question.names})
+        for name in grounding.named.keys() & rows.keys():  # a claim names each member that it tests for
+            rows[name] = [row for row in rows[name] if not row.many]
+        for name, member in _unnamed_members(grounding, question):
+            rows[name].append(Row((member,), circuit.flag(Slot(name, member))))
         claim, given = (
             claim_literal(f, rows, terms) if f else TRUE for f in (question.claim, question.given)
         )
@@ -186,6 +190,13 @@ class Problem:
     def point(self, answer: Answer) -> dict[int, int]:
         """A value for every variable: the answer's, where it has one."""
         return {node: answer.values.get(node, value) for node, value in self.resting().items()}
+
+
+def _unnamed_members(grounding: Grounding, question: Question) -> Iterable[tuple[str, Value]]:
+    """The members of open sets that the question tests for, and no rule does."""
+    atoms = (atom for formula in (question.claim, question.given) if formula for atom in atoms_of(formula))
+    tested = ((atom.name, atom.args[0]) for atom in atoms if atom.name in grounding.named)
+    return dict.fromkeys((name, member) for name, member in tested if member not in grounding.named[name])
 
 
 def _copied_breaks(copier: Copier, breaks: list[Break]) -> list[Break]:

@@ -94,7 +94,8 @@ def _with_short_ranges(inquiry: Inquiry) -> Engine | None:
 def _small_example(inquiry: Inquiry, probe: Callable[[Inquiry], _Found | None]) -> _Found | None:
     """An example with a few rows in each table. None proves nothing."""
     for size in (1, 2, 4) if inquiry.omitted_tables else (0,):
-        rows = blank_tables(inquiry.model, dict.fromkeys(inquiry.engine.program.tables, size))
+        program = inquiry.engine.program
+        rows = blank_tables(inquiry.model, dict.fromkeys((*program.tables, *program.ranged), size))
         with suppress(Unproved):
             if (found := _probed(inquiry.about(rows | inquiry.facts), probe)) is not None:
                 return found

@@ -73,7 +73,7 @@ def write_output(declared: Type, atoms: Iterable[Args]) -> Any:
     if declared.kind == "atoms":
         return [[arg if isinstance(arg, int) else show(arg) for arg in args] for args in ordered]
     if declared.kind == "set":
-        return write_value(declared, frozenset(str(as_cell(declared, args[0])) for args in ordered))
+        return write_value(declared, frozenset(as_cell(declared, args[0]) for args in ordered))
     if declared.kind == "table":
         kinds = [kind for _, kind in declared.columns]
         return write_value(declared, tuple(tuple(map(as_cell, kinds, args)) for args in ordered))
@@ -236,6 +236,9 @@ def completed(inquiry: Inquiry, point: Point) -> Facts:
             low, high = value_range(declared)
             number = point[rest.variables[slot]] if slot in rest.variables else max(low, min(0, high))
             filled[slot] = cell_for(declared, number, rest.strings)
+    for slot, node in rest.variables.items():  # a member of an open set that only the claim names
+        if Slot(slot.name) in filled and slot not in filled:
+            filled[slot] = bool(point[node])
     return with_values(facts, filled)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from asp_policy._base.results import FORMAT
 from asp_policy._model.model import Declaration, Model, Type
-from asp_policy._model.values import describe_type, facts_schema
+from asp_policy._model.values import describe_type, facts_schema, show_members
 from asp_policy._queries.results import cited_rule
 
 
@@ -39,7 +39,8 @@ def simple_claims(model: Model) -> list[str]:
     claims = [name for name, declared in outputs if declared.kind == "bool"]
     for name, declared in outputs:
         claims += [
-            f"{name} = {one}" if declared.kind == "enum" else f"{name}({one})" for one in declared.members
+            f"{name} = {one}" if declared.kind == "enum" else f"{name}({one})"
+            for one in show_members(declared)
         ]
     return claims
 
@@ -64,7 +65,9 @@ def _typed(name: str, declared: Type) -> dict[str, Any]:
 def _expects(declared: Type) -> str:
     """In full, as `describe_type` is for messages, and cuts a long list short."""
     if declared.members:
-        return f"{'one' if declared.kind == 'enum' else 'a list of any'} of {', '.join(declared.members)}"
+        return (
+            f"{'one' if declared.kind == 'enum' else 'a list of any'} of {', '.join(show_members(declared))}"
+        )
     if declared.columns:
         return "a list of rows with " + "; ".join(f"{name}: {_expects(of)}" for name, of in declared.columns)
     return describe_type(declared)

@@ -306,5 +306,7 @@ def _end(pattern: re.Pattern[str], text: str, at: int, limit: int = sys.maxsize)
 
 
 def unquote(token: str) -> str:
-    text = unicodedata.normalize("NFC", token[1:-1])  # as facts are, so that both spellings of `é` are one
-    return _ESCAPE.sub(lambda found: "\n" if found[1] == "n" else found[1], text) if "\\" in text else text
+    text = token[1:-1]
+    if "\\" in text:
+        text = _ESCAPE.sub(lambda found: "\n" if found[1] == "n" else found[1], text)
+    return unicodedata.normalize("NFC", text)  # as facts are, so that both spellings of `é` are one

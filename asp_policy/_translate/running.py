@@ -13,7 +13,7 @@ from asp_policy._analysis.cases.generate import propose
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._model.model import NUMERIC, Model, Type
-from asp_policy._model.values import write_value
+from asp_policy._model.values import show_value, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 
@@ -93,9 +93,10 @@ def _claim(name: str, declared: Type, value: Any) -> str | None:
         return name if value else f"not {name}"
     if declared.kind == "set":
         return " and ".join(
-            "not " * (member not in value) + f"{name}({member})" for member in declared.members
+            "not " * (member not in value) + f"{name}({show_value(declared, member)})"
+            for member in declared.members or value
         )
-    if declared.kind == "string" and value is not None:
+    if (declared.kind == "string" or value in declared.quoted) and value is not None:
         return f"{name} = {json.dumps(value, ensure_ascii=False)}" if value.isprintable() else None
     return f"{name} = {'null' if value is None else value}"
 
@@ -141,6 +142,8 @@ def _any_value(declared: Type, random: Random) -> Any:
             return random.random() < 0.5
         case "enum":
             return random.choice(declared.members)
+        case "set" if declared.element:
+            return [_any_value(declared.member_type, random) for _ in range(random.randint(0, 2))]
         case "set":
             return [member for member in declared.members if random.random() < 0.5]
         case "table":

@@ -43,15 +43,19 @@ def negation(formula: Formula) -> Formula:
 
 
 def fact_formula(name: str, value: object, declared: Type) -> Formula:
-    """A fact that is not a table."""
+    """A fact that is not a table. Of an open set, a formula can say only what it holds."""
     if isinstance(value, frozenset):
-        return All(tuple(Holds(name, ((member,),), member not in value) for member in declared.members))
+        return All(
+            tuple(
+                Holds(name, (declared.symbol(m),), m not in value) for m in declared.members or sorted(value)
+            )
+        )
     if isinstance(value, bool):
         return Holds(name, negated=not value)
     assert isinstance(value, int | Fraction | str)
     if not isinstance(value, str):
         return Compare(Reference(name), "=", declared.as_number(value))
-    return Compare(Reference(name), "=", (value,) if declared.kind == "enum" else value)
+    return Compare(Reference(name), "=", declared.symbol(value) if declared.kind == "enum" else value)
 
 
 def case_where(
@@ -188,7 +192,9 @@ def cell_type(model: Model, table: str, column: str) -> Type:
 
 def fact_text(name: str, value: Value, declared: Type) -> str:
     if isinstance(value, frozenset):
-        return " and ".join(f"{'not ' * (m not in value)}{name}({m})" for m in declared.members)
+        members = declared.members or sorted(value)
+        atoms = (f"{'not ' * (m not in value)}{name}({show_value(declared, m)})" for m in members)
+        return " and ".join(atoms) or f"{name} is empty"
     assert not isinstance(value, tuple)
     return f"{name} = {show_value(declared, value)}"
 
@@ -272,7 +278,8 @@ def _open_set(premise: StatedPremise, question: Evidence) -> list[StatedPremise]
         return []
     premise.doubt = "the words do not say that there is nothing else"
     assert isinstance(premise.value, frozenset)
-    text = " and ".join(f"{premise.name}({member})" for member in sorted(premise.value))
+    declared = question.vocabulary.model.inputs[str(premise.name)].type
+    text = " and ".join(f"{premise.name}({show_value(declared, member)})" for member in sorted(premise.value))
     part = given_premise(question.vocabulary.model, text)
     part.quote = premise.quote
     return [part]

@@ -208,7 +208,8 @@ def _overreach(conclusion: ClaimPart, conditional: bool, support: Support) -> st
         return f"the words leave a choice that `{conclusion.text}` does not"
     sets = [subject for leaf, subject in own if subject.type.kind == "set" and not is_denial(leaf)]
     members = {member_of(leaf) for leaf, _ in own}
-    if support.is_closed() and not conditional and any(set(s.type.members) - members for s in sets):
+    has_others = any(s.type.element or set(s.type.members) - members for s in sets)
+    if support.is_closed() and not conditional and has_others:
         return f"the words rule out the other members, and `{conclusion.text}` does not"
     return None
 

@@ -63,7 +63,8 @@ class Support:
 
     def doubt(self, leaf: Leaf, subject: Subject) -> str | None:
         kind = subject.type.kind
-        if isinstance(leaf, Holds) and len(leaf.args) == 1 and (kind in NUMERIC or kind == "string"):
+        is_value = kind in NUMERIC or kind == "string" or subject.type.quoted or subject.type.element
+        if isinstance(leaf, Holds) and len(leaf.args) == 1 and is_value:
             leaf = Compare(Reference(leaf.name), "!=" if leaf.negated else "=", leaf.args[0])
         if isinstance(leaf, Compare) and isinstance(leaf.right, Reference):
             other = self.evidence.vocabulary.subjects[leaf.right.name]

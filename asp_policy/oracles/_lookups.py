@@ -159,7 +159,7 @@ def _value(question: Question, columns: list[str], rows: list[tuple[Any, ...]]) 
         return [_row(dict(zip(columns, row, strict=True)), declared) for row in rows]
     if len(columns) != 1:
         raise _failed(question, f"gives {len(columns)} columns, and must give one")
-    values = [_cell(row[0], declared) for row in rows]
+    values = [_cell(row[0], declared.member_type) for row in rows]
     if question.kind == "set":
         return None if None in values else values
     if len(values) > 1 and len(set(map(question._inside.read, values))) > 1:

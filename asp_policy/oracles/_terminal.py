@@ -63,7 +63,7 @@ class Terminal(BuiltIn):
             self._greeted = True
             self._say("\n".join(filter(None, [question.policy_context, _HELP])))
         hint = _HINTS.get(question.kind, question.expects)
-        if question.kind in ("enum", "set"):
+        if question.kind in ("enum", "set") and question.options:
             hint = ("one of " if question.kind == "enum" else "[], or with commas any of ") + ", ".join(
                 question.options
             )

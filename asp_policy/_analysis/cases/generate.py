@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any, NamedTuple
 
 import yaml
@@ -17,6 +18,7 @@ from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._base.results import Result
 from asp_policy._engine import Engine, Inquiry, Undecidable, as_cell
 from asp_policy._model.model import Facts, Model, identity
+from asp_policy._model.open_sets import with_named_members
 from asp_policy._model.slots import blank_tables
 from asp_policy._model.types import Types
 from asp_policy._model.values import show_value, write_facts
@@ -71,6 +73,7 @@ class _Size(NamedTuple):
 
 def _sizes_for(model: Model, statements: list[Statement]) -> list[_Size]:
     tables = [name for name, declared in model.inputs.items() if declared.type.kind == "table"]
+    tables += with_named_members(model, Budget(inf))[1]
     ends = {name: model.inputs[name].type for name in _range_ends(model, statements)}
 
     def shape(size: int, length: int | None, alone: str | None = None) -> _Size:

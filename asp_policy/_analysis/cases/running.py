@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from asp_policy._analysis.cases.files import Case, Query, beside, read_cases, same, written
@@ -18,6 +19,7 @@ from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._engine import Engine, Inquiry, Undecidable, Worlds, verdict_of
 from asp_policy._model.facts import FactReader
 from asp_policy._model.model import NUMERIC, Declaration, Facts, Model, Type, identity, with_constant
+from asp_policy._model.values import show_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.check import check
 from asp_policy._queries.decide import decide
@@ -185,16 +187,19 @@ class CaseRun:
         return [str(self._check(claim, facts, {})) for claim in list(filter(None, claims))[:_MOST_EXPLAINED]]
 
     def _claim(self, name: str, expected: Any, actual: Any) -> str | None:
-        kind = self._engine.model.outputs[name].type.kind
+        declared = self._engine.model.outputs[name].type
+        kind, spelt = declared.kind, partial(show_value, declared)
         if kind == "bool":
             return name if actual else f"not {name}"
-        if kind in NUMERIC or kind == "enum":
+        if kind == "enum":
+            return f"{name} = {spelt(actual)}"
+        if kind in NUMERIC:
             return f"{name} = {'null' if actual is None else actual}"
         if kind != "set" or not isinstance(expected, list):
             return None
-        surplus = [f"{name}({member})" for member in actual if member not in expected]
+        surplus = [f"{name}({spelt(member)})" for member in actual if member not in expected]
         return " and ".join(
-            surplus + [f"not {name}({member})" for member in expected if member not in actual]
+            surplus + [f"not {name}({spelt(member)})" for member in expected if member not in actual]
         )
 
 

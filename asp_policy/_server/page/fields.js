@@ -84,6 +84,20 @@ function set(declared) {
   return { node: element("div", {}, state.node, members), read, write };
 }
 
+function openSet(declared) {
+  const state = radios(declared.name, [["Unknown", null], ["None", "none"], ["These", "some"]]);
+  const label = `${declared.name}, one on each line`;
+  const lines = element("textarea", { name: `${declared.name}[]`, placeholder: "one on each line", "aria-label": label });
+  const members = () => lines.value.split("\n").map((line) => line.trim()).filter(Boolean);
+  const write = (value) => {
+    state.write(value && (value.length ? "some" : "none"));
+    lines.value = (value ?? []).join("\n");
+  };
+  lines.addEventListener("input", () => state.write("some"));
+  const read = () => (state.read() === "some" ? (members().length ? members() : null) : state.read() && []);
+  return { node: element("div", {}, state.node, lines), read, write };
+}
+
 function table(declared) {
   const { name, columns } = declared;
   const state = radios(name, [["Unknown", null], ["No rows", "none"], ["These rows", "some"]]);
@@ -141,7 +155,7 @@ export function field(declared, at) {
     declared.context && [" · ", declared.context]);
   const problem = element("p", { class: "problem", id: `${id}-problem` });
   const described = { "aria-describedby": `${hint.id} ${problem.id}` };
-  const group = { bool: () => radios(name, BOOLS), set: () => set(declared), table: () => table(declared) }[kind];
+  const group = { bool: () => radios(name, BOOLS), set: () => (declared.members.length ? set : openSet)(declared), table: () => table(declared) }[kind];
   const control = group ? group() : scalar(declared, { id, name, ...described });
   const question = declared.text ?? name;
   const parts = group
