@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from asp_policy._queries.search_results import ConfigureResult, PlanResult, SolveResult, SuggestResult
     from asp_policy._review.api import AmendResult, amend, review, sign_off
     from asp_policy._translate.api import TranslateResult, translate
+    from asp_policy._upgrade.api import UpgradeResult, upgrade
     from asp_policy._verify.api import AnswerResult, VerifyResult, answer, verify
 
 __all__ = [
@@ -44,8 +45,9 @@ __all__ = [
     "ImportResult", "Interview", "InterviewResult", "LimitError", "LintResult", "LogReplayResult",
     "ModelClient", "ModelError", "PlanResult", "Policy", "PolicyError", "ProfileResult", "Refusal",
     "RepairResult", "ReplayResult", "SolveResult", "SuggestResult", "TestResult", "ToolCall",
-    "TranslateResult", "Verdict", "VerifyResult", "amend", "answer", "batch", "convert", "follows", "graph",
-    "import_bedrock", "register_checker", "repair", "replay", "review", "sign_off", "translate", "verify",
+    "TranslateResult", "UpgradeResult", "Verdict", "VerifyResult", "amend", "answer", "batch", "convert",
+    "follows", "graph", "import_bedrock", "register_checker", "repair", "replay", "review", "sign_off",
+    "translate", "upgrade", "verify",
 ]  # fmt: skip
 
 # Each is imported on first use, as pytest imports this package, for its plugin, wherever it is installed.
@@ -63,6 +65,7 @@ _HOMES = {
     "_llm.errors": ["ModelError"],
     "_translate.api": ["TranslateResult", "translate"],
     "_review.api": ["AmendResult", "amend", "review", "sign_off"],
+    "_upgrade.api": ["UpgradeResult", "upgrade"],
     "_verify.api": ["AnswerResult", "VerifyResult", "answer", "verify"],
     "_bedrock.api": ["ImportResult", "import_bedrock"],
     "_drawing.api": ["convert", "graph"],

@@ -20,6 +20,14 @@ _AGAIN = "have the owner read `asppolicy review`, then run `asppolicy signoff PO
 
 
 @dataclass(frozen=True, slots=True)
+class Upgraded:
+    """`asppolicy upgrade` rewrote the text after it was signed, and kept its results."""
+
+    at: str
+    signed_digest: str
+
+
+@dataclass(frozen=True, slots=True)
 class Signoff:
     by: str
     at: str  # in UTC
@@ -27,11 +35,14 @@ class Signoff:
     document: str | None = None  # relative to the policy's folder, with forward slashes
     document_digest: str | None = None
     withdrawn: str | None = None  # why; it then counts no more, whatever becomes of the policy
+    upgraded: Upgraded | None = None
 
     def to_dict(self) -> dict[str, object]:
         document = self.document and {"path": self.document, "digest": self.document_digest}
         policy = {"digest": self.policy_digest}
         data = {"format": FORMAT, "by": self.by, "at": self.at, "policy": policy, "document": document}
+        if self.upgraded:
+            data["upgraded"] = {"at": self.upgraded.at, "signed_digest": self.upgraded.signed_digest}
         return {**data, "withdrawn": self.withdrawn}
 
     def to_json(self) -> str:
@@ -115,11 +126,15 @@ def read_signoff(policy: str) -> Signoff | None:
             raise error("signoff", message, advice="upgrade asppolicy")
         case {"format": 1, "by": str(by), "at": str(at), "policy": {"digest": str(digest)}, "document": rest}:
             why = None if data.get("withdrawn") is None else str(data["withdrawn"])
+            upgraded = None
+            match data.get("upgraded"):
+                case {"at": str(when), "signed_digest": str(signed)}:
+                    upgraded = Upgraded(when, signed)
             match rest:
                 case None if by.strip():
-                    return Signoff(by, at, digest, withdrawn=why)
+                    return Signoff(by, at, digest, withdrawn=why, upgraded=upgraded)
                 case {"path": str(document), "digest": str(of_document)} if by.strip():
-                    return Signoff(by, at, digest, document, of_document, why)
+                    return Signoff(by, at, digest, document, of_document, why, upgraded)
     raise error("signoff", f"`{path}` is damaged, or is not a sign-off", advice=_AGAIN)
 
 

@@ -1,4 +1,4 @@
-"""`translate`, `import`, `review`, `amend` and `signoff`."""
+"""`translate`, `import`, `review`, `amend`, `signoff` and `upgrade`."""
 
 from __future__ import annotations
 
@@ -145,6 +145,25 @@ def signoff(path: str, by: str, document: str | None, **options: Any) -> None:
 
     session = Session(**options)
     _change(session, path, lambda engine: sign(engine, by, document, session.budget))
+
+
+@click.command()
+@click.argument("path", metavar="POLICY")
+@click.option(
+    "--output", metavar="FILE", help="A new file for the result. By default, it is in place.", **ONCE
+)
+@limit_options
+@json_option
+def upgrade(path: str, output: str | None, **options: Any) -> None:
+    """Rewrite a policy of an earlier release, keeping its results.
+
+    Included files, the sign-off and the owner's answers are carried along. If a mend could change a result,
+    it is shown, and nothing is written.
+    """
+    from asp_policy._upgrade.api import upgrade_file
+
+    session = Session(**options)
+    session.run(lambda: upgrade_file(path, output, session.budget), giving_up("nothing was written"))
 
 
 def _change(session: Session, path: str, action: Callable[[Engine], AmendResult]) -> None:

@@ -15,7 +15,7 @@ _COMMANDS = {
     "judging": "check decide batch",
     "searching": "solve configure plan suggest",
     "testing": "test lint diff profile",
-    "authoring": "translate import review amend signoff",
+    "authoring": "translate import review amend signoff upgrade",
     "prose": "verify answer follows",
     "interviewing": "interview replay",
     "drawing": "graph convert",
@@ -29,7 +29,7 @@ _SECTIONS = {
     "Judge cases": ["check", "decide", "interview", "replay", "batch"],
     "Find cases": ["solve", "configure", "plan", "suggest"],
     "Judge prose": ["verify", "answer", "follows"],
-    "Make a policy": ["translate", "import", "convert", "review", "amend", "signoff"],
+    "Make a policy": ["translate", "import", "convert", "review", "amend", "signoff", "upgrade"],
     "Examine a policy": ["test", "lint", "diff", "graph", "profile"],
     "Run in production": ["serve", "mcp", "log"],
 }

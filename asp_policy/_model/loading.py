@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, cast
 
@@ -61,6 +61,17 @@ def read_model(source: Source, budget: Budget) -> Model:
     return _Reader(budget).read(source, name, on_disk=True)
 
 
+def read_unsaved(texts: Mapping[str, str], budget: Budget, *, checked: bool = True) -> Model:
+    """A `.lp` policy on disk, with these texts in place of its files. The main file comes first.
+
+    Unless it is `checked`, no error is raised, and the model is fit only to be looked at.
+    """
+    file = next(iter(texts))
+    reader = _Reader(budget)
+    reader.unsaved, reader.is_checked = texts, checked
+    return reader.read(Source(file, texts[file]), os.path.splitext(os.path.basename(file))[0], on_disk=True)
+
+
 def parse_model(text: str, budget: Budget, name: str = "policy", language: str = "lp") -> Model:
     if language not in ("lp", "srg"):
         raise error("usage", f'the language must be "lp" or "srg", not {language!r}')
@@ -104,11 +115,14 @@ class _Reader:
         self._bytes = 0
         self._definitions: list[tuple[Parsed, Definition]] = []
         self._listed: dict[Signature, Span] | None = None  # by `#show p/1`; `#show.` lists nothing
+        self.unsaved: Mapping[str, str] = {}
+        self.is_checked = True
 
     @collector_paused()
     def read(self, source: Source, name: str, *, on_disk: bool) -> Model:
         program, problems = self._program, self._problems
         files = Files(source, problems, on_disk=on_disk)
+        files.unsaved = self.unsaved
         self._read_items(files.items(), included=False)
         if not source.text.strip():
             problems.warn("empty", "the policy is empty", source.span(0, 0), "was it saved?")
@@ -118,7 +132,8 @@ class _Reader:
         check_program(program, problems)
         policy = self._policy or Annotation("policy", [])
         statements = self._elaborated(policy.properties.get("timezone"))
-        problems.raise_errors()
+        if self.is_checked:
+            problems.raise_errors()
         if not program.annotated:
             program.outputs = shown_outputs(self._shown())
         return Model(

@@ -38,6 +38,7 @@ class Edits:
         self._budget = budget
         self._old: dict[str, bytes | None] = {}
         self._new: dict[str, str] = {}
+        self._bytes: dict[str, bytes | None] = {}
 
     def original(self, path: str) -> str:
         """Empty where there is no such file."""
@@ -50,7 +51,9 @@ class Edits:
     def text(self, path: str) -> str:
         return self._new[path] if path in self._new else self.original(path)
 
-    def put(self, path: str, text: str) -> None:
+    def put(self, path: str, text: str, encoded: bytes | None = None) -> None:
+        """Unless it comes `encoded`, it is written as UTF-8, with the file's newlines."""
+        self._bytes[path] = encoded
         if text == self.original(path):
             self._new.pop(path, None)
         else:
@@ -74,6 +77,8 @@ class Edits:
             raise
 
     def _encoded(self, path: str) -> bytes:
+        if (encoded := self._bytes[path]) is not None:
+            return encoded
         newline = "\r\n" if b"\r\n" in (self._old[path] or b"").replace(b"\0", b"") else "\n"
         return self._new[path].replace("\n", newline).encode("utf-8", "backslashreplace")
 

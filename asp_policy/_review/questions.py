@@ -59,7 +59,11 @@ _CAUSES = {
 class Binder:
     """Computes what each question is about in one version of a policy, so that a change reopens it."""
 
-    def __init__(self, model: Model, questions: Iterable[OwnerQuestion]) -> None:
+    def __init__(
+        self, model: Model, questions: Iterable[OwnerQuestion], in_last_places: bool = False
+    ) -> None:
+        """`in_last_places` is for a policy that is being upgraded, whose rules saw 19.99 as 1999."""
+        self._in_last_places = in_last_places
         self._model, self._rules = model, {rule.name: rule for rule in model.rules}
         self._declared = {**model.inputs, **model.outputs}
         # The owner's own ruling is no change behind their back, so it is left out of an input's context.
@@ -92,12 +96,15 @@ class Binder:
             sentences |= {f"{item.name}({','.join(item.parameters)})": item.sentence() for item in worded}
             names.update(atom.name.lstrip("-#") for atom, _ in atoms)
         declared = [self._declared[name] for name in sorted(self._declared) if name in names]
+        # Renaming `decimal` by hand changes what the same rules mean, so it must reopen the question.
+        types = (inner for d in declared for inner in (d.type, *dict(d.type.columns).values()))
+        has_true_values = not self._in_last_places and any(inner.kind == "decimal" for inner in types)
         return _digest(
             [rule and [rule.kind, rule.text, rule.context] for rule in map(self._rules.get, rules)],
             sorted(tree_form((statement.head, statement.body)) for statement in statements),
             [[d.name, type_form(d.type), d.text, self._contexts[d.name]] for d in declared],
             self._model.timezone,
-            *filter(None, [sentences]),
+            *filter(None, [sentences, has_true_values]),
         )
 
     def bound(self, question: OwnerQuestion) -> OwnerQuestion:

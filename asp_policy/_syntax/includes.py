@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -40,15 +40,13 @@ class Files:
         self._sources: list[Source] = []
         self._sought: list[str] = []
         self._room = MAX_POLICY_BYTES
+        self.unsaved: Mapping[str, str] = {}  # texts that stand in for included files, by path
 
     def items(self) -> Iterator[Item]:
         return self._items(self._main, 0)
 
     def digest(self) -> str:
-        """No text holds a zero byte, so one between the files keeps different policies apart."""
-        from hashlib import sha256
-
-        return "sha256:" + sha256("\0".join(source.text for source in self._sources).encode()).hexdigest()
+        return digest_of(source.text for source in self._sources)
 
     def _items(self, source: Source, depth: int) -> Iterator[Item]:
         self._room -= len(source.text[: self._room + 1].encode(errors="replace"))
@@ -114,7 +112,16 @@ class Files:
         self._seen.add(real)
         if os.path.realpath(os.path.normpath(path)) == real:
             path = os.path.normpath(path)
+        if path in self.unsaved:
+            return Source(path, self.unsaved[path])
         return Source(path, read_file(path, MAX_POLICY_BYTES, self._problems.budget))
+
+
+def digest_of(texts: Iterable[str]) -> str:
+    """No text holds a zero byte, so one between the files keeps different policies apart."""
+    from hashlib import sha256
+
+    return "sha256:" + sha256("\0".join(texts).encode()).hexdigest()
 
 
 class Survey(NamedTuple):

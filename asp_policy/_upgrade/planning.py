@@ -1,0 +1,78 @@
+"""Works out the upgraded text of one policy, and checks it. Nothing here writes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.limits import Budget
+from asp_policy._model.model import Model
+from asp_policy._syntax.includes import digest_of
+from asp_policy._upgrade.checking import agrees_on_samples, divides_as_meant, is_equivalent
+from asp_policy._upgrade.mending import mended
+from asp_policy._upgrade.rescaling import OldPolicy
+from asp_policy._upgrade.sources import Texts, model_of
+
+
+class Plan(NamedTuple):
+    before: Texts
+    after: Texts
+    old: Model  # as its records know it. It must never be queried: its rules and types disagree on units
+    new: Model
+    warning: str | None = None
+
+
+def plan(texts: Texts, kept_whole: Collection[str], budget: Budget) -> Plan:
+    """`kept_whole` names the files whose helpers must keep their values, as others may rely on them."""
+    original = OldPolicy(texts, budget)
+    original.refuse_a_mixture()
+    after, whole = mended(texts, budget)
+    new, warning = whole, None
+    if original.has_decimals:
+        after, new, warning = _rescaled(OldPolicy(after, budget), whole, kept_whole, budget)
+    if after == texts:
+        return Plan(texts, texts, new, new)
+    old, declared = model_of(original.in_whole_units(), budget, checked=False), original.declarations()
+    old = replace(
+        old,
+        digest=digest_of(texts.values()),
+        inputs={name: declared.get(name, found) for name, found in old.inputs.items()},
+        outputs={name: declared.get(name, found) for name, found in old.outputs.items()},
+    )
+    if [rule.name for rule in old.rules] != [rule.name for rule in new.rules]:
+        advice = "name each rule with `%@ rule NAME`, and run `asppolicy upgrade` again"
+        raise error(
+            "upgrade", "mending the policy would move a rule that is named after its line", advice=advice
+        )
+    return Plan(texts, after, old, new, warning)
+
+
+def _rescaled(
+    policy: OldPolicy, whole: Model, kept_whole: Collection[str], budget: Budget
+) -> tuple[Texts, Model, str | None]:
+    """The natural form, unless anything casts doubt on it."""
+    boundary, refusal = None, None
+    try:
+        boundary = mended(policy.rescaled(policy.texts), budget)
+    except LimitError:
+        raise
+    except PolicyError as problem:
+        refusal = problem
+    with suppress(PolicyError):
+        texts, model = mended(policy.rescaled(kept_whole), budget)
+        if (
+            divides_as_meant(model)
+            and agrees_on_samples(whole, model, budget)
+            and (not boundary or is_equivalent(boundary[1], model, budget) is not False)
+        ):
+            return texts, model, None
+    budget.check()
+    if refusal:
+        raise refusal
+    if boundary and divides_as_meant(boundary[1]) and agrees_on_samples(whole, boundary[1], budget):
+        return *boundary, "its rules go on counting in whole numbers, as true values could not be confirmed"
+    advice = "rewrite it by hand with `number(N)`, so that its rules see 19.99 where they saw 1999"
+    raise error("upgrade", f"no upgrade of `{whole.file}` was found that keeps its results", advice=advice)
