@@ -6,13 +6,14 @@ Most of those are imported on use, so that a short-lived process pays only for w
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
 from asp_policy._engine import Engine, Entries, Inquiry, Undecidable, verdict_of
+from asp_policy._model.load_options import load_options
 from asp_policy._model.loading import load_model, parse_model
 from asp_policy._model.model import Model, identity
 from asp_policy._model.program import Program
@@ -59,15 +60,18 @@ class Policy:
         memory_mb: int | None = None,
         require_signoff: bool = False,
         compiled: bool = True,
+        include_path: Sequence[str | os.PathLike[str]] = (),
+        const: Mapping[str, object] | None = None,
     ) -> Policy:
         """Reads a `.lp` or `.srg` file. `timeout` limits the loading; `memory_mb` that and every query.
 
         `require_signoff` refuses a policy that is not signed off as it stands. With `compiled=False`,
-        every query goes to the solver: the results are the same, and slower.
+        every query goes to the solver: the results are the same, and slower. `include_path` lists more
+        folders that `#include` may read. `const` overrides `#const`s, and so changes the digest.
         """
         path = as_path(path, "a policy's path")
         budget = budget_for(timeout, memory_mb)
-        model = load_model(path, budget)
+        model = load_model(path, budget, load_options(include_path, const))
         if require_signoff:
             from asp_policy import _signoff
 
@@ -84,6 +88,7 @@ class Policy:
         memory_mb: int | None = None,
         language: Literal["lp", "srg"] = "lp",
         compiled: bool = True,
+        const: Mapping[str, object] | None = None,
     ) -> Policy:
         """Like `load`, from text. It cannot `#include` a file."""
         if not isinstance(text, str):
@@ -91,7 +96,8 @@ class Policy:
         if language not in ("lp", "srg"):
             raise error("usage", f"a policy's language must be `lp` or `srg`, not {language!r}")
         budget = budget_for(timeout, memory_mb)
-        return policy_of(parse_model(text, budget, language=language), budget, compiled)
+        model = parse_model(text, budget, language=language, options=load_options((), const))
+        return policy_of(model, budget, compiled)
 
     @property
     def name(self) -> str:
@@ -99,7 +105,7 @@ class Policy:
 
     @property
     def digest(self) -> str:
-        """A hash of the policy's text, with that of the files that it includes."""
+        """A hash of the policy's text, with the files that it includes and any overridden constants."""
         return self._engine.model.digest
 
     @property

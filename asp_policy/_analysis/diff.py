@@ -91,6 +91,11 @@ def _plan(
     timed = [name for name, common in types.items() if common and _has_time(common)]
     if timed and old.model.timezone != new.model.timezone:
         doubts.append(f"a value of `{timed[0]}` that has no offset is not read in the same time zone")
+    before, after = old.reader.paths, new.reader.paths
+    for name in shared:
+        was, now = before.columns.get(name, {}), after.columns.get(name, {})
+        if before.inputs[name] != after.inputs[name] or any(was[c] != now[c] for c in was if c in now):
+            doubts.append(f"`{name}` is not read from the same place in the caller's object")
     reworded = with_old_filters(old.model, with_old_names(old.model, new.model, budget), budget)
     models = _priced(old.model, reworded)
     comparison = PolicyComparison(models[OLD], models[NEW], budget, _MOST_ROWS)

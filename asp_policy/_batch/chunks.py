@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -14,12 +14,13 @@ from typing import BinaryIO
 
 import polars as pl
 
-from asp_policy._base.errors import Diagnostic, PolicyError, nearest, shorten
+from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, shorten
 from asp_policy._base.files import decoded
 from asp_policy._base.limits import MAX_FACTS_BYTES
 from asp_policy._batch.job import Spelling, unused
 from asp_policy._model.facts import MAX_PROBLEMS
-from asp_policy._model.model import Model, Type
+from asp_policy._model.model import Declaration, KeyPath, Model, Type
+from asp_policy._model.paths import Paths
 
 PROBLEM = "#problem"  # the column that says why a row could not be read; no input has such a name
 
@@ -78,6 +79,10 @@ class Names:
         self.types: dict[str, Type] = {}
         for model in reversed(models):
             self.types |= {name: declared.type for name, declared in model.inputs.items()}
+        self.paths = _paths_of(models)
+        self.by_paths = False  # whether the columns are those of the caller's own object
+        self.nested: dict[str, tuple[str, KeyPath]] = {}  # by input: its column, and its path from there
+        self._dotted = {".".join(path): name for name, path in self.paths.inputs.items()}
         self.ids = [name for name in ids if "*" not in name]
         self.warnings: list[Diagnostic] = []
         self._patterns = [name.replace("[", "[[]").casefold() for name in ids if "*" in name]
@@ -91,6 +96,12 @@ class Names:
         self.warnings.append(Diagnostic(code, message, None, advice, "warning"))
 
     def input_for(self, column: str) -> str | None:
+        return self._dotted.get(column.strip()) or self._input_named(column)
+
+    def is_read(self, column: str) -> bool:
+        return bool(self.input_for(column)) or any(path.startswith(f"{column}.") for path in self._dotted)
+
+    def _input_named(self, column: str) -> str | None:
         if column.strip() in self.types:
             return column.strip()
         alike = self._folded.get(fold(column), [])
@@ -112,10 +123,23 @@ class Names:
         advice = f"{near} Or, {carry}" if near else carry
         return Diagnostic("unknown-fact", f"the column `{shorten(name)}` {what}", advice=advice)
 
-    def inputs_among(self, columns: Sequence[str], unnamed: Sequence[str] = ()) -> dict[str, str]:
-        """The input that each column holds, if any. Refuses a header with a column that is not understood."""
-        inputs = {column: name for column in columns if (name := self.input_for(column))}
-        given = set(inputs.values())
+    def inputs_among(
+        self, columns: Sequence[str], unnamed: Sequence[str] = (), objects: Collection[str] = ()
+    ) -> dict[str, str]:
+        """The input that each column holds, if any. Refuses a header with a column that is not understood.
+
+        `objects` are the columns that a path can lead into. What is found there goes into `nested`.
+        """
+        self.by_paths = any(
+            column.strip().partition(".")[0] in self.paths.first_keys
+            and (column.strip() not in self.types or column in objects)
+            for column in columns
+        )
+        if self.by_paths:
+            inputs, unnamed = self._at_paths(columns, objects), columns
+        else:
+            inputs = {column: name for column in columns if (name := self._input_named(column))}
+        given = {*inputs.values(), *self.nested}
         absent = [name for name in self.types if name not in given]
         problems, seen = [], set()
         for column in columns:
@@ -142,6 +166,26 @@ class Names:
             self.warn("no-column", f"unknown in every row, for lack of a column: {listed}")
         return inputs
 
+    def _at_paths(self, columns: Sequence[str], objects: Collection[str]) -> dict[str, str]:
+        """A path is one dotted name, or such a name and then keys within that column."""
+        inputs = {
+            column: name
+            for column in columns
+            if (name := self._input_named(column)) and self.paths.inputs[name] == (name,)
+        }
+        by_name = {column.strip(): column for column in columns}
+        for name, path in self.paths.inputs.items():
+            for length in range(len(path), 0, -1) if path != (name,) else ():
+                column = by_name.get(".".join(path[:length]))
+                if column is not None and length == len(path) and column not in inputs:
+                    inputs[column] = name
+                elif column is not None and (length == len(path) or column in objects):
+                    self.nested[name] = column, path[length:]
+                else:
+                    continue
+                break
+        return inputs
+
     def renamed(self, columns: Sequence[str], added: Sequence[str]) -> Mapping[str, str]:
         """New names for the columns that would clash with those that the batch adds."""
         taken, names = {*columns, *added}, {}
@@ -153,6 +197,20 @@ class Names:
                 message = f"the result has a column `{column}` of its own, so yours is now `{names[column]}`"
                 self.warn("renamed-column", message)
         return names
+
+
+def _paths_of(models: Sequence[Model]) -> Paths:
+    """Each row is read once for all the policies, so they must agree on where its facts stand."""
+    inputs: dict[str, Declaration] = {}
+    for model in models:
+        for name, item in model.inputs.items():
+            first = inputs.setdefault(name, item)
+            if not (first.path or first.column_paths):
+                inputs[name] = item if item.path or item.column_paths else first
+            elif (item.path, item.column_paths) not in (((), ()), (first.path, first.column_paths)):
+                message = f"the two policies do not read `{name}` from the same place"
+                raise error("usage", message, advice="give it the same `from` in both, or run two batches")
+    return Paths(inputs)
 
 
 codecs.register_error("asppolicy.bad_byte", lambda problem: (BAD_BYTE, problem.end))

@@ -134,6 +134,9 @@ class _CsvReader:
             cells.pop()
         self.columns = [cell or unused(f"column_{at}", "_", cells) for at, cell in enumerate(cells, 1)]
         self._inputs = names.inputs_among(self.columns, [name for name in self.columns if name not in cells])
+        for name, (column, _) in names.nested.items():
+            message = f"the column `{column}` is read as both `{self._inputs[column]}` and `{name}`"
+            raise error("duplicate-key", message, advice="use JSON Lines or Parquet for this policy")
         self._width = len(cells)
 
         split = (dialect.split(line) for line in islice(lines, header.end, header.end + _SAMPLE_ROWS))

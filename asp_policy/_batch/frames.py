@@ -19,6 +19,8 @@ from asp_policy._base.limits import MAX_DIGITS
 from asp_policy._base.series import nulls, only_where
 from asp_policy._batch.chunks import CaseSource, Chunk, Names, facts_of
 from asp_policy._batch.job import UNFIT, Spelling
+from asp_policy._model.model import KeyPath
+from asp_policy._model.paths import NOWHERE, follow
 
 CHUNK_ROWS = 50_000
 _MOMENT = "%Y-%m-%dT%H:%M:%S%.f"
@@ -39,19 +41,52 @@ def frame_source(
         total = frame.lazy().select(pl.len()).collect().item() if counted else None
     except (pl.exceptions.PolarsError, OSError) as problem:
         raise _unreadable(what, problem) from None
-    inputs = names.inputs_among(schema.names())
+    records = [column for column, dtype in schema.items() if dtype in (pl.Struct, pl.Object)]
+    inputs = names.inputs_among(schema.names(), objects={*records, *_with_records(frame, objects)})
+    places = {name: (column, ()) for column, name in inputs.items()} | names.nested
+
+    def columns_in(cells: pl.DataFrame) -> Iterator[tuple[pl.Series, bool]]:
+        """Each input's column, and whether it is JSON text by now."""
+        for name, (column, path) in places.items():
+            found, is_json = _inside(cells[column], path, column in objects)
+            yield found.alias(name), is_json
+
     spellings: dict[str, Spelling] = {
-        name: "objects" if column in objects else _spelling(schema[column]) for column, name in inputs.items()
+        column.name: "objects" if is_json else _spelling(column.dtype)
+        for column, is_json in columns_in(pl.DataFrame(schema=schema))
     }
 
     def chunks() -> Iterator[Chunk]:
         done = 0
         for cells in _slices(frame, what):
             done += cells.height
-            flat = pl.DataFrame([_flat(cells[column]) for column in inputs])
-            yield Chunk(cells, facts_of(flat, inputs, nulls(cells.height)), done / total if total else None)
+            flat = pl.DataFrame([_flat(column) for column, _ in columns_in(cells)])
+            facts = facts_of(flat, {name: name for name in places}, nulls(cells.height))
+            yield Chunk(cells, facts, done / total if total else None)
 
     return CaseSource(schema.names(), spellings, chunks(), again=chunks)
+
+
+def _with_records(frame: pl.DataFrame | pl.LazyFrame, objects: Iterable[str]) -> list[str]:
+    """Those of these columns of JSON text in which some cell is an object."""
+    return [
+        name
+        for name in objects
+        if frame.lazy().select(pl.col(name).str.starts_with("{").any()).collect().item()
+    ]
+
+
+def _inside(column: pl.Series, path: KeyPath, is_json: bool) -> tuple[pl.Series, bool]:
+    """The values at a path within a column's cells, and whether they are JSON text."""
+    while path and isinstance(column.dtype, pl.Struct) and path[0] in column.struct.fields:
+        column, path = column.struct.field(path[0]), path[1:]
+    if not path:
+        return column, is_json
+    if not (is_json or column.dtype == pl.Object):
+        return nulls(len(column)), False
+    cells = [json.loads(cell or "null") for cell in column] if is_json else column.to_list()
+    found = (follow(cell, path) for cell in cells)
+    return pl.Series([None if value is NOWHERE else as_json(value) for value in found], dtype=pl.String), True
 
 
 def _slices(frame: pl.DataFrame | pl.LazyFrame, what: str) -> Iterator[pl.DataFrame]:

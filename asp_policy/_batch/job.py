@@ -15,6 +15,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._base.results import Result
 from asp_policy._model.fact_text import parse_cell
 from asp_policy._model.model import Model, Type
+from asp_policy._model.paths import Paths
 from asp_policy._model.verdicts import Verdict
 from asp_policy._syntax.json_data import parse_json
 
@@ -98,6 +99,11 @@ class BatchJob:
     explain: bool
     missing: bool
     compares: bool
+    paths: Paths | None = None  # if the cells are parts of the caller's own object
+
+    def fact(self, cell: Any, name: str, declared: Type) -> object:
+        value = fact(cell, name, declared, self.spellings[name])
+        return self.paths.rows(name, value) if self.paths else value
 
     def added(self, model: Model) -> list[Added]:
         columns = [Added("verdict"), Added("message")]

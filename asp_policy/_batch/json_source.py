@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Any
@@ -14,9 +15,20 @@ import polars as pl
 from asp_policy._base.errors import PolicyError, error, shorten
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import nulls
-from asp_policy._batch.chunks import BAD_BYTE, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
+from asp_policy._batch.chunks import (
+    BAD_BYTE,
+    PROBLEM,
+    UNREADABLE,
+    Blocks,
+    CaseSource,
+    Chunk,
+    Names,
+    facts_of,
+    matches,
+)
 from asp_policy._batch.job import one_line
 from asp_policy._model.facts import not_a_mapping
+from asp_policy._model.paths import Paths
 from asp_policy._syntax.json_data import parse_json
 
 _SAMPLE_ROWS = 1000
@@ -50,7 +62,8 @@ def _text(value: Any) -> str:
     return _WORDS[value]
 
 
-def _fields(line: str) -> dict[str, str]:
+def _fields(line: str, paths: Paths) -> tuple[dict[str, str], dict[str, str] | None]:
+    """A row's values and, if it is the caller's own object, the facts in it."""
     if BAD_BYTE in line:
         raise error("encoding", UNREADABLE)
     try:
@@ -59,7 +72,8 @@ def _fields(line: str) -> dict[str, str]:
             fields = {key: _text(value) for key, value in record.items()}
             if "\\u" in line:
                 "".join([*fields, *fields.values()]).encode()
-            return fields
+            named = paths.named(record)
+            return fields, None if named is record else {name: _text(value) for name, value in named.items()}
     except UnicodeEncodeError:
         raise error("encoding", "the row holds half of a surrogate pair") from None
     except (ValueError, RecursionError):
@@ -98,10 +112,13 @@ class _JsonReader:
     def __init__(self, blocks: Blocks, names: Names, file: str) -> None:
         self._blocks, self._names = blocks, names
         keys: dict[str, str] = {}
+        carried: set[str] = set()  # the keys of the caller's own objects, none of which is a mistake
         sound = unsound = 0
         for line in filter(str.strip, blocks.sample.split("\n")[:_SAMPLE_ROWS]):
             try:
-                keys |= _fields(line)
+                fields, facts = _fields(line, names.paths)
+                keys |= fields
+                carried.update(() if facts is None else fields)
                 sound += 1
             except PolicyError:
                 unsound += 1
@@ -110,12 +127,15 @@ class _JsonReader:
             raise error("bad-facts", message, advice="write each case as an object on a line of its own")
         # Rows may differ in their keys, but the result has one set of columns.
         self._absent = [name for name in names.types if name not in keys]
-        ids = [key for key in keys if key not in names.types and not names.refusal(key, self._absent)]
+        ids = [
+            key
+            for key in keys
+            if key not in names.types and (key in carried or not names.refusal(key, self._absent))
+        ]
         self.columns = list(dict.fromkeys([*ids, *names.ids, *names.types]))
         self._known = frozenset(self.columns)
-        self._form = (
-            _Form(list(keys), '": ' in blocks.sample[:1000]) if keys and self._known >= keys.keys() else None
-        )
+        is_plain = bool(keys) and self._known >= keys.keys() and names.paths.first_keys.isdisjoint(keys)
+        self._form = _Form(list(keys), '": ' in blocks.sample[:1000]) if is_plain else None
         self._refusal = lru_cache(1000)(self._why_not)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -127,19 +147,24 @@ class _JsonReader:
     def _chunk(self, lines: list[str]) -> Chunk:
         if lines and self._form and (found := self._form.columns(lines)):
             return self._made([found.get(key, nulls(len(lines))) for key in self.columns], nulls(len(lines)))
-        rows, problems = [], []
+        rows, cases, problems = [], [], []
         for line in lines:
-            problem = None
+            problem = facts = None
             try:
-                fields = _fields(line)
+                fields, facts = _fields(line, self._names.paths)
             except PolicyError as found:
                 fields, problem = {}, f"{one_line(found)}, in: {shorten(line).replace(BAD_BYTE, chr(0xFFFD))}"
-            if not self._known.issuperset(fields):
+            if facts is None and not self._known.issuperset(fields):
                 problem = self._refusal(next(key for key in fields if key not in self._known))
             rows.append(fields)
+            cases.append(fields if facts is None else facts)
             problems.append(problem)
         columns = [pl.Series([row.get(key) for row in rows], dtype=pl.String) for key in self.columns]
-        return self._made(columns, pl.Series(problems, dtype=pl.String))
+        chunk = self._made(columns, pl.Series(problems, dtype=pl.String))
+        if not self._names.paths.any:
+            return chunk
+        found = (pl.Series(name, [case.get(name) for case in cases], pl.String) for name in self._names.types)
+        return replace(chunk, facts=pl.DataFrame([chunk.facts[PROBLEM], *found]))
 
     def _made(self, columns: list[pl.Series], problems: pl.Series) -> Chunk:
         cells = pl.DataFrame(dict(zip(self.columns, columns, strict=True)))

@@ -14,7 +14,7 @@ from asp_policy._base.errors import PolicyError, printable
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import distinct, nulls, only_where
 from asp_policy._batch.chunks import PROBLEM
-from asp_policy._batch.job import ERROR, BatchJob, fact, one_line
+from asp_policy._batch.job import ERROR, BatchJob, one_line
 from asp_policy._batch.vectors import Vectors
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
@@ -44,7 +44,7 @@ class RowPath:
             return {"verdict": ERROR, "message": row[PROBLEM]}
         try:
             facts = {
-                name: fact(cell, name, model.inputs[name].type, job.spellings[name])
+                name: job.fact(cell, name, model.inputs[name].type)
                 for name, cell in row.items()
                 if cell is not None and name in model.inputs
             }
@@ -152,11 +152,11 @@ class BatchJudge:
     def _in_columns(self, facts: pl.DataFrame) -> dict[str, pl.Series]:
         """`verdict` is null in each row for which anything that was asked for is still lacking."""
         job, path = self.job, self._column_paths[0]
-        vectors = Vectors(self.policies[0], job.spellings, facts)
+        vectors = Vectors(self.policies[0], job, facts)
         answers = {"verdict": path.verdicts(vectors)}
         no_names = pl.Series(["[]"]).new_from_index(0, facts.height)
         if job.compares:
-            old = Vectors(self.policies[1], job.spellings, facts)
+            old = Vectors(self.policies[1], job, facts)
             answers["old_verdict"] = self._column_paths[1].verdicts(old)
         if job.missing:
             answers["missing"] = only_where(no_names, answers["verdict"] != "open")

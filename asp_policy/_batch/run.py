@@ -70,7 +70,8 @@ def run(
     with ExitStack() as resources:
         as_lines = bool(output and output.lower().endswith(".csv")) and not job.compares
         source, objects = _source(cases, names, resources, as_lines)
-        judge = BatchJudge(replace(job, spellings=source.spellings), policies)
+        paths = names.paths if names.by_paths else None
+        judge = BatchJudge(replace(job, spellings=source.spellings, paths=paths), policies)
         renamed = names.renamed(source.columns, [*[_ROW] * job.compares, *(c.name for c in judge.added)])
         writer = Writer(judge.added, source.is_json)
         if output is not None:
@@ -123,7 +124,7 @@ def _source(cases: Any, names: Names, resources: ExitStack, as_lines: bool) -> t
         return open_source(cases, names, resources, as_lines), []
     objects: list[str] = []
     if _is_pandas(cases):
-        cases, objects = from_pandas(cases, names.input_for)
+        cases, objects = from_pandas(cases, names.is_read)
     elif not isinstance(cases, pl.DataFrame | pl.LazyFrame):
         raise error(
             "usage", f"the cases must be a path, or a Polars or pandas frame, not {type(cases).__name__}"

@@ -5,7 +5,6 @@ Polars reads only the plainest spellings. Each other distinct cell is read just 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
@@ -14,7 +13,7 @@ from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import NARROW, distinct, nulls, only_where
 from asp_policy._batch.chunks import PROBLEM
-from asp_policy._batch.job import Spelling, fact
+from asp_policy._batch.job import BatchJob, Spelling
 from asp_policy._model.model import NUMERIC, Facts, Type, Value
 from asp_policy._model.slots import Slot, slot_type, slot_value
 from asp_policy._policy import Policy, engine_of
@@ -25,14 +24,15 @@ _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 class Vectors:
     """One chunk's facts. `sound` marks the rows in which every cell was read."""
 
-    def __init__(self, policy: Policy, spellings: Mapping[str, Spelling], facts: pl.DataFrame) -> None:
+    def __init__(self, policy: Policy, job: BatchJob, facts: pl.DataFrame) -> None:
+        self._job = job
         self._policy, self._model = policy, engine_of(policy).model
         self.sound = facts[PROBLEM].is_null()
         self._scalars: dict[str, pl.Series] = {}
         self._listed: dict[str, tuple[list[Any], pl.Series]] = {}  # distinct values, and each row's place
         for cells in facts:
             if cells.name in self._model.inputs and cells.null_count() < len(cells):
-                self._read(cells, spellings[cells.name])
+                self._read(cells, job.spellings[cells.name])
 
     def shapes(self) -> list[tuple[Facts, pl.Series]]:
         """The sound rows, grouped by the lengths of their tables. Each shape has blank tables that long."""
@@ -77,23 +77,23 @@ class Vectors:
     def _read(self, cells: pl.Series, spelling: Spelling) -> None:
         declared = self._model.inputs[cells.name].type
         if declared.kind == "rational" or declared.kind not in {"bool", *NUMERIC}:
-            self._listed[cells.name] = self._each(cells, spelling)
+            self._listed[cells.name] = self._each(cells)
             return
         values = _plainly(cells, declared, spelling)
         if values.null_count() > cells.null_count():
-            found, places = self._each(only_where(cells, values.is_null()), spelling)
+            found, places = self._each(only_where(cells, values.is_null()))
             others = pl.Series(found, dtype=values.dtype).gather(places)
             values = values.zip_with(values.is_not_null(), others)
         self._scalars[cells.name] = values.rechunk()
 
-    def _each(self, cells: pl.Series, spelling: Spelling) -> tuple[list[Value | None], pl.Series]:
+    def _each(self, cells: pl.Series) -> tuple[list[Value | None], pl.Series]:
         name, read, budget = cells.name, engine_of(self._policy).reader.read, Budget(1e9)
         different, places = distinct(cells.alias("cell").to_frame())
         values: list[Value | None] = []
         bad = []
         for cell in different.to_series().to_list():
             try:
-                given = None if cell is None else fact(cell, name, self._model.inputs[name].type, spelling)
+                given = None if cell is None else self._job.fact(cell, name, self._model.inputs[name].type)
                 values.append(_narrow(read({name: given}, budget).get(name)))
             except (PolicyError, OverflowError):
                 bad.append(len(values))

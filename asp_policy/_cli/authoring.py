@@ -170,8 +170,12 @@ def _change(session: Session, path: str, action: Callable[[Engine], AmendResult]
     from asp_policy._review.api import with_pages
     from asp_policy._review.signing import AmendResult
 
+    def change() -> AmendResult:
+        engine = engine_of(session.load(path))
+        return with_pages(action(engine), engine.model, session.budget)
+
     session.run(
-        lambda: with_pages(action(engine_of(session.load(path))), path, session.budget),
+        change,
         lambda reason: AmendResult("undecided", session.identity(path), unresolved=(reason,)),
         lambda result: "invalid" if result.status == "unresolved" else result.status,
     )

@@ -17,8 +17,8 @@ from asp_policy._cli.session import (
     giving_up,
     json_option,
     limit_options,
+    loading_options,
     note,
-    signoff_option,
 )
 from asp_policy._policy import engine_of
 
@@ -39,7 +39,7 @@ _FORMATS = {".mmd": "mermaid", ".mermaid": "mermaid", ".dot": "dot", ".gv": "dot
 )
 @click.option("--trace", metavar="FILE", help="Mark the way that this interview took.", **ONCE)
 @limit_options
-@signoff_option
+@loading_options
 @json_option
 def graph(path: str, language: str | None, output: str | None, trace: str | None, **options: Any) -> None:
     """Draw a policy as Mermaid, DOT or SVG."""
@@ -65,7 +65,7 @@ def graph(path: str, language: str | None, output: str | None, trace: str | None
     "--output", metavar="FILE.lp", help="A new file to write it to, and not standard output.", **ONCE
 )
 @limit_options
-@signoff_option
+@loading_options
 @json_option
 def convert(path: str, output: str | None, **options: Any) -> None:
     """Write an srg-lang policy as annotated clingo."""

@@ -21,6 +21,7 @@ from asp_policy._cli.session import (
     common_options,
     flag,
     giving_up,
+    loading_flags,
     note,
     policy_options,
     refuse_given,
@@ -110,6 +111,7 @@ def query_settings(model: ModelOptions, timeout: float, memory: int) -> QuerySet
         memory_mb=limits.memory_mb,
         compiled=not flag("no_compile"),
         require_signoff=flag("require_signoff"),
+        loading=loading_flags(),
         client=model.client if has_model else None,
     )
 
@@ -211,7 +213,9 @@ def log(path: str, facts: tuple[str, ...], limit: int | None, replay: str | None
     if len(where["facts"]) < len(facts):
         raise click.BadParameter("each name can be given only once", param_hint="--fact")
     if replay is None:
-        refuse_given(["timeout", "memory", "require_signoff", "no_compile"], "--replay")
+        refuse_given(
+            ["timeout", "memory", "require_signoff", "no_compile", "include_path", "const"], "--replay"
+        )
     if replay is not None and limit is not None:
         raise click.UsageError(
             "--replay takes every decision that matches; narrow it with --since, not --limit"

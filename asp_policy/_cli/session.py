@@ -15,6 +15,7 @@ from click.core import ParameterSource
 
 from asp_policy._base.errors import LimitError, PolicyError, error, internal_error
 from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, budget_for
+from asp_policy._model.load_options import LoadOptions, load_options
 from asp_policy._model.loading import load_source, read_model
 from asp_policy._policy import Policy, engine_of, policy_of
 
@@ -63,7 +64,7 @@ def _single(context: click.Context, option: click.Parameter, values: tuple[str, 
 ONCE: dict[str, Any] = {"multiple": True, "callback": _single}
 
 
-def _keep(context: click.Context, option: click.Parameter, value: bool) -> None:
+def _keep(context: click.Context, option: click.Parameter, value: object) -> None:
     """For a flag that `Session.load` heeds, so that no command can take it and forget to pass it on."""
     context.meta[f"asppolicy.{option.name}"] = value
 
@@ -71,6 +72,22 @@ def _keep(context: click.Context, option: click.Parameter, value: bool) -> None:
 def flag(name: str) -> bool:
     context = click.get_current_context(silent=True)
     return bool(context and context.meta.get(f"asppolicy.{name}"))
+
+
+def _keep_constants(context: click.Context, option: click.Parameter, settings: tuple[str, ...]) -> None:
+    pairs = [setting.partition("=") for setting in settings]
+    if not all(equals for _, equals, _ in pairs):
+        raise click.BadParameter("write it as NAME=VALUE")
+    constants = {name.strip(): value for name, _, value in pairs}
+    if len(constants) < len(pairs):
+        raise click.BadParameter("each name can be given only once")
+    _keep(context, option, constants)
+
+
+def loading_flags() -> LoadOptions:
+    context = click.get_current_context(silent=True)
+    kept = context.meta if context else {}
+    return load_options(kept.get("asppolicy.include_path"), kept.get("asppolicy.const"))
 
 
 def refuse_given(names: Collection[str], needed: str) -> None:
@@ -88,6 +105,23 @@ signoff_option = click.option(
     expose_value=False,
     callback=_keep,
     help="Refuse a policy that is not signed off as it stands.",
+)
+_include_path = click.option(
+    "--include-path",
+    metavar="FOLDER",
+    multiple=True,
+    expose_value=False,
+    callback=_keep,
+    help="One more folder that #include may read.",
+)
+_const = click.option(
+    "-c",
+    "--const",
+    metavar="NAME=VALUE",
+    multiple=True,
+    expose_value=False,
+    callback=_keep_constants,
+    help="Override a #const.",
 )
 _solver_only = click.option(
     "--no-compile",
@@ -116,9 +150,14 @@ def limit_options(command: _Command) -> _Command:
     return _timeout(_memory(command))
 
 
+def loading_options(command: _Command) -> _Command:
+    """For a command that loads a policy."""
+    return _include_path(_const(signoff_option(command)))
+
+
 def policy_options(command: _Command) -> _Command:
     """For a command that loads a policy and queries it."""
-    return limit_options(signoff_option(_solver_only(command)))
+    return limit_options(loading_options(_solver_only(command)))
 
 
 def common_options(command: _Command) -> _Command:
@@ -165,13 +204,13 @@ class Session:
             raise click.UsageError(problem.diagnostics[0].message) from None
 
     def load(self, path: str, warn: bool = True) -> Policy:
-        source = load_source(path, self.budget)
+        source, options = load_source(path, self.budget), loading_flags()
         program = None
         if len(source.text) > _WORTH_STORING or "#include" in source.text:
             from asp_policy._model.disk_cache import program_of
 
-            program = program_of(source, self.budget)
-        model = program.model if program else read_model(source, self.budget)
+            program = program_of(source, self.budget, options)
+        model = program.model if program else read_model(source, self.budget, options)
         self._digests[path] = {"name": model.name, "digest": model.digest}
         for warning in model.warnings if warn else ():
             note(f"{warning}\n")

@@ -13,8 +13,9 @@ from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from asp_policy._base.errors import PolicyError, error, nearest, shorten
-from asp_policy._model.facts import fields_of, undeclared
+from asp_policy._model.facts import undeclared
 from asp_policy._model.model import Model, Type
+from asp_policy._model.paths import fields_of
 from asp_policy._policy import Policy, engine_of
 
 # The conversations that the current thread or task is in, the innermost last.
@@ -159,16 +160,20 @@ class Tool:
         def differ(name: str, one: object, other: object) -> bool:
             return one is not None and other is not None and read({name: one}) != read({name: other})
 
+        paths = engine_of(policy).reader.paths
         known: dict[str, object] = {}
         for source in self.facts or {}, call._facts, *found:
-            for name, value in _mapping(source, "a lookup").items():
+            given = _mapping(source, "a lookup")
+            if (named := paths.named(given)) is not given:  # no argument may fill a gap in a trusted object
+                self.trusted.update(paths.spoken_for(given))
+            for name, value in named.items():
                 if differ(name, known.get(name), value):
                     raise error("lookup", f"two trusted sources disagree about `{name}`")
                 if known.get(name) is None:
                     known[name] = copied(value)
         self.trusted.update(known)
         try:
-            stated = _mapping(self.stated(copied(arguments)), "the `arguments` function")
+            stated = paths.named(_mapping(self.stated(copied(arguments)), "the `arguments` function"))
         except (LookupError, ValueError, TypeError) as problem:
             message = f"the arguments could not be read: {type(problem).__name__}: {str(problem)[:200]}"
             raise error("arguments", message) from problem

@@ -111,7 +111,7 @@ def _canonical(model: Model | None, facts: object) -> dict[str, Any]:
         try:
             return write_facts(model, _reader(model).read(facts, Budget()))
         except Exception:  # the query has met the same, and its error is being logged
-            pass
+            facts = _reader(model).paths.named(facts)  # what the policy ignores is none of the log's business
     written = loggable(facts)
     return written if isinstance(written, dict) else {}
 

@@ -12,7 +12,7 @@ from asp_policy._base.limits import MAX_DIGITS, Exact, within_limit
 from asp_policy._model.calendar import day_number
 from asp_policy._model.currencies import PLACES
 from asp_policy._model.dates import instant_number
-from asp_policy._model.model import INSTANT_PLACES, NUMERIC, Declaration, Kind, Type
+from asp_policy._model.model import INSTANT_PLACES, NUMERIC, Declaration, KeyPath, Kind, Type
 from asp_policy._model.values import BadValue
 from asp_policy._syntax.annotations import Annotation, Written
 from asp_policy._syntax.problems import short
@@ -61,7 +61,14 @@ def declare(annotation: Annotation) -> Declaration:
     if type_.kind == "table":
         arity = len(type_.columns) + (annotation.keyword == "input")
     context, source = map(annotation.properties.get, ("context", "source"))
-    return Declaration(name, type_, ((name, arity),), annotation.text, context, source, annotation.span())
+    path = reader.path(annotation.type, annotation.properties.get("from"))
+    columns = (
+        (str(column), reader.path(inner)) for column, inner in annotation.type.arguments or () if inner
+    )
+    return Declaration(
+        name, type_, ((name, arity),), annotation.text, context, source, annotation.span(), path,
+        tuple((column, path) for column, path in columns if path),
+    )  # fmt: skip
 
 
 class _TypeReader:
@@ -70,6 +77,19 @@ class _TypeReader:
 
     def error(self, code: str, message: str, token: Token, advice: str | None) -> PolicyError:
         return error(code, message, self._annotation.span(token), advice)
+
+    def path(self, written: Written, after_question: str | None = None) -> KeyPath:
+        """Its keys are compared with the caller's as they stand, so they are not normalised."""
+        text = re.sub(r"\\(.)", r"\1", written.path[1:-1]) if written.path else after_question
+        if text is None:
+            return ()
+        token = written.path or written.word
+        if self._annotation.keyword != "input":
+            raise self.error("annotation", "only an input takes `from`", token, "remove it")
+        if "" in (keys := text.split(".")) or re.search(r"\n|\[[0-9*]*\]|^\$\.", text):
+            advice = 'write the keys with dots between them, as in `from "customer.tier"`'
+            raise self.error("path", f'"{short(text)}" is not a path', token, advice)
+        return tuple(keys)
 
     def constant(self, token: Token, role: str) -> str:
         if _CONSTANT.fullmatch(token) and token != "not":
@@ -81,7 +101,7 @@ class _TypeReader:
         elif token == "not":
             advice = "rules use `not` for negation; choose another name"
         if role == "a member":
-            advice += f'; any other member goes in quotes: `"{short(token)}"`'
+            advice += f'; or put it in quotes: `"{short(token)}"`'
         raise self.error("bad-name", f"`{short(token)}` cannot name {role}", token, advice)
 
     def type(self, written: Written, in_table: bool = False) -> Type:

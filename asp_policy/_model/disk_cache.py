@@ -24,6 +24,7 @@ import clingo
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.files import write_file
 from asp_policy._base.limits import Budget, collector_paused
+from asp_policy._model.load_options import PLAIN, LoadOptions
 from asp_policy._model.loading import read_model
 from asp_policy._model.program import Program
 from asp_policy._syntax.includes import survey
@@ -36,17 +37,17 @@ _MOST_FILES = 100
 _OUR_DATA = ("asp_policy._syntax.", "asp_policy._model.", "asp_policy._base.errors")
 
 
-def program_of(source: Source, budget: Budget) -> Program:
-    path = _path_for(source, budget)
+def program_of(source: Source, budget: Budget, options: LoadOptions = PLAIN) -> Program:
+    path = _path_for(source, budget, options)
     if path and (program := _read(path)):
         return program
     started = monotonic()
     with collector_paused():
-        program = Program(read_model(source, budget), budget)
+        program = Program(read_model(source, budget, options), budget)
         # Storing takes about half as long as reading did, and must not cost the query its answer.
         if path and budget.remaining() > 5 * (monotonic() - started):
             with suppress(PolicyError, OSError, RecursionError, pickle.PickleError):
-                if path == _path_for(source, budget):  # no included file has changed meanwhile
+                if path == _path_for(source, budget, options):  # no included file has changed meanwhile
                     _write(path, program)
     return program
 
@@ -64,14 +65,14 @@ def _folder() -> str | None:
     return None if os.name != "nt" and (status.st_uid != os.geteuid() or status.st_mode & 0o022) else folder
 
 
-def _path_for(source: Source, budget: Budget) -> str | None:
+def _path_for(source: Source, budget: Budget, options: LoadOptions) -> str | None:
     try:
         if (folder := _folder()) is None:
             return None
-        files = survey(source, budget)
+        files = survey(source, budget, options.include_path)
         # The files' names count too, since diagnostics quote them.
         contents = [(path, sha256(text.encode()).hexdigest()) for path, text in files.texts.items()]
-        key = repr((_version(), budget.memory_mb, contents))
+        key = repr((_version(), budget.memory_mb, contents, options))
     except (OSError, ValueError):
         return None
     return os.path.join(folder, sha256(key.encode()).hexdigest() + _SUFFIX) if files.whole else None

@@ -15,6 +15,7 @@ from asp_policy._base.files import decode, read_input, span_at
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._model.facts import not_a_mapping, undeclared
 from asp_policy._model.model import Model, Type
+from asp_policy._model.paths import Paths
 from asp_policy._syntax.json_data import parse_json
 
 # As people type them, and as databases and spreadsheets in other languages save them.
@@ -75,7 +76,7 @@ class Unquoted(str):
 
 
 def load_facts(path: str, model: Model, budget: Budget) -> dict[str, object]:
-    """The facts in a JSON or YAML file; `-` is standard input."""
+    """The facts in a JSON or YAML file, under the inputs' own names; `-` is standard input."""
     data, file = read_input(path, MAX_FACTS_BYTES, budget)
     text = decode(data, file)
     if not text or text.isspace():
@@ -87,9 +88,9 @@ def load_facts(path: str, model: Model, budget: Budget) -> dict[str, object]:
         )
     extension = os.path.splitext(path)[1].lower()
     if extension == ".json" or (extension not in (".yaml", ".yml") and re.match(_STARTS_AS_JSON, text)):
-        facts = parse_json(text, file, budget)
+        facts = Paths(model.inputs).named(parse_json(text, file, budget))
     else:
-        facts = _parse_yaml(text, file, budget)
+        facts = Paths(model.inputs).named(_parse_yaml(text, file, budget))
         if facts is None:  # nothing but comments
             return {}
         if isinstance(facts, dict):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
 import math
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping, Set
+from collections.abc import Callable, Collection, Mapping, Set
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -19,6 +18,7 @@ from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, sho
 from asp_policy._base.limits import MAX_DIGITS, Budget, within_limit
 from asp_policy._model import amounts, dates
 from asp_policy._model.model import Cell, Facts, Model, Row, Type, Value
+from asp_policy._model.paths import Paths, fields_of
 from asp_policy._model.values import BadValue, describe_type
 
 ScalarReader: TypeAlias = Callable[[Any], Cell]  # raises BadValue
@@ -217,6 +217,7 @@ class FactReader:
     """Reads facts for one policy. Every verdict passes through here, so each input's reader is built once."""
 
     def __init__(self, model: Model) -> None:
+        self.paths = Paths(model.inputs)
         self._model = model
         self._scalars: dict[str, ScalarReader] = {}
         self._lists: dict[str, _ListReader] = {}
@@ -230,6 +231,7 @@ class FactReader:
 
     def read(self, facts: object, budget: Budget) -> Facts:
         """The known facts. Raises one error that lists every bad one."""
+        facts = self.paths.named(facts) if self.paths.any else facts
         fields = facts if type(facts) is dict else {} if facts is None else fields_of(facts)
         if fields is None:
             raise not_a_mapping(facts)
@@ -335,21 +337,6 @@ def _table_reader(name: str, declared: Type, zone: str | None) -> _ListReader:
         return tuple(rows)
 
     return read
-
-
-def fields_of(record: Any) -> Mapping[Any, Any] | None:
-    """The names and values of a mapping, a dataclass, a named tuple or a pydantic model."""
-    if isinstance(record, Mapping):
-        return record
-    kind = type(record)
-    if dataclasses.is_dataclass(kind):
-        return {field.name: getattr(record, field.name, None) for field in dataclasses.fields(record)}
-    if isinstance(record, tuple) and hasattr(record, "_fields"):
-        return dict(zip(record._fields, record, strict=True))
-    if isinstance(record, Iterable) and (hasattr(kind, "model_fields") or hasattr(kind, "__fields__")):
-        # A pydantic model yields its fields. `dict(record)` would trip over one called `keys`.
-        return dict(iter(record))
-    return None
 
 
 def _report(problems: list[Diagnostic], problem: Diagnostic, budget: Budget) -> None:

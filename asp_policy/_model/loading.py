@@ -18,8 +18,11 @@ from asp_policy._model.dates import instant_number
 from asp_policy._model.declarations import declare
 from asp_policy._model.elaboration import elaborated
 from asp_policy._model.helpers import declare_helpers
+from asp_policy._model.load_options import PLAIN, LoadOptions, overrides, refuse_unknown
 from asp_policy._model.model import Model, Rule, shown_atom, shown_outputs
-from asp_policy._model.statements import Entry, Filler, Unchecked, resolve_constants
+from asp_policy._model.paths import ambiguous_paths
+from asp_policy._model.sharing import check_sharing
+from asp_policy._model.statements import Defined, Entry, Filler, Unchecked, defined_name, resolve_constants
 from asp_policy._model.types import Types
 from asp_policy._model.values import BadValue
 from asp_policy._syntax.annotations import Annotation
@@ -44,8 +47,8 @@ _STATEMENT_BYTES = 700
 _SYMBOL_BYTES = 150
 
 
-def load_model(path: str | os.PathLike[str], budget: Budget) -> Model:
-    return read_model(load_source(path, budget), budget)
+def load_model(path: str | os.PathLike[str], budget: Budget, options: LoadOptions = PLAIN) -> Model:
+    return read_model(load_source(path, budget), budget, options)
 
 
 def load_source(path: str | os.PathLike[str], budget: Budget) -> Source:
@@ -53,12 +56,12 @@ def load_source(path: str | os.PathLike[str], budget: Budget) -> Source:
     return Source(file, read_file(file, MAX_POLICY_BYTES, budget))
 
 
-def read_model(source: Source, budget: Budget) -> Model:
+def read_model(source: Source, budget: Budget, options: LoadOptions = PLAIN) -> Model:
     """`source` is that of a file on disk."""
     name, extension = os.path.splitext(os.path.basename(source.file))
     if extension.lower() == ".srg":
-        return _read_srg(source, name, budget)
-    return _Reader(budget).read(source, name, on_disk=True)
+        return _read_srg(source, name, budget, options)
+    return _Reader(budget, options).read(source, name, on_disk=True)
 
 
 def read_unsaved(texts: Mapping[str, str], budget: Budget, *, checked: bool = True) -> Model:
@@ -72,20 +75,23 @@ def read_unsaved(texts: Mapping[str, str], budget: Budget, *, checked: bool = Tr
     return reader.read(Source(file, texts[file]), os.path.splitext(os.path.basename(file))[0], on_disk=True)
 
 
-def parse_model(text: str, budget: Budget, name: str = "policy", language: str = "lp") -> Model:
+def parse_model(
+    text: str, budget: Budget, name: str = "policy", language: str = "lp", options: LoadOptions = PLAIN
+) -> Model:
     if language not in ("lp", "srg"):
         raise error("usage", f'the language must be "lp" or "srg", not {language!r}')
     if len(text) > MAX_POLICY_BYTES:
         raise too_large(name, MAX_POLICY_BYTES)
     source = Source(name, normalise(text))
     if language == "srg":
-        return _read_srg(source, name, budget)
-    return _Reader(budget).read(source, name, on_disk=False)
+        return _read_srg(source, name, budget, options)
+    return _Reader(budget, options).read(source, name, on_disk=False)
 
 
-def _read_srg(source: Source, name: str, budget: Budget) -> Model:
+def _read_srg(source: Source, name: str, budget: Budget, options: LoadOptions) -> Model:
     from asp_policy._model.srg import read_srg
 
+    refuse_unknown(options, {})
     return read_srg(source, name, budget)
 
 
@@ -103,7 +109,8 @@ _COMPUTES = re.compile(r"[/*@]")  # only such a statement has an operation that 
 
 
 class _Reader:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, options: LoadOptions = PLAIN) -> None:
+        self._options = options
         self._budget = budget
         self._problems = Problems(budget)
         self._parser = Parser(budget)
@@ -112,6 +119,7 @@ class _Reader:
         self._named: dict[str, _Block] = {}
         self._statements: list[tuple[Parsed, _Block | None]] = []
         self._helpers: list[Annotation] = []
+        self._shared: set[Signature] = set()
         self._bytes = 0
         self._definitions: list[tuple[Parsed, Definition]] = []
         self._listed: dict[Signature, Span] | None = None  # by `#show p/1`; `#show.` lists nothing
@@ -121,15 +129,17 @@ class _Reader:
     @collector_paused()
     def read(self, source: Source, name: str, *, on_disk: bool) -> Model:
         program, problems = self._program, self._problems
-        files = Files(source, problems, on_disk=on_disk)
+        files = Files(source, problems, self._options.include_path, on_disk=on_disk)
         files.unsaved = self.unsaved
         self._read_items(files.items(), included=False)
         if not source.text.strip():
             problems.warn("empty", "the policy is empty", source.span(0, 0), "was it saved?")
         self._fill_statements()
+        check_sharing(program, self._shared, source, problems)
         helpers = declare_helpers(self._helpers, program, problems)
         add_column_predicates(program, problems)
         check_program(program, problems)
+        problems.add(*ambiguous_paths(program.inputs))
         policy = self._policy or Annotation("policy", [])
         statements = self._elaborated(policy.properties.get("timezone"))
         if self.is_checked:
@@ -139,7 +149,7 @@ class _Reader:
         return Model(
             name=str(policy.name or name),
             file=source.file,
-            digest=files.digest(),
+            digest=self._options.digest(files.digest()),
             inputs=program.inputs,
             outputs=program.outputs,
             rules=tuple(program.rules),
@@ -150,6 +160,7 @@ class _Reader:
             timezone=policy.properties.get("timezone"),
             warnings=problems.warnings(),
             annotated=program.annotated,
+            options=self._options,
             helpers=helpers,
             columns=program.columns,
         )
@@ -211,6 +222,8 @@ class _Reader:
             return None
         elif annotation.keyword in ("input", "output"):
             self._declare(annotation, name)
+        elif annotation.keyword == "shared":
+            self._shared.add((str(name), annotation.arity))
         elif annotation.keyword == "helper":
             self._helpers.append(annotation)
         elif earlier := self._named.get(name):
@@ -290,6 +303,8 @@ class _Reader:
         program, problems = self._program, self._problems
         declarations = [*program.inputs.values(), *program.outputs.values()]
         constants = resolve_constants(self._definitions, declarations, problems)
+        if self._options.constants:
+            constants = resolve_constants(self._overridden(constants), declarations, problems)
         blocks: dict[_Block, int] = {}
         unnamed: dict[tuple[str, int], _Block] = {}
         for parsed, block in self._statements:
@@ -316,6 +331,16 @@ class _Reader:
                 if block:
                     block.has_errors = True
         self._name_rules(list(blocks))
+
+    def _overridden(self, constants: dict[str, Defined]) -> list[tuple[Parsed, Definition]]:
+        self._problems.raise_errors()  # a constant may only seem unknown because its line could not be read
+        refuse_unknown(self._options, constants)
+        terms = {name: defined.term for name, defined in constants.items()}
+        texts = {
+            name for name, term in terms.items() if isinstance(term, Constant) and type(term.value) is str
+        }
+        new = overrides(self._options, texts, self._parser, self._problems)
+        return [*(pair for pair in self._definitions if defined_name(pair[0]) not in new), *new.values()]
 
     def _add(self, entry: Entry) -> None:
         self._program.entries.append(entry)

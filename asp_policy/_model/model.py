@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from asp_policy._base.errors import Diagnostic, Span
 from asp_policy._base.limits import MAX_DIGITS, Budget, Exact
+from asp_policy._model.load_options import PLAIN, LoadOptions
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Symbol, Term
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ NULL: Symbol = ("null",)  # what a row holds where an optional cell has no value
 Cell: TypeAlias = bool | int | Fraction | str
 Row: TypeAlias = tuple[Cell | None, ...]  # in the order of the columns; None is unknown
 Value: TypeAlias = Cell | frozenset[Any] | tuple[Row, ...]  # a set holds names, or an open set's values
+KeyPath: TypeAlias = tuple[str, ...]  # the keys that lead to a value in the caller's own object
 Facts: TypeAlias = dict[str, Value]  # an unknown input has no entry
 
 
@@ -90,6 +92,8 @@ class Declaration:
     context: str | None = None
     source: str | None = None
     span: Span | None = None
+    path: KeyPath = ()  # of an input with `from`
+    column_paths: tuple[tuple[str, KeyPath], ...] = ()  # of its columns with `from`, each within a row
     named: tuple[str | int, ...] = ()  # of an open set: the members that rules test for, once it is a program
 
 
@@ -151,6 +155,7 @@ class Model:
     timezone: str | None = None
     warnings: tuple[Diagnostic, ...] = ()
     annotated: bool = True
+    options: LoadOptions = PLAIN
     srg: Graph | None = None  # the policy as it is written, if that is in srg-lang
     helpers: Mapping[Signature, Helper] = field(default_factory=dict)  # those that have a sentence
     columns: Mapping[Signature, Column] = field(default_factory=dict)  # the column predicates that are read

@@ -296,12 +296,16 @@ def resolve_constants(
     return constants
 
 
+def defined_name(definition: Parsed) -> str:
+    return definition.tokens[_NAME]
+
+
 def _choose(
     definitions: list[tuple[Parsed, Definition]], problems: Problems
 ) -> dict[str, tuple[Parsed, Definition]]:
     chosen: dict[str, tuple[Parsed, Definition]] = {}
     for parsed, definition in definitions:
-        name = parsed.tokens[_NAME]
+        name = defined_name(parsed)
         earlier = chosen.get(name)
         if earlier and earlier[1].overrides == definition.overrides:
             first = earlier[0].span(_NAME)

@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any
 
-from asp_policy._model.model import INSTANT_PLACES, Cell, Declaration, Facts, Model, Type, Value
+from asp_policy._model.model import INSTANT_PLACES, Cell, Declaration, Facts, KeyPath, Model, Type, Value
+from asp_policy._model.paths import Paths
 from asp_policy._syntax.spelling import show_exactly
 
 EPOCH = datetime(1970, 1, 1)
@@ -141,7 +142,25 @@ def write_facts(model: Model, facts: Facts) -> dict[str, object]:
 def facts_schema(model: Model) -> dict[str, Any]:
     """Every input is optional, and may be null: both mean unknown."""
     properties = {name: _input_schema(declaration) for name, declaration in model.inputs.items()}
-    return {"type": "object", "properties": properties, "additionalProperties": False}
+    own = {"type": "object", "properties": properties, "additionalProperties": False}
+    paths = Paths(model.inputs)
+    if not paths.any:
+        return own
+    for name, columns in paths.columns.items():
+        row = _at_paths(properties[name]["items"]["properties"], columns)
+        properties = properties | {name: properties[name] | {"items": row}}
+    return {"type": "object", "anyOf": [own, _at_paths(properties, paths.inputs)]}
+
+
+def _at_paths(schemas: dict[str, Any], paths: dict[str, KeyPath]) -> dict[str, Any]:
+    """An object that has each value at its path, and any other keys."""
+    root: dict[str, Any] = {"type": "object"}
+    for name, (*way, last) in paths.items():
+        node = root
+        for key in way:
+            node = node.setdefault("properties", {}).setdefault(key, {})
+        node.setdefault("properties", {}).setdefault(last, {}).update(schemas[name])
+    return root
 
 
 def type_schema(declared: Type) -> dict[str, Any]:

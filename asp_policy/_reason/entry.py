@@ -16,6 +16,7 @@ from asp_policy._backends.python import ExpressionWriter, Function
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._model.facts import number_range, scalar_reader
 from asp_policy._model.model import Model, Type
+from asp_policy._model.paths import Paths
 from asp_policy._model.slots import Slot
 from asp_policy._model.values import EPOCH
 from asp_policy._reason.problem import Problem
@@ -44,6 +45,12 @@ def by_shape(tables: Sequence[str], entries: Mapping[Any, Entry]) -> Entry:
     lengths = "".join(f"len(facts[{source.constant(name)}])," for name in tables)
     source.add("if type(facts) is dict:", f" return {source.constant(entries)}[{lengths}](facts)")
     return source.function()
+
+
+def by_paths(paths: Paths, entry: Entry) -> Entry:
+    """Takes the caller's own object too."""
+    named = paths.named
+    return lambda facts: entry(named(facts))
 
 
 class _Reading:

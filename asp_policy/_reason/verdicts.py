@@ -110,7 +110,7 @@ class Entries:
         self, claim: str, given: str | None, shape: tuple[int, ...], cells: int, inquiry: Inquiry
     ) -> None:
         from asp_policy._reason.compiled import code_for
-        from asp_policy._reason.entry import by_shape, entry_for
+        from asp_policy._reason.entry import by_paths, by_shape, entry_for
 
         engine, budget = self._engine, inquiry.budget
         tables = engine.program.tables
@@ -124,6 +124,8 @@ class Entries:
             shapes = self._shapes.setdefault((claim, given), {})
             shapes[shape] = entry
             entry = by_shape(tables, shapes)
+        if (paths := engine.reader.paths).any:
+            entry = by_paths(paths, entry)
         self.by_claim.setdefault(claim, {})[given] = entry
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from html import unescape
@@ -14,7 +14,9 @@ from asp_policy._base.errors import PolicyError, guarded
 from asp_policy._base.files import as_path, cannot_write, write_file
 from asp_policy._base.limits import Budget, budget_for
 from asp_policy._engine import Engine
+from asp_policy._model.load_options import load_options
 from asp_policy._model.loading import load_model
+from asp_policy._model.model import Model
 from asp_policy._policy import Policy, engine_of
 from asp_policy._review.amending import Amendment
 from asp_policy._review.questions import StoredReview
@@ -45,14 +47,16 @@ def pages_of(policy: str) -> dict[str, str]:
     return pages
 
 
-def refresh_pages(policy: str, limits: Budget, but: str | None = None) -> dict[str, str]:
+def refresh_pages(
+    policy: str, limits: Budget, but: str | None = None, include_path: Sequence[str] = ()
+) -> dict[str, str]:
     """Says what became of each page that was out of date. One that cannot be made again is removed."""
     changes = {}
     for path, old in pages_of(policy).items():
         if path == but:
             continue
         try:
-            if (new := _page(policy, old, limits)) != old:
+            if (new := _page(policy, old, limits, include_path)) != old:
                 write_file(path, new)
                 changes[path] = f"{os.path.basename(path)} is brought up to date"
         except PolicyError as problem:
@@ -62,8 +66,8 @@ def refresh_pages(policy: str, limits: Budget, but: str | None = None) -> dict[s
     return changes
 
 
-def with_pages(result: AmendResult, policy: str, limits: Budget) -> AmendResult:
-    changes = refresh_pages(policy, limits)
+def with_pages(result: AmendResult, model: Model, limits: Budget) -> AmendResult:
+    changes = refresh_pages(model.file, limits, include_path=model.options.include_path)
     return replace(result, changes=(*result.changes, *changes.values()), files=(*result.files, *changes))
 
 
@@ -74,10 +78,10 @@ def remove_page(path: str) -> None:
         raise cannot_write(path, problem) from None
 
 
-def _page(path: str, old: str, limits: Budget) -> str:
+def _page(path: str, old: str, limits: Budget, include_path: Sequence[str]) -> str:
     from asp_policy._review.page.render import write_page
 
-    policy = Policy.load(path, timeout=limits.seconds, memory_mb=limits.memory_mb)
+    policy = Policy.load(path, timeout=limits.seconds, memory_mb=limits.memory_mb, include_path=include_path)
     with Budget(limits.seconds, limits.memory_mb) as budget:
         shown, document = _DOCUMENT.search(old), None
         if shown and document_of(StoredReview.read(engine_of(policy).model, budget), None) is None:
@@ -102,25 +106,37 @@ def review(
 
 
 @guarded
-def amend(path: _Path, answers: _Path | Mapping[str, object], *, timeout: float | None = None) -> AmendResult:
+def amend(
+    path: _Path,
+    answers: _Path | Mapping[str, object],
+    *,
+    timeout: float | None = None,
+    include_path: Sequence[_Path] = (),
+) -> AmendResult:
     """Applies an owner's answers to the policy at `path`: a file, or a mapping by question id."""
     with budget_for(timeout, None) as budget:
-        engine = _load(path, budget)
-        return with_pages(Amendment(engine, budget).run(answers), engine.model.file, budget)
+        engine = _load(path, budget, include_path)
+        return with_pages(Amendment(engine, budget).run(answers), engine.model, budget)
 
 
 @guarded
 def sign_off(
-    path: _Path, *, by: str, document: _Path | None = None, timeout: float | None = None
+    path: _Path,
+    *,
+    by: str,
+    document: _Path | None = None,
+    timeout: float | None = None,
+    include_path: Sequence[_Path] = (),
 ) -> AmendResult:
     """Records that `by` signs off the policy at `path`. Raises while a question or a case is unsettled."""
     with budget_for(timeout, None) as budget:
-        engine, source = _load(path, budget), _optional(document, "the document's path")
-        return with_pages(sign(engine, by, source, budget), engine.model.file, budget)
+        engine, source = _load(path, budget, include_path), _optional(document, "the document's path")
+        return with_pages(sign(engine, by, source, budget), engine.model, budget)
 
 
-def _load(path: object, budget: Budget) -> Engine:
-    return Engine(load_model(as_path(path, "a policy's path"), budget), budget)
+def _load(path: object, budget: Budget, include_path: object) -> Engine:
+    options = load_options(include_path, None)
+    return Engine(load_model(as_path(path, "a policy's path"), budget, options), budget)
 
 
 def _optional(path: object, what: str) -> str | None:

@@ -16,6 +16,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._interview.questions import place_of
 from asp_policy._log.entries import Decision, entry_for
 from asp_policy._model.model import Model
+from asp_policy._model.paths import Paths
 from asp_policy._policy import Policy, engine_of
 from asp_policy._service.arguments import QUERIES, bad_request, checked
 from asp_policy._service.queries import (
@@ -197,7 +198,7 @@ def entry_of(
 
 
 def _with_answers(model: Model, facts: Data, answers: list[Data]) -> Data:
-    merged = dict(facts)
+    merged = dict(Paths(model.inputs).named(facts))
     for answer in answers:
         place, value = place_of(model, answer["name"]), answer["value"]
         if place.cell:

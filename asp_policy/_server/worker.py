@@ -102,10 +102,10 @@ def _load(path: str, settings: ServerSettings, loaded: Loaded) -> None:
         if settings.require_signoff:
             loaded.paths += _signoff_paths(path)
         source = load_source(path, budget)
-        files = survey(source, budget)
+        files = survey(source, budget, settings.loading.include_path)
         loaded.texts = files.texts
         loaded.paths += files.sought
-        model = read_model(source, budget)
+        model = read_model(source, budget, settings.loading)
         if settings.require_signoff:
             _signoff.require_signoff(model)
         policy_of(model, budget, settings.compiled)

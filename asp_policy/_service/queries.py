@@ -13,6 +13,7 @@ from asp_policy._english.text import joined, section
 from asp_policy._interview.interview import Interview
 from asp_policy._interview.questions import Question
 from asp_policy._interview.results import InterviewResult
+from asp_policy._model.load_options import PLAIN, LoadOptions
 from asp_policy._model.model import Model, identity
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
@@ -38,6 +39,7 @@ class QuerySettings:
     memory_mb: int = DEFAULT_MEMORY_MB
     compiled: bool = True
     require_signoff: bool = False
+    loading: LoadOptions = PLAIN  # for the policies that are served, whenever they are loaded
     client: Callable[[], ModelClient] | None = None  # a new one for each query, with its own token budget
 
     def seconds_for(self, request: dict[str, Any]) -> float:

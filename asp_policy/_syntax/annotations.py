@@ -21,11 +21,12 @@ _USAGE = {
     "input": '%@ input name: type "Question?"',
     "output": '%@ output name: type "Meaning."',
     "helper": '%@ helper name(kind, fee) "a {kind} bag costs {fee}"',
+    "shared": "%@ shared name/2",
     "rule": '%@ rule name "Sentence."',
     "assume": '%@ assume name "Sentence."',
     "domain": '%@ domain name "Sentence."',
 }
-_PROPERTIES = ("context", "source", "timezone")
+_PROPERTIES = ("context", "source", "timezone", "from")
 _KEYWORDS = "|".join(_USAGE)
 _FIRST_WORD = re.compile(r"\s*(\w*)")
 _DECLARATION = re.compile(rf"\s*(?:{_KEYWORDS})\s+\w[\w.'-]*+\s*(?:[:\"]|$)")
@@ -40,6 +41,7 @@ class Written(NamedTuple):
     word: Token
     arguments: list[tuple[Token, Written | None]] | None
     range: Token | None
+    path: Token | None = None  # the string after `from`
 
 
 @dataclass(slots=True)
@@ -50,6 +52,7 @@ class Annotation:
     type: Written | None = None
     text: str | None = None
     properties: dict[str, str] = field(default_factory=dict)
+    arity: int = 0  # of the predicate that is `shared`
 
     def span(self, token: Token | None = None) -> Span:
         """Of a token, or else of the name."""
@@ -125,8 +128,11 @@ def _parse(annotation: Annotation) -> None:
         built: Any = _parser().parse(text)
     except UnexpectedInput as problem:
         raise _syntax_error(annotation, text, problem) from None
+    if keyword == "shared":
+        annotation.name, annotation.arity = built
+        return
     annotation.name, annotation.type, annotation.text, properties = built
-    if keyword == "policy" and annotation.name in _PROPERTIES and annotation.text is not None:
+    if keyword == "policy" and annotation.name in set(_PROPERTIES) - {"from"} and annotation.text is not None:
         properties.insert(0, (annotation.name, annotation.text))  # `policy timezone "UTC"` has no name
         annotation.name = annotation.text = None
     for word, value in properties:
@@ -135,9 +141,11 @@ def _parse(annotation: Annotation) -> None:
 
 def _set_property(annotation: Annotation, word: Token, value: str) -> None:
     if word not in _PROPERTIES:
-        advice = nearest(word, _PROPERTIES) or "the properties are `context`, `source` and `timezone`"
+        advice = nearest(word, _PROPERTIES) or "the properties are `context`, `source`, `timezone` and `from`"
         raise error("annotation", f"there is no property `{short(word)}`", annotation.span(word), advice)
-    if word in annotation.properties:
+    if word == "from" and annotation.keyword != "input":
+        raise error("annotation", "only an input takes `from`", annotation.span(word), "remove it")
+    if word in annotation.properties or (word == "from" and annotation.type and annotation.type.path):
         message = f"this declaration already has a `{word}`"
         raise error("duplicate", message, annotation.span(word), "join the two, or remove one")
     if word == "timezone":
@@ -223,6 +231,9 @@ def _parser() -> Lark:
 
         def helper(self, items: list[Any]) -> Any:
             return items[0], Written(items[0], items[1], None), items[2], []
+
+        def shared(self, items: list[Any]) -> Any:
+            return items[0], int(items[1])
 
         def tail(self, items: list[Any]) -> Any:
             return items[0], list(zip(items[1::2], items[2::2], strict=True))

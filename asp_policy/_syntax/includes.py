@@ -1,10 +1,10 @@
-"""Follows `#include` from a policy's main file, within the policy's folder."""
+"""Follows `#include` from a policy's main file, within the policy's folder and the include path."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,11 +31,14 @@ Item = Annotation | Code | Broken | Included
 
 
 class Files:
-    def __init__(self, main: Source, problems: Problems, *, on_disk: bool) -> None:
+    def __init__(
+        self, main: Source, problems: Problems, include_path: Sequence[str] = (), *, on_disk: bool
+    ) -> None:
         self._main = main
         self._problems = problems
         real = os.path.realpath(main.file) if on_disk else None
         self._folder = real and os.path.dirname(real)
+        self._include_path = include_path
         self._seen = {real}
         self._sources: list[Source] = []
         self._sought: list[str] = []
@@ -85,6 +88,15 @@ class Files:
             if source:
                 yield Included(self._items(source, depth + 1))
 
+    def _find(self, name: str, beside: str) -> str:
+        """Beside the file that includes it, or else in the first folder of the include path that has it."""
+        paths = [os.path.join(folder, name) for folder in (beside, *self._include_path)]
+        for path in paths:
+            self._sought.append(path)
+            if os.path.lexists(path):
+                return path
+        return paths[0]
+
     def _open(self, written: str, span: Span, depth: int) -> Source | None:
         """None for a file that is included already."""
         if written.startswith("<"):
@@ -95,11 +107,11 @@ class Files:
             raise error("include", "a policy that is given as text cannot include a file", span, advice)
         name = unquote(written)
         # A backslash separates folders on every system, so that a policy reads alike on all of them.
-        path = os.path.join(_folder_of(span.file), name.replace("\\", "/"))
-        self._sought.append(path)
+        path = self._find(name.replace("\\", "/"), _folder_of(span.file))
         real = os.path.realpath(path)
-        if not real.startswith(os.path.join(self._folder, "")) and real != self._folder:
-            advice = "move the file into the policy's folder, or a folder below it"
+        allowed = self._folder, *map(os.path.realpath, self._include_path)
+        if not any(real.startswith(os.path.join(folder, "")) or real == folder for folder in allowed):
+            advice = "move the file into or below the policy's folder, or name its folder with --include-path"
             raise error("include", f"`{short(name)}` is outside the policy's folder", span, advice)
         if real in self._seen:
             return None
@@ -130,12 +142,12 @@ class Survey(NamedTuple):
     whole: bool  # nothing went wrong
 
 
-def survey(main: Source, budget: Budget) -> Survey:
+def survey(main: Source, budget: Budget, include_path: Sequence[str] = ()) -> Survey:
     """The files of a policy on disk, without parsing its rules. Faults are left for the reader to report."""
     if "#include" not in main.text or main.file.lower().endswith(".srg"):
         return Survey({main.file: main.text}, [], True)
     problems = Problems(budget)
-    files = Files(main, problems, on_disk=True)
+    files = Files(main, problems, include_path, on_disk=True)
     pending, whole = [files.items()], True
     try:
         while pending:

@@ -13,6 +13,7 @@ from asp_policy._base.limits import DEFAULT_TIMEOUT, Budget
 from asp_policy._interview.questions import Answer, Lookup, Question, place_of
 from asp_policy._model.fact_text import Unquoted, interpret_value, load_facts
 from asp_policy._model.model import Model, Type
+from asp_policy._model.paths import Paths
 from asp_policy._syntax.json_data import parse_json
 
 _MOST_ROWS = 1_000_000
@@ -41,6 +42,7 @@ class Answers(Lookup):
         if model is not self._model:
             given = self._given
             facts = given if isinstance(given, Mapping) else load_facts(os.fspath(given), model, Budget())
+            facts = Paths(model.inputs).named(facts)
             for name in facts:  # a misspelt name would otherwise pass for an unknown
                 place_of(model, name)
             self._facts, self._model = facts, model

@@ -16,6 +16,7 @@ from asp_policy._base.limits import MAX_FACTS_BYTES, Budget, within_limit
 from asp_policy._model.facts import MAX_PROBLEMS, FactReader
 from asp_policy._model.located import Part
 from asp_policy._model.model import NUMERIC, Model
+from asp_policy._model.paths import Paths
 from asp_policy._model.values import describe_type, write_cost, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Status
@@ -126,8 +127,9 @@ class _CaseReader:
         self._model = model
         self._outputs = _OutputReader(model)
         self._rules = {rule.name: None for rule in model.rules}
+        self._paths = Paths(model.inputs)
         if defaults and not defaults.is_null:
-            defaults.fields(model.inputs, "an input of this policy")
+            self._named(defaults).fields(model.inputs, "an input of this policy")
         self._defaults = self._facts(defaults)
 
     def case(self, part: Part) -> Case:
@@ -151,9 +153,12 @@ class _CaseReader:
             words,
         )
 
+    def _named(self, facts: Part) -> Part:
+        return replace(facts, value=self._paths.named(facts.value))
+
     def _facts(self, part: Part | None) -> dict[str, object]:
         inputs = self._model.inputs
-        fields = {} if part is None or part.is_null else part.fields()
+        fields = {} if part is None or part.is_null else self._named(part).fields()
         return {n: field.typed(inputs[n].type) if n in inputs else field.value for n, field in fields.items()}
 
     def _queries(self, fields: dict[str, Part]) -> list[Query]:
