@@ -144,7 +144,7 @@ class Names:
         problems, seen = [], set()
         for column in columns:
             name = inputs.get(column, column)
-            if name in seen:
+            if (column in inputs, name) in seen:
                 message = f"two columns are called `{shorten(name)}`"
                 problems.append(Diagnostic("duplicate-key", message, advice="remove or rename one"))
             elif column not in inputs and column not in unnamed and (found := self.refusal(column, absent)):
@@ -153,7 +153,7 @@ class Names:
                     problems.append(found)
                 else:
                     self.warn("extra-column", f"{found.message}; it was carried through", found.advice)
-            seen.add(name)
+            seen.add((column in inputs, name))
         folded = {fold(column) for column in columns}
         for name in self.ids:
             if fold(name) not in folded:

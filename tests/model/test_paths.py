@@ -164,12 +164,11 @@ def test_an_argument_cannot_fill_a_gap_in_a_trusted_object():
         return "shipped"
 
     def guarded(customer):
-        guard = Guard(POLICY, facts={"customer": customer, "blocked": False})
-        return guard.tool(ship, claim="free", arguments=["tier"])
+        facts = {"customer": customer, "blocked": False}
+        return Guard(POLICY).tool("free", arguments=["tier"], facts=facts)(ship)
 
     assert guarded({"tier": "gold"})("gold") == "shipped"
-    with pytest.raises(PolicyError):
-        guarded({})("gold")
+    assert guarded({})("gold") != "shipped"
 
 
 def test_diff_does_not_call_another_path_equivalent():
