@@ -13,7 +13,7 @@ from asp_policy._model.model import Model
 from asp_policy._syntax.includes import digest_of
 from asp_policy._upgrade.checking import agrees_on_samples, divides_as_meant, is_equivalent
 from asp_policy._upgrade.mending import mended
-from asp_policy._upgrade.rescaling import OldPolicy
+from asp_policy._upgrade.rescaling import OldPolicy, mixture
 from asp_policy._upgrade.sources import Texts, model_of
 
 
@@ -32,15 +32,21 @@ def plan(texts: Texts, kept_whole: Collection[str], budget: Budget) -> Plan:
     after, whole = mended(texts, budget)
     new, warning = whole, None
     if original.has_decimals:
+        for declared in (*whole.inputs.values(), *whole.outputs.values()):
+            types = (declared.type, *dict(declared.type.columns).values())
+            if any(t.optional for t in types) or any(
+                c.table == declared.name for c in whole.columns.values()
+            ):
+                raise mixture(declared.span)
         after, new, warning = _rescaled(OldPolicy(after, budget), whole, kept_whole, budget)
     if after == texts:
         return Plan(texts, texts, new, new)
-    old, declared = model_of(original.in_whole_units(), budget, checked=False), original.declarations()
+    old, amounts = model_of(original.in_whole_units(), budget, checked=False), original.declarations()
     old = replace(
         old,
         digest=digest_of(texts.values()),
-        inputs={name: declared.get(name, found) for name, found in old.inputs.items()},
-        outputs={name: declared.get(name, found) for name, found in old.outputs.items()},
+        inputs={name: amounts.get(name, found) for name, found in old.inputs.items()},
+        outputs={name: amounts.get(name, found) for name, found in old.outputs.items()},
     )
     if [rule.name for rule in old.rules] != [rule.name for rule in new.rules]:
         advice = "name each rule with `%@ rule NAME`, and run `asppolicy upgrade` again"

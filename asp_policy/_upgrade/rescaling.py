@@ -67,14 +67,16 @@ class OldPolicy:
 
     def refuse_a_mixture(self) -> None:
         """Nobody can say whether the `1000` in such a policy has been rescaled already."""
-        for annotation in self._annotations if self._decimals else ():
+        if not self._decimals:
+            return
+        for annotation in self._annotations:
             for written in _types_in(annotation.type):
                 if written.word in ("money", "number"):
-                    raise _mixture(annotation.span(written.word))
-        for code in self._code if self._decimals else ():
+                    raise mixture(annotation.span(written.word))
+        for code in self._code:
             for found in _NEW_LITERAL.finditer(code.text):
                 if found[1]:
-                    raise _mixture(code.span(found.start(), len(found[0])))
+                    raise mixture(code.span(found.start(), len(found[0])))
 
     def in_whole_units(self) -> Texts:
         """The same rules over `int`s. It means what the policy meant, if facts count hundredths."""
@@ -155,8 +157,8 @@ class _StatementEditor:
         for terms in argument_lists(use):
             needs.append(defaultdict(list))
             for term, declared in zip(terms, self._scales.types(use, len(terms)), strict=False):
-                if self._needs_variable(use, term, places(declared)):
-                    needs[-1][self._writer.at_scale(term, 0), places(declared)].append(term)
+                if self._needs_variable(use, term, declared):
+                    needs[-1][self._writer.on_one_line(term), places(declared)].append(term)
                 else:
                     self._replace(term, self._writer.at_scale(term, places(declared)))
         if not any(needs):
@@ -175,7 +177,8 @@ class _StatementEditor:
             stem = whole if whole in self._names else "Amount"
             name = next(name for number in count(1) if (name := f"{stem}{number}") not in self._names)
             self._names.add(name)
-            conditions.append(f"{' '.join(whole.split())} = @trunc({name} * {10**scale})")
+            shift = f" * {10**scale}" if scale else ""
+            conditions.append(f"{whole} = @trunc({name}{shift})")
             for term in (term for need in needs for term in need[whole, scale]):
                 self._replace(term, name)
         if is_tested:
@@ -184,16 +187,17 @@ class _StatementEditor:
         else:
             self._put(use.joint[0], use.joint[0], use.joint[1] + ", ".join(conditions))
 
-    def _needs_variable(self, use: Use, term: Term, scale: int) -> bool:
+    def _needs_variable(self, use: Use, term: Term, declared: Type) -> bool:
         """Arithmetic in its place would have to be solved for a whole variable, or could be a new fault."""
-        if not scale or use.role == "derives":
+        if declared.kind != "decimal" or use.role == "derives":
             return False
-        outline, scales = self._outline, self._scales
+        outline, scales, scale = self._outline, self._scales, declared.scale
         if use.role == "tests":
             leaves = (leaf for leaf in copied(term) if scales.key(outline, leaf))
             return any(scales.of(outline, x) != scale and scales.may_be_no_number(outline, x) for x in leaves)
+        # Even a `number(0)` is fractional, and would make `/` exact.
         variables = (inner for inner in term.descend() if inner.kind == "variable")
-        return solves_for_blank(term) or any(scales.of(outline, variable) != scale for variable in variables)
+        return solves_for_blank(term) or any(not 0 < scale == scales.of(outline, x) for x in variables)
 
     def _is_negated_in_body(self, use: Use) -> bool:
         return any(
@@ -234,5 +238,5 @@ def _arguments(declaration: Declaration) -> list[Type]:
     )
 
 
-def _mixture(span: Span) -> PolicyError:
-    return error("upgrade", "the policy has `decimal`s, but this is in the new language", span, _HALF_DONE)
+def mixture(span: Span | None) -> PolicyError:
+    return error("upgrade", "the policy has `decimal`s, and yet uses the new language", span, _HALF_DONE)

@@ -53,7 +53,6 @@ class Scales:
             self._read(outline)
             if outline in whole or not _binds_plainly(outline):
                 self._wishes += [(self.key(outline, variable), 0) for variable in outline.variables]
-            if outline in whole:
                 self._wishes += [(tie.group, 0) for tie in self.ties[first:]]
                 terms = [tie.term for tie in self.ties[first:]] + [
                     t for u in outline.uses for t in u.term.args

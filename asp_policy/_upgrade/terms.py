@@ -56,6 +56,10 @@ class TermWriter:
         is_same = text == self.source(term.inner)
         return self.source(term) if is_same else text
 
+    def on_one_line(self, term: Term) -> str:
+        """At scale 0, without comments."""
+        return re.sub(r"\s*(?:%\*.*?\*%|%[^\n]*|\n)\s*", " ", self.at_scale(term, 0), flags=re.DOTALL)
+
     def is_scaled(self, term: Term) -> bool:
         return any(self._scales.of(self._outline, inner) for inner in term.descend() if not inner.args)
 

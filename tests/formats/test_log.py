@@ -19,8 +19,8 @@ SAMPLES = Path(__file__).parent / "v1" / "log"
         ("claims.sql", "claims.lp", "paid", ["valid", "error", "invalid", "optimal", "ok", "valid"], 4),
     ],
 )
-def test_it_opens_whole_replays_and_takes_more(tmp_path, sample, name, claim, verdicts, same):
-    policy = Policy.load(SAMPLES / name)
+def test_it_opens_whole_replays_and_takes_more(tmp_path, upgraded, sample, name, claim, verdicts, same):
+    policy = Policy.load(upgraded / "log" / name)
     with closing(sqlite3.connect(tmp_path / "log.db")) as database:
         database.executescript((SAMPLES / sample).read_text("utf-8"))
         database.row_factory = sqlite3.Row

@@ -1,7 +1,6 @@
 """A folder that the first release translated, and whose owner has answered."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +8,8 @@ from asp_policy import ModelClient, PolicyError, sign_off, translate
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return shutil.copytree(Path(__file__).parent / "v1" / "translation", tmp_path / "copy")
+def folder(tmp_path, upgraded):
+    return shutil.copytree(upgraded / "translation", tmp_path / "copy")
 
 
 def again(folder):
@@ -29,7 +28,7 @@ def test_it_goes_on_with_its_answers_and_no_call(folder):
 def test_its_consent_does_not_pass_to_an_edit(folder):
     policy = folder / "travel.lp"
     policy.write_text(
-        policy.read_text().replace(":- not refused.", ":- not refused. trip_approved :- cost_eur(6000000).")
+        policy.read_text().replace(":- not refused.", ":- not refused. trip_approved :- cost_eur(60000).")
     )
     with pytest.raises(PolicyError, match="`closed_world`, is open"):
         sign_off(policy, by="owner_1")
