@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+import re
 
 from asp_policy._base.errors import nearest
-from asp_policy._base.graphs import components
-from asp_policy._base.limits import Budget
 from asp_policy._model.column_predicates import offered_columns
+from asp_policy._model.corrections import fix_of, name_extent, with_line
+from asp_policy._model.domain_checks import check_domains
+from asp_policy._model.helper_checks import check_absence, check_unread
 from asp_policy._model.model import Declaration
 from asp_policy._model.normalisation import unsafe_variables
 from asp_policy._model.statements import Entry, Unchecked, arguments
+from asp_policy._model.sum_checks import SumChecker
+from asp_policy._model.supplies import Supplies
 from asp_policy._model.type_checks import TypeChecker
+from asp_policy._model.types import Types
 from asp_policy._syntax.problems import Problems
 from asp_policy._syntax.tree import (
     Aggregate,
@@ -32,92 +36,19 @@ from asp_policy._syntax.tree import (
     read_atoms,
 )
 
-_ADVICE = "a `domain` says which facts cannot occur; for a constraint on conclusions, use `rule`"
-_Graph = dict[Signature, list[tuple[Signature, bool]]]  # what each predicate reads, and if only positively
-
 _MOST_WORK = 250_000
 
 
-def check_domains(program: Unchecked, problems: Problems) -> None:
-    domains = {index: rule for index, rule in enumerate(program.rules) if rule.kind == "domain"}
-    if not domains:
-        return
-    constraints: list[tuple[str, Entry]] = []
-    for entry in program.entries:
-        index, head = entry.statement.rule, entry.statement.head
-        if index is None or index not in domains:
-            continue
-        if head is None:
-            constraints.append((domains[index].name, entry))
-        elif not isinstance(head, Atom) or head.negations:
-            message = f"`domain {domains[index].name}` may hold only constraints and plain rules"
-            advice = "write a constraint as `:- body.`, or start a new `%@ rule` above this statement"
-            problems.error("domain", message, entry.statement.span, advice)
-    sound = program.incomplete | {name for name, _ in constraints}
-    for rule in domains.values():
-        if rule.name not in sound:
-            advice = "say which cases cannot occur, as in `:- minor, retired.`"
-            problems.error("domain", f"`domain {rule.name}` holds no constraint", rule.span, advice)
-    roots = [atom.signature for _, entry in constraints for atom, _ in read_atoms(entry.statement)]
-    causes = _unsettled(program, _graph(program, roots, problems.budget), problems.budget)
-    for name, entry in constraints:
-        for atom, _ in read_atoms(entry.statement):
-            if cause := causes.get(atom.signature):
-                message = f"`domain {name}` may depend only on inputs, but {cause}"
-                problems.error("domain", message, entry.span(atom), _ADVICE)
-
-
-def _graph(program: Unchecked, roots: list[Signature], budget: Budget) -> _Graph:
-    graph: _Graph = {}
-    while roots:
-        signature = roots.pop()
-        if signature not in graph:
-            reads = graph[signature] = []
-            for entry in program.derived.get(signature, ()):
-                budget.check()
-                reads += [(atom.signature, positive) for atom, positive in read_atoms(entry.statement)]
-            roots += [read for read, _ in reads]
-    return graph
-
-
-def _unsettled(program: Unchecked, graph: _Graph, budget: Budget) -> dict[Signature, str]:
-    """The predicates that the inputs do not settle, each with the cause."""
-    readers: dict[Signature, list[Signature]] = {signature: [] for signature in graph}
-    for signature, reads in graph.items():
-        for read, _ in reads:
-            readers[read].append(signature)
-    edges = {signature: [read for read, _ in reads] for signature, reads in graph.items()}
-    cycle = {signature: at for at, part in enumerate(components(edges, budget)) for signature in part}
-    causes: dict[Signature, str] = {}
-    for signature, reads in graph.items():
-        budget.check()
-        cause = None
-        if any(not positive and cycle[read] == cycle[signature] for read, positive in reads):
-            cause = f"`{signature[0]}` depends on itself through `not`, a condition or an aggregate"
-        for entry in program.derived.get(signature, ()):
-            if not isinstance(entry.statement.head, Atom):
-                cause = f"`{signature[0]}` is left to a choice on line {entry.statement.span.line}"
-        if cause:
-            causes.update(dict.fromkeys(_reach(signature, readers, causes, budget), cause))
-    return causes
-
-
-def _reach(
-    start: Signature, edges: dict[Signature, list[Signature]], done: Container[Signature], budget: Budget
-) -> set[Signature]:
-    found, stack = set(), [start]
-    while stack:
-        budget.check()
-        signature = stack.pop()
-        if signature not in done and signature not in found:
-            found.add(signature)
-            stack += edges[signature]
-    return found
-
-
-def check_program(program: Unchecked, problems: Problems) -> None:
+def check_program(program: Unchecked, types: Types | None, zone: str | None, problems: Problems) -> None:
+    """Without `types`, as for a file with no annotations, it refuses only what clingo does."""
     names = _Names(program, problems)
-    types = TypeChecker(program, problems) if program.inputs or program.outputs else None
+    checkers: list[TypeChecker | SumChecker] = []
+    if types:
+        supplies = Supplies(program, types, problems.budget)
+        checkers = [
+            TypeChecker(program, types, supplies, problems, zone),
+            SumChecker(program, types, supplies, problems),
+        ]
     for entry in program.entries:
         problems.budget.check()
         if names.is_plain_data(entry.statement) or _is_too_wide(entry, problems):
@@ -125,9 +56,13 @@ def check_program(program: Unchecked, problems: Problems) -> None:
         names.check(entry)
         if not _is_plainly_safe(entry.statement):
             _check_safety(entry, problems)
-        if types:
-            types.check(entry)
+        for checker in checkers:
+            checker.check(entry)
+    for checker in checkers:
+        checker.finish()
     names.check_outputs()
+    if program.annotated:
+        check_unread(program, names.read, problems)
     check_domains(program, problems)
 
 
@@ -148,6 +83,7 @@ def _is_too_wide(entry: Entry, problems: Problems) -> bool:
         if (bound + choices) * (computed + len(scope)) > _MOST_WORK:
             message = "this statement has too many variables and operations"
             problems.error("too-large", message, statement.span, "split it into several rules")
+            problems.doubt(entry.parsed.code.text)
             return True
         choices = 0
     return False
@@ -191,6 +127,7 @@ class _Names:
         self._program = program
         self._problems = problems
         self._declared = program.inputs | program.outputs
+        self.read: set[Signature] = set()
         self._reported: set[Signature] = set()
         self._arities: dict[str, list[int]] = {}
         for name, arity in (*program.derived, *sorted(program.defined)):
@@ -210,12 +147,17 @@ class _Names:
                 advice = "an input comes only from the facts; derive a predicate of another name from it"
                 self._problems.error("input-in-head", message, entry.span(atom), advice)
         for atom, _ in read_atoms(entry.statement):
-            if atom.signature in program.columns:
+            signature = atom.signature
+            self.read.add(signature)
+            if atom.negations == 1 and program.annotated:
+                check_absence(program, entry, atom, self._problems)
+            if signature in program.columns:
                 continue
-            if self._fits_declaration(entry, atom) and atom.name not in program.inputs:
-                signature = atom.signature
-                if signature not in program.derived and signature not in program.defined:
-                    self._underived(entry, atom)
+            is_given = (
+                atom.name in program.inputs or signature in program.derived or signature in program.defined
+            )
+            if self._fits_declaration(entry, atom) and not is_given:
+                self._underived(entry, atom)
 
     def check_outputs(self) -> None:
         program = self._program
@@ -277,8 +219,12 @@ class _Names:
             message = f"no rule derives `{name}`, so it never holds"
             advice = nearest(name, (other for other in self._arities if other[0] != "#"))
             advice = advice or f"if that is meant, add {allow}"
-        report = problems.error if program.annotated else problems.warn
-        report("underived", message, entry.span(atom), advice)
+        if not program.annotated:
+            problems.warn("underived", message, entry.span(atom), advice)
+            return
+        meant, at = re.fullmatch(r"did you mean `(\w+)`\?", advice), name_extent(program, entry, atom)
+        fix = fix_of(meant and at and at.replaced(meant[1]))
+        problems.error("underived", message, entry.span(atom), with_line(advice, fix), fix)
 
 
 def _usage(declaration: Declaration, is_input: bool) -> str:

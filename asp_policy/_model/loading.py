@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, cast
 
 from asp_policy._base.errors import LimitError, PolicyError, Span, error
@@ -138,10 +139,16 @@ class _Reader:
         check_sharing(program, self._shared, source, problems)
         helpers = declare_helpers(self._helpers, program, problems)
         add_column_predicates(program, problems)
-        check_program(program, problems)
         problems.add(*ambiguous_paths(program.inputs))
         policy = self._policy or Annotation("policy", [])
-        statements = self._elaborated(policy.properties.get("timezone"))
+        zone = policy.properties.get("timezone")
+        types = cache(
+            lambda: Types(
+                program.inputs, program.outputs, program.statements(), self._budget, share_units=False
+            )
+        )
+        check_program(program, types() if program.annotated else None, zone, problems)
+        statements = self._elaborated(types, zone)
         if self.is_checked:
             problems.raise_errors()
         if not program.annotated:
@@ -165,10 +172,9 @@ class _Reader:
             columns=program.columns,
         )
 
-    def _elaborated(self, zone: str | None) -> tuple[Statement, ...]:
+    def _elaborated(self, types: Callable[[], Types], zone: str | None) -> tuple[Statement, ...]:
         program = self._program
         statements = program.statements()
-        types = None
         for at, entry in enumerate(program.entries):
             if not (self._definitions or _COMPUTES.search(entry.parsed.code.text)):
                 continue
@@ -179,10 +185,7 @@ class _Reader:
             for call in calls:
                 self._check_zone(entry, call, zone)
             if calls:
-                types = types or Types(
-                    program.inputs, program.outputs, statements, self._problems.budget, share_units=False
-                )
-                statements[at] = elaborated(entry.statement, types)
+                statements[at] = elaborated(entry.statement, types())
         return tuple(statements)
 
     def _check_zone(self, entry: Entry, call: Operation, zone: str | None) -> None:
@@ -305,6 +308,8 @@ class _Reader:
         constants = resolve_constants(self._definitions, declarations, problems)
         if self._options.constants:
             constants = resolve_constants(self._overridden(constants), declarations, problems)
+        program.definitions = [defined.entry for defined in constants.values() if defined.entry]
+        program.shown.update(self._listed or ())
         blocks: dict[_Block, int] = {}
         unnamed: dict[tuple[str, int], _Block] = {}
         for parsed, block in self._statements:
@@ -323,6 +328,9 @@ class _Reader:
                         self._add(Entry(statement, parsed, form))
                     elif isinstance(form, ShownTerm) and not program.annotated:
                         self._show(parsed, form, filler, span)
+                    elif isinstance(form, ShownTerm):
+                        read = descend(filler.body(form.body))
+                        program.shown.update(node.signature for node in read if isinstance(node, Atom))
             except LimitError:
                 raise
             except PolicyError as problem:

@@ -53,6 +53,7 @@ class Defined(NamedTuple):
     term: Term
     depth: int
     size: int
+    entry: Entry | None = None  # the definition, as a fact with the value as its argument
 
 
 class Filler:
@@ -218,7 +219,7 @@ class Entry(NamedTuple):
             # A `#const`, a folded literal or a shown term differs from its shape.
             replaced = type(shape) is not type(node) or len(children(shape)) != len(children(node))
             if node is target or (replaced and any(inner is target for inner in descend([node]))):
-                slots = _slots([shape] if isinstance(shape, Atom) else list(descend([shape])))
+                slots = slots_of([shape] if isinstance(shape, Atom) else list(descend([shape])))
                 return self.parsed.span(min(slots), max(slots)) if slots else statement.span
             if not replaced:
                 stack += list(zip(children(shape), children(node), strict=True))[::-1]
@@ -239,6 +240,8 @@ class Unchecked:
     derived: dict[Signature, list[Entry]] = field(default_factory=dict)
     incomplete: set[str] = field(default_factory=set)  # rules that lost a statement to an error
     annotated: bool = False
+    definitions: list[Entry] = field(default_factory=list)  # of `#const` names, each after those that it uses
+    shown: set[Signature] = field(default_factory=set)  # named or read by a `#show`
     columns: dict[Signature, Column] = field(default_factory=dict)  # the column predicates that are read
     column_statements: list[Statement] = field(default_factory=list)  # which define them
 
@@ -247,7 +250,7 @@ class Unchecked:
         return [*(entry.statement for entry in self.entries), *self.column_statements]
 
 
-def _slots(nodes: list[Node]) -> list[int]:
+def slots_of(nodes: list[Node]) -> list[int]:
     slots = []
     for node in nodes:
         if isinstance(node, Constant) and isinstance(node.value, int):
@@ -276,7 +279,10 @@ def resolve_constants(
             problems.budget.check()
             parsed, definition = chosen[name]
             try:
-                constants[name] = _measure(Filler(parsed, constants).term(definition.value))
+                term = Filler(parsed, constants).term(definition.value)
+                statement = Statement(Atom("", (term,)), (), None, parsed.code.span())
+                entry = Entry(statement, parsed, RuleForm(Atom("", (definition.value,)), ()))
+                constants[name] = _measure(term)._replace(entry=entry)
             except PolicyError as problem:
                 problems.add(*problem.diagnostics)
                 break

@@ -2,27 +2,44 @@
 
 from __future__ import annotations
 
-import re
 from itertools import pairwise
+from typing import NamedTuple
 
-from asp_policy._base.errors import nearest
+from asp_policy._base.errors import Fix, nearest
+from asp_policy._model.arithmetic_checks import ArithmeticChecker
 from asp_policy._model.builtins import BUILTINS
-from asp_policy._model.calendar import day_number
+from asp_policy._model.clashes import (
+    comparable,
+    described,
+    listed_members,
+    looks_like_call,
+    mend,
+    noun,
+    subject,
+)
+from asp_policy._model.corrections import Extent, extent, fix_of, with_line
+from asp_policy._model.data_checks import DataChecker, Meeting
+from asp_policy._model.model import NULL
 from asp_policy._model.statements import Entry, Unchecked
+from asp_policy._model.supplies import Supplies, Supply, Written, binders
 from asp_policy._model.types import (
     CONSTANT,
     DATE,
     DATETIME,
+    EPOCH,
     NUMBER,
+    NUMBERS,
     STRING,
     TIMES,
     Place,
     Scope,
     Types,
     ValueType,
+    computed,
+    written_number,
 )
 from asp_policy._syntax.problems import Problems, short
-from asp_policy._syntax.spelling import show
+from asp_policy._syntax.spelling import show, spell
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
@@ -34,246 +51,362 @@ from asp_policy._syntax.tree import (
     Disjunction,
     Literal,
     Operation,
-    Statement,
     Term,
     Variable,
-    descend,
 )
 
-_NOUNS = {"number": "a number", "constant": "a constant", "string": "a string", "compound": "a compound term"}
+_NO_SUPPLY = Supply(is_open=True)
+_A_NUMBER = ValueType(NUMBER, from_time=True)
+_TIME_SORTS = {"date": DATE, "datetime": DATETIME}
+
+
+class _Body(NamedTuple):
+    """The literals that hold at some place in a statement, and the types of their variables."""
+
+    goals: tuple[Literal, ...]
+    scope: Scope
+
+
+class _Side(NamedTuple):
+    """One of two values that are compared: a term, or what an atom's predicate holds in the term's place."""
+
+    type: ValueType
+    term: Term
+    holder: tuple[Atom, int] | None = None
+    is_written: bool = True  # the term is the value itself, and not just where to point
 
 
 class TypeChecker:
-    def __init__(self, program: Unchecked, problems: Problems) -> None:
+    def __init__(
+        self, program: Unchecked, types: Types, supplies: Supplies, problems: Problems, zone: str | None
+    ) -> None:
+        self._program = program
+        self._types = types
+        self._supplies = supplies
         self._problems = problems
-        statements = program.statements()
-        self._types = Types(program.inputs, program.outputs, statements, problems.budget, share_units=False)
-        self._members: dict[tuple[str, str | None], frozenset[str]] = {}
+        self._data = DataChecker(program, types, problems)
+        self._arithmetic = ArithmeticChecker(program, problems, zone)
         self._entry: Entry
 
     def check(self, entry: Entry) -> None:
         self._entry = entry
-        head, body = entry.statement.head, entry.statement.body
-        scope = self._enter(body, {}) if body else {}
+        head = entry.statement.head
+        body = self._enter(entry.statement.body, _Body((), {}))
         if isinstance(head, Atom | Comparison):
-            self._literal(head, scope, in_head=True)
+            self._literal(head, body, in_head=True)
         elif isinstance(head, Aggregate):
-            self._aggregate(head, scope, in_head=True)
+            self._aggregate(head, body, in_head=True)
         elif isinstance(head, Disjunction):
             for element in head.elements:
-                self._literal(element.literal, self._enter(element.condition, scope), in_head=True)
+                self._literal(element.literal, self._enter(element.condition, body), in_head=True)
         elif isinstance(head, Cost):
-            self._arithmetic((head.weight, head.priority, *head.terms), scope)
-            self._number(head.weight, scope, "be a weight")
-        if DATETIME in [held.kinds for held in scope.values()]:
-            self._check_clocks(entry.statement, scope)
+            for term in head.weight, head.priority, *head.terms:
+                self._typed(term, body)
+            self._number(head.weight, self._types.of(head.weight, body.scope), body, "be a weight")
 
-    def _check_clocks(self, statement: Statement, scope: Scope) -> None:
-        groups = [literal.terms for literal in statement.body if isinstance(literal, Comparison)]
-        groups += [(arg,) for arg in statement.head.args] if isinstance(statement.head, Atom) else []
-        if any(self._times_in(terms, scope) == TIMES for terms in groups):
-            message = "this rule mixes a datetime, which is in seconds, with a date, which is in days"
-            advice = "divide the datetime by 86400 to get its day in UTC"
-            self._problems.warn("mixed-units", message, statement.span, advice)
+    def finish(self) -> None:
+        """Reports what shows only when every statement has been seen."""
+        self._data.finish()
+        self._arithmetic.finish()
 
-    def _times_in(self, terms: tuple[Term, ...], scope: Scope) -> set[str]:
-        """The kinds of time in these terms, outside products and quotients, which may convert them."""
-        found: set[str] = set()
-        for term in terms:
-            if isinstance(term, Constant):  # a written `@date` has become its number by now
-                is_day = "@date" in self._entry.statement.span.text and term.value not in range(-999, 1000)
-                found |= DATE if is_day else set()
-            elif isinstance(term, Operation) and (term.op in ("+", "-") or term.op[0] == "@"):
-                builtin = BUILTINS[term.op]
-                found |= self._times_in(term.args, scope) | TIMES & {
-                    builtin.result,
-                    *builtin.parameters.values(),
-                }
-            elif (held := self._types.of(term, scope)).copied:
-                found |= held.kinds & TIMES
-        return found
-
-    def _enter(self, literals: tuple[Literal, ...], outer: Scope) -> Scope:
-        scope = self._types.scope(literals, outer)
+    def _enter(self, literals: tuple[Literal, ...], outer: _Body) -> _Body:
+        if not literals:
+            return outer
+        around = [goal for goal in outer.goals if isinstance(goal, Atom | Comparison)]
+        body = _Body((*around, *literals), self._types.scope(literals, outer.scope))
         for literal in literals:
             self._problems.budget.check()
-            self._literal(literal, scope)
-        return scope
+            self._literal(literal, body)
+        return body
 
-    def _literal(self, literal: Literal, scope: Scope, in_head: bool = False) -> None:
+    def _literal(self, literal: Literal, body: _Body, in_head: bool = False) -> None:
         if isinstance(literal, Atom):
-            self._arithmetic(literal.args, scope)
-            if in_head:
-                self._derived(literal, scope)
-            else:
-                self._matched(literal, scope)
+            if literal.args:
+                (self._derived if in_head else self._matched)(literal, body)
         elif isinstance(literal, Comparison):
-            self._arithmetic(literal.terms, scope)
-            for left, right in pairwise(literal.terms):
-                self._compare(self._types.of(left, scope), self._types.of(right, scope), left, right)
+            sides = [_Side(self._typed(term, body), term) for term in literal.terms]
+            for op, (left, right) in zip(literal.ops, pairwise(sides), strict=True):
+                self._compare(left, right, body, literal, op)
         elif isinstance(literal, Conditional):
-            self._literal(literal.literal, self._enter(literal.condition, scope))
+            self._literal(literal.literal, self._enter(literal.condition, body))
         else:
-            self._aggregate(literal, scope)
+            self._aggregate(literal, body)
 
-    def _aggregate(self, aggregate: Aggregate, scope: Scope, in_head: bool = False) -> None:
+    def _aggregate(self, aggregate: Aggregate, body: _Body, in_head: bool = False) -> None:
+        weights: list[_Side] = []
         for element in aggregate.elements:
             own = () if in_head or element.literal is None else (element.literal,)
-            inner = self._enter((*own, *element.condition), scope)
+            inner = self._enter((*own, *element.condition), body)
             if in_head and element.literal:
                 self._literal(element.literal, inner, in_head=True)
-            self._arithmetic(element.terms or (), inner)
-            if element.terms and aggregate.function in ("sum", "sum+"):
-                self._number(element.terms[0], inner, "be summed")
-        total = self._types.total(aggregate, scope)
-        for _, guard in aggregate.guards:
-            self._arithmetic((guard,), scope)
-            self._compare(total, self._types.of(guard, scope), guard, guard)
+            terms = [_Side(self._typed(term, inner), term) for term in element.terms or ()]
+            weights += terms[:1] if aggregate.function != "count" else ()
+            if terms and aggregate.function in ("sum", "sum+"):
+                self._number(terms[0].term, terms[0].type, inner, "be summed")
+        if weights:
+            use = "compared" if aggregate.function in ("min", "max") else "added"
+            self._arithmetic.together(self._entry, weights[-1].term, [side.type for side in weights], use)
+            for left, right in pairwise(weights) if use == "compared" else ():
+                if left.type.kinds | right.type.kinds == TIMES or looks_like_call(right.term):
+                    self._compare(left, right, body, aggregate, "<")
+        total = self._types.total(aggregate, body.scope)
+        for op, guard in aggregate.guards:
+            given = _Side(self._typed(guard, body), guard)
+            self._compare(_Side(total, guard, is_written=False), given, body, aggregate, op)
 
-    def _matched(self, atom: Atom, scope: Scope) -> None:
+    def _matched(self, atom: Atom, body: _Body) -> None:
         declared = self._types.declared(atom)
-        for index, (arg, held) in enumerate(zip(atom.args, self._types.arguments(atom), strict=True)):
-            if not isinstance(arg, Variable) or arg.name != "_":
-                given = self._types.of(arg, scope)
-                if held is not given and self._compare(held, given, arg, arg) and declared:
-                    self._fits_output(declared[index], given, arg)
-                if declared and isinstance(arg, Variable) and len(arg.name) > 1:
-                    self._capitalised(declared[index].place, arg)
+        for at, (arg, held) in enumerate(zip(atom.args, self._types.arguments(atom), strict=True)):
+            if isinstance(arg, Variable) and arg.name == "_":
+                continue
+            given = self._typed(arg, body)
+            # Most variables take their value from this atom alone, and meet nothing here.
+            is_own = held is given and not atom.negations and len(binders(arg, body.goals)) == 1
+            holder = _Side(held, arg, (atom, at), is_written=False)
+            if not is_own and self._compare(holder, _Side(given, arg), body, atom, "=") and declared:
+                self._fits_output(declared[at], given, arg)
+            if isinstance(arg, Variable) and len(arg.name) > 1 and held.copied:
+                self._capitalised(held.place, arg)
 
     def _capitalised(self, origin: Place | None, variable: Variable) -> None:
         name, member = variable.name, variable.name.lower()
-        if origin and member in self._members_of(origin) and self._entry.parsed.tokens.count(name) == 1:
+        if (
+            origin
+            and (member,) in self._data.members(origin).values
+            and self._entry.parsed.tokens.count(name) == 1
+        ):
             message = f"`{name}` is a variable, so it matches every value of {origin.label}"
             self._problems.warn(
                 "capitalised", message, self._entry.span(variable), f"did you mean `{member}`?"
             )
 
-    def _members_of(self, origin: Place) -> frozenset[str]:
-        key = origin.name, origin.column
-        if key not in self._members:
-            self._members[key] = frozenset(origin.members)
-        return self._members[key]
+    def _derived(self, atom: Atom, body: _Body) -> None:
+        types = [self._typed(arg, body) for arg in atom.args]
+        for declared, given, arg in zip(self._types.declared(atom), types, atom.args, strict=False):
+            side = _Side(given, arg)
+            if declared.from_input or not self._is_member(declared, side):
+                continue
+            self._arithmetic.together(self._entry, arg, [declared, given], "mixed")
+            if looks_like_call(arg):
+                self._refuse_clash(_Side(declared, arg, is_written=False), side, body, atom)
+            elif self._fits_output(declared, given, arg) and isinstance(arg, Variable):
+                self._data.meet(
+                    self._supply(side, body), Meeting(self._entry, arg, declared, _NO_SUPPLY, True)
+                )
 
-    def _derived(self, atom: Atom, scope: Scope) -> None:
-        for declared, arg in zip(self._types.declared(atom), atom.args, strict=False):
-            given = self._types.of(arg, scope)
-            if not declared.from_input and self._is_member(declared, given, arg):
-                self._fits_output(declared, given, arg)
-
-    def _fits_output(self, declared: ValueType, given: ValueType, place: Term) -> None:
+    def _fits_output(self, declared: ValueType, given: ValueType, place: Term) -> bool:
         """Only a warning: the rule may never apply, and if it does, the answer set has a fault."""
-        if declared.place and not declared.seen_kinds & given.seen_kinds:
-            message = f"{declared.place.label} is {_noun(declared)}, but this is {_noun(given)}"
-            report = self._problems.error if declared.place.type.element else self._problems.warn
-            report("output-type", message, self._entry.span(place), _advice(declared, given))
-
-    def _compare(self, left: ValueType, right: ValueType, left_place: Term, right_place: Term) -> bool:
-        """Reports at the side that is not the input. True if nothing is wrong."""
-        if left.seen_kinds & right.seen_kinds:
-            return self._is_member(left, right, right_place) and self._is_member(right, left, left_place)
-        if not left.from_input:
-            left, right, right_place = right, left, left_place
-        if not left.from_input:
+        if comparable(declared, given) or not declared.place or _is_null(declared, given):
             return True
-        message = f"{_subject(left)} is {_noun(left)}, but it is compared with {_object(right)}"
-        self._problems.error("type", message, self._entry.span(right_place), _advice(left, right))
+        if self._problems.wants_warnings or declared.place.type.element:
+            message = f"{declared.place.label} is {noun(declared)}, but this is {noun(given)}"
+            advice, _ = mend(declared, given, place, None)
+            report = self._problems.error if declared.place.type.element else self._problems.warn
+            report("output-type", message, self._entry.span(place), advice)
         return False
 
-    def _is_member(self, declared: ValueType, given: ValueType, place: Term) -> bool:
-        origin, value = declared.place, given.literal and given.literal.value
-        if not (origin and declared.copied and origin.members and isinstance(value, tuple | str)):
+    def _compare(self, left: _Side, right: _Side, body: _Body, literal: Literal, op: str) -> bool:
+        """True if nothing is wrong."""
+        a, b = left.type, right.type
+        if a.truncations or b.truncations or (a.currencies and b.currencies):
+            self._arithmetic.together(self._entry, right.term, [a, b], "compared")
+        if a.kinds == b.kinds and len(a.kinds) == 1 and a.kinds != CONSTANT and not _has_members(a, b):
             return True
-        if not declared.seen_kinds & given.seen_kinds:
+        if _is_null(a, b) or _is_null(b, a):
             return True
-        text = value if isinstance(value, str) else value[0]
-        if text in self._members_of(origin) and origin.type.symbol(text) == value:
+        if comparable(a, b):
+            if not (self._is_member(a, right) and self._is_member(b, left)):
+                return False
+        elif _is_certain(a, b, op):
+            if _weight(b) > _weight(a):
+                left, right = right, left
+            self._refuse_clash(left, right, body, literal)
+            return False
+        self._meet(left, right, body, literal)
+        self._meet(right, left, body, literal)
+        return True
+
+    def _meet(self, side: _Side, other: _Side, body: _Body, literal: Literal) -> None:
+        """Has the values that one side may take held against the other side."""
+        if (side.type.copied and side.type.from_input) or not (side.holder or type(side.term) is Variable):
+            return
+        supply = self._supply(side, body, literal)
+        if other.is_written and isinstance(other.term, Constant):
+            self._data.test(supply, Written(self._entry, other.term))
+            if other.type.kinds <= NUMBERS:
+                self._data.meet(supply, Meeting(self._entry, side.term, other.type, _NO_SUPPLY, True))
+        elif supply.written:
+            others = self._supply(other, body, literal)
+            if side.holder:  # which is then the first to give the term its value
+                holder = Atom(side.holder[0].name, side.holder[0].args)
+                goals = (holder, *(goal for goal in body.goals if goal is not literal))
+                filtered = self._supplies.is_filtered(side.term, goals)
+            else:
+                filtered = self._supplies.is_filtered(side.term, body.goals, literal)
+            others = others if others.written or not other.type.copied else _NO_SUPPLY
+            self._data.meet(supply, Meeting(self._entry, side.term, other.type, others, filtered))
+
+    def _supply(self, side: _Side, body: _Body, but: Literal | None = None) -> Supply:
+        if side.holder:
+            return self._supplies.of_argument(*side.holder)
+        if not side.is_written:
+            return _NO_SUPPLY
+        return self._supplies.of_term(
+            self._entry, side.term, [goal for goal in body.goals if goal is not but]
+        )
+
+    def _refuse_clash(self, wanted: _Side, given: _Side, body: _Body, literal: Literal) -> None:
+        """Reports where the wrong value is written, which may be in another statement."""
+        a, b = wanted.type, given.type
+        written = self._supply(given, body, literal).written
+        written = [item for item in written if not comparable(a, self._types.of(item.term, {}))]
+        if written and written[0].term is not given.term:
+            for item in written[:3]:
+                self._data.refuse(item, Meeting(self._entry, given.term, a, _NO_SUPPLY, False))
+            return
+        if a.kinds | b.kinds <= NUMBERS and not (b.literal and b.kinds == NUMBER):
+            advice, fix = self._mend_times(wanted, given, isinstance(literal, Comparison))
+        else:
+            advice, fix = mend(a, b, given.term, self._extent(given.term) if written else None)
+        message = f"{subject(a)} is {noun(a)}, but it is compared with {described(b)}"
+        self._problems.error("type", message, self._entry.span(given.term), advice, fix)
+
+    def _mend_times(self, left: _Side, right: _Side, may_wrap: bool) -> tuple[str, Fix | None]:
+        time, other = sorted(
+            (left, right), key=lambda side: (side.type.kinds != DATETIME, side.type.kinds != DATE)
+        )
+        at = self._extent(time.term) if may_wrap else None
+        if other.type.kinds == DATE:
+            fix = fix_of(at and at.wrapped("@local_date(", ")"))
+            return with_line(
+                "take the instant's day, in the policy's `timezone`, with `@local_date`", fix
+            ), fix
+        start, unit = ("1970-01-01", "days") if time.type.kinds == DATE else (spell(EPOCH), "seconds")
+        fix = fix_of(at and at.wrapped("(", f" - {start})"), is_safe=True)
+        return with_line(f"subtract two of them; or, if the number counts {unit} from 1970, say so", fix), fix
+
+    def _is_member(self, declared: ValueType, given: _Side) -> bool:
+        origin, literal = declared.place, given.type.literal
+        if not (
+            origin and literal and declared.copied and origin.members and comparable(declared, given.type)
+        ):
             return True
-        message = f"`{short(show(value))}` is not a value of {origin.label}"
-        span = self._entry.span(given.literal if isinstance(place, Variable) and given.literal else place)
+        if literal.value in self._data.members(origin).values or _is_null(declared, given.type):
+            return True
+        written, fix = show(literal.value), None
+        message = f"`{short(written)}` is not a value of {origin.label}"
+        if (advice := nearest(written, map(show, origin.symbols))) and (at := self._extent(literal)):
+            fix = fix_of(at.replaced(advice.removeprefix("did you mean `").removesuffix("`?")))
+        span = self._entry.span(literal if isinstance(given.term, Variable) else given.term)
         self._problems.error(
-            "not-a-member", message, span, nearest(show(value), _spelt(origin)) or _values(origin)
+            "not-a-member", message, span, with_line(advice or listed_members(origin), fix), fix
         )
         return False
 
-    def _arithmetic(self, terms: tuple[Term, ...], scope: Scope) -> None:
-        roots = [term for term in terms if isinstance(term, Operation | Compound)]
-        for node in descend(roots) if roots else ():
-            if not isinstance(node, Operation):
-                continue
+    def _typed(self, term: Term, body: _Body) -> ValueType:
+        """The type of a term, whose operations are checked on the way."""
+        if isinstance(term, Operation):
             self._problems.budget.check()
-            types = [None if isinstance(arg, Operation) else self._types.of(arg, scope) for arg in node.args]
-            wanted = BUILTINS[node.op].arguments.values() if node.op != ".." else ["number"] * 2
-            for arg, held, kind in zip(node.args, types, wanted, strict=True):
-                if held is None or (STRING if kind == "string" else NUMBER) & held.seen_kinds:
-                    continue
-                if kind == "string":
-                    self._misused(
-                        held,
-                        arg,
-                        f"be read by `{node.op}`",
-                        f"`{node.op}` takes a string; use a date as it is",
-                    )
-                elif held.from_input:
-                    self._number(arg, scope, "be used in arithmetic")
-                elif (whole := self._types.of(node, scope)).from_input:
-                    message = f"{_subject(whole)} cannot be computed with {_object(held)}"
-                    self._problems.error("type", message, self._entry.span(arg), _advice(whole, held))
+            operands = [self._typed(arg, body) for arg in term.args]
+            result = computed(term, operands)
+            self._operation(term, operands, result, body)
+            return result
+        for arg in term.args if isinstance(term, Compound) else ():
+            self._typed(arg, body)
+        return self._types.of(term, body.scope)
 
-    def _number(self, term: Term, scope: Scope, use: str) -> None:
-        held = self._types.of(term, scope)
-        if not held.seen_kinds & NUMBER:
+    def _operation(self, node: Operation, operands: list[ValueType], result: ValueType, body: _Body) -> None:
+        self._arithmetic.operation(self._entry, node, operands)
+        if node.op in ("/", "\\"):
+            self._arithmetic.clock(
+                self._entry,
+                node,
+                lambda term: self._types.of(term, body.scope),
+                lambda term: self._numbers(term, body),
+            )
+        elif node.op in ("@min", "@max") and all(held.kinds <= NUMBERS for held in operands):
+            left, right = map(_Side, operands, node.args)
+            self._compare(left, right, body, Comparison(node.args, ("<",)), "<")
+        sorts = BUILTINS[node.op].arguments.values() if node.op != ".." else ["number"] * 2
+        for arg, held, sort in zip(node.args, operands, sorts, strict=True):
+            if sort == "string":
+                if not held.kinds & STRING:
+                    advice = f"`{node.op}` takes a string" + "; use a date as it is" * (node.op == "@date")
+                    self._misused(held, arg, f"be read by `{node.op}`", advice)
+            elif sort in _TIME_SORTS and held.kinds == TIMES - _TIME_SORTS[sort]:
+                self._refuse_time(node, arg, sort)
+            elif held.kinds <= NUMBERS or (node.op == "neg" and not held.from_input):
+                continue
+            elif (
+                held.from_input or not result.from_input or held.kinds & NUMBERS or type(arg) is not Constant
+            ):
+                self._number(arg, held, body, "be used in arithmetic", result.place)
+            else:
+                message = f"{subject(result)} cannot be computed with {described(held)}"
+                advice, fix = mend(_A_NUMBER, held, arg, self._extent(arg))
+                self._problems.error("type", message, self._entry.span(arg), advice, fix)
+
+    def _numbers(self, term: Term, body: _Body) -> list[int]:
+        """The whole numbers that a term is written to be, here or in the data."""
+        values = self._supply(_Side(_A_NUMBER, term), body).every_value or [written_number(term)]
+        numbers = [value for value in values if isinstance(value, int)]
+        return sorted(numbers) if len(numbers) == len(values) else []
+
+    def _refuse_time(self, call: Operation, arg: Term, sort: str) -> None:
+        wanted, given, converter = ("a date", "an instant", "@local_date")
+        if sort == "datetime":
+            wanted, given, converter = given, wanted, "@start_of"
+        at = self._extent(arg)
+        fix = fix_of(at and at.wrapped(f"{converter}(", ")"))
+        advice = with_line(f"`{converter}` converts it, in the policy's `timezone`", fix)
+        message = f"`{call.op}` takes {wanted}, but this is {given}"
+        self._problems.error("type", message, self._entry.span(arg), advice, fix)
+
+    def _number(
+        self, term: Term, held: ValueType, body: _Body, use: str, beside: Place | None = None
+    ) -> None:
+        """Checks a term that must be a number. `beside` is an input that it is computed with."""
+        if held.kinds <= NUMBERS:
+            return
+        if held.from_input and not held.kinds & NUMBERS:
             self._misused(held, term, use, "look a number up for it in a list of facts, and use that")
+            return
+        side, number = _Side(held, term), _A_NUMBER._replace(place=beside)
+        wanted = _Side(number, term, is_written=False)
+        if number.from_input and not held.kinds & NUMBERS:
+            self._refuse_clash(wanted, side, body, Comparison((), ()))
+        else:
+            filtered = self._supplies.is_filtered(term, body.goals)
+            self._data.meet(
+                self._supply(side, body), Meeting(self._entry, term, number, _NO_SUPPLY, filtered)
+            )
 
     def _misused(self, held: ValueType, place: Term, use: str, advice: str) -> None:
         if held.from_input:
-            message = f"{_subject(held)} is {_noun(held)}, so it cannot {use}"
+            message = f"{subject(held)} is {noun(held)}, so it cannot {use}"
             self._problems.error("type", message, self._entry.span(place), advice)
 
-
-def _noun(held: ValueType) -> str:
-    return " or ".join(noun for kind, noun in _NOUNS.items() if kind in held.seen_kinds)
-
-
-def _subject(held: ValueType) -> str:
-    assert held.place
-    return held.place.label if held.copied else f"a value from {held.place.label}"
+    def _extent(self, term: Term) -> Extent | None:
+        return extent(self._program, self._entry, term)
 
 
-def _object(held: ValueType) -> str:
-    if held.literal:
-        return f"the {next(iter(held.seen_kinds))} `{short(show(held.literal.value))}`"
-    return f"{_subject(held)}, which is {_noun(held)}" if held.place else _noun(held)
+def _is_certain(a: ValueType, b: ValueType, op: str) -> bool:
+    """Of types that clash. Where no input is met, a test for a value that the data lacks may be meant."""
+    if a.from_input or b.from_input or a.kinds | b.kinds <= NUMBERS:
+        return True
+    return op not in ("=", "!=") and (a.kinds <= NUMBERS or b.kinds <= NUMBERS)
 
 
-def _spelt(origin: Place) -> list[str]:
-    return [show(origin.type.symbol(member)) for member in origin.members]
+def _weight(held: ValueType) -> tuple[bool, ...]:
+    """Of two sides that clash, the weightier is taken to be right."""
+    return held.from_input, held.kinds <= TIMES, held.kinds <= NUMBERS and not held.from_input
 
 
-def _values(origin: Place) -> str:
-    listed = ", ".join(f"`{member}`" for member in _spelt(origin)[:12])
-    return f"its values are {listed}" + (", and others" if len(origin.members) > 12 else "")
+def _has_members(*types: ValueType) -> bool:
+    return any(held.place and held.place.members for held in types)
 
 
-def _advice(wanted: ValueType, given: ValueType) -> str:
-    origin, value = wanted.place, given.literal and given.literal.value
-    if wanted.seen_kinds == CONSTANT and origin and wanted.copied and value is not None:
-        if isinstance(value, str) and value in origin.members:
-            return f"write `{value}` without quotes"
-        return _values(origin)
-    if origin and origin.type.element and value == (origin.type.element,):
-        word = origin.type.element
-        return f"`set({word})` holds any {word}; for a set with one member, give that member another name"
-    if value == ("null",):
-        return "a rule never sees `null`: a fact that is left out is unknown, and every value is tried"
-    if wanted.seen_kinds == STRING and isinstance(value, int | tuple):
-        return f'write `"{short(show(value))}"`, in quotes'
-    if wanted.seen_kinds == NUMBER and isinstance(value, str):
-        if day_number(value) is not None:
-            seconds = " * 86400" if origin and origin.type.kind == "datetime" else ""
-            return f'write `@date("{value}"){seconds}`'
-        return (
-            f"write `{value}` without quotes" if re.fullmatch(r"-?[0-9]{1,60}", value) else "write a number"
-        )
-    if wanted.seen_kinds == NUMBER and isinstance(value, tuple):
-        return f"define it with `#const {short(value[0])} = ...`, or read its value into a variable"
-    return "values of different types are never equal, and their order means nothing"
+def _is_null(held: ValueType, other: ValueType) -> bool:
+    """Whether the other is the `null` that an optional cell may hold."""
+    is_optional = held.place is not None and held.place.type.optional and held.place.column is not None
+    return is_optional and other.literal is not None and other.literal.value == NULL

@@ -5,7 +5,7 @@ heads, and errs toward "anything", so that a clash between two types is certain.
 numbers in `limit(2500).` are amounts if a rule compares them with one.
 
 To add an attribute, give `ValueType` the field, and say how it starts (`_declared_types`, `_constant`), how
-an operation changes it (`_computed`), and how two are combined (`_either`, `_both`).
+an operation changes it (`computed`), and how two are combined (`_either`, `_both`).
 """
 
 from __future__ import annotations
@@ -93,6 +93,11 @@ class Place(NamedTuple):
         return ("true", "false") if self.type.kind == "bool" else self.type.members
 
     @property
+    def symbols(self) -> list[Symbol]:
+        """The members, as rules see them."""
+        return [self.type.symbol(member) for member in self.members]
+
+    @property
     def label(self) -> str:
         if self.column is None:
             return f"`{self.name}`"
@@ -110,6 +115,9 @@ class ValueType(NamedTuple):
     unit: int | None = None  # the decimal places with which it is best shown; only wording depends on it
     guessed: bool = False  # the unit comes through a product or the like, so any other is preferred to it
     fractions: Fractions = Fractions.NONE  # of a compound term, those of any number in it
+    currencies: frozenset[str] = frozenset()  # it may be an amount in any of these
+    from_time: bool = False  # a plain number made from a date or an instant, which may pass for either
+    truncations: tuple[Operation, ...] = ()  # the divisions that may have dropped a fraction of it
 
     @property
     def from_input(self) -> bool:
@@ -129,7 +137,14 @@ class ValueType(NamedTuple):
 ANY = ValueType(NUMBERS | CONSTANT | STRING | COMPOUND, may_be_infinite=True)
 _NOTHING = ValueType(frozenset())  # of an argument that no statement has yet been found to give a value
 
+EPOCH = Operation("@datetime", (Constant("1970-01-01T00:00:00Z"),))  # from which instants count
+ROUNDINGS = ("@round", "@round_even", "@floor", "@ceil", "@trunc")
+
 _NO_TERM = Constant(0)
+_ADDITIVE = ("+", "-", "neg", "abs", "@min", "@max")
+_KEEPING_CURRENCY = (*_ADDITIVE, *ROUNDINGS)
+_KEEPING_TRUNCATIONS = (*_ADDITIVE, "*", "/", "\\", "**")
+_MOST_TRUNCATIONS = 20  # that one value is traced to
 
 Scope: TypeAlias = dict[str, ValueType]  # of variables; one that is left out may be anything
 
@@ -205,7 +220,7 @@ class Types:
             return ValueType(
                 COMPOUND, fractions=max(self.of(arg, scope).fractions for arg in term.args or [_NO_TERM])
             )
-        return _computed(term.op, [self.of(arg, scope) for arg in term.args])
+        return computed(term, [self.of(arg, scope) for arg in term.args])
 
     def entries(self, aggregate: Aggregate | Total, scope: Scope, position: int = 0) -> list[ValueType]:
         """What each element of an aggregate has at one position of its tuple. The first is the weight."""
@@ -227,8 +242,10 @@ class Types:
         place = _first_input([*weights, *(found for atom in atoms for found in self.declared(atom))])
         if aggregate.function == "count":
             return ValueType(NUMBER, place=place, unit=0)
-        unit = joined.unit
-        return ValueType(NUMBER, place=place, unit=unit, guessed=joined.guessed, fractions=joined.fractions)
+        from_time = joined.from_time or not TIMES.isdisjoint(joined.kinds)
+        return joined._replace(
+            kinds=NUMBER, may_be_infinite=False, place=place, copied=False, literal=None, from_time=from_time
+        )
 
     # The variables of one scope
 
@@ -265,7 +282,14 @@ class Types:
         if not declared:
             return [unknown] * len(atom.args)
         return [
-            held if _is_trusted(held) else unknown._replace(unit=held.unit, fractions=held.fractions)
+            held
+            if _is_trusted(held)
+            else unknown._replace(
+                unit=held.unit,
+                fractions=held.fractions,
+                currencies=held.currencies,
+                from_time=held.kinds <= TIMES,
+            )
             for held in declared
         ]
 
@@ -385,6 +409,7 @@ def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType
             copied=True,
             unit=inner.scale if inner.kind in ("int", "decimal") else None,
             fractions=_DECLARED_FRACTIONS.get(inner.kind, Fractions.NONE),
+            currencies=frozenset(filter(None, [inner.currency])),
         )
         for column, inner in places
     )
@@ -437,8 +462,55 @@ def _constant(term: Constant) -> ValueType:
     )
 
 
-def _computed(op: str, operands: list[ValueType]) -> ValueType:
+def computed(term: Operation, operands: list[ValueType]) -> ValueType:
     """The result of an operation, where it is defined."""
+    result, op = _result(term.op, operands), term.op
+    currencies, from_time = result.currencies, False
+    truncations: tuple[Operation, ...] = (term,) if truncates(term, operands) else ()
+    for held in operands:
+        if held.currencies and op.partition("'")[0] in _KEEPING_CURRENCY:
+            currencies |= held.currencies
+        if held.truncations and op in _KEEPING_TRUNCATIONS:
+            truncations = _joined(truncations, held.truncations)
+    if op == ".." or BUILTINS[op].result == "number":
+        from_time = any(held.from_time for held in operands)
+        if any(held.kinds & TIMES for held in operands) and not _keeps_time(term, operands, result):
+            result, from_time = result._replace(kinds=result.kinds and NUMBER), True
+    if currencies or truncations or from_time:
+        return result._replace(currencies=currencies, truncations=truncations, from_time=from_time)
+    return result
+
+
+def _keeps_time(term: Operation, operands: list[ValueType], result: ValueType) -> bool:
+    """Whether it picks one of two times, moves one, or is the span between two."""
+    first, last = (held.kinds & NUMBERS for held in (operands[0], operands[-1]))
+    if term.op in ("@min", "@max") or (term.op == "-" and first == last and len(first) == 1):
+        return term.args[1] != EPOCH
+    if any(held.from_time and "number" in held.kinds for held in operands):
+        return False
+    return result.kinds <= TIMES and not (result.kinds == DATE and result.fractions is Fractions.ANY)
+
+
+def truncates(term: Operation, operands: list[ValueType]) -> bool:
+    """Whether it is a division that may drop a remainder."""
+    if term.op != "/" or any(held.fractions is Fractions.ANY for held in operands):
+        return False
+    above, below = map(written_number, term.args)
+    return not (below and (1 if above is None else above) % below == 0)
+
+
+def written_number(term: Term) -> int | Fraction | None:
+    """The value of a sum or a product of written numbers."""
+    form = linear_form(term)
+    return form[1] if form and not form[0] else None
+
+
+def _joined(a: tuple[Operation, ...], b: tuple[Operation, ...]) -> tuple[Operation, ...]:
+    """Two divisions that read alike are still two, so they are told apart by identity."""
+    return tuple({id(term): term for term in a + b}.values())[:_MOST_TRUNCATIONS] if a and b else a or b
+
+
+def _result(op: str, operands: list[ValueType]) -> ValueType:
     first, last = operands[0].kinds, operands[-1].kinds
     kinds = NUMBER if op == ".." else _RESULT_KINDS[BUILTINS[op].result]
     place = _first_input(operands)
@@ -460,7 +532,7 @@ def _result_unit(op: str, operands: list[ValueType]) -> tuple[int | None, bool]:
     if op != ".." and (BUILTINS[op].result != "number" or BUILTINS[op].is_whole) and op != "/":
         return 0, True
     sure = [held.unit for held in operands if held.unit is not None and not held.guessed]
-    if sure and op in ("+", "-", "neg", "abs", "@min", "@max"):
+    if sure and op in _ADDITIVE:
         return max(sure), False
     unit = max((held.unit for held in operands if held.unit is not None), default=None)
     return unit, unit is not None
@@ -496,6 +568,12 @@ def _either(a: ValueType, b: ValueType) -> ValueType:
     else:
         infinite = a.may_be_infinite or b.may_be_infinite
         joined = ValueType(a.kinds | b.kinds, infinite, _first_input([a, b]), unit=a.unit, guessed=a.guessed)
+    if a.currencies or b.currencies or a.truncations or b.truncations or a.from_time or b.from_time:
+        joined = joined._replace(
+            currencies=a.currencies | b.currencies,
+            from_time=a.from_time or b.from_time,
+            truncations=_joined(a.truncations, b.truncations),
+        )
     return _with_unit(_with_fractions(joined, a, b), b)
 
 

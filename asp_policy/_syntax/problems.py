@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from asp_policy._base.errors import Diagnostic, PolicyError, Span
+from asp_policy._base.errors import Diagnostic, Fix, PolicyError, Span
 from asp_policy._base.limits import Budget
 
 MOST_SHOWN = 50
@@ -19,8 +19,10 @@ class Problems:
         self._doubtful: set[str] = set()
         self._doubt_all = False
 
-    def error(self, code: str, message: str, span: Span | None, advice: str | None = None) -> None:
-        self.add(Diagnostic(code, message, span, advice))
+    def error(
+        self, code: str, message: str, span: Span | None, advice: str | None = None, fix: Fix | None = None
+    ) -> None:
+        self.add(Diagnostic(code, message, span, advice, fix=fix))
 
     def warn(self, code: str, message: str, span: Span | None, advice: str | None = None) -> None:
         self.add(Diagnostic(code, message, span, advice, "warning"))

@@ -312,9 +312,13 @@ class Parsed(NamedTuple):
     size: int  # roughly the symbols in them
     tokens: list[str]  # by placeholder. clingo adds a 0 of its own for a priority, so slot 0 holds "0"
 
+    def places(self) -> list[tuple[int, int]]:
+        """Where each placeholder starts and ends in the code, from slot 1."""
+        return [found.span() for found in _PLACEHOLDER_TOKEN.finditer(self.code.text)]
+
     def span(self, first: int, last: int | None = None) -> Span:
         """From one placeholder to another."""
-        places = [found.span() for found in _PLACEHOLDER_TOKEN.finditer(self.code.text)]
+        places = self.places()
         start, end = places[first - 1][0], places[(last or first) - 1][1]
         return self.code.span(start, end - start)
 

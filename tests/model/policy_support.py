@@ -4,6 +4,7 @@ import pytest
 
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
+from asp_policy._model.corrections import corrected
 from asp_policy._model.loading import parse_model
 
 
@@ -16,7 +17,12 @@ def marked(diagnostic):
     span = diagnostic.span
     start, end = span.column - 1, span.column - 1 + span.length
     quoted = f"{span.line}: {span.text[:start]}«{span.text[start:end]}»{span.text[end:]}"
-    return diagnostic.message, diagnostic.advice, quoted
+    advice = diagnostic.advice
+    if diagnostic.fix:  # its corrected line is held to account where the fixes are
+        advice = (
+            advice.replace(corrected(diagnostic.fix), "").removesuffix(": ").removesuffix(" Then it reads ")
+        )
+    return diagnostic.message, advice, quoted
 
 
 def errors(text):

@@ -114,7 +114,7 @@ DOMAIN = "a `domain` says which facts cannot occur; for a constraint on conclusi
         (
             "a :- code(C), C != «null».",
             "`code` is a string, but it is compared with the constant `null`",
-            "a rule never sees `null`: a fact that is left out is unknown, and every value is tried",
+            "a fact that is left out is unknown, not `null`; if there may be none, declare it `optional`",
         ),
         (
             'a :- cost(C), «"5"» < C.',
@@ -123,8 +123,8 @@ DOMAIN = "a `domain` says which facts cannot occur; for a constraint on conclusi
         ),
         (
             'a :- born(B), B < «"2000-01-01"».',
-            '`born` is a number, but it is compared with the string `"2000-01-01"`',
-            'write `@date("2000-01-01")`',
+            '`born` is a date, but it is compared with the string `"2000-01-01"`',
+            "write `2000-01-01` without quotes",
         ),
         (
             "a :- cost(C), 1 < C < «limit».",
@@ -164,18 +164,18 @@ DOMAIN = "a `domain` says which facts cannot occur; for a constraint on conclusi
             UNLIKE,
         ),
         (
-            'cap("5"). a :- cost(C), cap(L), C > «L».',
-            "`cost` is a number, but it is compared with a string",
-            UNLIKE,
+            'cap(«"5"»). a :- cost(C), cap(L), C > L.',
+            'the string `"5"` meets `cost`, which is a number',
+            "write `5` without quotes",
         ),
         (
-            'rate("gold",5). a :- tier(T), rate(«T»,_).',
-            "`tier` is a constant, but it is compared with a string",
-            UNLIKE,
+            'rate(«"gold"»,5). a :- tier(T), rate(T,_).',
+            'the string `"gold"` meets `tier`, which is a constant',
+            "write `gold` without quotes",
         ),
         ("p(«T» + 1) :- tier(T).", "`tier` is a constant, so it cannot be used in arithmetic", LOOK_UP),
         (
-            "a :- code(C), @add_months(«C», 1) > 0.",
+            "a :- code(C), @add_months(«C», 1) > 2026-01-01.",
             "`code` is a string, so it cannot be used in arithmetic",
             LOOK_UP,
         ),
@@ -183,7 +183,7 @@ DOMAIN = "a `domain` says which facts cannot occur; for a constraint on conclusi
         (":~ tier(T). [«T»]", "`tier` is a constant, so it cannot be a weight", LOOK_UP),
         (
             "p(@date(«B»)) :- born(B).",
-            "`born` is a number, so it cannot be read by `@date`",
+            "`born` is a date, so it cannot be read by `@date`",
             "`@date` takes a string; use a date as it is",
         ),
         ("p(«X») :- not cost(X).", "nothing gives the variable `X` a value", BIND),
@@ -240,9 +240,9 @@ def test_refusals(text, message, advice):
     ("text", "message", "advice"),
     [
         (
-            "%@ output «approved»: bool\naproved.",
+            "%@ output «approved»: bool\napprove_it.",
             "no rule derives the output `approved`",
-            "did you mean `aproved`?",
+            "did you mean `approve_it`?",
         ),
         ('fee(«"5"») :- member.', "`fee` is a number, but this is a string", "write `5` without quotes"),
         (
@@ -265,13 +265,12 @@ def test_warnings(text, message, advice):
         "p(gold;other). a :- p(T), not tier(T), T != other.",
         "p(pass;other). grade(G) :- p(G), G != other.",
         "p(none). p(T) :- tier(T). a :- p(none).",
-        "p(1). p(a). b :- p(X), cost(C), C > X.",
         "a :- tier(T), extras(E), T != E.",
         "a :- M = #max { K : bags(_,_,K,_) }, M != #inf.",
         "a :- #min { T : tier(T) } = gold.",
         "p((T,C)) :- tier(T), cost(C), -C < 0.",
         'a :- code(C), @date(C) > @date("2026-01-31").',
-        'a :- 1 < b, "c" > d.',
+        'a :- 1 != b, "c" > d.',
         "#const limit = 5. a :- cost(C), C > limit.",
         "-grade(fail) :- member.",
         "e(1,2). r(X,Y) :- e(X,Y). r(X,Z) :- r(X,Y), e(Y,Z).\n"

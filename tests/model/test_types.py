@@ -63,8 +63,8 @@ def test_no_chain_of_rules_is_too_long():
 
 
 def test_a_datetime_is_known_through_a_helper():
-    (warning,) = read(DECLARED + "p(T) :- at(T). late :- p(T), day(D), T > D.").warnings
-    assert warning.code == "mixed-units"
+    (refusal,) = errors(DECLARED + "p(T) :- at(T). late :- p(T), day(D), T > D.")
+    assert refusal.message == "`at` is an instant, but it is compared with `day`, which is a date"
 
 
 @pytest.mark.parametrize(

@@ -268,20 +268,6 @@ def test_a_comparison_with_no_value_says_so():
     assert "fee has no value" in str(result)
 
 
-@pytest.mark.parametrize(
-    ("test", "warns"),
-    [
-        ('T > @date("2027-01-01")', True),
-        ("T > D", True),
-        ("@add_months(T,1) > 0", True),
-        ("T / 86400 > D", False),
-    ],
-)
-def test_seconds_against_days_is_warned_of(test, warns):
-    subject = policy("input at: datetime; input day: date; output ok: bool", f"ok :- at(T), day(D), {test}.")
-    assert [warning.code for warning in subject.warnings] == ["mixed-units"] * warns
-
-
 def test_a_computing_rule_that_defeats_itself_is_cited():
     subject = policy("input x: int 0..3; output ok: bool", "ok.\n%@ rule liar\nn(2*X) :- x(X), not n(0).")
     result = subject.check("ok", {"x": 0})

@@ -1,0 +1,284 @@
+"""Refuses a sum or a cost in which equal amounts would count once.
+
+An aggregate adds up a *set* of tuples. So `#sum { A : receipts(_, A) }` is 60 for two receipts of 60.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from asp_policy._base.errors import Diagnostic
+from asp_policy._model.clashes import comparable
+from asp_policy._model.corrections import Edit, Extent, fix_of, shape_of, wildcard_extent, with_line
+from asp_policy._model.keys import Keys
+from asp_policy._model.rewriting import mapped
+from asp_policy._model.statements import Entry, Unchecked, slots_of
+from asp_policy._model.supplies import Derivation, Supplies, binders
+from asp_policy._model.types import Scope, Types
+from asp_policy._syntax.problems import Problems
+from asp_policy._syntax.spelling import spell
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Comparison,
+    Constant,
+    Cost,
+    Literal,
+    Operation,
+    Term,
+    Variable,
+    descend,
+    outer_parts,
+    parts,
+    variables_in,
+)
+
+_MOST_PAIRED = 20  # earlier elements that each is held against
+
+
+class _Summand(NamedTuple):
+    """An element of a sum, or a cost."""
+
+    entry: Entry
+    terms: tuple[Term, ...]  # the weight, and then the key
+    goals: tuple[Literal, ...]
+    outer: tuple[Literal, ...]  # the body around an element
+    fixed: frozenset[str]  # the variables that have one value for the whole sum
+    priority: Term | None = None
+
+
+class SumChecker:
+    def __init__(self, program: Unchecked, types: Types, supplies: Supplies, problems: Problems) -> None:
+        self._program = program
+        self._types = types
+        self._supplies = supplies
+        self._problems = problems
+        self._keys = Keys(program, supplies, problems.budget)
+        self._costs: dict[Term, list[_Summand]] = defaultdict(list)  # by priority
+
+    def check(self, entry: Entry) -> None:
+        head, body = entry.statement.head, entry.statement.body
+        if isinstance(head, Cost):
+            cost = _Summand(entry, (head.weight, *head.terms), body, (), frozenset(), head.priority)
+            self._costs[head.priority].append(cost)
+        for part in parts(head, body):
+            if isinstance(part, Aggregate) and part.function in ("sum", "sum+"):
+                fixed = frozenset(variables_in(outer_parts(entry.statement)))
+                outer = tuple(goal for goal in body if goal is not part)
+                self._check_sum(
+                    [
+                        _Summand(
+                            entry,
+                            element.terms,
+                            (*filter(None, [element.literal]), *element.condition),
+                            outer,
+                            fixed,
+                        )
+                        for element in part.elements
+                        if element.terms
+                    ]
+                )
+
+    def finish(self) -> None:
+        """The costs of one priority are one sum, wherever they stand."""
+        for costs in self._costs.values():
+            self._check_sum(costs)
+
+    def _check_sum(self, summands: list[_Summand]) -> None:
+        earlier: dict[object, list[_Summand]] = defaultdict(list)
+        for summand in summands:
+            self._problems.budget.check()
+            if summand.terms[0] == Constant(0) or not self._check_key(summand):
+                continue
+            # Tuples of constants clash with the very same tuple, or with one that has a variable.
+            is_ground = all(isinstance(term, Constant) for term in summand.terms)
+            size = len(summand.terms)
+            rivals = earlier[summand.terms if is_ground else ("ground", size)][-_MOST_PAIRED:]
+            for other in (*rivals, *earlier[size][-_MOST_PAIRED:]):
+                if self._collide(other, summand):
+                    self._refuse_collision(other, summand)
+                    break
+            for key in (summand.terms, ("ground", size)) if is_ground else (size,):
+                earlier[key].append(summand)
+
+    # Two rows of one element
+
+    def _check_key(self, summand: _Summand) -> bool:
+        """False if it is refused."""
+        goals = self._keys.named(summand.goals)
+        told = variables_in([*summand.terms, *filter(None, [summand.priority])])
+        loose = self._keys.loose(goals, [*summand.fixed, *told])
+        atoms = [goal for goal in goals if isinstance(goal, Atom) and not goal.negations]
+        lost = [atom for atom in atoms if not loose.isdisjoint(variables_in(atom.args))]
+        if not lost:
+            return True
+        key = set(variables_in(summand.terms[1:])) - summand.fixed
+        amounts = _amounts(summand) - key
+        sources = [atom for atom in atoms if not amounts.isdisjoint(variables_in(atom.args))]
+        if not key:
+            # `50,late : items(_, late)` is one fee, if any item is late.
+            is_one_fee = len(summand.terms) > 1 and not amounts and all(name[0] == "#" for name in loose)
+            culprits, is_sure = [] if is_one_fee else [a for a in lost if a in sources] or lost, True
+        elif culprits := [a for a in sources if a in lost and self._alone_gives(a, amounts, sources, lost)]:
+            # With a key from elsewhere, the atom may be a price list in which each row looks its amount up.
+            is_sure = any(key <= set(self._joined_to(atom, atoms)) for atom in culprits)
+            culprits = culprits if is_sure else [atom for atom in culprits if self._is_table(atom)]
+        else:
+            once = {name for name in loose if summand.entry.parsed.tokens.count(name) == 1}
+            is_sure = False
+            culprits = [a for a in lost if (self._is_table(a) if amounts else once & {*variables_in(a.args)})]
+        if culprits:
+            self._report_key(summand, goals, culprits[0], loose, is_sure)
+        return not (culprits and is_sure)
+
+    def _alone_gives(self, atom: Atom, amounts: set[str], sources: list[Atom], lost: list[Atom]) -> bool:
+        """Whether the atom gives the weight a value that no atom of a known row does."""
+        return not amounts.intersection(variables_in(atom.args)) <= set(
+            variables_in(a for a in sources if a not in lost)
+        )
+
+    def _joined_to(self, atom: Atom, atoms: list[Atom]) -> list[str]:
+        """The variables of an atom, and of the other cells of its row."""
+        table = self._keys.cells(atom)[0]
+        row = (
+            a
+            for a in atoms
+            if self._is_table(a) and self._keys.cells(a)[0] == table and a.args[0] == atom.args[0]
+        )
+        return variables_in([atom, *row])
+
+    def _is_table(self, atom: Atom) -> bool:
+        declared = self._program.inputs.get(self._keys.cells(atom)[0])
+        return declared is not None and declared.type.kind == "table"
+
+    def _report_key(
+        self, summand: _Summand, goals: list[Literal], atom: Atom, loose: set[str], is_sure: bool
+    ) -> None:
+        entry, original = summand.entry, summand.goals[goals.index(atom)]
+        assert isinstance(original, Atom)
+        taken = set(entry.parsed.tokens)
+        stem = "Row" if self._is_table(atom) else "Key"
+        fresh = (name for number in count(1) if (name := stem + str(number) * (number > 1)) not in taken)
+        edits: list[Edit] = []
+        added: list[str] = []
+        for at, arg in enumerate(atom.args):
+            for name in (name for name in variables_in([arg]) if name in loose):
+                loose = self._keys.loose(goals, set(variables_in(goals)) - loose | {name})
+                if name[0] == "#" and (wildcard := wildcard_extent(entry, original, at)):
+                    edits += wildcard.replaced(name := next(fresh))
+                added.append(name)
+        end = _tuple_end(summand)
+        fix = fix_of(end and (*edits, end.after("," + ",".join(added))))
+        table = self._keys.cells(atom)[0]
+        things = f"rows of `{table}`" if self._is_table(atom) else f"atoms of `{atom.name}`"
+        message = f"this tuple does not tell two {things} apart, so equal amounts would count once"
+        advice = (
+            with_line("add what does", fix) + "; to count them once, sum over a helper that leaves it out"
+        )
+        span = entry.span(summand.terms[0])
+        self._problems.add(
+            Diagnostic("sum-key", message, span, advice, "error" if is_sure else "warning", fix)
+        )
+
+    # Two elements
+
+    def _collide(self, a: _Summand, b: _Summand) -> bool:
+        """Whether two elements can give one tuple for two different things."""
+        if a.entry.parsed is b.entry.parsed and _tuple_end(a) == _tuple_end(b):
+            return False  # the alternatives of a pool
+        ways = [Derivation(each.entry, Atom(""), (*each.goals, *each.outer)) for each in (a, b)]
+        scopes = [self._types.scope(way.goals, {}) for way in ways]
+        if not all(self._may_match(x, y, ways, scopes) for x, y in zip(a.terms, b.terms, strict=True)):
+            return False
+        if len({_is_negated(each.terms[0]) for each in (a, b)}) > 1:
+            return False
+        if not _amounts(a) and not _amounts(b):
+            if any(type(x) is Constant and x == y for x, y in zip(a.terms[1:], b.terms[1:], strict=True)):
+                return False  # one fee under one name, for either reason
+        elif not self._origins(a).isdisjoint(self._origins(b)):
+            return False  # one amount, for either reason
+        return self._keys.hold_together(a.goals, b.goals)
+
+    def _may_match(self, x: Term, y: Term, ways: list[Derivation], scopes: list[Scope]) -> bool:
+        if not comparable(self._types.of(x, scopes[0]), self._types.of(y, scopes[1])):
+            return False
+        if isinstance(x, Constant | Variable | Operation) or isinstance(y, Constant | Variable | Operation):
+            return self._keys.may_be_equal(ways[0], x, ways[1], y)
+        if (x.name, len(x.args)) != (y.name, len(y.args)):
+            return False
+        return all(self._may_match(p, q, ways, scopes) for p, q in zip(x.args, y.args, strict=True))
+
+    def _origins(self, summand: _Summand) -> set[object]:
+        """The weight, with each of its variables replaced by a place that the value is read from."""
+        weight = summand.terms[0]
+        form = spell(mapped(weight, Variable, lambda _: Variable("_")))
+        found: set[object] = set()
+        for variable in map(Variable, _amounts(summand)):
+            for atom in binders(variable, summand.goals):
+                at = atom.args.index(variable)
+                constants = [arg for arg in atom.args if isinstance(arg, Constant)]
+                found.add((form, atom.name, at, *constants))
+                if not constants or (self._is_table(atom) and atom.args[0] not in constants):
+                    found.update((form, held.place) for held in self._supplies.of_argument(atom, at).inputs)
+        return found
+
+    def _refuse_collision(self, earlier: _Summand, later: _Summand) -> None:
+        taken = {term.value for term in (*earlier.terms, *later.terms) if isinstance(term, Constant)}
+        used = [node.name for node in descend(earlier.goals) if isinstance(node, Atom)]
+        names = [node.name for node in descend(later.goals) if isinstance(node, Atom)]
+        members = [
+            node.value[0]
+            for node in descend(later.goals)
+            if type(node) is Constant and type(node.value) is tuple
+        ]
+        tag = next(
+            name for name in _tags([*(n for n in names if n not in used), *members]) if (name,) not in taken
+        )
+        end = _tuple_end(later)
+        fix = fix_of(end and (end.after(f",{tag}"),))
+        there, span = earlier.entry.span(earlier.terms[0]), later.entry.span(later.terms[0])
+        where = (
+            "an earlier one"
+            if (there.file, there.line) == (span.file, span.line)
+            else f"the one at {there.file}:{there.line}"
+        )
+        message = f"this tuple can be the same as {where}, so equal amounts would count once"
+        advice = with_line("give it a name of its own", fix)
+        self._problems.error("sum-key", message, span, advice, fix)
+
+
+def _tags(names: list[str]) -> Iterator[str]:
+    yield from (name for name in names if name[0].isalpha())
+    yield from (f"part_{number}" for number in count(2))
+
+
+def _amounts(summand: _Summand) -> set[str]:
+    """The variables from which the weight is computed, other than those that are fixed."""
+    found = set(variables_in(summand.terms[:1]))
+    equations = [goal for goal in summand.goals if isinstance(goal, Comparison) and goal.ops == ("=",)]
+    for goal in equations * len(equations[:_MOST_PAIRED]):
+        if any(isinstance(term, Variable) and term.name in found for term in goal.terms):
+            found.update(variables_in(goal.terms))
+    return found - summand.fixed
+
+
+def _is_negated(weight: Term) -> bool:
+    if isinstance(weight, Constant):
+        return not isinstance(weight.value, str | tuple) and weight.value < 0
+    return isinstance(weight, Operation) and weight.op == "neg"
+
+
+def _tuple_end(summand: _Summand) -> Extent | None:
+    """The last token of the tuple, and any brackets that close after it."""
+    entry = summand.entry
+    terms = (*summand.terms, *filter(None, [summand.priority]))
+    written = slots_of(list(descend(shape for term in terms if (shape := shape_of(entry, term)))))
+    if not written:
+        return None
+    start, end = entry.parsed.places()[max(written) - 1]
+    closing = re.compile(r"(\s*[)|])*").match(entry.parsed.code.text, end)
+    return Extent(entry.parsed, start, closing.end() if closing else end)
