@@ -178,7 +178,7 @@ def _found(finding: Finding, written: PolicyText) -> Flaw:
 class Drafter:
     def __init__(self, job: TranslationJob, vocabulary: DraftVocabulary, rulings: Mapping[str, str]) -> None:
         self._job = job
-        self._vocabulary = describe(job, vocabulary.entries, rulings)
+        self._vocabulary = describe(job.sentences, vocabulary.entries, rulings)
         self._defining = {name for entry in vocabulary.entries for name in entry.defined_by}
         self._checker = DraftChecker(job, vocabulary)
 

@@ -6,6 +6,7 @@ A file that a user has edited is never overwritten; its new version goes beside 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -194,6 +195,11 @@ class Folder:
             state = Sheet(
                 self.at(self.provenance), "a record of a translation", budget, provenance.extra
             ).read(State)
+            if any(re.search(r"\bdecimal\s*\(", entry.type) for entry in state.vocabulary.entries):
+                message = f"`{self.path}` holds drafts with `decimal`, which is no longer a type"
+                raise error(
+                    "upgrade", message, advice=f"run `asppolicy upgrade {self.at(self.policy)}` first"
+                )
             if state.language != self._language:
                 message = f"`{self.path}` holds `{self._name}` as a .{state.language} policy"
                 raise error(

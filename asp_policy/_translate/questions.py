@@ -209,7 +209,7 @@ class Asker:
 
     def _assumptions(self) -> Iterator[Asked]:
         for rule in self._chosen.draft.rules:
-            said = f'"{text_for(self._job, rule)}"'
+            said = f'"{text_for(self._job.sentences, rule)}"'
             if rule.kind == "assume":
                 text = f"The document does not say this, but the policy assumes it: {said} Is that right?"
             elif rule.kind == "domain":

@@ -29,8 +29,10 @@ from asp_policy._translate.job import (
     DraftVocabulary,
     Example,
     JudgementReply,
+    Language,
     Part,
     RuleJudgement,
+    Sentences,
     SettingReply,
     TranslationJob,
     VagueTerm,
@@ -90,7 +92,7 @@ class ExampleResult:
 class Examples:
     def __init__(self, job: TranslationJob, vocabulary: DraftVocabulary, rulings: Mapping[str, str]) -> None:
         self._job = job
-        self._vocabulary = describe(job, vocabulary.entries, rulings)
+        self._vocabulary = describe(job.sentences, vocabulary.entries, rulings)
         self._inputs = model = engine_of(job.parse(write_policy(job, vocabulary, ()).text)).model
         self._outputs = replace(model, inputs=model.outputs, outputs={})
 
@@ -237,11 +239,18 @@ class RuleJudge:
         return (judgement := self.of(rule)) is not None and judgement.verdict != "matches"
 
     def _shown(self, rule: DraftRule) -> tuple[str, str, str]:
-        is_definition = self._job.language == "srg" and "=>" not in rule.code
-        code = f"{rule.name}: {rule.code}" if is_definition else rule.code
-        words = words_in(rule.code)
-        entries = [entry for entry in self._vocabulary.entries if entry.name in words]
-        return text_for(self._job, rule), code, describe(self._job, entries)
+        return shown_to_judge(self._job.sentences, self._job.language, self._vocabulary, rule)
+
+
+def shown_to_judge(
+    sentences: Sentences, language: Language, vocabulary: DraftVocabulary, rule: DraftRule
+) -> tuple[str, str, str]:
+    """A rule's text, its code, and the names that it uses."""
+    is_definition = language == "srg" and "=>" not in rule.code
+    code = f"{rule.name}: {rule.code}" if is_definition else rule.code
+    words = words_in(rule.code)
+    entries = [entry for entry in vocabulary.entries if entry.name in words]
+    return text_for(sentences, rule), code, describe(sentences, entries)
 
 
 def words_in(code: str) -> set[str]:

@@ -17,6 +17,7 @@ from asp_policy._translate.job import (
     DraftVocabulary,
     EntryReply,
     Part,
+    Sentences,
     TranslationJob,
     VagueTerm,
     VocabularyEntry,
@@ -61,13 +62,13 @@ def settle(
 
 
 def describe(
-    job: TranslationJob, entries: Sequence[VocabularyEntry], rulings: Mapping[str, str] | None = None
+    sentences: Sentences, entries: Sequence[VocabularyEntry], rulings: Mapping[str, str] | None = None
 ) -> str:
     """For a prompt. It holds no sentence's id, which would differ from one revision to the next."""
     lines = []
     for entry in entries:
         lines.append(f"{entry.role} {entry.name}: {entry.type} -- {entry.text}")
-        context = [job.sentences.quote(entry.defined_by), (rulings or {}).get(entry.name, "")]
+        context = [sentences.quote(entry.defined_by), (rulings or {}).get(entry.name, "")]
         lines += [f"    {one_line(text)}" for text in context if text]
     return quoted("vocabulary", "\n".join(lines) or "(empty)")
 
@@ -82,7 +83,7 @@ def _extended(
     text = prompt_text(
         "vocabulary",
         types=prompt_text(f"types_{job.language}"),
-        vocabulary=describe(job, vocabulary.entries),
+        vocabulary=describe(job.sentences, vocabulary.entries),
         occasion=occasion,
         sentences=listing("sentences", part),
     )

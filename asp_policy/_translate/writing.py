@@ -18,7 +18,14 @@ from asp_policy._syntax import srg_tree as srg
 from asp_policy._syntax.problems import Problems, short
 from asp_policy._syntax.source import STRING, Note, Source, scan
 from asp_policy._syntax.srg_tree import Notes
-from asp_policy._translate.job import DraftRule, DraftVocabulary, TranslationJob, VocabularyEntry, one_line
+from asp_policy._translate.job import (
+    DraftRule,
+    DraftVocabulary,
+    Sentences,
+    TranslationJob,
+    VocabularyEntry,
+    one_line,
+)
 
 LONGEST_CODE = 50_000
 
@@ -87,8 +94,8 @@ def write_policy(job: TranslationJob, vocabulary: DraftVocabulary, rules: Iterab
     return PolicyText("\n\n".join(block for _, block in blocks) + "\n", tuple(owners))
 
 
-def text_for(job: TranslationJob, rule: DraftRule) -> str:
-    return one_line(job.sentences.quote(rule.sentences) if rule.kind == "rule" else rule.assumption)
+def text_for(sentences: Sentences, rule: DraftRule) -> str:
+    return one_line(sentences.quote(rule.sentences) if rule.kind == "rule" else rule.assumption)
 
 
 def _lp(
@@ -106,7 +113,7 @@ def _lp(
         blocks += [(None, "\n".join(declarations))] * bool(declarations)
     for rule in rules:
         source = job.sentences.place(rule.sentences)
-        annotation = _annotation(f"{rule.kind} {rule.name}", text_for(job, rule), source=source)
+        annotation = _annotation(f"{rule.kind} {rule.name}", text_for(job.sentences, rule), source=source)
         blocks.append((rule.name, f"{annotation}\n{rule.code}"))
     return blocks
 
@@ -144,7 +151,7 @@ def _srg(
         place = one_line(job.sentences.place(rule.sentences))
         cites = (f"source_of_{rule.name}",) * bool(place)
         metadata = None if rule.kind == "rule" else {"kind": rule.kind}
-        notes = Notes(label=text_for(job, rule), cites=cites, metadata=metadata)
+        notes = Notes(label=text_for(job.sentences, rule), cites=cites, metadata=metadata)
         keyword = "path" if "=>" in rule.code else "define"
         lines = ["\n  ".join([f"{keyword} {rule.name}: {rule.code}", *srg.write_notes(notes)])]
         lines += [srg.write_citation(name, {"source_ref": place}) for name in cites]

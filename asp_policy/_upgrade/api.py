@@ -74,7 +74,6 @@ def upgrade_file(path: str, output: str | None, budget: Budget) -> UpgradeResult
 def _in_place(texts: Texts, budget: Budget) -> UpgradeResult:
     plans, edits = _plans(texts, budget), Edits(budget)
     own, notes = plans[0], []
-    plans = [found for found in plans if found.after != found.before]
     spelt: dict[str, tuple[str, str]] = {}  # one file may go by several paths
     for found in plans:
         for file, text in found.after.items():
@@ -93,12 +92,12 @@ def _in_place(texts: Texts, budget: Budget) -> UpgradeResult:
         _put(edits, file, text, file)
     for found in plans:
         drafts = _drafts(found.old.file, edits, notes, budget)
-        carry_review((found.old, found.new), {d.old.file: (d.old, d.new) for d in drafts}, edits, budget)
+        carry_review(found, drafts, edits, budget)
         notes += carry_signoff(found.old, found.new, edits)
     edits.commit()
     files = list(edits.paths)
     for found in plans:
-        pages = refresh_pages(found.old.file, budget)
+        pages = refresh_pages(found.old.file, budget) if found.after != found.before else {}
         files += [page for page in pages if os.path.exists(page)]
         notes += [change for page, change in pages.items() if not os.path.exists(page)]
     return UpgradeResult(identity(own.new), own.after != own.before, tuple(files), tuple(notes))

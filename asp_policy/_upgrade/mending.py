@@ -24,27 +24,17 @@ def mended(texts: Texts, budget: Budget) -> tuple[Texts, Model]:
             errors = [found for found in refusal.diagnostics if found.severity == "error"]
         edits: set[Edit] = set()
         for found in errors:
-            own = _edits(found, texts)
+            own = (
+                {edit_at(texts, *edit) for edit in found.fix.edits}
+                if found.fix and found.fix.is_safe
+                else set()
+            )
             if all(a == b or not _overlap(a, b) for a in own for b in edits):
                 edits |= own
         before, texts = texts, edited(texts, edits)
         if texts in seen:
             raise PolicyError(*(_for_the_author(found, before) for found in errors))
         seen.append(texts)
-
-
-def _edits(found: Diagnostic, texts: Texts) -> set[Edit]:
-    """A new line would rename the unnamed rules below it, so a declaration goes to the end of its file."""
-    edits = set()
-    for span, text in found.fix.edits if found.fix and found.fix.is_safe else ():
-        if text.strip().startswith("%@ shared") and not span.length:
-            old = texts[span.file]
-            edits.add(
-                Edit(span.file, len(old), len(old), "\n" * (not old.endswith("\n")) + text.strip() + "\n")
-            )
-        else:
-            edits.add(edit_at(texts, span, text))
-    return edits
 
 
 def _overlap(one: Edit, other: Edit) -> bool:

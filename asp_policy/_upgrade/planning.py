@@ -22,6 +22,7 @@ class Plan(NamedTuple):
     after: Texts
     old: Model  # as its records know it. It must never be queried: its rules and types disagree on units
     new: Model
+    had_decimals: bool = False
     warning: str | None = None
 
 
@@ -53,7 +54,7 @@ def plan(texts: Texts, kept_whole: Collection[str], budget: Budget) -> Plan:
         raise error(
             "upgrade", "mending the policy would move a rule that is named after its line", advice=advice
         )
-    return Plan(texts, after, old, new, warning)
+    return Plan(texts, after, old, new, original.has_decimals, warning)
 
 
 def _rescaled(

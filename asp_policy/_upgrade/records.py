@@ -7,10 +7,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
 
 from asp_policy._base.limits import Budget
 from asp_policy._model.model import Model
@@ -18,7 +17,7 @@ from asp_policy._review.editing import Edits
 from asp_policy._review.questions import Binder, relative
 from asp_policy._review.records import (
     OwnerQuestion,
-    Provenance,
+    fingerprint,
     provenance_path,
     provenance_text,
     read_provenance,
@@ -26,14 +25,16 @@ from asp_policy._review.records import (
     text_digest,
 )
 from asp_policy._signoff import Upgraded, last_signoff, questions_path, signoff_path, why_void
+from asp_policy._upgrade.planning import Plan
+from asp_policy._upgrade.translations import upgraded_state
 
-Versions = tuple[Model, Model]  # before and after
+_DIGEST = re.compile(r"\b[0-9a-f]{24}\b")  # of what a question is about
 
 
 def carry_signoff(old: Model, new: Model, edits: Edits) -> list[str]:
     """Returns the changes in words."""
     signoff = last_signoff(old.file)
-    if signoff is None or signoff.policy_digest != old.digest:
+    if signoff is None or signoff.policy_digest != old.digest or new.digest == old.digest:
         return []
     signed = signoff.upgraded.signed_digest if signoff.upgraded else old.digest
     upgraded = Upgraded(datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), signed)
@@ -42,30 +43,24 @@ def carry_signoff(old: Model, new: Model, edits: Edits) -> list[str]:
     return [f"the sign-off by {signoff.by} {state}, and says that the text was upgraded"]
 
 
-def carry_review(versions: Versions, drafts: Mapping[str, Versions], edits: Edits, budget: Budget) -> None:
-    """`drafts` are those of its translation, by path. Every policy must be in `edits` already."""
-    file = versions[0].file
+def carry_review(own: Plan, drafts: Sequence[Plan], edits: Edits, budget: Budget) -> None:
+    """`drafts` are those of its translation. Every policy must be in `edits` already."""
+    file = own.old.file
     filed = read_questions(questions_path(file), budget)
     provenance = read_provenance(provenance_path(file), budget)
     asked = [*filed, *(provenance.questions if provenance else ())]
     asked += [question for draft in (provenance.drafts if provenance else ()) for question in draft.questions]
     subjects: dict[str | None, str] = {}
-    for old, new in (versions, *drafts.values()):
-        for written in filed, ():
-            before, after = Binder(old, written, in_last_places=True), Binder(new, written)
+    for found in (*drafts, own) if asked else ():
+        for rulings in (), filed:
+            before, after = Binder(found.old, rulings, found.had_decimals), Binder(found.new, rulings)
             subjects |= {q.about: after.about(q) for q in asked if q.about == before.about(q)}
     if filed:
         text = edits.original(questions_path(file))
-        edits.put(
-            questions_path(file), re.sub(r"\b[0-9a-f]{24}\b", lambda at: subjects.get(at[0], at[0]), text)
-        )
-    if provenance:
-        edits.put(provenance_path(file), provenance_text(_carried(provenance, file, subjects, edits)))
+        edits.put(questions_path(file), _DIGEST.sub(lambda at: subjects.get(at[0], at[0]), text))
+    if not provenance:
+        return
 
-
-def _carried(
-    provenance: Provenance, file: str, subjects: Mapping[str | None, str], edits: Edits
-) -> Provenance:
     def rebound(questions: tuple[OwnerQuestion, ...]) -> tuple[OwnerQuestion, ...]:
         return tuple(replace(q, about=subjects.get(q.about, q.about)) for q in questions)
 
@@ -73,22 +68,16 @@ def _carried(
     for path in edits.paths:
         if files.get(name := relative(path, file)) == text_digest(edits.original(path)):
             files[name] = text_digest(edits.text(path))
-    return replace(
+    grounds = {fingerprint(d.before[d.old.file]): fingerprint(d.after[d.old.file]) for d in drafts}
+    carried = replace(
         provenance,
         questions=rebound(provenance.questions),
         drafts=tuple(replace(draft, questions=rebound(draft.questions)) for draft in provenance.drafts),
         files=files,
-        extra=_retyped(provenance.extra),
+        extra=upgraded_state(provenance, provenance_path(file), grounds, budget),
     )
-
-
-def _retyped(data: Any, key: str = "") -> Any:
-    """A translation keeps its vocabulary, in which types are written as a policy declares them."""
-    if isinstance(data, dict):
-        return {name: _retyped(value, name) for name, value in data.items()}
-    if isinstance(data, list):
-        return [_retyped(item) for item in data]
-    return re.sub(r"\bdecimal(?=\s*\()", "number", data) if key == "type" and isinstance(data, str) else data
+    if carried != provenance:
+        edits.put(provenance_path(file), provenance_text(carried))
 
 
 def draft_paths(policy: str, budget: Budget) -> list[str]:

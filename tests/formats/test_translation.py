@@ -1,6 +1,7 @@
 """A folder that the first release translated, and whose owner has answered."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,11 @@ def test_it_goes_on_with_its_answers_and_no_call(folder):
     assert (result.status, result.usage.calls, result.notes) == ("ok", 0, ())
     assert (folder / "travel.lp").read_text() == before
     assert sign_off(folder / "travel.lp", by="owner_1").signed_by == "owner_1"
+
+
+def test_it_must_be_upgraded_first(tmp_path):
+    with pytest.raises(PolicyError, match="asppolicy upgrade"):
+        again(shutil.copytree(Path(__file__).parent / "v1" / "translation", tmp_path / "old"))
 
 
 def test_its_consent_does_not_pass_to_an_edit(folder):

@@ -78,6 +78,7 @@ def test_an_answer_that_had_lapsed_is_not_revived(policy):
 
 def test_renaming_the_type_by_hand_reopens_the_answers(policy):
     edit(policy, "decimal(2)", "number(2)")
+    assert not upgrade(policy).changed
     with pytest.raises(PolicyError, match="`closed_world`, is open"):
         sign_off(policy, by="ann")
 
