@@ -163,8 +163,8 @@ class _JsonReader:
         chunk = self._made(columns, pl.Series(problems, dtype=pl.String))
         if not self._names.paths.any:
             return chunk
-        found = (pl.Series(name, [case.get(name) for case in cases], pl.String) for name in self._names.types)
-        return replace(chunk, facts=pl.DataFrame([chunk.facts[PROBLEM], *found]))
+        named = (pl.Series(name, [case.get(name) for case in cases], pl.String) for name in self._names.types)
+        return replace(chunk, facts=pl.DataFrame([chunk.facts[PROBLEM], *named]))
 
     def _made(self, columns: list[pl.Series], problems: pl.Series) -> Chunk:
         cells = pl.DataFrame(dict(zip(self.columns, columns, strict=True)))

@@ -284,7 +284,7 @@ def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapp
         if kind.scale:
             return kind.as_number(known)
         return (
-            kind.symbol(known)
+            kind.symbol(str(known))
             if kind.kind == "enum"
             else _TRUTHS[bool(known)]
             if kind.kind == "bool"

@@ -12,6 +12,7 @@ from dataclasses import replace
 from asp_policy._base.limits import Budget
 from asp_policy._model.model import Model
 from asp_policy._syntax.tree import (
+    Aggregate,
     Atom,
     Comparison,
     Conditional,
@@ -23,6 +24,7 @@ from asp_policy._syntax.tree import (
     Term,
     Variable,
     children,
+    descend,
     head_atoms,
     parts,
 )
@@ -60,6 +62,16 @@ def _atoms(nodes: tuple[Node, ...], context: tuple[Node, ...]) -> Iterator[tuple
             yield from _atoms(children(node), context + condition)
 
 
+def _assigned(literal: Node) -> list[Variable]:
+    """The variables that it may give a value by `=`."""
+    sides: tuple[Term, ...] = ()
+    if isinstance(literal, Aggregate):
+        sides = tuple(term for op, term in literal.guards if op == "=")
+    elif isinstance(literal, Comparison) and ("!=" if literal.negated else "=") in literal.ops:
+        sides = literal.terms
+    return [node for node in descend(sides) if isinstance(node, Variable)]
+
+
 class _FiniteValues:
     """The values that a term can take, where the policy's text lists them all."""
 
@@ -76,11 +88,13 @@ class _FiniteValues:
             return {term.value}
         if not isinstance(term, Variable) or term.name == "_":
             return None
-        options = (self._allowed_by(literal, term) for literal in context)
+        # A rule whose computation fails is at fault whether or not the literals that need the result hold.
+        results = {result for literal in context for result in _assigned(literal)} - {term}
+        literals = (literal for literal in context if results.isdisjoint(children(literal)))
+        options = (self._allowed_by(literal, term) for literal in literals)
         return min((values for values in options if values is not None), key=len, default=None)
 
     def _allowed_by(self, literal: Node, variable: Variable) -> set[Symbol] | None:
-        """A literal that computes something is passed over, as it could be at fault for other values."""
         terms = children(literal)
         if variable not in terms or not all(isinstance(term, Variable | Constant) for term in terms):
             return None
@@ -99,4 +113,4 @@ class _FiniteValues:
             return set(map(declared.type.symbol, declared.type.members)) or None
         args = [atom.args[position] for atom in self._heads.get(signature, ())]
         values = [arg.value for arg in args if isinstance(arg, Constant)]
-        return set(values) if len(values) == len(args) else None
+        return set(values) if args and len(values) == len(args) else None

@@ -199,6 +199,13 @@ def test_analyses_of_open_sets(body, tmp_path):
     )
 
 
+def test_a_member_that_no_rule_names_can_still_be_at_fault():
+    rules = "%@ output ok: bool\nshare(2, 5).\nok.\nok :- {}, Y = 10 / X, share(X, Y).\n"
+    policy = Policy.parse("%@ input codes: set(int)\n" + rules.format("codes(X)"))
+    scalar = Policy.parse("%@ input code: int\n" + rules.format("code(X)"))
+    assert policy.verdict("ok") == scalar.verdict("ok")
+
+
 def test_batch_reads_and_writes_members(tmp_path):
     frame = pl.DataFrame({"codes": ["1, 20", "0", "[]", None] * 30, "tags": [["X, y"], [], [], []] * 30})
     result = batch(Policy.parse(CODES), frame, "ok", outputs=True)

@@ -208,13 +208,16 @@ def test_a_name_covers_statements_up_to_the_next_declaration():
         ("%@ input a: table(b: «set»(c))", "a column cannot be a set", "give it a table of its own"),
         ("%@ input a: table(b: int,\n%@   «b»: int)", "the column `b` is listed twice", "remove one"),
         ("%@ input a: enum(b, «b»)", "the member `b` is listed twice", "remove one"),
-        ("%@ input a: enum(«On-Time»)", "`On-Time` cannot name a member", f"{NAME}: write `on_time`"),
-        ('%@ input a: enum(«"gold"»)', '`"gold"` cannot name a member', f"{NAME}: write `gold`"),
-        ("%@ input a: enum(«1»)", "`1` cannot name a member", NAME),
+        (
+            "%@ input a: enum(«On-Time»)",
+            "`On-Time` cannot name a member",
+            f'{NAME}: write `on_time`; or put it in quotes: `"On-Time"`',
+        ),
+        ("%@ input a: enum(«1»)", "`1` cannot name a member", f'{NAME}; or put it in quotes: `"1"`'),
         (
             "%@ input a: enum(«not»)",
             "`not` cannot name a member",
-            "rules use `not` for negation; choose another name",
+            'rules use `not` for negation; choose another name; or put it in quotes: `"not"`',
         ),
         (
             "%@ input a: enum(«null»)",

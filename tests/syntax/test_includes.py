@@ -10,7 +10,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._model.loading import load_model
 from tests.model.policy_support import assert_refused, marked, read
 
-OUTSIDE = "move the file into the policy's folder, or a folder below it"
+OUTSIDE = "move the file into or below the policy's folder, or name its folder with --include-path"
 EXAMPLES = re.findall(
     r"```prolog\n(.*?)```",
     (Path(__file__).parents[2] / "docs/reference/language.md").read_text("utf-8"),
