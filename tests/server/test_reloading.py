@@ -94,7 +94,7 @@ def test_half_of_a_policy_is_never_served(policy, write, half):
 
 @pytest.mark.parametrize("is_new", [False, True])
 def test_nor_is_half_of_an_included_file(policy, is_new):
-    part, including = policy.with_name("part.lp"), TRAVEL + '#include "part.lp".\n'
+    part, including = policy.with_name("part.lp"), TRAVEL + '%@ shared refused/0\n#include "part.lp".\n'
     if not is_new:
         part.write_text("refused :- tenure_months(0).\nrefused :- tenure_months(1).\n")
         policy.write_text(including)
@@ -126,7 +126,7 @@ def test_a_file_may_be_renamed_from_another_folder(policy):
 def test_a_swapped_link_puts_a_whole_folder_in_service(tmp_path):
     for number in "12":
         (tmp_path / number).mkdir()
-        (tmp_path / number / "travel.lp").write_text(TRAVEL + '#include "part.lp".\n')
+        (tmp_path / number / "travel.lp").write_text(TRAVEL + '%@ shared refused/0\n#include "part.lp".\n')
         (tmp_path / number / "part.lp").write_text(f"refused :- tenure_months({number}).\n")
         (tmp_path / f"to_{number}").symlink_to(number)
     (tmp_path / "to_1").replace(tmp_path / "current")
@@ -162,7 +162,7 @@ def test_a_file_that_changes_during_the_load_is_not_taken(policy):
 
 def test_included_files_are_watched_even_while_they_are_missing(policy):
     watched, part = Watched(policy), policy.with_name("part.lp")
-    publish(policy, TRAVEL + '#include "part.lp".\n')
+    publish(policy, TRAVEL + '%@ shared refused/0\n#include "part.lp".\n')
     assert not watched.settled()  # the new file has not been seen to be still
     assert watched.settled() and watched.codes == ["include"]
     assert str(part) in watched.served._paths
