@@ -27,7 +27,7 @@ from asp_policy._engine import (
 )
 from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Formula, HasValue, Holds
-from asp_policy._model.model import Facts, Model, Type
+from asp_policy._model.model import NONE, Facts, Model, Type
 from asp_policy._model.pairing import NEW, OLD, common_json, common_type
 from asp_policy._model.rewriting import TOTAL_COST, derived, normal_form, paid_at, priorities, with_costs
 from asp_policy._model.slots import blank_tables
@@ -154,9 +154,15 @@ class _PolicyRun:
         self._engine = engine
         own = {}
         for name, declared in engine.model.inputs.items():
-            value, columns = case.get(name), dict(declared.type.columns)
+            if name not in case:
+                continue
+            # A null in a case says that there is none, which a type that is not optional must refuse.
+            value, columns = NONE if case[name] is None else case[name], dict(declared.type.columns)
             if columns and isinstance(value, list) and all(isinstance(row, dict) for row in value):
-                value = [{key: row[key] for key in row if key in columns} for row in value]
+                value = [
+                    {key: NONE if cell is None else cell for key, cell in row.items() if key in columns}
+                    for row in value
+                ]
             own[name] = value
         self.facts: Facts | None = None  # None if the policy refuses them
         try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from asp_policy._base.results import Record, Result
@@ -159,6 +159,8 @@ def _periods(declared: Type) -> dict[tuple[str, str], tuple[int | None, int | No
 
 def _declared_as(declared: Type, periods: bool = False) -> str:
     """A type as a policy declares it. Every date has a range, so that is left out unless asked for."""
+    if declared.optional:
+        return f"optional {_declared_as(replace(declared, optional=False), periods)}"
     if declared.kind == "table":
         columns = (f"{name}: {_declared_as(column, periods)}" for name, column in declared.columns)
         return f"table({', '.join(columns)})"

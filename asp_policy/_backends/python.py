@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from string import Formatter
 from typing import Any, TypeAlias
 
@@ -52,9 +53,18 @@ class Function:
         self._lines = [f"def run({', '.join(parameters)}):"]
         self._globals: dict[str, Any] = {"__builtins__": {}, **{kind.__name__: kind for kind in _BUILTINS}}
         self._names: dict[int, str] = {}
+        self._indent = " "
 
     def add(self, *lines: str) -> None:
-        self._lines += [f" {line}" for line in lines]
+        self._lines += [self._indent + line for line in lines]
+
+    @contextmanager
+    def block(self, header: str) -> Iterator[None]:
+        """The lines that are added meanwhile go under the header."""
+        self.add(header)
+        self._indent += " "
+        yield
+        self._indent = self._indent[1:]
 
     def constant(self, value: object) -> str:
         if id(value) not in self._names:

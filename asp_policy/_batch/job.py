@@ -14,6 +14,7 @@ from asp_policy._base.errors import Diagnostic, PolicyError, error, printable
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import Result
 from asp_policy._model.fact_text import parse_cell
+from asp_policy._model.facts import unknown
 from asp_policy._model.model import Model, Type
 from asp_policy._model.paths import Paths
 from asp_policy._model.verdicts import Verdict
@@ -36,21 +37,30 @@ VERDICTS = (*(verdict.value for verdict in Verdict), ERROR)
 
 
 def fact(cell: Any, name: str, declared: Type, spelling: Spelling) -> object:
-    """None is unknown. What is of the wrong type is left for `FactReader` to refuse."""
+    """A cell as `FactReader` takes it. What is of the wrong type is left for `FactReader` to refuse."""
     if spelling == "json":
         return _json_value(cell, name)
     if spelling == "objects":
         cell = json.loads(cell)
         if type(cell) is dict and UNFIT in cell:
             raise error("bad-fact", f"`{name}` is {cell[UNFIT]}, which no input takes")
+        if type(cell) is list and declared.has_optional:
+            cell = [_without_gaps(row) for row in cell]
     if type(cell) is str:
         return _from_text(cell, name, declared)
     if type(cell) is float:
         if math.isnan(cell):
-            return None
+            return unknown(declared)
         if spelling == "float32":
             cell = _from_float32(cell, name, declared.places)
     return bool(cell) if declared.kind == "bool" and type(cell) in (int, float) and cell in (0, 1) else cell
+
+
+def _without_gaps(row: object) -> object:
+    """A frame's null is a blank, in a row of a table too."""
+    if type(row) is not dict:
+        return row
+    return {key: _without_gaps(cell) for key, cell in row.items() if cell is not None}
 
 
 def _json_value(cell: str, name: str) -> object:

@@ -14,8 +14,8 @@ from asp_policy._base.limits import Budget
 from asp_policy._base.series import NARROW, distinct, nulls, only_where
 from asp_policy._batch.chunks import PROBLEM
 from asp_policy._batch.job import BatchJob, Spelling
-from asp_policy._model.model import NUMERIC, Facts, Type, Value
-from asp_policy._model.slots import Slot, slot_type, slot_value
+from asp_policy._model.model import NONE, NUMERIC, Facts, Type, Value
+from asp_policy._model.slots import Slot, none_number, slot_type, slot_value
 from asp_policy._policy import Policy, engine_of
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -58,7 +58,7 @@ class Vectors:
     def column(self, slot: Slot, rows: pl.Series, strings: dict[str, int]) -> pl.Series:
         """A variable's numbers in some rows. Strings that are new are numbered in `strings`."""
         declared = slot_type(self._model, slot)
-        dtype = pl.Boolean if declared.kind == "bool" else pl.Int64
+        dtype = pl.Boolean if declared.kind == "bool" and not declared.optional else pl.Int64
         if slot.name in self._scalars:
             whole = self._scalars[slot.name]
             return whole if len(rows) == len(whole) else whole.gather(rows)
@@ -69,10 +69,11 @@ class Vectors:
         used = places.unique().sort()
         cells: list[Any] = [slot_value({slot.name: values[at]}, slot) for at in used.to_list()]
         if declared.kind == "string":
-            cells = [None if cell is None else strings.setdefault(cell, len(strings)) for cell in cells]
+            cells = [strings.setdefault(cell, len(strings)) if type(cell) is str else cell for cell in cells]
         elif declared.kind == "enum":
-            cells = list(map({member: at for at, member in enumerate(declared.members)}.get, cells))
-        return pl.Series(cells, dtype=dtype).gather(used.search_sorted(places))
+            numbers = {member: at for at, member in enumerate(declared.members)}
+            cells = [numbers.get(cell, cell) for cell in cells]
+        return pl.Series(_numbered(cells, declared), dtype=dtype).gather(used.search_sorted(places))
 
     def _read(self, cells: pl.Series, spelling: Spelling) -> None:
         declared = self._model.inputs[cells.name].type
@@ -80,27 +81,37 @@ class Vectors:
             self._listed[cells.name] = self._each(cells)
             return
         values = _plainly(cells, declared, spelling)
+        values = values.cast(pl.Int64) if declared.optional else values
         if values.null_count() > cells.null_count():
             found, places = self._each(only_where(cells, values.is_null()))
-            others = pl.Series(found, dtype=values.dtype).gather(places)
+            others = pl.Series(_numbered(found, declared), dtype=values.dtype).gather(places)
             values = values.zip_with(values.is_not_null(), others)
         self._scalars[cells.name] = values.rechunk()
 
     def _each(self, cells: pl.Series) -> tuple[list[Value | None], pl.Series]:
         name, read, budget = cells.name, engine_of(self._policy).reader.read, Budget(1e9)
+        declared = self._model.inputs[name].type
         different, places = distinct(cells.alias("cell").to_frame())
         values: list[Value | None] = []
         bad = []
         for cell in different.to_series().to_list():
             try:
-                given = None if cell is None else self._job.fact(cell, name, self._model.inputs[name].type)
-                values.append(_narrow(read({name: given}, budget).get(name)))
+                given = {} if cell is None else {name: self._job.fact(cell, name, declared)}
+                values.append(_narrow(read(given, budget).get(name)))
             except (PolicyError, OverflowError):
                 bad.append(len(values))
                 values.append(None)
         if bad:
             self.sound &= ~places.is_in(bad)
         return values, places
+
+
+def _numbered(cells: list[Any], declared: Type) -> list[Any]:
+    """Where no column holds the number for none, -NARROW does as well: every bound below it counts as it."""
+    if not declared.optional:
+        return cells
+    none = max(none_number(declared), -NARROW)
+    return [none if cell is NONE else None if cell is None else int(cell) for cell in cells]
 
 
 def _narrow(value: Value | None) -> Value | None:

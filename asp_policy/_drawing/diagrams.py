@@ -19,7 +19,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._drawing.picture import Arrow, Box, BoxKind, Picture, texts
 from asp_policy._english.text import shown_value
 from asp_policy._model.facts import FactReader
-from asp_policy._model.model import Facts, Model, Rule
+from asp_policy._model.model import NONE, Facts, Model, Rule
 from asp_policy._policy import Policy, engine_of
 from asp_policy._syntax.srg_tree import Expression, Graph, Path, Reference, Values, brief, references
 from asp_policy._syntax.tree import (
@@ -55,10 +55,11 @@ def marks_of(source: object, policy: Policy, budget: Budget) -> Marks:
         message = f"the trace was made with another policy than `{model.name}`, or another version of it"
         advice = "`asppolicy replay` says what differs, and resuming the interview brings it up to date"
         raise error("bad-trace", message, advice=advice)
-    values = {name: value for name, value in trace.facts.items() if value is not None}
-    values |= {entry.name: entry.value for entry in trace.asked}
+    values = {name: NONE if value is None else value for name, value in trace.facts.items()}
+    values |= {entry.name: entry.answer for entry in trace.asked}
     bools = {name for name, declared in model.inputs.items() if declared.type.kind == "bool"}
-    truths = FactReader(model).read({name: values[name] for name in bools & values.keys()}, budget)
+    known = {name: values[name] for name in bools if values.get(name) is not None}
+    truths = FactReader(model).read(known, budget)
     for name in sorted(bools.intersection(re.findall(r"[\w']+", trace.given or "")) - truths.keys()):
         budget.check()
         verdict = policy.verdict(name, truths, trace.given, max(budget.remaining(), 0.001))
@@ -72,8 +73,8 @@ def marks_of(source: object, policy: Policy, budget: Budget) -> Marks:
 
 
 def shown(value: object) -> str:
-    if value is None or isinstance(value, bool):
-        return {True: "YES", False: "NO", None: "UNKNOWN"}[value]
+    if value is None or value is NONE or isinstance(value, bool):
+        return {True: "YES", False: "NO", None: "UNKNOWN", NONE: "NONE"}[value]
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return f"= {len(value)} row{'s' * (len(value) > 1)}"
     return f"= {shown_value(value)}"

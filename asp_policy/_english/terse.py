@@ -133,7 +133,8 @@ class Terse(Renderer):
             return "it is not so that " * (not present) + self._sentence(atom, helper, present)
         declared, is_collection = self._inputs.get(atom.name), self._is_collection(atom)
         if declared and not atom.args:
-            return f"{atom.name} is {str(present).lower()}"
+            denied = "not true" if declared.type.optional else "false"
+            return f"{atom.name} is {'true' if present else denied}"
         if is_collection and set(atom.args) == {WILDCARD}:
             return f"{atom.name} is {'not ' if present else ''}empty"
         if is_collection or len(atom.args) != 1:

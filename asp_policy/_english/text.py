@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from asp_policy._base.errors import printable
 from asp_policy._english.words import Line, name, series, spaced, value
-from asp_policy._model.model import Declaration, Type
+from asp_policy._model.facts import UNKNOWN
+from asp_policy._model.model import NONE, Declaration, Type
 from asp_policy._model.values import describe_type, show_members
 
 _MOST_LISTED = 25
@@ -60,7 +62,7 @@ def shown_value(value: Any) -> str:
         return f"[{', '.join(items)}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {shown_value(cell)}" for key, cell in value.items()) + "}"
-    if value is None:
+    if value is None or value is NONE:
         return "no value"
     return (
         value if isinstance(value, str) and _BARE.fullmatch(value) else json.dumps(value, ensure_ascii=False)
@@ -114,6 +116,10 @@ def _line(key: str, item: Any, kind: Type, nothing: str) -> Line:
 
 def shown(item: Any, kind: Type, nothing: str = "no value") -> str:
     """A fact or an output, given as JSON data, in marked prose."""
+    if item is UNKNOWN:
+        return nothing
+    if item is None and kind.optional:
+        return value("none")
     if item is None or isinstance(item, bool):
         return nothing if item is None else value("yes" if item else "no")
     if isinstance(item, list):
@@ -131,7 +137,7 @@ def shown(item: Any, kind: Type, nothing: str = "no value") -> str:
         and not item.keys() & _EXTENTS.keys() - columns.keys()
         and "settled" not in item.keys() - columns.keys()
     ):
-        cells = {column: item.get(column) for column in columns} | item
+        cells = dict.fromkeys(columns, UNKNOWN) | item
         return ", ".join(
             f"{spaced(c)} {shown(cell, columns.get(c, kind), nothing)}" for c, cell in cells.items()
         )
@@ -147,6 +153,8 @@ def shown(item: Any, kind: Type, nothing: str = "no value") -> str:
 
 def type_words(kind: Type) -> str:
     """For the review page."""
+    if kind.optional:
+        return f"{type_words(replace(kind, optional=False))}, or none"
     if kind.kind == "table":
         columns = (f"{spaced(column)} ({type_words(inner)})" for column, inner in kind.columns)
         return f"a list of rows, each with {series(columns)}"
@@ -166,6 +174,8 @@ def type_for_prompt(item: Declaration) -> str:
 
 
 def _scalar_for_prompt(declared: Type) -> str:
+    if declared.optional:
+        return f"{_scalar_for_prompt(replace(declared, optional=False))}; optional"
     if declared.members:  # in full, which `describe_type` is not
         return f"{'a set of any' if declared.kind == 'set' else 'one'} of {', '.join(show_members(declared))}"
     return {"date": "a date", "datetime": "a date and time"}.get(declared.kind) or describe_type(declared)

@@ -31,7 +31,7 @@ from asp_policy._ground.join import Env, Fault, Joiner
 from asp_policy._ground.relations import OpenSet, Relation, Row, is_symbolic
 from asp_policy._ground.terms import Terms, input_rows, open_set_rows, symbolic_nodes
 from asp_policy._model.clauses import Clause, atoms_in
-from asp_policy._model.model import Cell, Facts
+from asp_policy._model.model import Cell, Facts, presence
 from asp_policy._model.program import (
     COST,
     COST_FAULT,
@@ -88,6 +88,11 @@ class Grounder:
                 rows = open_set_rows(self._terms, declared, name in self._program.ranged, fixed, values)
             else:
                 rows = input_rows(self._terms, name, declared.type, fixed, values)
+            result.rows[name] += self._rows_in_case(rows)
+            if declared.type.optional:
+                present = self._circuit.any(row.literal for row in rows)
+                relations[presence(name).signature] = Relation([Row((), present)])
+                rows = [row for row in rows if len(row.args) == declared.predicates[0][1]]
             is_open = declared.type.element is not None and name not in fixed
             relations[declared.predicates[0]] = OpenSet(rows) if is_open else Relation(rows)
             if is_open:
@@ -106,10 +111,9 @@ class Grounder:
         for name, arity in self._program.opposed:
             sides = relations[name, arity], relations["-" + name, arity]
             result.violations += self._in_case(clashes(self._terms, name, *sides))
-        for declared in (*model.inputs.values(), *model.outputs.values()):
+        for declared in model.outputs.values():
             rows = [row for p in declared.predicates if p in relations for row in relations[p].rows]
-            if declared.name in model.outputs:
-                result.faults += self._in_case(output_faults(self._terms, declared, rows))
+            result.faults += self._in_case(output_faults(self._terms, declared, rows))
             result.rows[declared.name] += self._rows_in_case(rows)
         if self._aside:
             result.rigid |= self._aside.rigid

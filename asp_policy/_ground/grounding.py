@@ -20,7 +20,7 @@ from asp_policy._ground.join import Env, sum_of
 from asp_policy._ground.relations import Many, Relation, Row, Text, Value, is_symbolic
 from asp_policy._ground.terms import Terms
 from asp_policy._model.clauses import Clause
-from asp_policy._model.model import NUMERIC, Declaration, Type
+from asp_policy._model.model import NULL, NUMERIC, Declaration, Type
 from asp_policy._model.program import JoinPlan
 from asp_policy._model.values import describe_type
 from asp_policy._syntax.tree import Signature, Statement
@@ -78,6 +78,8 @@ def _blamed(terms: Terms, rows: list[Row], condition: int, text: str) -> Iterato
 
 def _fits(terms: Terms, declared: Type, value: Value) -> int:
     circuit = terms.circuit
+    if declared.optional and value == NULL:
+        return TRUE
     if declared.kind in NUMERIC and type(value) in NUMBERS:
         cell = circuit.weighted([(10**declared.scale, value)]) if declared.scale else value
         above = TRUE if declared.low is None else circuit.at_least(cell, declared.low)

@@ -20,9 +20,10 @@ class Text:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Pick:
-    """A table's cell that is one of some constants, each with the literal that says so.
+    """A table's cell that is one of some values, each with the literal that says so.
 
-    A variable is never bound to one: matching takes its constants in turn, and only where it must.
+    They are constants, but for the number or the string that an optional cell has beside `null`.
+    A variable is never bound to one: matching takes its values in turn, and only where it must.
     """
 
     options: dict[Any, int]

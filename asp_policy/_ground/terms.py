@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from math import prod
+from typing import Any
 
-from asp_policy._base.limits import INFINITY, MAX_NESTING, MAX_TERM_SIZE, limit_reached, within_limit
+from asp_policy._base.limits import INFINITY, MAX_NESTING, MAX_TERM_SIZE, Exact, limit_reached, within_limit
 from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, NeedsValues, Undecidable
 from asp_policy._circuit.nodes import FALSE, NUMBERS, TRUE, Linear, Number, nodes_of
 from asp_policy._ground.relations import Pick, Relation, Row, Text, Value, is_symbolic
 from asp_policy._model.builtins import BUILTINS, Builtin, builtin_for, compute
 from asp_policy._model.calendar import zone_number
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
-from asp_policy._model.model import Cell, Declaration, Facts, Model, Type
-from asp_policy._model.slots import SOME_ROW, Slot, slot_value, value_range
+from asp_policy._model.model import NONE, NULL, Cell, Declaration, Facts, Model, Type
+from asp_policy._model.slots import SOME_ROW, Slot, least_value, slot_value, stands_for_none, value_range
 from asp_policy._model.symbols import COMPARE, functor_key, order_key
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Compound, Constant, Operation, Term, Variable
 
@@ -118,23 +119,20 @@ class Terms:
         if a == b:
             return TRUE
         kinds = {type(a), type(b)}
+        if Pick in kinds:
+            pick, other = (a, b) if type(a) is Pick else (b, a)
+            if type(other) is not Text and NULL not in pick.options:
+                return int(pick.options.get(other, FALSE))
+            cases = pick.options.items()
+            return self.circuit.any([self.circuit.all([when, self.equal(v, other)]) for v, when in cases])
         if Linear in kinds:
             return self.circuit.equal(a, b) if kinds <= NUMBERS else FALSE
-        if kinds == {Pick, Text}:
-            pick, text = (a, b) if type(a) is Pick else (b, a)
-            circuit = self.circuit
-            return circuit.any(
-                [circuit.all([when, self.equal(one, text)]) for one, when in pick.options.items()]
-            )
         if Text in kinds:
             return (
                 self.circuit.equal(self.string_number(a), self.string_number(b))
                 if kinds <= {Text, str}
                 else FALSE
             )
-        if Pick in kinds:
-            pick, other = (a, b) if type(a) is Pick else (b, a)
-            return int(pick.options.get(other, FALSE))
         if kinds == {tuple} and len(a) == len(b) and a[0] == b[0]:
             return self.circuit.all([self.equal(x, y) for x, y in zip(a[1:], b[1:], strict=True)])
         return FALSE
@@ -234,7 +232,8 @@ class Terms:
             return Text(circuit.number(circuit.new_slot(name, owner), 0))
         if type(value) is Pick:
             index = circuit.number(circuit.new_slot(name, owner), 0, len(value.options) - 1)
-            return Pick({option: circuit.equal(index, at) for at, option in enumerate(value.options)})
+            options = (self.renewed(option, name, owner) for option in value.options)
+            return Pick({option: circuit.equal(index, at) for at, option in enumerate(options)})
         return tuple([self.renewed(part, name, owner) for part in value]) if type(value) is tuple else value
 
 
@@ -256,7 +255,7 @@ def symbolic_nodes(values: Iterable[Value]) -> list[int]:
         if type(value) is Linear or type(value) is Text:
             nodes += nodes_of(value.number if isinstance(value, Text) else value)
         elif type(value) is Pick:
-            nodes += map(abs, value.options.values())
+            nodes += [*map(abs, value.options.values()), *symbolic_nodes(value.options)]
         elif type(value) is tuple:
             nodes += symbolic_nodes(value)
     return nodes
@@ -277,10 +276,12 @@ def _check_size(value: tuple[Value, ...]) -> None:
 def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapping[Slot, Cell]) -> list[Row]:
     """The atoms of one input. What `fixed` or `case` holds is a constant in them, and the rest variables."""
 
-    def cell(slot: Slot, kind: Type, known: Cell | None) -> Value:
+    def cell(slot: Slot, kind: Type, known: Any) -> Value:
         known = case.get(slot, known) if case else known
         if known is None:
             return variable(terms, slot, kind)
+        if known is NONE:
+            return NULL
         if kind.scale:
             return kind.as_number(known)
         return (
@@ -311,15 +312,19 @@ def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapp
             ]
             found.append(Row((index + 1, *cells), TRUE))
         return found
-    if declared.kind in ("bool", "set"):
+    if declared.kind in ("bool", "set") and not declared.optional:
         slots = {(declared.symbol(m),): Slot(name, m) for m in declared.members} or {(): Slot(name)}  # type: ignore[dict-item]
         flags = {args: cell(slot, Type("bool"), slot_value(fixed, slot)) for args, slot in slots.items()}
         literals = {args: terms.equal(flag, _TRUTHS[1]) for args, flag in flags.items()}
         return [Row(args, literal) for args, literal in literals.items() if literal != FALSE]
     value = cell(Slot(name), declared, slot_value(fixed, Slot(name)))
-    if isinstance(value, Pick):
-        return [Row((option,), literal) for option, literal in value.options.items()]
-    return [Row((value,), TRUE)]
+    options = value.options if isinstance(value, Pick) else {value: TRUE}
+    # An optional bool that is false has a row too. No rule can read it, but it tells a claim false from none.
+    return [
+        Row(() if declared.kind == "bool" and option == _TRUTHS[1] else (option,), literal)
+        for option, literal in options.items()
+        if option != NULL
+    ]
 
 
 def open_set_rows(
@@ -346,14 +351,32 @@ def open_set_rows(
 
 def variable(terms: Terms, slot: Slot, declared: Type) -> Value:
     circuit = terms.circuit
-    if declared.kind == "bool":
+    if declared.kind == "bool" and not declared.optional:
         return Pick({_TRUTHS[0]: -circuit.flag(slot), _TRUTHS[1]: circuit.flag(slot)})
     number = circuit.number(slot, *value_range(declared), real=declared.kind == "rational")
-    if declared.kind == "enum":
-        return Pick({declared.symbol(m): circuit.equal(number, at) for at, m in enumerate(declared.members)})
+    present = has_value(circuit, number, declared)
+    absent = {NULL: -present} if declared.optional else {}
+    if declared.kind in ("bool", "enum"):
+        symbols = [declared.symbol(member) for member in declared.members] or _TRUTHS
+        return Pick({symbol: circuit.equal(number, at) for at, symbol in enumerate(symbols)} | absent)
+    if declared.optional and declared.kind != "string" and declared.low is None:
+        number = circuit.when(present, number)  # the number for none is so large that its powers meet a limit
     if declared.scale:
-        return circuit.weighted([(declared.as_number(1), number)])
-    return Text(number) if declared.kind == "string" else number
+        number = circuit.weighted([(declared.as_number(1), number)])
+    value = Text(number) if declared.kind == "string" else number
+    return Pick({value: present} | absent) if absent else value
+
+
+def has_value(circuit: Circuit, number: Number, declared: Type) -> int:
+    """The literal that says that a slot's variable does not stand for none."""
+    return circuit.at_least(number, least_value(declared)) if declared.optional else TRUE
+
+
+def is_value(circuit: Circuit, node: int, declared: Type, number: Exact) -> int:
+    """That a slot's variable stands for the same as a number. Many fractions may stand for none."""
+    if stands_for_none(declared, number):
+        return -has_value(circuit, circuit.value(node), declared)
+    return circuit.is_set_to(node, number)
 
 
 def claim_literal(formula: Formula, rows: Mapping[str, list[Row]], terms: Terms) -> int:

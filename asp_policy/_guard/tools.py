@@ -157,19 +157,26 @@ class Tool:
         def read(facts: Mapping[str, object]) -> object:
             return engine_of(policy).reader.read(facts, engine_of(policy).budget())
 
-        def differ(name: str, one: object, other: object) -> bool:
-            return one is not None and other is not None and read({name: one}) != read({name: other})
+        def says(facts: Mapping[str, object], name: str) -> bool:
+            """None is unknown, but of an optional input it says that there is none."""
+            is_optional = name in inputs and inputs[name].type.optional
+            return name in facts and (facts[name] is not None or is_optional)
 
-        paths = engine_of(policy).reader.paths
+        def differ(name: str, one: Mapping[str, object], other: Mapping[str, object]) -> bool:
+            return (
+                says(one, name) and says(other, name) and read({name: one[name]}) != read({name: other[name]})
+            )
+
+        inputs, paths = engine_of(policy).model.inputs, engine_of(policy).reader.paths
         known: dict[str, object] = {}
         for source in self.facts or {}, call._facts, *found:
             given = _mapping(source, "a lookup")
             if (named := paths.named(given)) is not given:  # no argument may fill a gap in a trusted object
                 self.trusted.update(paths.spoken_for(given))
             for name, value in named.items():
-                if differ(name, known.get(name), value):
+                if differ(name, known, named):
                     raise error("lookup", f"two trusted sources disagree about `{name}`")
-                if known.get(name) is None:
+                if not says(known, name):
                     known[name] = copied(value)
         self.trusted.update(known)
         try:
@@ -178,7 +185,6 @@ class Tool:
             message = f"the arguments could not be read: {type(problem).__name__}: {str(problem)[:200]}"
             raise error("arguments", message) from problem
         read(stated)
-        inputs = engine_of(policy).model.inputs
         for name, value in stated.items():
             check_spelling(name, value, inputs[name].type)
         facts = {name: value for name, value in stated.items() if name not in self.trusted}
@@ -186,7 +192,7 @@ class Tool:
         if facts and found and not any(found) and inputs.keys() <= {*facts, *(self.facts or ())}:
             advice = 'say which it is, with `lookup={"input": function}`'
             raise error("lookup", "the lookup left out a fact that is also an argument", advice=advice)
-        return facts | known, [name for name in stated if differ(name, stated[name], known.get(name))]
+        return facts | known, [name for name in stated if differ(name, stated, known)]
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:

@@ -11,7 +11,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._interview.questions import Answer, AskedFact, BuiltIn, Question, place_of
 from asp_policy._interview.trace import Entry, Trace
 from asp_policy._interview.weights import Weights
-from asp_policy._model.model import Facts, Model
+from asp_policy._model.model import NONE, Facts, Model
 from asp_policy._model.slots import Slot, with_values
 from asp_policy._model.values import write_facts, write_value
 from asp_policy._policy import Policy, engine_of
@@ -32,7 +32,7 @@ class AnswerLog:
 
     @property
     def unavailable(self) -> frozenset[str]:
-        return frozenset(name for name, entry in self.entries.items() if entry.value is None)
+        return frozenset(name for name, entry in self.entries.items() if entry.answer is None)
 
     def wording(self, place: AskedFact) -> tuple[str, str | None]:
         """The text of a question, and its context."""
@@ -65,7 +65,7 @@ class AnswerLog:
         """Other answers stand, but for those about the cells of a table that is no longer the same."""
         old, place = self._standing(name)
         entry, facts = self._entered(name, place, answer, self.facts)
-        if entry.value != old.value:
+        if entry.answer != old.answer:
             self.facts = facts
             self._withdraw_cells(name)
         if entry != old:
@@ -82,7 +82,7 @@ class AnswerLog:
         for entry in trace.asked:
             try:
                 self._refuse_another_question(entry, trace)
-                answer = Answer(entry.value, evidence=entry.evidence, source=entry.source, note=entry.note)
+                answer = Answer(entry.answer, evidence=entry.evidence, source=entry.source, note=entry.note)
                 self.add(entry.name, answer)
             except PolicyError as problem:
                 cause = problem.diagnostics[0].message
@@ -110,6 +110,7 @@ class AnswerLog:
         value = place.read(self._reader, self._model, answer.value)
         written = write_value(place.type, value)
         entry = Entry(name, written, *self.wording(place), answer.source, answer.evidence, answer.note)
+        entry = replace(entry, none=True) if value is NONE else entry
         if place.cell:
             assert not isinstance(value, frozenset | tuple)
             return entry, with_values(facts, {Slot(place.input, place.cell): value})

@@ -36,7 +36,7 @@ from asp_policy._interview.results import InterviewResult, ReplayResult
 from asp_policy._interview.trace import Trace, TraceFile, read_trace
 from asp_policy._interview.weights import Weights
 from asp_policy._model.clauses import Clause, atoms_in
-from asp_policy._model.model import Cell, Facts, Rule, identity
+from asp_policy._model.model import NONE, Cell, Facts, Rule, identity
 from asp_policy._model.slots import Slot, with_values
 from asp_policy._model.values import describe_type, show_value, write_facts, write_value
 from asp_policy._model.verdicts import Missing, Verdict
@@ -143,7 +143,7 @@ class Interview:
 
     @guarded
     def answer(self, question: Question | str, value: object) -> None:
-        """The value is a fact, None for unknown, or an `Answer`. Any unknown fact may be answered."""
+        """The value is a fact, None for unknown, NONE or an `Answer`. Any unknown fact may be answered."""
         with self._changing():
             self._answers.add(*_arguments(question, value))
 
@@ -416,6 +416,10 @@ def _why_asked(inquiry: Inquiry, place: AskedFact) -> list[str]:
         with suppress(Undecidable, PolicyError):
             facts = with_values(inquiry.facts, {Slot(place.input, place.cell): value})
             lines.append(f"If {spelt}: {_consequence(inquiry.about(facts))}.")
+    if place.type.optional:
+        with suppress(Undecidable, PolicyError):
+            facts = with_values(inquiry.facts, {Slot(place.input, place.cell): NONE})
+            lines.append(f"If there is none: {_consequence(inquiry.about(facts))}.")
     return lines
 
 

@@ -14,8 +14,8 @@ from asp_policy._base.errors import PolicyError, error, nearest, shorten
 from asp_policy._base.limits import Budget
 from asp_policy._interview.trace import Entry
 from asp_policy._model.fact_text import parse_typed
-from asp_policy._model.facts import FactReader, undeclared
-from asp_policy._model.model import Facts, Model, Type, Value
+from asp_policy._model.facts import UNKNOWN, FactReader, undeclared
+from asp_policy._model.model import NONE, Facts, Model, Type, Value
 
 _CELL = re.compile(r"(.+)\[([1-9][0-9]{0,8})\]\.(.+)")
 
@@ -28,6 +28,9 @@ class AskedFact(NamedTuple):
     cell: tuple[int, int] | None = None  # its row and column, from 0
 
     def read(self, reader: FactReader, model: Model, value: object) -> Value | None:
+        """The value is an answer, so None is unknown for every type."""
+        if value is None:
+            return None
         if self.cell is None:
             return reader.read({self.input: value}, Budget()).get(self.input)
         row, column = self.cell
@@ -57,7 +60,13 @@ def place_of(model: Model, name: object) -> AskedFact:
 
 def typed_value(model: Model, name: str, text: str) -> object:
     """A value as a person types it, which is as `--set` takes it."""
-    return parse_typed(text, name, place_of(model, name).type)
+    declared = place_of(model, name).type
+    return as_answer(parse_typed(text, name, declared), declared)
+
+
+def as_answer(fact: object, declared: Type) -> object:
+    """Among facts, None says of an optional type that there is none. In an answer it is always unknown."""
+    return None if fact is UNKNOWN else NONE if fact is None and declared.optional else fact
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +82,11 @@ class Question:
     policy_context: str | None
     row: dict[str, Any] | None = field(hash=False)  # for a cell: what is known of its row
     _inside: Inside = field(repr=False, compare=False)
+
+    @property
+    def optional(self) -> bool:
+        """Whether the answer may be NONE."""
+        return self._inside.place.type.optional
 
     def __str__(self) -> str:
         return self.text
@@ -92,7 +106,7 @@ class Inside(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """A value with what backs it. None is unknown, and `note` may say why."""
+    """A value with what backs it. None is unknown, and `note` may say why. NONE says that there is none."""
 
     value: Any
     evidence: str | None = field(default=None, kw_only=True)
@@ -134,7 +148,7 @@ class Lookup(BuiltIn, ABC):
         if entry.source != self._source:
             return None
         read = question._inside.read
-        return read(consult([self], question).value) == read(entry.value)
+        return read(consult([self], question).value) == read(entry.answer)
 
 
 class GoBack(Exception):

@@ -8,6 +8,7 @@ from typing import Any
 from asp_policy._base.results import FORMAT, plain
 from asp_policy._english.text import extent_of, joined, listed, section, sentence, shown_value
 from asp_policy._interview.trace import Entry
+from asp_policy._model.model import NONE
 from asp_policy._model.verdicts import Missing
 from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, questions
 
@@ -50,7 +51,7 @@ class InterviewResult:
                 parts[-1].append(f"The source document does not state: {', '.join(assumed)}.")
             if result.verdict == "open" and not (result.missing or result.reason):
                 parts.append(["No further fact would settle it: the policy itself leaves a choice."])
-        unknown = {entry.name for entry in self.asked if entry.value is None}
+        unknown = {entry.name for entry in self.asked if entry.answer is None}
         lacking = [item for item in result.missing if item.name in unknown]
         others = [item for item in result.missing if item.name not in unknown]
         parts.append(section("Needed, but unknown", questions(lacking)))
@@ -103,13 +104,13 @@ def _outcome(result: CheckResult | DecideResult) -> list[str]:
 
 
 def spelt(value: object) -> str:
-    if value is None or isinstance(value, bool):
-        return {None: "UNKNOWN", True: "YES", False: "NO"}[value]
+    if value is None or value is NONE or isinstance(value, bool):
+        return {None: "UNKNOWN", NONE: "NONE", True: "YES", False: "NO"}[value]
     return shown_value(value)
 
 
 def _answers(entries: tuple[Entry, ...]) -> list[str]:
-    values = [spelt(entry.value) for entry in entries]
+    values = [spelt(entry.answer) for entry in entries]
     width = max((len(value) for value in values if len(value) <= _WIDEST_VALUE), default=3)
     lines = []
     for entry, value in zip(entries, values, strict=True):

@@ -11,6 +11,7 @@ from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.files import as_path, read_file, to_json, write_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._base.results import Record
+from asp_policy._model.model import NONE
 from asp_policy._syntax.json_data import parse_json
 
 FORMAT = 1
@@ -18,8 +19,11 @@ _KIND = "interview trace"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    """One question with its answer. The value is written as in a file of facts, and None is unknown."""
+class Entry(Record):
+    """One question with its answer. The value is written as in a file of facts.
+
+    None is unknown, unless `none` is true: then the answer was that there is none.
+    """
 
     name: str
     value: Any
@@ -28,6 +32,14 @@ class Entry:
     source: str | None = None
     evidence: str | None = None
     note: str | None = None
+    none: bool | None = None
+
+    _optional = ("none",)
+
+    @property
+    def answer(self) -> Any:
+        """As an oracle would give it."""
+        return NONE if self.none else self.value
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,10 @@ from typing import Any
 from asp_policy._base.errors import error, nearest, shorten
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
-from asp_policy._interview.questions import AskedFact, place_of
+from asp_policy._interview.questions import AskedFact, as_answer, place_of
 from asp_policy._model.fact_text import Unquoted, interpret_value
-from asp_policy._model.model import Cell, Type
-from asp_policy._model.slots import Slot
+from asp_policy._model.model import NONE, Cell, Type
+from asp_policy._model.slots import Slot, none_number
 from asp_policy._model.values import write_value
 from asp_policy._policy import Policy, engine_of
 from asp_policy._syntax.json_data import parse_json
@@ -32,7 +32,7 @@ class Weights:
         self.costs: dict[str, Any] = {}  # this and the next are as a trace holds them
         self.likelihoods: dict[str, Any] = {}
         self._costs: dict[Slot, float] = {}
-        self._chances: dict[Slot, dict[Cell, float]] = {}
+        self._chances: dict[Slot, dict[Any, float]] = {}
         for name, cost in _mapping(costs, "the costs").items():
             key, _ = self._key(name)
             self.costs[name] = self._costs[key] = _number(cost, f"the cost of `{name}`", _GREATEST_COST)
@@ -54,6 +54,7 @@ class Weights:
         if isinstance(slot.part, str | int):
             stated = {True: stated[slot.part]} if slot.part in stated else {}
         numbering = {member: at for at, member in enumerate(declared.members)} or strings
+        stated = {none_number(declared) if value is NONE else value: p for value, p in stated.items()}
         numbers = [
             (numbering.get(value, len(strings)) if isinstance(value, str) else value, chance)
             for value, chance in stated.items()
@@ -84,12 +85,13 @@ class Weights:
         for spelt, chance in _mapping(chances, f"the likelihoods of `{name}`", "values").items():
             value = (
                 interpret_value(Unquoted(spelt), place.type, Budget())
-                if kind == "bool" and isinstance(spelt, str)
+                if (kind == "bool" and isinstance(spelt, str)) or (place.type.optional and spelt == "null")
                 else spelt
             )
+            value = as_answer(value, place.type)
             known = place.read(self._reader, self._model, [value] if kind == "set" else value)
             if known is None:
-                raise error("usage", f"the likelihoods of `{name}` are for its values, and null is none")
+                raise error("usage", f"the likelihoods of `{name}` are for its values, and null is not one")
             key = min(known) if isinstance(known, frozenset) else known
             read[key] = _number(chance, f"a likelihood of `{name}`", 1)
         if kind != "set" and sum(read.values()) > 1.001:
@@ -104,6 +106,8 @@ def _keys(slot: Slot) -> list[Slot]:
 
 
 def _key_for(declared: Type, value: Cell) -> str:
+    if value is NONE:
+        return "null"
     return str(value).lower() if isinstance(value, bool) else str(write_value(declared, value))
 
 

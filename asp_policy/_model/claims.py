@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from asp_policy._base.limits import MAX_CLAIM_CHARS, MAX_NESTING, within_limit
 from asp_policy._model import amounts, dates
 from asp_policy._model.facts import member_reader, read_string
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some
-from asp_policy._model.model import NUMERIC, Declaration, Model, Type
+from asp_policy._model.model import NULL, NUMERIC, Declaration, Model, Type
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.values import BadValue, describe_type, show_members
 from asp_policy._syntax.tree import Symbol
@@ -78,7 +79,7 @@ class Conditions:
         if declared.kind == "set":
             return [(f"a member of `{name}`", declared.member_type)]
         if declared.kind != "table":
-            return [(f"`{name}`", declared)]
+            return [(f"`{name}`", replace(declared, optional=False))]  # none has no atom
         cells = [(f"`{column}` in `{name}`", cell) for column, cell in declared.columns]
         return [(f"a row number of `{name}`", _ROW_NUMBER), *cells] if name in self._model.inputs else cells
 
@@ -86,6 +87,8 @@ class Conditions:
         if isinstance(arg, Tree):
             token = next(arg.scan_values(lambda value: isinstance(value, Token)), None)
             raise self._error("claim-type", f"{place} is {_NOUNS[declared.kind]}, not a compound term", token)
+        if arg == "null" and declared.optional:
+            return NULL
         value = self._value(arg, place, declared)
         is_too_fine = (
             isinstance(value, Fraction) and declared.kind != "rational" and declared.as_cell(value) % 1
@@ -141,7 +144,7 @@ class Conditions:
             message = f"`{right}` is ambiguous: it is both a value of `{left}` and {second}"
             advice = f'write "{right}" in quotes for the value' if kind == "enum" else None
             raise self._error("claim-type", message, right, advice)
-        if right == "null" and kind != "bool":
+        if right == "null" and (kind != "bool" or declaration.type.optional):
             return HasValue(declaration.name, negated=op == "=")
         return self._against_value(declaration, op, right)
 
@@ -169,13 +172,14 @@ class Conditions:
             differ = op == "!="
             holds = All((Holds(left.name), Holds(right.name, negated=differ)))
             fails = All((Holds(left.name, negated=True), Holds(right.name, negated=not differ)))
-            return Some((holds, fails))
+            return _with_values(Some((holds, fails)), left, right)
         return Compare(Reference(left.name), op, Reference(right.name))
 
     def _against_value(self, declaration: Declaration, op: str, token: Any) -> Formula:
         value = self._value(token, f"`{declaration.name}`", declaration.type)
         if declaration.type.kind == "bool":
-            return Holds(declaration.name, negated=(value == ("true",)) != (op == "="))
+            holds = Holds(declaration.name, negated=(value == ("true",)) != (op == "="))
+            return _with_values(holds, declaration) if holds.negated else holds
         return Compare(Reference(declaration.name), op, value)
 
     def _value(self, token: Any, place: str, declared: Type) -> Symbol:
@@ -234,6 +238,12 @@ class Conditions:
     def _error(self, code: str, message: str, token: Any, advice: str | None = None) -> PolicyError:
         start, length = (0, len(self._text)) if token is None else (token.start_pos, len(token))
         return error(code, message, span_at(self._text, start, self._file, length), advice)
+
+
+def _with_values(comparison: Formula, *bools: Declaration) -> Formula:
+    """A comparison fails if an optional bool has no value, though its atom is then as if it were false."""
+    present = [HasValue(item.name) for item in bools if item.type.optional]
+    return All((*present, comparison)) if present else comparison
 
 
 def _convert(token: Any, declared: Type, zone: str | None, is_given: bool) -> Symbol:

@@ -100,6 +100,9 @@ def _rewritten(wanted: ValueType, value: Symbol | None) -> tuple[str, str | None
             f"`set({word})` holds any {word}; for a set with one member, give that member another name",
             None,
         )
+    if value == NULL and (place := wanted.place) and place.type.optional:
+        atom = f"{place.name}_{place.column}(Row, _)" if place.column else f"{place.name}(_)"
+        return f"where there is none, there is no atom: write `not {atom}`", None
     if value == NULL:
         return (
             "a fact that is left out is unknown, not `null`; if there may be none, declare it `optional`",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from datetime import date
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, cast
@@ -106,6 +107,13 @@ class _TypeReader:
 
     def type(self, written: Written, in_table: bool = False) -> Type:
         word = written.word
+        if written.optional:
+            declared = self.type(written._replace(optional=None), in_table)
+            if declared.kind in ("set", "table"):
+                message, advice = f"a {declared.kind} cannot be optional", "`[]` says that there are none"
+                raise self.error("bad-type", message, written.optional, advice)
+            # A scalar output may have no value in any case, and one that is a bool is then false.
+            return replace(declared, optional=in_table or self._annotation.keyword == "input")
         if word == "decimal":
             message = "`decimal` is no longer a type: its rules saw 19.99 as 1999, and now they see 19.99"
             advice = "run `asppolicy upgrade`. Do not rename the type by hand: the rules must change too"

@@ -13,7 +13,7 @@ from typing import Any
 from asp_policy._base.errors import PolicyError, error, shorten
 from asp_policy._base.files import decode, read_input, span_at
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
-from asp_policy._model.facts import not_a_mapping, undeclared
+from asp_policy._model.facts import UNKNOWN, not_a_mapping, undeclared, unknown
 from asp_policy._model.model import Model, Type
 from asp_policy._model.paths import Paths
 from asp_policy._syntax.json_data import parse_json
@@ -41,17 +41,17 @@ _is_no_value = re.compile(NO_VALUE).fullmatch
 _is_no_text = re.compile(NO_TEXT).fullmatch
 
 _STARTS_AS_JSON = r'\s*+(?:\[\s*+)?(?:\{\s*+["}“]|\])'
-_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_NULLS = frozenset({"null", "Null", "NULL"})
 
 
 def read_text(text: str, declared: Type) -> object:
-    """A scalar or a set, as `FactReader` takes it; None is unknown. What is amiss is left as it is."""
+    """A scalar or a set, as `FactReader` takes it. What is amiss is left as it is."""
     text = unpadded(text)
     if not text or (_is_no_value(text) and {text, text.lower()}.isdisjoint(declared.members)):
-        return None
+        return None if text in _NULLS else unknown(declared)
     match declared.kind:
         case "string" if _is_no_text(text):
-            return None
+            return unknown(declared)
         case "bool":
             return _BOOLS.get(text.casefold(), text)
         case "set" if declared.element == "string" and _is_no_text(text):
@@ -117,7 +117,7 @@ def parse_typed(text: str, name: str, declared: Type) -> object:
     bare = unpadded(text)
     if not bare:
         empty = {"set": "[]", "table": "[]", "string": "'\"\"'"}.get(declared.kind)
-        advice = f"write {name}=null if it is unknown" + (
+        advice = f"write {name}=null if {'there is none' if declared.optional else 'it is unknown'}" + (
             f", or {name}={empty} if it is empty" if empty else ""
         )
         raise error("bad-setting", f"`{name}=` has no value", advice=advice)
@@ -151,18 +151,19 @@ def _interpret(
     fields: dict[str, Any], types: dict[str, Type], budget: Budget, literal: bool = False
 ) -> dict[str, object]:
     """Whatever is undeclared or of the wrong shape is left for `FactReader` to report."""
-    return {
+    read = {
         name: interpret_value(value, types[name], budget, literal) if name in types else value
         for name, value in fields.items()
     }
+    return {name: value for name, value in read.items() if value is not UNKNOWN}
 
 
 def interpret_value(value: object, declared: Type, budget: Budget, literal: bool = False) -> object:
     """YAML's unquoted scalars are bare text. If `literal`, only YAML's own nulls are unknown."""
     budget.check()
     if isinstance(value, Unquoted):
-        if value in _NULLS:
-            return None
+        if not value or value == "~" or value in _NULLS:
+            return None if value else unknown(declared)
         is_kept = declared.kind in ("set", "table") or (literal and declared.kind == "string")
         return str(value) if is_kept else read_text(str(value), declared)
     if isinstance(value, list) and declared.kind == "set":

@@ -8,16 +8,17 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Set
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, shorten
 from asp_policy._base.limits import MAX_DIGITS, Budget, within_limit
 from asp_policy._model import amounts, dates
-from asp_policy._model.model import Cell, Facts, Model, Row, Type, Value
+from asp_policy._model.model import NONE, Cell, Facts, Model, Row, Type, Value
 from asp_policy._model.paths import Paths, fields_of
 from asp_policy._model.values import BadValue, describe_type
 
@@ -33,8 +34,25 @@ MAX_PROBLEMS = 20
 _ListReader: TypeAlias = Callable[[Any, Budget, list[Diagnostic]], Value]
 
 
+class Unknown(Enum):
+    """What the readers of text give for a blank where None would say that there is none."""
+
+    UNKNOWN = None
+
+
+UNKNOWN: Final = Unknown.UNKNOWN
+
+
+def unknown(declared: Type) -> Unknown | None:
+    """What `FactReader` takes for unknown, in place of a value of this type."""
+    return UNKNOWN if declared.optional else None
+
+
 def scalar_reader(name: str, declared: Type, zone: str | None) -> ScalarReader:
     """`name` is the input's or the column's, and `zone` is the policy's timezone."""
+    if declared.optional:
+        read = scalar_reader(name, replace(declared, optional=False), zone)
+        return lambda value: NONE if value is None or value is NONE else read(value)
     match declared.kind:
         case "bool":
             return _read_bool
@@ -84,6 +102,8 @@ def member_reader(declared: Type) -> Callable[[Any], str]:
     def read(value: Any) -> str:
         if type(value) is str and value in exact:
             return value
+        if value is NONE:  # whose name could pass for a member's
+            raise BadValue
         spellings = (value.value, value.name) if isinstance(value, Enum) else (value,)
         texts = [text for text in spellings if isinstance(text, str)]
         found = sorted({member for text in texts for member in matches(text)})
@@ -221,6 +241,7 @@ class FactReader:
         self._model = model
         self._scalars: dict[str, ScalarReader] = {}
         self._lists: dict[str, _ListReader] = {}
+        self._optional = {name for name, declared in model.inputs.items() if declared.type.optional}
         for name, declaration in model.inputs.items():
             if declaration.type.kind == "set":
                 self._lists[name] = _set_reader(name, declaration.type)
@@ -235,13 +256,13 @@ class FactReader:
         fields = facts if type(facts) is dict else {} if facts is None else fields_of(facts)
         if fields is None:
             raise not_a_mapping(facts)
-        scalars = self._scalars
+        scalars, optional = self._scalars, self._optional
         known: Facts = {}
         problems: list[Diagnostic] = []
         for name, value in fields.items():
             try:
                 if name in scalars:
-                    if value is not None:
+                    if value is not (UNKNOWN if name in optional else None):
                         known[name] = scalars[name](value)
                 elif name not in self._lists:
                     _report(problems, undeclared(name, self._model), budget)
@@ -304,6 +325,7 @@ def _table_reader(name: str, declared: Type, zone: str | None) -> _ListReader:
         column: (position, scalar_reader(column, cell_type, zone), cell_type)
         for position, (column, cell_type) in enumerate(declared.columns)
     }
+    blanks = {column: unknown(cell_type) for column, cell_type in declared.columns}
 
     def read_row(number: int, row: object, budget: Budget, problems: list[Diagnostic]) -> Row:
         fields = row if type(row) is dict else fields_of(row)
@@ -319,7 +341,7 @@ def _table_reader(name: str, declared: Type, zone: str | None) -> _ListReader:
                 message = f"{_name(column)}, in `{name}[{number}]`, is not a column of `{name}`"
                 advice = _offer(column, columns, "columns")
                 _report(problems, Diagnostic("unknown-fact", message, advice=advice), budget)
-            elif value is not None:
+            elif value is not blanks[column]:
                 position, read_cell, cell_type = columns[column]
                 try:
                     cells[position] = read_cell(value)
@@ -364,7 +386,7 @@ def _name(name: object) -> str:
 def _show(value: object) -> str:
     """A supplied value for a message: short, however large or deep the value is."""
     if isinstance(value, Enum):
-        return f"{type(value).__name__}.{value.name}"
+        return "none" if value is NONE else f"{type(value).__name__}.{value.name}"
     if isinstance(value, str):
         return json.dumps(shorten(value), ensure_ascii=False)
     if isinstance(value, int) and abs(value) >= 10 ** (2 * MAX_DIGITS):

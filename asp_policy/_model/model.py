@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
+from enum import Enum
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias
 
 from asp_policy._base.errors import Diagnostic, Span
 from asp_policy._base.limits import MAX_DIGITS, Budget, Exact
@@ -27,9 +28,18 @@ INSTANT_PLACES = 9  # of a second
 SECOND: int = 10**INSTANT_PLACES  # as a `Cell`
 NULL: Symbol = ("null",)  # what a row holds where an optional cell has no value
 
+
+class Absent(Enum):
+    """The value of an optional fact that is known to have none. Python's None is unknown."""
+
+    NONE = None
+
+
+NONE: Final = Absent.NONE
+
 # Values after reading: a number counts its type's last place, so 19.99 euros are 1999. Only a `rational` may
 # be a fraction. A member is its bare name.
-Cell: TypeAlias = bool | int | Fraction | str
+Cell: TypeAlias = bool | int | Fraction | str | Absent
 Row: TypeAlias = tuple[Cell | None, ...]  # in the order of the columns; None is unknown
 Value: TypeAlias = Cell | frozenset[Any] | tuple[Row, ...]  # a set holds names, or an open set's values
 KeyPath: TypeAlias = tuple[str, ...]  # the keys that lead to a value in the caller's own object
@@ -69,6 +79,10 @@ class Type:
     def grain(self) -> Exact:
         """The least step between two cells that an example should use, so that people can read it."""
         return Fraction(1, 1000) if self.kind == "rational" else SECOND if self.kind == "datetime" else 1
+
+    @property
+    def has_optional(self) -> bool:
+        return self.optional or any(column.optional for _, column in self.columns)
 
     def as_number(self, cell: Any) -> Exact:
         """A numeric cell as rules see it."""
@@ -173,6 +187,11 @@ class Model:
         """The atom's own name, or for a column predicate its table's."""
         column = self.columns.get(atom.signature)
         return column.table if column else atom.name
+
+
+def presence(name: str) -> Atom:
+    """The private atom that says that an optional input has a value. For a bool, no other atom does."""
+    return Atom(f"#has {name}")
 
 
 def shown_atom(term: Term) -> Atom | None:

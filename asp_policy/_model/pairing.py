@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from asp_policy._base.errors import Span
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
-from asp_policy._model.model import AMOUNTS, Declaration, Model, Rule, Type, Value
+from asp_policy._model.model import AMOUNTS, NONE, NULL, Declaration, Model, Rule, Type, Value, presence
 from asp_policy._model.rewriting import (
     PROBE,
     applying,
@@ -60,6 +60,7 @@ def common_type(a: Type, b: Type) -> Type | None:
         members=tuple(dict.fromkeys(a.members + b.members)),
         quoted=tuple(dict.fromkeys(a.quoted + b.quoted)),
         columns=tuple(columns.items()),
+        optional=a.optional or b.optional,
     )
     lows = [common.as_cell(side.as_number(side.low)) for side in (a, b) if side.low is not None]
     highs = [common.as_cell(side.as_number(side.high)) for side in (a, b) if side.high is not None]
@@ -92,9 +93,12 @@ def _bridge(name: str, own: Type, common: Type) -> tuple[tuple[Term, ...], Atom]
 
 def _misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]]:
     """Bodies that hold where a value of the common type is not of the policy's own."""
+    if common.optional and not own.optional:
+        yield (replace(presence(name), negations=1),)
     whole, cells = _whole(name, common), cell_types(common)
     for cell, kind in cell_types(own).items():
         wide, value = cells[cell], Variable(f"V{cell}")
+        present = [Comparison((value, Constant(NULL)), ("!=",))] if cell and wide.optional else []
         tests: list[tuple[Term, str, Any]] = [
             (value, "=", wide.symbol(m)) for m in wide.members if m not in kind.members
         ]
@@ -104,7 +108,9 @@ def _misfits(name: str, own: Type, common: Type) -> Iterator[tuple[Literal, ...]
         if _fineness(kind)[:2] < _fineness(wide)[:2]:
             tests.append((Operation("\\", (value, Constant(kind.as_number(1)))), "!=", 0))
         for term, op, constant in tests:
-            yield whole, Comparison((term, Constant(constant)), (op,))
+            yield whole, *present, Comparison((term, Constant(constant)), (op,))
+        if present and not kind.optional:
+            yield whole, Comparison((value, Constant(NULL)), ("=",))
 
 
 def common_json(value: Value, common: Type, sides: list[Type]) -> Any:
@@ -120,7 +126,11 @@ def common_json(value: Value, common: Type, sides: list[Type]) -> Any:
             for row in value
         ]
     coarse = min(sides, key=_fineness)
-    if common.kind in AMOUNTS and type(cell := coarse.as_cell(common.as_number(value))) is int:
+    if (
+        common.kind in AMOUNTS
+        and value is not NONE
+        and type(cell := coarse.as_cell(common.as_number(value))) is int
+    ):
         return write_value(coarse, cell)
     return write_value(common, value)
 

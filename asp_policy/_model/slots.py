@@ -1,15 +1,17 @@
 """A slot is one place in the facts: a scalar, a set's member or a cell. Each has a variable.
 
+That of an optional slot has one number more than the type has values: the least, which stands for none.
 An open set also has a slot for itself as a whole, which has none. In a sample, it is a table of one column.
 """
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from math import floor
 from typing import Any, NamedTuple
 
-from asp_policy._base.limits import INFINITY
-from asp_policy._model.model import Cell, Facts, Model, Type
+from asp_policy._base.limits import INFINITY, MAX_DIGITS, Exact
+from asp_policy._model.model import NONE, Cell, Facts, Model, Type
 
 # Names of the variables that stand for no input.
 SOME_ROW = "#row"  # something about the rows of an omitted table
@@ -103,6 +105,8 @@ def decoded(declared: Type, number: int) -> Any:
     """The value that a number stands for, in any scalar type but string. An open set starts empty."""
     if declared.element:
         return frozenset()
+    if stands_for_none(declared, number):
+        return NONE
     return (
         declared.members[number]
         if declared.kind == "enum"
@@ -113,7 +117,29 @@ def decoded(declared: Type, number: int) -> Any:
 
 
 def value_range(declared: Type) -> tuple[Any, Any]:
-    """The numbers that stand for a scalar type's values."""
+    """The numbers that stand for a scalar type's values, and for none."""
+    low, high = _range_of_values(declared)
+    return none_number(declared) if declared.optional else low, high
+
+
+def least_value(declared: Type) -> Any:
+    """For an optional type: the least number that stands for a value.
+
+    With no bound, that is so far beyond any fact that a search which gets there calls its result unbounded.
+    """
+    return max(_range_of_values(declared)[0], -(10 ** (2 * MAX_DIGITS + declared.scale)))
+
+
+def none_number(declared: Type) -> int:
+    least: Exact = least_value(declared)
+    return floor(least) - 1
+
+
+def stands_for_none(declared: Type, number: Any) -> bool:
+    return declared.optional and number < least_value(declared)
+
+
+def _range_of_values(declared: Type) -> tuple[Any, Any]:
     if declared.kind in ("bool", "enum"):
         return 0, len(declared.members or (False, True)) - 1
     if declared.kind == "string":

@@ -408,5 +408,4 @@ def _has_members(*types: ValueType) -> bool:
 
 def _is_null(held: ValueType, other: ValueType) -> bool:
     """Whether the other is the `null` that an optional cell may hold."""
-    is_optional = held.place is not None and held.place.type.optional and held.place.column is not None
-    return is_optional and other.literal is not None and other.literal.value == NULL
+    return held.may_be_null and other.literal is not None and other.literal.value == NULL

@@ -20,7 +20,7 @@ from asp_policy._base.graphs import components
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import Between, Goal, Test, Total, linear_form, variables
-from asp_policy._model.model import Declaration, Type
+from asp_policy._model.model import NULL, Declaration, Type
 from asp_policy._syntax.tree import (
     INFIMUM,
     SUPREMUM,
@@ -118,6 +118,7 @@ class ValueType(NamedTuple):
     currencies: frozenset[str] = frozenset()  # it may be an amount in any of these
     from_time: bool = False  # a plain number made from a date or an instant, which may pass for either
     truncations: tuple[Operation, ...] = ()  # the divisions that may have dropped a fraction of it
+    may_be_null: bool = False  # it is an optional cell, so it may be `null` whatever its kinds are
 
     @property
     def from_input(self) -> bool:
@@ -126,7 +127,7 @@ class ValueType(NamedTuple):
     @property
     def is_number(self) -> bool:
         """Whether arithmetic is sure to take it."""
-        return self.kinds <= NUMBERS and not self.may_be_infinite
+        return self.kinds <= NUMBERS and not self.may_be_infinite and not self.may_be_null
 
     @property
     def seen_kinds(self) -> Kinds:
@@ -346,7 +347,10 @@ class Types:
             for at, arg in enumerate(atom.args):
                 if declared and _is_trusted(declared[at]):
                     continue
-                if (joined := _either(types[at], self.of(arg, scope))) != types[at]:
+                found = self.of(arg, scope)
+                if found.may_be_null and _excludes_null((*statement.body, *condition), arg):
+                    found = found._replace(may_be_null=False)
+                if (joined := _either(types[at], found)) != types[at]:
                     types[at] = joined
                     yield atom.signature
         if self._shares_units and (statement.body or not isinstance(head, Atom)):
@@ -384,6 +388,10 @@ class Types:
         return changed
 
 
+def _excludes_null(body: Iterable[Literal], term: Term) -> bool:
+    return Comparison((term, Constant(NULL)), ("!=",)) in body
+
+
 def _links(goal: Literal | Goal) -> Iterator[_Link]:
     if isinstance(goal, Comparison | Test):
         chain = goal if isinstance(goal, Comparison) else Comparison((goal.left, goal.right), (goal.op,))
@@ -410,6 +418,7 @@ def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType
             unit=inner.scale if inner.kind in ("int", "decimal") else None,
             fractions=_DECLARED_FRACTIONS.get(inner.kind, Fractions.NONE),
             currencies=frozenset(filter(None, [inner.currency])),
+            may_be_null=inner.optional and column is not None,
         )
         for column, inner in places
     )
@@ -516,8 +525,8 @@ def _result(op: str, operands: list[ValueType]) -> ValueType:
     place = _first_input(operands)
     if not (first and last):
         kinds = _NOTHING.kinds
-    elif op == "neg" and not first <= NUMBERS:  # `-gold` is a constant
-        kinds, place = operands[0].seen_kinds, None
+    elif op == "neg" and (not first <= NUMBERS or operands[0].may_be_null):  # `-gold` is a constant
+        kinds, place = operands[0].seen_kinds | (CONSTANT if operands[0].may_be_null else frozenset()), None
     elif op in ("+", "-", "..") and not TIMES.isdisjoint(first | last):
         kinds = frozenset(_shifted(op, a, b) for a in first & NUMBERS for b in last & NUMBERS) or NUMBER
     elif op in ("@min", "@max") and first | last <= NUMBERS:
@@ -574,6 +583,8 @@ def _either(a: ValueType, b: ValueType) -> ValueType:
             from_time=a.from_time or b.from_time,
             truncations=_joined(a.truncations, b.truncations),
         )
+    if a.may_be_null or b.may_be_null:
+        joined = joined._replace(may_be_null=True)
     return _with_unit(_with_fractions(joined, a, b), b)
 
 
@@ -584,6 +595,8 @@ def _both(a: ValueType, b: ValueType) -> ValueType:
     best = b._replace(unit=a.unit, guessed=a.guessed) if _rank(b) > _rank(a) else a
     if best.may_be_infinite and not (a.may_be_infinite and b.may_be_infinite):
         best = best._replace(may_be_infinite=False)
+    if best.may_be_null and not all(side.may_be_null or side.kinds >= CONSTANT for side in (a, b)):
+        best = best._replace(may_be_null=False)
     return _with_unit(_with_fractions(best, a, b), b)
 
 

@@ -4,11 +4,22 @@ from __future__ import annotations
 
 import json
 import re
+from dataclasses import replace
 from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any
 
-from asp_policy._model.model import INSTANT_PLACES, Cell, Declaration, Facts, KeyPath, Model, Type, Value
+from asp_policy._model.model import (
+    INSTANT_PLACES,
+    NONE,
+    Cell,
+    Declaration,
+    Facts,
+    KeyPath,
+    Model,
+    Type,
+    Value,
+)
 from asp_policy._model.paths import Paths
 from asp_policy._syntax.spelling import show_exactly
 
@@ -17,6 +28,7 @@ _MOST_MEMBERS_SHOWN = 20
 
 _JSON_TYPES = {"string": "string", "int": "integer"}
 _FORMATS = {"date": "date", "datetime": "date-time"}
+_NULL_IS_NONE = {"description": "null says that there is none. Leave it out if it is unknown."}
 
 
 class BadValue(Exception):
@@ -44,7 +56,7 @@ def write_value(type: Type, value: Value | None) -> Any:
         ]
     if isinstance(value, int | Fraction) and type.kind in ("decimal", "rational", "date", "datetime"):
         return show_value(type, value)
-    return value
+    return None if value is NONE else value
 
 
 def write_cost(cost: int | Fraction) -> int | str:
@@ -53,7 +65,9 @@ def write_cost(cost: int | Fraction) -> int | str:
 
 def show_value(type: Type, value: Cell | None) -> str:
     """A scalar as people read it, and as a claim spells it."""
-    if value is None or isinstance(value, bool) or type.member_type.kind == "string" or value in type.quoted:
+    if value is None or value is NONE:
+        return "null"
+    if isinstance(value, bool) or type.member_type.kind == "string" or value in type.quoted:
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str):
         return value
@@ -78,6 +92,8 @@ def show_number(units: int, scale: int) -> str:
 
 def describe_type(type: Type) -> str:
     """What a type takes, worded to follow "must be"."""
+    if type.optional:
+        return f"{describe_type(replace(type, optional=False))}, or null if there is none"
     match type.kind:
         case "bool":
             return "true or false"
@@ -140,7 +156,7 @@ def write_facts(model: Model, facts: Facts) -> dict[str, object]:
 
 
 def facts_schema(model: Model) -> dict[str, Any]:
-    """Every input is optional, and may be null: both mean unknown."""
+    """An input that is left out is unknown. So is one that is null, unless its type is optional."""
     properties = {name: _input_schema(declaration) for name, declaration in model.inputs.items()}
     own = {"type": "object", "properties": properties, "additionalProperties": False}
     paths = Paths(model.inputs)
@@ -195,7 +211,10 @@ def type_schema(declared: Type) -> dict[str, Any]:
         case "set":
             return {"type": ["array", "null"], "items": {"type": "string", "enum": list(declared.members)}}
         case "table":
-            cells = {name: type_schema(column) for name, column in declared.columns}
+            cells = {
+                name: type_schema(column) | (_NULL_IS_NONE if column.optional else {})
+                for name, column in declared.columns
+            }
             row = {"type": "object", "properties": cells, "additionalProperties": False}
             return {"type": ["array", "null"], "items": row}
         case "atoms":
@@ -204,6 +223,7 @@ def type_schema(declared: Type) -> dict[str, Any]:
 
 def _input_schema(declaration: Declaration) -> dict[str, Any]:
     expects = f"It must be {describe_type(declaration.type)}."
+    expects += " Leave it out if it is unknown." * declaration.type.optional
     description = " ".join(filter(None, [declaration.text, declaration.context, expects]))
     return {**type_schema(declaration.type), "description": description}
 

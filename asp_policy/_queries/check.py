@@ -67,10 +67,10 @@ def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
 
 
 def _without_value(inquiry: Inquiry) -> tuple[str, ...]:
-    """Such an output fails `fee > 100` and `fee <= 100` alike, which a reader must be told."""
+    """Such a name fails `fee > 100` and `fee <= 100` alike, which a reader must be told."""
     claim, given, found = inquiry.question.claim, inquiry.question.given, []
     for name in dict.fromkeys(compared_names(claim) if claim else ()):
-        if name in inquiry.model.outputs:
+        if name in inquiry.model.outputs or inquiry.model.inputs[name].type.optional:
             question = inquiry.engine.remembered(
                 (HasValue(name), given), partial(Question, HasValue(name), given)
             )

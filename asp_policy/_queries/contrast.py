@@ -17,9 +17,18 @@ from asp_policy._circuit.nodes import FALSE
 from asp_policy._ground.grounding import Break
 from asp_policy._ground.relations import Row
 from asp_policy._ground.terms import Terms
-from asp_policy._model.model import NUMERIC, SECOND, Declaration, Facts, Model, Rule, Type
+from asp_policy._model.model import NONE, NUMERIC, SECOND, Declaration, Facts, Model, Rule, Type
 from asp_policy._model.rewriting import bounds_apart, renamed
-from asp_policy._model.slots import Slot, slot_type, slot_value, slots_of, value_range, with_values
+from asp_policy._model.slots import (
+    Slot,
+    none_number,
+    slot_type,
+    slot_value,
+    slots_of,
+    stands_for_none,
+    value_range,
+    with_values,
+)
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.missing import Point
 from asp_policy._reason.problem import Question
@@ -302,8 +311,11 @@ class Contrast:
         for _ in range(2):  # one input may be free to move only once another has
             free = {n: s for n, s in free.items() if case.values[n] != aims[s] and not case.move(n, aims[s])}
         for node, slot in free.items():
-            if slot_type(self._model, slot).kind in NUMERIC:
-                case.close_in(node, aims[slot], slot_type(self._model, slot).grain)
+            declared = slot_type(self._model, slot)
+            if declared.kind in NUMERIC and not stands_for_none(declared, case.values[node]):
+                aim = self._number(slot, {}, strings) if stands_for_none(declared, aims[slot]) else aims[slot]
+                if not (declared.optional and case.move(node, aim)):
+                    case.close_in(node, aim, declared.grain)
         numbers = {slot: case.values[variables[slot]] if slot in variables else aims[slot] for slot in aims}
         cells = {slot: cell_for(slot_type(self._model, slot), n, strings) for slot, n in numbers.items()}
         return with_values(self._shape, cells)
@@ -316,12 +328,14 @@ class Contrast:
             near = {}  # a set as a whole has no number, and its members have no order
         is_new_row = isinstance(slot.part, tuple) and isinstance(rows, tuple) and slot.part[0] >= len(rows)
         value = None if is_new_row else slot_value(near, slot)
+        if value is NONE:
+            return none_number(declared)
         if declared.kind == "string":
             row = slot.part[0] if isinstance(slot.part, tuple) else 0
             return strings.setdefault(f"text {row + 1}" if value is None else str(value), len(strings))
         if value is not None:
             return declared.members.index(value) if isinstance(value, str) else within_limit(value)
-        low, high = value_range(declared)
+        low, high = value_range(replace(declared, optional=False))
         return max(
             low,
             min({"date": _PLAIN_DAY, "datetime": _PLAIN_DAY * 86_400 * SECOND}.get(declared.kind, 0), high),

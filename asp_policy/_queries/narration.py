@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from asp_policy._base.errors import LimitError
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.intervals import Intervals
-from asp_policy._circuit.nodes import Linear
+from asp_policy._circuit.nodes import Linear, When, nodes_of
 from asp_policy._english.srg import accounts
 from asp_policy._english.terse import Gap, Terse
 from asp_policy._english.units import Unit, show_briefly
@@ -19,7 +19,7 @@ from asp_policy._ground.relations import Text
 from asp_policy._model.clauses import Clause, Goal
 from asp_policy._model.model import Facts, Type
 from asp_policy._model.program import Program
-from asp_policy._model.slots import SOME_ROW, slot_type
+from asp_policy._model.slots import SOME_ROW, slot_type, stands_for_none
 from asp_policy._model.values import show_value
 from asp_policy._queries.results import Step
 from asp_policy._reason.engine import Posed
@@ -65,12 +65,18 @@ class Speaker(dict[int, str | None]):
     """Fills the wordings in for one query. It maps a gap's number to its value, or None if that is open."""
 
     def __init__(
-        self, wordings: Wordings, facts: Facts, known: Intervals[list[int]], strings: dict[str, int]
+        self,
+        wordings: Wordings,
+        facts: Facts,
+        known: Intervals[list[int]],
+        strings: dict[str, int],
+        absent: Set[int],
     ) -> None:
         self._wordings = wordings
         self._known = wordings.known
         self._facts = facts
         self._bounds = known
+        self._absent = absent  # the nodes whose numbers stand for none
         self._texts = {number: text for text, number in strings.items()}
 
     def __missing__(self, number: int) -> str | None:
@@ -83,8 +89,9 @@ class Speaker(dict[int, str | None]):
             return show_value(unit, fact) if isinstance(fact, int | Fraction | str) else None
         if not isinstance(subject, Linear | Text):  # one of several constants
             return None
-        low, high = self._bounds.bounds(subject.number if isinstance(subject, Text) else subject)
-        if low != high:
+        number = subject.number if isinstance(subject, Text) else subject
+        low, high = self._bounds.bounds(number)
+        if low != high or not self._absent.isdisjoint(nodes_of(number)):
             return None
         return show(self._texts[low]) if isinstance(subject, Text) else show_briefly(unit, low)
 
@@ -145,7 +152,9 @@ class _Narrator:
         known = self._bounded(posed, values)
         if Wordings not in memo:
             memo[Wordings] = Wordings(engine.program)
-        self._phrase = Speaker(memo[Wordings], inquiry.facts, known, strings).phrase
+        self._phrase = Speaker(
+            memo[Wordings], inquiry.facts, known, strings, self._absent(posed, known)
+        ).phrase
         # Indexed by a literal, which counts from the end if it is negative.
         self._fails = fails = [not high for high in known.high] + known.low[:0:-1]
         self._failing_goal = {rule: self._sole_failure(some) for rule, some in self._instances.items()}
@@ -174,6 +183,20 @@ class _Narrator:
             if sweep := sweep_for(posed.problem.memo, circuit, range(2, len(circuit.nodes)), inquiry.budget):
                 return sweep(values, ranges)
         return Estimate(circuit, values, inquiry.budget, ranges=ranges)
+
+    def _absent(self, posed: Posed, known: Intervals[list[int]]) -> set[int]:
+        model, circuit = self._inquiry.model, posed.grounding.circuit
+        if not any(item.type.has_optional for item in model.inputs.values()):
+            return set()
+        nodes = {
+            node
+            for slot, node in circuit.slots.items()
+            if slot.name in model.inputs and stands_for_none(slot_type(model, slot), known.high[node])
+        }
+        # Rules read an unbounded number through a gate that makes it 0 where there is none.
+        unbounded = {node for node in nodes if slot_type(model, circuit.slot_of(node)).low is None}
+        gates = enumerate(circuit.nodes) if unbounded else ()
+        return nodes | {at for at, gate in gates if type(gate) is When and gate.operand in unbounded}
 
     def _sole_failure(self, instances: list[Instance]) -> Goal | None:
         """The first goal that fails, in a rule with one instance."""

@@ -84,7 +84,7 @@ class CheckResult(Result):
     reason: str | None = None
     steps: tuple[Step, ...] = ()
     valid_if: str | None = None
-    no_value: tuple[str, ...] = ()  # outputs that the claim compares, and that have no value
+    no_value: tuple[str, ...] = ()  # names that the claim compares, and that have no value
 
     def __bool__(self) -> bool:
         return bool(self.verdict)

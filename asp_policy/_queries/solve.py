@@ -18,7 +18,7 @@ from asp_policy._circuit.nodes import (
     nodes_of,
 )
 from asp_policy._ground.grounding import priorities, total_cost
-from asp_policy._ground.terms import Terms, variable
+from asp_policy._ground.terms import Terms, is_value, variable
 from asp_policy._model.model import AMOUNTS, Facts, Model, describe_rule, identity
 from asp_policy._model.program import COST, COST_FAULT
 from asp_policy._model.slots import (
@@ -276,7 +276,9 @@ class _Search:
                 self._outputs.unlike(name, self._outputs.atoms(name, answer)) for name in self._outputs.rows
             ]
             differences += [
-                -circuit.is_set_to(node, answer.values[node]) for node in self._varied.values() if node
+                -is_value(circuit, node, slot_type(self._inquiry.model, slot), answer.values[node])
+                for slot, node in self._varied.items()
+                if node
             ]
             self.solver.require([circuit.any(differences)])
             if (answer := self.solver.find([])) is None:

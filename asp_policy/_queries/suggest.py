@@ -12,9 +12,18 @@ from asp_policy._base.limits import Budget, Exact
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE, TRUE, Number
-from asp_policy._ground.terms import Terms
-from asp_policy._model.model import AMOUNTS, NUMERIC, SECOND, Facts, Model, Type, Value, identity
-from asp_policy._model.slots import Slot, fact_name, grouped_by_fact, slot_type, slot_value, with_values
+from asp_policy._ground.terms import Terms, has_value, is_value
+from asp_policy._model.model import AMOUNTS, NONE, NUMERIC, SECOND, Facts, Model, Type, Value, identity
+from asp_policy._model.slots import (
+    Slot,
+    fact_name,
+    grouped_by_fact,
+    none_number,
+    slot_type,
+    slot_value,
+    stands_for_none,
+    with_values,
+)
 from asp_policy._model.values import show_value, write_facts, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Change, Suggestion, SuggestResult
@@ -96,6 +105,8 @@ class _Search:
 
     def _number(self, slot: Slot) -> Exact | None:
         value, declared = slot_value(self._facts, slot), slot_type(self._inquiry.model, slot)
+        if value is NONE:
+            return none_number(declared)
         if isinstance(value, str) and declared.kind == "enum":
             return declared.members.index(value)
         number = (
@@ -105,25 +116,25 @@ class _Search:
         return int(number) if isinstance(number, int) else number
 
     def _is_unchanged(self, slot: Slot) -> int:
-        before = self._before[slot]
-        return TRUE if before is None else self._circuit.is_set_to(self._variables[slot], before)
+        before, declared = self._before[slot], slot_type(self._inquiry.model, slot)
+        return TRUE if before is None else is_value(self._circuit, self._variables[slot], declared, before)
 
     def _distance(self) -> Number:
-        """The changes added up, each in proportion to the value that it starts from."""
+        """The changes added up, each in proportion to the value that it starts from.
+
+        To have none in place of a value counts like doubling it.
+        """
         circuit, parts = self._circuit, []
         for slot, node in self._variables.items():
-            kind, before = slot_type(self._inquiry.model, slot).kind, self._before[slot]
-            if before is not None and kind in NUMERIC:
+            declared, before = slot_type(self._inquiry.model, slot), self._before[slot]
+            if before is not None and declared.kind in NUMERIC and not stands_for_none(declared, before):
                 up, down = (
                     circuit.subtract(circuit.value(node), before),
                     circuit.subtract(before, circuit.value(node)),
                 )
-                parts.append(
-                    (
-                        _A_YEAR.get(kind) or max(before, -before) or 1,
-                        circuit.maximum([(TRUE, up), (TRUE, down)]),
-                    )
-                )
+                size = _A_YEAR.get(declared.kind) or max(before, -before) or 1
+                present = has_value(circuit, circuit.value(node), declared)
+                parts.append((size, circuit.maximum([(present, up), (present, down), (-present, size)])))
             elif isinstance(slot.part, str):
                 parts.append(
                     (
@@ -185,7 +196,9 @@ class _Search:
         """Moves each changed instant on to a whole second, if the claim stays valid."""
         for slot, node in self._variables.items():
             before, declared = self._before[slot], slot_type(self._inquiry.model, slot)
-            if declared.kind == "datetime" and point.get(node, before) != before and point[node] % SECOND:
+            if declared.kind != "datetime" or point.get(node, before) == before:
+                continue
+            if point[node] % SECOND and not stands_for_none(declared, point[node]):
                 way = 1 if before is not None and point[node] < before else -1
                 whole = point | {node: way * point[node] // SECOND * SECOND * way}
                 if declared.low <= whole[node] <= declared.high and self._is_valid(whole):
@@ -283,4 +296,6 @@ def _change(model: Model, name: str, slot: Slot, before: Facts, after: Facts) ->
 def _verb(declared: Type, old: Value | None, new: Value | None) -> str:
     if declared.kind in AMOUNTS and isinstance(old, int | Fraction) and isinstance(new, int | Fraction):
         return "lower" if new < old else "raise"
+    if NONE in (old, new):
+        return "set" if old is None else "change"
     return "set" if old is None else "move" if declared.kind in _A_YEAR else "change"

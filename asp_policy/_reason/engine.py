@@ -20,9 +20,17 @@ from asp_policy._ground.terms import Terms, variable
 from asp_policy._model.claims import parse_claim
 from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Compare, Formula
-from asp_policy._model.model import Facts, Model, Value
+from asp_policy._model.model import NONE, Facts, Model, Type, Value
 from asp_policy._model.program import Program
-from asp_policy._model.slots import Slot, decoded, slot_type, slot_value, value_range, with_values
+from asp_policy._model.slots import (
+    Slot,
+    decoded,
+    none_number,
+    slot_type,
+    slot_value,
+    value_range,
+    with_values,
+)
 from asp_policy._reason.problem import Problem, Question
 from asp_policy._reason.view import View
 from asp_policy._syntax.tree import Signature
@@ -31,6 +39,7 @@ FEW_ROWS = 40  # tables up to this size are grounded once for each shape; larger
 _CACHED_UNITS_PER_MB = 1500
 
 _T = TypeVar("_T")
+_Source = tuple[int, Slot, dict[str, int] | None, Type]  # an input's variable, with its members' numbers
 
 
 def windows(model: Model, given: Formula | None) -> dict[Slot, tuple[int, int]]:
@@ -73,7 +82,7 @@ class Posed(NamedTuple):
     problem: Problem
     grounding: Grounding
     fixed: Facts
-    sources: list[tuple[int, Slot, dict[str, int] | None]]  # see `_sources`
+    sources: list[_Source]  # see `_sources`
     setup: Setup
 
 
@@ -264,15 +273,13 @@ class Engine:
     def _grounder(self, grounding: Grounding, *arguments: Any) -> Grounder:
         return Grounder(self.program, grounding, *arguments)
 
-    def _sources(self, variables: dict[Slot, int]) -> list[tuple[int, Slot, dict[str, int] | None]]:
-        """Each variable of an input, with the numbers of its members if it is an enum."""
+    def _sources(self, variables: dict[Slot, int]) -> list[_Source]:
         sources = []
         for slot, node in variables.items():
             if slot.name in self.model.inputs:
-                members = slot_type(self.model, slot).members
-                sources.append(
-                    (node, slot, {m: index for index, m in enumerate(members)} if members else None)
-                )
+                declared = slot_type(self.model, slot)
+                members = {member: index for index, member in enumerate(declared.members)}
+                sources.append((node, slot, members or None, declared))
         return sources
 
 
@@ -280,17 +287,19 @@ _GENERAL, _ASIDE = Setup(), Setup(aside=True)
 
 
 def _values(
-    sources: list[tuple[int, Slot, dict[str, int] | None]], strings: dict[str, int], facts: Facts
+    sources: list[_Source], strings: dict[str, int], facts: Facts
 ) -> tuple[dict[int, int], dict[str, int]]:
     values: dict[int, Any] = {}
     own = strings
-    for node, slot, members in sources:
+    for node, slot, members, declared in sources:
         value = facts.get(slot[0]) if slot[1] is None else slot_value(facts, slot)
         if type(value) is str:
             if members is None and value not in own:
                 own = dict(own) if own is strings else own
                 own[value] = len(own)
             values[node] = (members or own)[value]
+        elif value is NONE:
+            values[node] = none_number(declared)
         elif value is not None:
             values[node] = int(value) if type(value) is bool else value
     return values, own

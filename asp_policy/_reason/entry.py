@@ -7,6 +7,7 @@ or raises, wherever the general path is needed, and that path then says what is 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from operator import itemgetter
@@ -17,7 +18,7 @@ from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._model.facts import number_range, scalar_reader
 from asp_policy._model.model import Model, Type
 from asp_policy._model.paths import Paths
-from asp_policy._model.slots import Slot
+from asp_policy._model.slots import Slot, none_number
 from asp_policy._model.values import EPOCH
 from asp_policy._reason.problem import Problem
 
@@ -109,6 +110,13 @@ class _Reading:
 
     def _scalar(self, x: str, name: str, declared: Type) -> None:
         source, kind = self._source, declared.kind
+        if declared.optional:
+            if kind == "string":
+                self._texts_once()
+            with source.block(f"if {x} is not None:"):
+                self._scalar(x, name, replace(declared, optional=False))
+            source.add(f"else: {x} = {source.number(none_number(declared))}")
+            return
         read = self._tool((name, declared), lambda: scalar_reader(name, declared, self._model.timezone))
         if kind == "bool":
             source.add(f"if {x} is not True and {x} is not False: {x} = {read}({x})")
@@ -116,9 +124,7 @@ class _Reading:
             numbers = self._tool(declared, lambda: {m: at for at, m in enumerate(declared.members)})
             source.add(f"{x} = {numbers}[{x} if type({x}) is str and {x} in {numbers} else {read}({x})]")
         elif kind == "string":
-            if not self._texts:
-                source.add(f"texts = {source.constant(self._problem.strings)}.copy()")
-                self._texts = True
+            self._texts_once()
             source.add(f"{x} = texts.setdefault({read}({x}), len(texts))")
         elif kind in ("datetime", "rational"):
             source.add(f"{x} = {read}({x})")
@@ -126,6 +132,11 @@ class _Reading:
             (self._date if kind == "date" else self._amount)(x, declared, read)
             low, high = map(source.number, number_range(declared))
             source.add(f"if {x} < {low} or {x} > {high}: return")
+
+    def _texts_once(self) -> None:
+        if not self._texts:
+            self._source.add(f"texts = {self._source.constant(self._problem.strings)}.copy()")
+            self._texts = True
 
     def _date(self, x: str, declared: Type, read: str) -> None:
         dash, parse = self._source.constant("-"), self._tool(date, lambda: date.fromisoformat)

@@ -21,7 +21,7 @@ from asp_policy._ground.relations import Row
 from asp_policy._ground.terms import Terms, symbolic_nodes
 from asp_policy._model.model import NUMERIC, SECOND
 from asp_policy._model.rewriting import TOTAL_COST, is_probe
-from asp_policy._model.slots import SOME_ROW, slot_type
+from asp_policy._model.slots import SOME_ROW, slot_type, stands_for_none
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
 from asp_policy._reason.problem import copied_rows
@@ -266,7 +266,7 @@ class ExistsForall:
                 if value <= circuit.high[node] and (case.values[node] == value or case.move(node, value)):
                     break
         for node in nodes:
-            if types[node].kind in NUMERIC:
+            if types[node].kind in NUMERIC and not stands_for_none(types[node], case.values[node]):
                 for end in resting[node], min(circuit.high[node], _FAR), max(circuit.low[node], -_FAR):
                     before = case.values[node]
                     if not case.move(node, end):
@@ -280,7 +280,8 @@ class ExistsForall:
         """Moves all dates into 1970 to 2070 at once: those that depend on each other cannot move alone."""
         circuit, bounds, far = self.circuit, [], False
         for node in self.variables:
-            if span := _CENTURY.get(slot_type(inquiry.model, circuit.slot_of(node)).kind):
+            declared = slot_type(inquiry.model, circuit.slot_of(node))
+            if (span := _CENTURY.get(declared.kind)) and not stands_for_none(declared, point[node]):
                 bounds += [
                     circuit.at_least(circuit.value(node), 0),
                     circuit.at_most(circuit.value(node), span),

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from asp_policy._base.errors import LimitError
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._model.model import Cell, Facts, Type
+from asp_policy._model.model import NONE, Cell, Facts, Type
 from asp_policy._model.program import predicates_read
 from asp_policy._model.slots import (
     FREED,
     IN_FORCE,
     Slot,
+    decoded,
     grouped_by_fact,
     slot_type,
     slot_value,
@@ -161,6 +163,11 @@ class _Citation:
 def _other_values(declared: Type, value: Any) -> list[Any]:
     if isinstance(value, frozenset):
         return [frozenset()] if value else []
+    if value is NONE:
+        low, high = value_range(replace(declared, optional=False))
+        return ["" if declared.kind == "string" else decoded(declared, max(low, min(0, high)))]
+    if declared.optional:
+        return [NONE, *_other_values(replace(declared, optional=False), value)]
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, str):

@@ -23,6 +23,7 @@ from asp_policy._circuit.nodes import (
     Number,
     nodes_of,
 )
+from asp_policy._ground.terms import has_value
 from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.model import NUMERIC, Model, Type
 from asp_policy._model.slots import grouped_by_fact, slot_type
@@ -246,7 +247,10 @@ def valid_if(model: Model, view: View, name: str, example: Point) -> str | None:
     node = rest.variables[slot]
     x, spoilt = circuit.value(node), circuit.any([rest.fails, rest.breaks])
     ranges: list[str] = []
-    beyond: list[int] = []
+    present = has_value(circuit, x, declared)
+    if solver.exists([rest.holds, -present]) and not solver.exists([spoilt, -present]):
+        ranges.append(f"{name} = null")
+    beyond = [present]
     while (start := least(solver, [rest.holds, *beyond], x)) is not None:
         stop = least(solver, [spoilt, circuit.at_least(x, start)], x)
         end = None if stop is None else greatest(solver, [rest.holds, circuit.at_most(x, stop)], x)
@@ -257,12 +261,13 @@ def valid_if(model: Model, view: View, name: str, example: Point) -> str | None:
         else:
             tests = (
                 [(">=", start)]
-                if start > -_ENDLESS and solver.exists([spoilt, circuit.at_most(x, start)])
+                if start > -_ENDLESS and solver.exists([spoilt, present, circuit.at_most(x, start)])
                 else []
             )
             tests += [] if end is None else [("<=", end)]
         tests = [_plainer(op, value, declared) for op, value in tests]
-        ranges.append(" and ".join(f"{name} {op} {show_value(declared, value)}" for op, value in tests))
+        condition = " and ".join(f"{name} {op} {show_value(declared, value)}" for op, value in tests)
+        ranges.append(condition or f"{name} != null" * declared.optional)
         if stop is None:
             break
         beyond = [circuit.at_least(x, stop)]

@@ -211,7 +211,7 @@ def copied_rows(copier: Copier, rows: Mapping[str, list[Row]]) -> dict[str, list
         if type(value) is Text:
             return Text(copier.number(value.number))
         if type(value) is Pick:
-            return Pick({option: copier.literal(literal) for option, literal in value.options.items()})
+            return Pick({copy(option): copier.literal(when) for option, when in value.options.items()})
         return tuple([copy(part) for part in value]) if type(value) is tuple else value
 
     copies: dict[str, list[Row]] = {name: [] for name in rows}

@@ -14,8 +14,17 @@ from asp_policy._circuit.nodes import NUMBERS, TRUE, Linear, Number
 from asp_policy._ground.grounding import FORBIDS, Break
 from asp_policy._ground.relations import Relation, Row, Text, Value, is_symbolic
 from asp_policy._ground.terms import Terms, symbolic_nodes
-from asp_policy._model.model import NUMERIC, Cell, Facts, Model, Type
-from asp_policy._model.slots import Slot, decoded, slot_type, slot_value, slots_of, value_range, with_values
+from asp_policy._model.model import NONE, NULL, NUMERIC, Cell, Facts, Model, Type
+from asp_policy._model.slots import (
+    Slot,
+    decoded,
+    slot_type,
+    slot_value,
+    slots_of,
+    stands_for_none,
+    value_range,
+    with_values,
+)
 from asp_policy._model.symbols import order_key
 from asp_policy._model.values import write_facts, write_value
 from asp_policy._reason.inquiry import Inquiry
@@ -60,6 +69,8 @@ def held_atoms(rows: Iterable[Row], answer: Answer, strings: dict[str, int]) -> 
 
 
 def as_cell(declared: Type, symbol: Symbol) -> Cell:
+    if declared.optional and symbol == NULL:
+        return NONE
     if isinstance(symbol, tuple):
         return symbol == ("true",) if declared.kind == "bool" else str(symbol[0])
     return symbol if isinstance(symbol, str) else declared.as_cell(symbol)
@@ -82,7 +93,8 @@ def write_output(declared: Type, atoms: Iterable[Args]) -> Any:
 
 def cell_for(declared: Type, number: int, strings: dict[str, int]) -> Cell:
     """The value that a variable's number stands for."""
-    return string_for(strings, number) if declared.kind == "string" else decoded(declared, number)
+    is_text = declared.kind == "string" and not stands_for_none(declared, number)
+    return string_for(strings, number) if is_text else decoded(declared, number)
 
 
 def membership(terms: Terms, rows: Iterable[Row], atoms: Iterable[tuple[Value, ...]]) -> list[int]:
@@ -218,7 +230,7 @@ def alike(model: Model, view: View, good: Point, bad: Point, broken: bool) -> tu
     good, bad = holding.values, failing.values
     different = [node for node in good if good[node] != bad[node]]
     declared = slot_type(model, rest.circuit.slot_of(node := different[0])) if len(different) == 1 else None
-    if declared and declared.kind in NUMERIC:
+    if declared and declared.kind in NUMERIC and not stands_for_none(declared, min(good[node], bad[node])):
         while (middle := _between(good[node], bad[node], declared.grain)) is not None:  # close in on the line
             if not (failing.move(node, middle) or holding.move(node, middle)):
                 break

@@ -87,7 +87,8 @@ components:
       required: [name, kind, expects, members, columns]
       properties:
         name: {type: string}
-        kind: {enum: [bool, int, decimal, date, datetime, enum, string, set, table, atoms]}
+        kind: {enum: [bool, int, decimal, rational, date, datetime, enum, string, set, table, atoms]}
+        optional: {type: boolean}
         expects: {type: string}
         members: &names {type: array, items: {type: string}}
         columns: &declarations {type: array, items: {$ref: "#/components/schemas/Declaration"}}
@@ -194,6 +195,7 @@ components:
               context: *text
               policy_context: *text
               row: {type: [object, "null"]}
+              optional: {type: boolean}
         asked: *objects
         result:
           oneOf: [{$ref: "#/components/schemas/CheckResult"}, {$ref: "#/components/schemas/DecideResult"}]

@@ -190,7 +190,7 @@ def entry_of(
 ) -> Decision:
     """A step of an interview is logged as the `check` or `decide` that it amounts to, for replaying."""
     if model and method == "interview" and len(result["asked"]) == len(request.get("answers", ())):
-        facts = _with_answers(model, request.get("facts", {}), result["asked"])
+        facts = _with_answers(model, request.get("facts", {}), result["answers"])
         request = {"claim": request.get("claim"), "given": request.get("given"), "facts": facts}
         method, result = "decide" if request["claim"] is None else "check", result["result"]
     asked = {key: value for key, value in request.items() if key != "timeout"}
@@ -201,6 +201,10 @@ def _with_answers(model: Model, facts: Data, answers: list[Data]) -> Data:
     merged = dict(Paths(model.inputs).named(facts))
     for answer in answers:
         place, value = place_of(model, answer["name"]), answer["value"]
+        if (
+            value is None and place.type.optional and not answer.get("none")
+        ):  # null would say that there is none
+            continue
         if place.cell:
             row, column = place.cell
             rows = list(merged[place.input])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from asp_policy._base.results import FORMAT
@@ -56,6 +57,7 @@ def _typed(name: str, declared: Type) -> dict[str, Any]:
     return {
         "name": name,
         "kind": declared.kind,
+        "optional": declared.optional,
         "expects": _expects(declared),
         "members": list(declared.members),
         "columns": [_typed(*column) for column in declared.columns],
@@ -64,6 +66,8 @@ def _typed(name: str, declared: Type) -> dict[str, Any]:
 
 def _expects(declared: Type) -> str:
     """In full, as `describe_type` is for messages, and cuts a long list short."""
+    if declared.optional:
+        return f"{_expects(replace(declared, optional=False))}, or null if there is none"
     if declared.members:
         return (
             f"{'one' if declared.kind == 'enum' else 'a list of any'} of {', '.join(show_members(declared))}"

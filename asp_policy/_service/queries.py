@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.errors import LimitError, PolicyError, error, shorten
 from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT
 from asp_policy._base.results import FORMAT
 from asp_policy._english.text import joined, section
@@ -14,7 +14,7 @@ from asp_policy._interview.interview import Interview
 from asp_policy._interview.questions import Question
 from asp_policy._interview.results import InterviewResult
 from asp_policy._model.load_options import PLAIN, LoadOptions
-from asp_policy._model.model import Model, identity
+from asp_policy._model.model import NONE, Model, identity
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
@@ -26,7 +26,17 @@ if TYPE_CHECKING:
 
 READING_SECONDS = 10.0  # to parse a request, which comes before its own `timeout` is known
 
-_QUESTION_KEYS = ("name", "text", "kind", "expects", "options", "context", "policy_context", "row")
+_QUESTION_KEYS = (
+    "name",
+    "text",
+    "kind",
+    "expects",
+    "options",
+    "context",
+    "policy_context",
+    "row",
+    "optional",
+)
 
 Request = dict[str, Any]
 
@@ -69,7 +79,9 @@ class InterviewStep(NamedTuple):
 def step(policy: Policy, answers: Sequence[dict[str, Any]] = (), **options: Any) -> InterviewStep:
     interview = Interview(policy, **options)
     for answer in answers:
-        interview.answer(answer["name"], answer["value"])
+        if answer.get("none") and answer["value"] is not None:
+            raise error("bad-fact", f"the answer to `{shorten(answer['name'])}` has a value, and also `none`")
+        interview.answer(answer["name"], NONE if answer.get("none") else answer["value"])
     return InterviewStep(interview.questions(), interview.result())
 
 

@@ -42,6 +42,7 @@ class Written(NamedTuple):
     arguments: list[tuple[Token, Written | None]] | None
     range: Token | None
     path: Token | None = None  # the string after `from`
+    optional: Token | None = None
 
 
 @dataclass(slots=True)
@@ -240,6 +241,9 @@ def _parser() -> Lark:
 
         def type(self, items: list[Any]) -> Written:
             return Written(*items)
+
+        def optional(self, items: list[Any]) -> Any:
+            return items[1]._replace(optional=items[0])
 
         def arguments(self, items: list[Any]) -> list[Any]:
             return items

@@ -18,7 +18,7 @@ from asp_policy._model.claims import parse_claim
 from asp_policy._model.fact_text import parse_setting, parse_typed
 from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some, names_in
-from asp_policy._model.model import NUMERIC, Cell, Declaration, Facts, Model, Row, Type, Value
+from asp_policy._model.model import NONE, NUMERIC, Cell, Declaration, Facts, Model, Row, Type, Value
 from asp_policy._model.slots import Slot, with_values
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.values import show_value, write_facts
@@ -50,6 +50,10 @@ def fact_formula(name: str, value: object, declared: Type) -> Formula:
                 Holds(name, (declared.symbol(m),), m not in value) for m in declared.members or sorted(value)
             )
         )
+    if value is NONE:
+        return HasValue(name, negated=True)
+    if value is False and declared.optional:
+        return All((HasValue(name), Holds(name, negated=True)))
     if isinstance(value, bool):
         return Holds(name, negated=not value)
     assert isinstance(value, int | Fraction | str)
@@ -109,7 +113,7 @@ class _Free:
     def _has_value(self, name: str) -> Formula:
         self._declare(name)
         if name in self._model.inputs:
-            return All(())
+            return HasValue(name) if self._model.inputs[name].type.optional else All(())
         return self._flag(self.flags.setdefault(name, f"{name} != null"))
 
     def _declare(self, name: str) -> None:
@@ -155,7 +159,8 @@ def fact_premise(model: Model, name: str, text: str) -> StatedPremise | None:
             )
         rows = int(text.strip().replace("[]", "0"))
         return StatedPremise(f"rows of {name} = {rows}", None, name, rows)
-    if (value := read_fact(model, name, text)) is None:
+    # A model writes `null` for what is not stated. That there is none is a `given`.
+    if (value := read_fact(model, name, text)) is None or value is NONE:
         return None
     if cell := CELL.fullmatch(name):
         return StatedPremise(fact_text(name, value, cell_type(model, cell[1], cell[3])), None, name, value)
@@ -164,8 +169,10 @@ def fact_premise(model: Model, name: str, text: str) -> StatedPremise | None:
 
 
 def read_fact(model: Model, name: str, value: object) -> Value | None:
-    """The value of an input or a cell. Text is read as `--set` reads it."""
+    """The value of an input or a cell. Text is read as `--set` reads it, and None is unknown."""
     reader, budget = FactReader(model), Budget()
+    if value is None:
+        return None
     if cell := CELL.fullmatch(name):
         declared = cell_type(model, cell[1], cell[3])
         if isinstance(value, str):

@@ -10,8 +10,9 @@ from typing import Any
 
 from asp_policy._base.errors import PolicyError, error, guarded
 from asp_policy._base.limits import DEFAULT_TIMEOUT, Budget
-from asp_policy._interview.questions import Answer, Lookup, Question, place_of
+from asp_policy._interview.questions import Answer, Lookup, Question, as_answer, place_of
 from asp_policy._model.fact_text import Unquoted, interpret_value, load_facts
+from asp_policy._model.facts import UNKNOWN
 from asp_policy._model.model import Model, Type
 from asp_policy._model.paths import Paths
 from asp_policy._syntax.json_data import parse_json
@@ -49,28 +50,32 @@ class Answers(Lookup):
 
     @guarded
     def __call__(self, question: Question) -> Answer:
+        return Answer(as_answer(self._fact(question), question._inside.place.type))
+
+    def _fact(self, question: Question) -> object:
         model, place, known = question._inside[:3]
         self._prepare(model)
         if place.cell is None:
-            return Answer(self._facts.get(question.name))
+            return self._facts.get(question.name, UNKNOWN)
         if question.name in self._facts:
-            return Answer(interpret_value(self._facts[question.name], place.type, Budget()))
+            return interpret_value(self._facts[question.name], place.type, Budget())
         rows, asked = self._facts.get(place.input), known[place.input]
         if rows is None:
-            return Answer(None)
+            return UNKNOWN
         assert isinstance(asked, tuple)
         if not (isinstance(rows, list | tuple) and len(rows) == len(asked)):
             message = f"`{place.input}` in the answers does not have the {len(asked)} rows that the case has"
             raise error("bad-fact", message, advice=f"give each row, or the cell alone as `{question.name}`")
         row, column = rows[place.cell[0]], model.inputs[place.input].type.columns[place.cell[1]][0]
-        return Answer(row.get(column) if isinstance(row, Mapping) else getattr(row, column, None))
+        return row.get(column, UNKNOWN) if isinstance(row, Mapping) else getattr(row, column, UNKNOWN)
 
 
 class SQL(Lookup):
     """`database` is the path of a SQLite file, which is only read, or any DB-API connection.
 
     `queries` maps inputs to queries, and `parameters` are bound to each, in the driver's own style
-    (`:name` in SQLite). NULL, no row, and an input without a query are unknown.
+    (`:name` in SQLite). No row, and an input without a query, are unknown. So is NULL, unless the type is
+    optional: then there is none.
     """
 
     _source = "sql"
@@ -119,7 +124,7 @@ class SQL(Lookup):
         if len(found) > _MOST_ROWS or not columns:
             raise _failed(question, f"gives more than {_MOST_ROWS:,} rows" if columns else "selects nothing")
         rows = [tuple(row.values() if isinstance(row, Mapping) else row) for row in found]
-        value = _value(question, columns, rows) if rows else None
+        value = as_answer(_value(question, columns, rows), question._inside.place.type) if rows else None
         bound = f" with {self._parameters}" if self._parameters else ""
         note = None if value is not None else "the query gives NULL" if rows else "the query gives no row"
         return Answer(value, evidence=" ".join(query.split()) + bound, note=note)
@@ -164,7 +169,7 @@ def _value(question: Question, columns: list[str], rows: list[tuple[Any, ...]]) 
     values = [_cell(row[0], declared.member_type) for row in rows]
     if question.kind == "set":
         return None if None in values else values
-    if len(values) > 1 and len(set(map(question._inside.read, values))) > 1:
+    if len(values) > 1 and len({question._inside.read(as_answer(one, declared)) for one in values}) > 1:
         raise _failed(question, f"gives {len(values)} rows that differ, and must give one value")
     return values[0]
 

@@ -19,12 +19,13 @@ from asp_policy._llm.errors import reply_error
 from asp_policy._llm.replies import Reply
 from asp_policy._llm.requests import Request, prompt, quoted
 from asp_policy._model.fact_text import Unquoted, interpret_value
-from asp_policy._model.model import Type
+from asp_policy._model.model import NONE, Type
 from asp_policy._model.values import describe_type
 
 _MOST_EARLIER = 5
 _SHORTEST_QUOTATION = 4  # letters and digits: "a" and "no" stand in any record
 _WORDS_FOR_UNKNOWN = ("", "unknown", "null", "n/a", "not stated", "not specified")
+_THERE_IS_NONE = "(none)"
 _LONGEST_SURROUNDINGS = 200  # characters on either side of a quotation
 _SENTENCE_BREAK = re.compile(r"(?:\n|(?<=[.!?])\s)(?![a-z])|\n(?=\w+:)")
 _WORD = re.compile(r"[^\W_]{5,}")
@@ -140,10 +141,10 @@ def agreed(question: Question, findings: Sequence[Answer]) -> Answer:
 
 def _request(question: Question, earlier: Sequence[Entry], text: str, whole: bool) -> Request[Any]:
     """Everything that the model is given. Only the question's own words and type come from the policy."""
-    shape, form, length = _FORMS.get(question.kind, (OneValue, "one_value", 500))
+    shape, form, length = _FORMS.get("" if question.optional else question.kind, (OneValue, "one_value", 500))
     declared = question._inside.place.type
     expects = "; ".join(f"`{name}` is {_described(kind)}" for name, kind in declared.columns)
-    related = [f"{entry.question} {spelt(entry.value)}" for entry in _related(question, earlier)]
+    related = [f"{entry.question} {spelt(entry.answer)}" for entry in _related(question, earlier)]
     blocks = {
         "earlier-answers": "\n".join(related),
         "question": question.text,
@@ -166,6 +167,9 @@ def _fenced(blocks: dict[str, Any]) -> str:
 
 def _described(declared: Type) -> str:
     """With every member, where a message would show only the first few."""
+    if declared.optional:
+        plain = _described(replace(declared, optional=False))
+        return f"{plain}, or {_THERE_IS_NONE} if the record says that there is none (silence does not)"
     return f"one of {', '.join(declared.members)}" if declared.members else describe_type(declared)
 
 
@@ -176,7 +180,7 @@ def _related(question: Question, earlier: Sequence[Entry]) -> list[Entry]:
         return set(_WORD.findall(" ".join(filter(None, texts)).casefold()))
 
     own = words(question.text, question.context)
-    related = [entry for entry in earlier if entry.value is not None and own & words(entry.question)]
+    related = [entry for entry in earlier if entry.answer is not None and own & words(entry.question)]
     # Not in the order of their arrival, which varies in `arun`, and would defeat a recording.
     return sorted(related, key=lambda entry: (-len(own & words(entry.question)), entry.name))[:_MOST_EARLIER]
 
@@ -198,6 +202,8 @@ def _found(quotation: str, record: str) -> str | None:
 def _value(question: Question, reply: YesOrNo | OneValue | Members | Rows) -> object:
     if isinstance(reply, YesOrNo):
         return reply.answer == "yes"
+    if isinstance(reply, OneValue) and question.optional and reply.answer:
+        return _optional_value(reply.answer, question._inside.place.type)
     if not isinstance(reply, Rows):
         return reply.answer
     kinds = dict(question._inside.place.type.columns)
@@ -208,7 +214,21 @@ def _value(question: Question, reply: YesOrNo | OneValue | Members | Rows) -> ob
             if cell.column in cells:
                 raise error("bad-fact", f"a row has `{shorten(cell.column)}` twice")
             kind = kinds.get(cell.column, Type("string"))
-            value = None if _means_unknown(cell.value, kind) else Unquoted(cell.value)
-            cells[cell.column] = interpret_value(value, kind, Budget())
-        rows.append(cells)
+            if kind.optional:
+                cells[cell.column] = _optional_value(cell.value, kind)
+            else:
+                value = None if _means_unknown(cell.value, kind) else Unquoted(cell.value)
+                cells[cell.column] = interpret_value(value, kind, Budget())
+        rows.append(
+            {column: value for column, value in cells.items() if value is not None or column not in kinds}
+        )
     return rows
+
+
+def _optional_value(text: str, declared: Type) -> object:
+    """Only the word that the model was given says that there is none. Its `null` is unknown."""
+    if text.strip().casefold() == _THERE_IS_NONE:
+        return NONE
+    if _means_unknown(text, declared):
+        return None
+    return interpret_value(Unquoted(text), replace(declared, optional=False), Budget())

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from typing import TextIO
 
 from asp_policy._base.errors import PolicyError, error, printable
 from asp_policy._interview.questions import Answer, BuiltIn, GoBack, Pause, Question, typed_value
 from asp_policy._interview.results import spelt
+from asp_policy._model.model import NONE
+from asp_policy._model.values import describe_type
 
 _HELP = "Type an answer, or: ? (unknown), why, back, quit."
 _COMMANDS = ("unknown", "why", "back", "quit", "help")
@@ -48,7 +51,7 @@ class Terminal(BuiltIn):
             elif command == "why":
                 self._say(inside.why())
             elif not text and inside.standing:
-                return Answer(inside.standing.value)
+                return Answer(inside.standing.answer)
             elif command or not text:
                 self._say(_HELP)
             else:
@@ -62,16 +65,18 @@ class Terminal(BuiltIn):
         if not self._greeted:
             self._greeted = True
             self._say("\n".join(filter(None, [question.policy_context, _HELP])))
-        hint = _HINTS.get(question.kind, question.expects)
+        declared = question._inside.place.type
+        hint = _HINTS.get(question.kind) or describe_type(replace(declared, optional=False))
         if question.kind in ("enum", "set") and question.options:
             hint = ("one of " if question.kind == "enum" else "[], or with commas any of ") + ", ".join(
                 question.options
             )
+        hint += f"; or {_word_for_none(question)}, if there is none" * question.optional
         standing = question._inside.standing
         details = [
             question.context,
             question.row and f"Known of this row: {spelt(question.row)}",
-            standing and f"You answered {spelt(standing.value)}. An empty line keeps that.",
+            standing and f"You answered {spelt(standing.answer)}. An empty line keeps that.",
             f"({hint})",
         ]
         self._say("\n".join(["", question.text, *(f"  {detail}" for detail in details if detail)]))
@@ -104,7 +109,13 @@ def _command(text: str, question: Question) -> str | None:
     return word.removeprefix("/") if word.removeprefix("/") in _COMMANDS else None
 
 
+def _word_for_none(question: Question) -> str:
+    return "null" if "none" in map(str.casefold, question.options) else "none"
+
+
 def _value(text: str, question: Question) -> object:
+    if question.optional and text.casefold() == _word_for_none(question):
+        return NONE
     if question.kind == "table" and text.isascii() and text.isdigit():
         if len(text) > 9 or int(text) > _MOST_ROWS:
             raise error("bad-fact", f"at most {_MOST_ROWS:,} rows can be asked about one by one")

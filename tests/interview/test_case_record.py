@@ -246,3 +246,25 @@ def test_a_record_in_pdf(scripted, tmp_path):
     (path := tmp_path / "case.pdf").write_bytes(pdf(*pages))
     (entry,) = one_input("bool").run(CaseRecord(path, client=scripted(reader_of_little).client())).asked
     assert (entry.value, entry.evidence, entry.note) == (True, "smokes daily", "at page 2")
+
+
+@pytest.mark.parametrize("kind", ["optional string", "optional bool"])
+@pytest.mark.parametrize(("said", "none"), [("(none)", True), ("null", None), (None, None)])
+def test_only_its_own_word_says_that_there_is_none(scripted, kind, said, none):
+    server = scripted(lambda call: {"quotation": "Allergies: none known.", "answer": said})
+    policy = Policy.parse(f"%@ input x: {kind}")
+    oracle = CaseRecord(text=RECORD, client=server.client())
+    entry = Interview(policy, "x = null").run(oracle).asked[0]
+    assert (entry.value, entry.none) == (None, none)
+    assert "(none) if the record says" in json.dumps(server.calls[0].body)
+
+
+def test_an_optional_cell_that_the_record_does_not_give_is_unknown(scripted):
+    cells = [
+        {"column": column, "value": text} for column, text in zip("abc", ["(none)", "null", "7"], strict=True)
+    ]
+    rows = [{"quotation": "two operations", "cells": cells}]
+    server = scripted(lambda call: {"quotation": "two operations", "answer": rows})
+    policy = Policy.parse("%@ input x: table(a: optional int, b: optional int, c: optional int)")
+    result = Interview(policy, "x(2, 1, 1, 1)").run(CaseRecord(text=RECORD, client=server.client()))
+    assert result.asked[0].value == [{"a": None, "c": 7}]

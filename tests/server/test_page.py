@@ -129,3 +129,31 @@ def test_a_token_a_query_that_is_overtaken_a_reload_and_a_server_that_has_gone(p
         assert tab.input_value("[name=cost_eur]") == "700"
     tab.fill("[name=cost_eur]", "7")
     assert state(tab) == "error" and "does not answer" in tab.inner_text("#explanation")
+
+
+def test_an_optional_field_is_unknown_until_it_is_said_to_have_none(tmp_path, tab):
+    (path := tmp_path / "optional.lp").write_text(
+        "%@ input due: optional date\n%@ input vip: optional bool\n%@ input t: table(code: optional string)\n"
+        "%@ output ok: bool\nok :- not due(_)."
+    )
+    requests = []
+    tab.on("request", lambda request: requests.append(request))
+
+    def sent():
+        state(tab)
+        return next(one for one in reversed(requests) if one.method == "POST").post_data_json["facts"]
+
+    with Server(path) as server:
+        tab.goto(server.url)
+        assert state(tab) == "open" and sent() == {"t": None}
+        tab.click("text=Add a row")
+        assert sent() == {"t": [{}]}
+        for name in "due", "vip", "t[1].code":
+            tab.check(f"[aria-label='{name}: there is none']")
+        assert sent() == {"due": None, "vip": None, "t": [{"code": None}]} and state(tab) == "valid"
+        tab.fill("[name=due]", "2026-01-31")
+        choose(tab, "vip", "no")
+        assert sent() == {"due": "2026-01-31", "vip": False, "t": [{"code": None}]}
+        tab.click("#clear")
+        assert sent() == {"t": None}
+        tab.goto("about:blank")

@@ -339,7 +339,8 @@ class Coverage:
         for atom in statement.body:
             if not isinstance(atom, Atom) or atom.negations or atom.name not in inputs:
                 return False
-            if inputs[atom.name].type.kind not in _SCALARS or not isinstance(atom.args[0], Variable):
+            declared = inputs[atom.name].type
+            if declared.kind not in _SCALARS or declared.optional or not isinstance(atom.args[0], Variable):
                 return False
             names.add(atom.args[0].name)
         return len(names) == len(statement.body)

@@ -22,7 +22,7 @@ from asp_policy._english.prose import helper_sentence
 from asp_policy._english.readback import ReadBack
 from asp_policy._english.text import lines_of, shown
 from asp_policy._english.words import Line, Reading, name, predicate, series, spaced, value, variable
-from asp_policy._model.facts import FactReader
+from asp_policy._model.facts import FactReader, unknown
 from asp_policy._model.model import Declaration, Model, Rule, Type
 from asp_policy._review.questions import StoredReview, is_on_disk, relative, standing_of
 from asp_policy._review.records import (
@@ -386,7 +386,7 @@ def worked_cases(engine: Engine, budget: Budget) -> Worked:
     reader = FactReader(model)
     for case in cases:
         result = None if worked.is_generated else CaseRun(engine, case, budget).run(reader, explain=False)
-        facts = dict.fromkeys(model.inputs) | case.facts
+        facts = {key: unknown(declared.type) for key, declared in model.inputs.items()} | case.facts
         own = {key: fact for key, fact in facts.items() if key not in usual or _key(usual[key]) != _key(fact)}
         lines = lines_of(own, model.inputs, "unknown")
         lines += (Line(f"known only in part: {value(case.given)}"),) if case.given else ()
@@ -422,9 +422,10 @@ def _key(fact: object) -> str:
 def _usual(cases: list[Case], model: Model) -> dict[str, Any]:
     usual = {}
     for key in model.inputs if len(model.inputs) > _FEW_INPUTS and len(cases) > 2 else ():
-        ((commonest, count),) = Counter(_key(case.facts.get(key)) for case in cases).most_common(1)
+        facts = [case.facts.get(key, unknown(model.inputs[key].type)) for case in cases]
+        ((commonest, count),) = Counter(map(_key, facts)).most_common(1)
         if count * 2 > len(cases):
-            usual[key] = json.loads(commonest)
+            usual[key] = next(fact for fact in facts if _key(fact) == commonest)
     return usual
 
 

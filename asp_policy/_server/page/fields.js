@@ -1,4 +1,5 @@
 // The form. A control is {node, read, write}, and reads null while its fact is unknown.
+// That of an optional fact reads undefined then, which JSON leaves out, and null if there is none.
 // Numbers and dates go to the server as they are typed, so that none passes through a float.
 
 import { button, element, withCode } from "./dom.js";
@@ -59,7 +60,22 @@ function text(attributes) {
   };
 }
 
+function orNone(control, name) {
+  const none = element("input", { type: "checkbox", "aria-label": `${name}: there is none` });
+  control.node.addEventListener("input", () => (none.checked = false));
+  none.addEventListener("input", () => control.write(null));
+  return {
+    node: element("div", { class: "text" }, control.node, option("none", none)),
+    read: () => (none.checked ? null : (control.read() ?? undefined)),
+    write(value) {
+      control.write(value ?? null);
+      none.checked = value === null;
+    },
+  };
+}
+
 function scalar(declared, attributes) {
+  if (declared.optional) return orNone(scalar({ ...declared, optional: false }, attributes), attributes.name);
   if (declared.kind === "bool") return menu(attributes, BOOLS);
   if (declared.kind === "enum") return menu(attributes, [["(unknown)", null], ...declared.members.map((one) => [one, one])]);
   if (declared.kind === "string") return text(attributes);
@@ -113,7 +129,7 @@ function table(declared) {
     const places = columns.map((column) => `${name}[${at + 1}].${column.name}`);
     const cells = columns.map((column, place) => {
       const cell = scalar(column, { name: places[place], "aria-label": `${name}, row ${at + 1}, ${column.name}` });
-      cell.write(Object.hasOwn(value, column.name) ? value[column.name] : null);
+      cell.write(Object.hasOwn(value, column.name) ? value[column.name] : undefined);
       return cell;
     });
     const remove = () => { write(values().filter((_, other) => other !== at)); add.focus(); changed(grid); };
@@ -155,7 +171,8 @@ export function field(declared, at) {
     declared.context && [" · ", declared.context]);
   const problem = element("p", { class: "problem", id: `${id}-problem` });
   const described = { "aria-describedby": `${hint.id} ${problem.id}` };
-  const group = { bool: () => radios(name, BOOLS), set: () => (declared.members.length ? set : openSet)(declared), table: () => table(declared) }[kind];
+  const bool = () => (declared.optional ? orNone(radios(name, BOOLS), name) : radios(name, BOOLS));
+  const group = { bool, set: () => (declared.members.length ? set : openSet)(declared), table: () => table(declared) }[kind];
   const control = group ? group() : scalar(declared, { id, name, ...described });
   const question = declared.text ?? name;
   const parts = group

@@ -79,7 +79,7 @@ async function open(name) {
   const same = (declared) => before?.find((one) => JSON.stringify(one.declared) === JSON.stringify(declared));
   policy = described;
   fields = policy.inputs.map(field);
-  for (const one of fields) one.write(same(one.declared)?.read() ?? null);
+  for (const one of fields) one.write(same(one.declared)?.read());
   byId("fields").replaceChildren(element("div", {}, fields.map((one) => one.node), !fields.length && "This policy has no inputs."));
   document.title = `${policy.title ?? name} · asppolicy`;
   byId("title").textContent = policy.title ?? name;
@@ -137,7 +137,7 @@ byId("claim").addEventListener("input", followClaim);
 byId("case").addEventListener("input", changed);
 byId("case").addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => {
-  for (const one of fields) one.write(null);
+  for (const one of fields) one.write(undefined);
   byId("given").value = "";
   changed();
 });
