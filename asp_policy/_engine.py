@@ -6,6 +6,7 @@ them may raise `Undecidable`, or a `LimitError`.
 """
 
 from asp_policy._circuit.circuit import Undecidable
+from asp_policy._ground.terms import MISORDERED
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.minimal_sets import cited_facts, cited_rules
@@ -16,6 +17,7 @@ from asp_policy._reason.witnesses import as_cell, write_output
 from asp_policy._reason.worlds import Condition, World, Worlds, some_world
 
 __all__ = [
+    "MISORDERED",
     "Condition",
     "Engine",
     "Entries",

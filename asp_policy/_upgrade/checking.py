@@ -41,8 +41,11 @@ def is_equivalent(one: Model, other: Model, budget: Budget) -> bool | None:
             return None
 
 
-def agrees_on_samples(whole: Model, new: Model, budget: Budget) -> bool:
-    """`whole` has the old rules, and counts amounts in their last place, as the cells of `new` do."""
+def agrees_on_samples(whole: Model, new: Model, budget: Budget, *, unless_broken: bool = False) -> bool:
+    """`whole` has the old rules, and counts amounts in their last place, as the cells of `new` do.
+
+    `unless_broken` passes over the cases that break `whole`, for a mend that is there to avoid a new fault.
+    """
     sampler = _Sampler(whole)
     has_costs = any(isinstance(statement.head, Cost) for statement in whole.statements)
     policies = [(model, policy_of(model, budget)) for model in (whole, new)]
@@ -54,7 +57,8 @@ def agrees_on_samples(whole: Model, new: Model, budget: Budget) -> bool:
             if share.remaining() <= 0:
                 return True
             outcomes.append(_outcome(policy, model, write_facts(model, cells), has_costs, share))
-        if None not in outcomes and outcomes[0] != outcomes[1]:
+        before, after = outcomes
+        if before and after and before != after and not (unless_broken and before[0] != "ok"):
             return False
     return True
 
@@ -63,13 +67,15 @@ def _share(budget: Budget, seconds: float) -> Budget:
     return Budget(min(seconds, budget.remaining() / 4), budget.memory_mb)
 
 
-def _outcome(policy: Policy, model: Model, facts: object, has_costs: bool, budget: Budget) -> object:
-    """None if a limit was reached."""
+def _outcome(
+    policy: Policy, model: Model, facts: object, has_costs: bool, budget: Budget
+) -> tuple[Any, ...] | None:
+    """A status, and what comes with it. None if a limit was reached."""
     try:
         decided = policy.decide(facts, timeout=max(budget.remaining(), 0.01)).to_dict()
         solved = policy.solve(facts, timeout=max(budget.remaining(), 0.01)).to_dict() if has_costs else {}
     except PolicyError:
-        return "error"
+        return ("error",)
     if "undecided" in (decided["status"], solved.get("status")) or solved.get("status") == "feasible":
         return None
     outputs = {name: _in_cells(model.outputs[name].type, found) for name, found in decided["outputs"].items()}

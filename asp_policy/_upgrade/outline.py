@@ -13,7 +13,8 @@ from typing import Literal, NamedTuple
 
 from asp_policy._syntax.source import STRING, Code
 
-TOKEN = re.compile(rf"{STRING}|#sum\+|#?[\w']+|:-|:~|\.\.|\*\*|[<>!=]=|<>|\S")
+_DATE = r"\d{4}-\d\d-\d\d\b"  # a mend may have written one
+_TOKEN = re.compile(rf"{STRING}|{_DATE}|#sum\+|#?[\w']+|:-|:~|\.\.|\*\*|[<>!=]=|<>|\S")
 
 # How tightly each operator binds, as in clingo.
 SUM, PRODUCT, UNARY, ATOMIC = 5, 6, 8, 9
@@ -102,7 +103,7 @@ class Outline:
         self.costs: list[tuple[Term, Term | None, list[Term]]] = []  # a weight, its priority, and its key
         self.constant: tuple[str, Term] | None = None
         self.variables: list[Term] = []
-        self.tokens = [Token(found[0], *found.span()) for found in TOKEN.finditer(code.text)]
+        self.tokens = [Token(found[0], *found.span()) for found in _TOKEN.finditer(code.text)]
         self._at = self._scopes = 0
         self._statement()
         shared = {variable.name for variable in self.variables if not variable.scope}
@@ -285,6 +286,8 @@ class Outline:
             name = self._take().text
             self._take()
             return self._arguments("@", name, start)
+        if re.fullmatch(_DATE, text):
+            return Term("@", start, end, name="date")
         if text[0].isdigit() or text == "_":
             return Term("_" if text == "_" else "number", start, end, name=text)
         if text.lstrip("_'")[0].isupper():

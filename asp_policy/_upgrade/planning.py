@@ -12,6 +12,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._model.model import Model
 from asp_policy._syntax.includes import digest_of
 from asp_policy._upgrade.checking import agrees_on_samples, divides_as_meant, is_equivalent
+from asp_policy._upgrade.faults import refuse_new_faults
 from asp_policy._upgrade.mending import mended
 from asp_policy._upgrade.rescaling import OldPolicy, mixture
 from asp_policy._upgrade.sources import Texts, model_of
@@ -30,8 +31,10 @@ def plan(texts: Texts, kept_whole: Collection[str], budget: Budget) -> Plan:
     """`kept_whole` names the files whose helpers must keep their values, as others may rely on them."""
     original = OldPolicy(texts, budget)
     original.refuse_a_mixture()
-    after, whole = mended(texts, budget)
-    new, warning = whole, None
+    repaired, whole = mended(texts, budget)
+    after, new, warning = repaired, whole, None
+    if not original.has_true_values:
+        refuse_new_faults(whole, budget)
     if original.has_decimals:
         for declared in (*whole.inputs.values(), *whole.outputs.values()):
             types = (declared.type, *dict(declared.type.columns).values())
@@ -39,10 +42,12 @@ def plan(texts: Texts, kept_whole: Collection[str], budget: Budget) -> Plan:
                 c.table == declared.name for c in whole.columns.values()
             ):
                 raise mixture(declared.span)
-        after, new, warning = _rescaled(OldPolicy(after, budget), whole, kept_whole, budget)
+        after, new, warning = _rescaled(OldPolicy(repaired, budget), whole, kept_whole, budget)
     if after == texts:
         return Plan(texts, texts, new, new)
     old, amounts = model_of(original.in_whole_units(), budget, checked=False), original.declarations()
+    if repaired != texts and not agrees_on_samples(old, whole, budget, unless_broken=True):
+        raise _no_upgrade(whole)
     old = replace(
         old,
         digest=digest_of(texts.values()),
@@ -81,5 +86,9 @@ def _rescaled(
         raise refusal
     if boundary and divides_as_meant(boundary[1]) and agrees_on_samples(whole, boundary[1], budget):
         return *boundary, "its rules go on counting in whole numbers, as true values could not be confirmed"
-    advice = "rewrite it by hand with `number(N)`, so that its rules see 19.99 where they saw 1999"
-    raise error("upgrade", f"no upgrade of `{whole.file}` was found that keeps its results", advice=advice)
+    raise _no_upgrade(whole)
+
+
+def _no_upgrade(model: Model) -> PolicyError:
+    advice = "rewrite it by hand, and hold it to its old results with a case file"
+    return error("upgrade", f"no upgrade of `{model.file}` was found that keeps its results", advice=advice)

@@ -49,16 +49,20 @@ class OldPolicy:
                 notes = []
                 if isinstance(piece, Code):
                     self._code.append(piece)
-        self._decimals = [
-            (annotation, written)
-            for annotation in self._annotations
-            for written in _types_in(annotation.type)
-            if written.word == "decimal"
+        types = [(found, written) for found in self._annotations for written in _types_in(found.type)]
+        self._decimals = [(found, written) for found, written in types if written.word == "decimal"]
+        self._new_types = [
+            found.span(type_.word) for found, type_ in types if type_.word in ("money", "number")
         ]
 
     @property
     def has_decimals(self) -> bool:
         return bool(self._decimals)
+
+    @property
+    def has_true_values(self) -> bool:
+        """Whether it declares an amount as only the new language can."""
+        return bool(self._new_types)
 
     def declarations(self) -> dict[str, Declaration]:
         """As they are after the upgrade."""
@@ -69,10 +73,8 @@ class OldPolicy:
         """Nobody can say whether the `1000` in such a policy has been rescaled already."""
         if not self._decimals:
             return
-        for annotation in self._annotations:
-            for written in _types_in(annotation.type):
-                if written.word in ("money", "number"):
-                    raise mixture(annotation.span(written.word))
+        if self._new_types:
+            raise mixture(self._new_types[0])
         for code in self._code:
             for found in _NEW_LITERAL.finditer(code.text):
                 if found[1]:
