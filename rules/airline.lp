@@ -58,6 +58,21 @@
 %@ output free_bags: int "The bags that travel free, when booking or adding bags."
 %@ output price: money(USD) "What the action costs the customer, in dollars. A refund is negative."
 
+% How explanations word the steps in between
+%@ helper kept(row, fare) "flight {row} stays at its old fare of {fare}"
+%@ helper sold(row) "flight {row} is being sold"
+%@ helper leg(row, number, day) "flight {row} is {number} on {day}"
+%@ helper rerouted "the flights are being changed"
+%@ helper routing "the route is being set"
+%@ helper last_stop(airport) "the last flight lands at {airport}"
+%@ helper arrives "the flights reach the trip's destination"
+%@ helper charged_before(bags) "{bags} bags were charged for before"
+%@ helper fares(amount) "each passenger's fares come to {amount}"
+%@ helper single_card "a single card pays"
+%@ helper called_off "the airline has called off a flight"
+%@ helper cancellable "there are grounds to cancel"
+%@ helper held_up "a flight is delayed"
+
 % The figures that `allowance`, `payment_mix` and `goodwill_amount` use
 included(basic_economy, 0; economy, 1; business, 2).
 bonus(regular, 0; silver, 1; gold, 2).
@@ -101,19 +116,20 @@ broken(same_party) :- action(change_passengers), passengers(N), old_passengers(O
 %@ rule kept_fares "A flight that stays, in the same cabin, stays at its old fare. Any other is sold at today's."
 %@   source "Modify flight, items 2 and 3"
 kept(R, Fare) :- action(change_flights), cabin(C), old_cabin(C),
-    flights(R, F, D, _, _, _, _, _, _), old_flights(_, F, D, Fare).
-sold(R) :- action(book; change_flights), flights(R, _, _, _, _, _, _, _, _), not kept(R, _).
+    flights_number(R, F), flights_day(R, D), old_flights(_, F, D, Fare).
+sold(R) :- action(book; change_flights), flights_row(R), not kept(R, _).
 
 %@ rule on_sale "Only a flight that is listed as available can be sold."
 %@   source "Domain Basic, item 3"
-broken(on_sale) :- sold(R), flights(R, _, _, _, _, Status, _, _, _), Status != available.
+broken(on_sale) :- sold(R), flights_status(R, Status), Status != available.
 
 %@ assume room "It needs a seat for each passenger."
-broken(room) :- sold(R), flights(R, _, _, _, _, available, _, Seats, _), passengers(N), Seats < N.
+broken(room) :- sold(R), flights_status(R, available), flights_seats(R, Seats), passengers(N), Seats < N.
 
 %@ assume rerouting "To add, drop, swap or reorder flights is to change the flights. To move the same ones to another cabin is not."
-rerouted :- action(change_flights), flights(R, F, D, _, _, _, _, _, _), not old_flights(R, F, D, _).
-rerouted :- action(change_flights), old_flights(R, F, D, _), not flights(R, F, D, _, _, _, _, _, _).
+leg(R, F, D) :- flights_number(R, F), flights_day(R, D).
+rerouted :- action(change_flights), leg(R, F, D), not old_flights(R, F, D, _).
+rerouted :- action(change_flights), old_flights(R, F, D, _), not leg(R, F, D).
 routing :- rerouted.
 routing :- action(book).
 
@@ -123,15 +139,15 @@ broken(basic_is_fixed) :- rerouted, old_cabin(basic_economy).
 
 %@ rule route "The flights go from the trip's origin to its destination, and back if it is a round trip. No change alters those."
 %@   source "Modify flight, item 2"
-last_stop(A) :- routing, flights(R, _, _, _, A, _, _, _, _), not flights(R + 1, _, _, _, _, _, _, _, _).
+last_stop(A) :- routing, flights_end(R, A), not flights_row(R + 1).
 arrives :- not round_trip, destination(A), last_stop(A).
-arrives :- round_trip, destination(A), flights(_, _, _, _, A, _, _, _, _), origin(Home), last_stop(Home).
+arrives :- round_trip, destination(A), flights_end(_, A), origin(Home), last_stop(Home).
 broken(route) :- routing, not arrives.
-broken(route) :- routing, origin(Home), flights(1, _, _, A, _, _, _, _, _), A != Home.
+broken(route) :- routing, origin(Home), flights_start(1, A), A != Home.
 
 %@ assume connections "Each flight leaves from where the one before it lands, and on no earlier day."
-broken(connections) :- routing, flights(R, _, _, _, A, _, _, _, _), flights(R + 1, _, _, B, _, _, _, _, _), A != B.
-broken(connections) :- routing, flights(R, _, D, _, _, _, _, _, _), flights(R + 1, _, E, _, _, _, _, _, _), E < D.
+broken(connections) :- routing, flights_end(R, A), flights_start(R + 1, B), A != B.
+broken(connections) :- routing, flights_day(R, D), flights_day(R + 1, E), E < D.
 
 % Bags and insurance
 
@@ -167,9 +183,9 @@ broken(no_late_insurance) :- action(change_flights; change_bags; change_passenge
 %@ rule prices "Each passenger pays the fares, less those paid before, and $30 if insured. A charged bag is $50."
 %@   source "Book flight, items 4 and 5; Modify flight, item 3"
 fares(S) :- action(book; change_flights), S = #sum {
-    Fare, R : sold(R), flights(R, _, _, _, _, _, _, _, Fare);
+    Fare, R : sold(R), flights_fare(R, Fare);
     Fare, R : kept(R, Fare);
-    -Fare, R, old : action(change_flights), old_flights(R, _, _, Fare) }.
+    -Fare, R, old : action(change_flights), old_flights_fare(R, Fare) }.
 price(N * S + B * 50) :- action(book), not insured, passengers(N), fares(S), paid_bags(B).
 price(N * (S + 30) + B * 50) :- action(book), insured, passengers(N), fares(S), paid_bags(B).
 price(N * S) :- action(change_flights), passengers(N), fares(S).
@@ -177,24 +193,27 @@ price(@max(B - Old, 0) * 50) :- action(change_bags), paid_bags(B), old_paid_bags
 
 %@ rule on_file "Only what is saved on the customer's account can be used to pay."
 %@   source "Book flight, item 3"
-broken(on_file) :- action(book; change_flights; change_bags), payments(_, _, not_on_file, _, _).
+broken(on_file) :- action(book; change_flights; change_bags), payments_kind(_, not_on_file).
 
 %@ rule payment_mix "A booking takes up to three gift cards, but no second credit card and no second certificate."
 %@   source "Book flight, item 3"
 % One card on two rows is one card, so the `keyless-sum` that lint finds here is meant.
-broken(payment_mix) :- action(book), most(Kind, Most), #count { Id : payments(_, Id, Kind, _, _) } > Most.
+broken(payment_mix) :- action(book), most(Kind, Most),
+    #count { Id : payments_id(R, Id), payments_kind(R, Kind) } > Most.
 
 %@ assume exact_total "A booking's payments add up to its price."
-broken(exact_total) :- action(book), price(P), Paid = #sum { A, R : payments(R, _, _, _, A) }, Paid != P.
+broken(exact_total) :- action(book), price(P), Paid = #sum { A, R : payments_amount(R, A) }, Paid != P.
 
 %@ assume funds "A gift card or a certificate pays no more than is left on it."
-broken(funds) :- action(book), payments(_, Id, (gift_card; certificate), Left, _),
-    Drawn = #sum { A, R : payments(R, Id, _, _, A) }, Drawn > Left.
-broken(funds) :- action(change_flights; change_bags), payments(_, _, gift_card, Left, _), price(P), P > Left.
+broken(funds) :- action(book),
+    payments_id(Row, Id), payments_kind(Row, (gift_card; certificate)), payments_balance(Row, Left),
+    Drawn = #sum { A, R : payments_id(R, Id), payments_amount(R, A) }, Drawn > Left.
+broken(funds) :- action(change_flights; change_bags),
+    payments_kind(R, gift_card), payments_balance(R, Left), price(P), P > Left.
 
 %@ rule one_card "A change of flights is settled on a single card, credit or gift."
 %@   source "Modify flight, item 6"
-single_card :- payments(1, _, Kind, _, _), Kind != certificate, not payments(2, _, _, _, _).
+single_card :- payments_kind(1, Kind), Kind != certificate, not payments_row(2).
 broken(one_card) :- action(change_flights), not single_card.
 
 %@ assume card_for_bags "So are added bags."
@@ -208,7 +227,7 @@ broken(ask_why) :- action(cancel), reason(not_given).
 
 %@ rule unflown "Once any flight of the trip has taken off, cancelling is a matter for a person."
 %@   source "Cancel flight, item 3"
-broken(unflown) :- action(cancel), flights(_, _, _, _, _, (flying; landed), _, _, _).
+broken(unflown) :- action(cancel), flights_status(_, (flying; landed)).
 
 %@ rule first_day "For 24 hours after it is made, any booking can be undone."
 %@   source "Cancel flight, item 2"
@@ -216,7 +235,7 @@ cancellable :- now(Now), booked_at(Then), Now - Then <= 24 * 3600.
 
 %@ rule called_off "So can one with a flight that the airline has called off."
 %@   source "Cancel flight, item 2"
-called_off :- flights(_, _, _, _, _, cancelled, _, _, _).
+called_off :- flights_status(_, cancelled).
 cancellable :- called_off.
 
 %@ rule business "So can one in business."
@@ -246,8 +265,8 @@ broken(who_is_compensated) :- action(compensate), tier(regular), not insured, no
 broken(really_cancelled) :- action(compensate), complaint(cancellation), not called_off.
 
 %@ assume lateness "A flight is delayed if it is listed so, or if it left late by any amount."
-held_up :- flights(_, _, _, _, _, delayed, _, _, _).
-held_up :- flights(_, _, _, _, _, _, Minutes, _, _), Minutes > 0.
+held_up :- flights_status(_, delayed).
+held_up :- flights_minutes_late(_, Minutes), Minutes > 0.
 
 %@ rule really_delayed "The records must bear out a complaint of a delay."
 %@   source "Refund, item 2"

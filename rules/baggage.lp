@@ -27,6 +27,30 @@
 %@ output bag_fees: money(USD) "What the bags cost; no value if one is refused."
 %@ output total: money(USD) "The ticket and the bags together; no value if a bag is refused."
 
+% How explanations word the steps in between
+%@ helper in_zone(zone) "the trip is priced for the zone {zone}"
+%@ helper short_haul "the trip is domestic or for Canada"
+%@ helper side(bag, side, inches) "the {side} of bag {bag} is {inches}"
+%@ helper size(bag, inches) "the size of bag {bag} is {inches}"
+%@ helper too_big(bag) "bag {bag} is too big for the cabin"
+%@ helper wants(bag, room) "bag {bag} needs the room {room}"
+%@ helper checked(bag) "bag {bag} goes in the hold"
+%@ helper taken(place) "place {place} is taken"
+%@ helper price(place, fee) "place {place} costs {fee}"
+%@ helper route_allowance "the route comes with a free place"
+%@ helper earned(place) "the passenger has earned place {place}"
+%@ helper free(place) "place {place} is free"
+%@ helper generous "the higher weight limit applies"
+%@ helper excused(bag, kind) "bag {bag} is within the higher limit in a {kind} place"
+%@ helper overweight(bag, kind, pounds) "bag {bag} is overweight for a {kind} place at {pounds}"
+%@ helper weight_fee(bag, kind, fee) "the weight of bag {bag} costs {fee} in a {kind} place"
+%@ helper lower_size_fee "the lower fee for size applies"
+%@ helper size_fee(bag, fee) "the size of bag {bag} costs {fee}"
+%@ helper surcharge(bag, kind, fee) "the surcharge on bag {bag} in a {kind} place is {fee}"
+%@ helper saving(bag, amount) "a free place saves bag {bag} {amount}"
+%@ helper ahead(bag, other) "bag {bag} ranks ahead of bag {other}"
+%@ helper travels_free(bag) "bag {bag} gets a free place"
+
 % The price lists are in dollars. They group the regions into zones.
 zone((us; puerto_rico; virgin_islands), domestic).
 zone(canada, canada).
@@ -54,37 +78,37 @@ short_haul :- in_zone(domestic; canada).
 
 %@ rule cabin_size "Turned any way, a carry-on has to fit 22 x 14 x 9 inches, and a personal item 18 x 14 x 8."
 %@   source "Carry-on bags"
-side(B,length,X) :- bags(B,_,X,_,_,_).
-side(B,width,X) :- bags(B,_,_,X,_,_).
-side(B,height,X) :- bags(B,_,_,_,X,_).
-too_big(B) :- bags(B,K,_,_,_,_), cabin_box(K,N,Inches), #count { S : side(B,S,X), X > Inches } >= N.
+side(B,length,X) :- bags_length(B,X).
+side(B,width,X) :- bags_width(B,X).
+side(B,height,X) :- bags_height(B,X).
+too_big(B) :- bags_kind(B,K), cabin_box(K,N,Inches), #count { S : side(B,S,X), X > Inches } >= N.
 
 %@ rule size "A bag's size is the sum of its three sides."
 %@   source "Weight and Size"
-size(B,L+W+H) :- bags(B,_,L,W,H,_).
+size(B,L+W+H) :- bags_length(B,L), bags_width(B,W), bags_height(B,H).
 
 %@ rule garment_size "A garment bag for the cabin has a size of 51 inches at most."
 %@   source "Soft-sided garment bag"
-too_big(B) :- bags(B,garment_bag,_,_,_,_), size(B,S), S > 51.
+too_big(B) :- bags_kind(B,garment_bag), size(B,S), S > 51.
 
 %@ rule cabin_allowance "The cabin has room for one carry-on or garment bag and one personal item. Care items come on top."
 %@   source "Carry-on bags"
-wants(B,overhead) :- bags(B,(carry_on; garment_bag),_,_,_,_), not too_big(B).
-wants(B,under_seat) :- bags(B,personal_item,_,_,_,_), not too_big(B).
+wants(B,overhead) :- bags_kind(B,(carry_on; garment_bag)), not too_big(B).
+wants(B,under_seat) :- bags_kind(B,personal_item), not too_big(B).
 
 %@ assume first_listed "Where two bags want the same room, the one listed first gets it and the other is checked."
 checked(B) :- wants(B,Room), wants(A,Room), A < B.
 
 %@ rule hold "A bag goes in the hold if the passenger checks it, or if it is too big for the cabin."
 %@   source "Carry-on items"
-checked(B) :- bags(B,checked,_,_,_,_).
+checked(B) :- bags_kind(B,checked).
 checked(B) :- too_big(B).
 
 % The price of the first, second and later places in the hold
 
 %@ rule places "Each checked bag takes up one place."
 %@   source "Checked bags"
-taken(N) :- bags(N,_,_,_,_,_), #count { B : checked(B) } >= N.
+taken(N) :- bags_row(N), #count { B : checked(B) } >= N.
 
 %@ rule first_place "The first place costs $35 to $75, by zone."
 %@   source "First Bag"
@@ -163,13 +187,13 @@ free(N) :- earned(N), own_flights.
 
 %@ rule weight_limit "A checked bag may weigh 50 pounds without a surcharge."
 %@   source "Weight and Size"
-overweight(B,P,W) :- checked(B), bags(B,_,_,_,_,W), place_kind(P), W > 50, not excused(B,P).
+overweight(B,P,W) :- checked(B), bags_weight(B,W), place_kind(P), W > 50, not excused(B,P).
 
 %@ rule higher_limit "In a free place it may weigh 70, in Business or First, or for Australia and New Zealand."
 %@   source "Weight and Size"
 generous :- cabin(business; first; flagship_business_plus; flagship_first).
 generous :- in_zone(oceania).
-excused(B,free) :- generous, bags(B,_,_,_,_,W), W <= 70.
+excused(B,free) :- generous, bags_weight(B,W), W <= 70.
 
 %@ rule slightly_heavy "An overweight bag of up to 53 pounds costs $30 more."
 %@   source "Overweight Bags"
@@ -209,10 +233,10 @@ travels_free(B) :- checked(B), free(N), #count { A : ahead(A,B) } < N.
 
 %@ rule too_heavy_for_route "No bag above 70 pounds flies for Europe, Israel, Qatar, Australia or New Zealand."
 %@   source "Overweight Bags"
-refused(B) :- checked(B), bags(B,_,_,_,_,W), W > 70, in_zone(atlantic; oceania).
+refused(B) :- checked(B), bags_weight(B,W), W > 70, in_zone(atlantic; oceania).
 
 %@ assume beyond_the_lists "The price lists end at 100 pounds and 115 inches, so a bag beyond either does not fly."
-refused(B) :- checked(B), bags(B,_,_,_,_,W), W > 100.
+refused(B) :- checked(B), bags_weight(B,W), W > 100.
 refused(B) :- checked(B), size(B,S), S > 115.
 
 %@ assume closed_world "A bag that no rule refuses can travel."

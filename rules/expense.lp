@@ -22,6 +22,10 @@
 %@ output paid_pct: int 0..100 "The share of the claim that is paid, in percent."
 %@ output paid_within: int "The most business days that payment takes."
 
+% How explanations word the steps in between
+%@ helper always_reviewed "the claim is reviewed whatever its amount"
+%@ helper over_allowance "the meals cost more than is allowed"
+
 % Who may claim
 
 %@ rule staff "Anyone on the full-time staff can hand in a claim."

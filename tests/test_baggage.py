@@ -195,9 +195,8 @@ def total_by_stock_clingo(facts):
     """The total in dollars, or None, for a passenger with no card or status."""
     atoms = [f"fare({facts['fare']})", "own_flights"]
     atoms += [f"{name}({facts[name]})" for name in ("cabin", "region", "direction", "military")]
-    atoms += [
-        f"bags({row},{','.join(map(str, cells.values()))})" for row, cells in enumerate(facts["bags"], 1)
-    ]
+    for row, cells in enumerate(facts["bags"], 1):
+        atoms += [f"bags_row({row})", *(f"bags_{column}({row},{cell})" for column, cell in cells.items())]
     control = clingo.Control(["--warn=none"])
     control.load(str(POLICY))
     control.add("".join(f"{atom}." for atom in atoms) + "#show total/1.")

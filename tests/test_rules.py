@@ -73,7 +73,9 @@ def test_the_exception_to_an_exception_is_cited():
 
 @pytest.mark.parametrize("path", POLICIES.values(), ids=lambda path: path.stem)
 def test_case_file(path):
-    result = Policy.load(path).test()
+    policy = Policy.load(path)
+    assert not policy.warnings
+    result = policy.test()
     assert result, str(result)
-    if path.stem in MAIN_CLAIMS:
+    if path.stem in (*MAIN_CLAIMS, "tax"):
         assert [rule.name for rule in result.coverage if not rule.covered] == []

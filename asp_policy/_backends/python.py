@@ -92,7 +92,11 @@ class Function:
 
 
 def greatest_exactly(*cases: tuple[bool, int]) -> int:
-    return max([value for holds, value in cases if holds] or [cases[0][1]])
+    greatest = None
+    for holds, value in cases:
+        if holds and (greatest is None or value > greatest):
+            greatest = value
+    return cases[0][1] if greatest is None else greatest
 
 
 def greatest_at_least(*cases: tuple[bool, bool, int]) -> int:
@@ -259,7 +263,11 @@ class ExpressionWriter(Fold[_Parts]):
     def on_max(self, at: int, node: Max) -> _Parts:
         sign = _sign(at)
         if all(literal == 1 for literal, _ in node.cases):
-            return _called("max", [self._number(sign * operand) for _, operand in node.cases])
+            operands = [self._number(sign * operand) for _, operand in node.cases]
+            if len(operands) != 2:
+                return _called("max", operands)
+            a, b = f"a{abs(at)}", f"b{abs(at)}"  # a call would take four times as long
+            return _filled(f"{a} if ({a}:={{0}})>({b}:={{1}}) else {b}", operands)
         function = greatest_exactly if self._exact else greatest_at_least if at > 0 else greatest_at_most
         cases = [
             [self._part(when), *([] if self._exact else [self._part(-when)]), self._number(sign * operand)]

@@ -28,7 +28,9 @@ from asp_policy._syntax.tree import Signature, Statement
 FORBIDS = "forbids it"
 _FEW_ROWS = 24
 
-FEW_ROWS = 8  # up to this many stay apart, which keeps the arithmetic on them simple
+_FEW_SIMPLE_ROWS = 8  # up to this many stay apart, which keeps the arithmetic on them simple
+FEW_ROWS = 2  # and up to this many, if it is not simple anyway
+_SIMPLE_NODES = 24  # the most under a number that counts as simple
 _MOST_PROOFS = 30_000
 
 
@@ -197,9 +199,21 @@ class Merger:
             else:
                 groups.setdefault(row.args[:position] + row.args[position + 1 :], []).append(row)
         for group in groups.values():
-            clusters = self._clusters(group) if len(group) > FEW_ROWS else [[row] for row in group]
+            apart = len(group) <= FEW_ROWS or (
+                len(group) <= _FEW_SIMPLE_ROWS and all(self._is_simple(row.args[position]) for row in group)
+            )
+            clusters = [[row] for row in group] if apart else self._clusters(group)
             result += [self._merge(cluster, position) for cluster in clusters]
         return result
+
+    def _is_simple(self, number: Value) -> bool:
+        seen: set[int] = set()
+        pending = list(nodes_of(number))
+        while pending and len(seen) <= _SIMPLE_NODES:
+            if (node := abs(pending.pop())) not in seen:
+                seen.add(node)
+                pending += self._circuit.nodes[node].children()
+        return len(seen) <= _SIMPLE_NODES
 
     def _clusters(self, rows: list[Row]) -> list[list[Row]]:
         circuit = self._circuit

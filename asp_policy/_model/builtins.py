@@ -240,6 +240,14 @@ def _nearest(a: Any, b: Any) -> int:
     return size if (a < 0) == (b < 0) else -size
 
 
+def _nearest_in_python(a: Range, b: Range) -> str | None:
+    if not (0 < b[0] == b[1] < 2**64 and b[0] % 2 == 0):
+        return None
+    half = b[0] // 2
+    upward = f"({{0}}+{half})//{{1}}"
+    return upward if a[0] >= 0 else f"{upward} if {{0}}>=0 else -(({half}-{{0}})//{{1}})"
+
+
 def _calendar_day(year: int, month: int, day: int) -> int:
     number = calendar.month_start(12 * year + month - 3) + day - 1
     if calendar.year_month_day(number) != (year, month, day):
@@ -588,11 +596,7 @@ _ENTRIES = (
         "(ite (>= {a} 0) (and (<= (- {b}) (* 2 {r})) (< (* 2 {r}) {b}))"
         " (and (< (- {b}) (* 2 {r})) (<= (* 2 {r}) {b})))",
         step=lambda bound: (bound + Fraction(1, 2), bound < 0),
-        python=lambda a, b: (
-            f"({{0}}+{b[0] // 2})//{{1}}"
-            if a[0] >= 0 and 0 < b[0] == b[1] < 2**64 and b[0] % 2 == 0
-            else None
-        ),
+        python=_nearest_in_python,
         column=lambda a, b: _quotient_column(a + a.sign() * (b.abs() // 2), b),
     ),
     _whole_quotient(

@@ -32,7 +32,7 @@ from asp_policy._translate.writing import write_policy
 PART_SIZE = 24_000  # characters
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,79}")
-_TYPE = re.compile(r"[A-Za-z0-9_ (),:.+-]{1,20000}")
+_TYPE = re.compile(r'(?:[(,] ?"[^"\\]{1,200}"|[A-Za-z0-9_ (),:.+-]){1,20000}+')
 _LACKS = {
     "input": Diagnostic(
         "vocabulary",
@@ -141,7 +141,9 @@ def _entry(job: TranslationJob, sent: EntryReply) -> VocabularyEntry:
     if job.language == "srg" and entry.type != "bool":
         raise error("vocabulary", "in this language every type is `bool`")
     if not _TYPE.fullmatch(entry.type):
-        raise error("vocabulary", f"`{short(entry.type)}` is not a type", advice="a type holds no quotes")
+        raise error(
+            "vocabulary", f"`{short(entry.type)}` is not a type", advice="only a member may have quotes"
+        )
     if not entry.text:
         raise error("vocabulary", "its `text` is empty")
     model = engine_of(job.parse(write_policy(job, DraftVocabulary((entry,)), ()).text)).model

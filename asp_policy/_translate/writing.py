@@ -30,6 +30,7 @@ from asp_policy._translate.job import (
 LONGEST_CODE = 50_000
 
 _DIRECTIVE = re.compile(r"#(?!(?:sum|count|min|max|inf|sup|true|false)\b)\s*\w*|:~")
+_HELPER = re.compile(r'helper [a-z]\w*(?:\([\w ,]*\))? "[^"\\]*"', re.ASCII)
 _SRG_HEADER = re.compile(r"\s*(?:define|path)\s+(\w+)\s*:")
 _SRG_STRAY = re.compile(r"(?:[A-Za-z0-9_(),\s]|!?=>)*+(.?)", re.ASCII | re.DOTALL)
 _SRG_TWO_TERMS = re.compile(r"[\w)]\s+\w|\)\s*[\w(]")
@@ -39,20 +40,24 @@ _OPENING = "Drafted by a model. It means what the document means only once its o
 
 
 def screened_lp(code: str, budget: Budget) -> str:
-    """The statements, without their comments. They are put together anew from what the scanner found."""
+    """The statements and helpers' sentences, put together anew from what the scanner found."""
     problems = Problems(budget)
     pieces = list(scan(Source("code", normalise(_bounded(code))), problems))
-    if any(isinstance(piece, Note) for piece in pieces):
-        raise error("drafted-code", "the code holds a `%@` annotation", advice="send statements only")
+    notes = [one_line(piece.text) for piece in pieces if isinstance(piece, Note)]
+    if not all(map(_HELPER.fullmatch, notes)):
+        advice = "send only statements, and helpers' sentences of one line each"
+        raise error("drafted-code", "the code holds a `%@` annotation", advice=advice)
     problems.raise_errors()
     lines = []
     for piece in pieces:
+        if isinstance(piece, Note):
+            continue
         if found := _DIRECTIVE.search(re.sub(STRING, '""', piece.text)):
             raise error("drafted-code", f"a draft may not use `{short(found[0])}`", advice="send rules only")
         lines += [line.rstrip() for line in piece.text.split("\n") if line.strip()]
     if not lines:
         raise error("drafted-code", "the code holds no statement")
-    return "\n".join(lines)
+    return "\n".join([*lines, *(f"%@ {note}" for note in notes)])  # last, since each ends the rule
 
 
 def screened_srg(code: str, name: str) -> str:

@@ -1,26 +1,26 @@
-# Scripted replies. Draft 1 writes a decimal point, and draft 2 a sum that counts equal receipts once.
+# Scripted replies. Draft 1 writes a currency sign, and draft 2 a sum that counts equal receipts once.
 document: expenses.html
 entries:
 - name: receipts
   role: input
-  type: "table(kind: enum(meal, hotel_night), amount: decimal(2) 0..)"
+  type: "table(kind: enum(meal, hotel_night), amount: money(EUR) 0..)"
   text: Which receipts are there, and for how many euros?
 - {name: spending_reasonable, role: input, type: bool, text: "Was the spending reasonable?"}
 - {name: trip_ended, role: input, type: date, text: "On which day did the trip end?"}
 - {name: handed_in, role: input, type: date, text: "On which day was the claim handed in?"}
 - {name: claim_paid, role: output, type: bool, text: The claim is paid.}
-- {name: payable_eur, role: output, type: decimal(2), text: "What the receipts come to within their limits, in euros."}
+- {name: payable_eur, role: output, type: money(EUR), text: "What the receipts come to within their limits, in euros."}
 vague:
 - {term: reasonable, sentence: s7, input: spending_reasonable}
 rules:
 - name: up_to_limit
   sentences: [s3]
   code: &keyed |
-    payable(R, A) :- receipts(R, K, A), limit(K, L), A <= L.
-    payable(R, L) :- receipts(R, K, A), limit(K, L), A > L.
+    payable(R, @min(A, L)) :- receipts_kind(R, K), receipts_amount(R, A), limit(K, L).
     payable_eur(S) :- S = #sum { A,R : payable(R, A) }.
-- {name: meal_limit, sentences: [s5], code: "limit(meal, 3250)."}
-- {name: hotel_limit, sentences: [s6], code: "limit(hotel_night, 140 * 100)."}
+    %@ helper payable(receipt, amount) "receipt {receipt} counts for {amount}"
+- {name: meal_limit, sentences: [s5], code: "limit(meal, 32.50)."}
+- {name: hotel_limit, sentences: [s6], code: "limit(hotel_night, 140)."}
 - {name: reasonable, sentences: [s7], code: "refused :- not spending_reasonable."}
 - {name: deadline, sentences: [s9], code: "refused :- trip_ended(E), handed_in(H), H > E + 30."}
 - name: closed_world
@@ -32,17 +32,16 @@ skipped:
 - {sentence: s10, reason: inexpressible, note: there is no calendar of working days}
 drafts: # the rules in which each differs from those above
   1:
-  - {name: meal_limit, sentences: [s5], code: "limit(meal, 32.50)."}
+  - {name: meal_limit, sentences: [s5], code: "limit(meal, €32.50)."}
   2:
   - name: up_to_limit
     sentences: [s3]
     code: |
-      payable(R, A) :- receipts(R, K, A), limit(K, L), A <= L.
-      payable(R, L) :- receipts(R, K, A), limit(K, L), A > L.
+      payable(R, @min(A, L)) :- receipts_kind(R, K), receipts_amount(R, A), limit(K, L).
       payable_eur(S) :- S = #sum { A : payable(_, A) }.
 repairs: # what each sends back when it is shown the diagnostics
   1:
-  - {name: meal_limit, sentences: [s5], code: "limit(meal, 3250)."}
+  - {name: meal_limit, sentences: [s5], code: "limit(meal, 32.50)."}
   2:
   - {name: up_to_limit, sentences: [s3], code: *keyed}
 usual:

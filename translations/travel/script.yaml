@@ -1,14 +1,14 @@
 # Scripted replies. Draft 2 puts the six-month boundary on the wrong side.
 document: travel.md
 entries:
-- {name: cost_eur, role: input, type: decimal(2) 0.., text: "What does the trip cost, in euros?"}
+- {name: cost_eur, role: input, type: money(EUR) 0.., text: "What does the trip cost, in euros?"}
 - {name: international, role: input, type: bool, text: "Is the trip abroad?"}
 - {name: manager_approved, role: input, type: bool, text: "Has the line manager signed off?", defined_by: [s7]}
 - {name: service_months, role: input, type: int 0.., text: "How many full months of service has the traveller?"}
 - {name: trip_approved, role: output, type: bool, text: The trip is approved.}
 - {name: booking_allowed, role: output, type: bool, text: The trip may be booked.}
 rules:
-- {name: cost, sentences: [s5], code: "refused :- cost_eur(C), C > 1000 * 100, not manager_approved."}
+- {name: cost, sentences: [s5], code: "refused :- cost_eur(C), C > 1000, not manager_approved."}
 - {name: abroad, sentences: [s6], code: "refused :- international, not manager_approved."}
 - {name: six_months, sentences: [s9], code: "refused :- international, service_months(M), M < 6."}
 - {name: booking, sentences: [s11], code: "booking_allowed :- trip_approved."}

@@ -27,5 +27,5 @@ questions:
   kind: assumption
   text: "The document does not say this, but the policy assumes it: \"A trip that no rule refuses is approved.\" Is that right?"
   rules: [closed_world]
-  about: "0ba97e3eecf5e0d8eeef31e4"
+  about: "716b47a9d45668ec694b2cba"
   answer:  # accept (the policy is right as it is) or reject

@@ -1,7 +1,7 @@
 % Drafted by a model. It means what the document means only once its owner has reviewed it.
 %@ policy travel "Business travel"
 
-%@ input cost_eur: decimal(2) 0.. "What does the trip cost, in euros?"
+%@ input cost_eur: money(EUR) 0.. "What does the trip cost, in euros?"
 %@ input international: bool "Is the trip abroad?"
 %@ input manager_approved: bool "Has the line manager signed off?"
 %@   context "A sign-off counts once it is in the travel system."
@@ -12,7 +12,7 @@
 
 %@ rule cost "A trip that costs more than EUR 1,000 needs the line manager's sign-off."
 %@   source "Business travel > Sign-off, line 7"
-refused :- cost_eur(C), C > 1000 * 100, not manager_approved.
+refused :- cost_eur(C), C > 1000, not manager_approved.
 
 %@ rule abroad "So does every trip abroad."
 %@   source "Business travel > Sign-off, line 7"
