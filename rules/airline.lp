@@ -61,7 +61,6 @@
 % How explanations word the steps in between
 %@ helper kept(row, fare) "flight {row} stays at its old fare of {fare}"
 %@ helper sold(row) "flight {row} is being sold"
-%@ helper leg(row, number, day) "flight {row} is {number} on {day}"
 %@ helper rerouted "the flights are being changed"
 %@ helper routing "the route is being set"
 %@ helper last_stop(airport) "the last flight lands at {airport}"
@@ -127,9 +126,8 @@ broken(on_sale) :- sold(R), flights_status(R, Status), Status != available.
 broken(room) :- sold(R), flights_status(R, available), flights_seats(R, Seats), passengers(N), Seats < N.
 
 %@ assume rerouting "To add, drop, swap or reorder flights is to change the flights. To move the same ones to another cabin is not."
-leg(R, F, D) :- flights_number(R, F), flights_day(R, D).
-rerouted :- action(change_flights), leg(R, F, D), not old_flights(R, F, D, _).
-rerouted :- action(change_flights), old_flights(R, F, D, _), not leg(R, F, D).
+rerouted :- action(change_flights), flights_number(R, F), flights_day(R, D), not old_flights(R, F, D, _).
+rerouted :- action(change_flights), old_flights_row(R), not flights_row(R).
 routing :- rerouted.
 routing :- action(book).
 

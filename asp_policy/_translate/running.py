@@ -137,6 +137,8 @@ def _plain_number(declared: Type) -> int:
 
 
 def _any_value(declared: Type, random: Random) -> Any:
+    if declared.optional and random.random() < 0.2:
+        return None
     match declared.kind:
         case "bool":
             return random.random() < 0.5

@@ -76,7 +76,7 @@ def test_a_revision_redoes_only_what_changed_and_keeps_the_answers(travel, scrip
     cost = {
         "name": "cost",
         "sentences": ["s5"],
-        "code": "refused :- cost_eur(C), C > 80000, not manager_approved.",
+        "code": "refused :- cost_eur(C), C > 800, not manager_approved.",
     }
     server = scripted(
         replies({"rules": [cost], "skipped": [{"sentence": "s6", "reason": "procedure", "note": ""}]})

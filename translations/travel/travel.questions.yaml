@@ -27,5 +27,5 @@ questions:
   kind: assumption
   text: "The document does not say this, but the policy assumes it: \"A trip that no rule refuses is approved.\" Is that right?"
   rules: [closed_world]
-  about: "716b47a9d45668ec694b2cba"
+  about: "819df4593ef4fb6888d1d31d"
   answer:  # accept (the policy is right as it is) or reject
