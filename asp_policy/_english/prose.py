@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from fractions import Fraction
+from typing import TypeVar
 
 from asp_policy._english.renderer import PHRASE, PRODUCT, SUM, Renderer, Said
 from asp_policy._english.units import PLAIN, TICKS, Unit, show_in, unit_of
@@ -21,7 +22,7 @@ from asp_policy._english.words import (
     variable,
 )
 from asp_policy._model.clauses import WILDCARD
-from asp_policy._model.model import Declaration, Helper, Type
+from asp_policy._model.model import NULL, Column, Declaration, Helper, Model, Type
 from asp_policy._model.program import Program
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.types import ANY, CONSTANT, STRING, Scope, ValueType
@@ -32,12 +33,17 @@ from asp_policy._syntax.tree import (
     Atom,
     Compound,
     Constant,
+    Literal,
     Operation,
     Simple,
     Symbol,
     Term,
+    Variable,
+    descend,
     variables_in,
 )
+
+_Condition = TypeVar("_Condition", bound=Literal)
 
 _EXTREMES = {INFIMUM: "the lowest value of all", SUPREMUM: "the highest value of all"}
 _FLAGS = {Constant(("true",)): "yes", Constant(("false",)): "no"}
@@ -129,8 +135,13 @@ class Prose(Renderer):
     # Atoms
 
     def _atom(self, literal: Atom) -> str:
-        helper = self.program.model.helpers.get(literal.signature)
-        text = self._sentence(literal, helper) if helper else self._plain_atom(literal)
+        model = self.program.model
+        if helper := model.helpers.get(literal.signature):
+            text = self._sentence(literal, helper)
+        elif column := model.columns.get(literal.signature):
+            text = self._column(literal, column)
+        else:
+            text = self._plain_atom(literal)
         return text + " (which may rest on this rule's own conclusion)" * (literal.negations == 2)
 
     def _sentence(self, literal: Atom, helper: Helper) -> str:
@@ -155,6 +166,20 @@ class Prose(Renderer):
             return text if holds else f"it is not so that {text}"
         return f"there is {'some' if holds else 'no'} {series(unnamed)} for which {text}"
 
+    def _column(self, literal: Atom, column: Column) -> str:
+        """Unlike the whole row, a column predicate has no atom for a cell that has no value."""
+        model, holds = self.program.model, literal.negations != 1
+        if not _is_optional(column, model):
+            return self._plain_atom(_whole_row(literal, column, model))
+        row, cell = self._arguments(literal, "something" if holds else "anything")
+        (word, kind), term = model.inputs[column.table].type.columns[column.position - 1], literal.args[1]
+        if term == Constant(NULL):
+            raise Unsure
+        row = "row" if literal.args[0] == WILDCARD else f"row {row}"
+        kind = replace(kind, optional=False)
+        cell = f"a value for {spaced(word)}" if term == WILDCARD else _cell(word, kind, term, cell)
+        return f"{name(column.table)} has {'a' if holds else 'no'} {row} with {cell}"
+
     def _plain_atom(self, literal: Atom) -> str:
         model, holds = self.program.model, literal.negations != 1
         declared = model.inputs.get(literal.name) or model.outputs.get(literal.name)
@@ -163,10 +188,12 @@ class Prose(Renderer):
             predicate(literal.name),
             self._arguments(literal, "something" if holds else "anything"),
         )
+        is_optional = bool(declared and declared.type.optional and literal.name in model.inputs)
         is_open = all(arg == WILDCARD for arg in literal.args)
         applies = "applies" if holds else "does not apply"
         if not args:
             text = f"{subject} is {value('yes' if holds else 'no')}" if declared else f"{subject} {applies}"
+            text += ", or has no value" * (is_optional and not holds)
         elif declared and declared.type.kind == "table":
             text = _row(literal, declared, args, holds)
         elif declared and declared.type.kind == "set":
@@ -174,10 +201,12 @@ class Prose(Renderer):
             text = f"{subject} {filled if holds else empty}" + f" {args[0]}" * (not is_open)
         elif literal.signature not in self.program.single_valued:
             text = f"{subject} {applies} to {bracketed(args)}"
+        elif is_open and is_optional and not holds:
+            text = f"there is no {subject}"
         elif is_open:
             text = f"{subject} has {'a' if holds else 'no'} value"
         else:
-            may_lack = not holds and literal.name not in model.inputs
+            may_lack = not holds and (is_optional or literal.name not in model.inputs)
             text = f"{subject} is {'not ' * (not holds)}{args[0]}" + ", or has no value" * may_lack
         return text
 
@@ -256,7 +285,7 @@ def _row(literal: Atom, declared: Declaration, args: list[str], holds: bool) -> 
     columns, table = declared.type.columns, name(declared.name)
     first = len(args) - len(columns)  # an input's rows are numbered
     cells = series(
-        f"{spaced(column)} {_cell(kind, term, text)}"
+        _cell(column, kind, term, text)
         for (column, kind), term, text in zip(columns, literal.args[first:], args[first:], strict=True)
         if term != WILDCARD
     )
@@ -264,9 +293,44 @@ def _row(literal: Atom, declared: Declaration, args: list[str], holds: bool) -> 
     return f"{table} has {'a' if holds else 'no'} {row}" + (f" with {cells}" if cells else "")
 
 
-def _cell(kind: Type, term: Term, text: str) -> str:
-    if kind.kind != "bool" or not isinstance(term, Constant):
-        return text
-    if term not in _FLAGS:
-        raise Unsure
-    return value(_FLAGS[term])
+def _cell(column: str, kind: Type, term: Term, text: str) -> str:
+    if kind.optional and term == Constant(NULL):
+        return f"no {spaced(column)}"
+    if kind.kind == "bool" and isinstance(term, Constant):
+        if term not in _FLAGS:
+            raise Unsure
+        text = value(_FLAGS[term])
+    may_be_null = kind.optional and isinstance(term, Variable)
+    return f"{spaced(column)} {text}" + f" ({value('null')} if there is none)" * may_be_null
+
+
+def _is_optional(column: Column, model: Model) -> bool:
+    return bool(column.name) and model.inputs[column.table].type.columns[column.position - 1][1].optional
+
+
+def _whole_row(literal: Atom, column: Column, model: Model) -> Atom:
+    args = [literal.args[0], *[WILDCARD] * len(model.inputs[column.table].type.columns)]
+    args[column.position] = literal.args[-1]
+    return Atom(column.table, tuple(args), literal.negations)
+
+
+def with_rows_joined(literals: Iterable[_Condition], model: Model) -> list[_Condition | Atom]:
+    """Conditions on different columns of one row become one condition on that row."""
+    joined: list[_Condition | Atom] = []
+    rows: dict[tuple[str, Term], tuple[int, Atom]] = {}
+    for literal in literals:
+        if not (isinstance(literal, Atom) and (column := model.columns.get(literal.signature))):
+            joined.append(literal)
+        elif literal.negations or _is_optional(column, model) or WILDCARD in descend(literal.args[:1]):
+            joined.append(literal)
+        else:
+            key, row = (column.table, literal.args[0]), _whole_row(literal, column, model)
+            at, earlier = rows.get(key, (None, row))
+            if at is None or (column.name and earlier.args[column.position] != WILDCARD):
+                at = len(joined)
+                joined.append(row)
+            else:
+                args = (old if new == WILDCARD else new for old, new in zip(earlier.args, row.args, strict=True))
+                joined[at] = row = Atom(column.table, tuple(args))
+            rows[key] = at, row
+    return joined

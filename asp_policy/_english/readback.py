@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from asp_policy._base.limits import Budget
-from asp_policy._english.prose import Prose, Unsure, is_words, relation
+from asp_policy._english.prose import Prose, Unsure, is_words, relation, with_rows_joined
 from asp_policy._english.srg import read_declaration
 from asp_policy._english.units import PLAIN, Unit, common_unit, unit_of
 from asp_policy._english.words import Line, Reading, bracketed, predicate, series, variable
@@ -93,7 +93,7 @@ class _Reader:
         self._prose = Prose(program, scope, self._globals)
 
     def reading(self, is_domain: bool) -> Reading:
-        body = list(self._named(self._statement.body))
+        body = list(self._named(with_rows_joined(self._statement.body, self._program.model)))
         total = self._concluded_total(body)
         conditions = tuple(self._literal(literal) for literal in body if literal is not total)
         conclusion = self._aggregate(total) if total else self._head(is_domain)
@@ -113,7 +113,7 @@ class _Reader:
                     return total
         return None
 
-    def _named(self, body: tuple[Literal, ...]) -> Iterator[Literal]:
+    def _named(self, body: list[Literal]) -> Iterator[Literal]:
         """A variable that holds the one value of something is called by that thing's name."""
         tests = [
             test
@@ -125,7 +125,8 @@ class _Reader:
                 case Atom(word, (Variable(held),), 0) if self._can_name(literal, held):
                     self._prose.called[held] = predicate(word)
                     self._prose.scope[held] = self._prose.argument_types(literal)[0]
-                    if word not in self._program.model.inputs and held not in variables_in(tests):
+                    declared = self._program.model.inputs.get(word)
+                    if (not declared or declared.type.optional) and held not in variables_in(tests):
                         yield Atom(word, (Variable("_"),))
                 case _:
                     yield literal
@@ -162,7 +163,7 @@ class _Reader:
         return prose.literal(literal)
 
     def _lines(self, literals: Iterable[Simple], prose: Prose) -> tuple[Line, ...]:
-        return tuple(Line(prose.literal(literal)) for literal in literals)
+        return tuple(Line(prose.literal(literal)) for literal in with_rows_joined(literals, self._program.model))
 
     def _locals(self, nodes: Iterable[Node]) -> list[str]:
         return [name for name in variables_in(nodes) if name not in self._globals]

@@ -21,15 +21,16 @@ from asp_policy._model.clauses import (
     total_name,
     variables,
 )
-from asp_policy._model.model import Helper, Type
+from asp_policy._model.model import Column, Helper, Type
 from asp_policy._model.normalisation import written_name
 from asp_policy._model.program import JoinPlan, Program
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Symbol, Term, Variable
 
-# An input's name with its type, or a value that depends on facts with its unit.
-Gap: TypeAlias = tuple[Any, Type | Unit]
+# An input's name with its type, or a value that depends on facts with its unit. An input's name with
+# None is the word "no" if the input is known to have no value.
+Gap: TypeAlias = tuple[Any, Type | Unit | None]
 
 _TOTALS = {"count": "count", "sum": "sum", "sum+": "sum", "min": "least", "max": "greatest"}
 _OPEN = "_"  # stands for a value that the cited facts leave open
@@ -77,6 +78,8 @@ class Terse(Renderer):
             return None
         if helper:
             return self._sentence(head, helper)
+        if (output := self.program.model.outputs.get(head.name)) and output.type.kind == "set":
+            return f"{head.name} includes {args[0]}"
         is_value = len(args) == 1 and not self._is_collection(head)
         return f"{head.name} = {args[0]}" if is_value else f"{self._atom(head)} holds"
 
@@ -93,7 +96,7 @@ class Terse(Renderer):
         if isinstance(goal, Between):
             span = Operation("..", (goal.low, goal.high))
             return None if holds else self._comparison(goal.variable, "is not in", span)
-        names = ", ".join(dict.fromkeys(atom.name for atom in atoms_in([goal])))
+        names = ", ".join(dict.fromkeys(map(self.program.model.name_read_by, atoms_in([goal]))))
         if isinstance(goal, Total):
             return self._total(goal, names, holds != (goal.negations == 1))
         return f"the condition on {names} {'holds for all' if holds else 'fails for some'}" if names else None
@@ -131,23 +134,50 @@ class Terse(Renderer):
     def _literal(self, atom: Atom, present: bool) -> str | None:
         if helper := self._helpers.get(atom.signature):
             return "it is not so that " * (not present) + self._sentence(atom, helper, present)
+        if column := self.program.model.columns.get(atom.signature):
+            return self._cell(atom, column, present)
         declared, is_collection = self._inputs.get(atom.name), self._is_collection(atom)
+        if declared and declared.type.optional and not present:
+            if no := self._shown((atom.name, None)):
+                return f"there is {no} {atom.name}"
+            if not atom.args and not self._shown((atom.name, declared.type)):
+                return f"{atom.name} is not true"
         if declared and not atom.args:
             denied = "not true" if declared.type.optional else "false"
             return f"{atom.name} is {'true' if present else denied}"
         if is_collection and set(atom.args) == {WILDCARD}:
             return f"{atom.name} is {'not ' if present else ''}empty"
+        listed = declared or self.program.model.outputs.get(atom.name)
+        if listed and listed.type.kind == "set" and (member := self._argument(atom, 0)) != _OPEN:
+            return f"{atom.name} {'includes' if present else 'does not include'} {member}"
         if is_collection or len(atom.args) != 1:
             return f"{self._atom(atom)} {'holds' if present else 'does not hold'}"
-        tests = [step.goal for step in self._plan.steps if isinstance(step.goal, Test)]
-        compared = {name for test in tests for name in variables(own_terms(test))}
-        if present and compared.intersection(variables(atom.args)):
+        if present and self._is_compared(atom.args):
             return None
         if declared and (fact := self._shown((atom.name, declared.type))):
             return f"{atom.name} is {fact}"
         if (value := self._arguments(atom)[0]) == _OPEN:
             return None if present else f"{atom.name} has no value"
         return f"{atom.name} is {'' if present else 'not '}{value}"
+
+    def _cell(self, atom: Atom, column: Column, present: bool) -> str | None:
+        row, value = self._argument(atom, 0), self._argument(atom, len(atom.args) - 1)
+        if column.name is None:
+            return f"{column.table} has {'a' if present else 'no'} row" + f" {row}" * (row != _OPEN)
+        if present and self._is_compared(atom.args[1:]):
+            return None
+        if self._ground(atom.args[1]) is None:
+            state = "has a value" if present or row == _OPEN else "has no value"
+        else:
+            state = f"is {'' if present or row == _OPEN else 'not '}{value}"
+        if row == _OPEN:
+            return f"in {'some' if present else 'no'} row of {column.table}, {column.name} {state}"
+        return f"{self._label(atom, 1)} {state}"
+
+    def _is_compared(self, terms: Sequence[Term]) -> bool:
+        """Then their values show in the comparison."""
+        tests = [step.goal for step in self._plan.steps if isinstance(step.goal, Test)]
+        return any(set(variables(terms)).intersection(variables(own_terms(test))) for test in tests)
 
     def _sentence(self, atom: Atom, helper: Helper, present: bool = True) -> str:
         args = self._arguments(atom)
@@ -178,6 +208,8 @@ class Terse(Renderer):
         """What to call one argument of an atom. Empty if it has no good name."""
         if helper := self._helpers.get(atom.signature):
             return helper.parameters[position]
+        if column := self.program.model.columns.get(atom.signature):
+            return f"{column.table}[{self._argument(atom, 0)}].{column.name}" if position else "row"
         if columns := self._columns(atom):
             row = self._argument(atom, 0)
             return f"{atom.name}[{row}].{columns[position - 1]}" if position else "row"

@@ -17,7 +17,7 @@ from asp_policy._english.units import Unit, show_briefly
 from asp_policy._ground.grounding import Instance
 from asp_policy._ground.relations import Text
 from asp_policy._model.clauses import Clause, Goal
-from asp_policy._model.model import Facts, Type
+from asp_policy._model.model import NONE, Facts, Type
 from asp_policy._model.program import Program
 from asp_policy._model.slots import SOME_ROW, slot_type, stands_for_none
 from asp_policy._model.values import show_value
@@ -83,7 +83,9 @@ class Speaker(dict[int, str | None]):
         text = self[number] = self._shown(*self._wordings.gaps[number])
         return text
 
-    def _shown(self, subject: object, unit: Type | Unit) -> str | None:
+    def _shown(self, subject: object, unit: Type | Unit | None) -> str | None:
+        if unit is None:
+            return "no" if self._facts.get(str(subject)) is NONE else None
         if isinstance(unit, Type):
             fact = self._facts.get(str(subject))
             return show_value(unit, fact) if isinstance(fact, int | Fraction | str) else None

@@ -47,15 +47,55 @@ def test_a_rule_is_shown_by_its_sentence_and_the_values_that_met_it():
 @pytest.mark.parametrize(
     ("test", "words"),
     [
-        ("N * 100 < C", "n 5 * 1.00 < cost 25.00"),
-        ("C / 100 > N", "cost 25.00 / 1.00 > n 5"),
-        ("C > N", "cost 2500 > n 5 (in the rules' units)"),
+        ("N * 2.5 < C", "n 5 * 2.50 < cost 25.00"),
+        ("C > N", "cost 25.00 > n 5"),
+        ("N / 2 = 2", "(n 5 / 2, rounded toward zero to a whole number) = 2"),
+        ("N / 2.0 = 2.5", "n 5 / 2 = 2.5"),
+        ("X = C / 3, X > 8.333", "X 8.333333… > 8.333"),
+        ("X = -C / 3000000, X < 0", "X -0.00000833333… < 0.00"),
+        ("@floor(C * 0.19, 1) < 5", "(cost 25.00 * 0.19, rounded down to 1 decimal place) < 5"),
+        ("@min(C, 30) > 20.5", "the lesser of cost 25.00 and 30.00 > 20.50"),
     ],
 )
 def test_a_comparison_is_true_as_it_is_shown(test, words):
-    declared = "%@ input cost: decimal(2)\n%@ input n: int\n%@ output ok: bool\n"
+    declared = "%@ input cost: money(EUR)\n%@ input n: int\n%@ output ok: bool\n"
     result = Policy.parse(f"{declared}ok :- cost(C), n(N), {test}.").check("ok", {"cost": 25, "n": 5})
-    assert section(result, "Rules that apply")[1] == f"{words}, so ok holds"
+    assert section(result, "Rules that apply")[1].endswith(f"{words}, so ok holds")
+
+
+ROWS = [{"price": 3, "seat": None}, {"price": "12.5", "seat": 4}]
+
+
+@pytest.mark.parametrize(
+    ("declared", "body", "fact", "words"),
+    [
+        ("number", "x(X), X > 0.3", "1/3", "x 0.333333… > 0.3, so ok holds"),
+        ("number", "x(0.5)", "1/3", "x is 1/3"),
+        ("date", "x(D), D > 2026-01-31 + 1", "2026-02-01", "x 2026-02-01 <= 2026-02-01"),
+        (
+            "datetime",
+            'x(T), T < @datetime("2026-01-31T09:00:00Z")',
+            "2026-01-31T09:00:00.25Z",
+            'x 2026-01-31T09:00:00.250Z >= the instant "2026-01-31T09:00:00Z"',
+        ),
+        ("optional date", "not x(_)", None, "there is no x, so ok holds"),
+        ("optional date", "x(D), D > 2026-01-31", None, "there is no x"),
+        ("optional date", "not x(_)", "2026-01-31", "x is 2026-01-31"),
+        ("optional bool", "x", None, "there is no x"),
+        ("optional bool", "x", False, "x is false"),
+        ('enum("US", "DE")', 'x("US")', "DE", 'x is "DE"'),
+        ("set(string)", 'x("admin")', ["admin"], 'x includes "admin", so ok holds'),
+        ("set(a, b)", "x(a)", ["b"], "x does not include a"),
+        ("TABLE", "x_price(R, P), P > 10", ROWS, "x[2].price 12.50 > 10.00, so ok holds"),
+        ("TABLE", "x_row(R), not x_seat(R, _)", ROWS, "x has a row 1 and x[1].seat has no value, so ok holds"),
+        ("TABLE", "x_price(_, 3)", ROWS, "in some row of x, price is 3.00, so ok holds"),
+        ("TABLE", "#sum { P, R : x_price(R, P) } > 20", ROWS, "the sum over x (15.50) <= 20.00"),
+    ],
+)
+def test_each_type_is_shown_as_people_write_it(declared, body, fact, words):
+    declared = declared.replace("TABLE", "table(price: money(EUR), seat: optional int)")
+    result = Policy.parse(f"%@ input x: {declared}\n%@ output ok: bool\nok :- {body}.").check("ok", {"x": fact})
+    assert [step.details for step in result.steps] == [(words,)]
 
 
 def test_a_defeated_default_names_its_exception():

@@ -19,6 +19,7 @@ POLICY = """\
 %@ output approved: bool "The trip is approved."
 %@ output fast: bool "It is booked at once."
 
+%@ helper limit(amount) "the limit is {amount}"
 %@ rule small "A trip is small up to the limit."
 small :- cost(C), limit(L), C <= L * factor.
 
@@ -36,6 +37,8 @@ EDITS = {
     "rule that it reads": ("p.lp", "C <= L", "C >= L"),
     "new way to what it reads": ("p.lp", "fast :- urgent.", "fast :- urgent. small :- urgent."),
     "included data": ("data.lp", "limit(100)", "limit(60000)"),
+    "helper's sentence": ("p.lp", "the limit is", "the least is"),
+    "new helper's sentence": ("p.lp", "%@ rule small", '%@ helper small "it is large"\n%@ rule small'),
     "constant": ("data.lp", "factor = 1", "factor = 600"),
     "type": ("p.lp", "cost: int", "cost: number(2)"),
     "unit": ("p.lp", "in euros", "in thousands"),
