@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from asp_policy import Policy, review
+from asp_policy import Policy, graph, review
 from tests.english.reading import read
 from tests.model.policy_support import errors
 
@@ -85,7 +85,7 @@ def test_a_sentence_stays_text(tmp_path):
         assert r"<b>3</b> } & %s \1 \x1b {, so ok holds" in str(policy.check("ok", {"n": 3}))
     page = review(path).html
     assert "&lt;b&gt;" in page and "<b>{x}" not in page and "\x1b" not in page
-    drawn = ElementTree.fromstring(policy.graph(format="svg"))
+    drawn = ElementTree.fromstring(graph(policy, "svg"))
     assert "<b>{x}</b>" in "".join(drawn.itertext())
 
 

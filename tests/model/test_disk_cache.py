@@ -36,6 +36,12 @@ def check():
     return json.loads(CliRunner().invoke(main, ARGUMENTS).stdout)
 
 
+def test_fractions_and_exact_division_are_kept(cache, readings):
+    (cache.parent / "limit.lp").write_text("limit(L) :- L = 11 / 2.0 - 0.5.")
+    assert check() == check() and check()["verdict"] == "valid"
+    assert len(readings) == 1
+
+
 def test_the_second_run_reads_no_rules(cache, readings):
     assert check() == check() and check()["verdict"] == "valid"
     assert len(readings) == 1

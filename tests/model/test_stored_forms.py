@@ -19,13 +19,13 @@ def test_exact_and_truncating_division_differ(code):
     assert normal_form(whole.statements[0]) != normal_form(exact.statements[0])
 
 
-def test_a_binding_is_that_of_the_first_release():
+def test_a_stored_binding_goes_on_matching():
     model = read(
         "%@ input day: date\n%@ input at: datetime\n%@ input to: datetime ..2030-01-01T00:00:00Z\n"
         "%@ input rows: table(n: int 0.., kind: enum(a, b))\n%@ output ok: bool\n"
         '%@ assume a "Text."\nok :- day(D), D > @date("2026-01-31"), at(T), to(T), rows(_, N, a), N / 2 > -1.'
     )
-    assert binding(model) == "DIGEST"
+    assert binding(model) == "00b0525462c47151600681f5"
 
 
 def test_fractional_bounds_are_bound():
