@@ -319,9 +319,9 @@ def with_rows_joined(literals: Iterable[_Condition], model: Model) -> list[_Cond
     joined: list[_Condition | Atom] = []
     rows: dict[tuple[str, Term], tuple[int, Atom]] = {}
     for literal in literals:
-        if not (isinstance(literal, Atom) and (column := model.columns.get(literal.signature))):
+        if not isinstance(literal, Atom) or literal.negations or WILDCARD in descend(literal.args[:1]):
             joined.append(literal)
-        elif literal.negations or _is_optional(column, model) or WILDCARD in descend(literal.args[:1]):
+        elif not (column := model.columns.get(literal.signature)) or _is_optional(column, model):
             joined.append(literal)
         else:
             key, row = (column.table, literal.args[0]), _whole_row(literal, column, model)
@@ -330,7 +330,9 @@ def with_rows_joined(literals: Iterable[_Condition], model: Model) -> list[_Cond
                 at = len(joined)
                 joined.append(row)
             else:
-                args = (old if new == WILDCARD else new for old, new in zip(earlier.args, row.args, strict=True))
+                args = (
+                    old if new == WILDCARD else new for old, new in zip(earlier.args, row.args, strict=True)
+                )
                 joined[at] = row = Atom(column.table, tuple(args))
             rows[key] = at, row
     return joined

@@ -163,7 +163,9 @@ class _Reader:
         return prose.literal(literal)
 
     def _lines(self, literals: Iterable[Simple], prose: Prose) -> tuple[Line, ...]:
-        return tuple(Line(prose.literal(literal)) for literal in with_rows_joined(literals, self._program.model))
+        return tuple(
+            Line(prose.literal(literal)) for literal in with_rows_joined(literals, self._program.model)
+        )
 
     def _locals(self, nodes: Iterable[Node]) -> list[str]:
         return [name for name in variables_in(nodes) if name not in self._globals]

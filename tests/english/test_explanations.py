@@ -87,14 +87,21 @@ ROWS = [{"price": 3, "seat": None}, {"price": "12.5", "seat": 4}]
         ("set(string)", 'x("admin")', ["admin"], 'x includes "admin", so ok holds'),
         ("set(a, b)", "x(a)", ["b"], "x does not include a"),
         ("TABLE", "x_price(R, P), P > 10", ROWS, "x[2].price 12.50 > 10.00, so ok holds"),
-        ("TABLE", "x_row(R), not x_seat(R, _)", ROWS, "x has a row 1 and x[1].seat has no value, so ok holds"),
+        (
+            "TABLE",
+            "x_row(R), not x_seat(R, _)",
+            ROWS,
+            "x has a row 1 and x[1].seat has no value, so ok holds",
+        ),
         ("TABLE", "x_price(_, 3)", ROWS, "in some row of x, price is 3.00, so ok holds"),
         ("TABLE", "#sum { P, R : x_price(R, P) } > 20", ROWS, "the sum over x (15.50) <= 20.00"),
     ],
 )
 def test_each_type_is_shown_as_people_write_it(declared, body, fact, words):
     declared = declared.replace("TABLE", "table(price: money(EUR), seat: optional int)")
-    result = Policy.parse(f"%@ input x: {declared}\n%@ output ok: bool\nok :- {body}.").check("ok", {"x": fact})
+    result = Policy.parse(f"%@ input x: {declared}\n%@ output ok: bool\nok :- {body}.").check(
+        "ok", {"x": fact}
+    )
     assert [step.details for step in result.steps] == [(words,)]
 
 

@@ -65,7 +65,10 @@ def said(code):
         ("n(N), N & 1 = 1", "the bitwise and of «n» and 1 is 1"),
         ("rate(R), @floor(R, 1) > 2", "(«rate», rounded down to 1 decimal place) is more than 2"),
         ("rate(R), @ceil(R, -2) > 2", "(«rate», rounded up to a multiple of 100) is more than 2"),
-        ("cost(C), n(N), @max(C, N, 5) > 9", "the greatest of «cost», «n» and EUR 5.00 is more than EUR 9.00"),
+        (
+            "cost(C), n(N), @max(C, N, 5) > 9",
+            "the greatest of «cost», «n» and EUR 5.00 is more than EUR 9.00",
+        ),
         ("day(D), D < 2026-01-31", "«day» is before 2026-01-31"),
         ("day(D), D < 2026-01-31 + 1", "«day» is before 1 day after 2026-01-31"),
         ("day(D), start(S), @min(D, S) = 2026-01-31", "the earlier of «day» and «start» is 2026-01-31"),
@@ -96,7 +99,10 @@ def said(code):
             "day(D), start(S), @months_between(S, D) < 6",
             "the number of full months from «start» to «day» is less than 6",
         ),
-        ('at(T), T <= @datetime("2026-01-31T09:00:00Z")', '«at» is at or before the instant "2026-01-31T09:00:00Z"'),
+        (
+            'at(T), T <= @datetime("2026-01-31T09:00:00Z")',
+            '«at» is at or before the instant "2026-01-31T09:00:00Z"',
+        ),
         ("not flag", "«flag» is no"),
         ("not tier(on_time)", "«tier» is not on time"),
         ("tier(T), T < on_time", "«tier» is in character order before on time"),
