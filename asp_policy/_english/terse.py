@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from asp_policy._english.renderer import PHRASE, Renderer, Said
+from asp_policy._english.renderer import PHRASE, SUM, Renderer, Said
 from asp_policy._english.units import PLAIN, Unit, common_unit, show_briefly, unit_of
 from asp_policy._model.clauses import (
     WILDCARD,
@@ -268,4 +268,4 @@ class Terse(Renderer):
         text = op.replace("neg", "-") + texts[0] if len(texts) == 1 else f" {op} ".join(texts)
         if op == "/" and not term.exact:
             return Said(f"({text}, rounded toward zero to a whole number)")
-        return Said(text, PHRASE)
+        return Said(text, SUM)

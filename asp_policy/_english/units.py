@@ -40,7 +40,10 @@ def unit_of(held: ValueType) -> Unit | None:
         return Unit("date" if held.kinds == DATE else "datetime")
     if held.kinds & TIMES:
         return None
-    return Unit(None, held.unit or 0, held.place.type.currency if held.place and held.copied else None)
+    if held.place and held.copied:  # only money is written with zeros at the end
+        currency = held.place.type.currency
+        return Unit(None, held.place.type.scale, currency) if currency else PLAIN
+    return Unit(places=held.unit or 0)
 
 
 def common_unit(units: Iterable[Unit | None]) -> Unit | None:

@@ -85,11 +85,11 @@ def said(code):
         ("not insured", "«insured» is no, or has no value"),
         ("legs(1, null)", "«legs» has a row 1 with no seat"),
         ("not legs_seat(1, _)", "«legs» has no row 1 with a value for seat"),
-        ("bags_kg(2, 5), bags_paid(2, true)", "«bags» has a row 2 with kg 5.0 and paid yes"),
-        ("bags_kg(2, 5), bags_kg(2, 6)", "«bags» has a row 2 with kg 5.0 AND «bags» has a row 2 with kg 6.0"),
+        ("bags_kg(2, 5), bags_paid(2, true)", "«bags» has a row 2 with kg 5 and paid yes"),
+        ("bags_kg(2, 5), bags_kg(2, 6)", "«bags» has a row 2 with kg 5 AND «bags» has a row 2 with kg 6"),
         (
             "bags_kg(_, 5), bags_paid(_, true)",
-            "«bags» has a row with kg 5.0 AND «bags» has a row with paid yes",
+            "«bags» has a row with kg 5 AND «bags» has a row with paid yes",
         ),
         ("not bags_row(3)", "«bags» has no row 3"),
         ('not roles("a_b"), land("new_land")', '«roles» does not include "a_b" AND «land» is "new_land"'),
@@ -115,15 +115,15 @@ def said(code):
         ('code("a_b\\"")', '«code» is "a_b\\""'),
         ("not bags(_, hold, 23.5, false)", "«bags» has no row with kind hold, kg 23.5 and paid no"),
         ("flag : extras(wifi)", "«flag» is yes, or else not all of this is so: {«extras» includes wifi}"),
-        ("K <= 23 : bags(_, _, K, _)", "K is at most 23.0, for every K where: {«bags» has a row with kg K}"),
+        ("K <= 23 : bags(_, _, K, _)", "K is at most 23, for every K where: {«bags» has a row with kg K}"),
         (
             "#sum { K, R : bags(R, _, K, _) } > 50",
-            "the sum of K is more than 50.0, adding it once for each different (K, R) where:"
+            "the sum of K is more than 50, adding it once for each different (K, R) where:"
             " {«bags» has a row R with kg K}",
         ),
         (
             "#sum { K : bags(R, _, K, _) } > 50",
-            "the sum of K is more than 50.0, adding it once for each different K where, for some R:"
+            "the sum of K is more than 50, adding it once for each different K where, for some R:"
             " {«bags» has a row R with kg K}",
         ),
         (
@@ -133,7 +133,7 @@ def said(code):
         ),
         (
             "#max { K : bags(_, _, K, _) } < 1",
-            "the greatest of K is less than 1.0 (with none, it is below every number),"
+            "the greatest of K is less than 1 (with none, it is below every number),"
             " looking at each different K where: {«bags» has a row with kg K}",
         ),
     ],
