@@ -54,11 +54,14 @@ class Terse(Renderer):
         self._inputs, self._helpers = program.model.inputs, program.model.helpers
         self._clause, self._plan, self._values, self._shown = clause, plan, values, shown
         self._labels: dict[str, str] = {}  # of the variables that atoms bind
+        self._sources: dict[str, Atom] = {}  # of those that helpers with sentences bind
         self._formulas: dict[str, Term] = {}  # of those that equations bind
         for step in plan.steps:
             for position, name in step.binders:
                 assert isinstance(step.goal, Atom)
                 self._labels[name] = self._label(step.goal, position)
+                if step.goal.signature in self._helpers:
+                    self._sources[name] = step.goal
             if step.sides and isinstance(step.sides[0], Variable):
                 self._formulas[step.sides[0].name] = step.sides[1]
 
@@ -92,7 +95,12 @@ class Terse(Renderer):
             name = left.name if isinstance(left, Variable) and goal.op == "=" else None
             if name and (name in self._formulas or not written_name(name)):
                 return None
-            return self._comparison(left, goal.op if holds else OPPOSITE[goal.op], goal.right)
+            if holds:
+                return self._comparison(left, goal.op, goal.right)
+            # A failure is shown alone, so it must also say where a helper's value comes from.
+            sources = [self._sources[name] for name in variables(own_terms(goal)) if name in self._sources]
+            sentences = dict.fromkeys(self._sentence(atom, self._helpers[atom.signature]) for atom in sources)
+            return " and ".join([*sentences, self._comparison(left, OPPOSITE[goal.op], goal.right)])
         if isinstance(goal, Between):
             span = Operation("..", (goal.low, goal.high))
             return None if holds else self._comparison(goal.variable, "is not in", span)
@@ -157,16 +165,18 @@ class Terse(Renderer):
         if declared and (fact := self._shown((atom.name, declared.type))):
             return f"{atom.name} is {fact}"
         if (value := self._arguments(atom)[0]) == _OPEN:
-            return None if present else f"{atom.name} has no value"
+            is_free = self._ground(atom.args[0]) is None
+            return f"{atom.name} has no value" if is_free and not present else None
         return f"{atom.name} is {'' if present else 'not '}{value}"
 
     def _cell(self, atom: Atom, column: Column, present: bool) -> str | None:
         row, value = self._argument(atom, 0), self._argument(atom, len(atom.args) - 1)
         if column.name is None:
             return f"{column.table} has {'a' if present else 'no'} row" + f" {row}" * (row != _OPEN)
-        if present and self._is_compared(atom.args[1:]):
+        is_free = self._ground(atom.args[1]) is None
+        if (present and self._is_compared(atom.args[1:])) or (value == _OPEN and not is_free):
             return None
-        if self._ground(atom.args[1]) is None:
+        if is_free:
             state = "has a value" if present or row == _OPEN else "has no value"
         else:
             state = f"is {'' if present or row == _OPEN else 'not '}{value}"

@@ -72,6 +72,8 @@ def test_explanations_use_it():
             " and it is not so that the flight is busy, so ok holds",
         ),
     ]
+    poor = policy.check("ok", {"kind": "cabin", "budget": 30})
+    assert "a cabin bag costs 40.00 and fee 40.00 > budget 30.00" in str(poor)
     assert "it is not so that a cabin bag costs" in str(policy.check("ok", {"kind": "hold", "budget": 50}))
 
 
