@@ -148,10 +148,9 @@ class Terse(Renderer):
         if declared and declared.type.optional and not present:
             if no := self._shown((atom.name, None)):
                 return f"there is {no} {atom.name}"
-            if not atom.args and not self._shown((atom.name, declared.type)):
-                return f"{atom.name} is not true"
         if declared and not atom.args:
-            denied = "not true" if declared.type.optional else "false"
+            is_false = not declared.type.optional or self._shown((atom.name, declared.type))
+            denied = "false" if is_false else "not true"
             return f"{atom.name} is {'true' if present else denied}"
         if is_collection and set(atom.args) == {WILDCARD}:
             return f"{atom.name} is {'not ' if present else ''}empty"
