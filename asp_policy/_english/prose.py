@@ -314,14 +314,19 @@ def _whole_row(literal: Atom, column: Column, model: Model) -> Atom:
     return Atom(column.table, tuple(args), literal.negations)
 
 
+def _joinable_column(literal: Atom, model: Model) -> Column | None:
+    column = model.columns.get(literal.signature)
+    if not column or literal.negations or WILDCARD in descend(literal.args[:1]):
+        return None
+    return None if _is_optional(column, model) else column
+
+
 def with_rows_joined(literals: Iterable[_Condition], model: Model) -> list[_Condition | Atom]:
     """Conditions on different columns of one row become one condition on that row."""
     joined: list[_Condition | Atom] = []
     rows: dict[tuple[str, Term], tuple[int, Atom]] = {}
     for literal in literals:
-        if not isinstance(literal, Atom) or literal.negations or WILDCARD in descend(literal.args[:1]):
-            joined.append(literal)
-        elif not (column := model.columns.get(literal.signature)) or _is_optional(column, model):
+        if not isinstance(literal, Atom) or not (column := _joinable_column(literal, model)):
             joined.append(literal)
         else:
             key, row = (column.table, literal.args[0]), _whole_row(literal, column, model)

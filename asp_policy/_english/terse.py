@@ -145,9 +145,8 @@ class Terse(Renderer):
         if column := self.program.model.columns.get(atom.signature):
             return self._cell(atom, column, present)
         declared, is_collection = self._inputs.get(atom.name), self._is_collection(atom)
-        if declared and declared.type.optional and not present:
-            if no := self._shown((atom.name, None)):
-                return f"there is {no} {atom.name}"
+        if declared and declared.type.optional and not present and (no := self._shown((atom.name, None))):
+            return f"there is {no} {atom.name}"
         if declared and not atom.args:
             is_false = not declared.type.optional or self._shown((atom.name, declared.type))
             denied = "false" if is_false else "not true"

@@ -177,7 +177,7 @@ def _unknown_keyword(annotation: Annotation) -> PolicyError:
         advice = "put it directly under the declaration that it belongs to, before any statement"
         return error("annotation", f"this `{word}` follows no declaration", annotation.span(), advice)
     advice = nearest(word, _USAGE) or (
-        f"one starts with one of {', '.join(f'`{word}`' for word in _USAGE)}; a comment, with `%` alone"
+        f"one starts with {', '.join(f'`{word}`' for word in _USAGE)}; a comment, with `%` alone"
     )
     message = f"`{short(word)}` does not start a declaration" if word else "this line is not a declaration"
     return error("annotation", message, annotation.span(), advice)

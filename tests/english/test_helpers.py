@@ -85,7 +85,7 @@ def test_a_sentence_stays_text(tmp_path):
     policy = Policy.load(path)
     for _ in range(2):  # the second time from the kept wording
         assert r"<b>3</b> } & %s \1 \x1b {, so ok holds" in str(policy.check("ok", {"n": 3}))
-    page = review(policy).html
+    page = review(policy)
     assert "&lt;b&gt;" in page and "<b>{x}" not in page and "\x1b" not in page
     drawn = ElementTree.fromstring(graph(policy, "svg"))
     assert "<b>{x}</b>" in "".join(drawn.itertext())

@@ -122,8 +122,8 @@ def said(code):
             " {«bags» has a row R with kg K}",
         ),
         (
-            "#sum { K : bags(R, _, K, _) } > 50",
-            "the sum of K is more than 50, adding it once for each different K where, for some R:"
+            "#count { K : bags(R, _, K, _) } > 50",
+            "the number of different K is more than 50, counting each K where, for some R:"
             " {«bags» has a row R with kg K}",
         ),
         (

@@ -121,7 +121,7 @@ def test_the_state_of_the_sign_off_and_the_cases(folder):
             ["Always bird applies to tweety", "No sentence is given for this"],
         ),
         ("", ["This policy has no rules."]),
-        ("n(3). odd :- n(N), N & 1 = 1.", ["cannot be put into words with certainty", "N & 1 = 1"]),
+        ("n(3). small :- n(N), 2 ** N < 9.", ["cannot be put into words with certainty", "2 ** N"]),
         ("#defined p/0. q :- not p.", ["no rule, so it never applies"]),
     ],
 )

@@ -127,7 +127,7 @@ def test_a_name_covers_statements_up_to_the_next_declaration():
         (
             "%@«»----",
             "this line is not a declaration",
-            "one starts with `policy`, `input`, `output`, `rule`, `assume` or `domain`; "
+            "one starts with `policy`, `input`, `output`, `helper`, `shared`, `rule`, `assume`, `domain`; "
             "a comment, with `%` alone",
         ),
         (
