@@ -40,8 +40,8 @@ _MOST_WORK = 250_000
 
 
 def check_program(program: Unchecked, types: Types | None, zone: str | None, problems: Problems) -> None:
-    """Without `types`, as for a file with no annotations, it refuses only what clingo does."""
-    names = _Names(program, problems)
+    """Without `types`, as for a file with no annotations, it looks only at names, safety and domains."""
+    names = _Names(program, problems, is_strict=types is not None)
     checkers: list[TypeChecker | SumChecker] = []
     if types:
         supplies = Supplies(program, types, problems.budget)
@@ -61,7 +61,7 @@ def check_program(program: Unchecked, types: Types | None, zone: str | None, pro
     for checker in checkers:
         checker.finish()
     names.check_outputs()
-    if program.annotated:
+    if types:
         check_unread(program, names.read, problems)
     check_domains(program, problems)
 
@@ -123,8 +123,9 @@ def _check_safety(entry: Entry, problems: Problems) -> None:
 
 
 class _Names:
-    def __init__(self, program: Unchecked, problems: Problems) -> None:
+    def __init__(self, program: Unchecked, problems: Problems, *, is_strict: bool) -> None:
         self._program = program
+        self._is_strict = is_strict
         self._problems = problems
         self._declared = program.inputs | program.outputs
         self.read: set[Signature] = set()
@@ -149,7 +150,7 @@ class _Names:
         for atom, _ in read_atoms(entry.statement):
             signature = atom.signature
             self.read.add(signature)
-            if atom.negations == 1 and program.annotated:
+            if atom.negations == 1 and self._is_strict:
                 check_absence(program, entry, atom, self._problems)
             if signature in program.columns:
                 continue

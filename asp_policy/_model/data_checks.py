@@ -117,7 +117,9 @@ class DataChecker:
             self._problems.budget.check()
             given, key = self._types.of(item.term, {}), id(item.term)
             value = item.term.value if isinstance(item.term, Constant) else None
-            if value in others.values:
+            if value == NULL and other.may_be_null:
+                self._meant.add(key)
+            elif value in others.values:
                 self._joined.add(key)
             elif not comparable(given, other):
                 is_slip = looks_like_call(item.term) or self._is_misquoted(value, other)

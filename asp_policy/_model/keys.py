@@ -7,7 +7,7 @@ members, a choice, two facts, or two rules that can hold together. So what is fo
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from itertools import combinations, count
 
@@ -27,13 +27,13 @@ from asp_policy._syntax.tree import (
     Variable,
     descend,
     outer_parts,
+    read_atoms,
     variables_in,
 )
 
 _DEEPEST = 30  # rules through which a key is followed
 _MOST_PAIRED = 30  # rules of one predicate that are held against each other
 _ANYTHING = Variable("_")
-_CHOICE = "#choice"  # stands for every predicate that is chosen, as any two may exclude each other
 
 
 class Keys:
@@ -202,18 +202,38 @@ class Keys:
     # Bodies that can hold together
 
     def hold_together(self, a: Sequence[Literal], b: Sequence[Literal]) -> bool:
-        """False if one may exclude the other, which takes that both test the same input."""
+        """False if one may exclude the other: both test the same thing, or a constraint keeps them apart."""
         shared = {goal for goal in a if goal in b and (isinstance(goal, Atom) or not variables_in([goal]))}
-        return self._tested(a, shared).isdisjoint(self._tested(b, shared))
+        ours, theirs = ([g for g in goals if isinstance(g, Atom) and g not in shared] for goals in (a, b))
+        if any(x.negations != y.negations and _overlap(x, y) for x in ours for y in theirs):
+            return False
+        if not self._tested(a, shared).isdisjoint(self._tested(b, shared)):
+            return False
+        return not any(_forbids(body, ours, theirs) for body in self._constraints_on(ours))
+
+    def _constraints_on(self, atoms: list[Atom]) -> Iterator[tuple[Literal, ...]]:
+        for atom in atoms:
+            for body in self._constraints.get(atom.name, ()):
+                self._budget.check()
+                yield body
+
+    @cached_property
+    def _constraints(self) -> dict[str, list[tuple[Literal, ...]]]:
+        by_name = defaultdict(list)
+        for entry in self._program.entries:
+            if entry.statement.head is None:
+                for name in {atom.name for atom, _ in read_atoms(entry.statement)}:
+                    by_name[name].append(entry.statement.body)
+        return by_name
 
     def _tested(self, goals: Sequence[Literal], shared: Set[Literal] = frozenset()) -> frozenset[object]:
-        """The inputs on whose values it depends whether the goals hold."""
+        """The inputs, cells and choices on whose values it depends whether the goals hold."""
         compared = set(variables_in(goal for goal in goals if _is_test(goal, goals)))
         seen: set[str] = set()
         for goal in goals:  # a variable that joins two atoms is tested too, unless it is just a row's number
             if isinstance(goal, Atom):
-                names = set(variables_in(goal.args[self._supplies.is_input(goal) and self._is_table(goal) :]))
-                compared |= seen & names if not self._supplies.is_input(goal) or goal.negations else set()
+                names = set(variables_in(goal.args[self.is_table(goal) :]))
+                compared |= seen & names
                 seen |= names
         found: set[object] = set()
         for goal in goals:
@@ -221,21 +241,35 @@ class Keys:
                 is_compared = not compared.isdisjoint(variables_in(atom.args))
                 if goal in shared and not is_compared:
                     continue
-                is_plain = atom is goal and atom.args and not atom.negations and not is_compared
-                if not self._supplies.is_input(atom):
-                    found |= self._condition(atom) if is_plain else self._inputs_of(atom.signature)
-                elif not is_plain or Constant in map(type, atom.args):
-                    found.add(self._token(atom))
+                is_plain = atom is goal and bool(atom.args) and not atom.negations
+                if self._supplies.is_input(atom):
+                    found |= self._tokens(atom, compared if is_plain else None)
+                elif is_compared:
+                    found |= self._inputs_of(atom.signature)
+                else:
+                    found |= self._condition(atom)
+                    found |= self._inputs_of(atom.signature) if atom is not goal else set()
         return frozenset(found)
 
-    def _is_table(self, atom: Atom) -> bool:
-        return self._program.inputs[self.cells(atom)[0]].type.kind == "table"
+    def is_table(self, atom: Atom) -> bool:
+        declared = self._program.inputs.get(self.cells(atom)[0])
+        return declared is not None and declared.type.kind == "table"
 
-    def _token(self, atom: Atom) -> object:
-        """The members of a set are independent of each other."""
-        name = self.cells(atom)[0]
-        is_member = self._program.inputs[name].type.kind == "set" and Constant in map(type, atom.args)
-        return (name, atom.args) if is_member else name
+    def _tokens(self, atom: Atom, compared: set[str] | None) -> set[object]:
+        """What an input's atom tests. Two columns are independent, as are two members of a set."""
+        name, places = self.cells(atom)
+        declared = self._program.inputs[name].type
+        if declared.kind == "set" and Constant in map(type, atom.args):
+            return {(name, atom.args)}
+        tested = [
+            place
+            for place, arg in zip(places, atom.args, strict=True)
+            if arg != _ANYTHING
+            if compared is None or not isinstance(arg, Variable) or arg.name in compared
+        ]
+        if declared.kind == "table":
+            return {(name, place) for place in tested if place}
+        return {name} if tested or compared is None or declared.optional else set()
 
     def _condition(self, atom: Atom) -> frozenset[object]:
         """What the rules that derive a helper's atom test."""
@@ -248,9 +282,9 @@ class Keys:
                 for way in self._supplies.derivations(pattern):
                     self._budget.check()
                     found |= self._tested(way.goals) if way.goals else set()
-                    if way.entry.statement.head is not way.head:
-                        found.add(_CHOICE)
-                    if any(
+                    if (head := way.entry.statement.head) is not way.head:
+                        found.add(way.entry.statement if _picks_one(head) else pattern)
+                    elif any(
                         type(a) is Constant and a != b for a, b in zip(atom.args, way.head.args, strict=True)
                     ):
                         found |= self._inputs_of(atom.signature)
@@ -264,19 +298,42 @@ class Keys:
             found: set[object] = set()
             seen, waiting = {root}, [root]
             while waiting:
-                for entry in self._program.derived.get(waiting.pop(), ()):
+                signature = waiting.pop()
+                for entry in self._program.derived.get(signature, ()):
                     self._budget.check()
-                    head, body = entry.statement.head, entry.statement.body
-                    if not isinstance(head, Atom):
-                        found.add(_CHOICE)
-                    for atom in (node for node in descend(body) if isinstance(node, Atom)):
+                    statement = entry.statement
+                    if not isinstance(statement.head, Atom):
+                        found.update([statement, Atom(signature[0], (_ANYTHING,) * signature[1])])
+                    for atom, _ in read_atoms(statement):
                         if self._supplies.is_input(atom):
-                            found.add(self._token(atom))
+                            found |= self._tokens(atom, None)
                         elif atom.signature not in seen:
                             seen.add(atom.signature)
                             waiting.append(atom.signature)
-            self._inputs[root] = frozenset(found or ({_CHOICE} if len(seen) > 1 else ()))
+                        else:  # two ways lead to it, or it is in a loop, as `a :- not b. b :- not a.` are
+                            found.add(atom.signature)
+            self._inputs[root] = frozenset(found)
         return self._inputs[root]
+
+
+def _overlap(a: Atom, b: Atom) -> bool:
+    pairs = zip(a.args, b.args, strict=False)
+    return a.signature == b.signature and not any(type(x) is type(y) is Constant and x != y for x, y in pairs)
+
+
+def _forbids(body: tuple[Literal, ...], ours: list[Atom], theirs: list[Atom]) -> bool:
+    """Whether a constraint may rule out that the atoms of two bodies all hold."""
+    plain = [goal for goal in body if isinstance(goal, Atom)]
+    counted = [
+        node for node in descend(g for g in body if isinstance(g, Aggregate)) if isinstance(node, Atom)
+    ]
+
+    def is_among(atom: Atom, atoms: list[Atom]) -> bool:
+        return any(_overlap(atom, other) and atom.negations == other.negations for other in atoms)
+
+    if not counted and not all(is_among(atom, ours + theirs) for atom in plain):
+        return False
+    return all(any(is_among(atom, side) for atom in plain + counted) for side in (ours, theirs))
 
 
 def _pattern(atom: Atom) -> Atom:

@@ -9,10 +9,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
+from math import inf
+from typing import Any, NamedTuple
 
 from asp_policy._base.errors import Diagnostic
 from asp_policy._model.clashes import comparable
+from asp_policy._model.clauses import linear_form
 from asp_policy._model.corrections import Edit, Extent, fix_of, shape_of, wildcard_extent, with_line
 from asp_policy._model.keys import Keys
 from asp_policy._model.rewriting import mapped
@@ -80,7 +82,8 @@ class SumChecker:
                         )
                         for element in part.elements
                         if element.terms
-                    ]
+                    ],
+                    is_positive=part.function == "sum+",
                 )
 
     def finish(self) -> None:
@@ -88,7 +91,7 @@ class SumChecker:
         for costs in self._costs.values():
             self._check_sum(costs)
 
-    def _check_sum(self, summands: list[_Summand]) -> None:
+    def _check_sum(self, summands: list[_Summand], is_positive: bool = False) -> None:
         earlier: dict[object, list[_Summand]] = defaultdict(list)
         for summand in summands:
             self._problems.budget.check()
@@ -99,7 +102,7 @@ class SumChecker:
             size = len(summand.terms)
             rivals = earlier[summand.terms if is_ground else ("ground", size)][-_MOST_PAIRED:]
             for other in (*rivals, *earlier[size][-_MOST_PAIRED:]):
-                if self._collide(other, summand):
+                if self._collide(other, summand, is_positive):
                     self._refuse_collision(other, summand)
                     break
             for key in (summand.terms, ("ground", size)) if is_ground else (size,):
@@ -126,11 +129,13 @@ class SumChecker:
         elif culprits := [a for a in sources if a in lost and self._alone_gives(a, amounts, sources, lost)]:
             # With a key from elsewhere, the atom may be a price list in which each row looks its amount up.
             is_sure = any(key <= set(self._joined_to(atom, atoms)) for atom in culprits)
-            culprits = culprits if is_sure else [atom for atom in culprits if self._is_table(atom)]
+            culprits = culprits if is_sure else [atom for atom in culprits if self._keys.is_table(atom)]
         else:
             once = {name for name in loose if summand.entry.parsed.tokens.count(name) == 1}
             is_sure = False
-            culprits = [a for a in lost if (self._is_table(a) if amounts else once & {*variables_in(a.args)})]
+            culprits = [
+                a for a in lost if (self._keys.is_table(a) if amounts else once & {*variables_in(a.args)})
+            ]
         if culprits:
             self._report_key(summand, goals, culprits[0], loose, is_sure)
         return not (culprits and is_sure)
@@ -147,13 +152,9 @@ class SumChecker:
         row = (
             a
             for a in atoms
-            if self._is_table(a) and self._keys.cells(a)[0] == table and a.args[0] == atom.args[0]
+            if self._keys.is_table(a) and self._keys.cells(a)[0] == table and a.args[0] == atom.args[0]
         )
         return variables_in([atom, *row])
-
-    def _is_table(self, atom: Atom) -> bool:
-        declared = self._program.inputs.get(self._keys.cells(atom)[0])
-        return declared is not None and declared.type.kind == "table"
 
     def _report_key(
         self, summand: _Summand, goals: list[Literal], atom: Atom, loose: set[str], is_sure: bool
@@ -161,7 +162,7 @@ class SumChecker:
         entry, original = summand.entry, summand.goals[goals.index(atom)]
         assert isinstance(original, Atom)
         taken = set(entry.parsed.tokens)
-        stem = "Row" if self._is_table(atom) else "Key"
+        stem = "Row" if self._keys.is_table(atom) else "Key"
         fresh = (name for number in count(1) if (name := stem + str(number) * (number > 1)) not in taken)
         edits: list[Edit] = []
         added: list[str] = []
@@ -174,7 +175,7 @@ class SumChecker:
         end = _tuple_end(summand)
         fix = fix_of(end and (*edits, end.after("," + ",".join(added))))
         table = self._keys.cells(atom)[0]
-        things = f"rows of `{table}`" if self._is_table(atom) else f"atoms of `{atom.name}`"
+        things = f"rows of `{table}`" if self._keys.is_table(atom) else f"atoms of `{atom.name}`"
         message = f"this tuple does not tell two {things} apart, so equal amounts would count once"
         advice = (
             with_line("add what does", fix) + "; to count them once, sum over a helper that leaves it out"
@@ -186,7 +187,7 @@ class SumChecker:
 
     # Two elements
 
-    def _collide(self, a: _Summand, b: _Summand) -> bool:
+    def _collide(self, a: _Summand, b: _Summand, is_positive: bool) -> bool:
         """Whether two elements can give one tuple for two different things."""
         if a.entry.parsed is b.entry.parsed and _tuple_end(a) == _tuple_end(b):
             return False  # the alternatives of a pool
@@ -194,7 +195,9 @@ class SumChecker:
         scopes = [self._types.scope(way.goals, {}) for way in ways]
         if not all(self._may_match(x, y, ways, scopes) for x, y in zip(a.terms, b.terms, strict=True)):
             return False
-        if len({_is_negated(each.terms[0]) for each in (a, b)}) > 1:
+        (low, high), (other_low, other_high) = map(_bounds, (a.terms[0], b.terms[0]), scopes)
+        low, high = max(low, other_low, 0 if is_positive else -inf), min(high, other_high)
+        if low > high or low == high == 0 or _is_negated(a.terms[0]) != _is_negated(b.terms[0]):
             return False
         if not _amounts(a) and not _amounts(b):
             if any(type(x) is Constant and x == y for x, y in zip(a.terms[1:], b.terms[1:], strict=True)):
@@ -222,7 +225,7 @@ class SumChecker:
                 at = atom.args.index(variable)
                 constants = [arg for arg in atom.args if isinstance(arg, Constant)]
                 found.add((form, atom.name, at, *constants))
-                if not constants or (self._is_table(atom) and atom.args[0] not in constants):
+                if not constants or (self._keys.is_table(atom) and atom.args[0] not in constants):
                     found.update((form, held.place) for held in self._supplies.of_argument(atom, at).inputs)
         return found
 
@@ -264,6 +267,21 @@ def _amounts(summand: _Summand) -> set[str]:
         if any(isinstance(term, Variable) and term.name in found for term in goal.terms):
             found.update(variables_in(goal.terms))
     return found - summand.fixed
+
+
+def _bounds(weight: Term, scope: Scope) -> tuple[Any, Any]:
+    """As far as the declared ranges of inputs tell."""
+    if not (form := linear_form(weight)):
+        return -inf, inf
+    low = high = form[1]
+    for name, factor in form[0].items():
+        held = scope.get(name)
+        declared = held.place.type if held and held.place and held.copied else None
+        if declared is None or declared.low is None or declared.high is None:
+            return -inf, inf
+        least, most = sorted(factor * declared.as_number(cell) for cell in (declared.low, declared.high))
+        low, high = low + least, high + most
+    return low, high
 
 
 def _is_negated(weight: Term) -> bool:

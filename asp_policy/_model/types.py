@@ -245,7 +245,13 @@ class Types:
             return ValueType(NUMBER, place=place, unit=0)
         from_time = joined.from_time or not TIMES.isdisjoint(joined.kinds)
         return joined._replace(
-            kinds=NUMBER, may_be_infinite=False, place=place, copied=False, literal=None, from_time=from_time
+            kinds=NUMBER,
+            may_be_infinite=False,
+            may_be_null=False,
+            place=place,
+            copied=False,
+            literal=None,
+            from_time=from_time,
         )
 
     # The variables of one scope

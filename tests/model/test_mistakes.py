@@ -128,6 +128,12 @@ UNSAFE = [
     ("sum-key", "x(N) :- n(N), N > 0. y(M) :- m(M), M > 0. a :- #sum { A : x(A); A«¦,y» : y(A) } > 1."),
     ("sum-key", "a :- #sum { A,R : items(R,_,A,_); T,R«¦,part_2» : items(R,_,_,T) } > 1."),
     ("sum-key", "a :- #sum { A,R : items_amount(R,A); A,R«¦,rates_rate» : rates_rate(R,A) } > 1."),
+    ("sum-key", "{ c(x; y) }. :~ c(x). [1]\n:~ c(y). [1«¦,y»]"),
+    ("sum-key", "{ b; c }. :- not b, not c. :~ b. [1]\n:~ c. [1«¦,c»]"),
+    (
+        "sum-key",
+        "x(R) :- items(R,meal,_,_). y(R) :- items_tax(R,T), T > 1. :~ x(R). [1,R]\n:~ y(R). [1,R«¦,y»]",
+    ),
     ("sum-key", ":~ late. [5]\n:~ heavy. [5«¦,heavy»]"),
 ]
 
@@ -156,6 +162,9 @@ def test_a_slip_is_refused_with_the_edit_that_mends_it(code, text):
         ("a :- cost(C), #max { U : usd(U) } > C.", "USD and EUR are compared"),
         ("fee(U) :- usd(U).", "EUR and USD"),
         ("a :- day(D), day(E), D > E - D.", "is a date"),
+        ("%@ input t: table(x: optional date)\na :- t(_,D), D > 2020.", "2020-01-01"),
+        ("%@ input t: table(c: optional string)\na :- t(_,ir).", 'write `"ir"`'),
+        ('%@ input t: table(c: optional string)\nno("kp"; ir). a :- t_c(_,C), no(C).', 'write `"ir"`'),
         ("a :- day(D), @year(D) = D.", "a date"),
         ("a :- day(D), at(T), #min { D; T } > 0.", "an instant"),
         ("p(1). p(1,2). a :- p(_).", "nothing reads `p` with 2 arguments"),
@@ -209,6 +218,13 @@ def test_refusals_in_words(text, words):
         "a :- #sum { A,R : items(R,meal,A,_); A,R : items(R,_,A,_), late } > 1.",
         "a :- #sum { N : n(N); -M : m(M) } > 1, #sum { 1,R : items_row(R); 1,E : extras(E) } > 1.",
         "a :- #count { K : items_kind(_,K) } > 1, #max { A : items_amount(_,A) } > 1.",
+        "1 { b; c } 1. :~ b. [1]\n:~ c. [1]",
+        "b :- not c. c :- not b. :~ b. [1]\n:~ c. [1]",
+        ":- late, heavy. a :- #sum { 10 : late; 10 : heavy } > 1.",
+        "%@ input x: optional int\na :- #sum { X : x(X); 10 : not x(_) } > 1.",
+        "%@ input t: table(x: optional date, c: optional string)\n"
+        'no(null; "x"). a :- t(_,D,C), D != null, D > 2026-01-01, no(C). b :- t(_,null,_), not t_x(1,_).',
+        "%@ input x: int 0..9\n%@ input y: int 0..9\na :- #sum { X : x(X); Y + 10 : y(Y) } > 1.",
         ":~ late. [5@1]\n:~ heavy. [5@2]",
     ],
 )
