@@ -9,6 +9,7 @@ from asp_policy._analysis.findings import Linter
 from asp_policy._analysis.keyless import keyless_checks
 from asp_policy._base.limits import Budget
 from asp_policy._policy import engine_of
+from tests.lenient import parse_leniently
 
 RULES = Path(__file__).parents[2] / "rules"
 NUMBERS = "%@ input a: int 0..9\n%@ input b: int 0..9\n"
@@ -20,7 +21,7 @@ SAME = "p(x, 5). p(y, 5).\n"
 
 
 def policy(text):
-    return Policy.parse("%@ output n: int\n" + text)
+    return parse_leniently("%@ output n: int\n" + text)
 
 
 def total(elements, function="sum"):
@@ -117,7 +118,7 @@ def test_the_example_loses_an_amount():
 @pytest.mark.parametrize("terms", ["C", "C,G"])
 def test_the_bicycle_without_its_keys(opening, terms):
     text = (RULES / "bike.lp").read_text().replace(opening + "C,G,P", opening + terms)
-    [finding] = keyless(Policy.parse(text))
+    [finding] = keyless(parse_leniently(text))
     assert "3999" in finding.message or "4500" in finding.message
     assert opening in text.splitlines()[finding.line - 1]
 

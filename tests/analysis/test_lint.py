@@ -11,6 +11,7 @@ from asp_policy import Policy
 from asp_policy._base.limits import Budget
 from asp_policy._cli import main
 from asp_policy._reason.search import run_all
+from tests.lenient import parse_leniently
 from tests.property.analysis import run_lint
 
 TRAVEL = Path(__file__).parents[2] / "rules" / "travel.lp"
@@ -105,7 +106,7 @@ def test_inputs_that_the_domain_ties_together_are_not_both_unused():
     ],
 )
 def test_keyless_sums(rules, merges):
-    findings = found(TABLE + rules)
+    findings = parse_leniently(TABLE + rules).lint().findings
     keyless = [item for item in findings if item.code == "keyless-sum"]
     assert len(keyless) == merges
     assert not any("rows apart" in item.message for item in findings)
