@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from math import ceil
 from typing import Any, NamedTuple, Protocol
 
 from asp_policy._backends.z3_runner import Z3Runner
@@ -33,7 +34,7 @@ from asp_policy._circuit.nodes import (
     cone,
 )
 from asp_policy._model.builtins import BUILTINS, Builtin, Operand
-from asp_policy._model.calendar import month_of, month_start
+from asp_policy._model.calendar import Timetable, month_of, month_start
 
 _WIDEST_FACTOR = 4096  # a factor this narrow is written in binary, which makes the product linear
 
@@ -83,11 +84,13 @@ class Approximation(Protocol):
 class _Operation:
     """An operation that is not linear."""
 
+    smt: Translation
     node: int
     builtin: Builtin
     result: str
     operands: list[str]
     finite: bool
+    corrections: int = 0
 
     def is_wrong(self, model: Mapping[str, int]) -> bool:
         return bool(model[self.result] != self._exact(model))
@@ -106,6 +109,12 @@ class _Operation:
 
     def correction(self, model: Mapping[str, int]) -> str:
         result, exact = self.result, numeral(self._exact(model))
+        self.corrections += 1
+        if self.builtin.timetable and self.corrections == _MOST_CORRECTIONS:
+            when, *others = self.operands
+            return self.smt.by_timetable(
+                self.builtin.timetable(*(model[name] for name in others)), when, result
+            )
         if self.builtin.name != "*":
             return f"(=> {self.holding(model)} (= {result} {exact}))"
         x, y = self.operands
@@ -115,6 +124,13 @@ class _Operation:
             f"(ite (or (= {x} {a}) (= {y} {b})) (= {result} {plane})"
             f" (ite (= (> {x} {a}) (> {y} {b})) (> {result} {plane}) (< {result} {plane})))"
         )
+
+
+class _Anchor(NamedTuple):
+    """A whole number from which a real one is at most `reach` away."""
+
+    text: str
+    reach: Exact
 
 
 class Translation(Fold[str | None]):
@@ -127,6 +143,7 @@ class Translation(Fold[str | None]):
         self._count = 0
         self._indicators: dict[int, str] = {}
         self._names: dict[str, str] = {}
+        self._anchors: dict[int, _Anchor] = {}
         self._calendar = Calendar(self, circuit)
         self._call = 0  # the node that a built-in is being encoded for
 
@@ -166,6 +183,8 @@ class Translation(Fold[str | None]):
         self._lines.append(f"(declare-const {name} {sort})")
         if value is not None:
             self.require(f"(= {name} {value})")
+        if index in circuit.real and (anchor := self._new_anchor(index)):
+            self._anchors[index] = anchor
         if type(node) is Choice:
             self.require(f"(=> {name} {literal_text(node.body)})")
         elif isinstance(node, IntVar | RealVar | Call):
@@ -236,11 +255,16 @@ class Translation(Fold[str | None]):
         }
         exact = f"(and (= {a} (+ {product} {rest})) {remainder.format(q=quotient, **signed)})"
         self.require(f"(ite (= {b} 0) (and (= {quotient} 0) (= {rest} 0)) {exact})")
+        if not a.is_whole and b.low == b.high != 0 and (anchor := self._anchor(a.node)):
+            gap, reach = self.fresh(value=f"(- {product} {anchor.text})"), ceil(anchor.reach) + abs(b.low)
+            self.require(f"(<= {numeral(-reach)} {gap} {numeral(reach)})")
         return quotient, rest
 
     def ratio(self, a: Operand, b: Operand) -> str:
         ratio = self.fresh("Real")
-        product = self._product(Operand(ratio, -INFINITY, INFINITY, self._call, False), b, False)
+        product = self._product(
+            Operand(ratio, -INFINITY, INFINITY, self._call, False), b, self._finite(b.node)
+        )
         self.require(f"(ite (= {b} 0) (= {ratio} 0) (= {a} {product}))")
         return ratio
 
@@ -263,6 +287,55 @@ class Translation(Fold[str | None]):
     def months_between(self, start: Operand, end: Operand) -> str:
         return self._calendar.months_between(start.node, end.node)
 
+    def negative(self, x: Operand) -> str:
+        if anchor := self._anchor(x.node):
+            whole, reach = self.fresh(value=anchor.text), numeral(ceil(anchor.reach))
+            self.require(f"(ite (< {x} 0) (< {whole} {reach}) (>= {whole} (- {reach})))")
+        return f"(ite (< {x} 0) 1 0)"
+
+    def by_timetable(self, table: Timetable, when: str, result: str) -> str:
+        """All of a zone's offsets at once, where a proof would otherwise go through them season by season."""
+        at, era = self.fresh(), self.fresh()
+
+        def lookup(changes: Sequence[tuple[int, int]]) -> str:
+            if not (half := len(changes) // 2):
+                return f"(= {result} {numeral(changes[0][1])})"
+            return f"(ite (< {at} {numeral(changes[half][0])}) {lookup(changes[:half])} {lookup(changes[half:])})"
+
+        folded = (
+            f"(= {when} (+ {at} (* {table.period} {era}))) (<= 0 {era} {table.last // table.period})"
+            f" (< {at} {table.repeats + table.period}) (or (= {era} 0) (>= {at} {table.repeats}))"
+        )
+        return f"(and {lookup(table.changes)} (=> (<= {when} {table.last}) (and {folded})))"
+
+    def _anchor(self, node: int) -> _Anchor | None:
+        """Z3 can branch for ever where reals without bounds meet integers.
+
+        So what is said of a real number is also said, roughly, of a whole number near it. That leaves the
+        reals only bounded distances to settle.
+        """
+        return self._anchors.get(node) if node in self._circuit.real else _Anchor(self.number(node), 0)
+
+    def _new_anchor(self, at: int) -> _Anchor | None:
+        node = self._circuit.nodes[at]
+        if type(node) is RealVar:
+            whole = self.fresh()
+            self.require(f"(and (<= {whole} n{at}) (< n{at} (+ {whole} 1)))")
+            return _Anchor(whole, 1)
+        parts = {child: anchor for child in node.children() if (anchor := self._anchor(child))}
+        if type(node) is Call or len(parts) < len(set(node.children())):
+            return None
+        if type(node) is Sum:
+            if any(type(c) is not int for c, _ in node.terms):
+                return None
+            terms = [f"(* {numeral(c)} {parts[n].text})" for c, n in node.terms]
+            reach = node.constant % 1 + sum(abs(c) * parts[n].reach for c, n in node.terms)
+            return _Anchor(self.fresh(value=total([*terms, numeral(node.constant // 1)])), reach)
+        text = "0"  # a `When` or a `Max` is that, or one of the numbers that it reads
+        for child, anchor in parts.items():
+            text = f"(ite (= n{at} {self.number(child)}) {anchor.text} {text})"
+        return _Anchor(self.fresh(value=text), max(anchor.reach for anchor in parts.values()))
+
     def _finite(self, node: int) -> bool:
         circuit = self._circuit
         return all(
@@ -274,7 +347,7 @@ class Translation(Fold[str | None]):
         whole = all(x.is_whole for x in operands) if builtin.is_whole is None else builtin.is_whole
         result = self.fresh(_sort(whole))
         names = [self.fresh(_sort(x.is_whole), x.text) for x in operands]
-        part = _Operation(self._call, builtin, result, names, finite)
+        part = _Operation(self, self._call, builtin, result, names, finite)
         self.approximations.append(part)
         if builtin.name == "*":
             self.require(part.correction(dict.fromkeys(part.operands, 0)))

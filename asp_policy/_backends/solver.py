@@ -16,6 +16,7 @@ from asp_policy._circuit.nodes import (
     FALSE,
     TRUE,
     AtMost,
+    Call,
     Linear,
     Number,
     nodes_of,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 
 _LARGE_GUESS = 10**9
+_MOST_CORNERS = 3
 
 UNBOUNDED: int = 10 ** (MAX_DIGITS + 50)  # far beyond any number that can be written
 _NEAR = Fraction(1, 10**60)  # how closely a bound on a real number is known
@@ -134,10 +136,19 @@ class Solver:
         assert not pinned
         literals = [*self._required, *literals]
         highest = {node: min(high, max(low, 0) + _LARGE_GUESS) for node, (low, high) in ranges.items()}
-        for guess in values, highest:  # one of these is often right, which spares Z3
+        for guess in values, highest, *self._corners(values, highest):  # often right, which spares Z3
             if isinstance(answer := self._confirm(self._answer(guess), literals), Answer):
                 return answer
         return self._find_with_arithmetic(literals)
+
+    def _corners(self, lowest: dict[int, int], highest: dict[int, int]) -> Iterator[dict[int, int]]:
+        """Guesses with one number at its other end, where a power leaves Z3 little better than guessing."""
+        nodes = self.circuit.nodes
+        if any(
+            type(call := nodes[at]) is Call and call.name == "#exact power" for at in self.circuit.origins
+        ):
+            for node in self._search.numbers[:_MOST_CORNERS]:
+                yield from (lowest | {node: highest[node]}, highest | {node: lowest[node]})
 
     def _answer(self, values: dict[int, int]) -> Answer:
         return Answer(self.circuit, values, self._search.atoms, self.budget)
@@ -233,6 +244,8 @@ def _approach(
         if answer := solver.find([*literals, circuit.at_most(number, probe)]):
             best = answer.number(number)
             yield answer
+            if best <= floor:
+                return
         else:
             floor = probe
         # If the least value is the simplest fraction hereabouts, as it mostly is, that ends the search.

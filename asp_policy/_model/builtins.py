@@ -82,6 +82,7 @@ class Smt(Protocol):
     def product(self, a: Operand, b: Operand) -> str: ...
     def division(self, a: Operand, b: Operand, remainder: str) -> tuple[str, str]: ...
     def ratio(self, a: Operand, b: Operand) -> str: ...
+    def negative(self, x: Operand) -> str: ...
     def bitwise(self, connective: str, a: Operand, b: Operand) -> str | None: ...
     def month_and_day(self, day: Operand) -> tuple[str, str]: ...
     def month_start(self, month: Operand) -> str: ...
@@ -115,6 +116,7 @@ class Builtin:
     steady: Callable[..., tuple[int | None, int | None]] | None = (
         None  # how far the first operand can move idly
     )
+    timetable: Callable[..., calendar.Timetable] | None = None  # of the other operands: all those stretches
     smt: Callable[..., str | None] | None = None  # given an `Smt`, of `Operand`s: its value
     linear_given: tuple[tuple[int, ...], ...] = ()  # sets of operands that, if known, make `smt` exact
     python: Callable[..., str | None] | None = None  # of ranges: an expression in {0}, {1} that holds there
@@ -217,10 +219,11 @@ def _power(base: int, exponent: int) -> int:
     return int(base**exponent)
 
 
-def _whole_power(base: int, exponent: int) -> int:
+def _whole_power(base: Exact, exponent: int) -> Exact:
+    """The base of a whole term still has a fraction if it counts the seconds between two instants."""
     if exponent < 0:
         raise ArithmeticError
-    return _power(base, exponent)
+    return _power(base, exponent) if isinstance(base, int) else _exact_power(base, exponent)
 
 
 def _exact_power(base: Exact, exponent: int) -> Exact:
@@ -230,6 +233,8 @@ def _exact_power(base: Exact, exponent: int) -> Exact:
 
 
 def _ratio(a: Exact, b: Exact) -> Exact:
+    if not b:  # `Fraction` would write the dividend into its message, and that may be too long to write
+        raise ZeroDivisionError
     ratio = Fraction(a, b)
     return ratio.numerator if ratio.denominator == 1 else ratio
 
@@ -318,6 +323,17 @@ def _power_interval(base: Range, exponent: Range) -> Range:
         return _extremes("**", base, exponent)
     size = _power(max(abs(base[0]), abs(base[1]), 1), max(exponent[1], 0))
     return -size if base[0] < 0 else 0, size
+
+
+def _exact_power_interval(base: Range, exponent: Range) -> Range:
+    return _extremes("#exact power", base, exponent) if base[0] > 0 else (-INFINITY, INFINITY)
+
+
+def _ratio_interval(a: Range, b: Range) -> Range:
+    if b[0] > 0 or b[1] < 0:
+        return _extremes("#ratio", a, b)
+    sign = _sign(a) * _sign(b)
+    return 0 if sign > 0 else -INFINITY, 0 if sign < 0 else INFINITY
 
 
 def _bitwise_interval(a: Range, b: Range) -> Range:
@@ -524,6 +540,7 @@ def _offset(name: str, offset: Callable[[int, int], int], day: int) -> Builtin:
         offset,
         interval=lambda when, zone: (-16 * 3600, 16 * 3600),
         steady=lambda when, zone: calendar.steady_around(lambda at: offset(at, zone), when, day),
+        timetable=lambda zone: calendar.timetable(offset, zone, day),
         linear_given=((),),
     )
 
@@ -601,7 +618,7 @@ _ENTRIES = (
     ),
     _whole_quotient(
         "#nearest even",
-        lambda a, b: round(Fraction(a, b)),
+        lambda a, b: round(_ratio(a, b)),
         "(or (< (abs (* 2 {r})) {b}) (and (= (abs (* 2 {r})) {b}) (= (mod {q} 2) 0)))",
         step=lambda bound: (bound + Fraction(1, 2), bound % 2 == 0),
     ),
@@ -615,6 +632,7 @@ _ENTRIES = (
         undefined=_zero_divisor,
         rewrite=_ratio_rewritten,
         monotonicity=_quotient_signs,
+        interval=_ratio_interval,
         smt=lambda smt, a, b: smt.ratio(a, b),
         linear_given=((1,),),
     ),
@@ -639,7 +657,7 @@ _ENTRIES = (
         lambda x: int(x < 0),
         rewrite=lambda c, x: c.indicator(-c.at_most(c.weighted([(-1, x)]), 0)),
         monotonicity=lambda x: (-1,),
-        smt=lambda smt, x: f"(ite (< {x} 0) 1 0)",
+        smt=lambda smt, x: smt.negative(x),
         linear_given=((),),
         python=lambda x: "{0}<0",
     ),
@@ -679,12 +697,14 @@ _ENTRIES = (
     ),
     Builtin(
         "#whole power",
-        _TWO_COUNTS,
-        "count",
+        _POWER,
+        "number",
         _whole_power,
         fault="raises a whole number to a negative power",
         undefined=lambda c, base, exponent: c.at_most(exponent, -1),
-        rewrite=lambda c, base, exponent: c.call("**", base, exponent),
+        rewrite=lambda c, base, exponent: c.call(
+            "**" if c.is_whole(base) else "#exact power", base, exponent
+        ),
     ),
     Builtin(
         "#exact power",
@@ -695,6 +715,7 @@ _ENTRIES = (
         fault=DIVIDES_BY_ZERO,
         undefined=_zero_to_a_negative_power,
         rewrite=partial(_small_power, "#exact power"),
+        interval=_exact_power_interval,
     ),
     *_rounding("@round", "#nearest", "rounded to {1} with halves away from zero"),
     *_rounding("@round_even", "#nearest even", "rounded to {1} with halves to the even neighbour"),

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cache
+from typing import NamedTuple
 
 # Counting years from March puts the leap day last, so that no other month's start depends on it.
 _DAYS_BEFORE_1970 = 719_468
@@ -106,14 +107,44 @@ def steady_around(offset: Callable[[int], int], at: int, day: int) -> tuple[int 
         inside = at
         for _ in range(366):  # no zone has changed its clocks and changed them back within a day
             if offset(outside := inside + way * day) != value:
-                while abs(outside - inside) > 1:
-                    middle = (inside + outside) // 2
-                    inside, outside = (middle, outside) if offset(middle) == value else (inside, middle)
-                return inside
+                return _last_alike(offset, inside, outside)
             inside = outside
         return None if at * way > _LAST_NEW_RULE * day else inside
 
     return end(-1), end(1)
+
+
+class Timetable(NamedTuple):
+    """Every offset of a zone up to `last`. From `repeats` on they recur after `period`, as the calendar does."""
+
+    changes: tuple[tuple[int, int], ...]  # when each offset starts; the first also holds for all time before
+    repeats: int
+    period: int
+    last: int
+
+
+@cache
+def timetable(offset: Callable[[int, int], int], zone: int, day: int) -> Timetable:
+    """`offset` is one of the two functions above, and `day` a day in its units."""
+    repeats, period = _LAST_NEW_RULE * day, _DAYS_IN_400_YEARS * day
+    at = -repeats
+    changes = [(at, offset(at, zone))]
+    while at < repeats + period:
+        after = at + (day if at < repeats else 14 * day)  # a rule that recurs every year lasts for months
+        if offset(after, zone) != changes[-1][1]:
+            after = _last_alike(lambda when: offset(when, zone), at, after) + 1
+            changes.append((after, offset(after, zone)))
+        at = after
+    return Timetable(tuple(changes), repeats, period, (_LAST - 2) * day)
+
+
+def _last_alike(offset: Callable[[int], int], inside: int, outside: int) -> int:
+    """Where the offset changes, between two times at which it differs."""
+    value = offset(inside)
+    while abs(outside - inside) > 1:
+        middle = (inside + outside) // 2
+        inside, outside = (middle, outside) if offset(middle) == value else (inside, middle)
+    return inside
 
 
 def _in_calendar(second: int) -> int:

@@ -241,7 +241,7 @@ def valid_if(model: Model, view: View, name: str, example: Point) -> str | None:
     rest, solver = view.rest, view.solver
     circuit = rest.circuit
     calls = (call for at in rest.nodes if type(call := circuit.nodes[at]) is Call)
-    periodic = any(BUILTINS[call.name].is_function for call in calls)
+    periodic = any(BUILTINS[call.name].is_function or BUILTINS[call.name].steady for call in calls)
     if periodic or slot not in rest.variables or view.unsatisfiable_completion is not None:
         return None
     node = rest.variables[slot]

@@ -21,7 +21,7 @@ from tests.oracle.brute import BruteForce
 from tests.oracle.core_policies import core_policy
 from tests.oracle.large_policies import large_policy
 from tests.oracle.number_policies import number_policy
-from tests.oracle.queries import _facts, random_query
+from tests.oracle.queries import random_facts, random_query
 from tests.oracle.smt import Smt
 
 SUITES = {
@@ -72,7 +72,7 @@ def compare(suite, seed, folder, rows=40, claims=2):
         while not (query := random_query(rng, oracle, tries=1)).claim:
             pass
         claim, given, outputs = query.claim.text, query.given and query.given.text, rng.random() < 0.25
-        cases = [spec.to_json(_facts(rng, oracle)) for _ in range(rows)]
+        cases = [spec.to_json(random_facts(rng, oracle)) for _ in range(rows)]
         as_csv = rng.random() < 0.5 and not any("" in facts.values() for facts in cases)
         path, output = write_cases(folder, spec, cases, as_csv), folder / "out.jsonl"
         with (

@@ -34,8 +34,11 @@ class BruteForce:
         self.blamed = defaultdict(int)  # a rule's or an output's name -> where it is at fault
         self.everything = self.worlds = self.faulty = self.only_worlds = 0
         self._completions = []
-        for assignment, found in self._solve(stock.any_inputs(spec)).items():
+        for assignment, found in self._solve_all().items():
             self._record(dict(zip(spec.inputs, assignment, strict=True)), found)
+
+    def _solve_all(self):
+        return self._solve(stock.any_inputs(self.spec))
 
     def _solve(self, inputs):
         """For each assignment within the domain, the outputs and the faults of each answer set."""

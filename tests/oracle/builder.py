@@ -116,7 +116,7 @@ class Builder:
         x, y = self.variable(), self.variable()
         if self.chance(0.7):
             return f"{name}({x}), {x} {self.op()} {self.constant(self.usable[name])}"
-        return f"{name}({x}), {self.rng.choice(self.named('int', 'decimal'))}({y}), {x} {self.op()} {y}"
+        return f"{name}({x}), {self.rng.choice(self.named('int'))}({y}), {x} {self.op()} {y}"
 
     def add_domain(self):
         """Call it while only inputs are usable."""

@@ -4,7 +4,7 @@ import operator
 from dataclasses import dataclass
 from typing import Any
 
-from tests.oracle.values import NUMERIC
+from tests.oracle.values import AMOUNTS, NUMERIC
 
 OPERATORS = {
     "=": operator.eq,
@@ -133,6 +133,14 @@ def compare(name, kind, op, constant):
     return Claim(text, Compare(name, op, constant), Compare(name, OPPOSITE[op], constant))
 
 
+def among(name, kind, listed):
+    return Claim(
+        f"{name} in ({', '.join(map(kind.literal, listed))})",
+        Join(False, tuple(Compare(name, "=", each) for each in listed)),
+        Join(True, tuple(Compare(name, "!=", each) for each in listed)),
+    )
+
+
 def combine(rng, leaf, depth):
     """A random claim over what `leaf()` returns."""
     if depth == 0:
@@ -163,17 +171,11 @@ def random_leaf(rng, name, types, samples, nullable, partners):
         formulas = (Relate(name, each, other, factors) for each in (op, OPPOSITE[op]))
         return Claim(f"{name} {op} {other}", *formulas)
     if draw > 0.85:
-        listed = list(dict.fromkeys(rng.choices(samples, k=2)))
-        return Claim(
-            f"{name} in ({', '.join(map(kind.literal, listed))})",
-            Join(False, tuple(Compare(name, "=", each) for each in listed)),
-            Join(True, tuple(Compare(name, "!=", each) for each in listed)),
-        )
+        return among(name, kind, list(dict.fromkeys(rng.choices(samples, k=2))))
     return compare(name, kind, op, rng.choice(samples))
 
 
 def _comparable(one, other):
-    amounts = ("int", "decimal")
-    if one.kind in amounts:
-        return other.kind in amounts
+    if one.kind in AMOUNTS:
+        return other.kind in AMOUNTS
     return one.kind == other.kind and (one.kind != "enum" or one.members == other.members)

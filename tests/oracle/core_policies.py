@@ -49,7 +49,7 @@ class _Core(Builder):
             ("shade", self.enum),
             ("wanted", self.set),
             ("size", Type("int", low, low + rng.randint(1, 4))),
-            ("price", Type("decimal", 0, rng.randint(2, 4), scale=rng.randint(1, 2))),
+            ("price", Type("int", 0, rng.randint(2, 4))),
             ("code", STRING),
             ("badge", STRING),
         ]
@@ -92,7 +92,7 @@ class _Core(Builder):
     def _valued(self, name, kind, body):
         rng, x = self.rng, self.variable()
         if kind.kind == "int":
-            numbers, sets = self.named("int", "decimal", among=self.inputs), self.named("set", "enum")
+            numbers, sets = self.named("int", among=self.inputs), self.named("set", "enum")
             if numbers and self.chance(0.3):
                 head = Head(name, (rng.choice([x, f"{x}+1", f"2*{x}"]),), ("number",), computed=True)
                 return derive(head, conjoin(f"{rng.choice(numbers)}({x})", body))

@@ -62,7 +62,7 @@ class _Costs(Builder):
         """Weights and tuples come from so few values that two statements often share a tuple."""
         rng = self.rng
         priority, key = rng.choice([-1, 0, 0, 1, 1, 2]), rng.choice(["", "", ",a", ",b"])
-        numbers, sets = self.named("int", "decimal"), self.named("set", "enum")
+        numbers, sets = self.named("int"), self.named("set", "enum")
         extra = self.literal() if self.chance(0.4) else ""
         if numbers and self.chance(0.3):
             weight = rng.choice(["W", "-W", "2*W-1", "W*W", "|W-1|", "W/2"])

@@ -22,8 +22,7 @@ _AMOUNTS = [
     Type("int", -(10**9), 10**9),
     Type("int", 2**31 - 5000, 2**32 + 5000),
     Type("int", 1, 10**12),
-    Type("decimal", 0, 5 * 10**10, scale=2),
-    Type("decimal", 0, scale=2),
+    Type("int", 0, 5 * 10**10),
 ]
 
 
@@ -246,7 +245,7 @@ class _Builder:
         rng = self.rng
         if rng.random() < 0.8:
             self._number("amount", overlap=rng.random() < 0.12)
-            self.outputs["amount"] = rng.choice([INT, INT, Type("decimal", scale=2), Type("int", 0)])
+            self.outputs["amount"] = rng.choice([INT, INT, INT, Type("int", 0)])
         if rng.random() < 0.15:
             ratio, guards = self._ratio()
             self._add(Definition("share", "number", [Clause(guards, ratio)]))

@@ -56,11 +56,11 @@ class _Numbers(Builder):
     def small(self, most=5):
         low = self.rng.choice([-3, -2, -1, 0, 0, 1])
         high = low + self.rng.randint(2, most)
-        return Type("decimal", low, high, scale=1) if self.chance(0.2) else Type("int", low, high)
+        return Type("int", low, high)
 
     def amount(self):
         """An output's type, which its rules may well overstep."""
-        return self.rng.choice([INT, INT, INT, Type("decimal", scale=2), Type("int", 0), Type("int", -3, 8)])
+        return self.rng.choice([INT, INT, INT, INT, Type("int", 0), Type("int", -3, 8)])
 
     def expression(self, variables, depth=2):
         """Arithmetic that is always defined."""
@@ -86,12 +86,12 @@ class _Numbers(Builder):
 
     def bind(self, *names):
         """Variables and the atoms that bind them. The first is an input's, which keeps products small."""
-        names = [self.rng.choice(self.named("int", "decimal", among=self.inputs)), *names]
+        names = [self.rng.choice(self.named("int", among=self.inputs)), *names]
         variables = [self.variable() for _ in names]
         return variables, conjoin(*(f"{name}({x})" for name, x in zip(names, variables, strict=True)))
 
     def any_number(self):
-        return self.rng.choice(self.named("int", "decimal"))
+        return self.rng.choice(self.named("int"))
 
     def on_number(self, name):
         rng = self.rng

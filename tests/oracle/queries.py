@@ -10,16 +10,16 @@ _TARGETS = ["valid"] * 3 + ["invalid"] * 3 + ["open"] * 5 + ["inconsistent", "er
 def random_query(rng, oracle, tries=4):
     """One in five asks `decide`. Otherwise a few are drawn, in the hope of a verdict picked at random."""
     if rng.random() < 0.2:
-        return Query(_facts(rng, oracle), _given(rng, oracle))
+        return Query(random_facts(rng, oracle), _given(rng, oracle))
     target = rng.choice(_TARGETS)
     for _ in range(tries):
-        query = Query(_facts(rng, oracle), _given(rng, oracle), _claim(rng, oracle))
+        query = Query(random_facts(rng, oracle), _given(rng, oracle), _claim(rng, oracle))
         if tries == 1 or oracle.verdict(query) == target:
             break
     return query
 
 
-def _facts(rng, oracle):
+def random_facts(rng, oracle):
     spec = oracle.spec
     facts = oracle.assignment(rng)
     withheld = rng.choice([0, 0.2, 0.4, 0.7])
@@ -57,8 +57,12 @@ def _given(rng, oracle):
     if inputs and rng.random() < 0.25:
         given = claims.combine(rng, lambda: _leaf(rng, oracle, inputs, inputs), rng.choice([0, 0, 1]))
     for name, kind in oracle.spec.inputs.items():
-        # A date's type has no range, so `given` keeps it to the days that brute force tries.
-        if kind.kind == "date" and kind.low != FIRST_INPUT:
+        # Where the type allows more, `given` keeps an input to the values that brute force tries.
+        if kind.listed:
+            window = claims.among(name, kind, kind.tried)
+        elif kind.kind == "date" and kind.low not in (None, FIRST_INPUT):
             window = claims.compare(name, kind, ">=", kind.low) & claims.compare(name, kind, "<=", kind.high)
-            given = given & window if given else window
+        else:
+            continue
+        given = given & window if given else window
     return given

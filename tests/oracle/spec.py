@@ -67,12 +67,14 @@ class Spec:
     # For each sort, ever wider lists of terms that stand in for "any value" of a rule that is set aside.
     windows: dict = field(default_factory=dict)
     unrelated: tuple = ()  # outputs that claims compare with constants only
+    timezone: str | None = None
 
     def __post_init__(self):
         if "number" in self.windows:  # a claim may compare an output with a square, or with whole units
             far = [*range(-9, 10), *range(-1000, 1001, 50)]
             self.windows = self.windows | {"number": [*self.windows["number"], far]}
-        lines = [f"%@ input {name}: {kind}" for name, kind in self.inputs.items()]
+        lines = [f'%@ policy generated timezone "{self.timezone}"'] if self.timezone else []
+        lines += [f"%@ input {name}: {kind}" for name, kind in self.inputs.items()]
         lines += [f"%@ output {name}: {kind}" for name, kind in self.outputs.items()]
         lines += [f"{fact}." for fact in self.background]
         for rule in sorted(self.rules, key=lambda rule: rule.name is not None):
@@ -129,6 +131,10 @@ class Spec:
 
     def lacks_table(self, facts, names):
         return self.table is not None and self.table not in facts and self.table_matters(names)
+
+    def is_sampled(self, facts, names):
+        """Whether brute force sees only some of the completions, as it tries only short tables."""
+        return self.lacks_table(facts, names)
 
     def may_be_undecided(self, query):
         unknown = {name.partition("[")[0] for name in self.unknowns(query.facts)}

@@ -1,22 +1,36 @@
 """Types, and their values as rules, claims and JSON spell them.
 
-A value is a bool, an int in the rules' units, a str, a frozenset of members, or a table: a tuple of rows
-for an input, with None for an unknown cell, and a frozenset of rows for an output.
+A value is a bool, an int that counts its type's last place, a `Fraction` for a plain `number`, a str, a
+frozenset of members, or a table: a tuple of rows for an input, with None for an unknown cell, and a frozenset
+of rows for an output.
 """
 
 import json
 import re
 from dataclasses import dataclass
-from decimal import Decimal
+from datetime import datetime, timedelta
+from fractions import Fraction
 from itertools import combinations, product
 
 from tests.oracle.dates import to_date, to_day
 
-NUMERIC = ("int", "decimal", "date")
+AMOUNTS = ("int", "decimal", "rational")
+NUMERIC = (*AMOUNTS, "date", "datetime")
+_EPOCH = datetime(1970, 1, 1)
 
 
 class Malformed(Exception):
     """A result holds something that is not a value of its type."""
+
+
+def decimal_text(number, places=None):
+    """With so many places, or else with as many as it takes. If no number of them is enough, as a fraction."""
+    if places is None:
+        enough = (n for n in range(number.denominator.bit_length()) if 10**n % number.denominator == 0)
+        if (places := next(enough, None)) is None:
+            return str(number)
+    whole, part = divmod(int(abs(number) * 10**places), 10**places)
+    return f"{'-' if number < 0 else ''}{whole}" + (f".{part:0{places}}" if places else "")
 
 
 @dataclass(frozen=True)
@@ -27,15 +41,19 @@ class Type:
     scale: int = 0
     members: tuple = ()  # for a string, the texts to try
     columns: tuple = ()
+    currency: str | None = None
+    tried: tuple = ()  # for a type with too many values, those to try
+    listed: bool = False  # whether `given` allows no others
 
     def __str__(self):
         if self.kind in ("enum", "set"):
             return f"{self.kind}({', '.join(self.members)})"
         if self.kind == "table":
             return f"table({', '.join(f'{name}: {cell}' for name, cell in self.columns)})"
-        if self.kind not in ("int", "decimal"):
+        if self.kind not in AMOUNTS:
             return self.kind
-        name = "int" if self.kind == "int" else f"decimal({self.scale})"
+        names = {"int": "int", "rational": "number", "decimal": f"number({self.scale})"}
+        name = f"money({self.currency})" if self.currency else names[self.kind]
         if self.low is None:
             return name
         return f"{name} {self.literal(self.low)}..{'' if self.high is None else self.literal(self.high)}"
@@ -44,7 +62,16 @@ class Type:
     def arity(self):
         return len(self.columns) if self.kind == "table" else int(self.kind != "bool")
 
+    @property
+    def is_wide(self):
+        """Whether it, or a cell of it, has over 1,000 values."""
+        if self.kind == "table":
+            return any(cell.is_wide for _, cell in self.columns)
+        return bool(self.tried) or len(self.values()) > 1000
+
     def values(self):
+        if self.tried:
+            return list(self.tried)
         if self.kind == "bool":
             return [False, True]
         if self.kind in NUMERIC:
@@ -69,7 +96,7 @@ class Type:
             return isinstance(value, str)
         if self.kind not in NUMERIC:
             return value in self.members
-        if type(value) is not int:
+        if type(value) is not int and (self.kind, type(value)) != ("rational", Fraction):
             return False
         if self.kind == "date":
             return to_day("0001-01-01") <= value <= to_day("9999-12-31")
@@ -79,13 +106,13 @@ class Type:
         """A scalar, member or row, as rules see it."""
         if self.kind == "table":
             return ",".join(cell.term(part) for (_, cell), part in zip(self.columns, value, strict=True))
-        return json.dumps(value) if self.kind in ("bool", "string") else str(value)
+        return json.dumps(value, ensure_ascii=False) if self.kind in ("bool", "string") else str(value)
 
     def literal(self, value):
         """A scalar, member or row, as a claim spells it."""
         if self.kind == "table":
             return ", ".join(cell.literal(part) for (_, cell), part in zip(self.columns, value, strict=True))
-        return self.to_json(value) if self.kind in ("decimal", "date") else self.term(value)
+        return self.to_json(value) if self.kind in NUMERIC[1:] else self.term(value)
 
     def atoms(self, name, value):
         """The atoms that an input with this value makes true."""
@@ -99,8 +126,13 @@ class Type:
         if value is None:
             return None
         if self.kind == "decimal":
-            whole, part = divmod(abs(value), 10**self.scale)
-            return f"{'-' if value < 0 else ''}{whole}.{part:0{self.scale}}"
+            return decimal_text(Fraction(value, 10**self.scale), self.scale)
+        if self.kind == "rational":
+            return decimal_text(value)
+        if self.kind == "datetime":
+            seconds, nanoseconds = divmod(value, 10**9)
+            fraction = re.sub(r"\.?(000)+$", "", f".{nanoseconds:09}")
+            return f"{(_EPOCH + timedelta(seconds=seconds)).isoformat()}{fraction}Z"
         if self.kind == "date":
             return to_date(value).isoformat()
         if self.kind == "set":
@@ -119,14 +151,22 @@ class Type:
         if self.kind in ("set", "table"):
             return self._collection(data)
         value = data
-        if self.kind == "decimal":
-            spelt = isinstance(data, str) and re.fullmatch(rf"-?\d+\.\d{{{self.scale}}}", data)
-            value = int(Decimal(data.replace(".", ""))) if spelt else None
+        if self.kind in ("decimal", "rational", "datetime"):
+            value = self._number(data)
+            value = value if self.admits(value) and self.to_json(value) == data else None
         elif self.kind == "date":
             value = to_day(data) if isinstance(data, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", data) else None
         if not self.admits(value):
             raise Malformed(f"{data!r} is not a value of {self}")
         return value
+
+    def _number(self, data):
+        if self.kind == "datetime":
+            whole, _, fraction = str(data).removesuffix("Z").partition(".")
+            seconds = (datetime.fromisoformat(whole) - _EPOCH) // timedelta(seconds=1)
+            return seconds * 10**9 + int(fraction.ljust(9, "0"))
+        count = Fraction(data) * 10**self.scale
+        return int(count) if count.denominator == 1 else count
 
     def _collection(self, data):
         if not isinstance(data, list):

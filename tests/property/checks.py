@@ -21,18 +21,29 @@ def answer_of(result):
     return "error" if "error" in result else str(result["verdict" if "verdict" in result else "status"])
 
 
-def _problems(oracle, aside, query, result):
-    spec, answer = oracle.spec, answer_of(result)
+def patience(spec, query):
+    """A query that need not be decided is given little time, since any outcome of the wait is right."""
+    return {"timeout": 0.3} if spec.may_be_undecided(query) else {}
+
+
+def verdict_problems(oracle, query, answer, result):
+    spec = oracle.spec
     if answer == "undecided":
         if not spec.may_be_undecided(query):
             yield f"undecided: {result.get('reason')}"
+    elif answer != (expected := oracle.verdict(query)):
+        partial = spec.is_sampled(query.facts, query.names(spec))
+        if answer == "crash" or not (partial and _may_follow(oracle, query, expected, answer)):
+            yield f"verdict: expected {expected}, got {answer} {result.get('error', '')}"
+
+
+def _problems(oracle, aside, query, result):
+    spec, answer = oracle.spec, answer_of(result)
+    if (wrong := list(verdict_problems(oracle, query, answer, result))) or answer == "undecided":
+        yield from wrong
         return
-    expected = oracle.verdict(query)
-    # Only short tables are tried, so with the table left out the oracle has seen some of the completions.
-    partial = spec.lacks_table(query.facts, query.names(spec))
-    if answer != expected and not (partial and _may_follow(oracle, query, expected, answer)):
-        yield f"verdict: expected {expected}, got {answer} {result.get('error', '')}"
-    elif answer == "error":
+    partial = spec.is_sampled(query.facts, query.names(spec))
+    if answer == "error":
         if not partial and not oracle.culprits(query) & set(re.findall(r"\w+", result["error"])):
             yield f"error: it names none of {sorted(oracle.culprits(query))}"
     elif not query.claim:
@@ -49,7 +60,7 @@ def _problems(oracle, aside, query, result):
             yield "missing: not empty, although the verdict is valid"
         elif result["missing"]:
             yield from _missing(oracle, query, result["missing"], None, partial)
-        yield from _explanation(oracle, aside, query, result, expected)
+        yield from _explanation(oracle, aside, query, result, answer)
 
 
 def _may_follow(oracle, query, seen, answer):
@@ -83,14 +94,14 @@ def _explanation(oracle, aside, query, result, verdict):
     if not _extends(spec, query.facts, cited.facts):
         yield "facts: not a subset of those supplied"
         return
-    if oracle.verdict(cited) != verdict:
+    if next(verdict_problems(oracle, cited, verdict, result), None):
         yield f"facts: not sufficient; alone they give {oracle.verdict(cited)}"
         return
-    minimal = result["minimal"] and not spec.lacks_table(cited.facts, query.names(spec))
+    minimal = result["minimal"] and not spec.is_sampled(cited.facts, query.names(spec))
     for name, value in spec.cells(cited.facts).items() if minimal else ():
         if value is not None and (name != spec.table or not spec.table_matters(query.names(spec))):
             fewer = replace(cited, facts=spec.without(cited.facts, name))
-            if oracle.verdict(fewer) == verdict:
+            if oracle.verdict(fewer) == verdict and not spec.is_sampled(fewer.facts, query.names(spec)):
                 yield f"facts: not minimal; {name} can go"
     if aside:
         yield from _rules(aside, cited, result, minimal)

@@ -5,6 +5,7 @@ A query's `claim` is the goal, and its facts are those supplied, the varied ones
 
 from collections import defaultdict
 from dataclasses import replace
+from fractions import Fraction
 from functools import reduce
 from itertools import product
 
@@ -16,7 +17,7 @@ from tests.property.checks import answer_of, problems
 NO_GOAL = claims.Claim(None, claims.TRUE, None)
 
 
-def _freed(spec, query, varied):
+def freed(spec, query, varied):
     supplied = [name for name in varied if name not in spec.unknowns(query.facts)]
     return replace(query, facts=reduce(spec.without, supplied, query.facts))
 
@@ -44,7 +45,7 @@ def _without_solution(oracle, aside, query, result):
 
 def solve_problems(oracle, aside, query, varied, limit, result):
     spec, status = oracle.spec, answer_of(result)
-    query = _freed(spec, query, varied)
+    query = freed(spec, query, varied)
     solutions = oracle.solutions(query, varied)
     if not any(solutions.values()):
         yield from _without_solution(oracle, aside, query, result)
@@ -65,7 +66,9 @@ def _solutions(spec, query, varied, limit, expected, solutions):
         if any(cells[name] != value for name, value in spec.cells(query.facts).items() if name not in varied):
             yield "solutions: a fact that is not varied was changed or invented"
         outputs = (kind.output_from_json(solution["outputs"][name]) for name, kind in spec.outputs.items())
-        found.append((tuple(cells[name] for name in varied), tuple(outputs), tuple(solution["cost"])))
+        found.append(
+            (tuple(cells[name] for name in varied), tuple(outputs), tuple(map(Fraction, solution["cost"])))
+        )
     least = next(iter(expected))[2]
     if any(cost != least for _, _, cost in found):
         yield f"cost: expected {least}"
@@ -131,7 +134,7 @@ def suggest_problems(oracle, aside, query, varied, limit, result):
     spec = oracle.spec
     before = spec.cells(query.facts)
     left = list(_valid_changes(oracle, query, varied))
-    freed = _freed(spec, query, varied)
+    freed = freed(spec, query, varied)
     if not left:
         if answer_of(result) == "error" and oracle.checked(freed) == "error":
             return

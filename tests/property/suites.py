@@ -17,17 +17,30 @@ from tests.oracle.brute import BruteForce
 from tests.oracle.consequences import reported_atoms, worlds_of
 from tests.oracle.core_policies import core_policy
 from tests.oracle.cost_policies import cost_policy
+from tests.oracle.exact import Exact, ExactOptima
+from tests.oracle.exact_policies import fraction_policy, time_policy
 from tests.oracle.large_policies import large_policy
 from tests.oracle.number_policies import number_policy
 from tests.oracle.optima import Optima
 from tests.oracle.programs import random_program
 from tests.oracle.queries import random_query
 from tests.oracle.smt import GaveUp, Smt
-from tests.property.checks import SETTLED, answer_of, problems
+from tests.property.checks import SETTLED, answer_of, patience, problems
 from tests.property.compiled import compare_paths, compiling_at_once
-from tests.property.search_checks import NO_GOAL, configure_problems, solve_problems, suggest_problems
+from tests.property.exact import compare_verdicts
+from tests.property.search_checks import NO_GOAL, configure_problems, freed, solve_problems, suggest_problems
 
-QUERIES_PER_POLICY = {"core": 20, "numbers": 20, "large": 10, "language": 4, "searching": 10, "compiled": 100}
+QUERIES_PER_POLICY = {
+    "core": 20,
+    "numbers": 20,
+    "large": 10,
+    "language": 4,
+    "searching": 10,
+    "compiled": 100,
+    "fractions": 210,
+    "times": 210,
+}
+_EXACT = {"fractions": fraction_policy, "times": time_policy}
 _UNSUPPORTED = "a pool before the `:` of a conditional literal is not supported"
 
 
@@ -89,7 +102,8 @@ def _ask(policy, asked):
         return _attempt(lambda: policy.decide(**asked).to_dict()), []
     quick = answer_of(_attempt(lambda: {"verdict": policy.verdict(**asked)}))
     result = _attempt(lambda: policy.check(**asked).to_dict())
-    return result, [] if quick == answer_of(result) else [f"verdict: alone it is {quick}"]
+    hurried = "timeout" in asked and "undecided" in (quick, answer_of(result))
+    return result, [] if hurried or quick == answer_of(result) else [f"verdict: alone it is {quick}"]
 
 
 def small_oracle(generate, rng, kind=BruteForce):
@@ -100,26 +114,62 @@ def small_oracle(generate, rng, kind=BruteForce):
             return oracle
 
 
+def _mostly_sound(generate, rng):
+    """Most policies that break more often than not are passed over."""
+    while True:
+        oracle = small_oracle(generate, rng, Exact)
+        if 2 * oracle.worlds.bit_count() > oracle.everything.bit_count() or rng.random() < 0.15:
+            return oracle
+
+
 def _annotated(suite, seed, rng):
     if suite == "large":
         oracle, aside = Smt(large_policy(rng)), None
+    elif suite in _EXACT:
+        oracle, aside = _mostly_sound(_EXACT[suite], rng), None
     else:
         oracle = small_oracle(core_policy if suite == "core" else number_policy, rng)
         aside = SetAside(oracle.spec)
     report, spec = Report(), oracle.spec
     policy = _load(report, seed, spec.text)
-    for _ in range(QUERIES_PER_POLICY[suite] if policy else 0):
-        query = random_query(rng, oracle, tries=4 if aside else 1)
+    if policy and suite in _EXACT:
+        compare_verdicts(seed, rng, report, oracle, policy, _attempt)
+        if any(clause.role == "cost" for clause in spec.clauses):
+            _compare_optima(seed, rng, report, spec, policy)
+    for _ in range((8 if suite in _EXACT else QUERIES_PER_POLICY[suite]) if policy else 0):
+        query = random_query(rng, oracle, tries=1 if suite == "large" else 4)
         asked = {"claim": query.claim.text} if query.claim else {}
         asked |= {"facts": spec.to_json(query.facts), "given": query.given and query.given.text}
+        asked |= patience(spec, query) if suite in _EXACT else {}
         result, found = _ask(policy, asked)
         try:
             for problem in problems(oracle, aside, query, result):
-                found.append(problem)
+                # The time may have run out after the verdict, and before its explanation was whole.
+                if "timeout" not in asked or not re.search("witness: no |cannot be changed", problem):
+                    found.append(problem)
         except GaveUp:
             report.counts["not fully checked: Z3 gave up"] += 1
         report.record(seed, spec.text, asked, result, found)
     return report
+
+
+def _compare_optima(seed, rng, report, spec, policy):
+    oracle = ExactOptima(spec)
+    for _ in range(6):
+        query, varied = _search_query(rng, oracle, "solve")
+        free = freed(spec, query, varied)
+        if not spec.is_sampled(free.facts, ()):
+            asked = {"facts": spec.to_json(query.facts), "given": query.given and query.given.text}
+            asked |= {"goal": query.claim.text, "vary": varied, "limit": rng.choice([0, 1])}
+            asked |= patience(spec, free)
+            result = _attempt(partial(_search, policy, "solve", asked))
+            if "timeout" in asked and answer_of(result) in ("undecided", "feasible"):
+                found = []
+            elif any(cost is None for some in oracle.solutions(free, varied).values() for *_, cost in some):
+                found = [] if answer_of(result) in ("error", "incomplete") else ["cost: one is undefined"]
+            else:
+                found = solve_problems(oracle, None, query, varied, asked["limit"], result)
+            report.record(seed, spec.text, asked, result, list(found), "solve")
 
 
 def _searching(seed, rng):

@@ -18,6 +18,15 @@ def test_random_policies(suite, chunk):
     assert all(report.counts[f"check {verdict}"] for verdict in ("valid", "invalid", "open"))
 
 
+@pytest.mark.parametrize("chunk", range(2))
+@pytest.mark.parametrize("suite", ["fractions", "times"])
+def test_exact_numbers_agree_with_brute_force(suite, chunk):
+    report = run_policies(suite, [f"{chunk}/{index}" for index in range(7)])
+    assert not report.disagreements, "\n\n".join(report.disagreements[:3])
+    for method in ("check", "verdict", "batch"):
+        assert all(report.counts[f"{method} {verdict}"] for verdict in ("valid", "invalid", "open"))
+
+
 @pytest.mark.parametrize("chunk", range(4))
 def test_the_compiled_path_changes_no_result(chunk):
     report = run_policies("compiled", [f"{chunk}/{index}" for index in range(10)])
