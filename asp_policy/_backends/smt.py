@@ -300,7 +300,8 @@ class Translation(Fold[str | None]):
         def lookup(changes: Sequence[tuple[int, int]]) -> str:
             if not (half := len(changes) // 2):
                 return f"(= {result} {numeral(changes[0][1])})"
-            return f"(ite (< {at} {numeral(changes[half][0])}) {lookup(changes[:half])} {lookup(changes[half:])})"
+            before, after = lookup(changes[:half]), lookup(changes[half:])
+            return f"(ite (< {at} {numeral(changes[half][0])}) {before} {after})"
 
         folded = (
             f"(= {when} (+ {at} (* {table.period} {era}))) (<= 0 {era} {table.last // table.period})"

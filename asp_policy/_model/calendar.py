@@ -115,7 +115,7 @@ def steady_around(offset: Callable[[int], int], at: int, day: int) -> tuple[int 
 
 
 class Timetable(NamedTuple):
-    """Every offset of a zone up to `last`. From `repeats` on they recur after `period`, as the calendar does."""
+    """A zone's offsets up to `last`. From `repeats` on they recur after `period`, as the calendar does."""
 
     changes: tuple[tuple[int, int], ...]  # when each offset starts; the first also holds for all time before
     repeats: int

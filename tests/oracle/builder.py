@@ -94,11 +94,17 @@ class Builder:
             [
                 f"{name}({x}), {x} != {rng.choice(self.members)}",
                 f"{name}({x}), {self.sign()}{other}({x})",
-                f"{rng.choice(['', '' if name[0] == '-' else 'not '])}{name}(_)",
+                self.presence(name, self.chance(0.5)),
                 f"#count {{ {x} : {name}({x}) }} {self.op()} {rng.randint(1, 2)}",
                 f"{rng.choice(['', 'not '])}{name}({x}) : {other}({x})",
             ]
         )
+
+    def presence(self, name, wanted):
+        """Loading refuses `not name(_)` where a scalar input is sure to give it a value."""
+        if name in self.inputs and self.inputs[name].kind == "set":
+            return f"{'' if wanted else 'not '}{name}(_)"
+        return f"#count {{ 1 : {name}(_) }} = {int(wanted)}"
 
     def _on_string(self, name):
         rng, x, y = self.rng, self.variable(), self.variable()

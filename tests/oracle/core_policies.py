@@ -37,7 +37,7 @@ class _Core(Builder):
             self.statements.append(Statement("", conjoin(self.literal(), self.body(2))))
         if self.chance(0.15):
             self.statements.append(
-                Statement("", self.body(1), cost=f"{rng.randint(-1, 3)}@{rng.randint(0, 1)}")
+                Statement("", self.simple(), cost=f"{rng.randint(-1, 3)}@{rng.randint(0, 1)},base")
             )
         return self.finish()
 

@@ -59,17 +59,17 @@ class _Costs(Builder):
         return choices
 
     def _cost(self):
-        """Weights and tuples come from so few values that two statements often share a tuple."""
+        """Tuples come from so few values that two statements with fixed weights often share a tuple."""
         rng = self.rng
-        priority, key = rng.choice([-1, 0, 0, 1, 1, 2]), rng.choice(["", "", ",a", ",b"])
+        priority, key = rng.choice([-1, 0, 0, 1, 1, 2]), rng.choice([",a", ",a", ",b"])
         numbers, sets = self.named("int"), self.named("set", "enum")
-        extra = self.literal() if self.chance(0.4) else ""
+        extra, own = self.simple() if self.chance(0.4) else "", f",{self.variable().lower()}"
         if numbers and self.chance(0.3):
-            weight = rng.choice(["W", "-W", "2*W-1", "W*W", "|W-1|", "W/2"])
+            weight, key = rng.choice(["W", "-W", "2*W-1", "W*W", "|W-1|", "W/2"]), own
             body = conjoin(f"{rng.choice(numbers)}(W)", extra)
         elif sets and self.chance(0.5):
-            weight, key = "W", rng.choice(["", ",M", ",M"])
+            weight, key = "W", f"{own},M"
             body = conjoin(f"{rng.choice(['', '', 'not '])}{rng.choice(sets)}(M), tariff(M,W)", extra)
         else:
-            weight, body = rng.choice([-2, -1, 0, 1, 1, 1, 2]), self.body(2)
+            weight, body = rng.choice([-2, -1, 0, 1, 1, 1, 2]), conjoin(self.simple(), extra)
         return Statement("", body, cost=f"{weight}@{priority}{key}")

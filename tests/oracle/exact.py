@@ -121,7 +121,7 @@ def aggregate(variable, function, terms, body):
 
 
 def guarded(total, variable, test, text):
-    """An aggregate that is compared at once, in place of one that is assigned to `variable` and then tested."""
+    """An aggregate with a guard, from one that is assigned to `variable` and a test of that."""
 
     def extend(known, atoms):
         return [known for found in total.extend(known, atoms) if test.extend(found, atoms)]

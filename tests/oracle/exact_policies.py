@@ -21,7 +21,9 @@ from tests.oracle.values import BOOL, INT, Type
 _MOST_COMPLETIONS = 400
 _PLACES = {"EUR": 2, "JPY": 0, "KWD": 3}
 _WHOLE = [-3, -2, -1, 0, 1, 1, 2, 2, 3, 4, 7, 10, 12, 100]
-_DECIMALS = [Fraction(text) for text in "0.5 -0.5 0.25 1.5 2.5 -1.25 0.19 0.1 0.01 0.005 1 2 3 -2 12".split()]
+_DECIMALS = [
+    Fraction(n, 1000) for n in (-2000, -1250, -500, 5, 10, 100, 190, 250, 500, 1000, 1500, 2500, 3000)
+]
 # Each with an instant at which its clocks change, or else a midnight.
 _ZONES = [
     ("Europe/Berlin", "2026-03-29T01:00Z"),
@@ -349,11 +351,12 @@ class _Amounts:
         """A comparison with what is now a number and now a constant."""
         goals, name, limit = [], f"cap{next(self._serial)}_{next(self._serial)}", self.constant()
         test = self.compared(self.term(goals, 1), self.read(name, limit, goals))
+        # Inside a compound term the constant is hidden from the checks at load.
+        goals[-1] = replace(goals[-1], text=goals[-1].text.replace("(", "(at(") + ")")
+        unlimited = Term("at(unlimited)", lambda _: Constant("unlimited"))
         flag = self.rng.choice(self.flags)
-        self.add("rule", name, [limit], [has(flag)])
-        self.add(
-            "rule", name, [Term("unlimited", lambda _: Constant("unlimited"))], [has(flag, negated=True)]
-        )
+        self.add("rule", name, [replace(limit, text=f"at({limit.text})")], [has(flag)])
+        self.add("rule", name, [unlimited], [has(flag, negated=True)])
         return [*goals, test]
 
     def body(self):

@@ -141,7 +141,7 @@ def _test_text(test):
     if test[0] in ("flag", "is"):
         return ("" if test[-1] else "not ") + (test[1] if test[0] == "flag" else f"{test[1]}({test[2]})")
     if test[0] == "absent":
-        return f"not {test[1]}(_)"
+        return f"#count {{ 1 : {test[1]}(_) }} = 0"
     return f"{_term_text(test[1])} {test[0]} {_term_text(test[2])}"
 
 

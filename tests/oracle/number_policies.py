@@ -107,9 +107,8 @@ class _Numbers(Builder):
                 f"{self.sign()}{self.any_number()}({self.expression([x, y], 1)})",
             ]
         )
-        return rng.choice(
-            [conjoin(atoms, test)] * 5 + [f"not {name}(_)", f"{name}(2*{x}+1), {x} {self.op()} 0"]
-        )
+        absent = self.presence(name, False)
+        return rng.choice([*[conjoin(atoms, test)] * 5, absent, f"{name}(2*{x}+1), {x} {self.op()} 0"])
 
     def flag_statement(self, name):
         if name == "unusual" or not self.chance(0.15):
@@ -316,7 +315,8 @@ class _Table(_Numbers):
     def aggregate(self, functions=("#sum", "#sum", "#sum", "#count", "#min", "#max")):
         rng = self.rng
         function = rng.choice(functions)
-        terms = rng.choice(["R", "R", "A"] if function == "#count" else ["A,R", "A,R", "A", "2*A-1,R"])
+        keyless = "A,R" if function == "#sum" else "A"
+        terms = rng.choice(["R", "R", "A"] if function == "#count" else ["A,R", "A,R", keyless, "2*A-1,R"])
         test = f", A {self.op()} {rng.randint(0, 2)}" if self.chance(0.25) else ""
         return f"{function} {{ {terms} : {self.row()}{test} }}"
 

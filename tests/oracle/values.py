@@ -24,7 +24,7 @@ class Malformed(Exception):
 
 
 def decimal_text(number, places=None):
-    """With so many places, or else with as many as it takes. If no number of them is enough, as a fraction."""
+    """With so many places, or else with as many as it takes. If none are enough, as a fraction."""
     if places is None:
         enough = (n for n in range(number.denominator.bit_length()) if 10**n % number.denominator == 0)
         if (places := next(enough, None)) is None:

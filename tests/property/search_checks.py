@@ -17,7 +17,7 @@ from tests.property.checks import answer_of, problems
 NO_GOAL = claims.Claim(None, claims.TRUE, None)
 
 
-def freed(spec, query, varied):
+def with_unknown(spec, query, varied):
     supplied = [name for name in varied if name not in spec.unknowns(query.facts)]
     return replace(query, facts=reduce(spec.without, supplied, query.facts))
 
@@ -45,7 +45,7 @@ def _without_solution(oracle, aside, query, result):
 
 def solve_problems(oracle, aside, query, varied, limit, result):
     spec, status = oracle.spec, answer_of(result)
-    query = freed(spec, query, varied)
+    query = with_unknown(spec, query, varied)
     solutions = oracle.solutions(query, varied)
     if not any(solutions.values()):
         yield from _without_solution(oracle, aside, query, result)
@@ -134,7 +134,7 @@ def suggest_problems(oracle, aside, query, varied, limit, result):
     spec = oracle.spec
     before = spec.cells(query.facts)
     left = list(_valid_changes(oracle, query, varied))
-    freed = freed(spec, query, varied)
+    freed = with_unknown(spec, query, varied)
     if not left:
         if answer_of(result) == "error" and oracle.checked(freed) == "error":
             return

@@ -28,7 +28,13 @@ from tests.oracle.smt import GaveUp, Smt
 from tests.property.checks import SETTLED, answer_of, patience, problems
 from tests.property.compiled import compare_paths, compiling_at_once
 from tests.property.exact import compare_verdicts
-from tests.property.search_checks import NO_GOAL, configure_problems, freed, solve_problems, suggest_problems
+from tests.property.search_checks import (
+    NO_GOAL,
+    configure_problems,
+    solve_problems,
+    suggest_problems,
+    with_unknown,
+)
 
 QUERIES_PER_POLICY = {
     "core": 20,
@@ -157,7 +163,7 @@ def _compare_optima(seed, rng, report, spec, policy):
     oracle = ExactOptima(spec)
     for _ in range(6):
         query, varied = _search_query(rng, oracle, "solve")
-        free = freed(spec, query, varied)
+        free = with_unknown(spec, query, varied)
         if not spec.is_sampled(free.facts, ()):
             asked = {"facts": spec.to_json(query.facts), "given": query.given and query.given.text}
             asked |= {"goal": query.claim.text, "vary": varied, "limit": rng.choice([0, 1])}

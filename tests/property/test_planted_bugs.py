@@ -1,8 +1,11 @@
 """A bug planted in each part of the package is found by the random policies that CI runs."""
 
+from dataclasses import replace
+
 import pytest
 
 from asp_policy._circuit import polarity
+from asp_policy._model.builtins import BUILTINS
 from asp_policy._queries import check
 from asp_policy._reason import compiled, missing, shrinking, view, witnesses
 from tests.property.suites import run_policy
@@ -69,6 +72,22 @@ def giving_up_as_no(monkeypatch):
 
 def keeping_an_innocent_rule(monkeypatch):
     monkeypatch.setattr(compiled.BitParallel, "needed_alone", lambda self, points: {0})
+
+
+@pytest.mark.parametrize(
+    ("suite", "entry", "mistaken"),
+    [
+        ("fractions", "#nearest", "#nearest even"),
+        ("fractions", "#floor", "/"),
+        ("times", "#offset", "#midnight offset"),
+    ],
+)
+def test_a_built_in_that_is_mistaken_for_another_is_found(suite, entry, mistaken, monkeypatch):
+    monkeypatch.setitem(
+        BUILTINS, entry, replace(BUILTINS[mistaken], name=entry, rewrite=BUILTINS[entry].rewrite)
+    )
+    reports = (run_policy(suite, f"{chunk}/{index}") for chunk in range(2) for index in range(7))
+    assert any("# verdict: expected" in found for report in reports for found in report.disagreements)
 
 
 @pytest.mark.parametrize("plant", [pushing_the_wrong_way, giving_up_as_no, keeping_an_innocent_rule])
