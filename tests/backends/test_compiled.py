@@ -39,7 +39,7 @@ part(1) :- flag.
 part(2) :- count(N), N / 2 < 0.
 part(4) :- price(P), P > 19.99.
 part(8) :- day(D), @add_months(D, 1) > @date("2026-02-27").
-part(16) :- moment(M), M \\ 86400 > 30000.
+part(16) :- moment(M), @hour(M) > 9.
 part(32) :- tier(on_time).
 part(64) :- extras(wifi).
 part(128) :- code(C), other(C).

@@ -52,9 +52,8 @@ def test_an_annuity_with_unknown_terms():
 
 
 def test_the_seconds_between_two_instants_have_powers():
-    policy = Policy.parse(
-        "%@ input a: datetime\n%@ input b: datetime\n%@ output y: number(2)\ny((B - A) ** 2 * 1.0) :- a(A), b(B)."
-    )
+    inputs = "%@ input a: datetime\n%@ input b: datetime\n"
+    policy = Policy.parse(inputs + "%@ output y: number(2)\ny((B - A) ** 2) :- a(A), b(B).")
     assert policy.verdict("y = 2.25", {"a": "2026-01-01T00:00:00Z", "b": "2026-01-01T00:00:01.5Z"}) == "valid"
 
 
