@@ -11,7 +11,7 @@ from typing import Any, Literal
 from asp_policy._analysis.cases.files import written
 from asp_policy._analysis.cases.generate import propose
 from asp_policy._base.errors import LimitError, PolicyError
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, Exact
 from asp_policy._model.model import NUMERIC, Model, Type
 from asp_policy._model.values import show_value, write_value
 from asp_policy._model.verdicts import Verdict
@@ -131,8 +131,8 @@ def plain_value(declared: Type) -> Any:
     return {"bool": False, "string": ""}.get(declared.kind, [])
 
 
-def _plain_number(declared: Type) -> int:
-    number = 0 if declared.low is None else max(0, declared.low)
+def _plain_number(declared: Type) -> Exact:
+    number: Exact = 0 if declared.low is None else max(0, declared.low)
     return number if declared.high is None else min(number, declared.high)
 
 
@@ -156,4 +156,4 @@ def _any_value(declared: Type, random: Random) -> Any:
     middle, spread = _plain_number(declared), random.choice([10, _SPREAD]) * 10**declared.scale
     low = middle - spread if declared.low is None else max(declared.low, middle - spread)
     high = middle + spread if declared.high is None else min(declared.high, middle + spread)
-    return write_value(declared, random.randint(low, high))
+    return write_value(declared, low + declared.grain * random.randint(0, (high - low) // declared.grain))

@@ -149,7 +149,12 @@ class Examples:
             if facts is None or not outputs:
                 yield None
                 continue
-            known = {name: v for name in self._inputs.inputs if (v := (usual | facts).get(name)) is not None}
+            facts = usual | facts
+            known = {
+                name: facts[name]
+                for name, declared in self._inputs.inputs.items()
+                if name in facts and (facts[name] is not None or declared.type.optional)
+            }
             sentences = self._job.sentences.ordered(name.strip() for name in case.sentences)
             yield Example(one_line(case.name)[:120] or "case", sentences or (part[-1].id,), known, outputs)
 

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import Any
 
 from asp_policy._model.facts import FactReader
-from asp_policy._model.model import NUMERIC
+from asp_policy._model.model import NONE, NUMERIC
 from asp_policy._model.values import write_value
 from asp_policy._policy import engine_of
 from asp_policy._translate.drafting import SoundDraft
@@ -192,7 +192,12 @@ def _adjoins(
     if any(model.inputs[name].type.kind not in NUMERIC for name in apart):
         return False
     ends: list[Any] = [FactReader(model).read(item.key_facts, job.budget()) for item in (one, other)]
-    middle = {n: write_value(model.inputs[n].type, (ends[0][n] + ends[1][n]) // 2) for n in apart}
+    if any(end[name] is NONE for end in ends for name in apart):
+        return False
+    middle = {}
+    for name in apart:
+        declared, (low, high) = model.inputs[name].type, sorted(end[name] for end in ends)
+        middle[name] = write_value(declared, low + (high - low) // (2 * declared.grain) * declared.grain)
     splits = _splits(job, groups, [one.facts | middle])
     return any((split.output, split.sides) == (one.output, one.sides) for split in splits)
 

@@ -84,6 +84,8 @@ class PolicyWords:
                     f"- {item.name}: {type_for_prompt(item)}." + (f" {item.text}" if item.text else "")
                 )
                 lines += [f"  ({item.context})"] if item.context else []
+                if group is model.inputs and item.type.optional:
+                    lines.append(f"  (If it is said to have no value, `given` holds {item.name} = null.)")
         return "\n".join(lines)
 
 
