@@ -253,3 +253,8 @@ def test_without_z3_other_queries_are_answered(without_z3):
     for case in "valid", "invalid", "open":
         assert load("travel").check("trip_approved", sample("travel", case)).verdict == case
         assert load("mortgage").check("approved", sample("mortgage", case)).verdict == case
+
+
+@pytest.mark.parametrize("name", asp_policy.__all__)
+def test_every_public_name_imports(name):
+    assert getattr(asp_policy, name).__name__ == name
