@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import stat
 import sys
 import time
@@ -21,6 +22,7 @@ STANDARD_INPUT = "standard input"  # its name in messages
 
 _CHUNK = 2**20
 _ABANDONED_SECONDS = 60
+_BEYOND_ASCII = "[^\0-\x7f\udc80-\udcff]"  # the second range stands for bytes that are not UTF-8
 
 
 def decoded(data: bytes, code_page: str = "cp1252") -> CharsetMatch | None:
@@ -35,16 +37,25 @@ def decoded(data: bytes, code_page: str = "cp1252") -> CharsetMatch | None:
     return from_bytes(data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False).best()
 
 
+def stray_utf8(data: bytes, match: CharsetMatch) -> int | None:
+    """Where bytes that were read as Windows-1252 hold a UTF-8 character, which that reading would garble."""
+    found = match.encoding == "cp1252" and re.search(_BEYOND_ASCII, data.decode("utf-8", "surrogateescape"))
+    return len(found.string[: found.start()].encode("utf-8", "surrogateescape")) if found else None
+
+
 def exact_text(data: bytes, file: str, code_page: str = "cp1252") -> str:
     """The text of a file, without its byte-order mark and with its newlines as they are."""
     match = decoded(data, code_page)
     if match is None:
-        before = data.decode("utf-8", "replace").partition("\ufffd")[0]
         other = "Windows-1252" if code_page == "cp1252" else code_page
-        raise _unreadable(f"this line is not UTF-8, and the file is not {other}", before, file)
+        raise _unreadable(f"this line is not UTF-8, and the file is not {other}", _utf8_start(data), file)
     text = str(match)
     if "\0" in text:
         raise _unreadable("the file is not text: it holds a zero byte", text[: text.index("\0")], file)
+    if (at := stray_utf8(data, match)) is not None:
+        line = normalise(text[:at]).count("\n") + 1
+        cause = f"the file mixes encodings: this character is not UTF-8, but one on line {line} is"
+        raise _unreadable(cause, _utf8_start(data), file)
     return text
 
 
@@ -135,6 +146,11 @@ def _wait_for_data(descriptor: int, budget: Budget) -> None:
         return
     while not select.select([descriptor], [], [], max(0.0, min(budget.remaining(), 60.0)))[0]:
         budget.check()
+
+
+def _utf8_start(data: bytes) -> str:
+    """The text before the first byte that is not UTF-8."""
+    return re.split("[\udc80-\udcff]", data.decode("utf-8", "surrogateescape"), maxsplit=1)[0]
 
 
 def _unreadable(cause: str, before: str, file: str) -> PolicyError:

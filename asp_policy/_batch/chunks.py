@@ -15,7 +15,7 @@ from typing import BinaryIO
 import polars as pl
 
 from asp_policy._base.errors import Diagnostic, PolicyError, nearest, shorten
-from asp_policy._base.files import decoded
+from asp_policy._base.files import decoded, stray_utf8
 from asp_policy._base.limits import MAX_FACTS_BYTES
 from asp_policy._batch.job import Spelling, unused
 from asp_policy._model.facts import MAX_PROBLEMS
@@ -215,4 +215,6 @@ class Blocks:
 def _in_utf8(line: bytes) -> bytes:
     """Line by line, so that what a row says depends neither on other rows nor on where blocks end."""
     match = decoded(b" " + line)  # after a space, no line is taken to start with a byte-order mark
-    return (str(match)[1:] if match else line.decode("utf-8", "asppolicy.bad_byte")).encode()
+    if match is None or stray_utf8(line, match) is not None:
+        return line.decode("utf-8", "asppolicy.bad_byte").encode()
+    return str(match)[1:].encode()

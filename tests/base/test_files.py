@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from asp_policy import Policy
 from asp_policy._base.errors import LimitError
 from asp_policy._base.files import decode, exact_text, normalise, read_file, span_at
 from asp_policy._base.limits import Budget
@@ -21,7 +22,10 @@ def test_every_way_to_save_gives_the_same_text(mark, encoding, newline):
     assert decode((mark + TEXT.replace("\n", newline)).encode(encoding), "f") == TEXT
 
 
-@pytest.mark.parametrize("text", ["Muñoz", "São Paulo", "é", "Zoë!", "€", "naïve café", "ÿ", "Þórður"])
+@pytest.mark.parametrize(
+    "text",
+    ["Muñoz", "São Paulo", "é", "Zoë!", "€", "naïve café", "ÿ", "Þórður", "“quotes”", "Größe", "“café”"],
+)
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32"])
 def test_a_short_name_is_read_rightly(text, encoding):
     assert decode(text.encode(encoding), "f") == text
@@ -47,7 +51,11 @@ def test_the_reading_never_depends_on_how_a_text_looks():
         for encoding in "utf-8", "utf-8-sig", "utf-16", "utf-32":
             assert exact_text(text.encode(encoding), "f") == text
         text = "ñ " + "".join(rng.choices(western, k=rng.randrange(9)))
-        assert exact_text(text.encode("cp1252"), "f") == text
+        data = text.encode("cp1252")
+        if data.decode("utf-8", "ignore").isascii():
+            assert exact_text(data, "f") == text
+        else:
+            assert "mixes encodings" in str(refusal(exact_text, data, "f"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
@@ -70,6 +78,29 @@ def test_what_is_in_none_of_the_encodings_is_refused_with_its_line(data, cause, 
     (problem,) = refusal(decode, data, "f").diagnostics
     assert cause in problem.message
     assert (problem.span.file, problem.span.line) == ("f", line)
+
+
+@pytest.mark.parametrize(
+    ("data", "line", "utf8_line"),
+    [
+        ("a\nSão Paulo\n".encode() + b"it\x92s", 3, 2),
+        (b"Mu\xf1oz\r\n\xe9\r" + "€".encode(), 1, 3),
+        ("São ".encode() + b"Mu\xf1oz", 1, 1),
+        ("a\n".encode("utf-8-sig") + b"Mu\xf1oz", 2, 1),
+        ("\ufffd\n".encode() + b"Mu\xf1oz", 2, 1),
+    ],
+)
+def test_a_mix_of_encodings_is_refused_with_a_line_of_each(data, line, utf8_line):
+    (problem,) = refusal(decode, data, "f").diagnostics
+    assert "mixes encodings" in problem.message
+    assert f"on line {utf8_line} " in problem.message
+    assert problem.span.line == line
+
+
+def test_a_pasted_byte_cannot_switch_a_refusal_off(tmp_path):
+    text = '%@ input city: string\n%@ output ok: bool\nok :- not city("São Paulo").\n'
+    (tmp_path / "p.lp").write_bytes(text.encode() + b"% the owner\x92s note\n")
+    assert "mixes encodings" in str(refusal(Policy.load, tmp_path / "p.lp"))
 
 
 def test_normalise():

@@ -223,3 +223,11 @@ def test_each_row_is_decoded_by_itself(tmp_path):
     ]
     found, _ = judged(tmp_path, f"id,{HEADER}\n".encode() + b"".join(rows))
     assert column(found, "id") == ["Muñoz", "Zoë", "São Paulo"]
+
+
+def test_a_row_that_mixes_encodings_is_an_error(tmp_path):
+    mixed = "São Paulo ".encode() + f"Muñoz,{GOOD}\n".encode("cp1252")
+    found, _ = judged(tmp_path, f"id,{HEADER}\n".encode() + mixed + f"“Größe”,{GOOD}\n".encode("cp1252"))
+    assert column(found) == ["error", "valid"]
+    assert "not UTF-8" in column(found, "message")[0]
+    assert column(found, "id") == ["São Paulo Mu\ufffdoz", "“Größe”"]
