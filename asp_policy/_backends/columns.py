@@ -68,7 +68,7 @@ class Columns(Fold[pl.Series]):
         return self._values[literal]
 
     def surely(self, literal: int) -> pl.Series:
-        return self.truth(literal).fill_null(False)
+        return self.truth(literal).eq_missing(True)  # three times as fast as `fill_null`
 
     def number(self, node: int) -> pl.Series:
         values = self._values[node]

@@ -131,6 +131,8 @@ class TypeChecker:
             self._compare(total, self._types.of(guard, scope), guard, guard)
 
     def _matched(self, atom: Atom, scope: Scope) -> None:
+        if not atom.args:
+            return
         declared = self._types.declared(atom)
         for index, (arg, held) in enumerate(zip(atom.args, self._types.arguments(atom), strict=True)):
             if not isinstance(arg, Variable) or arg.name != "_":
