@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import random
 from collections.abc import Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache
 from importlib.util import find_spec
 from itertools import product
 from typing import Any, Protocol, get_args
@@ -168,8 +168,14 @@ class _Prepared:
 
 
 def _looked_up(never: Mapping[Outcome, pl.Series], seen: Mapping[Outcome, pl.Series]) -> pl.Series:
-    digits = [never[outcome].cast(pl.UInt8) + seen[outcome].cast(pl.UInt8) * 2 for outcome in _OUTCOMES]
-    return _TABLE.gather(reduce(lambda index, digit: index * 3 + digit, digits))
+    index, shared = pl.Series([0], dtype=pl.UInt8).new_from_index(0, len(never["holds"])), 0
+    for place, outcome in enumerate(reversed(_OUTCOMES)):
+        for mask, weight in (never[outcome], 3**place), (seen[outcome], 2 * 3**place):
+            if mask.all():  # most masks are alike in every row, and need no arithmetic on columns
+                shared += weight
+            elif mask.any():
+                index += mask.cast(pl.UInt8) * weight
+    return _TABLE.slice(shared).gather(index)
 
 
 def _filled(values: pl.Series, value: int) -> pl.Series:
