@@ -155,6 +155,8 @@ class TypeChecker:
             self._compare(_Side(total, guard, is_written=False), given, body, aggregate, op)
 
     def _matched(self, atom: Atom, body: _Body) -> None:
+        if not atom.args:
+            return
         declared = self._types.declared(atom)
         for at, (arg, held) in enumerate(zip(atom.args, self._types.arguments(atom), strict=True)):
             if isinstance(arg, Variable) and arg.name == "_":
