@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from decimal import Decimal
 from functools import partial
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -162,7 +163,13 @@ class _Reading:
                 f"elif type({x}) is float and -1e8 < {x} < 1e8"
                 f" and (units := round({x} * {unit})) / {unit} == {x}: {x} = units"
             )
-        source.add(f"else: {x} = {read}({x})")
+        source.add(
+            f"elif type({x}) is {source.constant(Decimal)} and len(digits := str({x})) < 20"
+            f" and len((parts := digits.partition({point}))[2]) <= {scale}"
+            f" and (digits := parts[0] + parts[2]).isdecimal():"
+            f" {x} = int(digits) * 10 ** ({scale} - len(parts[2]))",
+            f"else: {x} = {read}({x})",
+        )
 
 
 def _set_reader(name: str, declared: Type) -> Callable[[list[object]], set[object]]:
