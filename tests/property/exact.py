@@ -11,7 +11,7 @@ from asp_policy import batch
 from tests.oracle.queries import random_facts, random_query
 from tests.property.checks import answer_of, patience, verdict_problems
 
-CLAIMS, CASES = 4, 50  # each claim is asked often enough to be compiled
+CLAIMS, CASES = 4, 100  # each claim is asked often enough to be compiled
 
 
 def compare_verdicts(seed, rng, report, oracle, policy, attempt):
@@ -22,7 +22,7 @@ def compare_verdicts(seed, rng, report, oracle, policy, attempt):
         asked = {"claim": question.claim.text, "given": question.given and question.given.text}
         queries = [
             replace(
-                question, facts=random_facts(rng, oracle) if rng.random() < 0.25 else oracle.assignment(rng)
+                question, facts=random_facts(rng, oracle) if rng.random() < 0.12 else oracle.assignment(rng)
             )
             for _ in range(CASES)
         ]

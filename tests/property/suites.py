@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
+from unittest.mock import patch
 
 from asp_policy import Policy, PolicyError
 from tests.oracle import claims
@@ -43,8 +44,8 @@ QUERIES_PER_POLICY = {
     "language": 4,
     "searching": 10,
     "compiled": 100,
-    "fractions": 210,
-    "times": 210,
+    "fractions": 400,
+    "times": 400,
 }
 _EXACT = {"fractions": fraction_policy, "times": time_policy}
 _UNSUPPORTED = "a pool before the `:` of a conditional literal is not supported"
@@ -228,8 +229,12 @@ def _search_query(rng, oracle, method):
     return query, varied or (cells[:1] if method == "suggest" else [])
 
 
+@patch("asp_policy._ground.join.is_misordered", lambda a, b: False)
 def compare_program(seed, text, worlds, rng):
-    """Checks the brave and cautious consequences of a program without annotations, and some claims."""
+    """Checks the brave and cautious consequences of a program without annotations, and some claims.
+
+    clingo orders a number and a constant without a word, so the fault for that is switched off here.
+    """
     report = Report()
     policy = _load(report, seed, text)
     if not policy:
