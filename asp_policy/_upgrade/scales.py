@@ -182,35 +182,43 @@ class Scales:
         self._wishes += [(key, 0) for inner in term.descend() if (key := self.key(outline, inner))]
 
     def _spread(self, budget: Budget) -> None:
-        """Scales go from terms to their groups while they can, and only then back into terms."""
+        """Each way of guessing a scale is tried only when the surer ones have nothing more to give."""
         ties = [tie for tie in self.ties if tie.term.args]
+        steps = ((self._inward, False), (self._outward, False), (self._outward, True), (self._inward, True))
         known = None
         while known != len(self._scales):
-            budget.check()
             known = len(self._scales)
-            for outline, term, group in ties:
-                if self._root(group) not in self._scales and (scale := self.of(outline, term)):
-                    self._scales[self._root(group)] = scale
-            if known == len(self._scales):
-                for outline, term, group in ties:
-                    self._push(outline, term, self.of_group(group))
-                for outline, term, scale in self._at_boundary:
-                    self._push(outline, term, scale)
+            for step, is_bold in steps:
+                budget.check()
+                if known == len(self._scales):
+                    step(ties, is_bold)
 
-    def _push(self, outline: Outline, term: Term, scale: int) -> None:
+    def _outward(self, ties: list[Tie], is_bold: bool) -> None:
+        """From terms to their groups. It is bold while a part of the term has no scale yet."""
+        for outline, term, group in ties:
+            is_open = self._root(group) not in self._scales and (is_bold or not self._is_free(outline, term))
+            if is_open and (scale := self.of(outline, term)):
+                self._scales[self._root(group)] = scale
+
+    def _inward(self, ties: list[Tie], is_bold: bool) -> None:
+        """From groups into their terms. It is bold to go into a product."""
+        wanted = [(outline, term, self.of_group(group)) for outline, term, group in ties]
+        for outline, term, scale in (*self._at_boundary, *wanted):
+            if scale:
+                self._push(outline, term, scale, is_bold)
+
+    def _push(self, outline: Outline, term: Term, scale: int, is_bold: bool) -> None:
         """The parts of an amount are amounts. So is one factor of `Count * Price`, but not `Euros * 100`."""
-        if not scale:
-            return
         if key := self.key(outline, term):
             self._scales.setdefault(self._root(key), scale)
         elif term.kind in LINEAR:
             for arg in term.args:
-                self._push(outline, arg, scale)
-        elif term.kind in ("*", "/") and not self.of(outline, term):
+                self._push(outline, arg, scale, is_bold)
+        elif is_bold and term.kind in ("*", "/") and not self.of(outline, term):
             parts = factors(term) if term.kind == "*" else term.args[:1]
             free = [part for part in parts if self._is_free(outline, part)]
             if len(free) == 1 and not any(p.kind == "number" and int(p.name, 0) % 10 == 0 for p in parts):
-                self._push(outline, free[0], scale)
+                self._push(outline, free[0], scale, is_bold)
 
     def _is_free(self, outline: Outline, term: Term) -> bool:
         keys = (self.key(outline, inner) for inner in term.descend())

@@ -26,6 +26,9 @@ class Written(NamedTuple):
         return self.text if self.binding >= binding else f"({self.text})"
 
 
+_DECIMAL_ONE = Written("1.0", ATOMIC, True, True)
+
+
 def shrinking(scale: int) -> Fraction:
     return Fraction(1, 10**scale)
 
@@ -117,6 +120,10 @@ class TermWriter:
         numbers = {at: Fraction(int(part.name, 0)) for at, part in enumerate(parts) if part.kind == "number"}
         written = {at: self._own(part) for at, part in enumerate(parts)}
         factor *= Fraction(10 ** self._scales.of(self._outline, term), divisor)
+        if parts[0].inner.kind == "/" and (step := parts[0].inner.args[1]).kind == "number":
+            unit = 10 ** self._scales.of(self._outline, parts[0])
+            if int(step.name, 0) % unit == 0 and int(step.name, 0) in numbers.values():
+                written[0], factor = self._times(parts[0].inner, _ONE), factor / unit  # as in `X / 500 * 500`
         if factor != 1 and numbers:
             if divisor != 1:
                 chosen = max(numbers)
@@ -132,7 +139,8 @@ class TermWriter:
             if factor == 1 and others and not is_needed:
                 del written[chosen]
                 if len(others) == 1:
-                    return self._own(others[0].inner)
+                    only = others[0].inner
+                    return written.popitem()[1] if only.kind == "/" else self._own(only)
             factor = _ONE
         text = ""
         for at, part in written.items():
@@ -147,26 +155,31 @@ class TermWriter:
         if scale is None or factor != shrinking(scale) or not self.is_scaled(term):
             scale = self._scales.of(self._outline, term)
         function, above, below = self._rounding(term)
-        unit = shrinking(self._scales.of(self._outline, below))
-        divisor = int(below.name, 0) if below.kind == "number" else 0
-        has_rate = above.kind == "*" and any(part.kind == "number" for part in factors(above))
-        if has_rate and divisor and divisor % 10 == 0 and _places(Fraction(1, divisor)) is not None:
-            ratio = self._product(above, shrinking(scale), divisor)
-        else:
-            top, bottom = self._times(above, shrinking(scale) * unit), self._times(below, unit)
-            if (scale or function != "@trunc") and not (top.is_fractional or bottom.is_fractional):
-                if divisor:
-                    bottom = Written(f"{divisor}.0")
-                else:
-                    top = Written(
-                        f"1.0 * {top.within(PRODUCT + 1 if above.kind != '*' else PRODUCT)}", PRODUCT
-                    )
-            text = f"{top.within(PRODUCT)} / {bottom.within(PRODUCT + 1)}"
-            ratio = _joined(text, PRODUCT, top, bottom)
+        ratio = self._ratio(above, below, scale, must_be_exact=scale > 0 or function != "@trunc")
         call = f"{function}({ratio.text}, {scale})" if scale else f"{function}({ratio.text})"
         return _multiplied(
             Written(call, ATOMIC, scale > 0, scale > 0 and ratio.is_fractional), factor * 10**scale
         )
+
+    def _ratio(self, above: Term, below: Term, scale: int, *, must_be_exact: bool) -> Written:
+        """The old quotient before it is truncated, at a scale."""
+        unit = shrinking(self._scales.of(self._outline, below))
+        divisor = int(below.name, 0) if below.kind == "number" else 0
+        surplus = 10 ** max(0, self._scales.of(self._outline, above) - scale)
+        has_rate = above.kind == "*" and any(part.kind == "number" for part in factors(above))
+        if has_rate and divisor and divisor % 10 == 0 and _places(Fraction(1, divisor)) is not None:
+            return self._product(above, shrinking(scale), divisor)
+        if divisor and divisor % surplus == 0:
+            unit, divisor = unit / surplus, divisor // surplus
+        top, bottom = self._times(above, shrinking(scale) * unit), self._times(below, unit)
+        if divisor == 1:
+            return top
+        if must_be_exact and not (top.is_fractional or bottom.is_fractional):
+            if divisor:
+                bottom = _DECIMAL_ONE._replace(text=f"{divisor}.0")
+            else:
+                top = _joined(f"1.0 * {top.within(PRODUCT + (above.kind != '*'))}", PRODUCT, _DECIMAL_ONE)
+        return _joined(f"{top.within(PRODUCT)} / {bottom.within(PRODUCT + 1)}", PRODUCT, top, bottom)
 
     def _rounding(self, quotient: Term) -> tuple[str, Term, Term]:
         """The function that a quotient spells out, and the two sides of the ratio that it rounds."""

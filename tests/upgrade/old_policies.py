@@ -93,7 +93,7 @@ class OldPolicy:
                 f"{name}(Z) :- {body}, Z = {term('X')}.",
                 f"{name}({term('X')}) :- {body}, X >= {bound}.\n{name}({term('X')}) :- {body}, X < {bound}.",
                 f"{name}(M) :- {body}, M = #{random.choice(['min', 'max'])} {{ {term('X')}; {bound} }}.",
-                f"{name}(S) :- b(Y), S = #sum {{ {term('X')}, R : rows(R, X, N); {bound}, 0 : flag }}.",
+                f"{name}(S) :- b(Y), S = #sum {{ {term('X')}, R : rows(R, X, N); {bound}, extra : flag }}.",
                 f"{name}(M) :- M = #max {{ {bound}; X : rows(_, X, _) }}.",
                 f"{name}({term('X')}) :- kind(K), price(K, X), {self.others()}.",
                 f"%@ rule {name}\n{name}({bound}) :- flag.\n{name}(X) :- not flag, a(X).",
