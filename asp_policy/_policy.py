@@ -145,13 +145,18 @@ class Policy:
 
     @guarded
     def check(
-        self, claim: str, facts: object = None, given: str | None = None, timeout: float | None = None
+        self,
+        claim: str,
+        facts: object = None,
+        given: str | None = None,
+        timeout: float | None = None,
+        thorough: bool = False,
     ) -> CheckResult:
-        """Judges a claim, and explains the verdict."""
+        """Judges a claim, and explains the verdict. `thorough` shrinks that up to the time limit."""
         from asp_policy._queries.check import checked
 
         with self._engine.budget(timeout) as budget:
-            return checked(self._engine, claim, facts, given, budget)
+            return checked(self._engine, claim, facts, given, budget, thorough)
 
     @guarded
     def decide(

@@ -101,12 +101,17 @@ class Circuit:
     def grow(self, units: int) -> None:
         self.size += units
         if self.size > self._next_check:
-            self._next_check = self.size + 500
+            self._next_check = min(self.size + 500, self.capacity or INFINITY)
             self.budget.check()
             if self.capacity and self.size > self.capacity:
                 raise TooLarge
             if self.size * _BYTES_PER_UNIT > self.budget.memory_mb * 2**20:
                 raise self.budget.out_of_memory()
+
+    def allow(self, units: int) -> None:
+        """Sets the capacity to so many more than there are."""
+        self.capacity = self.size + units
+        self._next_check = min(self._next_check, self.capacity)
 
     def release(self, units: int) -> None:
         self.size -= units

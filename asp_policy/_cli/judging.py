@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--claim", metavar="EXPR", required=True, help="What to judge.", **ONCE)
+@click.option("--thorough", is_flag=True, help="Shrink the explanation until the time limit, if need be.")
 @case_options
-def check(claim: str, path: str, **options: Any) -> None:
+def check(claim: str, thorough: bool, path: str, **options: Any) -> None:
     """Say whether a claim is valid, invalid or open, and why."""
     session = Session(**options)
 
@@ -33,7 +34,9 @@ def check(claim: str, path: str, **options: Any) -> None:
         from asp_policy._queries.check import checked
 
         policy = session.load(path)
-        return checked(engine_of(policy), claim, session.facts(policy), session.given, session.budget)
+        return checked(
+            engine_of(policy), claim, session.facts(policy), session.given, session.budget, thorough
+        )
 
     session.run(
         query,

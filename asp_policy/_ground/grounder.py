@@ -19,6 +19,7 @@ from asp_policy._ground.grounding import (
     FEW_ROWS,
     FORBIDS,
     Break,
+    FreeAtom,
     Grounding,
     Heads,
     Instance,
@@ -56,7 +57,8 @@ _ROOMY = 300_000  # a circuit with less capacity than this belongs to a quick tr
 class Grounder:
     """Adds one case to a grounding: the whole of it, unless `case` names the inputs' values for a part.
 
-    With `aside`, which counts each statement's instances in the plain grounding, rules can be set aside.
+    With `aside`, which counts each statement's instances in the plain grounding, rules can be set aside:
+    each by a variable, or all of them for good.
     """
 
     def __init__(
@@ -66,6 +68,7 @@ class Grounder:
         unknown: Mapping[Slot, tuple[int, int]],
         aside: Mapping[Statement, int] | None = None,
         case: int = TRUE,
+        all_aside: bool = False,
     ) -> None:
         self._terms = Terms(grounding.circuit, grounding.strings, unknown, program.model)
         self.joiner = Joiner(self._terms)
@@ -75,13 +78,28 @@ class Grounder:
         self._circuit = grounding.circuit
         self._case = case
         self._merger = Merger(grounding.circuit)
-        self._aside = None if aside is None else Aside(self._terms, aside)
+        self._aside = None if aside is None else Aside(self._terms, aside, all_aside)
         self._shadows: dict[Clause, dict[int, JoinPlan]] = {}
         self._traced = sum(map(len, grounding.instances.values()))
 
     def run(
         self, fixed: Facts, values: Mapping[Slot, Cell], only: Set[Signature] | None, costs: bool
     ) -> None:
+        result, relations = self._result, self.joiner.relations
+        self.add_inputs(fixed, values)
+        for component in self._program.components:
+            if only is None or component.predicates <= only:
+                self._component(component)
+        if costs:
+            sound = len(result.faults)
+            self._component(self._program.costs)
+            # A preference removes no world, not even by a fault.
+            result.rows[COST_FAULT] += [Row((rule, text), when) for when, rule, text in result.faults[sound:]]
+            del result.faults[sound:]
+            result.rows[COST] += self._rows_in_case(relations[COST, 3].rows)
+        self.add_results()
+
+    def add_inputs(self, fixed: Facts, values: Mapping[Slot, Cell]) -> None:
         model, result, relations = self._program.model, self._result, self.joiner.relations
         for name, declared in model.inputs.items():
             if declared.type.element:
@@ -98,16 +116,10 @@ class Grounder:
             if is_open:
                 result.named[name] = frozenset(declared.named)
             self.input_atoms += len(rows)
-        for component in self._program.components:
-            if only is None or component.predicates <= only:
-                self._component(component)
-        if costs:
-            sound = len(result.faults)
-            self._component(self._program.costs)
-            # A preference removes no world, not even by a fault.
-            result.rows[COST_FAULT] += [Row((rule, text), when) for when, rule, text in result.faults[sound:]]
-            del result.faults[sound:]
-            result.rows[COST] += self._rows_in_case(relations[COST, 3].rows)
+
+    def add_results(self) -> None:
+        """The atoms of the inputs and outputs, and the breaks that only they show."""
+        model, result, relations = self._program.model, self._result, self.joiner.relations
         for name, arity in self._program.opposed:
             sides = relations[name, arity], relations["-" + name, arity]
             result.violations += self._in_case(clashes(self._terms, name, *sides))
@@ -194,11 +206,14 @@ class Grounder:
             assert self._aside is not None and clause.head is not None
             for guards in instances:
                 if free := self._aside.instance(clause, plan, env, heads.recursive):
-                    heads.derive(clause, heads.row(clause.head.signature, free[0], guards), free[1])
+                    row = heads.row(clause.head.signature, free[0], guards)
+                    heads.derive(clause, row, free[1])
+                    atom = FreeAtom(clause.statement, clause.head.signature, *free, row.many)
+                    self._result.free[rule or 0].append(atom)
             return
         in_force = [self._aside.in_force(rule)] if self._aside and rule is not None else []
         lasting = joiner.rules is heads.rules
-        for guards in instances:
+        for guards in () if FALSE in in_force else instances:
             body = joiner.rules.all(guards + in_force)
             if body == FALSE:
                 continue

@@ -32,6 +32,7 @@ _FEW_SIMPLE_ROWS = 8  # up to this many stay apart, which keeps the arithmetic o
 FEW_ROWS = 2  # and up to this many, if it is not simple anyway
 _SIMPLE_NODES = 24  # the most under a number that counts as simple
 _MOST_PROOFS = 30_000
+_UNITS_PER_PROOF = 5  # they count toward a trial's capacity while the proofs last
 
 
 class Break(NamedTuple):
@@ -128,6 +129,16 @@ class Instance(NamedTuple):
     guards: list[int]  # one for each step of the plan, and last the case that it belongs to
 
 
+class FreeAtom(NamedTuple):
+    """One that a statement may give once its rule is set aside."""
+
+    statement: Statement
+    predicate: Signature
+    args: tuple[Value, ...]
+    literal: int
+    many: bool  # as in a `Row`
+
+
 @dataclass(eq=False)
 class Grounding:
     """Nothing changes it once it is built, so threads share it."""
@@ -142,6 +153,7 @@ class Grounding:
     counts: Counter[Statement] = field(default_factory=Counter)  # of each statement's instances
     named: dict[str, frozenset[object]] = field(default_factory=dict)  # of the open sets that are not fixed
     rigid: set[int] = field(default_factory=set)  # see `Aside.rigid`
+    free: dict[int, list[FreeAtom]] = field(default_factory=lambda: defaultdict(list))  # by rule
 
 
 class Heads:
@@ -221,9 +233,11 @@ class Merger:
         self._solver.load(row.literal for row in rows)
         clusters: list[list[Row]] = []
         occupied: list[int] = []
+        earlier = self._proofs
         for row in rows:
             for index in range(len(clusters) if self._proofs < _MOST_PROOFS else 0):
                 self._proofs += 1
+                circuit.grow(_UNITS_PER_PROOF)
                 if self._solver.excludes([row.literal, occupied[index]]):
                     clusters[index].append(row)
                     occupied[index] = circuit.any([occupied[index], row.literal])
@@ -231,6 +245,7 @@ class Merger:
             else:
                 clusters.append([row])
                 occupied.append(row.literal)
+        circuit.release(_UNITS_PER_PROOF * (self._proofs - earlier))
         return clusters
 
     def _merge(self, rows: list[Row], position: int) -> Row:

@@ -190,6 +190,20 @@ class Program:
         }
 
     @lazy
+    def chain_length(self) -> int:
+        """The most predicates in a row of which each computes a number from the one before."""
+        lengths: dict[Signature, int] = {}
+        for component in self.components:
+            read = (lengths.get(other, 0) for own in component.predicates for other in self.reads[own])
+            computes = any(
+                not computed_variables(self.plan(clause)).isdisjoint(variables(clause.head.args))
+                for clause in component.clauses
+                if clause.head and clause.head.args and clause.body
+            )
+            lengths |= dict.fromkeys(component.predicates, max(read, default=0) + computes)
+        return max(lengths.values(), default=0)
+
+    @lazy
     def single_valued(self) -> set[Signature]:
         """Predicates of one argument that have at most one value in any world."""
         declarations = (*self.model.inputs.values(), *self.model.outputs.values())

@@ -34,12 +34,18 @@ from asp_policy._reason.witnesses import (
 )
 
 
-def checked(engine: Engine, claim: str, facts: object, given: str | None, budget: Budget) -> CheckResult:
+def checked(
+    engine: Engine, claim: str, facts: object, given: str | None, budget: Budget, thorough: bool = False
+) -> CheckResult:
     """`check`, from a user's arguments."""
     question = engine.claim(claim, given)
     blank = CheckResult(Verdict.UNDECIDED, claim, given, identity(engine.model))
     return with_facts(
-        engine, facts, budget, blank, lambda known: check(Inquiry(engine, question, known, budget), blank)
+        engine,
+        facts,
+        budget,
+        blank,
+        lambda known: check(Inquiry(engine, question, known, budget, thorough), blank),
     )
 
 
@@ -92,7 +98,7 @@ def explanation(
     model = inquiry.model
     facts, fewest_facts = cited_facts(inquiry, verdict)
     cited = inquiry.about(facts)
-    rules, fewest_rules = cited_rules(cited, verdict)
+    rules, fewest_rules = cited_rules(cited, verdict, inquiry.facts)
     known: dict[int, CitedRule] = inquiry.engine.remembered("citations", dict)
     citations = tuple(
         [known.get(at) or known.setdefault(at, cited_rule(model, model.rules[at])) for at in rules]

@@ -95,6 +95,7 @@ class Code:
         self.places = {node: place for place, node in enumerate(self.variables)}
         self.thresholds = problem.thresholds
         self._tests: dict[int, Test] = {}
+        self._exact: dict[int, Callable[[list[int]], object]] = {}
         self._aims: dict[int, Aim] = {}
         self._nonlinear = [
             _beyond_linear(circuit, node) for at in problem.nodes if type(node := circuit.nodes[at]) is Call
@@ -118,6 +119,17 @@ class Code:
                 self._tests[literal] = source.function()
         return self._tests[literal]
 
+    def exactly(self, literal: int) -> Callable[[list[int]], object]:
+        """A test of a whole completion, which is half the code of `surely`."""
+        if literal not in self._exact:
+            with collector_paused():
+                source = Function("point")
+                source.unpack((f"v{node}" for node in self.variables), "point")
+                [text] = ExpressionWriter(self.circuit, source, Budget(), exact=True).write([literal])
+                source.add(f"return {text}")
+                self._exact[literal] = source.function()
+        return self._exact[literal]
+
     def aim(self, root: int) -> Aim:
         if root not in self._aims:
             circuit = self.circuit
@@ -139,6 +151,9 @@ class Interpreted(Code):
             return Estimate(self.circuit, values, budget, ranges=ranges).certain(literal)
 
         return test
+
+    def exactly(self, literal: int) -> Callable[[list[int]], object]:
+        return lambda point: self.surely(literal, Budget())(point, point)
 
 
 def ranged_source(variables: Sequence[int]) -> Function:

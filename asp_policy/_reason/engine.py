@@ -73,6 +73,7 @@ class Setup(NamedTuple):
     split: tuple[Slot, ...] = ()  # of those, the ones that are grounded once for each value
     only: frozenset[Signature] | None = None
     aside: bool = False  # each rule has a variable that sets it aside
+    all_aside: bool = False  # each is set aside for good
     costs: bool = False
     room: int | None = None  # for a trial that is only worth so much: the size at which it gives up
     trial: bool = False  # known cells are variables; if that grows too large, they become constants
@@ -187,6 +188,11 @@ class Engine:
         posed = self.pose(question, facts, budget, every_cell=True, room=limited)
         return posed if posed.setup._replace(only=None, room=None) == first else None
 
+    def pose_freed(self, question: Question, facts: Facts, budget: Budget) -> Grounding:
+        """With every rule set aside, which shows the atoms that each may then give."""
+        setup = self._first_setup(facts, True, True)._replace(all_aside=True)
+        return self.ground(setup, facts, question, budget)[1]
+
     def _first_setup(self, facts: Facts, every_cell: bool, aside: bool) -> Setup:
         if not self.program.tables:
             return _ASIDE if aside else _GENERAL
@@ -254,7 +260,7 @@ class Engine:
         if setup.trial and not capacity:
             capacity = 400_000 + 200 * sum(len(rows) for rows in fixed.values() if isinstance(rows, tuple))
         if setup.aside:
-            base = self._outcome(setup._replace(aside=False), budget)
+            base = self._outcome(setup._replace(aside=False, all_aside=False), budget)
             if not isinstance(base, Grounding):
                 return base
             capacity, counts = 400_000 + 20 * base.circuit.size, base.counts
@@ -267,7 +273,8 @@ class Engine:
             chosen = list(zip(setup.split, types, numbers, strict=True))
             case = circuit.all([circuit.is_set_to(circuit.slots[slot], number) for slot, _, number in chosen])
             values = {slot: decoded(kind, number) for slot, kind, number in chosen}
-            self._grounder(grounding, unknown, counts, case).run(fixed, values, setup.only, setup.costs)
+            grounder = self._grounder(grounding, unknown, counts, case, setup.all_aside)
+            grounder.run(fixed, values, setup.only, setup.costs)
         return grounding
 
     def _grounder(self, grounding: Grounding, *arguments: Any) -> Grounder:

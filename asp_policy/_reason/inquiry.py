@@ -25,6 +25,7 @@ class Inquiry:
     question: Question
     facts: Facts
     budget: Budget
+    thorough: bool = False  # an explanation may take all the time that is left
 
     @property
     def model(self) -> Model:

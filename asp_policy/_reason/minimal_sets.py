@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from asp_policy._base.errors import LimitError
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.circuit import NeedsValues, Undecidable
 from asp_policy._model.model import NONE, Cell, Facts, Type
 from asp_policy._model.program import predicates_read
 from asp_policy._model.slots import (
@@ -25,16 +25,23 @@ from asp_policy._model.slots import (
     with_values,
 )
 from asp_policy._model.verdicts import Verdict
+from asp_policy._reason.compiled import obstacle
 from asp_policy._reason.engine import Posed
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Problem
-from asp_policy._reason.shrinking import Premise, Shrunk, shrink
+from asp_policy._reason.rule_trials import RuleTrials
+from asp_policy._reason.shrinking import Premise, Shrunk, Steps, shrink, sifted
 from asp_policy._reason.verdicts import may_break, survives
 from asp_policy._reason.view import View
 from asp_policy._syntax.tree import Signature
 
 _MOST_REGROUNDINGS = 300
 _LEAST_ROOM = 30_000
+LONG_CHAIN = 12  # of calculations; from here on, the solver and a switch for every rule cost too much
+
+
+def _is_long(inquiry: Inquiry) -> bool:
+    return inquiry.engine.program.chain_length >= LONG_CHAIN
 
 
 def cited_facts(inquiry: Inquiry, verdict: Verdict) -> tuple[Facts, bool]:
@@ -55,6 +62,7 @@ class _Citation:
         self.minimal = True
         self._inquiry = inquiry
         self._verdict = verdict
+        self._steps = Steps(inquiry.thorough)
 
     def shrink(self) -> None:
         tables = self._inquiry.engine.program.tables
@@ -145,10 +153,12 @@ class _Citation:
             if (without := [problem.variables[slot] for slot in slots if slot in problem.variables])
         ]
         compiled = self._inquiry.engine.compiled
-        if self._verdict == Verdict.VALID:
-            return shrink(view, [problem.fails, problem.breaks], premises, compiled, may_break)
+        is_valid = self._verdict == Verdict.VALID
         refuter = problem.holds if self._verdict == Verdict.INVALID else problem.answered
-        return shrink(view, [refuter], premises, compiled)
+        refuters = [problem.fails, problem.breaks] if is_valid else [refuter]
+        if _is_long(self._inquiry) and not problem.plain and not obstacle(problem):
+            return sifted(view, refuters, premises, compiled, self._steps)
+        return shrink(view, refuters, premises, compiled, may_break if is_valid else None)
 
     def _needed_for_real(self, doubtful: dict[str, list[Slot]]) -> bool:
         """A stand-in for an omitted table may refute what no real table does."""
@@ -180,19 +190,31 @@ def _other_values(declared: Type, value: Any) -> list[Any]:
     ]
 
 
-def cited_rules(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
-    """Indices into the model's rules, and whether they are proved minimal. The facts are the cited ones."""
-    try:
-        posed = _pose(inquiry)
-        rigid = posed.grounding.rigid
-        others = [rule for rule in range(len(inquiry.model.rules)) if rule not in rigid]
-        shrunk = _shrunk(inquiry, posed, verdict, others, rigid)
-        # A rigid rule is not wholly freed by its switch, so it can only go if nothing else reads it.
-        staying = [*shrunk.kept, *_read_by_others(inquiry, {*shrunk.kept, *rigid}, rigid)]
-        unread = sorted(rigid.difference(staying))
-        last = _shrunk(inquiry, posed, verdict, unread, staying) if unread else Shrunk()
-    except (LimitError, Undecidable):
-        return _related(inquiry), False
+def cited_rules(inquiry: Inquiry, verdict: Verdict, supplied: Facts | None = None) -> tuple[list[int], bool]:
+    """Indices into the model's rules, and whether they are proved minimal.
+
+    The inquiry's facts are the cited ones, which were picked from those `supplied`.
+    """
+    with suppress(LimitError):
+        if not _is_long(inquiry):
+            with suppress(Undecidable):
+                return _by_switches(inquiry, verdict)
+        with suppress(Undecidable, NeedsValues):
+            found = RuleTrials(inquiry, supplied or inquiry.facts, verdict, Steps(inquiry.thorough)).shrunk()
+            return found.kept, found.minimal
+    return _related(inquiry), False
+
+
+def _by_switches(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
+    """In one ground program, in which a variable sets each rule aside."""
+    posed = _pose(inquiry)
+    rigid = posed.grounding.rigid
+    others = [rule for rule in range(len(inquiry.model.rules)) if rule not in rigid]
+    shrunk = _shrunk(inquiry, posed, verdict, others, rigid)
+    # A rigid rule is not wholly freed by its switch, so it can only go if nothing else reads it.
+    staying = [*shrunk.kept, *_read_by_others(inquiry, {*shrunk.kept, *rigid}, rigid)]
+    unread = sorted(rigid.difference(staying))
+    last = _shrunk(inquiry, posed, verdict, unread, staying) if unread else Shrunk()
     kept = sorted([*staying, *last.kept])
     try:
         return kept, shrunk.minimal and last.minimal and _all_needed(inquiry, posed, verdict, kept)

@@ -204,20 +204,21 @@ def _copied_breaks(copier: Copier, breaks: list[Break]) -> list[Break]:
     return [item for item in copies if item.literal != FALSE]
 
 
-def copied_rows(copier: Copier, rows: Mapping[str, list[Row]]) -> dict[str, list[Row]]:
-    def copy(value: Value) -> Value:
-        if type(value) is Linear:
-            return copier.number(value)
-        if type(value) is Text:
-            return Text(copier.number(value.number))
-        if type(value) is Pick:
-            return Pick({copy(option): copier.literal(when) for option, when in value.options.items()})
-        return tuple([copy(part) for part in value]) if type(value) is tuple else value
+def copied_value(copier: Copier, value: Value) -> Value:
+    if type(value) is Linear:
+        return copier.number(value)
+    if type(value) is Text:
+        return Text(copier.number(value.number))
+    if type(value) is Pick:
+        return Pick({copied_value(copier, k): copier.literal(when) for k, when in value.options.items()})
+    return tuple([copied_value(copier, part) for part in value]) if type(value) is tuple else value
 
+
+def copied_rows(copier: Copier, rows: Mapping[str, list[Row]]) -> dict[str, list[Row]]:
     copies: dict[str, list[Row]] = {name: [] for name in rows}
     for name, some in rows.items():
         for row in some:
             copier.target.grow(2)
             if (literal := copier.literal(row.literal)) != FALSE:
-                copies[name].append(Row(copy(row.args), literal, row.many))
+                copies[name].append(Row(copied_value(copier, row.args), literal, row.many))
     return copies

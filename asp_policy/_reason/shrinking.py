@@ -8,18 +8,33 @@ counterexample shows that it does not.
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from asp_policy._backends.solver import Solver
 from asp_policy._base.errors import LimitError
-from asp_policy._circuit.circuit import Undecidable
+from asp_policy._base.limits import INFINITY, Budget
+from asp_policy._circuit.circuit import Circuit, TooLarge, Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE
-from asp_policy._reason.compiled import BitParallel, Code, CodeSearch, bit_parallel_for, code_for
+from asp_policy._reason.compiled import (
+    BitParallel,
+    Code,
+    CodeSearch,
+    Interpreted,
+    bit_parallel_for,
+    code_for,
+    obstacle,
+)
 from asp_policy._reason.missing import probes
+from asp_policy._reason.problem import Problem
 from asp_policy._reason.verdicts import is_due
 from asp_policy._reason.view import View
+
+_STEPS = 45_000  # a step is a unit of a circuit's size
+_STEPS_PER_SOLVED_NODE = 20
 
 _LARGE = 1500
 _MANY = 200
@@ -30,6 +45,36 @@ _FEW = 40  # premises, which are simply tried in turn
 _MOST_GUESSES = 20
 # Each run goes through the whole problem, while `Shrinker` follows only what a trial changes.
 _MOST_WORK = 30_000_000
+
+
+class Steps:
+    """The work that is left for one part of an explanation. Unlike time, it is the same in every run."""
+
+    def __init__(self, thorough: bool) -> None:
+        self.thorough = thorough
+        self.left = INFINITY if thorough else _STEPS
+
+    def take(self, count: int) -> bool:
+        """Takes them all, or none."""
+        fits = count <= self.left
+        self.left -= count * fits
+        return fits
+
+    def affords(self, problem: Problem, trials: int = 1) -> bool:
+        """Takes the steps for some calls of the solver."""
+        return self.take(trials * _STEPS_PER_SOLVED_NODE * len(problem.nodes))
+
+    @contextmanager
+    def grounding(self, circuit: Circuit, room: int | None = None) -> Iterator[None]:
+        """Counts what is added to the circuit. Beyond `room`, or what is left, `TooLarge` is raised."""
+        if self.left <= 0:
+            raise TooLarge
+        start = circuit.size
+        circuit.allow(min(room or INFINITY, self.left))
+        try:
+            yield
+        finally:
+            self.left -= circuit.size - start
 
 
 class Premise(NamedTuple, Generic[_Key]):
@@ -59,6 +104,53 @@ def shrink(
     if due and (shrunk := quickly_shrunk(view, refuters, premises)) is not None:
         return shrunk
     return Shrinker(view, refuters, also_refuted).shrink(premises)
+
+
+def sifted(
+    view: View, refuters: list[int], premises: Sequence[Premise[_Key]], compiled: bool, steps: Steps
+) -> Shrunk[_Key]:
+    """`shrink` for the facts of a long calculation, where the solver is slow. It must be compilable.
+
+    A changed fact that loses the proof is needed, and one that the bounds can do without is not. The solver
+    gets the others only if there are steps for them all.
+    """
+    problem, budget = view.problem, view.budget
+    code = code_for(problem) if compiled else Interpreted(problem)
+    assert code is not None
+    is_met = code.exactly(refuters[0])
+    known, resting = Estimate(problem.circuit, view.values, budget), problem.resting()
+    point = [view.values.get(node, resting[node]) for node in code.variables]
+
+    def is_needed(node: int) -> bool:
+        place, current, (low, high) = code.places[node], view.values[node], problem.circuit.range_of(node)
+        others = probes(problem, node, current)[::-1] + [
+            n for n in (current + 1, current - 1) if low <= n <= high
+        ]
+        return any(is_met([*point[:place], other, *point[place + 1 :]]) for other in others)
+
+    needed, doubtful = [], []
+    for premise in premises:
+        budget.check()
+        if any(map(is_needed, premise.without)):
+            needed.append(premise.key)
+            continue
+        known.change(premise.without)
+        if not known.certain(-refuters[0]) or not all(
+            known.certain(-root) or _is_never_met(problem, root, budget) for root in refuters[1:]
+        ):
+            known.change({node: view.values[node] for node in premise.without})
+            doubtful.append(premise)
+    if not doubtful or not steps.affords(problem, len(doubtful)):
+        return Shrunk(needed + [premise.key for premise in doubtful], not doubtful)
+    rest = Shrinker(View(problem, known.values, view.strings, budget), refuters).shrink(doubtful)
+    return Shrunk(needed + rest.kept, rest.minimal)
+
+
+def _is_never_met(problem: Problem, root: int, budget: Budget) -> bool:
+    """By logic alone, whatever the facts. Bounds cannot see that two cases exclude each other."""
+    if ("never", root) not in problem.memo:
+        problem.memo["never", root] = Solver(problem.circuit, budget).excludes([root])
+    return bool(problem.memo["never", root])
 
 
 class Shrinker:
@@ -124,8 +216,6 @@ class Shrinker:
 
     def _probed(self) -> bool | None:
         """The compiled path may settle a trial that the solver cannot. It must make no difference."""
-        from asp_policy._reason.compiled import CodeSearch, Interpreted, obstacle
-
         if obstacle(self._problem):
             return None
         code, start = Interpreted(self._problem), self._view.values
