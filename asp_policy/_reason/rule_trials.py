@@ -49,7 +49,11 @@ class RuleTrials:
     def shrunk(self) -> Shrunk[int]:
         """The cheapest means come first, in case the steps run out."""
         rules = range(len(self._inquiry.model.rules))
-        doubtful = list(rules)
+        # A rule is tried after those that read it: once they are set aside, it changes less.
+        places = {
+            clause.statement.rule: at for at, clause in enumerate(self._inquiry.engine.program.clauses())
+        }
+        doubtful = sorted(rules, key=lambda rule: -places.get(rule, 0))
         with suppress(LimitError):
             doubtful = [rule for rule in doubtful if not self._is_seen_to_matter(rule, [None])]
             doubtful = [rule for rule in doubtful if self._can_go(rule, _SMALL_TRIAL) is None]
@@ -99,7 +103,7 @@ class RuleTrials:
             if not self._is_unaffected(outcome):
                 problem = self._problem(general, outcome)
                 if (refuter := self._refuter(problem)) != FALSE:
-                    if room == _SMALL_TRIAL or not self._steps.affords(problem):
+                    if room == _SMALL_TRIAL or not self._steps.affords(len(problem.nodes)):
                         return None
                     if View(problem, {}, problem.strings, self._inquiry.budget).possible(refuter):
                         return None if problem.over_approximates else False

@@ -11,6 +11,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from operator import ne
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from asp_policy._backends.solver import Solver
@@ -33,8 +34,10 @@ from asp_policy._reason.problem import Problem
 from asp_policy._reason.verdicts import is_due
 from asp_policy._reason.view import View
 
-_STEPS = 45_000  # a step is a unit of a circuit's size
+_STEPS = 55_000  # a step is a unit of a circuit's size
 _STEPS_PER_SOLVED_NODE = 20
+_NODES_PER_STEP = 20  # of compiled code
+_LARGE_AMOUNT = 10**7
 
 _LARGE = 1500
 _MANY = 200
@@ -60,9 +63,9 @@ class Steps:
         self.left -= count * fits
         return fits
 
-    def affords(self, problem: Problem, trials: int = 1) -> bool:
-        """Takes the steps for some calls of the solver."""
-        return self.take(trials * _STEPS_PER_SOLVED_NODE * len(problem.nodes))
+    def affords(self, nodes: int) -> bool:
+        """Takes the steps for solving so many nodes."""
+        return self.take(_STEPS_PER_SOLVED_NODE * nodes)
 
     @contextmanager
     def grounding(self, circuit: Circuit, room: int | None = None) -> Iterator[None]:
@@ -128,7 +131,7 @@ def sifted(
         ]
         return any(is_met([*point[:place], other, *point[place + 1 :]]) for other in others)
 
-    needed, doubtful = [], []
+    needed, unsettled = [], []
     for premise in premises:
         budget.check()
         if any(map(is_needed, premise.without)):
@@ -138,9 +141,23 @@ def sifted(
         if not known.certain(-refuters[0]) or not all(
             known.certain(-root) or _is_never_met(problem, root, budget) for root in refuters[1:]
         ):
+            unsettled.append((premise, sum(map(ne, known.low, known.high))))
             known.change({node: view.values[node] for node in premise.without})
-            doubtful.append(premise)
-    if not doubtful or not steps.affords(problem, len(doubtful)):
+    # A fact may matter only along with one that was dropped, as a flag does with the amounts behind it.
+    for place, node in enumerate(code.variables):
+        if unsettled and node not in known.values:
+            point[place], before = (
+                max(point[place], min(problem.circuit.high[node], _LARGE_AMOUNT)),
+                point[place],
+            )
+            shown = [item for item in unsettled if any(map(is_needed, item[0].without))]
+            needed += [premise.key for premise, _ in shown]
+            unsettled = [item for item in unsettled if item not in shown]
+            point[place] = before
+            if not steps.take(len(unsettled) * len(problem.nodes) // _NODES_PER_STEP):
+                break
+    doubtful = [premise for premise, _ in unsettled]
+    if not doubtful or not steps.affords(sum(size for _, size in unsettled)):
         return Shrunk(needed + [premise.key for premise in doubtful], not doubtful)
     rest = Shrinker(View(problem, known.values, view.strings, budget), refuters).shrink(doubtful)
     return Shrunk(needed + rest.kept, rest.minimal)
