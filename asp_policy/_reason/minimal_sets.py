@@ -35,7 +35,7 @@ from asp_policy._reason.verdicts import may_break, survives
 from asp_policy._reason.view import View
 from asp_policy._syntax.tree import Signature
 
-_MOST_REGROUNDINGS = 300
+_MOST_REGROUNDED = 1_000_000  # steps, for the facts whose every trial takes a grounding
 _LEAST_ROOM = 30_000
 LONG_CHAIN = 12  # of calculations; from here on, the solver and a switch for every rule cost too much
 
@@ -92,10 +92,11 @@ class _Citation:
             n: s for n, s in self._supplied(self._pose(self.facts).fixed).items() if n not in tried
         }:
             tried.update(constants)
-            if len(constants) > _MOST_REGROUNDINGS:
+            size = self._pose(self.facts).grounding.circuit.size
+            if len(constants) * size > _MOST_REGROUNDED and not self._inquiry.thorough:
                 self.minimal = False
                 continue
-            room = _LEAST_ROOM + 5 * self._pose(self.facts).grounding.circuit.size
+            room = _LEAST_ROOM + 5 * size
             for slots in constants.values():
                 if not self._another_value_refutes(slots[0], room):
                     self._try(with_values(self.facts, dict.fromkeys(slots)), room)
