@@ -118,7 +118,7 @@ class Grounder:
             self.input_atoms += len(rows)
 
     def add_results(self) -> None:
-        """The atoms of the inputs and outputs, and the breaks that only they show."""
+        """The atoms of the outputs, and the breaks that only they show."""
         model, result, relations = self._program.model, self._result, self.joiner.relations
         for name, arity in self._program.opposed:
             sides = relations[name, arity], relations["-" + name, arity]

@@ -55,7 +55,7 @@ class Regrounder(Grounder):
             if component.predicates <= only
         ]
         self.add_inputs(facts, {})
-        self._named = self._result.named
+        self._inputs = self._result
         self.outcome = Outcome({}, self.joiner.relations, [self._part(c) for c, _, _ in self._components])
 
     def without(self, rules: SetAside) -> Outcome:
@@ -71,7 +71,8 @@ class Regrounder(Grounder):
         return Outcome(self._set_aside, relations, parts)
 
     def grounding(self, outcome: Outcome) -> Grounding:
-        whole = self._result = Grounding(self._circuit, self.strings, named=self._named)
+        whole = self._result = Grounding(self._circuit, self.strings, named=self._inputs.named)
+        whole.rows.update(self._inputs.rows)
         for part in outcome.parts:
             whole.excluded += part.excluded
             whole.violations += part.violations
