@@ -9,9 +9,11 @@ import json
 import random
 import re
 import sys
+import time
 from collections import Counter
 from contextlib import suppress
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,10 +21,11 @@ import yaml
 
 from asp_policy import Policy, PolicyError
 
-POLICIES = ["travel", "expense", "leave", "mortgage", "bike", "baggage", "airline", "rollout", "rota"]
-SLIPS_OF_A_KIND = 8  # in each policy
-CASES = 25
-TIMEOUT = 5
+POLICIES = ["travel", "expense", "leave", "mortgage", "bike", "baggage", "airline", "rollout", "tax"]
+SEARCHES = ["bike", "rollout"]
+SLIPS_OF_A_KIND = 6  # in each policy
+CASES = 16
+TIMEOUT = 10
 
 _NAME = re.compile(r"(?<![#@\w\"])(?!not\b)[a-z]\w*")
 _ARGUMENT = r"(?:\w+|\"[^\"]*\")"
@@ -81,7 +84,7 @@ def slips(text, rng):
 
 
 def sampled_cases(policy, path, rng):
-    """Cases that the policy settles, from its case file and from mixing two of them."""
+    """Cases with their outcomes, from its case file and from mixing two of them."""
     written = yaml.load(path.read_text("utf-8"), yaml.BaseLoader)
     own = [{**(written.get("facts") or {}), **(case.get("facts") or {})} for case in written["cases"]]
     mixed = [
@@ -92,7 +95,8 @@ def sampled_cases(policy, path, rng):
         for _ in range(CASES)
     ]
     cases = [typed(facts) for facts in (*rng.sample(own, min(len(own), CASES)), *mixed)]
-    return [(facts, found) for facts in cases if (found := outcome(policy, facts))][:CASES]
+    answered = ((facts, found) for facts in cases if (found := outcome(policy, facts)))
+    return list(islice(answered, 3 if policy.name in SEARCHES else CASES))
 
 
 def typed(value):
@@ -104,15 +108,19 @@ def typed(value):
 
 
 def outcome(policy, facts):
-    """What is decided, and the cost of the best plan. None if that is an error."""
+    """What is decided, or for a search the cost of the best plan. None if that is an error."""
     with suppress(PolicyError):
+        if policy.name in SEARCHES:
+            result = policy.solve(facts, timeout=TIMEOUT).to_dict()
+            return result["status"], [plan["cost"] for plan in result["solutions"]]
         result = policy.decide(facts, timeout=TIMEOUT).to_dict()
-        outputs = {name: found.get("value", "unsettled") for name, found in result["outputs"].items()}
-        costs = None
-        if policy.name in ("bike", "rollout", "rota"):
-            costs = [plan["cost"] for plan in policy.solve(facts, timeout=TIMEOUT).to_dict()["solutions"]]
-        return result["status"], outputs, costs
+        return result["status"], {name: found.get("value", ...) for name, found in result["outputs"].items()}
     return None
+
+
+def differs(policy, facts, before):
+    after = outcome(policy, facts)
+    return after != before and not (after and after[0] in ("undecided", "feasible"))  # cut short by the clock
 
 
 def unchecked(text):
@@ -133,31 +141,28 @@ def is_caught(text):
 
 
 def measure(folder):
-    """By kind, how many slips change a result and how many of those are caught; and the ones that are not."""
-    changing, caught, missed = Counter(), Counter(), []
-    for name in POLICIES:
+    """By kind, how many slips change a result and how many of those are caught. Prints the others."""
+    changing, caught = Counter(), Counter()
+    for name in (name for name in POLICIES if (folder / f"{name}.lp").exists()):
         rng, text = random.Random(name), (folder / f"{name}.lp").read_text("utf-8")
         if is_caught(text):
             raise SystemExit(f"{name}.lp does not load without a word")
         cases = sampled_cases(Policy.parse(text), folder / f"{name}.cases.yaml", rng)
-        cases = cases[:2] if name in ("rollout", "rota") else cases  # each is a search
         for kind, line, slipped in slips(text, rng):
             policy = unchecked(slipped)
             # A slip that breaks the syntax changes no result, as there is none.
-            if policy and any(outcome(policy, facts) != before for facts, before in cases):
+            if policy and any(differs(policy, facts, before) for facts, before in cases):
                 changing[kind] += 1
                 if is_caught(slipped):
                     caught[kind] += 1
                 else:
-                    missed.append(f"{name}.lp:{line + 1} ({kind}): {slipped.splitlines()[line].strip()}")
-    return changing, caught, missed
+                    print(f"missed {name}.lp:{line + 1} ({kind}): {slipped.splitlines()[line].strip()}")
+        print(f"{name}: done after {time.process_time():.0f} s of CPU", flush=True)
+    return changing, caught
 
 
 def main():
-    changing, caught, missed = measure(
-        Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "rules"
-    )
-    print(*(f"missed {slip}" for slip in missed), sep="\n")
+    changing, caught = measure(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "rules")
     for kind in KINDS:
         print(f"{kind}: {caught[kind]} of {changing[kind]}")
     print(f"all: {caught.total()} of {changing.total()}, {caught.total() / changing.total():.1%}")

@@ -20,6 +20,7 @@ from asp_policy._syntax.problems import Problems
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
+    Comparison,
     Conditional,
     Constant,
     Disjunction,
@@ -104,6 +105,8 @@ def _is_plainly_safe(statement: Statement) -> bool:
                     bound.add(arg.name)
                 else:
                     others.append(arg)
+        elif isinstance(literal, Comparison):
+            others += literal.terms
         else:
             others.append(literal)
     bound.discard("_")

@@ -67,7 +67,7 @@ class SumChecker:
         if isinstance(head, Cost):
             cost = _Summand(entry, (head.weight, *head.terms), body, (), frozenset(), head.priority)
             self._costs[head.priority].append(cost)
-        for part in parts(head, body):
+        for part in parts(head, body) if "#sum" in entry.parsed.tokens else ():
             if isinstance(part, Aggregate) and part.function in ("sum", "sum+"):
                 fixed = frozenset(variables_in(outer_parts(entry.statement)))
                 outer = tuple(goal for goal in body if goal is not part)
@@ -112,6 +112,12 @@ class SumChecker:
 
     def _check_key(self, summand: _Summand) -> bool:
         """False if it is refused."""
+        if all(
+            self._keys.is_table(a) and a.args[:1] == summand.terms[1:2]
+            for a in summand.goals
+            if isinstance(a, Atom)
+        ):
+            return True
         goals = self._keys.named(summand.goals)
         told = variables_in([*summand.terms, *filter(None, [summand.priority])])
         loose = self._keys.loose(goals, [*summand.fixed, *told])

@@ -120,7 +120,7 @@ class Supplies:
         """What the atom's predicate has at one position, where the other arguments match."""
         anything = Variable("_")
         args = [arg if type(arg) is Constant and i != at else anything for i, arg in enumerate(atom.args)]
-        key = atom.name, at, *args
+        key = atom.name, at, *[arg.value if type(arg) is Constant else None for arg in args]
         if key not in self._known:
             self._known[key] = _OPEN  # for a rule that reads itself
             if self.is_input(atom):

@@ -112,7 +112,7 @@ class TypeChecker:
     def _enter(self, literals: tuple[Literal, ...], outer: _Body) -> _Body:
         if not literals:
             return outer
-        around = [goal for goal in outer.goals if isinstance(goal, Atom | Comparison)]
+        around = [goal for goal in outer.goals if isinstance(goal, Atom | Comparison)] if outer.goals else ()
         body = _Body((*around, *literals), self._types.scope(literals, outer.scope))
         for literal in literals:
             self._problems.budget.check()
@@ -124,9 +124,13 @@ class TypeChecker:
             if literal.args:
                 (self._derived if in_head else self._matched)(literal, body)
         elif isinstance(literal, Comparison):
-            sides = [_Side(self._typed(term, body), term) for term in literal.terms]
-            for op, (left, right) in zip(literal.ops, pairwise(sides), strict=True):
-                self._compare(left, right, body, literal, op)
+            terms = literal.terms
+            types = [self._typed(term, body) for term in terms]
+            for at, op in enumerate(literal.ops):
+                if not _are_plain(types[at], types[at + 1]):
+                    self._compare(
+                        _Side(types[at], terms[at]), _Side(types[at + 1], terms[at + 1]), body, literal, op
+                    )
         elif isinstance(literal, Conditional):
             self._literal(literal.literal, self._enter(literal.condition, body))
         else:
@@ -162,8 +166,14 @@ class TypeChecker:
             if isinstance(arg, Variable) and arg.name == "_":
                 continue
             given = self._typed(arg, body)
+            if _are_plain(held, given):
+                if declared and held is not declared[at]:
+                    self._fits_output(declared[at], given, arg)
+                continue
             # Most variables take their value from this atom alone, and meet nothing here.
-            is_own = held is given and not atom.negations and len(binders(arg, body.goals)) == 1
+            is_own = (
+                held is given and not atom.negations and (held.copied or len(binders(arg, body.goals)) == 1)
+            )
             holder = _Side(held, arg, (atom, at), is_written=False)
             if not is_own and self._compare(holder, _Side(given, arg), body, atom, "=") and declared:
                 self._fits_output(declared[at], given, arg)
@@ -307,13 +317,13 @@ class TypeChecker:
 
     def _typed(self, term: Term, body: _Body) -> ValueType:
         """The type of a term, whose operations are checked on the way."""
-        if isinstance(term, Operation):
+        if type(term) is Operation:
             self._problems.budget.check()
             operands = [self._typed(arg, body) for arg in term.args]
             result = computed(term, operands)
             self._operation(term, operands, result, body)
             return result
-        for arg in term.args if isinstance(term, Compound) else ():
+        for arg in term.args if type(term) is Compound else ():
             self._typed(arg, body)
         return self._types.of(term, body.scope)
 
@@ -390,6 +400,13 @@ class TypeChecker:
 
     def _extent(self, term: Term) -> Extent | None:
         return extent(self._program, self._entry, term)
+
+
+def _are_plain(a: ValueType, b: ValueType) -> bool:
+    """Two numbers between which nothing can be wrong, as most are."""
+    if not a.kinds == b.kinds == NUMBER or a.truncations or b.truncations:
+        return False
+    return not a.currencies or not b.currencies or a.currencies == b.currencies
 
 
 def _is_certain(a: ValueType, b: ValueType, op: str) -> bool:

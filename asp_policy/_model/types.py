@@ -471,10 +471,9 @@ def _constant(term: Constant) -> ValueType:
     if term.written == "date" or term.written == "datetime":
         fractions = _DECLARED_FRACTIONS.get(term.written, Fractions.NONE)
         return ValueType(frozenset({term.written}), literal=term, fractions=fractions)
-    is_fractional = term.written == "decimal" or isinstance(term.value, Fraction)
-    return (
-        ANY if kinds is ANY.kinds else ValueType(kinds, literal=term, fractions=Fractions(2 * is_fractional))
-    )
+    is_fractional = term.written == "decimal" or type(term.value) is Fraction
+    fractions = Fractions.ANY if is_fractional else Fractions.NONE
+    return ANY if kinds is ANY.kinds else ValueType(kinds, literal=term, fractions=fractions)
 
 
 def computed(term: Operation, operands: list[ValueType]) -> ValueType:

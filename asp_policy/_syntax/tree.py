@@ -152,7 +152,8 @@ def descend(roots: Iterable[Node]) -> Iterator[Node]:
     while stack:
         node = stack.pop()
         yield node
-        stack += children(node)[::-1]
+        if type(node) is not Variable and type(node) is not Constant:
+            stack += children(node)[::-1]
 
 
 def parts(head: Head, body: tuple[Literal, ...]) -> tuple[Node, ...]:
@@ -189,8 +190,7 @@ def read_atoms(statement: Statement) -> Iterator[tuple[Atom, bool]]:
 
 def variables_in(nodes: Iterable[Node]) -> list[str]:
     """The named variables, in the order of first use."""
-    names = (node.name for node in descend(nodes) if isinstance(node, Variable))
-    return list(dict.fromkeys(name for name in names if name != "_"))
+    return list({node.name: None for node in descend(nodes) if type(node) is Variable and node.name != "_"})
 
 
 def outer_parts(statement: Statement) -> list[Node]:

@@ -261,7 +261,7 @@ def test_strings_times_and_rows():
     text = """%@ input code: string "What is the booking code?"
 %@ input departs: datetime "When does it depart?"
 %@ output seats: table(row: int, side: enum(left, right)) "The seats."
-seats(12, left) :- code("HAT001"), departs(T), T > 0."""
+seats(12, left) :- code("HAT001"), departs(T), T > @datetime("1970-01-01T00:00:00Z")."""
     question = "My code is HAT001, and it departs on 2026-01-31 at 09:00 UTC."
     stated = {
         "code": ["code is HAT001", "HAT001"],
