@@ -8,7 +8,7 @@ from asp_policy._base.errors import nearest
 from asp_policy._model.column_predicates import offered_columns
 from asp_policy._model.corrections import fix_of, name_extent, with_line
 from asp_policy._model.domain_checks import check_domains
-from asp_policy._model.helper_checks import check_absence, check_unread
+from asp_policy._model.helper_checks import check_absence, check_full_stops, check_unread
 from asp_policy._model.model import Declaration
 from asp_policy._model.normalisation import unsafe_variables
 from asp_policy._model.statements import Entry, Unchecked, arguments
@@ -64,6 +64,7 @@ def check_program(program: Unchecked, types: Types | None, zone: str | None, pro
     names.check_outputs()
     if types:
         check_unread(program, names.read, problems)
+        check_full_stops(program, problems)
     check_domains(program, problems)
 
 

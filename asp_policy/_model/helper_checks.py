@@ -1,22 +1,25 @@
-"""Refuses a rule that can have no effect: its head is misspelt, or it waits for an input to be absent."""
+"""Finds a rule that misses its effect: it is misspelt, cut short, or waits for an input to be absent."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import replace
+from itertools import pairwise
 
-from asp_policy._base.errors import Fix
+from asp_policy._base.errors import Diagnostic, Fix
 from asp_policy._model.corrections import Extent, fix_of, name_extent, with_line
 from asp_policy._model.model import Declaration
-from asp_policy._model.slips import Spellings
+from asp_policy._model.slips import Spellings, is_slip
 from asp_policy._model.statements import Entry, Unchecked, arguments
 from asp_policy._syntax.problems import Problems
-from asp_policy._syntax.tree import Atom, Signature, Variable, head_atoms
+from asp_policy._syntax.tree import Atom, Comparison, Disjunction, Signature, Variable, head_atoms
 
 _ANYTHING = (Variable("_"),)
 _GROUPED_DIGITS = re.compile(r"(?<![\w.])\d{1,3}(?:,\d{3})+\b")
+_SHORT = 3
+_MOST_RULES = 100  # of one predicate, that a fact is held against
 _MOST_COPIES = 10  # helpers through which an input is followed
 
 
@@ -35,6 +38,7 @@ def check_unread(program: Unchecked, read: Set[Signature], problems: Problems) -
     for name, arity in sorted({*read, *(output.predicates[0] for output in program.outputs.values())}):
         if (name, arity) in program.derived or (name, arity) in program.defined or name in declared:
             arities[name].append(arity)  # reading any other is an error of its own
+    _check_short(program, unread, arities, problems)
     spellings = Spellings(arities)
     for name, arity in unread:
         problems.budget.check()
@@ -56,6 +60,47 @@ def check_unread(program: Unchecked, read: Set[Signature], problems: Problems) -
                 fix = fix_of(at and at.replaced(near[0].removeprefix("-")))
             advice = f"{with_line(advice, fix)}; if it is meant, add `#show {name}/{arity}.`"
             problems.error("unread", message, entry.span(atom), advice, fix)
+
+
+def _check_short(
+    program: Unchecked, unread: list[Signature], arities: Mapping[str, list[int]], problems: Problems
+) -> None:
+    """Among names of three letters, one letter often makes another word, so this is only a warning."""
+    short = [name for name in arities if len(name) == _SHORT]
+    for name, arity in unread:
+        for other in short if len(name) in (_SHORT - 1, _SHORT) and problems.wants_warnings else ():
+            problems.budget.check()
+            if arity in arities[other] and is_slip(name, other, shortest=_SHORT):
+                span = program.derived[name, arity][0].statement.span
+                problems.warn("unread", f"nothing reads `{name}`", span, f"did you mean `{other}`?")
+
+
+def check_full_stops(program: Unchecked, problems: Problems) -> None:
+    """A full stop in place of a comma makes the rest of a body into a statement of its own."""
+    for before, entry in pairwise(program.entries):
+        rule, rest = before.statement, entry.statement
+        if rest.body or not rule.body or not problems.wants_warnings:
+            continue
+        code = before.parsed.code
+        stop = code.span(len(code.text) - 1, 1)
+        lines_apart = rest.span.line - stop.line if rest.span.file == stop.file else -1
+        if code.text[-1] == "." and lines_apart in (0, 1) and _reads_as_a_body(program, entry, lines_apart):
+            fix = Fix(((stop, ","),), is_safe=False)
+            message = "this full stop ends the rule, and what follows is a statement of its own"
+            advice = with_line("if it belongs to the rule, write a comma", fix)
+            problems.add(Diagnostic("full-stop", message, stop, advice, "warning", fix))
+
+
+def _reads_as_a_body(program: Unchecked, entry: Entry, lines_apart: int) -> bool:
+    head = entry.statement.head
+    options = [element.literal for element in head.elements] if isinstance(head, Disjunction) else [head]
+    if any(isinstance(one, Comparison) or (isinstance(one, Atom) and one.negations) for one in options):
+        return True
+    # Or it is a fact that makes a rule for the same atom idle.
+    if not isinstance(head, Atom) or (lines_apart and entry.statement.span.column == 1):
+        return False
+    others = (other.statement for other in program.derived[head.signature][:_MOST_RULES])
+    return any(other.body and other.head == head for other in others)
 
 
 def _without_separators(name: Extent, arity: int, wanted: list[int]) -> Fix | None:

@@ -6,17 +6,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-_SHORTEST = 4
 _LONGEST = 200
 
 
-def is_slip(a: str, b: str) -> bool:
+def is_slip(a: str, b: str, shortest: int = 4) -> bool:
     """One letter is added, dropped, changed or swapped with its neighbour, in a name of four or more.
 
     `line_11` and `line_12` are numbered, not misspelt.
     """
     a, b = sorted((a, b), key=len)
-    if a == b or len(b) < _SHORTEST or len(b) - len(a) > 1:
+    if a == b or len(b) < shortest or len(b) - len(a) > 1:
         return False
     numbers = [re.findall(r"\d+", name) for name in (a, b)]
     if all(numbers) and numbers[0] != numbers[1]:

@@ -235,6 +235,9 @@ def test_near_misses_load_without_a_word(text):
 @pytest.mark.parametrize(
     ("code", "text"),
     [
+        ("unread", "feb(1) :- late."),
+        ("full-stop", "b :- late. a :- heavy. not b."),
+        ("full-stop", "b :- late.\na :- heavy.\n    b."),
         ("unmatched", "why(hours) :- late. a :- not why(hurs)."),
         ("unmatched", 'why(hours) :- late. why(rank) :- heavy. a :- why("rank").'),
         ("unmatched", "zone(1, near). zone(2, naer). a :- zone(_, near)."),
