@@ -84,16 +84,6 @@ NO_CODE = "a policy never runs code; compute the value outside and pass it in as
         ("«#minimise_» { 1 }.", "unexpected `#minimise_`", "did you mean `#minimize`?"),
         ("«/»/ note\na.", "unexpected `/`", "a comment starts with `%`"),
         (
-            "a :- p(X), X > «19.99».",
-            "rules use whole numbers only, and `19.99` is not one",
-            "write it in the smallest unit: as a decimal(2), 19.99 is 1999",
-        ),
-        (
-            "a :- p(X), X > «2026-11-15».",
-            "`2026-11-15` is a subtraction here, not a date",
-            'write `@date("2026-11-15")`, or put spaces around each `-` to subtract',
-        ),
-        (
             "a :- p(X), X > 1,«000».",
             "a number cannot start with 0, as `000` does",
             "leave out leading zeros, and write a number with nothing between its digits",
@@ -128,7 +118,10 @@ NO_CODE = "a policy never runs code; compute the value outside and pass it in as
         (
             "p(@«__init__»()).",
             "there is no function `@__init__`",
-            "the functions are `@date`, `@add_months`, `@months_between`, `@years_between`, `@weekday`",
+            "the functions are `@round`, `@round_even`, `@floor`, `@ceil`, `@trunc`, `@min`, `@max`, "
+            "`@date`, `@year`, `@month`, `@day`, `@add_months`, `@months_between`, `@years_between`, "
+            "`@weekday`, `@datetime`, `@local_date`, `@hour`, `@minute`, `@start_of`, `@lower`, `@length`, "
+            "`@concat`, `@like`",
         ),
         (
             "p(@«years_between»(1)).",
@@ -137,15 +130,15 @@ NO_CODE = "a policy never runs code; compute the value outside and pass it in as
         ),
         (
             'p(@«add_months»("2026-01-31",1)).',
-            "`@add_months` takes numbers, not a string or a constant",
-            'write a date as `@date("2026-01-31")`',
+            '`@add_months` takes whole numbers, not `"2026-01-31"`',
+            "write a date as 2026-01-31, without quotes",
         ),
         (
             'p(@date(«"2026-02-30"»)).',
             '"2026-02-30" is not a date',
-            "write a day of the calendar as YYYY-MM-DD",
+            "write a day of the calendar as YYYY-MM-DD; to subtract, put spaces around each `-`",
         ),
-        ("p(@«date»(20260131)).", "`@date` takes a string", 'write `@date("2026-01-31")`'),
+        ("p(@«date»(20260131)).", "`@date` takes a string, not `20260131`", 'write `@date("2026-01-31")`'),
         ("#const «a» = f(b).\n#const b = a.", "`a` is defined in terms of itself", "`a` needs `b` needs `a`"),
         (
             "#const a = 1.\n#const «a» = 1.",
