@@ -141,6 +141,11 @@ class GuardedCall:
             self._admit(call._seen[0] if call._seen and is_result else None)
             if self._number is None:
                 return False
+        if settings.log is not None and is_result and outcome:  # now it is sure to be stored
+            outcome = self._checked(tool.claim, facts)
+            if not (settings.log_only or (isinstance(outcome, CheckResult) and outcome)):
+                self._withdraw()
+                self._number = None
         request = {"claim": tool.claim, "facts": facts, "tool": tool.name, "arguments": self._arguments}
         try:
             method = "refuse" if facts is None else "check"
@@ -155,6 +160,7 @@ class GuardedCall:
     def _judged(
         self, claim: str, call: ToolCall, found: list[object] | Exception
     ) -> tuple[Mapping[str, object] | None, CheckResult | PolicyError]:
+        """A `valid` result has no explanation yet, since only a log would read one."""
         policy = self._settings.policy
         try:
             if isinstance(found, Exception):
@@ -164,17 +170,20 @@ class GuardedCall:
         except Exception as failure:
             return None, _as_error(failure, "finding the facts")
         try:
-            if self._settings.log is None and (
-                verdict := policy.verdict(claim, facts, None, self._seconds())
-            ):
-                result = CheckResult(verdict, claim, None, {})  # nobody would read its explanation
-            else:
-                result = policy.check(claim, facts, timeout=self._seconds())
+            verdict = policy.verdict(claim, facts, None, self._seconds())
         except PolicyError as problem:
             return facts, problem
-        if result and overruled:  # the tool would act on a value that was not judged
+        result = CheckResult(verdict, claim, None, {}) if verdict else self._checked(claim, facts)
+        if isinstance(result, CheckResult) and result and overruled:
+            # The tool would act on a value that was not judged.
             return None, error("arguments", f"the arguments contradict what is known of `{overruled[0]}`")
         return facts, result
+
+    def _checked(self, claim: str, facts: object) -> CheckResult | PolicyError:
+        try:
+            return self._settings.policy.check(claim, facts, timeout=self._seconds())
+        except PolicyError as problem:
+            return problem
 
     def _seconds(self) -> float:
         return max(self._budget.remaining(), 1e-9)

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeAlias
 
 from asp_policy._base.errors import PolicyError, error, nearest, shorten
 from asp_policy._model.facts import undeclared
-from asp_policy._model.model import Model, Type
+from asp_policy._model.model import NONE, Model, Type
 from asp_policy._model.paths import fields_of
 from asp_policy._policy import Policy, engine_of
 
@@ -169,10 +169,14 @@ class Tool:
 
         inputs, paths = engine_of(policy).model.inputs, engine_of(policy).reader.paths
         known: dict[str, object] = {}
-        for source in self.facts or {}, call._facts, *found:
+        sources = [(self.facts or {}, False), (call._facts, False), *((one, True) for one in found)]
+        for source, is_lookup in sources:
             given = _mapping(source, "a lookup")
             if (named := paths.named(given)) is not given:  # no argument may fill a gap in a trusted object
                 self.trusted.update(paths.spoken_for(given))
+            if is_lookup:
+                self.trusted.update(named)
+                named = _as_facts(named, engine_of(policy).model)
             for name, value in named.items():
                 if differ(name, known, named):
                     raise error("lookup", f"two trusted sources disagree about `{name}`")
@@ -193,6 +197,18 @@ class Tool:
             advice = 'say which it is, with `lookup={"input": function}`'
             raise error("lookup", "the lookup left out a fact that is also an argument", advice=advice)
         return facts | known, [name for name in stated if differ(name, stated, known)]
+
+
+def _as_facts(found: Mapping[str, object], model: Model) -> dict[str, object]:
+    """From a lookup, None is always unknown: `dict.get` gives it for a record that is missing."""
+    facts = dict(found)
+    for name, value in found.items():
+        if name in model.inputs and model.inputs[name].type.optional:
+            if value is None:
+                del facts[name]
+            elif value is NONE:
+                facts[name] = None
+    return facts
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:

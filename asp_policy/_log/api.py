@@ -17,6 +17,7 @@ from asp_policy._english.text import shown_value
 from asp_policy._log.database import Database, filter_of
 from asp_policy._log.entries import Decision, check_names, entry_for, fingerprint
 from asp_policy._model.model import Model, identity
+from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from asp_policy._queries.search_results import SolveResult
 
 
-_Result = TypeVar("_Result", CheckResult, DecideResult, "SolveResult")
+_Result = TypeVar("_Result", Verdict, CheckResult, DecideResult, "SolveResult")
 
 _SHOWN = 50
 _CERTAIN = ("valid", "invalid", "inconsistent", "ok", "optimal", "infeasible")
@@ -67,10 +68,30 @@ class DecisionLog:
         given: str | None = None,
         timeout: float | None = None,
         *,
+        thorough: bool = False,
         id: str | None = None,
     ) -> CheckResult:
         request = {"claim": claim, "facts": facts, "given": given}
-        return self._logged(policy, "check", request, id, lambda: policy.check(claim, facts, given, timeout))
+        return self._logged(
+            policy, "check", request, id, lambda: policy.check(claim, facts, given, timeout, thorough)
+        )
+
+    @guarded
+    def verdict(
+        self,
+        policy: Policy,
+        claim: str,
+        facts: object = None,
+        given: str | None = None,
+        timeout: float | None = None,
+        *,
+        id: str | None = None,
+    ) -> Verdict:
+        """Stores no explanation, and so does not work one out."""
+        request = {"claim": claim, "facts": facts, "given": given}
+        return self._logged(
+            policy, "verdict", request, id, lambda: policy.verdict(claim, facts, given, timeout)
+        )
 
     @guarded
     def decide(
@@ -149,13 +170,17 @@ class DecisionLog:
     ) -> _Result:
         if id is not None and not (isinstance(id, str) and id):
             raise error("usage", f"a decision's id must be a string, not {id!r}")
-        self._expect(engine_of(policy).model)
+        self._expect(model := engine_of(policy).model)
         try:
             result = query()
         except PolicyError as problem:
             self._record(policy, method, request, problem, "library", id)
             raise
-        self._record(policy, method, request, result.to_dict(), "library", id)
+        if isinstance(result, Verdict):
+            data: dict[str, Any] = {"verdict": result.value, "policy": identity(model)}
+        else:
+            data = result.to_dict()
+        self._record(policy, method, request, data, "library", id)
         return result
 
     def _expect(self, model: Model) -> None:
@@ -237,7 +262,7 @@ def replayed(decisions: Iterable[Decision], policy: Policy, timeout: float | Non
     changed, unsure = [], []
     ignored: set[str] = set()
     for decision in decisions:
-        if decision.method not in ("check", "decide", "solve"):
+        if decision.method not in ("verdict", "check", "decide", "solve"):
             skipped += 1
             continue
         # A fact that was refused as undeclared must be refused again.
@@ -305,7 +330,7 @@ def _ask(
 ) -> tuple[str, str | None, bool]:
     request, old = decision.request, decision.result
     given = request.get("given")
-    if decision.method == "check":
+    if decision.method in ("verdict", "check"):
         return policy.verdict(decision.claim, facts, given, timeout).value, None, True  # type: ignore[arg-type]
     if decision.method == "solve":
         vary = request.get("vary", ())

@@ -34,7 +34,7 @@ _DEEPEST = 50
 
 _Data = dict[str, Any]
 
-_PLAIN_REQUEST = ("tool", "enforced", "vary", "limit")
+_PLAIN_REQUEST = ("tool", "enforced", "vary", "limit", "thorough")
 _EXPRESSIONS = ("claim", "given", "goal")
 _PLAIN_RESULT = ("verdict", "status", "policy", "rules", "minimal", "missing", "no_value", "proved", "format")
 

@@ -102,7 +102,7 @@ def member_reader(declared: Type) -> Callable[[Any], str]:
     def read(value: Any) -> str:
         if type(value) is str and value in exact:
             return value
-        if value is NONE:  # whose name could pass for a member's
+        if value is NONE or value is UNKNOWN:  # whose names could pass for a member's
             raise BadValue
         spellings = (value.value, value.name) if isinstance(value, Enum) else (value,)
         texts = [text for text in spellings if isinstance(text, str)]

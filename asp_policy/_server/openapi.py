@@ -19,6 +19,7 @@ from asp_policy._service.describing import simple_claims
 
 _SUMMARIES = {
     "check": "Say whether a claim is valid, invalid or open, and why",
+    "verdict": "Give the verdict of `check`, without the work of explaining it",
     "decide": "Work out every output, as far as the facts settle it",
     "solve": "Find optimal worlds in which the goal holds",
     "interview": "Give the next questions, and the result of the answers so far",

@@ -145,6 +145,10 @@ components:
         valid_if: *text
         no_value: *names
         format: *format
+    VerdictResult:
+      type: object
+      required: [verdict, policy]
+      properties: {verdict: *verdict, policy: *identity}
     DecideResult:
       type: object
       required: [status, outputs, policy, missing, reason]

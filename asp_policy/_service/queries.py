@@ -57,6 +57,17 @@ class QuerySettings:
         return max(float(min(request.get("timeout", self.timeout), self.timeout)), 1e-9)
 
 
+class BareVerdict(NamedTuple):
+    verdict: Verdict
+    policy: dict[str, str | None]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"verdict": self.verdict.value, "policy": self.policy}
+
+    def __str__(self) -> str:
+        return self.verdict.value
+
+
 class InterviewStep(NamedTuple):
     """The service keeps nothing of an interview: each request carries all the answers so far."""
 
@@ -100,6 +111,8 @@ def result_of(method: str, policy: Policy | None, request: Request, settings: Qu
         match method:
             case "check":
                 return policy.check(**options)
+            case "verdict":
+                return BareVerdict(policy.verdict(**options), identity(engine_of(policy).model))
             case "decide":
                 return policy.decide(**options)
             case "solve":
@@ -123,6 +136,8 @@ def undecided(method: str, model: Model | None, request: Request, reason: str) -
 
         return FollowsResult(Verdict.UNDECIDED, reason=reason)
     policy, given = identity(model), request.get("given")
+    if method == "verdict":
+        return BareVerdict(Verdict.UNDECIDED, policy)
     if method == "solve":
         goal = request.get("goal")
         return SolveResult(status="undecided", policy=policy, goal=goal, given=given, reason=reason)

@@ -542,3 +542,24 @@ def test_the_sdk_s_tool_runner(scripted):
     ).until_done()
     ran, refused = server.calls[1].body["messages"][-1]["content"]
     assert paid == [5] and ran["content"] == "done" and "Refunds add up" in refused["content"]
+
+
+def test_a_call_is_explained_only_for_a_refusal_or_the_log(tmp_path, monkeypatch):
+    explained, check = [], Policy.check
+    monkeypatch.setattr(Policy, "check", lambda *args, **more: explained.append(1) or check(*args, **more))
+
+    def refund(guard, amount, **known):
+        facts = {"so_far": 0, "approved": False} | known
+        return guard.tool("may_refund", arguments=["amount"], facts=facts)(lambda amount: "done")(amount)
+
+    with DecisionLog(tmp_path / "log.db") as log:
+        assert refund(Guard(POLICY), 10) == "done"
+        assert log.verdict(POLICY, "may_refund", {"amount": 200}, id="bare") == "invalid"
+        assert explained == []
+        assert "large" in refund(Guard(POLICY), 70)
+        assert refund(Guard(POLICY, log=log), 10) == "done"
+        assert len(explained) == 2
+        allowed, bare = log.search()
+        assert allowed.result["rules"] and allowed.verdict == "valid"
+        assert (bare.id, bare.method, set(bare.result)) == ("bare", "verdict", {"verdict", "policy"})
+        assert log.replay(POLICY).same == 2

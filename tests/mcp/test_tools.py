@@ -66,6 +66,8 @@ def test_check_and_decide_answer_as_the_library_does(agent, verdict):
     assert (reply.structured_content, reply.content[1].text) == (expected.to_dict(), str(expected))
     assert json.loads(reply.content[0].text) == expected.to_dict()
     assert (expected.verdict, reply.is_error) == (verdict, False)
+    bare = agent.call("verdict", claim="trip_approved", facts=facts)
+    assert bare == {"verdict": verdict, "policy": expected.policy}
     assert agent.call("decide", policy="travel", facts=facts, given=None) == TRAVEL.decide(facts).to_dict()
 
 

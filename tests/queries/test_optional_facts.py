@@ -268,7 +268,7 @@ def test_the_services(account):
 def test_a_guard_takes_none_for_a_value(account):
     guard = Guard(account)
 
-    @guard.tool("active", arguments=["debt"], lookup={"cancelled": lambda call: None})
+    @guard.tool("active", arguments=["debt"], lookup={"cancelled": lambda call: NONE})
     def free(debt=None):
         return "done"
 
@@ -278,6 +278,27 @@ def test_a_guard_takes_none_for_a_value(account):
 
     assert free() == checked() == "done"
     assert "contradict" in checked(5)
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_lookup_that_finds_no_record_leaves_it_unknown(account, several):
+    records = {}
+
+    def cancelled(call):
+        return records.get("cancelled")
+
+    lookup = (lambda call: {"cancelled": cancelled(call)}) if several else {"cancelled": cancelled}
+
+    @Guard(account).tool("active", arguments=["cancelled"], facts={"debt": None}, lookup=lookup)
+    def renew(cancelled=None):  # nor may the agent's None fill the gap
+        return "done"
+
+    for _ in range(3):
+        assert [item.name for item in renew().result.missing] == ["cancelled"]
+    records["cancelled"] = NONE
+    assert [renew() for _ in range(3)] == ["done"] * 3
+    records.clear()
+    assert renew().verdict == "open"
 
 
 def test_verify_reasons_about_none():

@@ -37,6 +37,23 @@ def test_check_answers_as_the_command_does(server, case):
     assert answer.headers["X-Policy-Digest"] == answer.data["policy"]["digest"]
 
 
+def test_the_verdict_alone(server):
+    path, policy = "/v1/policies/travel/verdict", Policy.load(ROOT / "rules/travel.lp")
+    for case in "valid", "invalid", "open":
+        facts = json.loads((ROOT / f"rules/travel.{case}.json").read_text())
+        answer = server.post(path, {"claim": "trip_approved", "facts": facts, "given": None})
+        assert answer.data == {"verdict": case, "policy": {"name": "travel", "digest": policy.digest}}
+    assert_error(server.post(path, {"facts": {}}), 400, "needs `claim`")
+    assert_error(server.post(path, {"claim": "trip_approved", "facts": {"cost": 1}}), 422, "cost_eur")
+
+
+def test_check_can_be_thorough(server):
+    facts = json.loads((ROOT / "rules/travel.invalid.json").read_text())
+    body = {"claim": "trip_approved", "facts": facts, "thorough": True}
+    assert server.post(CHECK, body).data == Policy.load(ROOT / "rules/travel.lp").check(**body).to_dict()
+    assert_error(server.post(CHECK, body | {"thorough": "yes"}), 400, "true or false")
+
+
 def test_given_is_heeded(server):
     body = {"claim": "trip_approved", "facts": {"manager_approved": False}, "given": "cost_eur > 1000"}
     assert server.post(CHECK, body).data["verdict"] == "invalid"
