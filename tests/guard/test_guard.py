@@ -172,9 +172,9 @@ def failing(call):
         ([lambda call: None], 1, "not a mapping"),
         ([lambda call: {"aproved": True}], 1, "did you mean `approved`"),
         ([lambda call: {"approved": True}, lambda call: {"approved": False}], 1, "disagree"),
-        ([], "a lot", "must be a number"),
+        ([], "a lot", "must be an amount"),
         ([], -1, "from 0.00 up"),
-        ([], float("nan"), "must be a number"),
+        ([], float("nan"), "must be an amount"),
     ],
 )
 def test_an_error_refuses(shop, log, lookups, amount, words):
