@@ -567,6 +567,14 @@ class _Times(_Amounts):
         if self.chance(0.6):
             self.outputs[name] = kind
             self.define(name, kind, make)
+        if self.chance(0.5) and self.inputs.keys() & {"sent", "paid"}:
+            self.outputs["clock"] = INT
+            self.define("clock", INT, self.time_of_day)
+
+    def time_of_day(self, goals, kind):
+        instant = self.instant(goals, depth=1)
+        hour, minute = (terms.on_the_clock(name, instant, self.zone) for name in ("hour", "minute"))
+        return terms.add(terms.multiply(hour, literal(100)), minute)
 
 
 def _statement(clause):

@@ -17,6 +17,7 @@ from tests.oracle import dates
 from tests.oracle.values import decimal_text
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_CLOCK = re.compile("@local_date|@hour|@minute")
 
 
 class Undefined(Exception):
@@ -213,14 +214,19 @@ def on_the_clock(name, instant, zone):
         local = (_EPOCH + timedelta(seconds=math.floor(seconds))).astimezone(zone)
         return (local.date() - dates.EPOCH).days if name == "local_date" else getattr(local, name)
 
-    return _applied(f"@{name}({{}})", value, instant)
+    return _through_the_zone(_applied(f"@{name}({{}})", value, instant))
 
 
 def start_of(day, zone):
     def value(number):
         return int(datetime.combine(dates.to_date(number), time(), zone).timestamp())
 
-    return _on_whole_numbers("start_of", value, day)
+    return _through_the_zone(_on_whole_numbers("start_of", value, day))
+
+
+def _through_the_zone(term):
+    """There and back again, a proof has to pair off centuries of clock changes, which takes too long."""
+    return _not_linear(term, term, term) if "@start_of" in term.text and _CLOCK.search(term.text) else term
 
 
 # Strings. Nothing promises to decide a function of an unknown one.

@@ -152,7 +152,9 @@ def _annotated(suite, seed, rng):
         try:
             for problem in problems(oracle, aside, query, result):
                 # The time may have run out after the verdict, and before its explanation was whole.
-                if "timeout" not in asked or not re.search("witness: no |cannot be changed", problem):
+                if "timeout" not in asked or not re.search(
+                    "witness: no |cannot be changed|but the unknowns", problem
+                ):
                     found.append(problem)
         except GaveUp:
             report.counts["not fully checked: Z3 gave up"] += 1

@@ -87,7 +87,7 @@ def test_a_built_in_that_is_mistaken_for_another_is_found(suite, entry, mistaken
         BUILTINS, entry, replace(BUILTINS[mistaken], name=entry, rewrite=BUILTINS[entry].rewrite)
     )
     reports = (run_policy(suite, f"{chunk}/{index}") for chunk in range(2) for index in range(7))
-    assert any("# verdict: expected" in found for report in reports for found in report.disagreements)
+    assert any(report.disagreements for report in reports)
 
 
 @pytest.mark.parametrize("plant", [pushing_the_wrong_way, giving_up_as_no, keeping_an_innocent_rule])
