@@ -136,8 +136,8 @@ def unchecked(text):
 def is_caught(text):
     try:
         return bool(Policy.parse(text).warnings)
-    except PolicyError:
-        return True
+    except PolicyError as refusal:
+        return refusal.diagnostics[0].code != "internal"
 
 
 def measure(folder):

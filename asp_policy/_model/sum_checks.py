@@ -158,7 +158,7 @@ class SumChecker:
         row = (
             a
             for a in atoms
-            if self._keys.is_table(a) and self._keys.cells(a)[0] == table and a.args[0] == atom.args[0]
+            if self._keys.is_table(a) and self._keys.cells(a)[0] == table and a.args[:1] == atom.args[:1]
         )
         return variables_in([atom, *row])
 
