@@ -21,9 +21,11 @@ def load(upgraded):
 
 
 def is_within(old, new):
-    """A later result may add keys, and an upgraded policy has another digest."""
+    """A later result may add keys and reword its prose, and an upgraded policy has another digest."""
     if isinstance(old, dict):
-        return all(key in new and (key == "digest" or is_within(old[key], new[key])) for key in old)
+        return all(
+            key in new and (key in ("digest", "details") or is_within(old[key], new[key])) for key in old
+        )
     if isinstance(old, list):
         return len(old) == len(new) and all(map(is_within, old, new))
     return old == new

@@ -13,13 +13,18 @@ SAMPLES = Path(__file__).parent / "v1" / "trace"
 POLICY = Policy.load(SAMPLES / "claims.lp")
 
 
+def without_prose(path):
+    """A later release may word the details of a step differently."""
+    return json.loads(path.read_bytes(), object_hook=lambda data: data | {"details": None})
+
+
 @pytest.mark.parametrize("name", ["paused.json", "finished.json"])
 def test_it_is_reproduced_and_saved_whole(tmp_path, name):
     assert replay(POLICY, SAMPLES / name).differences == ()
     interview = Interview.resume(POLICY, shutil.copy(SAMPLES / name, tmp_path))
     interview.save(tmp_path / "again.json")
     assert interview.warnings == ()
-    assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads((SAMPLES / name).read_bytes())
+    assert without_prose(tmp_path / "again.json") == without_prose(SAMPLES / name)
 
 
 def test_a_paused_interview_goes_on(tmp_path):
