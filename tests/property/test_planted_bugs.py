@@ -34,7 +34,7 @@ def dropping_the_last_premise(monkeypatch):
 
 def citing_every_rule(monkeypatch):
     monkeypatch.setattr(
-        check, "cited_rules", lambda inquiry, verdict: (list(range(len(inquiry.model.rules))), True)
+        check, "cited_rules", lambda inquiry, *_: (list(range(len(inquiry.model.rules))), True)
     )
 
 
