@@ -8,11 +8,12 @@ them may raise `Undecidable`, or a `LimitError`.
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._ground.terms import MISORDERED
 from asp_policy._reason.engine import Engine
+from asp_policy._reason.entries import Entries
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.minimal_sets import cited_facts, cited_rules
 from asp_policy._reason.problem import Question
 from asp_policy._reason.search import Unproved, run_all, search
-from asp_policy._reason.verdicts import Entries, verdict_of
+from asp_policy._reason.verdicts import verdict_of
 from asp_policy._reason.witnesses import as_cell, write_output
 from asp_policy._reason.worlds import Condition, World, Worlds, some_world
 

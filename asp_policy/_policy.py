@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
@@ -137,9 +138,8 @@ class Policy:
                 inquiry = Inquiry(
                     engine, engine.claim(claim, given), engine.reader.read(facts, budget), budget
                 )
-                verdict = verdict_of(inquiry)
-                self._entries.consider(claim, given, inquiry)
-                return verdict
+                verdict: Verdict | None = self._entries.answer(claim, given, facts, inquiry)
+                return verdict_of(inquiry) if verdict is None else verdict
         except (Undecidable, LimitError, MemoryError):
             return Verdict.UNDECIDED
 
@@ -158,15 +158,45 @@ class Policy:
         with self._engine.budget(timeout) as budget:
             return checked(self._engine, claim, facts, given, budget, thorough)
 
-    @guarded
     def decide(
         self, facts: object = None, given: str | None = None, timeout: float | None = None
     ) -> DecideResult:
         """Works out every output, as far as the facts settle it."""
+        try:
+            result: DecideResult | None = self._entries.deciding[given](facts)
+            if result is not None and (timeout is None or (type(timeout) in (int, float) and timeout > 0)):
+                return result
+        except Exception:  # as in `verdict`
+            pass
+        return self._decide(facts, given, timeout)
+
+    @guarded
+    def _decide(self, facts: object, given: str | None, timeout: float | None) -> DecideResult:
         from asp_policy._queries.decide import decided
 
         with self._engine.budget(timeout) as budget:
-            return decided(self._engine, facts, given, budget)
+            return decided(self._engine, facts, given, budget, self._entries)
+
+    @guarded
+    def prepare(
+        self, *claims: str, given: str | None = None, rows: int = 4, timeout: float | None = None
+    ) -> bool:
+        """Grounds and compiles now, so that no query waits for that. False if a limit cut it short.
+
+        With no claim, it prepares each `bool` output and `decide`. Tables may have up to `rows` rows.
+        """
+        if type(rows) is not int or rows < 0:
+            raise error("usage", f"`rows` must be a whole number from 0 up, not {rows!r}")
+        engine = self._engine
+        for claim in claims:
+            engine.claim(claim, given)
+        flags = [name for name, output in engine.model.outputs.items() if output.type.kind == "bool"]
+        try:
+            with engine.budget(timeout) as budget:
+                self._entries.prepare(claims or [None, *flags], given, rows, budget)
+        except (LimitError, MemoryError):
+            return False
+        return True
 
     # Finding a case
 
@@ -328,7 +358,7 @@ class Policy:
 def policy_of(model: Model | Program, budget: Budget, compiled: bool = True) -> Policy:
     policy = object.__new__(Policy)
     policy._engine = Engine(model, budget, bool(compiled))
-    policy._entries = Entries(policy._engine)
+    policy._entries = Entries(policy._engine, partial(DecideResult, "ok"))
     policy._entry_for = policy._entries.by_claim
     return policy
 

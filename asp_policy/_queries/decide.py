@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -18,6 +20,7 @@ from asp_policy._model.slots import SOME_ROW
 from asp_policy._model.values import write_value
 from asp_policy._queries.results import DecideResult, with_facts
 from asp_policy._reason.engine import Engine
+from asp_policy._reason.entries import Entries
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import influential, missing_for_breaks, unknowns_under
 from asp_policy._reason.verdicts import (
@@ -157,19 +160,30 @@ def _place_in(declared: Type) -> Any:
     return declared.members.index if declared.members else None
 
 
-def decided(engine: Engine, facts: object, given: str | None, budget: Budget) -> DecideResult:
-    """`decide`, from a user's arguments."""
+def decided(
+    engine: Engine, facts: object, given: str | None, budget: Budget, entries: Entries | None = None
+) -> DecideResult:
+    """`decide`, from a user's arguments. With `entries`, it counts toward compiling one."""
     question = engine.question(None, given, tuple(engine.model.outputs))
     blank = DecideResult("undecided", given, identity(engine.model))
+    by_entry = partial(entries.answer, None, given, facts) if entries else None
     return with_facts(
-        engine, facts, budget, blank, lambda known: decide(Inquiry(engine, question, known, budget), blank)
+        engine,
+        facts,
+        budget,
+        blank,
+        lambda known: decide(Inquiry(engine, question, known, budget), blank, by_entry),
     )
 
 
-def decide(inquiry: Inquiry, blank: DecideResult) -> DecideResult:
+def decide(
+    inquiry: Inquiry, blank: DecideResult, by_entry: Callable[[Inquiry], DecideResult | None] | None = None
+) -> DecideResult:
     """`blank` is the `undecided` result for this query."""
     outputs: dict[str, dict[str, Any]] = {}
     try:
+        if by_entry and (result := by_entry(inquiry)) is not None:
+            return result
         if (settled := settled_by_code(inquiry)) is not None:
             return DecideResult("ok", blank.given, blank.policy, settled)
         return _decide(inquiry, blank, outputs)

@@ -109,6 +109,12 @@ class Code:
         """Whether a root holds in some completion of the values. None if that takes a solver."""
         return root == TRUE if root in (TRUE, FALSE) else CodeSearch(self, root, values, budget).possible()
 
+    def unwritten(self, roots: Iterable[int]) -> list[int]:
+        """The literals that `possible` may need for these roots, and for which `surely` has no code yet."""
+        wanted = [root for root in roots if root not in (TRUE, FALSE)]
+        wanted += [-root for root in wanted if self.aim(root).undirected]
+        return [literal for literal in dict.fromkeys(wanted) if literal not in self._tests]
+
     def surely(self, literal: int, budget: Budget) -> Test:
         if literal not in self._tests:
             with collector_paused():

@@ -1,4 +1,4 @@
-"""One function from a user's complete facts to a verdict, with the checks on them written in line.
+"""One function from a user's complete facts to a verdict or the outputs, with their checks written in line.
 
 It knows the plainest spelling of each type, and hands any other to that type's reader. It returns None,
 or raises, wherever the general path is needed, and that path then says what is wrong.
@@ -16,29 +16,67 @@ from typing import Any, TypeAlias
 
 from asp_policy._backends.python import ExpressionWriter, Function
 from asp_policy._base.limits import Budget, collector_paused
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._ground.relations import Text, Value
 from asp_policy._model.facts import number_range, scalar_reader
-from asp_policy._model.model import Model, Type
+from asp_policy._model.model import Model, Type, identity
 from asp_policy._model.paths import Paths
 from asp_policy._model.slots import Slot, none_number
 from asp_policy._model.values import EPOCH
+from asp_policy._model.verdicts import Verdict
+from asp_policy._reason.output_code import OutputWriter
 from asp_policy._reason.problem import Problem
 
 Entry: TypeAlias = Callable[[Any], Any]
 
 
 @collector_paused()
-def entry_for(
-    model: Model, problem: Problem, shape: Mapping[str, int], answers: Sequence[object], budget: Budget
-) -> Entry:
-    """`shape` is each table's number of rows. `answers` are what to return if the claim holds, and if not."""
+def verdict_entry(model: Model, problem: Problem, shape: Mapping[str, int], budget: Budget) -> Entry:
+    """`shape` is each table's number of rows."""
     source = Function("facts")
     _Reading(model, problem, source).facts(shape)
     world, holds = ExpressionWriter(problem.circuit, source, budget, exact=True).write(
         [problem.world, problem.holds]
     )
-    valid, invalid = map(source.constant, answers)
+    valid, invalid = map(source.constant, (Verdict.VALID, Verdict.INVALID))
     source.add(f"if {holds}: return {valid}", f"if {world}: return {invalid}")
     return source.function()
+
+
+@collector_paused()
+def decide_entry(
+    model: Model,
+    problem: Problem,
+    shape: Mapping[str, int],
+    settled: Callable[..., object],
+    given: str | None,
+    budget: Budget,
+) -> Entry:
+    """It calls `settled` with `given`, the policy's identity and the outputs."""
+    source = Function("facts")
+    reading = _Reading(model, problem, source)
+    reading.facts(shape)
+    rows = [row for some in problem.rows.values() for row in some]
+    if any(row.many for row in rows):
+        raise Undecidable("has an output with no end of atoms")
+    if any(_has_text(row.args) for row in rows):
+        reading.texts_once()
+    keys = [problem.world, *problem.output_roots]
+    texts = ExpressionWriter(problem.circuit, source, budget, exact=True).write(keys)
+    source.add(f"if not {texts[0]}: return")
+    writer = OutputWriter(source, dict(zip(keys, texts, strict=True)))
+    constant, outputs = source.constant, []
+    for at, (name, some) in enumerate(problem.rows.items()):
+        budget.check()
+        writer.write(f"o{at}", model.outputs[name].type, some)
+        outputs.append(f"{constant(name)}:{{{constant('settled')}:True,{constant('value')}:o{at}}}")
+    arguments = f"{constant(given)},{constant(identity(model))}.copy(),{{{','.join(outputs)}}}"
+    source.add(f"return {constant(settled)}({arguments})")
+    return source.function()
+
+
+def _has_text(value: Value) -> bool:
+    return type(value) is Text or (type(value) is tuple and any(map(_has_text, value)))
 
 
 def by_shape(tables: Sequence[str], entries: Mapping[Any, Entry]) -> Entry:
@@ -113,7 +151,7 @@ class _Reading:
         source, kind = self._source, declared.kind
         if declared.optional:
             if kind == "string":
-                self._texts_once()
+                self.texts_once()
             with source.block(f"if {x} is not None:"):
                 self._scalar(x, name, replace(declared, optional=False))
             source.add(f"else: {x} = {source.number(none_number(declared))}")
@@ -125,7 +163,7 @@ class _Reading:
             numbers = self._tool(declared, lambda: {m: at for at, m in enumerate(declared.members)})
             source.add(f"{x} = {numbers}[{x} if type({x}) is str and {x} in {numbers} else {read}({x})]")
         elif kind == "string":
-            self._texts_once()
+            self.texts_once()
             source.add(f"{x} = texts.setdefault({read}({x}), len(texts))")
         elif kind in ("datetime", "rational"):
             source.add(f"{x} = {read}({x})")
@@ -134,7 +172,7 @@ class _Reading:
             low, high = map(source.number, number_range(declared))
             source.add(f"if {x} < {low} or {x} > {high}: return")
 
-    def _texts_once(self) -> None:
+    def texts_once(self) -> None:
         if not self._texts:
             self._source.add(f"texts = {self._source.constant(self._problem.strings)}.copy()")
             self._texts = True

@@ -2,37 +2,30 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from asp_policy._base.errors import Diagnostic, LimitError, PolicyError
+from asp_policy._base.errors import Diagnostic, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._ground.grounding import Break
 from asp_policy._model.model import Model, describe_rule
 from asp_policy._model.slots import SOME_ROW, Slot
 from asp_policy._model.verdicts import Verdict, verdict_from
-from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Problem
 from asp_policy._reason.view import View, independent_parts
 
 if TYPE_CHECKING:
     from asp_policy._reason.compiled import Code
-    from asp_policy._reason.entry import Entry
 
 
 # Compiling costs some tens of queries, so a question that is asked once is not worth it.
 ASKED_BEFORE_COMPILING = 1
 
 _SECONDS_PER_NODE = 2e-4  # several times what it takes
-_SECONDS_PER_CELL = 1e-3
-_MOST_ENTRIES = 500
-_MOST_CELLS = 5000  # of the facts that one entry reads
-_MOST_SIZE = 300_000  # nodes and cells in all the entries; once it is reached, no more are added
-_ROOM = 400_000  # for grounding a long table's cells as variables
+_LARGE = 10_000  # nodes, for which compiling is a wait that a caller would notice
 
 
 def is_due(problem: Problem, use: str, budget: Budget, at_once: bool = False) -> bool:
@@ -40,12 +33,16 @@ def is_due(problem: Problem, use: str, budget: Budget, at_once: bool = False) ->
     count: int = problem.memo.get(("asked", use), 0)
     if count > ASKED_BEFORE_COMPILING:
         return True
-    due = (at_once or count == ASKED_BEFORE_COMPILING) and _can_spare(problem, budget)
+    due = (at_once or count == ASKED_BEFORE_COMPILING) and can_spare(problem, budget)
     problem.memo["asked", use] = ASKED_BEFORE_COMPILING + 1 if due else min(count + 1, ASKED_BEFORE_COMPILING)
     return due
 
 
-def _can_spare(problem: Problem, budget: Budget) -> bool:
+def is_large(problem: Problem) -> bool:
+    return len(problem.nodes) > _LARGE
+
+
+def can_spare(problem: Problem, budget: Budget) -> bool:
     """Compiling must not use up the time of a query that the solver would have answered."""
     return budget.remaining() > len(problem.nodes) * _SECONDS_PER_NODE
 
@@ -72,61 +69,30 @@ def compiled_verdict(inquiry: Inquiry) -> Verdict | None:
     if (code := code_of(inquiry)) is None:
         return None
     problem, values, budget = inquiry.view.problem, inquiry.view.values, inquiry.budget
+    if is_large(problem) and problem.plain and (unwritten := code.unwritten(problem.outcomes.values())):
+        code.surely(unwritten[0], budget)  # each query writes one function, so that none waits for them all
+        if len(unwritten) > 1:
+            return None
     return verdict_from(lambda outcome: code.possible(problem.outcomes[outcome], values, budget))
 
 
-class Entries:
-    """For each claim and `given` that is asked often: one function from complete facts to a verdict."""
+def prepare(inquiry: Inquiry) -> None:
+    """Does now what queries with unknowns would: compiles their code, or else loads a solver."""
+    from asp_policy._reason.compiled import code_for, sweep_for
 
-    def __init__(self, engine: Engine) -> None:
-        self.by_claim: dict[str, dict[str | None, Entry]] = {}
-        self._engine = engine
-        self._shapes: dict[tuple[str, str | None], dict[tuple[int, ...], Entry]] = {}
-        self._asked: Counter[tuple[str, str | None, tuple[int, ...]]] = Counter()
-        self._size = 0
-
-    def consider(self, claim: str, given: str | None, inquiry: Inquiry) -> None:
-        """Takes note of a query that came by the general path."""
-        engine, facts = self._engine, inquiry.facts
-        if not engine.compiled or len(facts) < len(engine.model.inputs):
-            return
-        tables: list[Any] = [facts[name] for name in engine.program.tables]
-        shape = tuple(map(len, tables))
-        if len(self._asked) > _MOST_ENTRIES:
-            self._asked, self._shapes, self._size = Counter(), {}, 0
-            self.by_claim.clear()
-        self._asked[claim, given, shape] += 1
-        if self._asked[claim, given, shape] != ASKED_BEFORE_COMPILING + 1:
-            return
-        cells = len(facts) + sum(len(rows) * len(rows[0]) for rows in tables if rows)
-        budget = inquiry.budget
-        if not _can_spare(inquiry.view.problem, budget) or budget.remaining() < cells * _SECONDS_PER_CELL:
-            self._asked[claim, given, shape] -= 1
-        elif cells <= _MOST_CELLS and self._size < _MOST_SIZE:
-            with suppress(LimitError, Undecidable):
-                self._add(claim, given, shape, cells, inquiry)
-
-    def _add(
-        self, claim: str, given: str | None, shape: tuple[int, ...], cells: int, inquiry: Inquiry
-    ) -> None:
-        from asp_policy._reason.compiled import code_for
-        from asp_policy._reason.entry import by_paths, by_shape, entry_for
-
-        engine, budget = self._engine, inquiry.budget
-        tables = engine.program.tables
-        posed = engine.pose_for_any(inquiry.question, inquiry.facts, budget, _ROOM)
-        if posed is None or code_for(posed.problem) is None:
-            return
-        lengths = dict(zip(tables, shape, strict=True))
-        entry = entry_for(engine.model, posed.problem, lengths, (Verdict.VALID, Verdict.INVALID), budget)
-        self._size += len(posed.problem.nodes) + cells
-        if tables:
-            shapes = self._shapes.setdefault((claim, given), {})
-            shapes[shape] = entry
-            entry = by_shape(tables, shapes)
-        if (paths := engine.reader.paths).any:
-            entry = by_paths(paths, entry)
-        self.by_claim.setdefault(claim, {})[given] = entry
+    problem, budget = inquiry.view.problem, inquiry.budget
+    code = code_for(problem) if inquiry.engine.compiled else None
+    if code is None:
+        if inquiry.question.claim:
+            inquiry.view.warm_up()
+        return
+    if inquiry.question.claim:
+        for literal in code.unwritten(problem.outcomes.values()):
+            budget.check()
+            code.surely(literal, budget)
+    else:
+        sweep_for(problem.memo, problem.circuit, problem.nodes, budget)
+    problem.memo["asked", "verdict"] = ASKED_BEFORE_COMPILING + 1
 
 
 def verdict_of(inquiry: Inquiry) -> Verdict:

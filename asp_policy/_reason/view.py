@@ -231,6 +231,11 @@ class View:
         """Values for the variables of `rest` that leave no answer set, given that there is a world."""
         return unsatisfiable_completion(self.rest, self.budget) if self.may_be_unsatisfiable else None
 
+    def warm_up(self) -> None:
+        """Loads the solver that later queries borrow, if they will."""
+        if self.warm:
+            self._give_back(self._borrow())
+
     def _borrow(self) -> Solver:
         """A solver that an exception interrupts is never given back."""
         try:

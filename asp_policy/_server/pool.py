@@ -33,6 +33,7 @@ _PRELOADED = [
     "asp_policy._queries.decide",
     "asp_policy._queries.solve",
     "asp_policy._reason.compiled",
+    "asp_policy._reason.entry",
     "clingo",
     "lark",
     "z3",
@@ -157,6 +158,7 @@ class Pool:
     _busy: dict[Process, _Task] = field(default_factory=dict)
     _waiting: deque[_Task] = field(default_factory=deque)
     _waiting_slow: deque[_Task] = field(default_factory=deque)
+    _reserved: dict[_Task, Process] = field(default_factory=dict)  # those that wait for one worker
     _retries: list[_Task] = field(default_factory=list)
     _launches: set[asyncio.Task[None]] = field(default_factory=set)
     _timer: asyncio.TimerHandle | None = None
@@ -202,6 +204,30 @@ class Pool:
             self._tick()
         return result
 
+    async def on_each(self, method: str, name: str, argument: object, together: bool) -> None:
+        """Has each present worker that is not slow run a task, and ignores what comes of it.
+
+        Unless they run it `together`, they take turns, and the others go on answering.
+        """
+        workers = [*self._idle, *(process for process, task in self._busy.items() if not task.slow)]
+        for group in [workers] if together else [[process] for process in workers]:
+            await asyncio.gather(*(self._on(process, method, name, argument) for process in group))
+
+    async def _on(self, process: Process, method: str, name: str, argument: object) -> None:
+        result = asyncio.get_running_loop().create_future()
+        task = _Task(method, name, None, argument, lambda: False, result, monotonic(), retried=True)
+        self._reserved[task] = process
+        try:
+            self._assign()
+            if self._timer is None:
+                self._tick()
+            while not result.done() and (process in self._idle or process in self._busy):
+                await asyncio.wait([result], timeout=_TICK)
+        finally:
+            self._reserved.pop(task, None)
+            if not result.cancel():
+                result.exception()
+
     def close(self) -> None:
         self._closed = True
         for task in self._busy.values():
@@ -214,18 +240,23 @@ class Pool:
             held.clear()
 
     def _assign(self) -> None:
+        for reserved, process in list(self._reserved.items()):
+            if process in self._idle:
+                del self._reserved[reserved], self._idle[process]
+                self._begin(process, reserved)
         while self._idle and (task := self._next()):
-            if task.result.done():
-                continue
-            process = self._idle.popitem()[0]
-            self._busy[process] = task
-            self._slow += task.slow
-            task.since, task.seconds, task.allowance = monotonic(), self.seconds, _GRACE
-            task.cpu_before = pickled = None
-            if task.name is not None and task.pickled and process.holds.get(task.name) is not task.pickled:
-                pickled = process.holds[task.name] = task.pickled
-                task.allowance += len(pickled) / 200_000  # for loading it, at a low rate in bytes a second
-            process.send((task.method, task.name, pickled, task.argument))
+            if not task.result.done():
+                self._begin(self._idle.popitem()[0], task)
+
+    def _begin(self, process: Process, task: _Task) -> None:
+        self._busy[process] = task
+        self._slow += task.slow
+        task.since, task.seconds, task.allowance = monotonic(), self.seconds, _GRACE
+        task.cpu_before = pickled = None
+        if task.name is not None and task.pickled and process.holds.get(task.name) is not task.pickled:
+            pickled = process.holds[task.name] = task.pickled
+            task.allowance += len(pickled) / 200_000  # for loading it, at a low rate in bytes a second
+        process.send((task.method, task.name, pickled, task.argument))
 
     def _next(self) -> _Task | None:
         if self._waiting_slow and self._slow < self.max_slow:

@@ -25,7 +25,7 @@ from asp_policy._model.model import Model
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Pool
 from asp_policy._server.queries import ServerSettings
-from asp_policy._server.worker import LOAD, Loaded, attempt_load, objection_to
+from asp_policy._server.worker import LOAD, PREPARE, Loaded, attempt_load, objection_to
 
 _POLL = 0.1
 _STILL = 0.5  # seconds without a change, before files are read
@@ -72,7 +72,7 @@ class Served:
         """Asks for a reload of the files as they are now, however they were written."""
         self._confirmed = states_of(self._paths)
 
-    async def watch(self, loader: Pool) -> None:
+    async def watch(self, loader: Pool, workers: Pool) -> None:
         # A file may have changed between the first load and this first look, so the texts are compared.
         seen = await asyncio.to_thread(self._look)
         unchanged = await asyncio.to_thread(_still_there, self.version.texts)
@@ -84,7 +84,7 @@ class Served:
                 seen, due = states, monotonic() + _STILL
             elif self._confirmed if due is None else monotonic() >= due:
                 try:
-                    due = await self._reload(loader, seen)
+                    due = await self._reload(loader, workers, seen)
                 except Exception as failure:
                     self._refuse(failure if isinstance(failure, PolicyError) else internal_error(failure))
                     due = monotonic() + _RETRY
@@ -98,7 +98,7 @@ class Served:
         self._renames.among(states)
         return states
 
-    async def _reload(self, loader: Pool, seen: FileStates) -> float | None:
+    async def _reload(self, loader: Pool, workers: Pool, seen: FileStates) -> float | None:
         """Says when to try again, if the files changed meanwhile."""
         confirmed = self._confirmed
         if self._settings.require_signoff and self.objection is None:
@@ -121,6 +121,8 @@ class Served:
         except PolicyError as problem:
             self._refuse(problem)
             return None
+        if version.model.digest != self.version.model.digest:
+            await workers.on_each(PREPARE, self.name, version.pickled, together=False)
         self._adopt(version)
         return None
 

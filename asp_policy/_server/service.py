@@ -16,6 +16,7 @@ from asp_policy._server.metrics import Metrics
 from asp_policy._server.pool import Killed, Pool
 from asp_policy._server.queries import HttpError, HttpReply, ServerSettings, cut_short
 from asp_policy._server.reloading import Renames, Served, Version
+from asp_policy._server.worker import PREPARE
 
 
 class Service:
@@ -47,7 +48,12 @@ class Service:
 
     async def start(self) -> None:
         await self._solving.start()
-        self._watchers = [asyncio.create_task(one.watch(self._loading)) for one in self.policies.values()]
+        for served in self.policies.values():
+            await self._solving.on_each(PREPARE, served.name, served.version.pickled, together=True)
+        self._watchers = [
+            asyncio.create_task(served.watch(self._loading, self._solving))
+            for served in self.policies.values()
+        ]
 
     def reload(self) -> None:
         for served in self.policies.values():

@@ -24,7 +24,7 @@ from asp_policy._policy import Policy, policy_of
 from asp_policy._server.queries import NeedsModel, Queries, ServerSettings
 from asp_policy._syntax.includes import survey
 
-LOAD = "load"  # the one task that is no query
+LOAD, PREPARE = "load", "prepare"  # the tasks that are no query
 READY, DONE, DEADLINE = range(3)  # what a worker says, each with one value
 
 
@@ -35,23 +35,41 @@ def work(connection: socket.socket, settings: ServerSettings, may_wait: bool) ->
     tasks = connection.makefile("rb")
     queries = Queries(settings, may_wait, lambda seconds: connection.sendall(framed((DEADLINE, seconds))))
     policies: dict[str, Policy] = {}
+    prepared: dict[str, tuple[bytes, Policy]] = {}  # until the first query of that version
     with suppress(OSError, EOFError):
         connection.sendall(framed((READY, None)))
         while True:
             method, name, pickled, argument = receive(tasks)
-            if pickled is not None:  # it has loaded once before, and the server watches the clock
-                budget = Budget(1e9, settings.memory_mb)
-                policies[name] = policy_of(pickle.loads(pickled), budget, settings.compiled)
+            if pickled is not None:
+                is_prepared = name in prepared and prepared[name][0] == pickled
+                policies[name] = prepared.pop(name)[1] if is_prepared else _unpickled(pickled, settings)
             result: Any
             try:
                 if method == LOAD:
                     result = attempt_load(argument, settings)
+                elif method == PREPARE:
+                    policy = _unpickled(argument, settings)
+                    prepared[name] = argument, policy
+                    result = _prepare(policy, settings)
                 else:
                     result = tuple(queries.reply(method, None if name is None else policies[name], argument))
             except NeedsModel:
                 result = None
             connection.sendall(framed((DONE, result)))
     os._exit(0)
+
+
+def _unpickled(pickled: bytes, settings: ServerSettings) -> Policy:
+    """It has loaded once before, and the server watches the clock."""
+    return policy_of(pickle.loads(pickled), Budget(1e9, settings.memory_mb), settings.compiled)
+
+
+def _prepare(policy: Policy, settings: ServerSettings) -> bool:
+    """It stops well within a task's limit, at which the worker would be killed."""
+    try:
+        return policy.prepare(timeout=settings.timeout / 2)
+    except PolicyError:  # a query will meet the same, and report it
+        return False
 
 
 def _end_with_the_server() -> None:

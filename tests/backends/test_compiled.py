@@ -9,6 +9,7 @@ from collections import OrderedDict, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -204,7 +205,7 @@ def test_a_long_table_is_compiled_once_its_length_recurs():
 
 
 def test_the_code_that_is_kept_has_a_bound(monkeypatch):
-    monkeypatch.setattr("asp_policy._reason.verdicts._MOST_SIZE", 100)
+    monkeypatch.setattr("asp_policy._reason.entries._MOST_SIZE", 100)
     policy = Policy.parse("%@ input n: int")
     for bound in range(100):
         assert {policy.verdict(f"n < {bound}", {"n": 50}) == "valid" for _ in range(3)} == {bound > 50}
@@ -271,3 +272,107 @@ def test_a_query_with_little_time_does_not_pay_for_compiling(generated, monkeypa
     assert generated == []
     assert policy.verdict(CLAIM, facts, timeout=1000) == expected_verdict(10, facts)
     assert policy._entry_for[CLAIM][None](facts) == expected_verdict(10, facts)
+
+
+EVERY_OUTPUT = """
+%@ input n: int -2000..2000
+%@ input price: money(EUR)
+%@ input day: date
+%@ input moment: datetime
+%@ input code: optional string
+%@ output flag: bool
+%@ output whole: int ..1000
+%@ output amount: money(EUR)
+%@ output fine: number(6)
+%@ output third: number
+%@ output due: date
+%@ output later: datetime
+%@ output label: string
+%@ output tier: enum(gold, basic)
+%@ output marks: set(odd, large, even)
+%@ output codes: set(string)
+%@ output fixed: table(step: int, kind: enum(a, b))
+%@ output lines: table(step: int, cost: money(EUR), code: string)
+flag :- n(N), N > 0.
+whole(N) :- n(N), N != 3.
+amount(P * N) :- price(P), n(N).
+fine(P / 100) :- price(P).
+third(N / 3.0) :- n(N).
+due(D + N) :- day(D), n(N).
+later(M + N) :- moment(M), n(N).
+label(C) :- code(C).
+label("none") :- not code(_).
+tier(gold) :- flag.
+marks(odd) :- n(N), N \\ 2 != 0.
+marks(even) :- n(N), N \\ 2 = 0.
+marks(large) :- n(N), N > 5.
+codes(C) :- code(C).
+codes("m") :- flag.
+fixed(S, (b; a)) :- S = (10; 2), n(N), N > S.
+lines(S, P * S, C) :- S = (2; 1), price(P), code(C).
+"""
+
+
+def test_decide_writes_every_type_as_the_solver_does():
+    on, off = both(EVERY_OUTPUT)
+    assert on.prepare()
+    for n, price, code in product([-7, 0, 3, 12, 1001], ["0.05", -1, "123.40"], [None, "m", "z"]):
+        facts = {"n": n, "price": price, "day": "2026-01-31", "moment": "2026-01-31T09:00:00Z", "code": code}
+        assert repr(outcome(on.decide, facts)) == repr(outcome(off.decide, facts))
+        assert (on._entries.deciding[None](facts) is None) == (n > 1000)  # a fault, for the general path
+
+
+def test_results_of_decide_share_nothing():
+    policy = Policy.parse(EVERY_OUTPUT)
+    policy.prepare()
+    facts = {"n": 12, "price": 1, "day": "2026-01-31", "moment": "2026-01-31T09:00:00Z", "code": "a"}
+    result = policy.decide(facts)
+    before = result.to_dict()
+    for part in result.policy, result.outputs["fixed"]["value"][0], result.outputs["marks"]["value"]:
+        part.clear()
+    assert policy.decide(facts).to_dict() == before
+    assert "timeout" in outcome(policy.decide, facts, timeout=0)
+    assert "claim is needed" in outcome(policy.verdict, None, facts)
+
+
+def test_a_long_sum_compiles():
+    policy = Policy.parse(
+        "%@ input lines: table(amount: int 0..)\n%@ output total: int\n"
+        "total(T) :- T = #sum { A,R : lines(R,A) }."
+    )
+    facts = {"lines": [{"amount": 2}] * 4000}
+    assert [policy.decide(facts).outputs["total"]["value"] for _ in range(3)] == [8000] * 3
+    assert policy._entries.deciding[None](facts) is not None
+
+
+def test_a_prepared_policy_neither_grounds_nor_compiles(generated, monkeypatch):
+    on, off = both((RULES / "mortgage.lp").read_text("utf-8"))
+    kinds = "valid", "invalid", "open"
+    given = [json.loads((RULES / f"mortgage.{kind}.json").read_text("utf-8")) for kind in kinds]
+    given += [given[0] | {"debts": given[0]["debts"][:1] * rows} for rows in range(5)]
+    expected = [(off.verdict("approved", facts), off.decide(facts)) for facts in given]
+    assert on.prepare()
+    generated.clear()
+    monkeypatch.setattr(on._engine, "_attempt", lambda *_: pytest.fail("it was grounded again"))
+    assert [(on.verdict("approved", facts), on.decide(facts)) for facts in given * 2] == expected * 2
+    assert generated == []
+
+
+def test_preparing_checks_its_arguments_and_stops_at_a_limit():
+    policy, facts = Policy.parse(policy_text(10)), cases(0.0)[0]
+    assert "aproved" in outcome(policy.prepare, "aproved")
+    assert "rows" in outcome(policy.prepare, rows=-1)
+    assert policy.prepare(CLAIM, timeout=1e-9) is False
+    assert policy.prepare(CLAIM) is True
+    assert policy._entry_for[CLAIM][None](facts) == expected_verdict(10, facts)
+    assert Policy.parse("%@ input n: int 0..\n%@ output ok: bool\np(1..N) :- n(N).\nok :- p(100).").prepare()
+
+
+def test_a_query_of_a_large_policy_writes_one_function_at_most(generated, monkeypatch):
+    monkeypatch.setattr("asp_policy._reason.verdicts._LARGE", 10)
+    policy, written = Policy.parse(policy_text(10)), []
+    for facts in cases(0.0)[:3] + cases(0.3)[:12]:
+        generated.clear()
+        assert policy.verdict(CLAIM, facts) == expected_verdict(10, facts)
+        written.append(sum(line.startswith("def ") for line in generated))
+    assert written[:3] == [1, 0, 0] and max(written) == 1 and written[-1] == 0

@@ -14,6 +14,7 @@ from tests.oracle.smt import Smt
 
 QUESTIONS, CASES = 5, 20
 _EXPLAINED = 0.25  # the share of queries that ask `check`, and not `verdict` alone
+_PREPARED = 0.25  # the share of policies that are compiled beforehand
 
 
 @contextmanager
@@ -36,8 +37,11 @@ def compare_paths(seed, rng, report, small_oracle, attempt):
         return verdict
 
     with compiling_at_once(), patch.object(verdicts, "compiled_verdict", counted):
-        for _ in range(QUESTIONS):
+        if rng.random() < _PREPARED:
+            on.prepare(rows=1)
+        for number in range(QUESTIONS):
             question = random_query(rng, oracle, tries=1)
+            question = question if number else replace(question, claim=None)
             for _ in range(CASES):
                 facts = (
                     random_query(rng, oracle, tries=1).facts if rng.random() < 0.6 else oracle.assignment(rng)
@@ -48,11 +52,14 @@ def compare_paths(seed, rng, report, small_oracle, attempt):
                 method = "decide" if not query.claim else "check" if rng.random() < _EXPLAINED else "verdict"
                 if method == "verdict":
                     report.counts["verdicts by an entry"] += _has_entry(on, asked)
+                elif method == "decide":
+                    report.counts["outputs by an entry"] += _has_entry(on, asked)
                 result, expected = (attempt(_caller(policy, method, asked)) for policy in (on, off))
                 if any("time limit" in (side.get("reason") or "") for side in (result, expected)):
                     report.counts["not compared: out of time"] += 1
                     continue
-                found = [] if result == expected else [f"with the solver alone it is {expected}"]
+                # As text, since Python takes 1, 1.0 and True for equal, and keys in any order.
+                found = [] if repr(result) == repr(expected) else [f"with the solver alone it is {expected}"]
                 report.record(seed, spec.text, asked, {"minimal": True} | result, found, method)
     return report
 
@@ -65,6 +72,7 @@ def _caller(policy, method, asked):
 
 def _has_entry(policy, asked):
     try:
-        return policy._entry_for[asked["claim"]][asked["given"]](asked["facts"]) is not None
+        entries = policy._entry_for[asked["claim"]] if "claim" in asked else policy._entries.deciding
+        return entries[asked["given"]](asked["facts"]) is not None
     except Exception:
         return False

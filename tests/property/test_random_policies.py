@@ -32,6 +32,7 @@ def test_the_compiled_path_changes_no_result(chunk):
     report = run_policies("compiled", [f"{chunk}/{index}" for index in range(10)])
     assert not report.disagreements, "\n\n".join(report.disagreements[:3])
     assert report.counts["verdicts by an entry"] and report.counts["verdicts by the three-valued pass"]
+    assert report.counts["outputs by an entry"]
 
 
 @pytest.mark.parametrize("program", tricky_programs(), ids=lambda program: program[:40])

@@ -126,3 +126,14 @@ def test_closing_cuts_short_what_runs_and_refuses_what_waits(run):
         assert waiting.exception().diagnostics[0].code == "stopping"
 
     run(scenario)
+
+
+def test_a_task_for_each_worker_waits_its_turn_and_outlives_a_death(run):
+    async def scenario(submit, pool):
+        script, query = ["answer"], submit("answer")
+        await pool.on_each("", "p", script, together=False)
+        assert script == [] and await query == b"1"
+        await pool.on_each("", "p", ["die"], together=True)
+        assert await submit("answer") == b"1"
+
+    run(scenario)

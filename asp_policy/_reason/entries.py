@@ -1,0 +1,138 @@
+"""Keeps the entries of a policy, and decides when to compile one: as a question recurs, or beforehand."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._model.model import Facts
+from asp_policy._model.slots import blank_tables
+from asp_policy._reason import verdicts
+from asp_policy._reason.engine import Engine
+from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.problem import Question
+
+if TYPE_CHECKING:
+    from asp_policy._reason.entry import Entry
+
+_SECONDS_PER_CELL = 1e-3
+_MOST_ENTRIES = 500
+_MOST_CELLS = 5000  # of the facts that one entry reads
+_MOST_SIZE = 300_000  # nodes and cells in all the entries; once it is reached, no more are added
+_ROOM = 400_000  # for grounding a long table's cells as variables
+_MOST_PREPARED = 100  # combinations of a question and a shape, which the engine's cache must hold
+
+
+class Use(NamedTuple):
+    claim: str | None  # None for `decide`
+    given: str | None
+    shape: tuple[int, ...]  # each table's number of rows
+
+
+class Entries:
+    """For each question that is asked often: one function from complete facts to its answer.
+
+    `settled` makes the result of `decide` from `given`, the policy's identity and the outputs.
+    """
+
+    def __init__(self, engine: Engine, settled: Callable[..., object]) -> None:
+        self.by_claim: dict[str, dict[str | None, Entry]] = {}  # and then by `given`
+        self.deciding: dict[str | None, Entry] = {}  # by `given`
+        self._engine = engine
+        self._settled = settled
+        self._shapes: dict[tuple[str | None, str | None], dict[tuple[int, ...], Entry]] = {}
+        self._asked: Counter[Use] = Counter()
+        self._tried: set[Use] = set()
+        self._size = 0
+
+    def answer(self, claim: str | None, given: str | None, facts: object, inquiry: Inquiry) -> Any:
+        """Takes note of a query that came by the general path. If that earns it an entry, its answer."""
+        engine, known, budget = self._engine, inquiry.facts, inquiry.budget
+        if not engine.compiled or len(known) < len(engine.model.inputs):
+            return None
+        tables: list[Any] = [known[name] for name in engine.program.tables]
+        use = Use(claim, given, tuple(map(len, tables)))
+        if use in self._tried or any(None in row for rows in tables for row in rows):
+            return None
+        if len(self._asked) > _MOST_ENTRIES:
+            self._forget()
+        self._asked[use] += 1
+        problem = inquiry.view.problem
+        # For a large problem an entry costs no more than the solver would, and then no later query waits.
+        if self._asked[use] <= verdicts.ASKED_BEFORE_COMPILING and not verdicts.is_large(problem):
+            return None
+        if (
+            not verdicts.can_spare(problem, budget)
+            or budget.remaining() < self._cells(use) * _SECONDS_PER_CELL
+        ):
+            return None
+        self._tried.add(use)
+        # It gets half of the time, since the query may yet need the general path.
+        with Budget(budget.remaining() / 2, budget.memory_mb) as half, suppress(LimitError, Undecidable):
+            if entry := self._add(use, known, half):
+                with suppress(Exception):  # a form of the facts that only the general path reads
+                    return entry(facts)
+        return None
+
+    def prepare(self, claims: Sequence[str | None], given: str | None, rows: int, budget: Budget) -> None:
+        """Grounds and compiles for tables of up to `rows` rows, the shortest first. None is `decide`."""
+        engine = self._engine
+        tables = engine.program.tables
+        lengths = range(min(rows, _MOST_PREPARED) + 1)
+        shapes = (
+            s for most in lengths for s in product(range(most + 1), repeat=len(tables)) if most in (s or [0])
+        )
+        uses = (Use(claim, given, shape) for shape in shapes for claim in claims)
+        for _, use in zip(range(max(_MOST_PREPARED, len(claims))), uses, strict=False):
+            budget.check()
+            blank = blank_tables(engine.model, dict(zip(tables, use.shape, strict=True)))
+            with suppress(Undecidable):  # the facts shape its program, so nothing can be done without them
+                verdicts.prepare(Inquiry(engine, self._question(use), blank, budget))
+                if engine.compiled and use not in self._tried and self._add(use, blank, budget):
+                    self._tried.add(use)
+
+    def _question(self, use: Use) -> Question:
+        outputs = tuple(self._engine.model.outputs) if use.claim is None else ()
+        return self._engine.question(use.claim, use.given, outputs)
+
+    def _cells(self, use: Use) -> int:
+        inputs, tables = self._engine.model.inputs, self._engine.program.tables
+        sizes = zip(tables, use.shape, strict=True)
+        return len(inputs) + sum(rows * len(inputs[name].type.columns) for name, rows in sizes)
+
+    def _forget(self) -> None:
+        self._asked, self._tried, self._shapes, self._size = Counter(), set(), {}, 0
+        self.by_claim.clear()
+        self.deciding.clear()
+
+    def _add(self, use: Use, facts: Facts, budget: Budget) -> Entry | None:
+        from asp_policy._reason.compiled import code_for
+        from asp_policy._reason.entry import by_paths, by_shape, decide_entry, verdict_entry
+
+        if self._cells(use) > _MOST_CELLS or self._size >= _MOST_SIZE:
+            return None
+        engine, (claim, given, shape) = self._engine, use
+        tables = engine.program.tables
+        posed = engine.pose_for_any(self._question(use), facts, budget, _ROOM)
+        if posed is None or code_for(posed.problem) is None:
+            return None
+        lengths = dict(zip(tables, shape, strict=True))
+        if claim is None:
+            entry = decide_entry(engine.model, posed.problem, lengths, self._settled, given, budget)
+        else:
+            entry = verdict_entry(engine.model, posed.problem, lengths, budget)
+        self._size += len(posed.problem.nodes) + self._cells(use)
+        if tables:
+            shapes = self._shapes.setdefault((claim, given), {})
+            shapes[shape] = entry
+            entry = by_shape(tables, shapes)
+        if (paths := engine.reader.paths).any:
+            entry = by_paths(paths, entry)
+        (self.deciding if claim is None else self.by_claim.setdefault(claim, {}))[given] = entry
+        return entry
