@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
@@ -19,7 +18,7 @@ from asp_policy._model.loading import load_model, parse_model
 from asp_policy._model.model import Model, identity
 from asp_policy._model.program import Program
 from asp_policy._model.verdicts import Verdict
-from asp_policy._queries.results import CheckResult, DecideResult, with_facts
+from asp_policy._queries.results import CheckResult, DecideResult, settled_result, with_facts
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -358,7 +357,7 @@ class Policy:
 def policy_of(model: Model | Program, budget: Budget, compiled: bool = True) -> Policy:
     policy = object.__new__(Policy)
     policy._engine = Engine(model, budget, bool(compiled))
-    policy._entries = Entries(policy._engine, partial(DecideResult, "ok"))
+    policy._entries = Entries(policy._engine, settled_result)
     policy._entry_for = policy._entries.by_claim
     return policy
 

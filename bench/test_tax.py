@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from functools import partial
 from statistics import median
 from time import perf_counter
 
@@ -19,6 +20,7 @@ RATIOS = [
     for claim in CLAIMS
     for which, target in (("median", 0.5), ("slowest", 3))
 ]
+RATIOS.append(Ratio("`decide` / `verdict`, tax", ("tax", "decide"), ("tax", "verdict"), 2))
 
 
 def atoms(facts):
@@ -54,3 +56,12 @@ def test_check(claim, figures, capsys):
     figures[claim, "median"], figures[claim, "slowest"] = median(seconds), max(seconds)
     with capsys.disabled():
         print(f"\n`{claim}`: {minimal} of {len(returns)} proved minimal")
+
+
+@pytest.mark.skipif(not RETURNS.exists(), reason="RuleArena's returns are not in ../shared/data/rulearena")
+def test_decide(race):
+    policy = Policy.load(ROOT / "rules" / "tax.lp")
+    returns = [in_dollars(json.loads(line)["facts"]) for line in RETURNS.read_text("utf-8").splitlines()]
+    contenders = {"verdict": partial(policy.verdict, "gets_refund"), "decide": policy.decide}
+    verdicts, results = race("tax", contenders, [returns] * 10).values()
+    assert [bool(verdict) for verdict in verdicts] == [one.outputs["gets_refund"]["value"] for one in results]

@@ -112,6 +112,19 @@ class DecideResult(Result):
         return decide_text(self)
 
 
+class _Unfrozen(Result):
+    __slots__ = DecideResult.__slots__
+
+
+def settled_result(given: str | None, policy: dict[str, str | None], outputs: dict[str, Any]) -> DecideResult:
+    """An `ok` result. A frozen class's constructor would take longer than a small policy's compiled rules."""
+    result: Any = _Unfrozen()
+    result.status, result.given, result.policy = "ok", given, policy
+    result.outputs, result.missing, result.reason = outputs, (), None
+    result.__class__ = DecideResult
+    return result  # type: ignore[no-any-return]
+
+
 def check_text(result: CheckResult) -> str:
     given = f", given {result.given}" if result.given else ""
     parts = [[f"{result.verdict}: {result.claim}{given}", _MEANINGS[result.verdict]]]

@@ -207,10 +207,10 @@ class Pool:
     async def on_each(self, method: str, name: str, argument: object, together: bool) -> None:
         """Has each present worker that is not slow run a task, and ignores what comes of it.
 
-        Unless they run it `together`, they take turns, and the others go on answering.
+        Unless they run it `together`, half of them go on answering meanwhile.
         """
         workers = [*self._idle, *(process for process, task in self._busy.items() if not task.slow)]
-        for group in [workers] if together else [[process] for process in workers]:
+        for group in [workers] if together else [workers[::2], workers[1::2]]:
             await asyncio.gather(*(self._on(process, method, name, argument) for process in group))
 
     async def _on(self, process: Process, method: str, name: str, argument: object) -> None:

@@ -38,9 +38,12 @@ class Watched:
         self.meanwhile()
         return loaded
 
+    async def on_each(self, *_, together):
+        pass
+
     def settled(self):
         """Whether the watcher is done with the files as they are."""
-        return asyncio.run(self.served._reload(self, self.served._look())) is None
+        return asyncio.run(self.served._reload(self, self, self.served._look())) is None
 
 
 @pytest.mark.parametrize(
