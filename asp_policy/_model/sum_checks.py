@@ -215,6 +215,9 @@ class SumChecker:
     def _may_match(self, x: Term, y: Term, ways: list[Derivation], scopes: list[Scope]) -> bool:
         if not comparable(self._types.of(x, scopes[0]), self._types.of(y, scopes[1])):
             return False
+        (low, high), (other_low, other_high) = map(_bounds, (x, y), scopes)
+        if max(low, other_low) > min(high, other_high):
+            return False
         if isinstance(x, Constant | Variable | Operation) or isinstance(y, Constant | Variable | Operation):
             return self._keys.may_be_equal(ways[0], x, ways[1], y)
         if (x.name, len(x.args)) != (y.name, len(y.args)):
@@ -280,12 +283,15 @@ def _bounds(weight: Term, scope: Scope) -> tuple[Any, Any]:
     if not (form := linear_form(weight)):
         return -inf, inf
     low = high = form[1]
-    for name, factor in form[0].items():
+    for name, factor in (pair for pair in form[0].items() if pair[1]):
         held = scope.get(name)
         declared = held.place.type if held and held.place and held.copied else None
-        if declared is None or declared.low is None or declared.high is None:
+        if declared is None:
             return -inf, inf
-        least, most = sorted(factor * declared.as_number(cell) for cell in (declared.low, declared.high))
+        ends = (declared.low, -inf), (declared.high, inf)
+        least, most = sorted(
+            factor * (end if cell is None else declared.as_number(cell)) for cell, end in ends
+        )
         low, high = low + least, high + most
     return low, high
 

@@ -292,3 +292,11 @@ def test_a_slip_in_an_included_file_names_both_places(tmp_path):
 )
 def test_one_slip(name, slip):
     assert is_slip(name, "gold") == slip == bool(Spellings(["gold"]).near(name))
+
+
+def test_a_key_that_no_row_number_can_be_is_one_of_its_own():
+    text = "%@ input rows: table(a: int)\n%@ input flag: bool\n%@ output ok: bool\n"
+    rule = "ok :- #sum {{ A,R : rows(R,A); 5,{} : flag }} < 9."
+    assert Policy.parse(text + rule.format(0)).verdict("ok", {"rows": [{"a": 5}], "flag": True}) == "invalid"
+    with pytest.raises(PolicyError, match="count once"):
+        Policy.parse(text + rule.format(1))
