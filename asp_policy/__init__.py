@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from asp_policy._queries.profile import ProfileResult
     from asp_policy._queries.results import CheckResult, DecideResult
     from asp_policy._queries.search_results import ConfigureResult, PlanResult, SolveResult, SuggestResult
+    from asp_policy._queries.why_result import WhyResult
     from asp_policy._review.api import AmendResult, amend, review, sign_off
     from asp_policy._translate.api import TranslateResult, translate
     from asp_policy._upgrade.api import UpgradeResult, upgrade
@@ -45,9 +46,9 @@ __all__ = [
     "ImportResult", "Interview", "InterviewResult", "LimitError", "LintResult", "LogReplayResult",
     "ModelClient", "ModelError", "PlanResult", "Policy", "PolicyError", "ProfileResult", "Refusal",
     "RepairResult", "ReplayResult", "SolveResult", "SuggestResult", "TestResult", "ToolCall",
-    "TranslateResult", "UpgradeResult", "Verdict", "VerifyResult", "amend", "answer", "batch", "convert",
-    "follows", "graph", "import_bedrock", "register_checker", "repair", "replay", "review", "sign_off",
-    "translate", "upgrade", "verify",
+    "TranslateResult", "UpgradeResult", "Verdict", "VerifyResult", "WhyResult", "amend", "answer", "batch",
+    "convert", "follows", "graph", "import_bedrock", "register_checker", "repair", "replay", "review",
+    "sign_off", "translate", "upgrade", "verify",
 ]  # fmt: skip
 
 # Each is imported on first use, as pytest imports this package, for its plugin, wherever it is installed.
@@ -61,6 +62,7 @@ _HOMES = {
     "_analysis.diff_results": ["DiffResult"],
     "_analysis.findings": ["LintResult"],
     "_queries.profile": ["ProfileResult"],
+    "_queries.why_result": ["WhyResult"],
     "_llm.client": ["ModelClient"],
     "_llm.errors": ["ModelError"],
     "_translate.api": ["TranslateResult", "translate"],

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         SolveResult,
         SuggestResult,
     )
+    from asp_policy._queries.why_result import WhyResult
 
 
 class Policy:
@@ -196,6 +197,16 @@ class Policy:
         except (LimitError, MemoryError):
             return False
         return True
+
+    @guarded
+    def why(
+        self, name: str, facts: object = None, given: str | None = None, timeout: float | None = None
+    ) -> WhyResult:
+        """Shows, step by step, how an output or a helper got its value, or why it has none."""
+        from asp_policy._queries.why import explained
+
+        with self._engine.budget(timeout) as budget:
+            return explained(self._engine, name, facts, given, budget)
 
     # Finding a case
 

@@ -12,7 +12,7 @@ import click
 from asp_policy._base.errors import nearest
 
 _COMMANDS = {
-    "judging": "check decide batch",
+    "judging": "check decide why batch",
     "searching": "solve configure plan suggest",
     "testing": "test lint diff profile",
     "authoring": "translate import review amend signoff upgrade",
@@ -26,7 +26,7 @@ _MODULES = {name: module for module, names in _COMMANDS.items() for name in name
 
 _SECTIONS = {
     "Start": ["init", "completion"],
-    "Judge cases": ["check", "decide", "interview", "replay", "batch"],
+    "Judge cases": ["check", "decide", "why", "interview", "replay", "batch"],
     "Find cases": ["solve", "configure", "plan", "suggest"],
     "Judge prose": ["verify", "answer", "follows"],
     "Make a policy": ["translate", "import", "convert", "review", "amend", "signoff", "upgrade"],

@@ -1,4 +1,4 @@
-"""`check`, `decide` and `batch`."""
+"""`check`, `decide`, `why` and `batch`."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from asp_policy._base.limits import DEFAULT_TIMEOUT
-from asp_policy._cli.session import ONCE, Session, case_options, common_options, giving_up, note
+from asp_policy._cli.session import ONCE, Printed, Session, case_options, common_options, giving_up, note
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
+from asp_policy._queries.why_result import DEFAULT_DEPTH, WhyResult
 
 if TYPE_CHECKING:
     from asp_policy._batch.job import BatchResult
@@ -67,6 +68,44 @@ def decide(path: str, **options: Any) -> None:
         query,
         lambda reason: DecideResult("undecided", session.given, session.identity(path), reason=reason),
         outcome,
+    )
+
+
+@click.command()
+@case_options
+@click.argument("name", metavar="NAME")
+@click.option(
+    "--depth",
+    metavar="N",
+    type=click.IntRange(0),
+    default=DEFAULT_DEPTH,
+    show_default=True,
+    help="Levels of rules in the text; 0 folds nothing.",
+)
+def why(path: str, name: str, depth: int, **options: Any) -> None:
+    """Show how an output or a helper got its value, or why it has none.
+
+    NAME may be one atom, such as 'price(1, 40)'.
+    """
+    session = Session(**options)
+
+    def printed(result: WhyResult) -> Printed:
+        return Printed(result.text(depth or None), result.to_dict(), result.status)
+
+    def query() -> Printed:
+        from asp_policy._queries.why import explained
+
+        policy = session.load(path)
+        return printed(
+            explained(engine_of(policy), name, session.facts(policy), session.given, session.budget)
+        )
+
+    session.run(
+        query,
+        lambda reason: printed(
+            WhyResult(name, "undecided", session.given, session.identity(path), reason=reason)
+        ),
+        lambda result: result.status,
     )
 
 

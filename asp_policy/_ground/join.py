@@ -104,6 +104,10 @@ class Joiner:
                     step = steps[depth]
                     stack.append(runners[type(step.goal)](self, plan, step, env))
 
+    def outcomes(self, plan: JoinPlan, step: JoinStep, env: Env) -> Outcomes:
+        """Those of one step alone."""
+        return _RUNNERS[type(step.goal)](self, plan, step, env)
+
     def _apart(self, steps: list[JoinStep], guards: list[int]) -> list[int]:
         """Each instance over an omitted table may come from its own row, so it holds or not by itself."""
         many = {
