@@ -121,7 +121,9 @@ class Working(Terse):
         """With no label, where a sentence beside it says what it is."""
         if isinstance(term, Constant) and term.written is None:
             return self._constant(term.value, unit or PLAIN).text
-        if isinstance(term, Variable) and (term.name in self._sources or self._labels.get(term.name) == "row"):
+        if isinstance(term, Variable) and (
+            term.name in self._sources or self._labels.get(term.name) == "row"
+        ):
             return self._value(self._values.get(term.name), unit or PLAIN) or self.say(term, unit)
         return self.say(self._as_written(term), unit)
 

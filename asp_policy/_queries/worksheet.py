@@ -58,7 +58,9 @@ class Worksheet:
         self._program, self._model = program, program.model
         self._amounts, self._world, self._supplied = amounts, world, supplied
         self._units: dict[Signature, list[Unit]] = {}
-        self._plain = self._working(Clause(Statement(None, (), None, Span(self._model.file, 1)), ()), _NO_PLAN, {})
+        self._plain = self._working(
+            Clause(Statement(None, (), None, Span(self._model.file, 1)), ()), _NO_PLAN, {}
+        )
 
     def steps(self, nodes: Sequence[Derivation], budget: Budget) -> tuple[WhyStep, ...]:
         place = {node: at for at, node in enumerate(nodes)}
@@ -265,7 +267,9 @@ class Worksheet:
             reasons = "; ".join(self._lines(scope, inner, its, entry.findings, weights))
             parts = [*(its.amount(weight, unit) for weight in weights), reasons]
             lines.append(": ".join(filter(None, parts)) or ", ".join(map(show, tuple_of(entry))))
-        lines += dict.fromkeys(f"not counted: {self._phrase(clause, branch, one)}" for one in finding.left_out)
+        lines += dict.fromkeys(
+            f"not counted: {self._phrase(clause, branch, one)}" for one in finding.left_out
+        )
         return [words.total(total, value, finding.holds) + ":" * bool(lines), *_indented(lines)]
 
     def _cases(self, clause: Clause, branch: Branch, words: Working, finding: Finding) -> list[str]:
