@@ -113,8 +113,8 @@ class Working(Terse):
         guards = [(op, term) for op, term in total.guards if bound.isdisjoint(variables([term]))]
         is_met = holds != (total.negations == 1)
         tests = [f"{op if is_met else OPPOSITE[op]} {self.amount(term, unit)}" for op, term in guards]
-        names = [f"{label} " for name in sorted(bound) if (label := self._labels.get(name))]
-        text = f"{subject} is {''.join(names[:1])}{self.amount(Constant(value), unit)}"
+        names = [f" ({label})" for name in sorted(bound) if (label := self._labels.get(name))]
+        text = f"{subject}{''.join(names)} is {self.amount(Constant(value), unit)}"
         return f"{text}, which is {(' and ' if is_met else ' or ').join(tests)}" if tests else text
 
     def amount(self, term: Term, unit: Unit | None) -> str:

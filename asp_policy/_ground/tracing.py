@@ -16,7 +16,7 @@ from asp_policy._circuit.nodes import NUMBERS, TRUE
 from asp_policy._ground.join import Env, Joiner
 from asp_policy._ground.relations import Relation, Row, Value
 from asp_policy._ground.terms import Terms
-from asp_policy._model.clauses import Body, Forall, Goal, Total
+from asp_policy._model.clauses import Body, Forall, Goal, Total, inner_variables, own_terms, variables
 from asp_policy._model.model import Model
 from asp_policy._model.program import JoinPlan, JoinStep
 from asp_policy._model.symbols import COMPARE, order_key
@@ -110,7 +110,7 @@ class Tracer:
             if undefined:  # the world has no fault, so some other goal fails, and that is the one to show
                 pending.append((rest.after(at), 0, env, passed, False))
             else:
-                sources = [self._finding(plan, other, env, True) for other in passed if other.binds]
+                sources = [self._finding(plan, other, env, True) for other in _sources(passed, step, terms)]
                 yield Branch(plan, env, (*sources, self._finding(rest, step, env, False)), False, terms)
 
     def _finding(self, plan: JoinPlan, step: JoinStep, env: Env, holds: bool) -> Finding:
@@ -141,6 +141,20 @@ class Tracer:
         if isinstance(goal, Forall) and not holds:
             return Finding(goal, False, entries=[entry for entry in entries if not entry.holds])
         return Finding(goal, holds, entries=entries, left_out=left_out)
+
+
+def _sources(passed: Sequence[JoinStep], failing: JoinStep, terms: Sequence[Term]) -> list[JoinStep]:
+    """The steps that give their values to a goal that fails, or to the tuple that it keeps out."""
+    wanted, found = {*variables(terms), *_read_by(failing.goal)}, []
+    for step in reversed(passed):
+        if step.binds & wanted:
+            found.append(step)
+            wanted.update(_read_by(step.goal))
+    return found[::-1]
+
+
+def _read_by(goal: Goal) -> list[str]:
+    return variables(own_terms(goal)) + (inner_variables(goal) if isinstance(goal, Total | Forall) else [])
 
 
 def chained(parts: Sequence[Body], known: Sequence[Set[str]]) -> JoinPlan:

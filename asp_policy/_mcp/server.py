@@ -149,7 +149,8 @@ def tools_for(names: Sequence[str]) -> dict[str, Tool]:
             needs = QUERIES[name]["required"]
         if len(names) != 1:
             needs = [key for key in takes if key in _NAMING] + needs
-        tools[name] = _tool(name, entry, schema_of(arguments, takes, needs))
+        own = QUERIES[name]["properties"] if name in QUERIES else {}  # `why` has a `name`, and so has a draft
+        tools[name] = _tool(name, entry, schema_of(arguments | own, takes, needs))
     return tools
 
 

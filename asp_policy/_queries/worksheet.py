@@ -81,9 +81,7 @@ class Worksheet:
                 text=self.said(node.atom, node.holds),
                 working=tuple(line for lines in dict.fromkeys(working) for line in lines),
                 made_up=tuple(self._made_up(node.atom)),
-                loops={
-                    self.spelt(other.atom): other.holds for other in node.loops if other.atom != node.atom
-                },
+                loops={self.spelt(other.atom): other.holds for other in node.loops},
             )
             steps.append(step)
         return tuple(steps)

@@ -21,6 +21,7 @@ _SUMMARIES = {
     "check": "Say whether a claim is valid, invalid or open, and why",
     "verdict": "Give the verdict of `check`, without the work of explaining it",
     "decide": "Work out every output, as far as the facts settle it",
+    "why": "Show how an output or a helper got its value, or why it has none",
     "solve": "Find optimal worlds in which the goal holds",
     "interview": "Give the next questions, and the result of the answers so far",
     "verify": "Judge an answer in prose, which a language model restates for the solver",

@@ -162,6 +162,37 @@ components:
         missing: *missing
         reason: *text
         format: *format
+    WhyResult:
+      type: object
+      required: [name, value, status, steps, roots, rules, case, world, policy, reason]
+      properties:
+        name: {type: string}
+        value: {description: "In the case and the world that are shown."}
+        status: {enum: [ok, open, conditional, inconsistent, undecided]}
+        steps:
+          type: array
+          items:
+            type: object
+            required: [atom, value, rule, uses, holds, kind, text, working, made_up, loops]
+            properties:
+              atom: {type: string}
+              value: {}
+              rule: *text
+              uses: {type: array, items: {type: integer}}
+              holds: {type: boolean}
+              kind: {enum: [fact, example, data, derived, chosen, failed, underived]}
+              text: {type: string}
+              working: {type: array, items: {type: string}}
+              made_up: {type: array, items: {type: string}}
+              loops: {type: object, additionalProperties: {type: boolean}}
+        roots: {type: array, items: {type: integer}}
+        rules: *rules
+        case: {type: [object, "null"]}
+        world: {type: [array, "null"], items: {type: string}}
+        given: *text
+        policy: *identity
+        reason: *text
+        format: *format
     SolveResult:
       type: object
       required: [status, solutions, conflict, missing, policy]

@@ -32,6 +32,7 @@ _PRELOADED = [
     "asp_policy._queries.check",
     "asp_policy._queries.decide",
     "asp_policy._queries.solve",
+    "asp_policy._queries.why",
     "asp_policy._reason.compiled",
     "asp_policy._reason.entry",
     "clingo",

@@ -19,6 +19,7 @@ from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
 from asp_policy._queries.search_results import SolveResult
+from asp_policy._queries.why_result import WhyResult
 
 if TYPE_CHECKING:
     from asp_policy._llm.client import ModelClient
@@ -115,6 +116,8 @@ def result_of(method: str, policy: Policy | None, request: Request, settings: Qu
                 return BareVerdict(policy.verdict(**options), identity(engine_of(policy).model))
             case "decide":
                 return policy.decide(**options)
+            case "why":
+                return policy.why(**options)
             case "solve":
                 return policy.solve(**options)
             case "interview":
@@ -141,6 +144,8 @@ def undecided(method: str, model: Model | None, request: Request, reason: str) -
     if method == "solve":
         goal = request.get("goal")
         return SolveResult(status="undecided", policy=policy, goal=goal, given=given, reason=reason)
+    if method == "why":
+        return WhyResult(request["name"], "undecided", given, policy, reason=reason)
     if method == "verify":
         from asp_policy._verify.api import VerifyResult
 
