@@ -37,7 +37,7 @@ def amounts_of(program: Program) -> set[Signature]:
     found = set(program.single_valued)
     for clause in program.clauses():
         goals = list(all_goals(clause.body))
-        terms = [
+        terms: list[Term] = [
             t for goal in goals if isinstance(goal, Test) for t in own_terms(goal) if type(t) is Operation
         ]
         totals = [goal for goal in goals if isinstance(goal, Total) and goal.function != "count"]
@@ -74,7 +74,7 @@ class Worksheet:
             step = WhyStep(
                 atom=self.spelt(node.atom),
                 value=self._value(node.atom, node.holds),
-                rule=rule and rule.name,
+                rule=rule.name if rule else None,
                 uses=tuple(place[other] for other in node.uses),
                 holds=node.holds,
                 kind=self._kind(node),

@@ -86,7 +86,9 @@ def check_program(text, worlds, rng, counts):
         return
     lines = text.splitlines()
     constants = " ".join(line for line in lines if line.startswith("#const"))
-    stated = {f"line_{at}": line for at, line in enumerate(lines, 1) if not line.startswith("#")}
+    stated = {
+        f"line_{at}": line for at, line in enumerate(lines, 1) if not line.startswith(("#const", "#show"))
+    }
     rules = {name: constants + code for name, code in stated.items()}
     background = constants + " ".join(filter(is_fact, stated.values()))
     atoms = sorted({atom for world in worlds for atom in world}, key=str)
