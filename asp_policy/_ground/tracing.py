@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence, Set
 from copy import copy
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from asp_policy._base.limits import Budget
@@ -17,8 +18,7 @@ from asp_policy._ground.join import Env, Joiner
 from asp_policy._ground.relations import Relation, Row, Value
 from asp_policy._ground.terms import Terms
 from asp_policy._model.clauses import Body, Forall, Goal, Total, inner_variables, own_terms, variables
-from asp_policy._model.model import Model
-from asp_policy._model.program import JoinPlan, JoinStep
+from asp_policy._model.program import JoinPlan, JoinStep, Program
 from asp_policy._model.symbols import COMPARE, order_key
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Atom, Constant, Signature, Term, Variable
 
@@ -42,7 +42,7 @@ class Finding:
 
     goal: Goal
     holds: bool
-    atoms: Sequence[Pattern] = ()  # those that hold and match it; any one of them is enough
+    atoms: Sequence[Pattern] = ()  # a match or, in a recursion, all: only some may be founded
     absent: Pattern | None = None  # it has no match
     entries: Sequence[Branch] = ()  # of a total, what it counts; of a conditional literal, each case
     left_out: Sequence[Branch] = ()  # the candidates for those whose condition fails
@@ -61,9 +61,10 @@ class Branch:
 
 
 class Tracer:
-    def __init__(self, model: Model, atoms: Mapping[Signature, list[Args]], budget: Budget) -> None:
+    def __init__(self, program: Program, atoms: Mapping[Signature, list[Args]], budget: Budget) -> None:
         self._circuit = Circuit(budget)
-        self._joiner = Joiner(Terms(self._circuit, {}, model=model))
+        self._joiner = Joiner(Terms(self._circuit, {}, model=program.model))
+        self._recursive = {p for part in program.components if part.cyclic for p in part.predicates}
         self._relations = self._joiner.relations
         self._relations.update((p, Relation(Row(args, TRUE) for args in some)) for p, some in atoms.items())
 
@@ -119,7 +120,7 @@ class Tracer:
         if isinstance(goal, Atom):
             known = step.known | step.binds if holds else step.known
             pattern = Pattern(goal.name, tuple(filled(arg, env, known) for arg in goal.args))
-            atoms = list(self.matches(pattern))
+            atoms = list(islice(self.matches(pattern), None if goal.signature in self._recursive else 1))
             return Finding(goal, holds, atoms, None if atoms else pattern)
         if not isinstance(goal, Total | Forall):
             return Finding(goal, holds)

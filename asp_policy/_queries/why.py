@@ -63,7 +63,7 @@ def why(inquiry: Inquiry, subject: Subject, blank: WhyResult) -> WhyResult:
 def _worked_out(inquiry: Inquiry, subject: Subject, world: ExampleWorld, blank: WhyResult) -> WhyResult:
     engine, model, budget = inquiry.engine, inquiry.model, inquiry.budget
     program = engine.program
-    tracer = Tracer(model, world.atoms, budget)
+    tracer = Tracer(program, world.atoms, budget)
     asked = [Pattern(name, subject.args or (None,) * arity) for name, arity in subject.predicates]
     asked = [pattern for pattern in asked if any(True for _ in tracer.matches(pattern))] or asked
     nodes, roots = derivations(program, tracer, asked, budget)

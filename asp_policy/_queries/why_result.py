@@ -17,6 +17,7 @@ from asp_policy._queries.results import CitedRule
 StepKind: TypeAlias = Literal["fact", "example", "data", "derived", "chosen", "failed", "underived"]
 
 DEFAULT_DEPTH = 3
+LEFT_OUT = "not counted: "
 _MOST_ALIKE = 5  # steps by one rule, under one step
 _MOST_LINES = 16  # of one step's working
 _MOST_FAILURES = 4
@@ -155,7 +156,7 @@ class _Sheet:
         label = label if step.holds else f"Not by {label}"
         lines = [f"{label}: {rule.text}" if rule.text else f"{label}:"]
         most = _MOST_LINES if step.holds else _MOST_FAILURES
-        for is_inner, run in groupby(step.working, lambda line: line.startswith(" ")):
+        for (is_inner, _), run in groupby(step.working, lambda line: (line[:1] == " ", LEFT_OUT in line)):
             lines += (
                 f"  {line}" for line in self._cut(list(run), _MOST_LINES if is_inner else most, is_inner)
             )

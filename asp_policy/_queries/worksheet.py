@@ -22,7 +22,7 @@ from asp_policy._model.srg import written
 from asp_policy._model.subjects import Subject
 from asp_policy._model.symbols import order_key
 from asp_policy._model.values import show_value, write_value
-from asp_policy._queries.why_result import StepKind, WhyStep
+from asp_policy._queries.why_result import LEFT_OUT, StepKind, WhyStep
 from asp_policy._reason.derivations import Derivation, Way, head_of
 from asp_policy._reason.example_world import ExampleWorld
 from asp_policy._reason.witnesses import as_cell, write_output
@@ -265,9 +265,7 @@ class Worksheet:
             reasons = "; ".join(self._lines(scope, inner, its, entry.findings, weights))
             parts = [*(its.amount(weight, unit) for weight in weights), reasons]
             lines.append(": ".join(filter(None, parts)) or ", ".join(map(show, tuple_of(entry))))
-        lines += dict.fromkeys(
-            f"not counted: {self._phrase(clause, branch, one)}" for one in finding.left_out
-        )
+        lines += dict.fromkeys(LEFT_OUT + self._phrase(clause, branch, one) for one in finding.left_out)
         return [words.total(total, value, finding.holds) + ":" * bool(lines), *_indented(lines)]
 
     def _cases(self, clause: Clause, branch: Branch, words: Working, finding: Finding) -> list[str]:

@@ -21,6 +21,7 @@ LINES = {
     "completion": "zsh",
     "check": f"travel.lp {CLAIM}",
     "decide": "travel.lp",
+    "why": "travel.lp trip_approved",
     "interview": "travel.lp --answers travel.valid.json",
     "replay": "travel.lp trace.json",
     "batch": f"travel.lp cases.csv {CLAIM} --output out.csv",

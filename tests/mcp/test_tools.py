@@ -71,6 +71,15 @@ def test_check_and_decide_answer_as_the_library_does(agent, verdict):
     assert agent.call("decide", policy="travel", facts=facts, given=None) == TRAVEL.decide(facts).to_dict()
 
 
+def test_why(agent):
+    facts = json.loads((RULES / "travel.invalid.json").read_text("utf-8"))
+    reply, expected = agent.reply("why", name="refused", facts=facts), TRAVEL.why("refused", facts)
+    assert (reply.structured_content, reply.content[1].text) == (expected.to_dict(), str(expected))
+    assert "did you mean `refused`" in agent.refusal("why", name="refusd")
+    tools = {tool.name: tool for tool in agent.portal.call(agent.client.list_tools).tools}
+    assert "helper" in tools["why"].input_schema["properties"]["name"]["description"]
+
+
 def test_solve(agent):
     case = {"facts": {"cost_eur": 2000, "international": False}, "goal": "trip_approved", "limit": 0}
     result = agent.call("solve", vary=["manager_approved"], **case)

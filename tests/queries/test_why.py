@@ -8,6 +8,8 @@ from click.testing import CliRunner
 
 from asp_policy import Policy, PolicyError, WhyResult
 from asp_policy._cli import main
+from asp_policy._log.entries import entry_for
+from asp_policy._policy import engine_of
 
 RULES = Path(__file__).parents[2] / "rules"
 
@@ -185,6 +187,12 @@ def test_a_long_table_has_every_term_in_the_steps_and_few_in_the_text(shop):
 def test_a_bad_name(shop, name, message):
     with pytest.raises(PolicyError, match=message):
         shop.why(name, FACTS)
+
+
+def test_a_log_that_redacts_keeps_no_working(shop):
+    outcome, request = shop.why("total", FACTS).to_dict(), {"name": "total", "facts": FACTS}
+    entry = entry_for(engine_of(shop).model, "why", request, outcome, source="server", redact=["items"])
+    assert entry.verdict == "ok" and not any(number in repr(entry) for number in ("19.99", "54.00", "60.00"))
 
 
 BREAKS = """

@@ -54,6 +54,16 @@ def test_check_can_be_thorough(server):
     assert_error(server.post(CHECK, body | {"thorough": "yes"}), 400, "true or false")
 
 
+def test_why_answers_as_the_command_does(server):
+    path, facts = "/v1/policies/travel/why", json.loads((ROOT / "rules/travel.open.json").read_text())
+    answer = server.post(path, {"name": "trip_approved", "facts": facts})
+    assert answer.data == printed("why", ROOT / "rules/travel.lp", "trip_approved", facts=facts)
+    assert answer.data["status"] == "open" and answer.data["steps"]
+    assert server.post(path, {"name": "refused", "timeout": 1e-9}).data["status"] == "undecided"
+    assert_error(server.post(path, {"facts": {}}), 400, "needs `name`")
+    assert_error(server.post(path, {"name": "refusd"}), 422, "refused")
+
+
 def test_given_is_heeded(server):
     body = {"claim": "trip_approved", "facts": {"manager_approved": False}, "given": "cost_eur > 1000"}
     assert server.post(CHECK, body).data["verdict"] == "invalid"
