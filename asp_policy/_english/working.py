@@ -49,6 +49,9 @@ class Working(Terse):
 
     def statement(self, atom: Atom, holds: bool) -> str:
         """That the atom holds, or that it does not."""
+        helper = self._helpers.get(atom.signature)
+        if helper and not holds and (text := self._for_none(atom, helper)):
+            return text
         return self._literal(atom, holds) or f"{self._atom(atom)} {'holds' if holds else 'does not hold'}"
 
     def is_named_elsewhere(self, atom: Atom, shown: Sequence[str]) -> bool:
@@ -149,12 +152,6 @@ class Working(Terse):
 
     def _is_compared(self, terms: Sequence[Term]) -> bool:
         return False  # see `is_named_elsewhere`
-
-    def _literal(self, atom: Atom, present: bool) -> str | None:
-        helper = self._helpers.get(atom.signature)
-        if helper and not present and (text := self._for_none(atom, helper)):
-            return text
-        return super()._literal(atom, present)
 
     def _for_none(self, atom: Atom, helper: Helper) -> str | None:
         args = self._arguments(atom)

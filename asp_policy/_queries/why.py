@@ -8,7 +8,7 @@ from typing import Any
 from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._english.text import shown_value
+from asp_policy._english.text import listed, shown_value
 from asp_policy._ground.tracing import Pattern, Tracer
 from asp_policy._model.model import identity
 from asp_policy._model.subjects import Subject, parse_subject
@@ -55,7 +55,9 @@ def why(inquiry: Inquiry, subject: Subject, blank: WhyResult) -> WhyResult:
         )
     except (Undecidable, LimitError, MemoryError) as obstacle:
         doubt = "it is not known whether this is so in every possible case: " * bool(result.steps)
-        return replace(result, reason=doubt + inquiry.excuse(obstacle)[0])
+        reason, missing = inquiry.excuse(obstacle)
+        remedy = f" (needs {', '.join(listed([item.name for item in missing]))})" * bool(missing)
+        return replace(result, reason=doubt + reason + remedy)
     return replace(result, status="ok")
 
 

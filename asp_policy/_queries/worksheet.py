@@ -9,6 +9,7 @@ from typing import Any
 
 from asp_policy._base.errors import Span
 from asp_policy._base.limits import Budget
+from asp_policy._english.prose import is_words
 from asp_policy._english.terse import Gap
 from asp_policy._english.units import PLAIN, Unit, show_in, unit_of
 from asp_policy._english.working import Working
@@ -45,7 +46,9 @@ def amounts_of(program: Program) -> set[Signature]:
         numbers = set(variables(terms)) | (computed_variables(program.plan(clause)) if goals else set())
         for atom in (*clause.heads, *(goal for goal in goals if isinstance(goal, Atom))):
             if len(atom.args) == 1 and numbers.intersection(variables(atom.args)):
-                found.add(atom.signature)
+                [held] = program.types.arguments(atom)
+                is_row = held.copied and held.place is not None and held.place.column == ""
+                found.update([atom.signature] if not (is_words(held) or is_row) else [])
     return found
 
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from copy import deepcopy
 
+import clingo.ast
 import pytest
 
 from asp_policy import Policy, PolicyError
@@ -131,7 +132,9 @@ def test_plain_programs(chunk):
 def test_tricky_programs():
     counts = Counter()
     for program in tricky_programs():
-        text = re.sub(r"(?<!\.)\.\s+", ".\n", re.sub(r"\s+", " ", re.sub(r"%.*", "", program)).strip())
+        statements = []
+        clingo.ast.parse_string(program, statements.append, logger=lambda *_: None)
+        text = "\n".join(map(str, statements[1:]))  # after `#program base.`
         if worlds := worlds_of(text):
             check_program(text, worlds, random.Random(0), counts)
     assert counts["derived"] and counts["loops"]

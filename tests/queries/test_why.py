@@ -136,6 +136,13 @@ def test_an_unknown_that_does_not_matter(shop):
     assert (given.status, given.value, step(given, "member").kind) == ("ok", "54.00", "example")
 
 
+def test_unknowns_beyond_exact_reasoning():
+    policy = Policy.parse('%@ input tags: set(string)\ntagged(T) :- tags(T), @like(T, "x*") = true.')
+    assert policy.why("tagged", {"tags": ["xa", "b"]}).value == ["xa"]
+    result = policy.why("tagged")
+    assert (result.status, result.steps) == ("undecided", ()) and "(needs tags)" in result.reason
+
+
 def test_several_worlds():
     policy = Policy.parse("a :- not b.\nb :- not a.\nc :- a.\nc :- b.\n{ d }.")
     result = policy.why("a")
