@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
+from random import Random
 from typing import Any, TypeAlias
 
 from asp_policy._backends.python import ExpressionWriter, Function
@@ -37,6 +38,7 @@ MOST_NODES = 100_000
 _LARGEST_FACT = 10 ** (MAX_DIGITS + 30)  # with a decimal's places
 
 _MOST_SPLITS = 40  # beyond this a solver, which learns from its conflicts, is the cheaper
+_MOST_GUESSES = 100  # which together cost a small part of what a solver does
 
 _MOST_BITS = 2**32  # over all the nodes that are held at once
 
@@ -107,7 +109,11 @@ class Code:
 
     def possible(self, root: int, values: Mapping[int, int], budget: Budget) -> bool | None:
         """Whether a root holds in some completion of the values. None if that takes a solver."""
-        return root == TRUE if root in (TRUE, FALSE) else CodeSearch(self, root, values, budget).possible()
+        if root in (TRUE, FALSE):
+            return root == TRUE
+        search = CodeSearch(self, root, values, budget)
+        found = search.possible()
+        return True if found is None and search.finds_by_chance() else found
 
     def unwritten(self, roots: Iterable[int]) -> list[int]:
         """The literals that `possible` may need for these roots, and for which `surely` has no code yet."""
@@ -221,6 +227,23 @@ class CodeSearch:
         is_real = any(self._code.variables[place] in self._code.circuit.real for place in self.free)
         self._splits = 0 if is_real else _MOST_SPLITS
         return False if self._fails(low, high) else self._search(low, high, sorted(self.free))
+
+    def finds_by_chance(self) -> bool:
+        """Tries completions, the same ones each time, with each unknown at an end or beside a threshold."""
+        code, aim, point = self._code, self.aim, self.point.copy()
+        options = []
+        for place in sorted(self.free):
+            low, high = aim.low[place], aim.high[place]
+            bounds = [b for b in code.thresholds.get(code.variables[place], ()) if low <= b <= high - 1]
+            options.append((place, [low, high, *bounds, *(bound + 1 for bound in bounds)]))
+        choose = Random(0).choice
+        for _ in range(_MOST_GUESSES):
+            self._budget.check()
+            for place, values in options:
+                point[place] = choose(values)
+            if self._holds(point, point):
+                return True
+        return False
 
     def _search(self, low: list[int], high: list[int], free: list[int]) -> bool | None:
         """Within ranges that the three-valued pass does not rule out."""

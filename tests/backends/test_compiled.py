@@ -376,3 +376,11 @@ def test_a_query_of_a_large_policy_writes_one_function_at_most(generated, monkey
         assert policy.verdict(CLAIM, facts) == expected_verdict(10, facts)
         written.append(sum(line.startswith("def ") for line in generated))
     assert written[:3] == [1, 0, 0] and max(written) == 1 and written[-1] == 0
+
+
+def test_guesses_find_what_splitting_ranges_does_not(no_solver, monkeypatch):
+    monkeypatch.setattr("asp_policy._reason.compiled._MOST_SPLITS", 0)
+    policy = Policy.parse("%@ input a: int 0..99\n%@ input b: int 0..99")
+    policy.prepare(claim := "a > 40 and a < 50 and b > 60 and b < 70")
+    no_solver()
+    assert policy.verdict(claim) == "open"

@@ -7,6 +7,8 @@ from unittest.mock import patch
 from asp_policy import Policy
 from asp_policy._reason import shrinking, verdicts
 from tests.oracle.core_policies import core_policy
+from tests.oracle.exact import Exact
+from tests.oracle.exact_policies import fraction_policy, time_policy
 from tests.oracle.large_policies import large_policy
 from tests.oracle.number_policies import number_policy
 from tests.oracle.queries import random_query
@@ -25,8 +27,9 @@ def compiling_at_once():
 
 
 def compare_paths(seed, rng, report, small_oracle, attempt):
-    kind = rng.choice([core_policy, number_policy, large_policy])
-    oracle = Smt(kind(rng)) if kind is large_policy else small_oracle(kind, rng)
+    kind = rng.choice([core_policy, number_policy, large_policy] * 2 + [fraction_policy, time_policy])
+    is_exact = kind in (fraction_policy, time_policy)  # with unknowns, these may run to the time limit
+    oracle = Smt(kind(rng)) if kind is large_policy else small_oracle(kind, rng, *[Exact] * is_exact)
     spec = oracle.spec
     on, off = (Policy.parse(spec.text, compiled=compiled) for compiled in (True, False))
     by_code = verdicts.compiled_verdict
@@ -43,13 +46,13 @@ def compare_paths(seed, rng, report, small_oracle, attempt):
             question = random_query(rng, oracle, tries=1)
             question = question if number else replace(question, claim=None)
             for _ in range(CASES):
-                facts = (
-                    random_query(rng, oracle, tries=1).facts if rng.random() < 0.6 else oracle.assignment(rng)
-                )
+                in_part = not is_exact and rng.random() < 0.6
+                facts = random_query(rng, oracle, tries=1).facts if in_part else oracle.assignment(rng)
                 query = replace(question, facts=facts)
                 asked = {"claim": query.claim.text} if query.claim else {}
                 asked |= {"facts": spec.to_json(facts), "given": query.given and query.given.text}
-                method = "decide" if not query.claim else "check" if rng.random() < _EXPLAINED else "verdict"
+                explained = not is_exact and rng.random() < _EXPLAINED
+                method = "decide" if not query.claim else "check" if explained else "verdict"
                 if method == "verdict":
                     report.counts["verdicts by an entry"] += _has_entry(on, asked)
                 elif method == "decide":
