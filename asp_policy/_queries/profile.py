@@ -24,7 +24,7 @@ from asp_policy._queries.results import DecideResult
 from asp_policy._reason.compiled import code_for, obstacle
 from asp_policy._reason.engine import FEW_ROWS, Engine, Posed
 from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.verdicts import compiled_verdict, verdict_of
+from asp_policy._reason.verdicts import compiled_verdict, prepare, verdict_of
 from asp_policy._syntax.tree import Atom
 
 _RULES_SHOWN = 15
@@ -192,7 +192,8 @@ def _with_path(inquiry: Inquiry, posed: Posed, result: ProfileResult) -> Profile
             break
     run, problem = replace(inquiry), posed.problem
     by_code = settled_by_code if inquiry.question.claim is None else compiled_verdict
-    if by_code(run) is not None or by_code(run) is not None:  # a slow query may have run only once
+    prepare(run)  # a slow query may have run too seldom to be compiled
+    if by_code(run) is not None:
         if len(run.view.values) == len(problem.variables):
             reason = "the rules that it depends on are stratified, and every fact that they read is known"
             return replace(result, path="straight-line", reasons=(reason,))
