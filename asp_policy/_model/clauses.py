@@ -175,9 +175,13 @@ def _best_binder(waiting: list[tuple[Goal, set[str]]], known: set[str], shared: 
         rank = 0.0
         if isinstance(goal, Atom) and not goal.negations:
             rank = 4 + len(uses & known) / len(uses)
-        elif isinstance(goal, Test) and assigned_side(goal, known) is not None:
+        elif isinstance(goal, Test) and (sides := assigned_side(goal, known)):
             wanted = any(other is not goal and (uses - known) & others for other, others in waiting)
             rank = 6 if wanted else 1  # what only the head needs is computed last
+            # Solving `V = M + 1` for M would hide the fault where an aggregate makes M no number.
+            totals = (other for other, _ in waiting if isinstance(other, Total))
+            if isinstance(sides[0], Operation) and any((uses - known) & _uses(t, set()) for t in totals):
+                rank = 1
         elif isinstance(goal, Between) and known.issuperset(variables((goal.low, goal.high))):
             rank = 2
         elif isinstance(goal, Total) and _assigns(goal, known, shared):

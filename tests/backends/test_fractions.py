@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from asp_policy import Policy
+from asp_policy import Policy, PolicyError
 from asp_policy._base.limits import INFINITY
 from asp_policy._model import calendar
 from asp_policy._model.builtins import BUILTINS
@@ -84,3 +84,13 @@ def test_a_timetable_has_the_offset_of_any_year(name):
             at = min(at, table.repeats + (at - table.repeats) % table.period)
             started = [offset for start, offset in table.changes if start <= at] or [table.changes[0][1]]
             assert started[-1] == moment.astimezone(ZoneInfo(name)).utcoffset().total_seconds()
+
+
+@pytest.mark.parametrize("use", ["p(M + 1)", "N = M + 1, p(N)"])
+def test_adding_to_the_greatest_of_nothing_is_a_fault_in_a_pattern_too(use):
+    policy = Policy.parse(
+        f"%@ input rows: table(a: int)\n%@ output ok: bool\np(3).\nok :- M = #max {{ A : rows(_,A) }}, {use}."
+    )
+    assert policy.verdict("ok", {"rows": [{"a": 2}]}) == "valid"
+    with pytest.raises(PolicyError, match="not a number"):
+        policy.verdict("not ok", {"rows": []})
