@@ -11,6 +11,8 @@ from typing import Any
 
 from asp_policy._analysis.alignment import with_old_filters, with_old_names, with_srg_names
 from asp_policy._analysis.diff_results import Difference, DiffResult, changes
+from asp_policy._analysis.progress import Progress, silent
+from asp_policy._analysis.stored_cases import readable, stored_facts
 from asp_policy._base.caching import lazy
 from asp_policy._base.errors import LimitError, PolicyError, Span, error
 from asp_policy._base.limits import Budget
@@ -25,6 +27,7 @@ from asp_policy._engine import (
     search,
     write_output,
 )
+from asp_policy._english.text import counted
 from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Formula, HasValue, Holds
 from asp_policy._model.model import NONE, Facts, Model, Type
@@ -42,6 +45,8 @@ from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, ci
 from asp_policy._syntax.problems import MOST_SHOWN
 
 _MOST_ROWS = 12
+_SAMPLING_SHARE = 0.4  # of the time, at most
+_BREAKING = "the cases that break them"
 
 _Checks = dict[str, Callable[[Budget], Difference | None]]
 
@@ -50,15 +55,17 @@ _PLAIN = re.compile(r'#show((?:[^."%@]|\.\.)*)\.')
 _NAME = re.compile(r"(?<![\w'#])(?!not\b)(_*[a-z][\w']*)(\(\s*[^\s)])?")
 
 
-def diff(old: Engine, new: Engine, budget: Budget) -> DiffResult:
+def diff(old: Engine, new: Engine, budget: Budget, progress: Progress = silent) -> DiffResult:
     identities = ({"name": side.model.name, "digest": side.model.digest} for side in (old, new))
     before, after, renames = with_srg_names(old.model, new.model)
     blank = DiffResult(None, *identities, changes=(*renames, *changes(before, after)))  # type: ignore[misc,arg-type]
     found: dict[str, Difference] = {}
+    leads: dict[str, Facts] = {}
     try:
         first = old if before is old.model else Engine(before, budget)
         second = new if after is new.model else Engine(after, budget)
-        checks, doubts = _plan(first, second, budget, found)
+        progress("trying samples")
+        checks, doubts = _plan(first, second, budget, found, leads)
     except LimitError as limit:
         return replace(blank, reason=limit.diagnostics[0].message)
 
@@ -66,9 +73,14 @@ def diff(old: Engine, new: Engine, budget: Budget) -> DiffResult:
         if difference := checks[subject](share):
             found[subject] = difference
 
+    def starting(subject: str, _: int) -> None:
+        progress(f"{counted(len(found), 'difference')} so far; comparing {subject}")
+
+    # What a sample has shown is written up first, so that no proof can take its time.
     unfinished: dict[str, list[str]] = {}
-    for subject, reason in run_all({subject: partial(run, subject) for subject in checks}, budget).items():
-        unfinished.setdefault(reason, []).append(subject)
+    for subjects in list(leads), [subject for subject in checks if subject not in leads]:
+        for subject, reason in run_all({s: partial(run, s) for s in subjects}, budget, starting).items():
+            unfinished.setdefault(reason, []).append(subject)
     doubts += [f"as to {', '.join(subjects)}: {reason}" for reason, subjects in unfinished.items()]
     return replace(
         blank,
@@ -79,9 +91,12 @@ def diff(old: Engine, new: Engine, budget: Budget) -> DiffResult:
 
 
 def _plan(
-    old: Engine, new: Engine, budget: Budget, found: dict[str, Difference]
+    old: Engine, new: Engine, budget: Budget, found: dict[str, Difference], leads: dict[str, Facts]
 ) -> tuple[_Checks, list[str]]:
-    """The checks, by what each is about, and the doubts that none of them can remove."""
+    """The checks, by what each is about, and the doubts that none of them can remove.
+
+    `leads` gets a case for each check that a sample settles.
+    """
     shared = [name for name in old.model.inputs if name in new.model.inputs]
     types = {name: common_type(old.model.inputs[name].type, new.model.inputs[name].type) for name in shared}
     if retyped := [name for name, common in types.items() if common is None]:
@@ -100,12 +115,16 @@ def _plan(
     models = _priced(old.model, reworded)
     comparison = PolicyComparison(models[OLD], models[NEW], budget, _MOST_ROWS)
     examiner = _Examiner({OLD: old, NEW: new}, models, comparison, budget)
+    with Budget(budget.remaining() * _SAMPLING_SHARE, budget.memory_mb) as share, suppress(LimitError):
+        stored = [write_facts(e.model, facts) for e in (new, old) for facts in stored_facts(e, share)]
+        for name, facts in comparison.samples(readable(comparison.engine, stored, share), share):
+            leads[f"`{name}`" if name else _BREAKING] = facts
 
     def examined(kind: str, output: str | None, example: Counterexample | None) -> Difference | None:
         return examiner.difference(kind, output, example) if example else None
 
     def in_output(name: str, share: Budget) -> Difference | None:
-        return examined("value", name, comparison.in_outputs([name], share))
+        return examined("value", name, comparison.in_outputs([name], share, leads.get(f"`{name}`")))
 
     def values_differ() -> bool:
         return any(difference.kind in ("value", "combination") for difference in found.values())
@@ -121,7 +140,9 @@ def _plan(
 
     checks: _Checks = {
         "the cases that they take": lambda share: examined("scope", None, comparison.in_scope(share)),
-        "the cases that break them": lambda share: examined("breaking", None, comparison.in_breaking(share)),
+        _BREAKING: lambda share: examined(
+            "breaking", None, comparison.in_breaking(share, leads.get(_BREAKING))
+        ),
     }
     for name in {**old.model.outputs, **new.model.outputs}:
         check = (
@@ -245,7 +266,7 @@ class _Examiner:
         return case, {side: _PolicyRun(engine, case, budget) for side, engine in self.engines.items()}
 
     def difference(self, kind: str, output: str | None, found: Counterexample) -> Difference:
-        found.tidy()
+        found.tidy(None if kind == "scope" else self.comparison.grain)
         case, runs = self.runs(found.facts(), found.budget)
         if kind in ("scope", "breaking"):
             return _by_status(kind, case, runs, self.edited)

@@ -13,12 +13,14 @@ from functools import partial
 
 from asp_policy._analysis.findings import UNCHECKED, Finding, LintCheck, Linter, LintResult, Severity
 from asp_policy._analysis.keyless import keyless_checks
+from asp_policy._analysis.progress import Progress, silent
+from asp_policy._analysis.stored_cases import stored_facts
 from asp_policy._base.errors import LimitError
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine, Inquiry, Question, Unproved, Worlds, run_all, search
 from asp_policy._english.text import shown_value
-from asp_policy._model.model import Declaration, Model, Rule
+from asp_policy._model.model import Declaration, Facts, Model, Rule
 from asp_policy._model.program import unstratified
 from asp_policy._model.rewriting import (
     TOTAL_COST,
@@ -30,6 +32,7 @@ from asp_policy._model.rewriting import (
     with_costs_as_rules,
     with_probes,
 )
+from asp_policy._queries.activity import Activity, Input
 from asp_policy._queries.comparison import PolicyComparison
 from asp_policy._queries.defects import Breakage, Breakages, case_with_two_values, case_without_value
 from asp_policy._syntax.tree import (
@@ -46,11 +49,10 @@ from asp_policy._syntax.tree import (
 )
 
 _SEVERITIES = ("error", "warning", "info")
+_SAMPLING_SHARE = 0.5  # of the time, at most
 
-_Input = tuple[str, str | None]  # a name, and a column or None for the whole
 
-
-def lint(engine: Engine, budget: Budget) -> LintResult:
+def lint(engine: Engine, budget: Budget, progress: Progress = silent) -> LintResult:
     model = engine.model
     findings = [
         Finding.at(model, item.span, item.code, "warning", _advised(item.message, item.advice))
@@ -58,12 +60,17 @@ def lint(engine: Engine, budget: Budget) -> LintResult:
     ]
     try:
         linter = Linter(model, findings, budget)
-        kinds = _break_checks, _output_checks, keyless_checks, _idle_checks
-        checks = [check for kind in kinds for check in kind(linter)]
+        progress("trying samples")
+        checks = [check for kind in (_break_checks, _output_checks, keyless_checks) for check in kind(linter)]
+        checks += _idle_checks(linter, stored_facts(engine, budget))
     except LimitError as limit:
         findings.append(unchecked(limit.diagnostics[0].message))
     else:
-        for check, reason in run_all({check: check.run for check in checks}, budget).items():
+
+        def starting(check: LintCheck, finished: int) -> None:
+            progress(f"{finished} of {len(checks)} checks are done; asking whether {check.question}")
+
+        for check, reason in run_all({check: check.run for check in checks}, budget, starting).items():
             message = f"it is not settled whether {check.question}: {reason}"
             findings.append(Finding.at(model, check.span, UNCHECKED, "info", message, check.name))
     findings.sort(
@@ -148,21 +155,27 @@ def _no_value(linter: Linter, output: Declaration, budget: Budget) -> None:
         linter.report(output.span, "no-value", "info", message, output.name, facts)
 
 
-def _idle_checks(linter: Linter) -> Iterator[LintCheck]:
+def _idle_checks(linter: Linter, cases: list[Facts]) -> Iterator[LintCheck]:
     """Statements that never apply (`dead-rule`) or add nothing (`redundant-rule`), and `unused-input`.
 
-    Whether something matters is a comparison of the policy with a copy that lacks it.
+    One example clears a statement or an input, so only those that no sample clears get a check.
     """
-    statements, inputs = _Statements(linter), _Inputs(linter)
+    statements, inputs, shown = _Statements(linter), _Inputs(linter), Activity()
+    seconds = linter.budget.remaining() * _SAMPLING_SHARE
+    with Budget(seconds, linter.budget.memory_mb) as share, suppress(LimitError):
+        shown.observe(statements.marked.model, statements.markers, cases, share)
     for index, rule in enumerate(linter.model.rules):
-        question = f"{_subject(linter.model, rule)} can apply"
-        yield LintCheck(question, partial(statements.dead, index), rule.span, rule.name)
+        if index not in shown.applying:
+            question = f"{_subject(linter.model, rule)} can apply"
+            yield LintCheck(question, partial(statements.dead, index), rule.span, rule.name)
     for item in inputs.candidates:
-        span = linter.model.inputs[item[0]].span
-        yield LintCheck(f"`{_spelt(item)}` matters", partial(inputs.unused, item), span, _spelt(item))
+        if item not in shown.mattering:
+            span = linter.model.inputs[item[0]].span
+            yield LintCheck(f"`{_spelt(item)}` matters", partial(inputs.unused, item), span, _spelt(item))
     for index, rule in enumerate(linter.model.rules):
-        question = f"{_subject(linter.model, rule)} is needed"
-        yield LintCheck(question, partial(statements.redundant, index), rule.span, rule.name)
+        if index not in shown.needed:
+            question = f"{_subject(linter.model, rule)} is needed"
+            yield LintCheck(question, partial(statements.redundant, index), rule.span, rule.name)
 
 
 def _subject(model: Model, rule: Rule) -> str:
@@ -192,8 +205,9 @@ class _Statements:
             for statement in own
             for body in _ways_to_apply(statement)
         ]
-        self._marked = Engine(
-            with_probes(model, markers, {_marker(i): 0 for i in self._statements}), linter.budget
+        self.markers = {index: _marker(index) for index in self._statements}
+        self.marked = Engine(
+            with_probes(model, markers, dict.fromkeys(self.markers.values(), 0)), linter.budget
         )
         self._of_domain = _of_domain(linter)
         self._loops = unstratified(linter.engine.program)
@@ -238,7 +252,7 @@ class _Statements:
             return worlds.exists_locally(applies, worlds.admitted) or None
 
         question = Question(outputs=(_marker(index),))
-        return bool(search(Inquiry(self._marked, question, {}, budget), probe, likely=True))
+        return bool(search(Inquiry(self.marked, question, {}, budget), probe, likely=True))
 
     def _report_dead(self, index: int, among: str = "") -> None:
         self._dead.add(index)
@@ -274,7 +288,7 @@ class _Inputs:
     def __init__(self, linter: Linter) -> None:
         self._linter = linter
         self._model = model = linter.priced
-        self._unused: list[_Input] = []
+        self._unused: list[Input] = []
         self._of_domain = _of_domain(linter)
         program = linter.engine.program
         roots = [p for output in model.outputs.values() for p in output.predicates]
@@ -283,14 +297,14 @@ class _Inputs:
         ]
         read = reachable(program.reads, roots)
         names = sorted(model.inputs, key=lambda name: model.inputs[name].predicates[0] in read)
-        self.candidates: list[_Input] = [
+        self.candidates: list[Input] = [
             (name, column) for name in names for column in (None, *dict(model.inputs[name].type.columns))
         ]
 
     def _is_limit(self, statement: Statement) -> bool:
         return statement.rule is not None and self._model.rules[statement.rule].kind == "domain"
 
-    def unused(self, item: _Input, budget: Budget) -> None:
+    def unused(self, item: Input, budget: Budget) -> None:
         name, column = item
         if column and (name, None) in self._unused:
             return
@@ -325,7 +339,7 @@ class _Inputs:
                     return True
         return False
 
-    def _apart(self, items: list[_Input]) -> Model:
+    def _apart(self, items: list[Input]) -> Model:
         """A copy of the model that takes these from inputs of its own."""
         model = self._model
         names = {name: f"{name}#other" for name, column in items if column is None}
@@ -344,5 +358,5 @@ class _Inputs:
         return replace(model, inputs=inputs, statements=statements)
 
 
-def _spelt(item: _Input) -> str:
+def _spelt(item: Input) -> str:
     return ".".join(filter(None, item))

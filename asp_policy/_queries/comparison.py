@@ -3,27 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from typing import Literal
 
 from asp_policy._backends.solver import Answer, least
-from asp_policy._base.limits import Budget
-from asp_policy._circuit.nodes import TRUE
+from asp_policy._base.limits import Budget, Exact
+from asp_policy._circuit.circuit import Undecidable
+from asp_policy._circuit.nodes import FALSE, TRUE, AtMost
 from asp_policy._ground.relations import Row, is_symbolic
 from asp_policy._model.formula import All, Formula, Holds
-from asp_policy._model.model import Facts, Model, Type
-from asp_policy._model.pairing import BOTH, NEW, OLD, OUT, ColumnOrder, Pairing, common_output, tagged
+from asp_policy._model.model import AMOUNTS, Facts, Model, Type
+from asp_policy._model.pairing import (
+    BOTH,
+    NEW,
+    OLD,
+    OUT,
+    ColumnOrder,
+    Pairing,
+    cell_types,
+    common_output,
+    tagged,
+)
 from asp_policy._model.program import BindingTime
 from asp_policy._model.rewriting import TOTAL_COST
+from asp_policy._model.slots import Slot, slot_type
 from asp_policy._model.values import write_cost
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.matching import UNDEFINED, ExistsForall, Side, is_undefined, stand_ins, totals
+from asp_policy._reason.missing import Point
 from asp_policy._reason.problem import Question
-from asp_policy._reason.search import search
+from asp_policy._reason.sampling import Walk, blanked, point_of, shapes
+from asp_policy._reason.search import Unproved, search
 from asp_policy._reason.witnesses import Args, completed
 
+_SAMPLE_SIZES = 0, 1, 2, 3
 _DIRECTIONS = (OLD, NEW), (NEW, OLD)
 _ADMITTED = All(tuple(Holds(tagged(OUT, side), negated=True) for side in (OLD, NEW)))
 
@@ -40,9 +57,9 @@ class Counterexample:
         self.owner = owner
         self.budget = inquiry.budget
 
-    def tidy(self) -> None:
+    def tidy(self, grain: Callable[[Slot], Exact] | None) -> None:
         """Makes the case easier to read."""
-        self._point = self._query.tidied(self._inquiry, self._point)
+        self._point = self._query.tidied(self._inquiry, self._point, grain)
 
     def facts(self) -> Facts:
         """The case, in the types that both sides have in common."""
@@ -50,7 +67,7 @@ class Counterexample:
 
     def atoms(self) -> Atoms:
         """The owner's outputs, in a world that the other side cannot match."""
-        return self._side.atoms(self._query.find(self._point) or self._answer)
+        return self._side.atoms(self._query.at(self._point) or self._answer)
 
 
 class SideAlone:
@@ -128,7 +145,68 @@ class PolicyComparison:
                 self.orders[OLD][name] = ColumnOrder(declared.type, common)
                 self.orders[NEW][name] = ColumnOrder(other.type, common)
         self._owners = pairing.owners
+        self._models = old, new
         self._most_rows = most_rows
+
+    def grain(self, slot: Slot) -> Exact:
+        """The least step between two values of a slot that both sides can read."""
+        model = self.engine.model
+        common, columns = slot_type(model, slot), model.inputs[slot.name].type.columns
+        if common.kind not in AMOUNTS:
+            return common.grain
+        column = columns[slot.part[1]][0] if columns and isinstance(slot.part, tuple) else ""
+        declared = (side.inputs[slot.name].type for side in self._models if slot.name in side.inputs)
+        own = (cell_types(whole.member_type).get(column, common) for whole in declared)
+        return max(common.as_cell(kind.as_number(kind.grain)) for kind in own)
+
+    def samples(self, cases: list[Facts], budget: Budget) -> Iterator[tuple[str | None, Facts]]:
+        """Outputs that differ on one of the cases or on a sample, each with that; None stands for breaking.
+
+        This takes no solver, and proves nothing of the outputs that it does not give.
+        """
+        wanted: list[str | None] = [name for name in self.outputs if not self._alike([name])]
+        if self.leaves_choices or not wanted:
+            return
+        inquiry = self._inquiry([name for name in wanted if name], budget)
+        with suppress(Undecidable):
+            if inquiry.view.rest.plain:  # clingo alone is quicker than samples
+                return
+            wanted = list(self._goals(inquiry, [*wanted, None]))
+        for sample, own in shapes(inquiry, cases, _SAMPLE_SIZES):
+            if not any(wanted):
+                return
+            with suppress(Undecidable):
+                goals, walk = self._goals(sample, wanted), Walk(sample, own)
+                for at in walk.samples(self._edited_thresholds(sample)) if goals else ():
+                    for name in [n for n, some in goals.items() if any(q.is_shown_by(at) for q in some)]:
+                        yield name, completed(sample, at.values)
+                        walk.keep()
+                        wanted.remove(name)
+                        del goals[name]
+                    if not any(goals):
+                        break
+
+    def _goals(self, inquiry: Inquiry, names: list[str | None]) -> dict[str | None, list[ExistsForall]]:
+        """The queries for each output, but for those that plainly have no answer."""
+        circuit, goals = inquiry.view.rest.circuit, {}
+        for name in names:
+            queries = self._output_queries([name], inquiry) if name else self._breaking_queries(inquiry)
+            if some := [query for query, _, _ in queries if circuit.all(query.demands) != FALSE]:
+                goals[name] = some
+        return goals
+
+    def _edited_thresholds(self, inquiry: Inquiry) -> list[int]:
+        """Those that only one side has, on a number that both work out from the same parts."""
+        circuit = inquiry.view.rest.circuit
+        sides = (self._side(inquiry, owner, [*self.outputs]) for owner in (OLD, NEW))
+        old, new = (set(circuit.cone([side.world, *side.output_roots])) for side in sides)
+        shared = old & new
+        return [
+            at
+            for at in sorted(old ^ new)
+            if type(node := circuit.nodes[at]) is AtMost
+            and shared.issuperset(circuit.nodes[node.operand].children())
+        ]
 
     def in_scope(self, budget: Budget) -> Counterexample | None:
         """A case that only one side's types and `domain` constraints admit."""
@@ -136,29 +214,30 @@ class PolicyComparison:
             return None
         return self._search([OUT], budget, self._scope_queries, given=None)
 
-    def in_breaking(self, budget: Budget) -> Counterexample | None:
+    def in_breaking(self, budget: Budget, near: Facts | None = None) -> Counterexample | None:
         """A case on which only one side has a world, or only one a fault."""
         if self._alike([]):
             return None
+        return self._search([], budget, self._breaking_queries, near=near)
 
-        def queries(inquiry: Inquiry) -> Iterator[tuple[ExistsForall, str, Side]]:
-            for state in "world", "answered_with_fault":
-                yield from self._queries(inquiry, [], attrgetter(state), both_have_worlds=False)
+    def _breaking_queries(self, inquiry: Inquiry) -> Iterator[tuple[ExistsForall, str, Side]]:
+        for state in "world", "answered_with_fault":
+            yield from self._queries(inquiry, [], attrgetter(state), both_have_worlds=False)
 
-        return self._search([], budget, queries)
-
-    def in_outputs(self, names: list[str], budget: Budget) -> Counterexample | None:
+    def in_outputs(
+        self, names: list[str], budget: Budget, near: Facts | None = None
+    ) -> Counterexample | None:
         """A case on which both have worlds, but only one has a world with some values of these outputs.
 
         With TOTAL_COST among them, a world is matched by any that has those values and costs no more.
+        `near` is a case to try before any search.
         """
         if self._alike(names):
             return None
-        return self._search(
-            names,
-            budget,
-            lambda inquiry: self._queries(inquiry, names, attrgetter("world"), both_have_worlds=True),
-        )
+        return self._search(names, budget, partial(self._output_queries, names), near=near)
+
+    def _output_queries(self, names: list[str], inquiry: Inquiry) -> Iterator[tuple[ExistsForall, str, Side]]:
+        return self._queries(inquiry, names, attrgetter("world"), both_have_worlds=True)
 
     def in_anything(self, budget: Budget, scope_too: bool = False) -> bool:
         """Whether some case tells the two apart. It is quickest where one does."""
@@ -210,17 +289,30 @@ class PolicyComparison:
         queries: Callable[[Inquiry], Iterator[tuple[ExistsForall, str, Side]]],
         given: Formula | None = _ADMITTED,
         likely: bool = False,
+        near: Facts | None = None,
     ) -> Counterexample | None:
-        def probe(inquiry: Inquiry) -> Counterexample | None:
+        def probe(inquiry: Inquiry, point: Point | None = None) -> Counterexample | None:
             for query, owner, side in queries(inquiry):
-                if answer := query.find():
+                if answer := query.find() if point is None else query.at(point):
                     return Counterexample(inquiry, query, answer, owner, side)
             return None
 
+        inquiry = self._inquiry(names, budget, given)
+        if near is not None:
+            # Only what is left unknown can be tidied, but with choices that makes for a long search.
+            with suppress(Undecidable):
+                sample = None if self.leaves_choices else blanked(inquiry, near)
+                if sample and (found := probe(sample, point_of(sample, near))):
+                    return found
+            with suppress(Unproved):
+                if found := search(inquiry.about(near), probe, self._most_rows):
+                    return found
+        return search(inquiry, probe, self._most_rows, likely)
+
+    def _inquiry(self, names: list[str], budget: Budget, given: Formula | None = _ADMITTED) -> Inquiry:
         wanted = [tagged(name, side) for name in names for side in (OLD, NEW)]
         question = Question(None, given, tuple(name for name in wanted if name in self.engine.model.outputs))
-        inquiry = Inquiry(self.engine, question, {}, budget)
-        return search(inquiry, probe, self._most_rows, likely)
+        return Inquiry(self.engine, question, {}, budget)
 
     def _side(self, inquiry: Inquiry, owner: str, names: list[str]) -> Side:
         side = Side.of(

@@ -12,7 +12,7 @@ from math import ceil
 
 from asp_policy._backends.solver import Answer, Solver
 from asp_policy._base.caching import lazy
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, Exact
 from asp_policy._circuit.circuit import Circuit, Undecidable
 from asp_policy._circuit.copier import Copier
 from asp_policy._circuit.estimate import Estimate
@@ -21,7 +21,7 @@ from asp_policy._ground.relations import Row
 from asp_policy._ground.terms import Terms, symbolic_nodes
 from asp_policy._model.model import NUMERIC, SECOND
 from asp_policy._model.rewriting import TOTAL_COST, is_probe
-from asp_policy._model.slots import SOME_ROW, slot_type, stands_for_none
+from asp_policy._model.slots import SOME_ROW, Slot, slot_type, stands_for_none
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
 from asp_policy._reason.problem import copied_rows
@@ -243,8 +243,22 @@ class ExistsForall:
             self.demands.append(-circuit.all([replay.literal(self.wanted), *replay.stable]))
         return None
 
-    def tidied(self, inquiry: Inquiry, point: Point) -> Point:
-        """A case that is still an example, with each number at a boundary or else as plain as it can be."""
+    def at(self, point: Point) -> Answer | None:
+        """An example on one completion."""
+        if not self._forced or any(self.circuit.branching[abs(root)] for root in self.watched):
+            return self.find(point)
+        answer = Answer(self.circuit, point, range(2, len(self.circuit.nodes)), self.budget)
+        return answer if self.is_shown_by(answer.exact) else None
+
+    def is_shown_by(self, at: Estimate) -> bool:
+        """Whether a completion is an example, as far as that takes no solver."""
+        return self._forced and all(map(at.certain, self.demands))
+
+    def tidied(self, inquiry: Inquiry, point: Point, grain: Callable[[Slot], Exact] | None = None) -> Point:
+        """A case that is still an example, with each number at a boundary or else as plain as it can be.
+
+        `grain` gives the step between a slot's values, if not all those of its type can be examples.
+        """
         circuit, resting = self.circuit, inquiry.view.rest.resting()
         if stand_ins(circuit, self.variables):  # it is no real case
             return point
@@ -261,16 +275,22 @@ class ExistsForall:
         case = MovingPoint(Estimate(circuit, point, self.budget), is_example)
         nodes = self.variables[: None if self._forced else _MOST_SOLVED_MOVES]
         types = {node: slot_type(inquiry.model, circuit.slot_of(node)) for node in nodes}
+        steps = {node: grain(circuit.slot_of(node)) if grain else types[node].grain for node in nodes}
         for node in nodes + nodes:  # one move can make way for another
-            for value in resting[node], resting[node] + ceil(types[node].grain):
+            for value in resting[node], resting[node] + ceil(steps[node]):
                 if value <= circuit.high[node] and (case.values[node] == value or case.move(node, value)):
                     break
-        for node in nodes:
+        # Once the numbers that matter are at a boundary, most others cannot move even one step.
+        for node in sorted(nodes, key=lambda node: case.values[node] == resting[node]):
             if types[node].kind in NUMERIC and not stands_for_none(types[node], case.values[node]):
                 for end in resting[node], min(circuit.high[node], _FAR), max(circuit.low[node], -_FAR):
                     before = case.values[node]
                     if not case.move(node, end):
-                        case.close_in(node, end, types[node].grain)
+                        step = steps[node] if end > before else -steps[node]
+                        if before != resting[node] or (
+                            abs(step) < abs(end - before) and case.move(node, before + step)
+                        ):
+                            case.close_in(node, end, steps[node])
                         break
                     if end != resting[node]:
                         case.move(node, before)

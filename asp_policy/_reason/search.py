@@ -118,16 +118,22 @@ def _tried(tables: list[str], sizes: list[str]) -> str:
     return f"there is no example with {counts} rows in {names}, and no proof for other numbers of rows"
 
 
-def run_all(checks: Mapping[_Key, Callable[[Budget], None]], budget: Budget) -> dict[_Key, str]:
+def run_all(
+    checks: Mapping[_Key, Callable[[Budget], None]],
+    budget: Budget,
+    starting: Callable[[_Key, int], object] = lambda key, finished: None,
+) -> dict[_Key, str]:
     """Runs the checks in order, and returns those that did not finish, each with the reason.
 
     Each has a part of the time that is left. Those that need more share whatever the others did not use.
+    `starting` is told of each attempt, and how many checks are over.
     """
     unfinished: dict[_Key, str] = {}
     waiting = list(checks)
     for most_shares in *_ROUNDS, len(checks):
-        slow = []
+        slow: list[_Key] = []
         for index, key in enumerate(waiting):
+            starting(key, len(checks) - len(waiting) + index - len(slow))
             seconds = budget.remaining() / min(len(waiting) - index, most_shares)
             reason, wants_time = _attempt(checks[key], seconds, budget)
             if reason is None:
@@ -179,11 +185,13 @@ def _longer_sizes(inquiry: Inquiry, above: int) -> list[int]:
     totals = {predicate for statement in totalling for predicate in derived(statement)}
     testing = [s for s in statements if s in totalling or (s.body and rests_on(predicates_in(s), totals))]
     read = {predicate for statement in testing for predicate in predicates_in(statement)}
-    limits = _numbers(node for s in testing for node in parts(s.head, s.body))
-    limits |= _numbers(s.head for s in statements if s.head and not s.body and read.intersection(derived(s)))
+    limits = numbers_in(node for s in testing for node in parts(s.head, s.body))
+    limits |= numbers_in(
+        s.head for s in statements if s.head and not s.body and read.intersection(derived(s))
+    )
     limits |= _ends(d.type for d in model.outputs.values() if rests_on(d.predicates, totals))
     steps = _ends(kind for name in tables for _, kind in model.inputs[name].type.columns)
-    steps |= _numbers(
+    steps |= numbers_in(
         term
         for statement in totalling
         for total in _totals(statement)
@@ -202,7 +210,8 @@ def _totals(statement: Statement) -> list[Aggregate]:
     return [total for total in found if total.function not in ("min", "max")]
 
 
-def _numbers(roots: Iterable[Node]) -> set[Exact]:
+def numbers_in(roots: Iterable[Node]) -> set[Exact]:
+    """The numbers that are written in some syntax, without their signs."""
     values = (node.value for node in descend(roots) if isinstance(node, Constant))
     return {max(value, -value) for value in values if isinstance(value, int | Fraction)}
 
