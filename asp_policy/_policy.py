@@ -325,14 +325,17 @@ class Policy:
             return lint(self._engine, budget)
 
     @guarded
-    def diff(self, new: Policy, timeout: float | None = None) -> DiffResult:
-        """Proves that `new` is equivalent to this policy, or shows a case for each output that differs."""
+    def diff(self, new: Policy, timeout: float | None = None, *, cases: object = None) -> DiffResult:
+        """Proves that `new` is equivalent to this policy, or shows a case for each output that differs.
+
+        With `cases` (a case file, whatever `batch` reads, or a list of facts), it also says how those change.
+        """
         from asp_policy._analysis.diff import diff
 
         if not isinstance(new, Policy):
             raise error("usage", f"a policy can be compared only with a Policy, not {type(new).__name__}")
         with self._engine.budget(timeout) as budget:
-            return diff(self._engine, new._engine, budget)
+            return diff(self._engine, new._engine, budget, cases)
 
     @guarded
     def test(self, cases: str | os.PathLike[str] | None = None, timeout: float | None = None) -> TestResult:

@@ -11,8 +11,9 @@ from typing import Any
 
 from asp_policy._analysis.alignment import with_old_filters, with_old_names, with_srg_names
 from asp_policy._analysis.diff_results import Difference, DiffResult, changes
+from asp_policy._analysis.impact import Tally
 from asp_policy._analysis.progress import Progress, silent
-from asp_policy._analysis.stored_cases import readable, stored_facts
+from asp_policy._analysis.stored_cases import named_cases, readable, stored_facts
 from asp_policy._base.caching import lazy
 from asp_policy._base.errors import LimitError, PolicyError, Span, error
 from asp_policy._base.limits import Budget
@@ -45,7 +46,7 @@ from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, ci
 from asp_policy._syntax.problems import MOST_SHOWN
 
 _MOST_ROWS = 12
-_SAMPLING_SHARE = 0.4  # of the time, at most
+_CASES_SHARE, _SAMPLING_SHARE = 0.8, 0.3  # of the time that is left, at most
 _BREAKING = "the cases that break them"
 
 _Checks = dict[str, Callable[[Budget], Difference | None]]
@@ -55,7 +56,10 @@ _PLAIN = re.compile(r'#show((?:[^."%@]|\.\.)*)\.')
 _NAME = re.compile(r"(?<![\w'#])(?!not\b)(_*[a-z][\w']*)(\(\s*[^\s)])?")
 
 
-def diff(old: Engine, new: Engine, budget: Budget, progress: Progress = silent) -> DiffResult:
+def diff(
+    old: Engine, new: Engine, budget: Budget, cases: object = None, progress: Progress = silent
+) -> DiffResult:
+    """`cases` are real ones, on which to measure the change: see `named_cases`."""
     identities = ({"name": side.model.name, "digest": side.model.digest} for side in (old, new))
     before, after, renames = with_srg_names(old.model, new.model)
     blank = DiffResult(None, *identities, changes=(*renames, *changes(before, after)))  # type: ignore[misc,arg-type]
@@ -64,8 +68,14 @@ def diff(old: Engine, new: Engine, budget: Budget, progress: Progress = silent) 
     try:
         first = old if before is old.model else Engine(before, budget)
         second = new if after is new.model else Engine(after, budget)
+        examples: dict[str, dict[str, Any]] = {}
+        if cases is not None:
+            with Budget(budget.remaining() * _CASES_SHARE, budget.memory_mb) as share:
+                tally = Tally(first, second, share)
+                impact = tally.of(named_cases(cases, before, after, share), progress)
+            blank, examples = replace(blank, cases=impact), tally.examples
         progress("trying samples")
-        checks, doubts = _plan(first, second, budget, found, leads)
+        checks, doubts = _plan(first, second, budget, examples, found, leads)
     except LimitError as limit:
         return replace(blank, reason=limit.diagnostics[0].message)
 
@@ -81,6 +91,8 @@ def diff(old: Engine, new: Engine, budget: Budget, progress: Progress = silent) 
     for subjects in list(leads), [subject for subject in checks if subject not in leads]:
         for subject, reason in run_all({s: partial(run, s) for s in subjects}, budget, starting).items():
             unfinished.setdefault(reason, []).append(subject)
+    if blank.cases and blank.cases.outputs and not found and not unfinished:
+        doubts.append("some of the cases change, though no difference was confirmed")
     doubts += [f"as to {', '.join(subjects)}: {reason}" for reason, subjects in unfinished.items()]
     return replace(
         blank,
@@ -91,11 +103,16 @@ def diff(old: Engine, new: Engine, budget: Budget, progress: Progress = silent) 
 
 
 def _plan(
-    old: Engine, new: Engine, budget: Budget, found: dict[str, Difference], leads: dict[str, Facts]
+    old: Engine,
+    new: Engine,
+    budget: Budget,
+    examples: dict[str, dict[str, Any]],
+    found: dict[str, Difference],
+    leads: dict[str, Facts],
 ) -> tuple[_Checks, list[str]]:
     """The checks, by what each is about, and the doubts that none of them can remove.
 
-    `leads` gets a case for each check that a sample settles.
+    `leads` gets a case for each check that one of the `examples`, by output, or a sample settles.
     """
     shared = [name for name in old.model.inputs if name in new.model.inputs]
     types = {name: common_type(old.model.inputs[name].type, new.model.inputs[name].type) for name in shared}
@@ -115,9 +132,14 @@ def _plan(
     models = _priced(old.model, reworded)
     comparison = PolicyComparison(models[OLD], models[NEW], budget, _MOST_ROWS)
     examiner = _Examiner({OLD: old, NEW: new}, models, comparison, budget)
+    for name, example in examples.items():
+        leads |= {f"`{name}`": facts for facts in readable(comparison.engine, [example], budget)}
     with Budget(budget.remaining() * _SAMPLING_SHARE, budget.memory_mb) as share, suppress(LimitError):
         stored = [write_facts(e.model, facts) for e in (new, old) for facts in stored_facts(e, share)]
-        for name, facts in comparison.samples(readable(comparison.engine, stored, share), share):
+        cases = [*leads.values(), *readable(comparison.engine, stored, share)]
+        for name, facts in comparison.samples(
+            [n for n in comparison.outputs if n not in examples], cases, share
+        ):
             leads[f"`{name}`" if name else _BREAKING] = facts
 
     def examined(kind: str, output: str | None, example: Counterexample | None) -> Difference | None:

@@ -61,6 +61,42 @@ class Difference(Record):
 
 
 @dataclass(frozen=True, slots=True)
+class OutputImpact(Record):
+    """For an amount, the sum and the ends of new less old, over the changed cases in which both have one."""
+
+    name: str
+    changed: int
+    total: int | str | None = None
+    least: int | str | None = None
+    greatest: int | str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RuleImpact(Record):
+    """An edited rule, or a predicate that no named rule derives, and the cases that change through it."""
+
+    name: str
+    changed: int
+    old_line: int | None
+    new_line: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class CaseImpact(Record):
+    """What the change does to the caller's cases."""
+
+    count: int
+    changed: int
+    unsettled: int  # no change was seen, but something is left open
+    refused: int  # by both policies
+    outputs: tuple[OutputImpact, ...]
+    statuses: tuple[tuple[str, str, int], ...]  # the old, the new, and the number of cases
+    rules: tuple[RuleImpact, ...]
+    first_changed: tuple[str, ...]
+    reason: str | None  # why not all were read
+
+
+@dataclass(frozen=True, slots=True)
 class DiffResult(Result):
     """The answer to `Policy.diff`. It is no verdict, so it is never true: read `equivalent`."""
 
@@ -70,8 +106,10 @@ class DiffResult(Result):
     differences: tuple[Difference, ...] = ()
     changes: tuple[DeclarationChange, ...] = ()
     reason: str | None = None  # what was left unsettled
+    cases: CaseImpact | None = None
 
-    _keys = ("equivalent", "differences", "changes", "reason", "old_policy", "new_policy")
+    _keys = ("equivalent", "differences", "changes", "reason", "old_policy", "new_policy", "cases")
+    _optional = ("cases",)
 
     def __str__(self) -> str:
         headline = {
@@ -80,8 +118,30 @@ class DiffResult(Result):
             None: "undecided: no difference was found, but the policies were not proved equivalent.",
         }[self.equivalent]
         parts = [[headline], section("Declarations that changed", [_change(c) for c in self.changes])]
+        parts += [_impact(self.cases)] if self.cases else []
         parts += map(_difference, self.differences)
         return joined([*parts, section("Not settled", [sentence(self.reason)] if self.reason else [])])
+
+
+def _impact(impact: CaseImpact) -> list[str]:
+    lines = []
+    for output in impact.outputs:
+        ends = f"{output.least}" + f" to {output.greatest}" * (output.least != output.greatest)
+        amounts = "" if output.total is None else f", by {ends} each and {output.total} in all"
+        lines.append(f"{output.name} changes in {counted(output.changed, 'case')}{amounts}")
+    lines += [f"{old} becomes {new} in {counted(count, 'case')}" for old, new, count in impact.statuses]
+    for rule in impact.rules:
+        place = f"line {rule.new_line}" if rule.new_line else f"old line {rule.old_line}"
+        lines.append(f"through {rule.name} ({place}): {counted(rule.changed, 'case')}")
+    notes = {
+        f"the first to change: {', '.join(impact.first_changed)}": impact.first_changed,
+        f"left open, so they may change too: {counted(impact.unsettled, 'case')}": impact.unsettled,
+        f"refused by both policies: {counted(impact.refused, 'case')}": impact.refused,
+        str(impact.reason): impact.reason,
+    }
+    lines += [text for text, applies in notes.items() if applies]
+    heading = f"Cases that change: {impact.changed:,} of {impact.count:,}"
+    return [heading, *(f"  {line}" for line in lines)]
 
 
 def _change(change: DeclarationChange) -> str:

@@ -68,8 +68,8 @@ def batch(
     with needs("batch"):
         from polars.exceptions import PanicException
 
-        from asp_policy._batch.conventions import Locale
         from asp_policy._batch.run import run
+        from asp_policy._rows.conventions import Locale
 
     locale = Locale(decimal_mark, date_order)
     try:

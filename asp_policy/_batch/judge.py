@@ -13,12 +13,13 @@ import polars as pl
 from asp_policy._base.errors import PolicyError, printable
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import distinct, nulls, only_where
-from asp_policy._batch.chunks import PROBLEM
-from asp_policy._batch.job import ERROR, BatchJob, one_line
+from asp_policy._batch.job import ERROR, BatchJob
 from asp_policy._batch.vectors import Vectors
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.columns import ColumnPath
+from asp_policy._rows.cells import one_line
+from asp_policy._rows.chunks import PROBLEM
 
 _Answer = dict[str, str | None]
 _json = json.JSONEncoder(ensure_ascii=False).encode

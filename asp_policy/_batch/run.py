@@ -3,45 +3,30 @@
 from __future__ import annotations
 
 import os
-import re
-import shutil
-import sys
-import tempfile
 import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import product
 from time import monotonic
-from typing import Any, BinaryIO
+from typing import Any
 
 import polars as pl
 
-from asp_policy._base.errors import error
-from asp_policy._base.files import STANDARD_INPUT, cannot_read
-from asp_policy._batch.chunks import SAMPLE_BYTES, Blocks, CaseSource, Chunk, Names
-from asp_policy._batch.conventions import Locale, disambiguated
-from asp_policy._batch.csv_source import csv_source
-from asp_policy._batch.frames import frame_source, from_pandas, index_names, with_columns
 from asp_policy._batch.job import ERROR, VERDICTS, BatchJob, BatchResult
-from asp_policy._batch.json_source import json_source
 from asp_policy._batch.judge import BatchJudge, PartlyAnswered
 from asp_policy._batch.workers import Cluster, Processes, Timed
 from asp_policy._batch.writers import Writer, check_output, typed, unquoted, writing
 from asp_policy._model.model import identity
 from asp_policy._policy import Policy, engine_of
+from asp_policy._rows.chunks import Chunk, Names
+from asp_policy._rows.conventions import Locale, disambiguated
+from asp_policy._rows.frames import index_names, with_columns
+from asp_policy._rows.sources import is_pandas, source_of
 
 _ERRORS_SHOWN = 5
 _ROW = "row"
-
-_OTHER_FORMATS = {
-    b"PK\x03\x04": ("a workbook or a zip archive", "save it as CSV"),
-    b"\xd0\xcf\x11\xe0": ("an Excel workbook", "save it as CSV"),
-    b"\x1f\x8b": ("compressed", "unpack it into a pipe, and give - as the file"),
-}
-
 
 _FIRST_PIECE = 8  # rows; later pieces are sized by how long the last one took
 _PIECE_SECONDS = 0.25
@@ -64,12 +49,12 @@ def run(
     if output is not None:
         check_output(output, cases)
     models = [engine_of(policy).model for policy in policies]
-    if _is_pandas(cases):
+    if is_pandas(cases):
         ids = [*ids, *index_names(cases)]
     names, tally = Names(models, ids), _Counts(job.compares)
     with ExitStack() as resources:
         as_lines = bool(output and output.lower().endswith(".csv")) and not job.compares
-        source, objects = _source(cases, names, resources, as_lines)
+        source, objects = source_of(cases, names, resources, as_lines)
         paths = names.paths if names.by_paths else None
         judge = BatchJudge(replace(job, spellings=source.spellings, paths=paths), policies)
         renamed = names.renamed(source.columns, [*[_ROW] * job.compares, *(c.name for c in judge.added)])
@@ -114,27 +99,9 @@ def _changed(cells: pl.DataFrame, answers: pl.DataFrame, before: int) -> tuple[p
     return pl.DataFrame([numbers, *(column.filter(listed) for column in cells)]), answers.filter(listed)
 
 
-def _is_pandas(cases: object) -> bool:
-    return "pandas" in sys.modules and isinstance(cases, sys.modules["pandas"].DataFrame)
-
-
-def _source(cases: Any, names: Names, resources: ExitStack, as_lines: bool) -> tuple[CaseSource, list[str]]:
-    """With the columns of a pandas frame that are now JSON text."""
-    if isinstance(cases, str):
-        return open_source(cases, names, resources, as_lines), []
-    objects: list[str] = []
-    if _is_pandas(cases):
-        cases, objects = from_pandas(cases, names.is_read)
-    elif not isinstance(cases, pl.DataFrame | pl.LazyFrame):
-        raise error(
-            "usage", f"the cases must be a path, or a Polars or pandas frame, not {type(cases).__name__}"
-        )
-    return frame_source(cases, names, "the frame", objects, isinstance(cases, pl.DataFrame)), objects
-
-
 def _like(cases: Any, frame: pl.DataFrame, added: list[str], renamed: Any, job: BatchJob) -> Any:
     """The result in the kind of frame that the cases came in."""
-    if not _is_pandas(cases):
+    if not is_pandas(cases):
         return frame.lazy() if isinstance(cases, pl.LazyFrame) else frame
     own = pl.DataFrame([frame[name] for name in added])
     if not job.compares:
@@ -163,65 +130,6 @@ class _Counts:
         bad = (verdicts == ERROR).arg_true()[: _ERRORS_SHOWN - len(self.errors)]
         self.errors += [(self.rows + at + 1, answers["message"][at]) for at in bad]
         self.rows += answers.height
-
-
-def open_source(path: str, names: Names, resources: ExitStack, as_lines: bool) -> CaseSource:
-    """`-` is standard input. `as_lines` says that lines of CSV can be written as they stand."""
-    file = STANDARD_INPUT if path == "-" else path
-    try:
-        stream: BinaryIO = sys.stdin.buffer if path == "-" else resources.enter_context(open(path, "rb"))  # noqa: SIM115
-        is_file = path != "-" and os.path.isfile(path)
-        if not is_file:  # a column may have to be read twice, which a pipe does not allow
-            pipe, stream = stream, resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            shutil.copyfileobj(pipe, stream)
-        size = stream.seek(0, os.SEEK_END)
-        stream.seek(0)
-        source = _file_source(stream, file, size, is_file, names, as_lines)
-    except OSError as problem:
-        raise cannot_read(file, problem) from None
-
-    def again() -> Iterator[Chunk]:
-        place = stream.tell()
-        stream.seek(0)
-        yield from _file_source(
-            stream, file, size, is_file, deepcopy(names), as_lines
-        ).chunks  # warns only once
-        stream.seek(place)
-
-    return replace(source, chunks=_guarded(source.chunks, file), again=lambda: _guarded(again(), file))
-
-
-def _file_source(
-    stream: BinaryIO, file: str, size: int, is_file: bool, names: Names, as_lines: bool
-) -> CaseSource:
-    head, extension = stream.read(SAMPLE_BYTES), os.path.splitext(file)[1].lower()
-    if head.startswith(b"PAR1\x15") or extension == ".parquet":
-        if not is_file:
-            raise error("file", f"`{file}` is Parquet, which cannot be read from a pipe")
-        scan = pl.scan_parquet(os.path.abspath(file), glob=False, hive_partitioning=False)
-        return frame_source(scan, names, f"`{file}` as Parquet", counted=True)
-    for mark, (kind, advice) in _OTHER_FORMATS.items():
-        if head.startswith(mark):
-            raise error(
-                "file", f"`{file}` is {kind}; a batch takes CSV, JSON Lines or Parquet", advice=advice
-            )
-    blocks = Blocks(stream, head, size)
-    is_json = extension in (".jsonl", ".ndjson", ".json")
-    if not (is_json or blocks.sample.strip()):  # JSON Lines has no header, so it may have no line
-        raise error("bad-facts", f"`{file}` is empty")
-    if blocks.sample.lstrip().startswith("```"):
-        message = f"`{file}` is wrapped in a Markdown code fence"
-        raise error("syntax", message, advice="remove the lines of backticks")
-    if is_json or re.match(r'\s*\{\s*["}]', blocks.sample):
-        return json_source(blocks, names, file)
-    return csv_source(blocks, names, file, as_lines)
-
-
-def _guarded(chunks: Iterator[Chunk], file: str) -> Iterator[Chunk]:
-    try:
-        yield from chunks
-    except OSError as problem:
-        raise cannot_read(file, problem) from None
 
 
 @dataclass

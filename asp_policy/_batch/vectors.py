@@ -12,11 +12,12 @@ import polars as pl
 from asp_policy._base.errors import PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import NARROW, distinct, nulls, only_where
-from asp_policy._batch.chunks import PROBLEM
-from asp_policy._batch.job import BatchJob, Spelling
+from asp_policy._batch.job import BatchJob
 from asp_policy._model.model import NONE, NUMERIC, Facts, Type, Value
 from asp_policy._model.slots import Slot, none_number, slot_type, slot_value
 from asp_policy._policy import Policy, engine_of
+from asp_policy._rows.cells import Spelling
+from asp_policy._rows.chunks import PROBLEM
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 

@@ -18,9 +18,9 @@ from polars.io.plugins import register_io_source
 from asp_policy._base.errors import error
 from asp_policy._base.files import cannot_write, same_file, spooled
 from asp_policy._base.series import only_where
-from asp_policy._batch.frames import as_json, beyond_calendar, moments_as_text
 from asp_policy._batch.job import ERROR, NAMES, Added
 from asp_policy._model.model import Type
+from asp_policy._rows.frames import as_json, beyond_calendar, moments_as_text
 
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+@\-＝＋－＠])"
 _NUMBER = r"^\s*[+-]?[€$£]?[.,]?[0-9][0-9.,'\s]*(?:[eE][+-]?[0-9]+)?[€$£%]?\s*$"

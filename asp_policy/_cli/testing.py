@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,6 +19,7 @@ from asp_policy._base.files import cannot_write, refuse_existing, write_file
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import ONCE, Printed, Session, case_options, common_options, note
+from asp_policy._cli.status_line import StatusLine
 from asp_policy._policy import engine_of
 from asp_policy._queries.profile import ProfileResult
 
@@ -168,8 +170,13 @@ def _write_report(path: str, text: str) -> None:
 def lint(path: str, **options: Any) -> None:
     """Look over all cases for conflicts, faults, and rules and inputs that do nothing."""
     session = Session(**options)
+
+    def query() -> LintResult:
+        with StatusLine() as progress:
+            return examine(engine_of(session.load(path, warn=False)), session.budget, progress)
+
     session.run(
-        lambda: examine(engine_of(session.load(path, warn=False)), session.budget),
+        query,
         lambda reason: LintResult(session.identity(path), (unchecked(reason),)),
         lambda result: {"clean": "valid", "problems": "invalid", "undecided": "undecided"}[result.status],
     )
@@ -178,15 +185,47 @@ def lint(path: str, **options: Any) -> None:
 @click.command()
 @click.argument("old", metavar="OLD")
 @click.argument("new", metavar="NEW")
+@click.option(
+    "--cases",
+    metavar="FILE",
+    help="Also report how these cases change: a case file, a decision log, CSV, JSON Lines or Parquet.",
+    **ONCE,
+)
 @common_options
-def diff(old: str, new: str, **options: Any) -> None:
+def diff(old: str, new: str, cases: str | None, **options: Any) -> None:
     """Prove two policies equivalent, or show cases on which they differ."""
     session = Session(**options)
+
+    def query() -> DiffResult:
+        before, after = engine_of(session.load(old)), engine_of(session.load(new))
+        source = (
+            _logged_facts(cases, {before.model.name, after.model.name}) if cases and _is_log(cases) else cases
+        )
+        with StatusLine() as progress:
+            return compare(before, after, session.budget, source, progress)
+
     session.run(
-        lambda: compare(engine_of(session.load(old)), engine_of(session.load(new)), session.budget),
+        query,
         lambda reason: DiffResult(None, session.identity(old), session.identity(new), reason=reason),
         lambda result: {True: "valid", False: "invalid", None: "undecided"}[result.equivalent],
     )
+
+
+def _is_log(path: str) -> bool:
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as stream:
+                return stream.read(16) == b"SQLite format 3\0"
+    return False
+
+
+def _logged_facts(path: str, policies: set[str]) -> Iterator[dict[str, Any]]:
+    """Of the decisions that were made under one of these names, the oldest first."""
+    from asp_policy._log.database import Database, Filter
+
+    with closing(Database(path)) as database:
+        decisions = Filter().apply(database, newest_first=False)
+        yield from (decision.facts for decision in decisions if decision.policy in policies)
 
 
 @click.command()

@@ -90,9 +90,8 @@ class _Trials:
         for node in self._walk.types:
             name, part = circuit.slot_of(node)
             columns = inquiry.model.inputs[name].type.columns
-            self._variables[
-                name, columns[part[1]][0] if columns and isinstance(part, tuple) else None
-            ].append(node)
+            column = columns[part[1]][0] if columns and isinstance(part, tuple) else None
+            self._variables[name, column].append(node)
 
     def run(self) -> None:
         shown, walk = self._shown, self._walk

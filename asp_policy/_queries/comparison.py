@@ -159,12 +159,14 @@ class PolicyComparison:
         own = (cell_types(whole.member_type).get(column, common) for whole in declared)
         return max(common.as_cell(kind.as_number(kind.grain)) for kind in own)
 
-    def samples(self, cases: list[Facts], budget: Budget) -> Iterator[tuple[str | None, Facts]]:
-        """Outputs that differ on one of the cases or on a sample, each with that; None stands for breaking.
+    def samples(
+        self, names: list[str], cases: list[Facts], budget: Budget
+    ) -> Iterator[tuple[str | None, Facts]]:
+        """Those of these outputs that differ on a case or a sample, each with that. None means breaking.
 
         This takes no solver, and proves nothing of the outputs that it does not give.
         """
-        wanted: list[str | None] = [name for name in self.outputs if not self._alike([name])]
+        wanted: list[str | None] = [name for name in names if not self._alike([name])]
         if self.leaves_choices or not wanted:
             return
         inquiry = self._inquiry([name for name in wanted if name], budget)

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import count
 from math import ceil
 from random import Random
 from typing import Any
 
-from asp_policy._base.limits import Exact
+from asp_policy._base.limits import Exact, within_limit
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import AtMost
 from asp_policy._model.model import AMOUNTS, NONE, NUMERIC, SECOND, Facts, Model, Type
@@ -19,7 +20,6 @@ from asp_policy._model.slots import blank_tables, least_value, none_number, slot
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
 from asp_policy._reason.search import numbers_in
-from asp_policy._reason.witnesses import MovingPoint
 from asp_policy._syntax.tree import parts
 
 MOST_SAMPLED_ROWS = 12  # in all the tables of a case whose cells are varied
@@ -46,7 +46,7 @@ def blanked(inquiry: Inquiry, case: Facts) -> Inquiry | None:
 def shapes(
     inquiry: Inquiry, cases: Iterable[Facts], sizes: Iterable[int]
 ) -> Iterator[tuple[Inquiry, list[Facts]]]:
-    """The question with each of these numbers of rows, and then with those of the cases, each with its own."""
+    """The question with each of these numbers of rows, and with those of the cases; and its cases."""
     groups: dict[object, tuple[Inquiry, list[Facts]]] = {}
     blanks = [blank_tables(inquiry.model, dict.fromkeys(inquiry.omitted_tables, size)) for size in sizes]
     for index, case in enumerate([*blanks, *cases]):
@@ -74,16 +74,16 @@ def _number_for(declared: Type, cell: Any, strings: dict[str, int]) -> Any:
         return none_number(declared)
     if declared.kind == "string":
         return strings.setdefault(cell, max(strings.values(), default=-1) + 1)
-    return (
-        declared.members.index(cell) if declared.kind == "enum" else int(cell) if cell is bool(cell) else cell
-    )
+    if declared.kind == "enum":
+        return declared.members.index(cell)
+    return int(cell) if declared.kind == "bool" else cell
 
 
 class Walk:
     """Moves an estimate of `inquiry.view.rest` from sample to sample, for as long as that brings news.
 
     The cases come first. Each later round draws a sample, or varies a case or one that brought news, and then
-    moves one number until a threshold is just crossed. Nodes that are added to the circuit later are not seen.
+    moves one number until a threshold is just crossed. It sees no node that the circuit gains later.
     """
 
     def __init__(self, inquiry: Inquiry, cases: Iterable[Facts], still: Iterable[str] = ()) -> None:
@@ -101,7 +101,7 @@ class Walk:
         self._random = Random(0)
         self._constants = _constants(model)
         self._size: Exact = 1  # of the amounts in the present sample
-        self._levers: dict[int, list[int]] = {}
+        self._budget = inquiry.budget
         self._idle = 0
 
     def keep(self) -> None:
@@ -174,25 +174,47 @@ class Walk:
 
     def _across(self, threshold: int) -> Iterator[Estimate]:
         """The samples just on either side of a threshold, if moving one number crosses it."""
-        at, random = self.at, self._random
-        if threshold not in self._levers:
-            below = self._circuit.slots_under([threshold]).values()
-            self._levers[threshold] = [n for n in below if n in self.types and self.types[n].kind in NUMERIC]
-        levers, side = self._levers[threshold], at.low[threshold]
-        point = MovingPoint(at, lambda moved: moved.low[threshold] == side)
-        for node in random.sample(levers, min(len(levers), _MOST_LEVERS)):
-            start, grain, (low, high) = at.values[node], self.types[node].grain, self._range(node)
-            reach = self.types[node].as_cell(100 * ceil(self._constants[-1]))
-            reach = max(reach, 40_000 * _DAY.get(self.types[node].kind, 0))
-            for end in (min(start + reach, high), max(start - reach, low)) if start >= low else ():
-                if point.move(node, end):
-                    at.change({node: start})
-                    continue
-                point.close_in(node, end, grain)
-                yield at
-                last = at.values[node]
-                yield self._moved({node: min(last + grain, end) if end > last else max(last - grain, end)})
-                return
+        cone = self._circuit.cone([threshold])
+        levers = [node for node in cone if node in self.types and self.types[node].kind in NUMERIC]
+        part = Estimate(self._circuit, self.at.values, self._budget, cone)
+        side = part.low[threshold]
+        for node in self._random.sample(levers, min(len(levers), _MOST_LEVERS)):
+            declared, start, (low, high) = self.types[node], part.values[node], self._range(node)
+            reach = 40_000 * _DAY.get(declared.kind, 0) or declared.as_cell(10 * ceil(self._constants[-1]))
+            for end in (
+                {min(start + reach, high): None, max(start - reach, low): None} if start >= low else ()
+            ):
+                part.change({node: end})
+                if part.low[threshold] != side:
+                    for value in _crossing(part, threshold, node, start, declared.grain):
+                        yield self._moved({node: value})
+                    return
+            part.change({node: start})
+
+
+def _crossing(at: Estimate, threshold: int, node: int, start: Any, grain: Exact) -> tuple[Any, Any]:
+    """Two neighbouring values of a variable, between `start` and its present one, that a threshold parts.
+
+    Most calculations are linear in stretches, so two steps in three interpolate, and the third bisects.
+    """
+    test = at.circuit.nodes[threshold]
+    assert type(test) is AtMost
+
+    def excess(value: Any) -> Any:
+        at.change({node: value})
+        return at.high[test.operand] - test.bound - Fraction(1, 2)
+
+    (low, at_low), (high, at_high) = sorted((value, excess(value)) for value in (at.values[node], start))
+    for step in count(1):
+        if (grains := (high - low) // grain) < 2:
+            break
+        share = at_low / (at_low - at_high) if step % 3 else Fraction(1, 2)
+        middle = within_limit(low + min(max(round(grains * share), 1), grains - 1) * grain)
+        if ((found := excess(middle)) > 0) == (at_low > 0):
+            low, at_low = middle, found
+        else:
+            high, at_high = middle, found
+    return low, high
 
 
 def _constants(model: Model) -> list[Exact]:

@@ -116,7 +116,7 @@ def test_a_bad_row_spoils_only_itself(tmp_path, line, cause):
 
 def test_a_line_that_is_too_long_spoils_only_itself(tmp_path, small_blocks, monkeypatch):
     small_blocks(64)
-    monkeypatch.setattr("asp_policy._batch.chunks.MAX_FACTS_BYTES", 300)
+    monkeypatch.setattr("asp_policy._rows.chunks.MAX_FACTS_BYTES", 300)
     rows, _ = judged(tmp_path, f"{HEADER}\n{GOOD}\n{'9' * 1000},false,false,1\n{BAD}\n")
     assert column(rows) == ["valid", "error", "invalid"]
 

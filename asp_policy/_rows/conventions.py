@@ -15,11 +15,11 @@ from typing import Literal
 import polars as pl
 
 from asp_policy._base.errors import error
-from asp_policy._batch.chunks import PROBLEM, CaseSource, Chunk
 from asp_policy._model.amounts import TWO_READINGS, plain_characters
 from asp_policy._model.facts import scalar_reader
 from asp_policy._model.model import AMOUNTS, NUMERIC, Type
 from asp_policy._model.values import BadValue
+from asp_policy._rows.chunks import PROBLEM, CaseSource, Chunk
 
 _NUMBER = re.compile(r"([^0-9]*?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?)([^0-9]*)")
 _DATE = re.compile(r"([0-9]{1,2})([./-] ?)([0-9]{1,2})\2[0-9]{4}")

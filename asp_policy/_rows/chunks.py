@@ -17,10 +17,10 @@ import polars as pl
 from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, shorten
 from asp_policy._base.files import decoded, stray_utf8
 from asp_policy._base.limits import MAX_FACTS_BYTES
-from asp_policy._batch.job import Spelling, unused
 from asp_policy._model.facts import MAX_PROBLEMS
 from asp_policy._model.model import Declaration, KeyPath, Model, Type
 from asp_policy._model.paths import Paths
+from asp_policy._rows.cells import Spelling, unused
 
 PROBLEM = "#problem"  # the column that says why a row could not be read; no input has such a name
 

@@ -16,8 +16,8 @@ import polars as pl
 
 from asp_policy._base.errors import error, nearest
 from asp_policy._base.series import nulls
-from asp_policy._batch.chunks import BAD_BYTE, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
-from asp_policy._batch.job import unused
+from asp_policy._rows.cells import unused
+from asp_policy._rows.chunks import BAD_BYTE, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 100

@@ -17,10 +17,10 @@ import polars as pl
 from asp_policy._base.errors import error
 from asp_policy._base.limits import MAX_DIGITS
 from asp_policy._base.series import nulls, only_where
-from asp_policy._batch.chunks import CaseSource, Chunk, Names, facts_of
-from asp_policy._batch.job import UNFIT, Spelling
 from asp_policy._model.model import KeyPath
 from asp_policy._model.paths import NOWHERE, follow
+from asp_policy._rows.cells import UNFIT, Spelling
+from asp_policy._rows.chunks import CaseSource, Chunk, Names, facts_of
 
 CHUNK_ROWS = 50_000
 _MOMENT = "%Y-%m-%dT%H:%M:%S%.f"

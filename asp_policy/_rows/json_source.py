@@ -15,7 +15,10 @@ import polars as pl
 from asp_policy._base.errors import PolicyError, error, shorten
 from asp_policy._base.limits import Budget
 from asp_policy._base.series import nulls
-from asp_policy._batch.chunks import (
+from asp_policy._model.facts import not_a_mapping
+from asp_policy._model.paths import Paths
+from asp_policy._rows.cells import one_line
+from asp_policy._rows.chunks import (
     BAD_BYTE,
     PROBLEM,
     UNREADABLE,
@@ -26,9 +29,6 @@ from asp_policy._batch.chunks import (
     facts_of,
     matches,
 )
-from asp_policy._batch.job import one_line
-from asp_policy._model.facts import not_a_mapping
-from asp_policy._model.paths import Paths
 from asp_policy._syntax.json_data import parse_json
 
 _SAMPLE_ROWS = 1000
