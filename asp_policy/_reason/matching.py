@@ -272,7 +272,8 @@ class ExistsForall:
                 return all(map(at.certain, demands))
             return not any(at.certain(-literal) for literal in demands) and self.find(at.values) is not None
 
-        case = MovingPoint(Estimate(circuit, point, self.budget), is_example)
+        estimate = Estimate(circuit, point, self.budget)
+        case = MovingPoint(estimate, is_example)
         nodes = self.variables[: None if self._forced else _MOST_SOLVED_MOVES]
         types = {node: slot_type(inquiry.model, circuit.slot_of(node)) for node in nodes}
         steps = {node: grain(circuit.slot_of(node)) if grain else types[node].grain for node in nodes}
@@ -293,7 +294,7 @@ class ExistsForall:
                             case.close_in(node, end, steps[node])
                         break
                     if end != resting[node]:
-                        case.move(node, before)
+                        estimate.change({node: before})
         return case.values
 
     def _with_recent_dates(self, inquiry: Inquiry, point: Point) -> Point:
