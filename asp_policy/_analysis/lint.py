@@ -161,9 +161,12 @@ def _idle_checks(linter: Linter, cases: list[Facts]) -> Iterator[LintCheck]:
     One example clears a statement or an input, so only those that no sample clears get a check.
     """
     statements, inputs, shown = _Statements(linter), _Inputs(linter), Activity()
-    seconds = linter.budget.remaining() * _SAMPLING_SHARE
-    with Budget(seconds, linter.budget.memory_mb) as share, suppress(LimitError):
-        shown.observe(statements.marked.model, statements.markers, cases, share)
+    program = linter.engine.program
+    outputs = (predicate for output in linter.model.outputs.values() for predicate in output.predicates)
+    if program.choice_points.isdisjoint(reachable(program.reads, outputs)):  # or no sample has one result
+        seconds = linter.budget.remaining() * _SAMPLING_SHARE
+        with Budget(seconds, linter.budget.memory_mb) as share, suppress(LimitError):
+            shown.observe(statements.marked.model, statements.markers, cases, share)
     for index, rule in enumerate(linter.model.rules):
         if index not in shown.applying:
             question = f"{_subject(linter.model, rule)} can apply"
@@ -289,6 +292,7 @@ class _Inputs:
         self._linter = linter
         self._model = model = linter.priced
         self._unused: list[Input] = []
+        self._used: set[str] = set()  # a table matters if one of its columns does
         self._of_domain = _of_domain(linter)
         program = linter.engine.program
         roots = [p for output in model.outputs.values() for p in output.predicates]
@@ -306,11 +310,12 @@ class _Inputs:
 
     def unused(self, item: Input, budget: Budget) -> None:
         name, column = item
-        if column and (name, None) in self._unused:
+        if (name, None) in self._unused if column else name in self._used:
             return
         if column and not self._is_read(name, column):
             limiting = False
         elif PolicyComparison(self._model, self._apart([*self._unused, item]), budget).in_anything(budget):
+            self._used.add(name)
             return
         else:
             limiting = self._model.inputs[name].predicates[0] in self._of_domain

@@ -15,6 +15,7 @@ from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._ground.terms import symbolic_nodes
 from asp_policy._model.model import Declaration, Facts, Model, Type
+from asp_policy._model.rewriting import shortened
 from asp_policy._model.slots import Slot
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
@@ -43,7 +44,7 @@ class Activity:
 
         What was shown stays if the budget runs out.
         """
-        model = _with_switches(marked, markers)
+        model = _with_switches(shortened(marked), markers)
         inquiry = Inquiry(Engine(model, budget), Question(outputs=tuple(model.outputs)), {}, budget)
         inputs = {(n, c) for n, d in marked.inputs.items() for c in (None, *dict(d.type.columns))}
         for sample, own in shapes(inquiry, cases, _SIZES):
