@@ -86,9 +86,12 @@ def diff(
     def starting(subject: str, _: int) -> None:
         progress(f"{counted(len(found), 'difference')} so far; comparing {subject}")
 
-    # What a sample has shown is written up first, so that no proof can take its time.
+    # What a sample has shown is written up first, one at a time, so that a short limit still yields some.
     unfinished: dict[str, list[str]] = {}
-    for subjects in list(leads), [subject for subject in checks if subject not in leads]:
+    for subjects in (
+        *([subject] for subject in leads),
+        [subject for subject in checks if subject not in leads],
+    ):
         for subject, reason in run_all({s: partial(run, s) for s in subjects}, budget, starting).items():
             unfinished.setdefault(reason, []).append(subject)
     if blank.cases and blank.cases.outputs and not found and not unfinished:
@@ -137,10 +140,10 @@ def _plan(
     with Budget(budget.remaining() * _SAMPLING_SHARE, budget.memory_mb) as share, suppress(LimitError):
         stored = [write_facts(e.model, facts) for e in (new, old) for facts in stored_facts(e, share)]
         cases = [*leads.values(), *readable(comparison.engine, stored, share)]
-        for name, facts in comparison.samples(
+        for output, facts in comparison.samples(
             [n for n in comparison.outputs if n not in examples], cases, share
         ):
-            leads[f"`{name}`" if name else _BREAKING] = facts
+            leads[f"`{output}`" if output else _BREAKING] = facts
 
     def examined(kind: str, output: str | None, example: Counterexample | None) -> Difference | None:
         return examiner.difference(kind, output, example) if example else None

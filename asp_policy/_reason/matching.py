@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
+from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver
 from asp_policy._base.caching import lazy
@@ -276,7 +277,9 @@ class ExistsForall:
         case = MovingPoint(estimate, is_example)
         nodes = self.variables[: None if self._forced else _MOST_SOLVED_MOVES]
         types = {node: slot_type(inquiry.model, circuit.slot_of(node)) for node in nodes}
-        steps = {node: grain(circuit.slot_of(node)) if grain else types[node].grain for node in nodes}
+        steps: dict[int, Any] = {
+            node: grain(circuit.slot_of(node)) if grain else types[node].grain for node in nodes
+        }
         for node in nodes + nodes:  # one move can make way for another
             for value in resting[node], resting[node] + ceil(steps[node]):
                 if value <= circuit.high[node] and (case.values[node] == value or case.move(node, value)):
@@ -284,7 +287,12 @@ class ExistsForall:
         # Once the numbers that matter are at a boundary, most others cannot move even one step.
         for node in sorted(nodes, key=lambda node: case.values[node] == resting[node]):
             if types[node].kind in NUMERIC and not stands_for_none(types[node], case.values[node]):
-                for end in resting[node], min(circuit.high[node], _FAR), max(circuit.low[node], -_FAR):
+                ends: list[Any] = [
+                    resting[node],
+                    min(circuit.high[node], _FAR),
+                    max(circuit.low[node], -_FAR),
+                ]
+                for end in ends:
                     before = case.values[node]
                     if not case.move(node, end):
                         step = steps[node] if end > before else -steps[node]

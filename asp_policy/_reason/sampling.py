@@ -159,6 +159,7 @@ class Walk:
             return random.randint(0, len(self._strings))
         if declared.kind not in NUMERIC:
             return random.randint(low, high)
+        value: Exact
         if declared.kind in _DAY:
             days = int(random.choice([-1, 1]) * random.random() * random.choice([3, 40, 400, 30_000]))
             value = int((_TODAY + days + random.random()) * _DAY[declared.kind])

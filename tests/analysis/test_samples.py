@@ -64,7 +64,8 @@ def test_samples_prove_nothing(no_search):
 
 
 def test_a_stored_case_shows_what_no_sample_does(no_search, tmp_path):
-    text = "%@ input a: int\n%@ input b: int\n%@ output ok: bool\nok :- a(A), b(B), A * B = 1000036000099, A > 1, B > 1."
+    text = "%@ input a: int\n%@ input b: int\n%@ output ok: bool\n"
+    text += "ok :- a(A), b(B), A * B = 1000036000099, A > 1, B > 1."
     (tmp_path / "p.lp").write_text(text)
     new = Policy.parse(text.replace("B > 1", "B > A"))
     assert not Policy.load(tmp_path / "p.lp").diff(new).differences
