@@ -10,7 +10,7 @@ from tests.oracle.claims import OPERATORS
 from tests.oracle.spec import Rule, Statement
 from tests.oracle.values import BOOL, INT, Type
 
-_COSTS = Type("table", columns=(("weight", INT), ("priority", INT)))
+_COSTS = Type("table", columns=(("weight", INT), ("priority", INT), ("is_keyed", INT)))
 _COMPARISON = re.compile(r"(?<= )(<=|>=|<|>)(?= )")
 _THRESHOLD = re.compile(r"(?<=[<>=] )-?\d+(?=[,;]|$)")
 
@@ -48,14 +48,12 @@ class Behaviour:
     def __init__(self, spec):
         self.spec = spec
         self.names = list(spec.outputs)
-        self.priorities = sorted({s.cost[-1] for rule in spec.rules for s in rule.statements if s.cost})
 
         def paying(statement):
-            return [
-                Statement(f"_pays({statement.cost.replace('@', ',')})", statement.body)
-                if statement.cost
-                else statement
-            ]
+            if not statement.cost:
+                return [statement]
+            cost, _, key = statement.cost.partition(",")  # a generated policy has one key at most
+            return [Statement(f"_pays({cost.replace('@', ',')},{int(bool(key))})", statement.body)]
 
         self._solver = object.__new__(BruteForce)
         self._solver.spec = replace(edited(spec, paying), outputs=spec.outputs | {"_pays": _COSTS})
@@ -67,7 +65,7 @@ class Behaviour:
         for assignment, found in self._solver._solve(inputs).items():
             worlds = {}
             for (*values, paid), faults in found:
-                cost = sum(weight for weight, _ in paid)  # a generated policy has one priority at most
+                cost = sum(weight for weight, *_ in paid)  # a generated policy has one priority at most
                 if not faults:
                     worlds[tuple(values)] = min(cost, worlds.get(tuple(values), cost))
             cases[assignment] = Conduct(worlds, any(faults for _, faults in found))
@@ -116,6 +114,6 @@ def mutant(spec, rng):
         if target.head.endswith("} 1") or target.head.startswith("1 {"):
             options.append([replace(target, head=target.head.strip("1 "))])
         if target.cost:
-            options.append([replace(target, cost=f"4{target.cost[-2:]}")])
+            options.append([replace(target, cost="4@" + target.cost.partition("@")[2])])
     chosen = rng.choice(options)
     return edited(spec, lambda statement: chosen if statement is target else [statement])
