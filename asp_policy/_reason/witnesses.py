@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver
-from asp_policy._base.limits import Exact, within_limit
+from asp_policy._base.limits import MAX_DIGITS, Exact, within_limit
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import NUMBERS, TRUE, Linear, Number
 from asp_policy._ground.grounding import FORBIDS, Break
@@ -224,6 +224,11 @@ def alike(model: Model, view: View, good: Point, bad: Point, broken: bool) -> tu
         Estimate(rest.circuit, good, view.budget), lambda point: possible(point, rest.holds)
     )
     failing = MovingPoint(Estimate(rest.circuit, bad, view.budget), is_bad)
+    for case in holding, failing:  # a solver may pick the least of an optional number, which no fact can be
+        for node in [node for node, value in case.values.items() if value < -(10**MAX_DIGITS)]:
+            if not stands_for_none(slot_type(model, rest.circuit.slot_of(node)), case.values[node]):
+                any(case.move(node, -(10**digits)) for digits in (0, 3, 9, 30))
+    good, bad = holding.values.copy(), failing.values.copy()
     different = [node for node in good if good[node] != bad[node]]
     for node in different[: _MOST_SOLVED_CHANGES if rest.branching else None]:
         _ = failing.move(node, good[node]) or holding.move(node, bad[node])

@@ -16,7 +16,7 @@ TRAVEL, MORTGAGE = ((RULES / f"{name}.lp").read_text() for name in ("travel", "m
 OK = "%@ output ok: bool\n"
 PAIR = "%@ output p: bool\n%@ output q: bool\n"
 TABLE = "%@ input t: table(amount: int 0.., paid: bool)\n" + OK
-ITEMS = "%@ input items: table(kind: enum(meal, taxi), amount: money(EUR) 0..500)\n" + OK
+ITEMS = "%@ input items: table(kind: enum(meal, taxi), amount: int 0..50000)\n" + OK
 
 
 def diff(old, new):
@@ -109,7 +109,7 @@ def test_tables_grow_to_a_threshold(rules, before, replacement, rows):
         ("ok :- items(_,meal,A), A > 5000.", "meal,A)", "K,A), K != taxi", True),
         ("%@ input cap: int\nok :- items(_,_,A), cap(C), A > C.", "A > C", "A >= C + 1", True),
         ("ok :- #sum { A,R : items(R,_,A), A > 7 } > 90.", "A > 7", "A >= 8", True),
-        ("ok :- #sum { A,R : items(R,_,A), A > 7 } > 90.", "A,R :", "A :", False),
+        ("ok :- #sum { A,R : items(R,_,A), A > 7 } > 90.", "A,R :", "2 * A,R :", False),
         ("ok :- items(R,_,A), items(S,_,B), R < S, A = B.", "R < S", "R + 1 <= S", True),
         ("ok :- items(R,_,A), items(S,_,B), R < S, A = B.", "R < S", "R <= S", False),
         ("ok :- items(R,_,_), R > 0.", "R > 0", "R = 1, R < 0", False),
@@ -265,7 +265,7 @@ def test_added_removed_and_retyped_outputs():
 
 
 def test_another_time_zone_is_never_equivalent():
-    text = '%@ policy p\n%@   timezone "Europe/Berlin"\n%@ input at: datetime\n' + OK + "ok :- at(T), T > 0."
+    text = '%@ policy p\n%@   timezone "Europe/Berlin"\n%@ input at: datetime\n' + OK + "ok :- at(_)."
     result = after(text, "Europe/Berlin", "Asia/Tokyo")
     assert result.equivalent is None and "time zone" in result.reason
 

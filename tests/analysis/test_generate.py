@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from asp_policy import Policy
 from asp_policy._cli import main
+from tests.lenient import parse_leniently
 
 RULES = Path(__file__).parents[2] / "rules"
 OK = "%@ output ok: bool\n"
@@ -96,7 +97,7 @@ def test_a_table_gets_the_rows_that_a_count_needs():
 )  # fmt: skip
 def test_a_change_fails_some_case(text, old, new):
     proposed(text)
-    result = Policy.parse(text.replace(old, new)).test("cases.yaml")
+    result = parse_leniently(text.replace(old, new)).test("cases.yaml")
     assert result.status in ("failed", "error")
 
 

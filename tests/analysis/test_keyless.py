@@ -119,7 +119,7 @@ def test_the_example_loses_an_amount():
 def test_the_bicycle_without_its_keys(opening, terms):
     text = (RULES / "bike.lp").read_text().replace(opening + "C,G,P", opening + terms)
     [finding] = keyless(parse_leniently(text))
-    assert "3999" in finding.message or "4500" in finding.message
+    assert "39.99" in finding.message or ",45)" in finding.message
     assert opening in text.splitlines()[finding.line - 1]
 
 

@@ -145,7 +145,7 @@ def test_outputs_are_typed_in_a_frame_and_written_as_decide_writes_them(tmp_path
 def test_a_nanosecond_is_not_dropped():
     moments = pl.Series([0, 1]).cast(pl.Datetime("ns", "Europe/Berlin"))
     result = batch(ECHO, pl.DataFrame({"at": moments}), "at = 1970-01-01T00:00:00Z")
-    assert result["verdict"].to_list() == ["valid", "error"]
+    assert result["verdict"].to_list() == ["valid", "invalid"]
 
 
 @pytest.mark.parametrize("to", ["out.csv", "out.jsonl", "out.parquet"])

@@ -41,6 +41,7 @@ LINES = {
     "test": "travel.lp",
     "lint": "travel.lp",
     "diff": "travel.lp travel.lp",
+    "upgrade": "travel.lp",
     "graph": "travel.lp",
     "profile": "travel.lp",
     "serve": "travel.lp --port 0",

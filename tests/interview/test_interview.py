@@ -64,7 +64,7 @@ def test_it_ends_open_and_says_what_is_needed():
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("cost_eur", "lots", "must be a number"),
+        ("cost_eur", "lots", "must be an amount"),
         ("tenure_months", 601, "from 0 to 600"),
         ("cost_euro", 1, "did you mean `cost_eur`"),
         ("trip_approved", True, "is an output"),
@@ -86,7 +86,7 @@ def test_a_bad_answer_is_refused_and_loses_nothing(name, value, message, path):
 def test_a_changed_answer_keeps_the_others_and_its_history(path):
     interview = Interview(TRAVEL, "trip_approved", trace=path)
     interview.run(Answers(CASE))
-    with pytest.raises(PolicyError, match="must be a number"):
+    with pytest.raises(PolicyError, match="must be an amount"):
         interview.change("cost_eur", "lots")
     interview.change("cost_eur", 20)
     assert json.loads(path.read_text())["result"] is None
@@ -208,7 +208,7 @@ def test_the_trace_of_another_interview_is_left_alone(claim, options, path):
         (lambda text: text.replace('"complete": false', '"other": false'), "`complete` is missing, or"),
         (lambda text: json.dumps(json.loads(text) | {"asked": None}), "`asked` is missing, or"),
         (lambda text: text.replace('"name": "cost_eur"', '"name": "international"'), "twice"),
-        (lambda text: text.replace('"2500.00"', '"lots"', 1), "damaged.*must be a number"),
+        (lambda text: text.replace('"2500.00"', '"lots"', 1), "damaged.*must be an amount"),
     ],
 )
 def test_a_damaged_trace_is_refused_and_left_alone(damage, message, path):

@@ -88,7 +88,7 @@ def test_a_bad_search_is_not_an_empty_one(log, where):
 
 
 def test_an_error_is_logged_and_raised(log):
-    with pytest.raises(PolicyError, match="must be a number"):
+    with pytest.raises(PolicyError, match="must be an amount"):
         log.check(TRAVEL, CLAIM, {"cost_eur": "\ud800'; DROP TABLE decisions"})
     assert log.search(verdict="error")[0].facts == {"cost_eur": "\ud800'; DROP TABLE decisions"}
     assert log.replay(TRAVEL).same == 5

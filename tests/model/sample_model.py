@@ -11,7 +11,7 @@ from asp_policy._model.values import write_value
 BOOL = Type("bool")
 MONEY = Type("decimal", scale=2)
 DATE = Type("date", -354285, 2567654)
-DATETIME = Type("datetime", -354285 * 86400, 2567655 * 86400 - 1)
+DATETIME = Type("datetime", -354285 * 86400 * 10**9, 2567655 * 86400 * 10**9 - 1, scale=9)
 DEBTS = Type(
     "table", columns=(("kind", Type("enum", members=("car", "no"))), ("monthly", MONEY), ("paid", BOOL))
 )

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -31,8 +32,8 @@ def no(atom):
     return replace(atom, negated=True)
 
 
-def compare(name, op, value, factor=1):
-    return Compare(Reference(name, factor), op, value)
+def compare(name, op, value):
+    return Compare(Reference(name), op, value)
 
 
 @pytest.mark.parametrize(
@@ -45,14 +46,14 @@ def compare(name, op, value, factor=1):
         ("notice implies order implies abroad", Some((no(NOTICE), no(ORDER), ABROAD))),
         ("not (notice implies order)", All((NOTICE, no(ORDER)))),
         ("income>-5", compare("income", ">", -5)),
-        ("not fee > 100", compare("fee", "<=", 10000)),
-        ("1000 < fee", compare("fee", ">", 100000)),
-        ("not 1000 <= fee", compare("fee", "<", 100000)),
-        ("fee > 10.005", compare("fee", ">", 10005, 10)),
-        ("fee = 10.5000", compare("fee", "=", 1050)),
-        ("months < 1000.5", compare("months", "<", 10005, 10)),
-        ("fee <= rate", compare("fee", "<=", Reference("rate"), 100)),
-        ("fee != months", compare("fee", "!=", Reference("months", 100))),
+        ("not fee > 100", compare("fee", "<=", 100)),
+        ("1000 < fee", compare("fee", ">", 1000)),
+        ("not 1000 <= fee", compare("fee", "<", 1000)),
+        ("fee > 10.005", compare("fee", ">", Fraction("10.005"))),
+        ("fee = 10.5000", compare("fee", "=", Fraction("10.5"))),
+        ("months < 1000.5", compare("months", "<", Fraction("1000.5"))),
+        ("fee <= rate", compare("fee", "<=", Reference("rate"))),
+        ("fee != months", compare("fee", "!=", Reference("months"))),
         ("due <= 2026-01-31", compare("due", "<=", 20484)),
         ('due = "31 Jan 2026"', compare("due", "=", 20484)),
         ("at < 1970-01-01T02:00:00+02:00", compare("at", "<", 0)),
@@ -62,7 +63,7 @@ def compare(name, op, value, factor=1):
         ('tier = "status"', compare("tier", "=", ("status",))),
         ("status = or or order", Some((compare("status", "=", ("or",)), ORDER))),
         ("status in (in, late)", Some((compare("status", "=", ("in",)), compare("status", "=", ("late",))))),
-        ("not fee in (1, 2)", All((compare("fee", "!=", 100), compare("fee", "!=", 200)))),
+        ("not fee in (1, 2)", All((compare("fee", "!=", 1), compare("fee", "!=", 2)))),
         (r'code != "a) \"or\""', compare("code", "!=", 'a) "or"')),
         ('code = "null"', compare("code", "=", "null")),
         ("fee = null", HasValue("fee", negated=True)),
@@ -72,8 +73,8 @@ def compare(name, op, value, factor=1):
         ("not abroad in (true)", no(ABROAD)),
         ("abroad != order", Some((All((ABROAD, no(ORDER))), All((no(ABROAD), ORDER))))),
         ("not extras(wifi)", Holds("extras", (("wifi",),), negated=True)),
-        ("fee(12.5)", Holds("fee", (1250,))),
-        ("debts(2, car, 60, false)", Holds("debts", (2, ("car",), 6000, ("false",)))),
+        ("fee(12.5)", Holds("fee", (Fraction("12.5"),))),
+        ("debts(2, car, 60, false)", Holds("debts", (2, ("car",), 60, ("false",)))),
         ('seat("A12", 3)', Holds("seat", ("A12", 3))),
     ],
 )
@@ -190,7 +191,9 @@ def test_long_chains_and_deep_brackets():
     ("name", "value"), [("amount", -5), ("due", -354285), ("at", 1), ("code", 'é"\\\n\t\x01'), ("income", 0)]
 )
 def test_a_shown_value_is_valid_in_a_claim(name, value):
-    assert parse_claim(f"{name} = {show_value(INPUTS[name], value)}", MODEL) == compare(name, "=", value)
+    assert parse_claim(f"{name} = {show_value(INPUTS[name], value)}", MODEL) == compare(
+        name, "=", INPUTS[name].as_number(value) if isinstance(value, int) else value
+    )
 
 
 def test_random_claims_mean_what_python_makes_of_them():

@@ -33,7 +33,7 @@ class Index:
         return 7
 
 
-def test_values_are_in_the_rules_units():
+def test_a_cell_counts_the_last_place_of_its_type():
     facts = {
         "abroad": False,
         "order": None,
@@ -48,7 +48,7 @@ def test_values_are_in_the_rules_units():
         "abroad": False,
         "amount": 1999,
         "due": 20484,
-        "at": 60,
+        "at": 60 * 10**9,
         "extras": frozenset(),
         "debts": ((None, 300, True), ("car", None, None)),
     }
@@ -142,7 +142,7 @@ REFUSED = [
         ["0999-12-31", date.max, 20484, "today", "Jan 2026", "2026-W05-6"],
     ),
     ("at", "no time of day", [date(2026, 1, 31), "2026-01-31"]),
-    ("at", "fraction of a second", ["2026-01-31T09:00:00.0000001Z", datetime(2026, 1, 31, microsecond=1)]),
+    ("at", "finer than a nanosecond", ["2026-01-31T09:00:00.0000000001Z"]),
     (
         "at",
         "does not exist",

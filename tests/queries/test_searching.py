@@ -74,7 +74,7 @@ def test_bike_case(case):
     assert bool(result["conflict"]) == bool(status)
     for solution in result["solutions"]:
         again = Policy.load(BIKE[0]).solve(solution["facts"], case["goal"])
-        assert [list(other.cost) for other in again.solutions] == [case["cost"]]
+        assert [other.to_dict()["cost"] for other in again.solutions] == [case["cost"]]
 
 
 def test_hanoi_takes_fifteen_legal_moves():
@@ -240,7 +240,7 @@ def test_a_suggestion_leaves_alone_an_unknown_that_it_does_not_need():
 @pytest.mark.parametrize(
     ("args", "status", "lines"),
     [
-        (["solve", *BIKE], 0, ["optimal", "at a cost of 66963", "price = 669.63"]),
+        (["solve", *BIKE], 0, ["optimal", "at a cost of 669.63", "price = 669.63"]),
         (["solve", *BIKE, "--vary", "riding"], 0, ["optimal", "riding = city (chosen)"]),
         (["solve", *BIKE, "--goal", "frame = carbon"], 1, ["infeasible", "Touring calls for a rack"]),
         (["solve", BIKE[0]], 3, ["incomplete", "budget: What is the most you will spend?"]),

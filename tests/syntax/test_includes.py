@@ -139,5 +139,5 @@ def test_text_cannot_include():
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example[:30])
 def test_the_reference_examples_load(example):
     model = read(example)
-    assert model.outputs
+    assert model.statements
     assert model.warnings == ()

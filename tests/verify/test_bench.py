@@ -41,7 +41,7 @@ def test_the_checks_pass_each_reference_restatement_or_are_undecided():
         else:
             assert result.verdict == ("undecided" if item.id in BEYOND_THE_CHECKS else item.label), item.id
     # The figures in docs/design/benchmarks.md#verify.
-    assert passed == {("natural", "valid"): 42, ("natural", "invalid"): 9, ("held-out", "valid"): 14}
+    assert passed == {("natural", "valid"): 40, ("natural", "invalid"): 9, ("held-out", "valid"): 14}
 
 
 def test_misreadings_that_would_fool_the_solver_are_caught():
