@@ -33,7 +33,15 @@ from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Formula, HasValue, Holds
 from asp_policy._model.model import NONE, Facts, Model, Type
 from asp_policy._model.pairing import NEW, OLD, common_json, common_type
-from asp_policy._model.rewriting import TOTAL_COST, derived, normal_form, paid_at, priorities, with_costs
+from asp_policy._model.rewriting import (
+    TOTAL_COST,
+    derived,
+    normal_form,
+    paid_at,
+    predicates_in,
+    priorities,
+    with_costs,
+)
 from asp_policy._model.slots import blank_tables
 from asp_policy._model.symbols import order_key
 from asp_policy._model.values import write_facts
@@ -359,14 +367,16 @@ class _Examiner:
         return All(tuple(parts))
 
     def edited(self, side: str) -> list[int]:
-        """The rules with a statement that the other policy lacks."""
+        """The rules with a statement that the other policy lacks, or that read a fact which it lacks."""
         if side not in self._edited:
             theirs = {
                 normal_form(item) for item in self.engines[NEW if side == OLD else OLD].model.statements
             }
-            rules = (
-                item.rule for item in self.engines[side].model.statements if normal_form(item) not in theirs
-            )
+            own = self.engines[side].model.statements
+            changed = [item for item in own if normal_form(item) not in theirs]
+            data = {p for item in changed if item.rule is None and not item.body for p in derived(item)}
+            changed += [item for item in own if not data.isdisjoint(predicates_in(item))]
+            rules = (item.rule for item in changed)
             self._edited[side] = [rule for rule in dict.fromkeys(rules) if rule is not None]
         return self._edited[side]
 

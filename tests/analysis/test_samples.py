@@ -58,6 +58,12 @@ def test_samples_find_a_threshold_that_moved_by_a_cent(no_search):
     assert old.diff(new).to_dict() == result.to_dict()
 
 
+def test_an_edited_fact_is_blamed_on_the_rule_that_reads_it():
+    text = FEES.replace("rate(0.10).", "rate(0.10). off(5).").replace("(B - 5) :-", "(B - X) :- off(X),")
+    [item] = Policy.parse(text).diff(Policy.parse(text.replace("off(5)", "off(6)"))).differences
+    assert item.old_rules[0].name == item.new_rules[0].name == "discount"
+
+
 def test_samples_prove_nothing(no_search):
     reworded = FEES.replace("fee(B) :-", "fee(B) :- B > 3, base(B), not member.\nfee(B) :- B <= 3,")
     assert Policy.parse(FEES).diff(Policy.parse(reworded)).equivalent is None
