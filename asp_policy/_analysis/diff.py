@@ -54,7 +54,7 @@ from asp_policy._queries.results import CheckResult, CitedRule, DecideResult, ci
 from asp_policy._syntax.problems import MOST_SHOWN
 
 _MOST_ROWS = 12
-_CASES_SHARE, _SAMPLING_SHARE = 0.8, 0.3  # of the time that is left, at most
+_CASES_SHARE, _SAMPLING_SHARE = 0.8, 0.4  # of the time that is left, at most
 _BREAKING = "the cases that break them"
 
 _Checks = dict[str, Callable[[Budget], Difference | None]]

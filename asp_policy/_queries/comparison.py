@@ -36,7 +36,7 @@ from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.matching import UNDEFINED, ExistsForall, Side, is_undefined, stand_ins, totals
 from asp_policy._reason.missing import Point
 from asp_policy._reason.problem import Question
-from asp_policy._reason.sampling import Walk, blanked, point_of, shapes
+from asp_policy._reason.sampling import Walk, blanked, point_of, shapes, written_numbers
 from asp_policy._reason.search import Unproved, search
 from asp_policy._reason.witnesses import Args, completed
 
@@ -174,11 +174,12 @@ class PolicyComparison:
             if inquiry.view.rest.plain:  # clingo alone is quicker than samples
                 return
             wanted = list(self._goals(inquiry, [*wanted, None]))
+        edited = written_numbers(self._models[0]) ^ written_numbers(self._models[1])
         for sample, own in shapes(inquiry, cases, _SAMPLE_SIZES):
             if not any(wanted):
                 return
             with suppress(Undecidable):
-                goals, walk = self._goals(sample, wanted), Walk(sample, own)
+                goals, walk = self._goals(sample, wanted), Walk(sample, own, sizes=edited)
                 for at in walk.samples(self._edited_thresholds(sample)) if goals else ():
                     for name in [n for n, some in goals.items() if any(q.is_shown_by(at) for q in some)]:
                         yield name, completed(sample, at.values)

@@ -86,12 +86,15 @@ class Walk:
     moves one number until a threshold is just crossed. It sees no node that the circuit gains later.
     """
 
-    def __init__(self, inquiry: Inquiry, cases: Iterable[Facts], still: Iterable[str] = ()) -> None:
-        """The inputs named in `still` stay at rest."""
+    def __init__(
+        self, inquiry: Inquiry, cases: Iterable[Facts], still: Iterable[str] = (), sizes: Iterable[Exact] = ()
+    ) -> None:
+        """The inputs named in `still` stay at rest. Half of the samples take their size from `sizes`."""
         rest, model, still = inquiry.view.rest, inquiry.model, set(still)
         self._circuit, self._strings = rest.circuit, rest.strings
         self._resting = point_of(inquiry, {})
-        self._kept = [point_of(inquiry, case) for case in cases]
+        self._cases = [point_of(inquiry, case) for case in cases]
+        self._kept: list[Point] = []
         self.types = {
             node: slot_type(model, slot)
             for slot, node in rest.variables.items()
@@ -100,6 +103,7 @@ class Walk:
         self.at = Estimate(rest.circuit, self._resting, inquiry.budget)
         self._random = Random(0)
         self._constants = _constants(model)
+        self._sizes = sorted(size for size in sizes if size >= 1) or self._constants
         self._size: Exact = 1  # of the amounts in the present sample
         self._budget = inquiry.budget
         self._idle = 0
@@ -112,11 +116,11 @@ class Walk:
     def samples(self, favoured: Sequence[int] = ()) -> Iterator[Estimate]:
         """Half of the rounds go to the `favoured` thresholds. The caller undoes any change of its own."""
         random, nodes = self._random, self._circuit.nodes
-        for point in self._kept.copy():
+        for point in self._cases:
             yield self._moved(point)
         thresholds = [at for at, node in enumerate(nodes) if type(node) is AtMost]
         patience = min(max(len(nodes) // _NODES_A_ROUND, _PATIENCE[0]), _PATIENCE[1])
-        while self._idle < patience:
+        while self._idle < patience * (1 if self._kept else 2):
             self._idle += 1
             yield self._moved(self._drawn())
             if thresholds:
@@ -128,10 +132,10 @@ class Walk:
 
     def _drawn(self) -> Point:
         random = self._random
-        self._size = random.choice(self._constants)
-        if self._kept and random.random() < 0.5:
+        self._size = random.choice(random.choice([self._sizes, self._constants]))
+        if random.random() < (0.5 if self._kept else 0.15 if self._cases else 0):
             some = random.sample(list(self.types), min(len(self.types), random.randint(1, 4)))
-            return random.choice(self._kept) | {node: self.draw(node) for node in some}
+            return random.choice(self._kept or self._cases) | {node: self.draw(node) for node in some}
         density = random.choice(_DENSITIES)
         return self._resting | {
             node: self.draw(node)
@@ -220,5 +224,8 @@ def _crossing(at: Estimate, threshold: int, node: int, start: Any, grain: Exact)
 
 def _constants(model: Model) -> list[Exact]:
     """The sizes of the numbers that the rules mention, rising."""
-    written = numbers_in(node for item in model.statements for node in parts(item.head, item.body))
-    return sorted({number for number in written if number >= 1} | {10})
+    return sorted({number for number in written_numbers(model) if number >= 1} | {10})
+
+
+def written_numbers(model: Model) -> set[Exact]:
+    return numbers_in(node for item in model.statements for node in parts(item.head, item.body))
