@@ -16,6 +16,7 @@ from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._model.facts import UNKNOWN, not_a_mapping, undeclared, unknown
 from asp_policy._model.model import Model, Type
 from asp_policy._model.paths import Paths
+from asp_policy._model.set_text import refuse_stray, split_members
 from asp_policy._syntax.json_data import parse_json
 
 # As people type them, and as databases and spreadsheets in other languages save them.
@@ -45,7 +46,7 @@ _NULLS = frozenset({"null", "Null", "NULL"})
 
 
 def read_text(text: str, declared: Type) -> object:
-    """A scalar or a set, as `FactReader` takes it. What is amiss is left as it is."""
+    """A scalar, as `FactReader` takes it. What is amiss is left as it is, as is a set that is known."""
     text = unpadded(text)
     if not text or (_is_no_value(text) and {text, text.lower()}.isdisjoint(declared.members)):
         return None if text in _NULLS else unknown(declared)
@@ -56,10 +57,6 @@ def read_text(text: str, declared: Type) -> object:
             return _BOOLS.get(text.casefold(), text)
         case "set" if declared.element == "string" and _is_no_text(text):
             return None
-        case "set" if unicodedata.normalize("NFC", text) in declared.members:  # it may hold a comma
-            return [text]
-        case "set":
-            return [unpadded(member) for member in re.split(r"[,;|\n]", text)]
     return text
 
 
@@ -131,14 +128,20 @@ def parse_typed(text: str, name: str, declared: Type) -> object:
 def parse_cell(text: str, declared: Type, source: str) -> object:
     """Bare text of any type. A table, or a set in brackets, is JSON or YAML."""
     value = read_text(text, declared)
-    if value is None or declared.kind not in ("set", "table"):
+    if not isinstance(value, str) or declared.kind not in ("set", "table"):
         return value
     bare, budget = unpadded(text), Budget()
     if declared.kind == "set" and not bare.startswith("["):
-        return value
+        if unicodedata.normalize("NFC", bare) in declared.members:  # it may hold a comma
+            return [bare]
+        return split_members(bare, declared, unpadded)
     if re.match(_STARTS_AS_JSON, bare):
         return parse_json(bare, source, budget)
-    return interpret_value(_parse_yaml(bare, source, budget), declared, budget)
+    value = _parse_yaml(bare, source, budget)
+    for member in value if isinstance(value, list) else ():
+        if isinstance(member, Unquoted):
+            refuse_stray(member, declared)
+    return interpret_value(value, declared, budget)
 
 
 def _parse_yaml(text: str, file: str, budget: Budget) -> object:

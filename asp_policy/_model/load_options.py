@@ -58,7 +58,8 @@ def _spelt(name: str, value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, int | float | Decimal) and (number := Decimal(str(value))).is_finite():
-        return f"{number:f}"
+        text = f"{number:f}"
+        return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text  # only text is ambiguous
     message = (
         f"the constant `{shorten(name)}` must be given a number, a date or text, not {shorten(repr(value))}"
     )

@@ -19,6 +19,7 @@ from asp_policy._model.dates import instant_number
 from asp_policy._model.declarations import declare
 from asp_policy._model.elaboration import elaborated
 from asp_policy._model.helpers import declare_helpers
+from asp_policy._model.literal_checks import refuse_ambiguous
 from asp_policy._model.load_options import PLAIN, LoadOptions, overrides, refuse_unknown
 from asp_policy._model.model import Model, Rule, shown_atom, shown_outputs
 from asp_policy._model.paths import ambiguous_paths
@@ -343,6 +344,7 @@ class _Reader:
     def _overridden(self, constants: dict[str, Defined]) -> list[tuple[Parsed, Definition]]:
         self._problems.raise_errors()  # a constant may only seem unknown because its line could not be read
         refuse_unknown(self._options, constants)
+        refuse_ambiguous(self._options, constants)
         terms = {name: defined.term for name, defined in constants.items()}
         texts = {
             name for name, term in terms.items() if isinstance(term, Constant) and type(term.value) is str

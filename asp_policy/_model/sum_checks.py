@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from math import inf
 from typing import Any, NamedTuple
@@ -15,18 +15,19 @@ from typing import Any, NamedTuple
 from asp_policy._base.errors import Diagnostic
 from asp_policy._model.clashes import comparable
 from asp_policy._model.clauses import linear_form
-from asp_policy._model.corrections import Edit, Extent, fix_of, shape_of, wildcard_extent, with_line
+from asp_policy._model.corrections import Edit, Extent, extent, fix_of, shape_of, wildcard_extent, with_line
 from asp_policy._model.keys import Keys
 from asp_policy._model.rewriting import mapped
 from asp_policy._model.statements import Entry, Unchecked, slots_of
 from asp_policy._model.supplies import Derivation, Supplies, binders
-from asp_policy._model.types import Scope, Types
+from asp_policy._model.types import NUMBER, Scope, Types, ValueType
 from asp_policy._syntax.problems import Problems
 from asp_policy._syntax.spelling import spell
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
+    Compound,
     Constant,
     Cost,
     Literal,
@@ -40,6 +41,8 @@ from asp_policy._syntax.tree import (
 )
 
 _MOST_PAIRED = 20  # earlier elements that each is held against
+_MOST_FOLLOWED = 30  # helpers through which an amount is followed
+_DISTINCT = Constant(("distinct",))  # in a tuple, says that a helper is meant to merge equal amounts
 
 
 class _Summand(NamedTuple):
@@ -71,20 +74,19 @@ class SumChecker:
             if isinstance(part, Aggregate) and part.function in ("sum", "sum+"):
                 fixed = frozenset(variables_in(outer_parts(entry.statement)))
                 outer = tuple(goal for goal in body if goal is not part)
-                self._check_sum(
-                    [
-                        _Summand(
-                            entry,
-                            element.terms,
-                            (*filter(None, [element.literal]), *element.condition),
-                            outer,
-                            fixed,
-                        )
-                        for element in part.elements
-                        if element.terms
-                    ],
-                    is_positive=part.function == "sum+",
-                )
+                summands = [
+                    _Summand(
+                        entry,
+                        element.terms,
+                        (*filter(None, [element.literal]), *element.condition),
+                        outer,
+                        fixed,
+                    )
+                    for element in part.elements
+                    if element.terms
+                ]
+                self._check_sum(summands, is_positive=part.function == "sum+")
+                self._check_global_row(summands)
 
     def finish(self) -> None:
         """The costs of one priority are one sum, wherever they stand."""
@@ -97,6 +99,8 @@ class SumChecker:
             self._problems.budget.check()
             if summand.terms[0] == Constant(0) or not self._check_key(summand):
                 continue
+            self._check_order(summand)
+            self._check_helpers(summand)
             # Tuples of constants clash with the very same tuple, or with one that has a variable.
             is_ground = all(isinstance(term, Constant) for term in summand.terms)
             size = len(summand.terms)
@@ -184,12 +188,111 @@ class SumChecker:
         things = f"rows of `{table}`" if self._keys.is_table(atom) else f"atoms of `{atom.name}`"
         message = f"this tuple does not tell two {things} apart, so equal amounts would count once"
         advice = (
-            with_line("add what does", fix) + "; to count them once, sum over a helper that leaves it out"
+            with_line("add what does", fix)
+            + "; only if they should count once, sum `Amount,distinct` over a helper"
         )
         span = entry.span(summand.terms[0])
         self._problems.add(
             Diagnostic("sum-key", message, span, advice, "error" if is_sure else "warning", fix)
         )
+
+    # Row numbers
+
+    def _check_order(self, summand: _Summand) -> None:
+        """`R,P : price(R,P)` adds the rows' numbers. As a cost, that may be meant to break a tie."""
+        entry, (weight, *key) = summand.entry, summand.terms
+        if not isinstance(weight, Variable) or not key or weight.name in summand.fixed or weight in key:
+            return
+        scope = self._types.scope((*summand.goals, *summand.outer), {})
+        if not _is_row(self._types.of(weight, scope)):
+            return
+        for term in key:
+            held = self._types.of(term, scope)
+            if held.kinds == NUMBER and not _is_row(held) and {*variables_in([term])} - summand.fixed:
+                first, other = (extent(self._program, entry, each) for each in (weight, term))
+                fix = fix_of(first and other and (*first.replaced(other.text), *other.replaced(first.text)))
+                message = f"this adds up row numbers: `{weight.name}` is the first term of the tuple"
+                advice = with_line("put the amount first", fix)
+                severity: Any = "error" if summand.priority is None else "warning"
+                self._problems.add(Diagnostic("sum-row", message, entry.span(weight), advice, severity, fix))
+                return
+
+    def _check_global_row(self, summands: list[_Summand]) -> None:
+        """A row that is also named outside the braces has a sum of its own."""
+        if not summands:
+            return
+        entry, fixed = summands[0].entry, summands[0].fixed
+        rows = set(fixed) - {*variables_in(parts(entry.statement.head, ()))}
+        for summand in summands:
+            atoms = [goal for goal in summand.goals if isinstance(goal, Atom) and not goal.negations]
+            is_one_row = len(summands) == 1 and all(map(self._keys.is_table, atoms))
+            rows &= {*variables_in(atoms)} & {*variables_in(atoms if is_one_row else summand.terms[1:])}
+            if not rows or self._keys.loose(self._keys.named(summand.goals), fixed):
+                return
+            scope = self._types.scope(summand.goals, {})
+            rows = {name for name in rows if _is_row(self._types.of(Variable(name), scope))}
+            if is_one_row and any(variables_in(a.args[:1]) != [*rows][:1] for a in atoms):
+                return
+        for name in sorted(rows):
+            message = f"`{name}` is also used outside the braces, so each row is summed alone"
+            advice = f"to add up all rows, give `{name}` another name inside the braces"
+            self._problems.warn("sum-row", message, entry.span(summands[0].terms[0]), advice)
+
+    # Rows that a helper has merged
+
+    def _check_helpers(self, summand: _Summand) -> None:
+        if _DISTINCT in summand.terms[1:] or not self._problems.wants_warnings:
+            return
+        amounts = _amounts(summand) - {*variables_in(summand.terms[1:])}
+        if way := self._merging(summand.goals, amounts, set()):
+            there, name = way.entry.statement.span, way.head.name
+            message = (
+                f"`{name}`, at {there.file}:{there.line}, does not tell two rows or members apart, "
+                "so equal amounts would count once"
+            )
+            advice = (
+                f"give `{name}` the row or member as an argument, and add that to the tuple; "
+                "if they should count once, end the tuple with `,distinct`"
+            )
+            self._problems.warn("sum-key", message, summand.entry.span(summand.terms[0]), advice)
+
+    def _merging(self, goals: Sequence[Literal], amounts: set[str], seen: set[object]) -> Derivation | None:
+        """A rule on the way to these amounts that derives one atom from two rows."""
+        for atom in goals:
+            if not isinstance(atom, Atom) or atom.negations or self._supplies.is_input(atom):
+                continue
+            places = tuple(at for at, arg in enumerate(atom.args) if amounts & {*variables_in([arg])})
+            output = self._program.outputs.get(atom.name)
+            if not places or (atom.signature, places) in seen or len(seen) > _MOST_FOLLOWED:
+                continue
+            if output and output.type.kind not in ("set", "table"):
+                continue
+            seen.add((atom.signature, places))
+            for way in self._supplies.derivations(atom):
+                self._problems.budget.check()
+                if not way.goals or way.entry.statement.head is not way.head:
+                    continue
+                weight = Compound("", tuple(way.head.args[at] for at in places))
+                inner = _amounts(_Summand(way.entry, (weight,), way.goals, (), frozenset()))
+                inner -= {*variables_in(a for at, a in enumerate(way.head.args) if at not in places)}
+                inner -= {
+                    *variables_in(t for g in way.goals if isinstance(g, Aggregate) for _, t in g.guards)
+                }
+                if self._merges(way, inner):
+                    return way
+                if found := self._merging(way.goals, inner, seen):
+                    return found
+        return None
+
+    def _merges(self, way: Derivation, amounts: set[str]) -> bool:
+        goals = self._keys.named(way.goals)
+        loose = self._keys.loose(goals, variables_in(way.head.args))
+        atoms = [goal for goal in goals if isinstance(goal, Atom) and not goal.negations]
+        lost = [atom for atom in atoms if not loose.isdisjoint(variables_in(atom.args))]
+        if any(self._keys.is_table(atom) and atom not in lost for atom in atoms):
+            return False  # it keeps one row, for which it looks the amount up
+        sources = [atom for atom in atoms if not amounts.isdisjoint(variables_in(atom.args))]
+        return any(atom in lost and self._alone_gives(atom, amounts, sources, lost) for atom in sources)
 
     # Two elements
 
@@ -261,6 +364,10 @@ class SumChecker:
         message = f"this tuple can be the same as {where}, so equal amounts would count once"
         advice = with_line("give it a name of its own", fix)
         self._problems.error("sum-key", message, span, advice, fix)
+
+
+def _is_row(held: ValueType) -> bool:
+    return held.copied and held.place is not None and held.place.column == ""
 
 
 def _tags(names: list[str]) -> Iterator[str]:

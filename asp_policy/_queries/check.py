@@ -67,9 +67,10 @@ def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
     try:
         return _open(inquiry, result)
     except (Undecidable, LimitError) as obstacle:
-        unknown = [name for name in inquiry.model.inputs if _has_blank(inquiry.facts.get(name))]
         reason = f"no cases could be shown: {inquiry.excuse(obstacle)[0]}"
-        return replace(result, minimal=False, reason=reason, missing=tuple(map(inquiry.ask, unknown)))
+        return replace(
+            result, minimal=False, reason=reason, missing=tuple(map(inquiry.ask, _unknown(inquiry)))
+        )
 
 
 def _without_value(inquiry: Inquiry) -> tuple[str, ...]:
@@ -86,8 +87,12 @@ def _without_value(inquiry: Inquiry) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _has_blank(value: object) -> bool:
-    return value is None or (isinstance(value, tuple) and any(None in row for row in value))
+def _unknown(inquiry: Inquiry) -> list[str]:
+    """Every input that is left out, and then every blank cell."""
+    model, facts = inquiry.model, inquiry.facts
+    blanks = (slot for slot in slots_of(model, facts) if slot_value(facts, slot) is None)
+    omitted = [name for name in model.inputs if facts.get(name) is None]
+    return list(dict.fromkeys([*omitted, *grouped_by_fact(model, blanks)]))
 
 
 @collector_paused()

@@ -42,6 +42,7 @@ _HEADINGS = {
     "ruled_out": "Rules that these facts rule out",
     "constrains": "Rules that it rests on",
 }
+_MOST_EXAMPLES = 8
 _MOST_RULED_OUT = 6
 
 
@@ -171,31 +172,35 @@ def _open(result: CheckResult) -> list[list[str]]:
     if result.valid_if:
         parts.append([f"It is valid if {result.valid_if}."])
     if result.holds_when and result.fails_when:
-        holds, fails = _differences(
+        holds, fails, is_cut = _differences(
             result.holds_when, result.fails_when, [item.name for item in result.missing]
         )
         parts.append(
             [
                 f"For example, it holds when {holds},",
                 f"and {'fails' if result.fails_when.outputs is not None else 'breaks'} when {fails}.",
+                *["Other unknown facts have example values too, which the result's JSON shows."] * is_cut,
             ]
         )
     return parts
 
 
-def _differences(holds: Witness, fails: Witness, missing: list[str]) -> tuple[str, str]:
+def _differences(holds: Witness, fails: Witness, missing: list[str]) -> tuple[str, str, bool]:
+    """What differs, then what else was made up and may matter; and whether that is too much to show."""
     sides = [dict(cells(witness.facts)) for witness in (holds, fails)]
     names = [name for name in sides[0] | sides[1] if sides[0].get(name) != sides[1].get(name)]
     if not names and holds.outputs and fails.outputs:
         sides = [holds.outputs, fails.outputs]
         names = [name for name in holds.outputs if holds.outputs[name] != fails.outputs[name]]
-    names = list(dict.fromkeys(names + missing))
+    tables = set(missing)
+    made_up = [name for name in sides[0] | sides[1] if name.partition("[")[0] in tables]
+    names = list(dict.fromkeys(names + missing + made_up))
     first, second = (
-        ", ".join([f"{name} = {shown_value(side[name])}" for name in names if name in side][:8])
+        ", ".join([f"{name} = {shown_value(side[name])}" for name in names if name in side][:_MOST_EXAMPLES])
         or "the facts are as given"
         for side in sides
     )
-    return first, second
+    return first, second, any(sum(name in side for name in names) > _MOST_EXAMPLES for side in sides)
 
 
 def decide_text(result: DecideResult) -> str:

@@ -18,6 +18,7 @@ from clingo.ast import AST, ASTType, parse_string
 
 from asp_policy._base.errors import PolicyError, Span, error, nearest
 from asp_policy._base.limits import MAX_NESTING, Budget
+from asp_policy._syntax.notations import foreign_notation
 from asp_policy._syntax.problems import short
 from asp_policy._syntax.source import STRING, Code
 from asp_policy._syntax.tree import (
@@ -430,7 +431,8 @@ class _Shape:
     def refuse_unsupported(self) -> None:
         for index, token in enumerate(self.tokens):
             if self.kinds[index] == _MISTAKE:
-                raise _mistake(token, self.token_span(index))
+                start = sum(map(len, self.written[: 2 * index + 1]))
+                raise foreign_notation(self.code, start) or _mistake(token, self.token_span(index))
             if token in _REFUSED:
                 message = f"`{token}` is not supported"
                 raise error("unsupported", message, self.token_span(index), _REFUSED[token])
@@ -464,6 +466,8 @@ class _Shape:
         found = _COMPLAINT.search(complaint)
         at_end = not found or found[1] != "1"
         start, token = self.place(len(self.text) if at_end or not found else int(found[2]) - 1)
+        if foreign := foreign_notation(self.code, start):
+            return foreign
         if at_end:
             advice = "write it as `:~ body. [1@0]`" if self.text.startswith(":~") else None
             return error("syntax", "this statement ends too soon", self.code.span(start, len(token)), advice)

@@ -88,7 +88,6 @@ NO_CODE = "a policy never runs code; compute the value outside and pass it in as
             "a number cannot start with 0, as `000` does",
             "leave out leading zeros, and write a number with nothing between its digits",
         ),
-        ("a :- p(X), X > 1,500«.»", "unexpected `.`", None),
         ("p(«1" + "0" * 100 + "»).", "this number has more than 100 digits", None),
         ("«#external» a.", "`#external` is not supported", "declare an input instead: `%@ input name: bool`"),
         (

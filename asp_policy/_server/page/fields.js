@@ -104,10 +104,23 @@ function openSet(declared) {
   const state = radios(declared.name, [["Unknown", null], ["None", "none"], ["These", "some"]]);
   const label = `${declared.name}, one on each line`;
   const lines = element("textarea", { name: `${declared.name}[]`, placeholder: "one on each line", "aria-label": label });
-  const members = () => lines.value.split("\n").map((line) => line.trim()).filter(Boolean);
+  let written = [];
+  // A pasted list is read if it is JSON. Any other is sent as text, which the server refuses.
+  const members = () => {
+    const typed = lines.value.split("\n").map((line) => line.trim()).filter(Boolean);
+    const isPasted = (line) => /^[[({"'“‘„]|[\]}"”]$|['"],|\w\(/.test(line) && !written.includes(line);
+    if (!typed.some(isPasted)) return typed;
+    try {
+      const list = JSON.parse(lines.value);
+      return Array.isArray(list) && list.every((member) => typeof member === "string") ? list : lines.value;
+    } catch {
+      return lines.value;
+    }
+  };
   const write = (value) => {
     state.write(value && (value.length ? "some" : "none"));
-    lines.value = (value ?? []).join("\n");
+    written = Array.isArray(value) ? value : [];
+    lines.value = [value ?? []].flat().join("\n");
   };
   lines.addEventListener("input", () => state.write("some"));
   const read = () => (state.read() === "some" ? (members().length ? members() : null) : state.read() && []);
