@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from asp_policy._base.errors import Fix
@@ -10,6 +11,7 @@ from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.calendar import day_number
 from asp_policy._model.corrections import Extent, corrected, fix_of, with_line
 from asp_policy._model.model import NULL
+from asp_policy._model.slips import folded, is_slip
 from asp_policy._model.types import DATE, DATETIME, NUMBER, STRING, TIMES, Kinds, Place, ValueType
 from asp_policy._syntax.problems import short
 from asp_policy._syntax.spelling import show
@@ -72,7 +74,9 @@ def listed_members(origin: Place) -> str:
     return f"its values are {listed}" + (", and others" if len(origin.members) > 12 else "")
 
 
-def mend(wanted: ValueType, given: ValueType, term: Term, at: Extent | None) -> tuple[str, Fix | None]:
+def mend(
+    wanted: ValueType, given: ValueType, term: Term, at: Extent | None, constants: Iterable[str] = ()
+) -> tuple[str, Fix | None]:
     """The advice and the fix for a term, written at `at`, that should be of the wanted type."""
     value = given.literal.value if given.literal else None
     if isinstance(term, Compound) and looks_like_call(term):
@@ -83,6 +87,10 @@ def mend(wanted: ValueType, given: ValueType, term: Term, at: Extent | None) -> 
     if wanted.kinds in (DATE, DATETIME) and given.kinds == NUMBER and isinstance(value, int):
         return _mend_time(wanted.kinds, value, at)
     advice, text = _rewritten(wanted, value)
+    for name in constants if isinstance(value, tuple) and not text else ():
+        if is_slip(name, word := show(value or ""), shortest=3) or folded(name) == folded(word):
+            advice, text = f"did you mean `{name}`?", name
+            break
     fix = fix_of(at.replaced(text)) if at and text else None
     return with_line(advice, fix), fix
 

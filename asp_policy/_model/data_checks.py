@@ -14,7 +14,7 @@ from asp_policy._base.errors import Diagnostic, Span
 from asp_policy._model.clashes import comparable, described, looks_like_call, mend, noun, requoted, subject
 from asp_policy._model.corrections import extent, fix_of, with_line
 from asp_policy._model.model import NULL
-from asp_policy._model.slips import Spellings
+from asp_policy._model.slips import Spellings, folded
 from asp_policy._model.statements import Entry, Unchecked
 from asp_policy._model.supplies import Supply, Written
 from asp_policy._model.types import CONSTANT, NUMBERS, STRING, Place, Types, ValueType
@@ -54,12 +54,25 @@ class Members:
     def _spellings(self) -> Spellings:
         return Spellings(self._place.members)
 
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        return {folded(member): member for member in self._place.members}
+
+    def respelt(self, value: Symbol | None) -> Symbol | None:
+        """The member that the value would be, but for its quotes, its letter case or its spaces."""
+        if not isinstance(value, str | tuple) or value in self.values:
+            return None
+        text = value if isinstance(value, str) else value[0]
+        name = text if requoted(value) in self.values else self._by_folded.get(folded(text))
+        return None if name is None else self._place.type.symbol(name)
+
     def near(self, value: Symbol | None) -> Symbol | None:
         """The member that the value would be, but for a slip."""
         if not isinstance(value, str | tuple) or value in self.values:
             return None
-        text = value if isinstance(value, str) else value[0]
-        names = [text] if requoted(value) in self.values else self._spellings.near(text)
+        if meant := self.respelt(value):
+            return meant
+        names = self._spellings.near(value if isinstance(value, str) else value[0])
         return self._place.type.symbol(names[0]) if names else None
 
 
@@ -160,7 +173,8 @@ class DataChecker:
 
     def _is_misquoted(self, value: Symbol | None, other: ValueType) -> bool:
         if other.copied and other.place and other.place.members:
-            return value is not None and requoted(value) in self.members(other.place).values
+            members = self.members(other.place)
+            return value is not None and (requoted(value) in members.values or bool(members.respelt(value)))
         if other.kinds == STRING:
             return isinstance(value, tuple) and value != NULL
         if not isinstance(value, str):
@@ -188,8 +202,8 @@ class DataChecker:
         what = f"{subject(other)}, which is {noun(other)}" if other.place else noun(other)
         message = f"{described(given)} meets {what}{_where(meeting, span)}"
         at = extent(self._program, item.entry, item.term)
-        advice, fix = mend(other, given, item.term, at)
-        if given.kinds == CONSTANT and other.kinds <= NUMBERS and not other.from_time:
+        advice, fix = mend(other, given, item.term, at, self._program.constant_names())
+        if not fix and given.kinds == CONSTANT and other.kinds <= NUMBERS and not other.from_time:
             is_safe = bool(at and at.parsed is item.entry.parsed) and self._is_only_a_limit(item)
             fix = fix_of(at and at.replaced("#sup"), is_safe=is_safe)
             advice += "; " + with_line("for no limit, write `#sup`", fix)

@@ -11,7 +11,7 @@ from itertools import pairwise
 from asp_policy._base.errors import Diagnostic, Fix
 from asp_policy._model.corrections import Extent, fix_of, name_extent, with_line
 from asp_policy._model.model import Declaration
-from asp_policy._model.slips import Spellings, is_slip
+from asp_policy._model.slips import Spellings, folded, is_slip
 from asp_policy._model.statements import Entry, Unchecked, arguments
 from asp_policy._syntax.problems import Problems
 from asp_policy._syntax.tree import Atom, Comparison, Disjunction, Signature, Variable, head_atoms
@@ -40,9 +40,14 @@ def check_unread(program: Unchecked, read: Set[Signature], problems: Problems) -
             arities[name].append(arity)  # reading any other is an error of its own
     _check_short(program, unread, arities, problems)
     spellings = Spellings(arities)
+    by_folded = {folded(name): [name] for name in arities}
     for name, arity in unread:
         problems.budget.check()
-        near = [other for other in spellings.near(name) if arity in arities[other]]
+        near = [
+            other
+            for other in spellings.near(name) or by_folded.get(folded(name), [])
+            if arity in arities[other]
+        ]
         near = [other for other in near if (other[0] == "-") == (name[0] == "-")]
         for entry in program.derived[name, arity][:3] if near or name in arities else ():
             atom = next(
@@ -54,12 +59,23 @@ def check_unread(program: Unchecked, read: Set[Signature], problems: Problems) -
                 advice = f"it is read with {' or '.join(map(arguments, arities[name][:3]))}"
                 if fix := at and _without_separators(at, arity, arities[name]):
                     advice += ", and a number has no commas"
+            elif _are_lettered(name, near[0]):
+                advice = f"read it in a rule, remove it, or add `#show {name}/{arity}.`"
+                advice += f"; rename it only if it is a misspelling of `{near[0]}`"
+                problems.error("unread", f"nothing reads `{name}`", entry.span(atom), advice)
+                continue
             else:
                 message = f"nothing reads `{name}`"
                 advice = f"did you mean `{near[0]}`?"
                 fix = fix_of(at and at.replaced(near[0].removeprefix("-")))
             advice = f"{with_line(advice, fix)}; if it is meant, add `#show {name}/{arity}.`"
             problems.error("unread", message, entry.span(atom), advice, fix)
+
+
+def _are_lettered(a: str, b: str) -> bool:
+    """As `rate_a` and `rate_b` are: more likely two things, one of them forgotten, than one misspelt."""
+    stems = {re.sub(r"_[a-z0-9](?![a-z0-9])|[A-Z](?![a-z])|\d+", "", name) for name in (a, b)}
+    return len(stems) == 1
 
 
 def _check_short(

@@ -26,6 +26,11 @@ def is_slip(a: str, b: str, shortest: int = 4) -> bool:
     return a[at + 1 :] == b[at + 1 :] or a[at:] == b[at : at + 2][::-1] + b[at + 2 :]
 
 
+def folded(name: str) -> str:
+    """What `is_bad`, `isBad` and `Is bad ` have in common."""
+    return re.sub(r"[\s_]+", "", name).casefold()
+
+
 class Spellings:
     """Known names, indexed by what is left when a letter is dropped. Two that are a slip apart share that."""
 

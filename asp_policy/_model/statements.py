@@ -245,6 +245,9 @@ class Unchecked:
     columns: dict[Signature, Column] = field(default_factory=dict)  # the column predicates that are read
     column_statements: list[Statement] = field(default_factory=list)  # which define them
 
+    def constant_names(self) -> list[str]:
+        return [defined_name(entry.parsed) for entry in self.definitions]
+
     def statements(self) -> list[Statement]:
         """Those of the entries, in their order, and then those of the column predicates."""
         return [*(entry.statement for entry in self.entries), *self.column_statements]

@@ -17,12 +17,15 @@ from asp_policy._model.clashes import (
     noun,
     subject,
 )
+from asp_policy._model.comparison_checks import ComparisonChecker
 from asp_policy._model.corrections import Extent, extent, fix_of, with_line
 from asp_policy._model.data_checks import DataChecker, Meeting
 from asp_policy._model.model import NULL
 from asp_policy._model.statements import Entry, Unchecked
 from asp_policy._model.supplies import Supplies, Supply, Written, binders
+from asp_policy._model.time_checks import TimeChecker, defined_as
 from asp_policy._model.types import (
+    COMPOUND,
     CONSTANT,
     DATE,
     DATETIME,
@@ -53,10 +56,12 @@ from asp_policy._syntax.tree import (
     Operation,
     Term,
     Variable,
+    descend,
 )
 
 _NO_SUPPLY = Supply(is_open=True)
 _A_NUMBER = ValueType(NUMBER, from_time=True)
+_DAY_PARTS = ("@year", "@month", "@day", "@weekday")
 _TIME_SORTS = {"date": DATE, "datetime": DATETIME}
 
 
@@ -86,6 +91,8 @@ class TypeChecker:
         self._problems = problems
         self._data = DataChecker(program, types, problems)
         self._arithmetic = ArithmeticChecker(program, problems, zone)
+        self._comparisons = ComparisonChecker(program, problems)
+        self._times = TimeChecker(program, problems)
         self._entry: Entry
 
     def check(self, entry: Entry) -> None:
@@ -127,14 +134,35 @@ class TypeChecker:
             terms = literal.terms
             types = [self._typed(term, body) for term in terms]
             for at, op in enumerate(literal.ops):
-                if not _are_plain(types[at], types[at + 1]):
-                    self._compare(
-                        _Side(types[at], terms[at]), _Side(types[at + 1], terms[at + 1]), body, literal, op
-                    )
+                self._test(
+                    _Side(types[at], terms[at]), _Side(types[at + 1], terms[at + 1]), body, literal, op
+                )
         elif isinstance(literal, Conditional):
             self._literal(literal.literal, self._enter(literal.condition, body))
         else:
             self._aggregate(literal, body)
+
+    def _test(self, left: _Side, right: _Side, body: _Body, literal: Comparison, op: str) -> None:
+        """Checks one link of a comparison."""
+        entry, is_order = self._entry, op not in ("=", "!=")
+        binds = op == "=" and Variable in (type(left.term), type(right.term))
+        if not binds:
+            self._arithmetic.compared(entry, [left.type, right.type])
+        if left.type.kinds == right.type.kinds == COMPOUND and not binds:
+            if self._comparisons.refuse_calls(entry, [left.term, right.term], op):
+                return
+            for side in left, right:
+                if isinstance(side.term, Variable):
+                    self._comparisons.calls_behind(entry, self._supply(side, body, literal).written)
+        for side, other in (left, right), (right, left):
+            self._times.comparison(entry, side.term, op, other.term, body.goals)
+            self._comparisons.range(entry, side.type, other.term, literal)
+            if is_order:
+                self._comparisons.order(entry, side.type, other.type, other.term)
+            elif other.type.copied:
+                self._comparisons.capitalised(entry, other.type.place, side.term)
+        if not _are_plain(left.type, right.type):
+            self._compare(left, right, body, literal, op)
 
     def _aggregate(self, aggregate: Aggregate, body: _Body, in_head: bool = False) -> None:
         weights: list[_Side] = []
@@ -156,6 +184,8 @@ class TypeChecker:
         total = self._types.total(aggregate, body.scope)
         for op, guard in aggregate.guards:
             given = _Side(self._typed(guard, body), guard)
+            if op != "=":
+                self._arithmetic.compared(self._entry, [total, given.type])
             self._compare(_Side(total, guard, is_written=False), given, body, aggregate, op)
 
     def _matched(self, atom: Atom, body: _Body) -> None:
@@ -166,6 +196,7 @@ class TypeChecker:
             if isinstance(arg, Variable) and arg.name == "_":
                 continue
             given = self._typed(arg, body)
+            self._comparisons.range(self._entry, held, arg)
             if _are_plain(held, given):
                 if declared and held is not declared[at]:
                     self._fits_output(declared[at], given, arg)
@@ -177,23 +208,16 @@ class TypeChecker:
             holder = _Side(held, arg, (atom, at), is_written=False)
             if not is_own and self._compare(holder, _Side(given, arg), body, atom, "=") and declared:
                 self._fits_output(declared[at], given, arg)
-            if isinstance(arg, Variable) and len(arg.name) > 1 and held.copied:
-                self._capitalised(held.place, arg)
-
-    def _capitalised(self, origin: Place | None, variable: Variable) -> None:
-        name, member = variable.name, variable.name.lower()
-        if (
-            origin
-            and (member,) in self._data.members(origin).values
-            and self._entry.parsed.tokens.count(name) == 1
-        ):
-            message = f"`{name}` is a variable, so it matches every value of {origin.label}"
-            self._problems.warn(
-                "capitalised", message, self._entry.span(variable), f"did you mean `{member}`?"
-            )
+            if declared or held.copied:
+                self._comparisons.capitalised(self._entry, (declared[at] if declared else held).place, arg)
 
     def _derived(self, atom: Atom, body: _Body) -> None:
         types = [self._typed(arg, body) for arg in atom.args]
+        for arg, held in zip(
+            atom.args, self._types.declared(atom) or self._types.arguments(atom), strict=True
+        ):
+            if type(arg) is Operation and held.kinds & TIMES and held.kinds <= NUMBERS:
+                self._times.refuse_misspelt(self._entry, arg)
         for declared, given, arg in zip(self._types.declared(atom), types, atom.args, strict=False):
             side = _Side(given, arg)
             if declared.from_input or not self._is_member(declared, side):
@@ -270,6 +294,8 @@ class TypeChecker:
     def _refuse_clash(self, wanted: _Side, given: _Side, body: _Body, literal: Literal) -> None:
         """Reports where the wrong value is written, which may be in another statement."""
         a, b = wanted.type, given.type
+        if a.kinds | b.kinds <= NUMBERS and any(self._refuse_misspelt_date(s, body) for s in (wanted, given)):
+            return
         written = self._supply(given, body, literal).written
         written = [item for item in written if not comparable(a, self._types.of(item.term, {}))]
         if written and written[0].term is not given.term:
@@ -277,13 +303,31 @@ class TypeChecker:
                 self._data.refuse(item, Meeting(self._entry, given.term, a, _NO_SUPPLY, False))
             return
         if a.kinds | b.kinds <= NUMBERS and not (b.literal and b.kinds == NUMBER):
-            advice, fix = self._mend_times(wanted, given, isinstance(literal, Comparison))
+            advice, fix = self._mend_times(wanted, given, body, isinstance(literal, Comparison))
         else:
-            advice, fix = mend(a, b, given.term, self._extent(given.term) if written else None)
+            advice, fix = mend(
+                a,
+                b,
+                given.term,
+                self._extent(given.term) if written else None,
+                self._program.constant_names(),
+            )
         message = f"{subject(a)} is {noun(a)}, but it is compared with {described(b)}"
         self._problems.error("type", message, self._entry.span(given.term), advice, fix)
 
-    def _mend_times(self, left: _Side, right: _Side, may_wrap: bool) -> tuple[str, Fix | None]:
+    def _refuse_misspelt_date(self, side: _Side, body: _Body) -> bool:
+        """True if a number that meets a time is a date in another spelling, here or in the data."""
+        if side.is_written and self._times.refuse_misspelt(self._entry, defined_as(side.term, body.goals)):
+            return True
+        if side.type.kinds != NUMBER or side.type.from_input:
+            return False
+        is_looked_up = side.holder or Variable in map(type, descend([side.term]))
+        misspelt = self._times.misspelt_in_heads if is_looked_up else []
+        for entry, term in misspelt:
+            self._times.refuse_misspelt(entry, term)
+        return bool(misspelt)
+
+    def _mend_times(self, left: _Side, right: _Side, body: _Body, may_wrap: bool) -> tuple[str, Fix | None]:
         time, other = sorted(
             (left, right), key=lambda side: (side.type.kinds != DATETIME, side.type.kinds != DATE)
         )
@@ -293,6 +337,14 @@ class TypeChecker:
             return with_line(
                 "take the instant's day, in the policy's `timezone`, with `@local_date`", fix
             ), fix
+        part = defined_as(other.term, body.goals)
+        if isinstance(part, Operation) and part.op in _DAY_PARTS:
+            fix = fix_of(at and at.wrapped(f"{part.op}(", ")")) if time.type.kinds == DATE else None
+            return with_line(f"compare two days, or take `{part.op}` of both", fix), fix
+        origin = other.type.place
+        is_measure = origin and origin.type.kind in _TIME_SORTS and not _counts_from_1970(other.term)
+        if is_measure or (at and at.text[0].isdigit()):
+            return "compare two dates or instants, or two numbers", None
         start, unit = ("1970-01-01", "days") if time.type.kinds == DATE else (spell(EPOCH), "seconds")
         fix = fix_of(at and at.wrapped("(", f" - {start})"), is_safe=True)
         return with_line(f"subtract two of them; or, if the number counts {unit} from 1970, say so", fix), fix
@@ -329,6 +381,7 @@ class TypeChecker:
 
     def _operation(self, node: Operation, operands: list[ValueType], result: ValueType, body: _Body) -> None:
         self._arithmetic.operation(self._entry, node, operands)
+        self._times.operation(self._entry, node, operands, body.goals)
         if node.op in ("/", "\\"):
             self._arithmetic.clock(
                 self._entry,
@@ -355,7 +408,7 @@ class TypeChecker:
                 self._number(arg, held, body, "be used in arithmetic", result.place)
             else:
                 message = f"{subject(result)} cannot be computed with {described(held)}"
-                advice, fix = mend(_A_NUMBER, held, arg, self._extent(arg))
+                advice, fix = mend(_A_NUMBER, held, arg, self._extent(arg), self._program.constant_names())
                 self._problems.error("type", message, self._entry.span(arg), advice, fix)
 
     def _numbers(self, term: Term, body: _Body) -> list[int]:
@@ -365,13 +418,13 @@ class TypeChecker:
         return sorted(numbers) if len(numbers) == len(values) else []
 
     def _refuse_time(self, call: Operation, arg: Term, sort: str) -> None:
-        wanted, given, converter = ("a date", "an instant", "@local_date")
         if sort == "datetime":
-            wanted, given, converter = given, wanted, "@start_of"
-        at = self._extent(arg)
-        fix = fix_of(at and at.wrapped(f"{converter}(", ")"))
-        advice = with_line(f"`{converter}` converts it, in the policy's `timezone`", fix)
-        message = f"`{call.op}` takes {wanted}, but this is {given}"
+            message, fix = f"`{call.op}` takes an instant, but this is a date", None
+            advice = "a date has no time of day: use it as it is, or declare it a `datetime`"
+        else:
+            message, at = f"`{call.op}` takes a date, but this is an instant", self._extent(arg)
+            fix = fix_of(at and at.wrapped("@local_date(", ")"))
+            advice = with_line("`@local_date` converts it, in the policy's `timezone`", fix)
         self._problems.error("type", message, self._entry.span(arg), advice, fix)
 
     def _number(
@@ -409,16 +462,30 @@ def _are_plain(a: ValueType, b: ValueType) -> bool:
     return not a.currencies or not b.currencies or a.currencies == b.currencies
 
 
+def _counts_from_1970(term: Term) -> bool:
+    return isinstance(term, Operation) and term.op == "-" and term.args[1] in (EPOCH, Constant(0))
+
+
 def _is_certain(a: ValueType, b: ValueType, op: str) -> bool:
     """Of types that clash. Where no input is met, a test for a value that the data lacks may be meant."""
-    if a.from_input or b.from_input or a.kinds | b.kinds <= NUMBERS:
+    if (
+        a.from_input
+        or b.from_input
+        or a.kinds | b.kinds <= NUMBERS
+        or {a.kinds, b.kinds} == {COMPOUND, STRING}
+    ):
         return True
     return op not in ("=", "!=") and (a.kinds <= NUMBERS or b.kinds <= NUMBERS)
 
 
 def _weight(held: ValueType) -> tuple[bool, ...]:
     """Of two sides that clash, the weightier is taken to be right."""
-    return held.from_input, held.kinds <= TIMES, held.kinds <= NUMBERS and not held.from_input
+    return (
+        held.from_input,
+        held.kinds <= TIMES,
+        held.kinds <= NUMBERS and not held.from_input,
+        held.kinds != COMPOUND,
+    )
 
 
 def _has_members(*types: ValueType) -> bool:

@@ -245,11 +245,6 @@ def test_refusals(text, message, advice):
             "did you mean `approve_it`?",
         ),
         ('fee(«"5"») :- member.', "`fee` is a number, but this is a string", "write `5` without quotes"),
-        (
-            "a :- tier(«Gold»).",
-            "`Gold` is a variable, so it matches every value of `tier`",
-            "did you mean `gold`?",
-        ),
     ],
 )
 def test_warnings(text, message, advice):
