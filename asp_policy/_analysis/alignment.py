@@ -202,6 +202,9 @@ class _Split:
             for name, literals in self.filters.items()
         }
         head, body = mapped((head, body), Atom, lambda atom: self.atoms.get(atom.name, atom))
+        head, body = mapped(
+            (head, body), Aggregate, lambda a: _strict_guards(a) if a.function == "count" else a
+        )
         if not _has_fractions(whole, types):
             head, body = mapped(mapped((head, body), Comparison, _strict_test), Aggregate, _strict_guards)
         self.frame = normal_form(replace(whole, head=head, body=body))

@@ -107,6 +107,14 @@ def test_diff_does_not_take_a_total_of_money_for_a_whole_number():
     assert old.diff(new).equivalent is False
 
 
+def test_diff_knows_that_a_count_of_amounts_is_whole():
+    old, new = (
+        policy("bills: table(amount: money(EUR) 0..)", f"ok :- #count {{ R : bills(R,_) }} {test}.")
+        for test in ("> 20", ">= 21")
+    )
+    assert old.diff(new).equivalent is True
+
+
 def test_batch_agrees_with_python_on_money_fractions_and_instants():
     rules = (
         'ok :- net(N), share(S), at(T), @round(N * 0.19, 2) * S > 1, T > @datetime("2026-07-01T00:00:00Z").\n'
