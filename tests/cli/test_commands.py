@@ -48,7 +48,7 @@ LINES = {
     "mcp": "travel.lp",
     "log": "log.db --replay travel.lp",
 }
-NO_POLICY = {"init", "completion", "follows", "translate", "import"}
+NO_POLICY = {"init", "completion", "follows", "translate", "import", "upgrade"}  # none that loads, at least
 ON_A_POLICY = [name for name in LINES if name not in NO_POLICY]
 # These need a model or a client, and their own tests read what they print.
 NOT_RUN = {"completion", "verify", "answer", "translate", "serve", "mcp"}
