@@ -239,9 +239,8 @@ def _shrunk(
     values = seen.values | in_force
     for rule in switches.keys() - rules - set(staying):
         values |= switches[rule].without
-    refuter = {Verdict.VALID: problem.fails, Verdict.INVALID: problem.holds}.get(verdict, problem.world)
     view = View(problem, values, seen.strings, inquiry.budget)
-    return shrink(view, [refuter], premises, inquiry.engine.compiled)
+    return shrink(view, [problem.counter_world(verdict)], premises, inquiry.engine.compiled)
 
 
 def _switches(problem: Problem) -> tuple[dict[int, Premise[int]], dict[int, Any]]:

@@ -28,7 +28,7 @@ from asp_policy._ground.terms import Terms, claim_literal, symbolic_nodes
 from asp_policy._model.formula import Formula, atoms_of, names_in
 from asp_policy._model.program import COST
 from asp_policy._model.slots import SOME_ROW, Slot
-from asp_policy._model.verdicts import Outcome
+from asp_policy._model.verdicts import Outcome, Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,6 +181,10 @@ class Problem:
                 narrowed = (low, min(high, node.bound)) if literal > 0 else (max(low, node.bound + 1), high)
                 ranges[variable.slot] = narrowed
         return {slot: (low, high) for slot, (low, high) in ranges.items() if low <= high}
+
+    def counter_world(self, verdict: Verdict) -> int:
+        """The root that says that there is a world which the verdict rules out."""
+        return {Verdict.VALID: self.fails, Verdict.INVALID: self.holds}.get(verdict, self.world)
 
     def resting(self) -> dict[int, int]:
         """A value for every variable: the one nearest to 0."""

@@ -75,7 +75,7 @@ class RuleTrials:
                 tried.append(changed)
                 with suppress(*_OBSTACLES), self._steps.grounding(self._real.circuit, _TRIAL):
                     problem = self._problem(self._real, self._real.without(changed))
-                    if self._refuter(problem) == TRUE and not problem.risky:
+                    if problem.counter_world(self._verdict) == TRUE and not problem.risky:
                         return True
         return False
 
@@ -102,7 +102,7 @@ class RuleTrials:
                 return None
             if not self._is_unaffected(outcome):
                 problem = self._problem(general, outcome)
-                if (refuter := self._refuter(problem)) != FALSE:
+                if (refuter := problem.counter_world(self._verdict)) != FALSE:
                     if room == _SMALL_TRIAL or not self._steps.affords(len(problem.nodes)):
                         return None
                     if View(problem, {}, problem.strings, self._inquiry.budget).possible(refuter):
@@ -122,8 +122,3 @@ class RuleTrials:
 
     def _problem(self, regrounder: Regrounder, outcome: Outcome) -> Problem:
         return Problem.posed(regrounder.grounding(outcome), self._inquiry.question, self._inquiry.budget)
-
-    def _refuter(self, problem: Problem) -> int:
-        return {Verdict.VALID: problem.fails, Verdict.INVALID: problem.holds}.get(
-            self._verdict, problem.world
-        )
