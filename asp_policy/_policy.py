@@ -77,7 +77,7 @@ class Policy:
             from asp_policy import _signoff
 
             _signoff.require_signoff(model)
-        return policy_of(model, budget, compiled)
+        return policy_of(model, budget, compiled, cls)
 
     @classmethod
     @guarded
@@ -98,7 +98,7 @@ class Policy:
             raise error("usage", f"a policy's language must be `lp` or `srg`, not {language!r}")
         budget = budget_for(timeout, memory_mb)
         model = parse_model(text, budget, language=language, options=load_options((), const))
-        return policy_of(model, budget, compiled)
+        return policy_of(model, budget, compiled, cls)
 
     @property
     def name(self) -> str:
@@ -368,8 +368,10 @@ class Policy:
             return profiled(self._engine, claim, facts, given, budget)
 
 
-def policy_of(model: Model | Program, budget: Budget, compiled: bool = True) -> Policy:
-    policy = object.__new__(Policy)
+def policy_of(
+    model: Model | Program, budget: Budget, compiled: bool = True, cls: type[Policy] = Policy
+) -> Policy:
+    policy = object.__new__(cls)
     policy._engine = Engine(model, budget, bool(compiled))
     policy._entries = Entries(policy._engine, settled_result)
     policy._entry_for = policy._entries.by_claim

@@ -258,3 +258,11 @@ def test_without_z3_other_queries_are_answered(without_z3):
 @pytest.mark.parametrize("name", asp_policy.__all__)
 def test_every_public_name_imports(name):
     assert getattr(asp_policy, name).__name__ == name
+
+
+def test_a_subclass_loads_and_parses_as_itself(tmp_path):
+    class Own(Policy):
+        pass
+
+    (tmp_path / "p.lp").write_text("a.", "utf-8")
+    assert type(Own.load(tmp_path / "p.lp")) is type(Own.parse("a.")) is Own
