@@ -13,7 +13,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from asp_policy._backends.solver import Solver
-from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, Undecidable, contradictory
+from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, Undecidable
+from asp_policy._circuit.conditions import contradictory
 from asp_policy._circuit.loops import Rules
 from asp_policy._circuit.nodes import FALSE, NUMBERS, TRUE, GroundRule, Linear, Number, nodes_of
 from asp_policy._ground.join import Env, sum_of
