@@ -435,7 +435,7 @@ def _span(unit: str, months: int, fewest_days: int, most_days: int, value: Calla
         english=f"the number of full {unit} from {{0}} to {{1}}",
         monotonicity=lambda start, end: (-1, 1),
         smt=smt_form,
-        linear_given=((0,), (1,)),
+        linear_given=((),),
         python_at_most=at_most,
     )
 
@@ -789,7 +789,7 @@ _ENTRIES = (
         english="the day {1} months after {0}",
         monotonicity=lambda day, count: (1, 1),
         smt=lambda smt, day, count: smt.add_months(day, count),
-        linear_given=((0,), (1,)),
+        linear_given=((),),
     ),
     _span("months", 1, 28, 31, calendar.months_between),
     _span("years", 12, 365, 366, calendar.years_between),

@@ -211,7 +211,7 @@ def _why_not_compiled(inquiry: Inquiry) -> str:
         return "compiling is switched off"
     if (code := code_for(problem)) is not None:
         if not code.is_linear(inquiry.view.values):
-            return "the rules multiply, divide or count months with unknown numbers on both sides"
+            return "the rules multiply or divide with unknown numbers on both sides"
         return "the compiled code does not settle it with these facts"
     nodes = [problem.circuit.nodes[node] for node in problem.nodes]
     rules: set[int | None] = {
