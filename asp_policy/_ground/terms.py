@@ -15,7 +15,15 @@ from asp_policy._model.builtins import BUILTINS, Builtin, builtin_for, compute
 from asp_policy._model.calendar import zone_number
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
 from asp_policy._model.model import NONE, NULL, Cell, Declaration, Facts, Model, Type
-from asp_policy._model.slots import SOME_ROW, Slot, least_value, slot_value, stands_for_none, value_range
+from asp_policy._model.slots import (
+    LENGTH,
+    SOME_ROW,
+    Slot,
+    least_value,
+    slot_value,
+    stands_for_none,
+    value_range,
+)
 from asp_policy._model.symbols import COMPARE, functor_key, order_key
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Compound, Constant, Operation, Term, Variable
 
@@ -220,6 +228,12 @@ class Terms:
             (within_limit(Fraction(n, scale)), self.circuit.equal(whole, n)) for n in range(low, high + 1)
         ]
 
+    def has_row(self, table: str, number: int) -> int:
+        """That a table has this one of the rows that it is grounded with."""
+        if (lengths := self._unknown.get(slot := Slot(LENGTH, table))) is None:
+            return TRUE
+        return self.circuit.at_least(self.circuit.number(slot, *lengths), number)
+
     def some_row(self) -> int:
         return self.circuit.flag(self.circuit.new_slot(SOME_ROW))
 
@@ -310,7 +324,7 @@ def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapp
             cells = [
                 cell(Slot(name, (index, at)), declared.columns[at][1], known) for at, known in enumerate(row)
             ]
-            found.append(Row((index + 1, *cells), TRUE))
+            found.append(Row((index + 1, *cells), terms.has_row(name, index + 1)))
         return found
     if declared.kind in ("bool", "set") and not declared.optional:
         slots = {(declared.symbol(m),): Slot(name, m) for m in declared.members} or {(): Slot(name)}  # type: ignore[dict-item]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from copy import copy
 from dataclasses import replace
 from fractions import Fraction
@@ -23,7 +23,9 @@ from asp_policy._model.formula import All, Compare, Formula
 from asp_policy._model.model import NONE, Facts, Model, Type, Value
 from asp_policy._model.program import Program
 from asp_policy._model.slots import (
+    LENGTH,
     Slot,
+    blank_tables,
     decoded,
     none_number,
     slot_type,
@@ -171,22 +173,30 @@ class Engine:
             setup = self._first_setup(facts, every_cell, aside)
         if room:
             setup = setup._replace(room=room)
-        posed = self._cache.get((setup, question))
-        if posed is None:
-            setup, grounding = self.ground(setup, facts, question, budget)
-            posed = self._cache.get((setup, question))
-        if posed is None:
+        posed: Posed | None = self._cache.get((setup, question))
+        return posed or self._posed(*self.ground(setup, facts, question, budget), question, budget)
+
+    def _posed(self, setup: Setup, grounding: Grounding, question: Question, budget: Budget) -> Posed:
+        if (posed := self._cache.get((setup, question))) is None:
             problem = Problem.posed(grounding, question, budget)
             posed = Posed(problem, grounding, dict(setup.fixed), self._sources(problem.variables), setup)
             self._cache.put((setup, question), posed, problem.circuit.size + grounding.circuit.size // 2)
         return posed  # type: ignore[no-any-return]
 
-    def pose_for_any(self, question: Question, facts: Facts, budget: Budget, room: int) -> Posed | None:
-        """A problem that serves all facts with tables as long as these. None if their values shape it."""
-        first = self._first_setup(facts, True, False)
-        limited = None if first == self._first_setup(facts, False, False) else room
-        posed = self.pose(question, facts, budget, every_cell=True, room=limited)
-        return posed if posed.setup._replace(only=None, room=None) == first else None
+    def pose_for_any(
+        self, question: Question, lengths: Mapping[str, range], budget: Budget, room: int
+    ) -> Problem | None:
+        """A problem that serves all facts with tables of these lengths. None if the facts shape it."""
+        blank = blank_tables(self.model, {name: some[-1] for name, some in lengths.items()})
+        unknown = [(Slot(LENGTH, name), (some[0], some[-1])) for name, some in lengths.items() if some[1:]]
+        first = self._first_setup(blank, True, False)._replace(unknown=tuple(unknown))
+        if first != self._first_setup(blank, False, False):
+            first = first._replace(room=room)
+        needed = self.needed(question.names)
+        for only in [None] if needed >= self.program.reads.keys() else [None, needed]:
+            if isinstance(grounding := self._outcome(setup := first._replace(only=only), budget), Grounding):
+                return self._posed(setup, grounding, question, budget).problem
+        return None
 
     def pose_freed(self, question: Question, facts: Facts, budget: Budget) -> Grounding:
         """With every rule set aside, which shows the atoms that each may then give."""

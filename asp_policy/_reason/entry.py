@@ -21,7 +21,7 @@ from asp_policy._ground.relations import Text, Value
 from asp_policy._model.facts import number_range, scalar_reader
 from asp_policy._model.model import Model, Type, identity
 from asp_policy._model.paths import Paths
-from asp_policy._model.slots import Slot, none_number
+from asp_policy._model.slots import LENGTH, Slot, none_number
 from asp_policy._model.values import EPOCH
 from asp_policy._model.verdicts import Verdict
 from asp_policy._reason.output_code import OutputWriter
@@ -31,8 +31,8 @@ Entry: TypeAlias = Callable[[Any], Any]
 
 
 @collector_paused()
-def verdict_entry(model: Model, problem: Problem, shape: Mapping[str, int], budget: Budget) -> Entry:
-    """`shape` is each table's number of rows."""
+def verdict_entry(model: Model, problem: Problem, shape: Mapping[str, range], budget: Budget) -> Entry:
+    """`shape` has the lengths that each table may have."""
     source = Function("facts")
     _Reading(model, problem, source).facts(shape)
     world, holds = ExpressionWriter(problem.circuit, source, budget, exact=True).write(
@@ -47,7 +47,7 @@ def verdict_entry(model: Model, problem: Problem, shape: Mapping[str, int], budg
 def decide_entry(
     model: Model,
     problem: Problem,
-    shape: Mapping[str, int],
+    shape: Mapping[str, range],
     settled: Callable[..., object],
     given: str | None,
     budget: Budget,
@@ -79,11 +79,12 @@ def _has_text(value: Value) -> bool:
     return type(value) is Text or (type(value) is tuple and any(map(_has_text, value)))
 
 
-def by_shape(tables: Sequence[str], entries: Mapping[Any, Entry]) -> Entry:
-    """Picks among entries by the tables' lengths."""
+def by_shape(tables: Sequence[str], entries: Mapping[Any, Entry], shared: Callable[[Any], Entry]) -> Entry:
+    """Picks among entries by the tables' lengths. `shared` finds that for lengths which `entries` lacks."""
     source = Function("facts")
     lengths = "".join(f"len(facts[{source.constant(name)}])," for name in tables)
-    source.add("if type(facts) is dict:", f" return {source.constant(entries)}[{lengths}](facts)")
+    entry = f"{source.constant(entries.get)}(lengths := ({lengths})) or {source.constant(shared)}(lengths)"
+    source.add("if type(facts) is dict:", f" return ({entry})(facts)")
     return source.function()
 
 
@@ -102,7 +103,7 @@ class _Reading:
         self._tools: dict[object, str] = {}
         self._texts = False
 
-    def facts(self, shape: Mapping[str, int]) -> None:
+    def facts(self, shape: Mapping[str, range]) -> None:
         inputs, source = self._model.inputs, self._source
         targets = [self._target(Slot(name)) for name in inputs]
         self._fields("facts", tuple(inputs), targets)
@@ -138,14 +139,31 @@ class _Reading:
             for name, target in zip(names, targets, strict=True):
                 self._source.add(f"{target} = {record}[{self._source.constant(name)}]")
 
-    def _table(self, table: str, name: str, declared: Type, rows: int) -> None:
-        self._source.add(f"if type({table}) is not list or len({table}) != {rows}: return")
-        for row in range(rows):
-            targets = [self._target(Slot(name, (row, at))) for at in range(len(declared.columns))]
-            self._source.add(f"row = {table}[{row}]")
-            self._fields("row", tuple(column for column, _ in declared.columns), targets)
-            for target, (column, kind) in zip(targets, declared.columns, strict=True):
-                self._scalar(target, column, kind)
+    def _table(self, table: str, name: str, declared: Type, lengths: range) -> None:
+        source, length, variables = self._source, self._target(Slot(LENGTH, name)), self._problem.variables
+        fits = f"{lengths[0]} <= ({length} := len({table})) <= {lengths[-1]}"
+        source.add(f"if type({table}) is not list or not {fits}: return")
+        if any(kind.kind == "string" for _, kind in declared.columns):
+            self.texts_once()
+        resting = self._problem.resting()
+        for row in range(lengths[-1]):
+            slots = [Slot(name, (row, at)) for at in range(len(declared.columns))]
+            if row < lengths[0]:
+                self._row(f"{table}[{row}]", slots, declared)
+                continue
+            with source.block(f"if {length} > {row}:"):
+                self._row(f"{table}[{row}]", slots, declared)
+            # Nothing rests on the cells of an absent row, but the code may compute with them.
+            if nodes := [variables[slot] for slot in slots if slot in variables]:
+                with source.block("else:"):
+                    source.add(*(f"v{node} = {source.number(resting[node])}" for node in nodes))
+
+    def _row(self, row: str, slots: list[Slot], declared: Type) -> None:
+        targets = list(map(self._target, slots))
+        self._source.add(f"row = {row}")
+        self._fields("row", tuple(column for column, _ in declared.columns), targets)
+        for target, (column, kind) in zip(targets, declared.columns, strict=True):
+            self._scalar(target, column, kind)
 
     def _scalar(self, x: str, name: str, declared: Type) -> None:
         source, kind = self._source, declared.kind

@@ -67,6 +67,31 @@ def compare_paths(seed, rng, report, small_oracle, attempt):
     return report
 
 
+def compare_lengths(seed, rng, report, small_oracle, attempt):
+    """With complete facts, and tables that are longer than the oracles' own."""
+    is_exact = rng.random() < 0.25
+    kind = fraction_policy if is_exact else number_policy
+    while not (oracle := small_oracle(kind, rng, *[Exact] * is_exact)).spec.table:
+        pass
+    spec = oracle.spec
+    on, off = (Policy.parse(spec.text, compiled=compiled) for compiled in (True, False))
+    with compiling_at_once():
+        for number in range(3):
+            question = random_query(rng, oracle, tries=1)
+            asked = {"claim": question.claim.text} if question.claim and number else {}
+            method = "verdict" if asked else "decide"
+            for _ in range(CASES):
+                rows = rng.choices(spec.inputs[spec.table].rows(), k=rng.randint(1, 9))
+                rows = tuple(rng.choices(rows, k=rng.randint(5, 11)))  # few kinds of row, or most would break
+                facts = spec.to_json(oracle.assignment(rng) | {spec.table: rows})
+                asked |= {"facts": facts, "given": question.given and question.given.text}
+                report.counts["answers by an entry"] += _has_entry(on, asked)
+                result, expected = (attempt(_caller(policy, method, asked)) for policy in (on, off))
+                found = [] if repr(result) == repr(expected) else [f"with the solver alone it is {expected}"]
+                report.record(seed, spec.text, asked, {"minimal": True} | result, found, method)
+    return report
+
+
 def _caller(policy, method, asked):
     if method == "verdict":
         return lambda: {"verdict": policy.verdict(**asked)}

@@ -27,7 +27,7 @@ from tests.oracle.programs import random_program
 from tests.oracle.queries import random_query
 from tests.oracle.smt import GaveUp, Smt
 from tests.property.checks import SETTLED, answer_of, patience, problems
-from tests.property.compiled import compare_paths, compiling_at_once
+from tests.property.compiled import compare_lengths, compare_paths, compiling_at_once
 from tests.property.exact import compare_verdicts
 from tests.property.search_checks import (
     NO_GOAL,
@@ -44,6 +44,7 @@ QUERIES_PER_POLICY = {
     "language": 4,
     "searching": 10,
     "compiled": 100,
+    "lengths": 60,
     "fractions": 400,
     "times": 400,
 }
@@ -296,8 +297,9 @@ def _witnesses(result, worlds, claim):
 
 def run_policy(suite, seed):
     rng = random.Random(f"{suite} {seed}")
-    if suite == "compiled":
-        return compare_paths(seed, rng, Report(), small_oracle, _attempt)
+    if suite in ("compiled", "lengths"):
+        compare = compare_paths if suite == "compiled" else compare_lengths
+        return compare(seed, rng, Report(), small_oracle, _attempt)
     if suite == "searching":
         return _searching(seed, rng)
     if suite != "language":

@@ -35,6 +35,12 @@ def test_the_compiled_path_changes_no_result(chunk):
     assert report.counts["outputs by an entry"]
 
 
+def test_sharing_code_among_the_lengths_of_a_table_changes_no_result():
+    report = run_policies("lengths", [f"0/{index}" for index in range(8)])
+    assert not report.disagreements, "\n\n".join(report.disagreements[:3])
+    assert report.counts["answers by an entry"] > 100
+
+
 @pytest.mark.parametrize("program", tricky_programs(), ids=lambda program: program[:40])
 def test_tricky_program(program):
     report = compare_program("tricky", program, worlds_of(program), random.Random(0))
