@@ -6,16 +6,12 @@ in this process; the others go to a child process, which can be killed and ends 
 
 from __future__ import annotations
 
-import json
-import os
-import sys
-from contextlib import suppress
 from itertools import count
 from threading import Timer
 
-from asp_policy._backends import z3_session
-from asp_policy._backends.z3_session import Outcome, Session
+from asp_policy._backends.z3_session import Outcome, Session, Sessions
 from asp_policy._base.limits import Budget, limit_reached
+from asp_policy._base.processes import DONE, Call, Child, framed
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.slots import Slot
 
@@ -63,40 +59,20 @@ class Z3Runner:
 
 class _Child:
     def __init__(self, budget: Budget) -> None:
-        from subprocess import DEVNULL, PIPE, Popen
-
         self.closed: list[int] = []  # sessions that the child may forget
-        self._budget = budget
-        limits = [str(max(budget.remaining(), 0)), str(budget.memory_mb)]
-        self._process = Popen(
-            [sys.executable, "-P", z3_session.__file__, *limits],
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            text=True,
-        )
+        self._budget, self._process = budget, Child(__name__)
+        self._opening: list[Call] = [(Sessions, budget.memory_mb)]
         self._timer = Timer(min(max(budget.remaining(), 0), 1e6), self._process.kill)
         self._timer.daemon = True
         self._timer.start()
 
     def check(self, key: int, text: str, assumptions: list[str]) -> Outcome:
-        process = self._process
-        assert process.stdin and process.stdout
-        closed, self.closed = self.closed, []
-        try:
-            print(
-                json.dumps([key, closed, [text, assumptions, self._budget.remaining()]]),
-                file=process.stdin,
-                flush=True,
-            )
-            return json.loads(process.stdout.readline())  # type: ignore[no-any-return]
-        except (OSError, ValueError):
-            return "its process ended"
+        opening, closed, self._opening, self.closed = self._opening, self.closed, [], []
+        call = "check", key, closed, text, assumptions, self._budget.remaining()
+        answer = self._process.ask(framed([*opening, call]))
+        return answer[1] if answer and answer[0] == DONE else "its process ended"
 
     def close(self) -> None:
         self._timer.cancel()
         self._timer.join()
         self._process.kill()
-        with suppress(OSError), self._process:
-            pass  # leaving the block closes the pipes and waits

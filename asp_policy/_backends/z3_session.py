@@ -1,14 +1,7 @@
-"""One Z3 solver that is fed SMT-LIB text. Run as a script, it serves such solvers over its standard streams.
-
-It imports nothing of ours, so that it starts quickly.
-"""
+"""One Z3 solver that is fed SMT-LIB text, and the handler that keeps such solvers in a child process."""
 
 from __future__ import annotations
 
-import json
-import signal
-import sys
-from contextlib import suppress
 from typing import Any
 
 # A model, with a fraction as text such as `1/3`; None if there is none; or the reason why Z3 gave up.
@@ -50,23 +43,18 @@ class Session:
         return values
 
 
-def _serve(seconds: float, memory_mb: int) -> None:
-    import z3
+class Sessions:
+    def __init__(self, memory_mb: int) -> None:
+        import z3
 
-    z3.set_param("memory_max_size", memory_mb)
-    with suppress(AttributeError):  # should its parent be killed, it still ends by itself
-        signal.alarm(min(int(seconds) + 2, 2**31 - 1))
-    sessions: dict[int, Session] = {}
-    for line in sys.stdin:
-        key, closed, request = json.loads(line)
+        z3.set_param("memory_max_size", memory_mb)
+        self._failures = z3.Z3Exception, MemoryError
+        self._open: dict[int, Session] = {}
+
+    def check(self, key: int, closed: list[int], *request: Any) -> Outcome:
         for old in closed:
-            sessions.pop(old, None)
+            self._open.pop(old, None)
         try:
-            outcome = (sessions.get(key) or sessions.setdefault(key, Session())).check(*request)
-        except (z3.Z3Exception, MemoryError) as failure:
-            outcome = str(failure) or "out of memory"
-        print(json.dumps(outcome), flush=True)
-
-
-if __name__ == "__main__":
-    _serve(float(sys.argv[1]), int(sys.argv[2]))
+            return (self._open.get(key) or self._open.setdefault(key, Session())).check(*request)
+        except self._failures as failure:
+            return str(failure) or "out of memory"

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
+import asyncio
 import hashlib
 import io
 import logging
-import os
 import pickle
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
-from queue import SimpleQueue
+from math import inf
 from time import monotonic
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from asp_policy._base.errors import PolicyError, error, guarded, needs
+from asp_policy._base.errors import PolicyError, error, needs
 from asp_policy._base.limits import Budget
-from asp_policy._base.processes import framed, kill_worker, receive
+from asp_policy._base.pool import Died, Pool
 from asp_policy._batch.judge import BatchJudge
 from asp_policy._policy import engine_of, policy_of
 
@@ -33,8 +31,6 @@ _lock = threading.Lock()
 _KILLS_WORKERS = "each worker that was given this row died, perhaps for lack of memory"
 
 Timed = tuple[pl.DataFrame, float]  # a piece's answers, and the seconds that they took
-
-_TRIES = 3
 
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKERS = 60.0
@@ -90,139 +86,54 @@ def from_bytes(data: bytes) -> pl.DataFrame:
     return pl.read_ipc_stream(data)
 
 
-def _in_halves(workers: Processes | Cluster, facts: pl.DataFrame) -> Timed:
-    """A piece that kills its worker is halved, until the row that does it is found."""
+def _after_deaths(workers: Processes | Cluster, judge: BatchJudge, facts: pl.DataFrame) -> Timed:
+    """A piece that kills its workers is halved, until the row that does it is found."""
+    if facts.height == 1:
+        return judge.failed(_KILLS_WORKERS), 1.0
     halves = [workers.submit(half) for half in (facts[: facts.height // 2], facts[facts.height // 2 :])]
     first, second = (half() for half in halves)
     return pl.concat([first[0], second[0]]), first[1] + second[1]
 
 
-class _Died(Exception):
-    pass
+class _Handler:
+    def __init__(self, payload: Payload) -> None:
+        unpacked(payload)
+        self.answer = partial(answers_for, payload, in_columns=False)
 
 
 class Processes:
-    """Workers on this machine. `multiprocessing` would run the caller's script again in each."""
+    """Workers on this machine. Their pool runs in a thread, since the caller's may have an event loop."""
 
     def __init__(self, judge: BatchJudge, size: int) -> None:
-        self.size = size
-        self._judge, self._payload = judge, packed(judge)
-        self._threads = ThreadPoolExecutor(size, "asppolicy-batch")
-        self._children: dict[int, subprocess.Popen[bytes]] = {}  # by the thread that talks to each
-        self._lock = threading.Lock()
-        self._closed = False
+        self.size, self._judge = size, judge
+        self._pool = Pool((_Handler, packed(judge)), 0, size, idle_seconds=inf)
+        self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
+        self._thread = threading.Thread(target=self._run, name="asppolicy-batch", daemon=True)
+        self._thread.start()
 
-    def submit(self, facts: pl.DataFrame, tries: int = 1) -> Callable[[], Timed]:
-        # The threads get only bytes: Polars can deadlock if one thread writes a frame that another looks at.
-        return partial(self._answered, self._threads.submit(self._attempt, to_bytes(facts)), facts, tries)
+    def submit(self, facts: pl.DataFrame) -> Callable[[], Timed]:
+        # The thread gets only bytes: Polars can deadlock if one thread writes a frame that another looks at.
+        future = asyncio.run_coroutine_threadsafe(self._answer(to_bytes(facts)), self._loop)
+        return partial(self._answered, future, facts)
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            children = list(self._children.values())  # an interrupt can leave a thread that none waits for
-        for child in children:
-            _kill(child)
-        self._threads.shutdown(cancel_futures=True)
-        for child in children:
-            _reap(child)
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
 
-    def _attempt(self, facts: bytes) -> tuple[bytes, float]:
-        reply: tuple[bytes, float] = self._ask(self._child(), facts)
-        return reply
+    def _run(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._closing.wait())
+            self._pool.close("the batch has ended")
 
-    def _answered(self, future: Future[tuple[bytes, float]], facts: pl.DataFrame, tries: int) -> Timed:
-        with suppress(_Died):
+    async def _answer(self, facts: bytes) -> Any:
+        return await self._pool.run(("answer", facts))
+
+    def _answered(self, future: Future[tuple[bytes, float]], facts: pl.DataFrame) -> Timed:
+        try:
             answers, seconds = future.result()
-            return from_bytes(answers), seconds
-        if facts.height > 1:
-            return _in_halves(self, facts)
-        return (
-            self.submit(facts, tries + 1)() if tries < _TRIES else (self._judge.failed(_KILLS_WORKERS), 1.0)
-        )
-
-    def _child(self) -> subprocess.Popen[bytes]:
-        if child := self._children.get(threading.get_ident()):
-            return child
-        for _ in range(_TRIES):
-            with self._lock:
-                if self._closed:
-                    break
-                child = self._children[threading.get_ident()] = _start()
-            with suppress(_Died):
-                self._ask(child, self._payload)
-                return child
-        raise error("worker", "a worker process cannot be started", advice="use --workers 1, or workers=1")
-
-    def _ask(self, child: subprocess.Popen[bytes], message: object) -> Any:
-        assert child.stdin and child.stdout
-        try:
-            child.stdin.write(framed(message))
-            child.stdin.flush()
-            reply = receive(child.stdout)
-        except (OSError, EOFError):
-            with self._lock:
-                del self._children[threading.get_ident()]
-            _reap(child)
-            raise _Died from None
-        if isinstance(reply, PolicyError):
-            raise reply
-        return reply
-
-
-def _start() -> subprocess.Popen[bytes]:
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POLARS_MAX_THREADS": "1"}
-    try:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=environment,
-            start_new_session=True,  # Ctrl-C reaches this process alone, which then ends the others
-        )
-    except OSError as problem:
-        raise error("worker", f"a worker process cannot be started: {problem.strerror}") from None
-
-
-def _kill(child: subprocess.Popen[bytes]) -> None:
-    if child.returncode is None:
-        kill_worker(child.pid)
-
-
-def _reap(child: subprocess.Popen[bytes]) -> None:
-    _kill(child)
-    with suppress(OSError), child:  # which closes its pipes, and waits for it
-        pass
-
-
-def _listen(messages: SimpleQueue[Any]) -> None:
-    """In a thread of its own, so that even a busy worker does not outlive a parent that was killed."""
-    try:
-        while True:
-            messages.put(receive(sys.stdin.buffer))
-    finally:
-        os._exit(0)
-
-
-def serve() -> None:
-    """A worker process. It reads the job and then pieces of rows, and ends when its input is closed."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not pass for a reply
-    messages: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(messages,), daemon=True).start()
-    payload = messages.get()
-
-    def reply(task: Callable[[], object]) -> None:
-        try:
-            outcome = guarded(task)()
-        except PolicyError as problem:
-            outcome = problem
-        replies.write(framed(outcome))
-        replies.flush()
-
-    reply(lambda: bool(unpacked(payload)))
-    while True:
-        reply(lambda: answers_for(payload, messages.get(), False))
+        except Died:
+            return _after_deaths(self, self._judge, facts)
+        return from_bytes(answers), seconds
 
 
 class Cluster:
@@ -291,7 +202,7 @@ class Cluster:
         try:
             answers, seconds = self._awaited(future)
         except self._dask.KilledWorker:
-            return _in_halves(self, facts) if facts.height > 1 else (self._judge.failed(_KILLS_WORKERS), 1.0)
+            return _after_deaths(self, self._judge, facts)
         except PolicyError:
             raise
         except Exception as problem:

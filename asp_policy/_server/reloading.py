@@ -20,12 +20,12 @@ from typing import NamedTuple
 from asp_policy._base.errors import Diagnostic, PolicyError, error, internal_error, printable
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_POLICY_BYTES
+from asp_policy._base.pool import Pool
 from asp_policy._log.entries import check_names
 from asp_policy._model.model import Model
 from asp_policy._server.metrics import Metrics
-from asp_policy._server.pool import Pool
 from asp_policy._server.queries import ServerSettings
-from asp_policy._server.worker import LOAD, PREPARE, Loaded, attempt_load, objection_to
+from asp_policy._server.worker import Loaded, attempt_load, objection_to
 
 _POLL = 0.1
 _STILL = 0.5  # seconds without a change, before files are read
@@ -103,7 +103,7 @@ class Served:
         confirmed = self._confirmed
         if self._settings.require_signoff and self.objection is None:
             self.objection = await asyncio.to_thread(objection_to, self.version.model)
-        loaded: Loaded = await loader.run(LOAD, None, None, self.path)
+        loaded: Loaded = await loader.run(("load", self.path))
         self._paths = loaded.paths
         if await asyncio.to_thread(states_of, loaded.paths) != seen:
             return monotonic()
@@ -122,7 +122,7 @@ class Served:
             self._refuse(problem)
             return None
         if version.model.digest != self.version.model.digest:
-            await workers.on_each(PREPARE, self.name, version.pickled, together=False)
+            await workers.warm(("prepare", self.name, version.pickled))
         self._adopt(version)
         return None
 

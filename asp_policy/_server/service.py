@@ -5,18 +5,19 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded, nearest, shorten
+from asp_policy._base.pool import Killed, Pool
 from asp_policy._base.results import FORMAT
 from asp_policy._log.api import DecisionLog
 from asp_policy._log.entries import Decision, check_names
 from asp_policy._model.model import Model
 from asp_policy._server.metrics import Metrics
-from asp_policy._server.pool import Killed, Pool
 from asp_policy._server.queries import HttpError, HttpReply, ServerSettings, cut_short
 from asp_policy._server.reloading import Renames, Served, Version
-from asp_policy._server.worker import PREPARE
+from asp_policy._server.worker import PRELOADED, Handler
 
 
 class Service:
@@ -37,11 +38,12 @@ class Service:
             Recorder(settings.log, settings.redact, models, metrics, tell) if settings.log else None
         )
         timeout, slow = settings.timeout, settings.max_slow
-        self._solving = Pool(settings, metrics, settings.workers, slow, timeout)
-        self._asking = Pool(
-            settings, metrics, 0, slow, timeout + settings.model_timeout, may_wait=True, idle_seconds=300
+        pool = partial(Pool, preload=PRELOADED, lost=lambda cause: metrics.workers_lost.labels(cause).inc())
+        self._solving = pool((Handler, settings, False), settings.workers, slow, timeout)
+        self._asking = pool(
+            (Handler, settings, True), 0, slow, timeout + settings.model_timeout, idle_seconds=300
         )
-        self._loading = Pool(settings, metrics, 0, len(paths), timeout, idle_seconds=0)
+        self._loading = pool((Handler, settings, False), 0, len(paths), timeout, idle_seconds=0)
         self._watchers: list[asyncio.Task[None]] = []
         metrics.workers.set_function(lambda: self._solving.size + self._asking.size)
         metrics.under_way.set_function(lambda: self._solving.tasks + self._asking.tasks)
@@ -49,7 +51,7 @@ class Service:
     async def start(self) -> None:
         await self._solving.start()
         for served in self.policies.values():
-            await self._solving.on_each(PREPARE, served.name, served.version.pickled, together=True)
+            await self._solving.broadcast(("prepare", served.name, served.version.pickled))
         self._watchers = [
             asyncio.create_task(served.watch(self._loading, self._solving))
             for served in self.policies.values()
@@ -64,7 +66,7 @@ class Service:
         for watcher in self._watchers:
             watcher.cancel()
         for pool in self._solving, self._asking, self._loading:
-            pool.close()
+            pool.close("the server is stopping")
 
     def close(self) -> None:
         self._renames.close()
@@ -83,11 +85,16 @@ class Service:
     async def answer(
         self, method: str, version: Version | None, body: bytes, is_gone: Callable[[], bool]
     ) -> HttpReply:
-        model, pickled = (version.model, version.pickled) if version else (None, None)
-        name = model.name if model else None
+        model, held = (version.model, (version.model.name, version.pickled)) if version else (None, None)
+
+        def run(pool: Pool) -> asyncio.Future[Any]:
+            if pool.tasks >= (most := self.settings.max_requests):
+                message = f"the server has {most} requests under way, which is its limit"
+                raise error("overloaded", message, advice="try again shortly")
+            return pool.run(("reply", method, held and held[0], body), held, is_gone)
+
         try:
-            result = await self._solving.run(method, name, pickled, body, is_gone)
-            reply = HttpReply(*(result or await self._asking.run(method, name, pickled, body, is_gone)))
+            reply = HttpReply(*(await run(self._solving) or await run(self._asking)))
         except Killed as killed:
             reason = killed.diagnostics[0].message
             reply = await asyncio.to_thread(cut_short, self.settings, method, model, body, reason)

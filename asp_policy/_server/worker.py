@@ -1,98 +1,57 @@
-"""A worker process. It answers one query, or loads one policy, at a time, and ends when the server does."""
+"""What a worker process of the server does: it answers one query, or loads one policy, at a time."""
 
 from __future__ import annotations
 
-import gc
-import multiprocessing
-import os
 import pickle
-import signal
-import socket
-import sys
-import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from asp_policy import _signoff
 from asp_policy._base.errors import Diagnostic, PolicyError, guarded
 from asp_policy._base.limits import Budget
-from asp_policy._base.processes import framed, kill_worker, receive
+from asp_policy._base.processes import set_time_limit
 from asp_policy._model.loading import load_source, read_model
 from asp_policy._model.model import Model
 from asp_policy._policy import Policy, policy_of
 from asp_policy._server.queries import NeedsModel, Queries, ServerSettings
 from asp_policy._syntax.includes import survey
 
-LOAD, PREPARE = "load", "prepare"  # the tasks that are no query
-READY, DONE, DEADLINE = range(3)  # what a worker says, each with one value
+_QUERIES = [f"asp_policy._queries.{name}" for name in ("check", "decide", "solve", "why")]
+_COMPILER = "asp_policy._reason.compiled", "asp_policy._reason.entry"
+PRELOADED = __name__, "asp_policy._cli", *_QUERIES, *_COMPILER, "clingo", "lark", "z3"
 
 
-def work(connection: socket.socket, settings: ServerSettings, may_wait: bool) -> None:
-    _end_with_the_server()
-    gc.freeze()  # so that collections leave alone the pages that workers share
-    connection.setblocking(True)
-    tasks = connection.makefile("rb")
-    queries = Queries(settings, may_wait, lambda seconds: connection.sendall(framed((DEADLINE, seconds))))
-    policies: dict[str, Policy] = {}
-    prepared: dict[str, tuple[bytes, Policy]] = {}  # until the first query of that version
-    with suppress(OSError, EOFError):
-        connection.sendall(framed((READY, None)))
-        while True:
-            method, name, pickled, argument = receive(tasks)
-            if pickled is not None:
-                is_prepared = name in prepared and prepared[name][0] == pickled
-                policies[name] = prepared.pop(name)[1] if is_prepared else _unpickled(pickled, settings)
-            result: Any
-            try:
-                if method == LOAD:
-                    result = attempt_load(argument, settings)
-                elif method == PREPARE:
-                    policy = _unpickled(argument, settings)
-                    prepared[name] = argument, policy
-                    result = _prepare(policy, settings)
-                else:
-                    result = tuple(queries.reply(method, None if name is None else policies[name], argument))
-            except NeedsModel:
-                result = None
-            connection.sendall(framed((DONE, result)))
-    os._exit(0)
+class Handler:
+    def __init__(self, settings: ServerSettings, may_wait: bool) -> None:
+        """`may_wait` for a language model."""
+        self._settings, self._queries = settings, Queries(settings, may_wait, set_time_limit)
+        self._policies: dict[str, Policy] = {}
+        self._prepared: dict[str, tuple[bytes, Policy]] = {}  # until the first query of that version
 
+    def hold(self, name: str, pickled: bytes) -> None:
+        is_prepared = name in self._prepared and self._prepared[name][0] == pickled
+        self._policies[name] = self._prepared.pop(name)[1] if is_prepared else self._unpickled(pickled)
 
-def _unpickled(pickled: bytes, settings: ServerSettings) -> Policy:
-    """It has loaded once before, and the server watches the clock."""
-    return policy_of(pickle.loads(pickled), Budget(1e9, settings.memory_mb), settings.compiled)
+    def reply(self, method: str, name: str | None, body: bytes) -> tuple[object, ...] | None:
+        """The fields of an `HttpReply`, or None if the query has to wait for a language model."""
+        with suppress(NeedsModel):
+            return tuple(self._queries.reply(method, None if name is None else self._policies[name], body))
+        return None
 
+    def prepare(self, name: str, pickled: bytes) -> None:
+        """It stops well within a task's limit, at which the worker would be killed."""
+        self._prepared[name] = pickled, (policy := self._unpickled(pickled))
+        with suppress(PolicyError):  # a query will meet the same, and report it
+            policy.prepare(timeout=self._settings.timeout / 2)
 
-def _prepare(policy: Policy, settings: ServerSettings) -> bool:
-    """It stops well within a task's limit, at which the worker would be killed."""
-    try:
-        return policy.prepare(timeout=settings.timeout / 2)
-    except PolicyError:  # a query will meet the same, and report it
-        return False
+    def load(self, path: str) -> Loaded:
+        return attempt_load(path, self._settings)
 
-
-def _end_with_the_server() -> None:
-    server = multiprocessing.parent_process()
-    assert server is not None
-    if sys.platform == "win32":
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    else:
-        os.setsid()  # Ctrl-C reaches the server alone, which lets the workers finish
-    if sys.platform == "linux":
-        import fcntl
-
-        # The kernel kills the group as this pipe closes, even if native code keeps the thread below waiting.
-        with suppress(OSError):
-            fcntl.fcntl(server.sentinel, fcntl.F_SETOWN, -os.getpid())
-            fcntl.fcntl(server.sentinel, fcntl.F_SETSIG, signal.SIGKILL)
-            fcntl.fcntl(server.sentinel, fcntl.F_SETFL, os.O_ASYNC)
-
-    def follow() -> None:
-        server.join()
-        kill_worker(os.getpid())
-
-    threading.Thread(target=follow, daemon=True).start()
+    def _unpickled(self, pickled: bytes) -> Policy:
+        """It has loaded once before, and the server watches the clock."""
+        return policy_of(
+            pickle.loads(pickled), Budget(1e9, self._settings.memory_mb), self._settings.compiled
+        )
 
 
 @dataclass(slots=True)

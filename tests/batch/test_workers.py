@@ -11,7 +11,7 @@ import time
 import polars as pl
 import pytest
 
-from asp_policy import Policy, PolicyError, batch
+from asp_policy import Diagnostic, Policy, PolicyError, batch
 from asp_policy._batch import workers as remote
 from bench import workload
 from tests.batch.helpers import CLAIM, HEADER, RULES, TRAVEL
@@ -59,13 +59,12 @@ def test_a_killed_worker_is_replaced(vanished):
 
 
 def test_a_row_that_kills_its_workers_gets_an_error(monkeypatch):
-    def ask(self, child, facts):
+    async def answer(self, facts):
         if 13 in remote.from_bytes(facts)["a"]:
-            raise remote._Died
-        return remote.answers_for(self._payload, facts, False)
+            raise remote.Died(Diagnostic("worker", "died"))
+        return remote.answers_for(self._pool.handler[1], facts, False)
 
-    monkeypatch.setattr(remote.Processes, "_child", lambda self: None)
-    monkeypatch.setattr(remote.Processes, "_ask", ask)
+    monkeypatch.setattr(remote.Processes, "_answer", answer)
     policy = Policy.parse("%@ input a: int", compiled=False)
     result = batch(policy, pl.DataFrame({"a": [1, 13, 9]}), "a > 5", workers=2)
     assert result["verdict"].to_list() == ["invalid", "error", "valid"]
@@ -81,10 +80,12 @@ def test_a_row_that_kills_its_workers_gets_an_error(monkeypatch):
 )
 def test_any_policy_reaches_a_worker(text, language, claim, monkeypatch):
     sent = []
-    monkeypatch.setattr(remote.Processes, "_child", lambda self: sent.append(self._payload))
-    monkeypatch.setattr(
-        remote.Processes, "_ask", lambda self, _, facts: remote.answers_for(self._payload, facts, False)
-    )
+
+    async def answer(self, facts):
+        sent.append(self._pool.handler[1])
+        return remote.answers_for(sent[0], facts, False)
+
+    monkeypatch.setattr(remote.Processes, "_answer", answer)
     policy = Policy.parse(text, language=language, compiled=False)
     result = batch(policy, pl.DataFrame({"a": [True, False]}), claim, workers=2)
     assert result["verdict"].to_list() == ["valid", "invalid"]

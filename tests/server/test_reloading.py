@@ -33,12 +33,12 @@ class Watched:
     def codes(self):
         return [problem.code for problem in self.served.problems]
 
-    async def run(self, method, name, pickled, path):
-        loaded = attempt_load(path, self.settings)
+    async def run(self, call):
+        loaded = attempt_load(call[1], self.settings)
         self.meanwhile()
         return loaded
 
-    async def on_each(self, *_, together):
+    async def warm(self, call):
         pass
 
     def settled(self):
