@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import stat
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import Any
 
 from asp_policy._base.errors import PolicyError, error
 from asp_policy._base.files import read_file, to_json
@@ -47,6 +47,26 @@ class Signoff:
 
     def to_json(self) -> str:
         return to_json(self.to_dict())
+
+
+@dataclass
+class _Text:
+    digest: str
+
+
+@dataclass
+class _File(_Text):
+    path: str
+
+
+@dataclass
+class _Stored:
+    by: str
+    at: str
+    policy: _Text
+    document: _File | None
+    withdrawn: Any = None  # whatever is typed here withdraws it
+    upgraded: Upgraded | None = None
 
 
 def signoff_path(policy: str) -> str:
@@ -116,26 +136,24 @@ def read_signoff(policy: str) -> Signoff | None:
     path = signoff_path(policy)
     if not os.path.lexists(path):
         return None
+    from asp_policy._model.records import Document
+
+    document = Document(
+        path, "a sign-off", Budget(), read_file(path, _MOST_BYTES), "signoff", by_program=True
+    )
     try:
-        data = json.loads(read_file(path, _MOST_BYTES))
-    except (ValueError, RecursionError):
-        data = None
-    match data:
-        case {"format": int(version)} if version > FORMAT:
-            message = f"`{path}` has format {version}, but only format {FORMAT} can be read"
-            raise error("signoff", message, advice="upgrade asppolicy")
-        case {"format": 1, "by": str(by), "at": str(at), "policy": {"digest": str(digest)}, "document": rest}:
-            why = None if data.get("withdrawn") is None else str(data["withdrawn"])
-            upgraded = None
-            match data.get("upgraded"):
-                case {"at": str(when), "signed_digest": str(signed)}:
-                    upgraded = Upgraded(when, signed)
-            match rest:
-                case None if by.strip():
-                    return Signoff(by, at, digest, withdrawn=why, upgraded=upgraded)
-                case {"path": str(document), "digest": str(of_document)} if by.strip():
-                    return Signoff(by, at, digest, document, of_document, why, upgraded)
-    raise error("signoff", f"`{path}` is damaged, or is not a sign-off", advice=_AGAIN)
+        part = document.parse(is_json=True).versioned()
+        stored = part.read(_Stored)
+        if not stored.by.strip():
+            raise part.at("by").error("`by` is empty")
+    except PolicyError as problem:
+        if (cause := problem.diagnostics[0]).advice == "upgrade asppolicy":
+            raise
+        message = f"`{path}` is damaged, or is not a sign-off: {cause.message}"
+        raise error("signoff", message, cause.span, _AGAIN) from None
+    file, digest = (stored.document.path, stored.document.digest) if stored.document else (None, None)
+    why = None if stored.withdrawn is None else str(stored.withdrawn)
+    return Signoff(stored.by, stored.at, stored.policy.digest, file, digest, why, stored.upgraded)
 
 
 def document_digest(path: str) -> str:

@@ -16,6 +16,7 @@ from asp_policy._base.errors import PolicyError, error, nearest
 from asp_policy._base.limits import MAX_CLAIM_CHARS, MAX_NESTING, Budget
 from asp_policy._follows import json_values, measures, prose
 from asp_policy._follows.measures import Bound, CheckOutcome, Measure, TextCheck, Unknown, counted, excerpt
+from asp_policy._model.fact_text import Unquoted
 
 COMPARISONS = ("at_least", "at_most", "exactly", "more_than", "less_than")
 _LARGEST = 10**15
@@ -33,16 +34,10 @@ OPERATORS = ("iff", "implies", "or", "and", "not")  # the loosest first
 _DEEPEST = 40
 
 
-class Bare(str):
-    """A YAML scalar without quotes: `no` and `007` are text where text is expected."""
-
-    __slots__ = ()
-
-
 class Arguments:
     def __init__(self, given: Mapping[Any, Any]) -> None:
         for key, value in given.items():
-            if isinstance(value, Bare) and not value:  # to drop it would loosen the constraint
+            if isinstance(value, Unquoted) and not value:  # to drop it would loosen the constraint
                 raise mistake(f"`{str(key)[:60]}` has no value", "give one, in quotes if it starts with #")
         self._given = {str(key): value for key, value in given.items() if not _is_null(value)}
         self._asked: list[str] = []
@@ -69,7 +64,7 @@ class Arguments:
     def texts(self, name: str) -> list[str]:
         """A list, of which one item may stand without the brackets."""
         value = self._get(name)
-        if isinstance(value, Bare) and "," in value[1:]:
+        if isinstance(value, Unquoted) and "," in value[1:]:
             raise mistake(
                 f"`{name}` may be one item or several", "put a list in [brackets], or one item in quotes"
             )
@@ -89,7 +84,7 @@ class Arguments:
         if not self.has(name):
             return default
         value = self._given[name]
-        if isinstance(value, Bare):
+        if isinstance(value, Unquoted):
             value = {"true": True, "yes": True, "false": False, "no": False}.get(value.lower())
         if not isinstance(value, bool):
             raise mistake(f"`{name}` must be true or false")
@@ -142,7 +137,7 @@ def listed(names: Collection[str]) -> str:
 def _is_null(value: object) -> bool:
     if isinstance(value, float):  # a blank cell, in records that have been through a table
         return math.isnan(value)
-    return value is None or (isinstance(value, Bare) and value in ("", "~", "null", "Null", "NULL"))
+    return value is None or (isinstance(value, Unquoted) and value in ("", "~", "null", "Null", "NULL"))
 
 
 def _text(value: object, label: str) -> str:
@@ -159,7 +154,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         raise mistake(f"a value is nested more than {MAX_NESTING // 2} deep")
     if _is_null(value):
         return None
-    if isinstance(value, Bare):
+    if isinstance(value, Unquoted):
         if number := re.fullmatch(_NUMBER, value):
             return float(value) if number[1] or number[2] else int(value)
         return {"true": True, "false": False}.get(value.lower(), str(value))

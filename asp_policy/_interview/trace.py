@@ -70,7 +70,7 @@ def read_trace(path: str | os.PathLike[str], budget: Budget) -> Trace:
 
 
 def parse_trace(text: str, file: str, budget: Budget) -> Trace:
-    from asp_policy._model.records import Sheet  # which loads the YAML library
+    from asp_policy._model.records import open_record
 
     data = _plain(parse_json(text, file, budget)) if text.lstrip().startswith("{") else None
     if not isinstance(data, dict) or data.get("kind") != _KIND:
@@ -84,7 +84,7 @@ def parse_trace(text: str, file: str, budget: Budget) -> Trace:
         raise error("bad-trace", message, advice="upgrade asppolicy")
     parts = {part.name: data[part.name] for part in fields(Trace) if part.name in data}
     try:
-        trace = Sheet(file, "a trace", budget, {"format": FORMAT, **parts}).read(Trace)
+        trace = open_record(file, "a trace", budget, {"format": FORMAT, **parts}).read(Trace)
     except LimitError:
         raise
     except PolicyError as problem:

@@ -7,13 +7,14 @@ import os
 import threading
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
-from asp_policy._base.errors import Span, error
+from asp_policy._base.errors import PolicyError, Span, error
 from asp_policy._base.files import cannot_write
+from asp_policy._base.limits import Budget
 from asp_policy._llm.requests import Completion, Ending, Usage
+from asp_policy._model.records import FORMAT, Document, Part
 
-FORMAT = 1
 _LINE_START = b'{"format": '
 
 
@@ -21,7 +22,9 @@ _LINE_START = b'{"format": '
 class _Entry:
     key: str
     model: str
-    completion: Completion
+    reply: str
+    ending: Ending
+    detail: str = ""
 
 
 class Recording:
@@ -42,7 +45,8 @@ class Recording:
             lines = []
         for number, line in enumerate(lines, 1):
             if entry := self._read(line.strip(), number):
-                self._keep(entry)
+                completion = Completion(entry.reply, entry.ending, Usage(replayed=1), entry.detail)
+                self._keep(entry.key, entry.model, completion)
 
     def replies(self, key: str) -> list[Completion]:
         """The latest first."""
@@ -60,12 +64,12 @@ class Recording:
             line["detail"] = completion.detail
         with self._lock:
             self._append(json.dumps(line).encode() + b"\n")
-            self._keep(_Entry(key, model, completion))
+            self._keep(key, model, completion)
 
-    def _keep(self, entry: _Entry) -> None:
-        self._replies.setdefault(entry.key, []).append(entry.completion)
-        if entry.model not in self.models:
-            self.models.append(entry.model)
+    def _keep(self, key: str, model: str, completion: Completion) -> None:
+        self._replies.setdefault(key, []).append(completion)
+        if model not in self.models:
+            self.models.append(model)
 
     def _append(self, data: bytes) -> None:
         try:
@@ -88,15 +92,15 @@ class Recording:
             if _LINE_START.startswith(line[: len(_LINE_START)]):  # blank, or torn as a run was killed
                 return None
             data = None
-        span = Span(self.path, number)
-        if isinstance(data, dict) and type(data.get("format")) is int and data["format"] > FORMAT:
-            message = f"the recording has format {data['format']}, and this version reads only {FORMAT}"
-            raise error("format", message, span, "upgrade asppolicy")
-        if (
-            not isinstance(data, dict)
-            or not all(isinstance(data.get(name), str) for name in ("key", "model", "reply"))
-            or data.get("ending") not in get_args(Ending)
-        ):
-            raise error("recording", "this line is not a recorded reply", span, "is it the right file?")
-        completion = Completion(data["reply"], data["ending"], Usage(replayed=1), str(data.get("detail", "")))
-        return _Entry(data["key"], data["model"], completion)
+        document = Document(self.path, "a recorded reply", Budget(), by_program=True)
+        try:
+            return Part(data, document).versioned().read(_Entry)
+        except PolicyError as problem:
+            cause, span = problem.diagnostics[0], Span(self.path, number)
+            if cause.advice == "upgrade asppolicy":
+                raise error("format", cause.message, span, cause.advice) from None
+            detail = (
+                ": " + cause.message.removeprefix(f"in `{self.path}`, ") if isinstance(data, dict) else ""
+            )
+            message = f"this line is not a recorded reply{detail}"
+            raise error("recording", message, span, "is it the right file?") from None

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, nearest, shorten
 from asp_policy._base.files import as_path, same_file
 from asp_policy._base.limits import Budget
-from asp_policy._model.records import FORMAT, Sheet, data_of
+from asp_policy._model.records import FORMAT, data_of, open_record
 from asp_policy._review.editing import one_line, with_ruling
 from asp_policy._review.questions import (
     Binder,
@@ -89,8 +89,10 @@ def read_answers(source: object, stored: StoredReview, budget: Budget) -> tuple[
     now, everything = datetime.now(UTC), frozenset(question.id for question in stored.questions)
     if isinstance(source, Mapping):
         data = {"format": FORMAT, "answers": source, "saved": now.isoformat()}
-        return Sheet("answers", "answers", budget, data).read(OwnerAnswers), Recency(now, informed=everything)
-    sheet = Sheet(path := as_path(source, "the file of answers"), "a file of answers", budget)
+        return open_record("answers", "answers", budget, data).read(OwnerAnswers), Recency(
+            now, informed=everything
+        )
+    sheet = open_record(path := as_path(source, "the file of answers"), "a file of answers", budget)
     recency = Recency(_written(path), is_exact=False)
     if same_file(path, questions_path(stored.model.file)):
         # Its answers are on record already, but for those that nothing binds to a version of the policy.
@@ -100,17 +102,17 @@ def read_answers(source: object, stored: StoredReview, budget: Budget) -> tuple[
         }
         said |= {q.id: q.answer for q in stored.questions if q.answer is not None}
         return OwnerAnswers(answers=said), replace(recency, informed=everything)
-    if "questions" in sheet.data:
+    if "questions" in sheet.value:
         return _from_copy(questions_in(sheet), stored, recency)
     answers = sheet.read(OwnerAnswers)
     if answers.policy is None and answers.signed_by is not None:
         message = "a sign-off must hold the digest of the `policy` that the owner saw"
-        raise sheet.error(("signed_by",), message, "sign on the review page, or run `asppolicy signoff`")
+        raise sheet.at("signed_by").error(message, "sign on the review page, or run `asppolicy signoff`")
     if answers.saved is not None:
         recency = Recency(moment(answers.saved))
         if recency.at > now + _CLOCK_DRIFT:
-            raise sheet.error(
-                ("saved",), "these answers are dated in the future", "set the clock, and save again"
+            raise sheet.at("saved").error(
+                "these answers are dated in the future", "set the clock, and save again"
             )
     settled = {question.id: question.answer for question in stored.questions}
     for key, answer in answers.answers.items() if answers.policy is None else ():

@@ -18,8 +18,7 @@ from asp_policy._analysis.cases.files import FORMAT
 from asp_policy._base.errors import LimitError, PolicyError, error, printable
 from asp_policy._base.files import cannot_write, decode, read_file, replacing, write_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
-from asp_policy._model.located import Part
-from asp_policy._model.records import Sheet, to_yaml
+from asp_policy._model.records import Part, open_record, to_yaml
 from asp_policy._review.records import HINTS, OPENING, OwnerQuestion, entry_text, questions_in, questions_text
 from asp_policy._syntax.annotations import Annotation, read_annotations
 from asp_policy._syntax.problems import Problems
@@ -292,7 +291,7 @@ def edited_questions(
         comments = _comments(text)
         if result := _in_place(text, old, new, lost, comments):
             data = Part.parse(result, file, budget).value
-            if questions_in(Sheet(file, "a file of questions", budget, data)) == tuple(new):
+            if questions_in(open_record(file, "a file of questions", budget, data)) == tuple(new):
                 return result
     kept = [comment for _, comment in comments] + [line for lines in lost for line in lines]
     return "".join(f"{line}\n" for line in kept) + questions_text(new)

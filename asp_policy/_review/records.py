@@ -15,7 +15,7 @@ from typing import Any, Literal
 from asp_policy._base.errors import shorten
 from asp_policy._base.files import normalise, read_file, to_json
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
-from asp_policy._model.records import FORMAT, Sheet, data_of, to_yaml
+from asp_policy._model.records import FORMAT, Part, data_of, open_record, to_yaml
 
 # An owner's case is named by this and its question's id. Whoever rewrites NAME.cases.yaml keeps it.
 OWNER_CASE = "owner "
@@ -102,7 +102,7 @@ class Provenance:
 
 
 def read_provenance(path: str, budget: Budget) -> Provenance | None:
-    return Sheet(path, "a provenance file", budget).read(Provenance) if os.path.lexists(path) else None
+    return open_record(path, "a provenance file", budget).read(Provenance) if os.path.lexists(path) else None
 
 
 def provenance_text(provenance: Provenance) -> str:
@@ -193,14 +193,14 @@ class _Questions:
 
 
 def read_questions(path: str, budget: Budget) -> tuple[OwnerQuestion, ...]:
-    return questions_in(Sheet(path, "a file of questions", budget)) if os.path.lexists(path) else ()
+    return questions_in(open_record(path, "a file of questions", budget)) if os.path.lexists(path) else ()
 
 
-def questions_in(sheet: Sheet) -> tuple[OwnerQuestion, ...]:
+def questions_in(sheet: Part) -> tuple[OwnerQuestion, ...]:
     questions, seen = sheet.read(_Questions).questions, set()
     for at, question in enumerate(questions):
         if question.id in seen:
-            raise sheet.error(("questions", at), f"two questions have the id `{shorten(question.id)}`")
+            raise sheet.at("questions", at).error(f"two questions have the id `{shorten(question.id)}`")
         seen.add(question.id)
     return questions
 

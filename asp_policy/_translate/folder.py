@@ -17,7 +17,7 @@ from asp_policy._analysis.cases.files import FORMAT, SUFFIX
 from asp_policy._base.errors import PolicyError, error, printable
 from asp_policy._base.files import cannot_write
 from asp_policy._base.limits import Budget
-from asp_policy._model.records import Sheet, to_yaml
+from asp_policy._model.records import open_record, to_yaml
 from asp_policy._review.editing import Edits, edited_questions
 from asp_policy._review.records import (
     DraftRecord,
@@ -192,7 +192,7 @@ class Folder:
                 for other in self._others(file):
                     if not os.path.lexists(self.at(other)):
                         self.digests[file] = self.digests.pop(other)
-            state = Sheet(
+            state = open_record(
                 self.at(self.provenance), "a record of a translation", budget, provenance.extra
             ).read(State)
             if any(re.search(r"\bdecimal\s*\(", entry.type) for entry in state.vocabulary.entries):

@@ -9,14 +9,13 @@ from typing import Any
 
 import yaml
 
-from asp_policy._analysis.cases.files import FORMAT, Case, _check_format, parse_cases
+from asp_policy._analysis.cases.files import FORMAT, Case, case_file, parse_cases
 from asp_policy._analysis.cases.running import CaseRun
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._llm.requests import quoted
 from asp_policy._model.facts import FactReader
-from asp_policy._model.located import Part
 from asp_policy._policy import Policy, engine_of
 from asp_policy._review.records import OWNER_CASE, REJECT, OwnerQuestion, question_id
 from asp_policy._translate.drafting import Flaw, rule_listing
@@ -42,12 +41,7 @@ def read_confirmed(path: str, budget: Budget) -> tuple[ConfirmedCase, ...]:
     if not os.path.lexists(path):
         return ()
     text = read_file(path, MAX_FACTS_BYTES, budget)
-    document = Part.parse(text, path, budget)
-    if document.value is None:
-        return ()
-    _check_format(document)
-    fields = document.fields(("format", "facts", "cases"), "a key of a case file")
-    if "cases" not in fields or fields["cases"].is_null:
+    if "cases" not in (fields := case_file(text, path, budget)):
         return ()
     root: Any = yaml.compose(text, yaml.SafeLoader)
     nodes = {key.value: (key, value) for key, value in root.value}

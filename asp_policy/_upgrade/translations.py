@@ -13,7 +13,7 @@ from typing import Any
 
 from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.limits import Budget
-from asp_policy._model.records import Sheet
+from asp_policy._model.records import open_record
 from asp_policy._review.records import Provenance, fingerprint
 from asp_policy._upgrade.planning import plan
 
@@ -66,7 +66,8 @@ def _judgements(provenance: Provenance, new: _Data, path: str, budget: Budget) -
 
     sentences = Sentences(Document("", "", "", tuple(Sentence(s.id, s.text) for s in provenance.sentences)))
     before, after = (
-        Sheet(path, "a record of a translation", budget, data).read(State) for data in (provenance.extra, new)
+        open_record(path, "a record of a translation", budget, data).read(State)
+        for data in (provenance.extra, new)
     )
     keys = {
         fingerprint(*shown_to_judge(sentences, "lp", before.vocabulary, old)): fingerprint(

@@ -129,7 +129,7 @@ def test_the_owner_overrules_a_case_from_the_document(folder, cost):
         ({"answers": ANSWERS | {"sixx": "yes"}}, "no question `sixx`(.|\n)*did you mean `six`"),
         ({"answers": ANSWERS | {"six": "maybe"}}, "`maybe` does not answer `six`"),
         ({"answers": ANSWERS | {"world": "yes"}}, "answer `accept`"),
-        ({"answers": ["six"]}, "`answers` must be a mapping"),
+        ({"answers": ["six"]}, "`answers` must map names"),
         ({"objections": {"costs": "No."}}, "no rule `costs`"),
         ({"signed_by": " "}, "needs the name"),
         ({"signed_by": "owner_1", "policy": None}, "must hold the digest"),

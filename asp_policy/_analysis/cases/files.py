@@ -14,9 +14,9 @@ from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, Span, e
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget, within_limit
 from asp_policy._model.facts import MAX_PROBLEMS, FactReader
-from asp_policy._model.located import Part
 from asp_policy._model.model import NUMERIC, Model
 from asp_policy._model.paths import Paths
+from asp_policy._model.records import Part
 from asp_policy._model.values import describe_type, write_cost, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Status
@@ -25,6 +25,7 @@ FORMAT = 1
 SUFFIX = ".cases.yaml"
 _NEAR_SUFFIXES = (SUFFIX, ".cases.yml", ".case.yaml", ".case.yml")
 
+_OF_FILE = ("format", "facts", "cases")
 _SETTING = ("name", "note", "confirmed", "facts", "given", "claim")
 _OF_CLAIM = ("verdict", "cites_rules", "cites_facts")
 _OF_DECIDE = ("status", "outputs", "missing")
@@ -87,15 +88,11 @@ def read_cases(path: str, model: Model, budget: Budget) -> list[Case]:
 
 
 def parse_cases(text: str, path: str, model: Model, budget: Budget) -> list[Case]:
-    document = Part.parse(text, path, budget)
-    if document.value is None:
-        return []
-    _check_format(document)
-    fields = document.fields(("format", "facts", "cases"), "a key of a case file")
+    fields = case_file(text, path, budget)
     reader = _CaseReader(model, fields.get("facts"))
     cases: dict[str, Case] = {}
     problems: list[Diagnostic] = []
-    for part in fields["cases"].items() if "cases" in fields and not fields["cases"].is_null else ():
+    for part in fields["cases"].items() if "cases" in fields else ():
         try:
             case = reader.case(part)
             if (first := cases.setdefault(case.name, case)) is not case:
@@ -111,15 +108,11 @@ def parse_cases(text: str, path: str, model: Model, budget: Budget) -> list[Case
     return list(cases.values())
 
 
-def _check_format(document: Part) -> None:
-    """This comes first, as a later format may have keys that this one lacks."""
-    if not isinstance(document.value, dict) or "format" not in document.value:
-        advice = f"start it with `format: {FORMAT}`, and list the cases under `cases:`"
-        raise document.error("this case file does not say which format it has", advice)
-    part = document.fields()["format"]
-    if (version := part.integer()) != FORMAT:
-        message = f"this case file has format {version}, but only format {FORMAT} can be read"
-        raise part.error(message, "upgrade asppolicy" if version > FORMAT else None)
+def case_file(text: str, path: str, budget: Budget) -> dict[str, Part]:
+    """Its `facts` and its `cases`, where it has them."""
+    document = Part.parse(text, path, budget)
+    fields = {} if document.value is None else document.versioned().fields(_OF_FILE, "a key of a case file")
+    return {key: part for key, part in fields.items() if key == "facts" or not part.is_null}
 
 
 class _CaseReader:
@@ -265,7 +258,7 @@ class _OutputReader:
         if declared.kind == "atoms":
             return [_arguments(item) for item in part.items()]
         try:
-            value = self._reader.read({name: part.typed(declared)}, part.budget).get(name)
+            value = self._reader.read({name: part.typed(declared)}, part.document.budget).get(name)
         except PolicyError as problem:
             raise PolicyError(*(replace(d, span=part.span) for d in problem.diagnostics)) from None
         if value is None and declared.kind in ("bool", *_LISTS):
