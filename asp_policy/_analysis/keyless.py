@@ -2,6 +2,9 @@
 
 A total is keyless if two origins can give it the same tuple, or else two amounts. Most totals need no
 solver: their tuples plainly hold a key.
+
+Loading refuses the mistakes that are certain from the text (`_model/sum_checks.py`). What is left for this
+module is counts, files without annotations, and amounts that a helper, a lookup or arithmetic merges.
 """
 
 from __future__ import annotations
@@ -29,6 +32,7 @@ from asp_policy._model.rewriting import (
     variables_in,
     with_probes,
 )
+from asp_policy._model.sum_checks import DISTINCT
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import (
@@ -207,7 +211,7 @@ class _Amounts:
         return a.reading != b.reading or any(self._key(x) != self._key(y) for x, y in sources)
 
     def _exclusive(self, x: Literal, y: Literal) -> bool:
-        if any(isinstance(node, Operation) and node.op == ".." for node in descend([x])):
+        if _has_range(x):
             return False
         if isinstance(x, Comparison) and isinstance(y, Comparison):
             return len(x.ops) == 1 and y == replace(x, ops=(OPPOSITE[x.ops[0]],))
@@ -237,7 +241,7 @@ def _assigned(goal: Literal) -> list[str]:
     return []
 
 
-def _has_range(term: Term) -> bool:
+def _has_range(term: Term | Literal) -> bool:
     return any(isinstance(node, Operation) and node.op == ".." for node in descend([term]))
 
 
@@ -365,7 +369,7 @@ class _Origins:
         """Those that range over rows, each with the atom that does so. Plain braces count distinct atoms."""
         outer = set(_global_variables(statement.body))
         for element in total.elements:
-            if element.terms is not None:
+            if element.terms is not None and DISTINCT not in element.terms[1:]:
                 weight = element.terms[0] if element.terms and total.function != "count" else None
                 terms = (*element.terms, *map(Variable, sorted(outer)))
                 carrier = self._carrier(element.condition, terms, weight)

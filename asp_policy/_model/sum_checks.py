@@ -42,7 +42,7 @@ from asp_policy._syntax.tree import (
 
 _MOST_PAIRED = 20  # earlier elements that each is held against
 _MOST_FOLLOWED = 30  # helpers through which an amount is followed
-_DISTINCT = Constant(("distinct",))  # in a tuple, says that a helper is meant to merge equal amounts
+DISTINCT = Constant(("distinct",))  # in a tuple, says that a helper is meant to merge equal amounts
 
 
 class _Summand(NamedTuple):
@@ -241,7 +241,7 @@ class SumChecker:
     # Rows that a helper has merged
 
     def _check_helpers(self, summand: _Summand) -> None:
-        if _DISTINCT in summand.terms[1:] or not self._problems.wants_warnings:
+        if DISTINCT in summand.terms[1:] or not self._problems.wants_warnings:
             return
         amounts = _amounts(summand) - {*variables_in(summand.terms[1:])}
         if way := self._merging(summand.goals, amounts, set()):

@@ -126,3 +126,20 @@ def test_the_bicycle_without_its_keys(opening, terms):
 @pytest.mark.parametrize("name", ["travel", "expense", "leave", "mortgage", "bike", "rota", "baggage"])
 def test_the_example_policies_have_none(name):
     assert keyless(Policy.load(RULES / f"{name}.lp", timeout=60)) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p(x, 3; y, 4).\nc(P) :- t(_, K, _, _), p(K, P).\n" + total("P : c(P)"),
+        "c(K, 5) :- t(_, K, _, _).\n" + total("P, K : c(K, P)"),
+        "c(R / 2, A) :- t(R, _, A, _).\n" + total("A, R : c(R, A)"),
+    ],
+)
+def test_rows_that_a_helper_merges_in_a_policy_that_loads(text):
+    [finding] = keyless(Policy.parse("%@ output n: int\n" + ROWS + text))
+    assert "of `t` and row" in finding.message
+
+
+def test_a_sum_that_says_distinct_is_taken_at_its_word():
+    assert keyless(policy(ROWS + "c(A) :- t(_, _, A, _).\n" + total("A, distinct : c(A)"))) == []
