@@ -16,6 +16,7 @@ from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.nodes import (
     COMPUTED,
     LOCAL,
+    TRUE,
     And,
     AtMost,
     Block,
@@ -36,6 +37,7 @@ from asp_policy._circuit.nodes import (
 LARGEST_WEIGHT = 2**30
 _MOST_UNARY_DIGITS = 200
 
+Coefficients = Mapping[tuple[int, int], int]  # by a node, and the literal under which it counts
 Weighted = list[tuple[int, int]]  # clingo's literals, each with a positive weight
 
 _QUICK_CONFLICTS = "500"  # how far a search may go before it moves to a thread that can be stopped
@@ -47,26 +49,36 @@ _QUICK_ATOMS = 20_000
 Ranges = dict[int, tuple[int, int]]
 
 
-def unary_terms(circuit: Circuit, number: Linear) -> tuple[dict[int, int], int] | None:
-    """A sum of booleans and narrow variables, as its coefficients and constant; None for any other number."""
+def unary_terms(circuit: Circuit, number: Linear) -> tuple[Coefficients, int] | None:
+    """A sum of booleans and narrow variables, as its coefficients and constant; None for any other number.
+
+    A part of it that has booleans alone may count only under a condition.
+    """
     if not circuit.is_whole(number):
         return None
-    coefficients: dict[int, int] = {}
+    coefficients: Counter[tuple[int, int]] = Counter()
     constant = number.constant
-    stack = list(number.terms)
+    stack = [(factor, index, TRUE) for factor, index in number.terms]
     while stack:
-        factor, index = stack.pop()
+        factor, index, condition = stack.pop()
         node = circuit.nodes[index]
         if type(node) is Sum:
-            stack += [(factor * coefficient, child) for coefficient, child in node.terms]
-            constant += factor * node.constant
-        elif not isinstance(node, COMPUTED):
-            coefficients[index] = coefficients.get(index, 0) + factor
-        else:
+            stack += [(factor * coefficient, child, condition) for coefficient, child in node.terms]
+            if condition == TRUE:
+                constant += factor * node.constant
+            elif node.constant:
+                coefficients[TRUE, condition] += factor * node.constant
+        elif type(node) is When and condition == TRUE:
+            stack.append((factor, node.operand, node.literal))
+        elif isinstance(node, COMPUTED) or not (condition == TRUE or circuit.is_boolean(index)):
             return None
-    widths = {index: circuit.high[index] - circuit.low[index] for index in coefficients}
-    digits = sum(width for index, width in widths.items() if not circuit.is_boolean(index))
-    weight = sum(abs(coefficients[index]) * width for index, width in widths.items())
+        else:
+            coefficients[index, condition] += factor
+    digits = weight = 0
+    for (index, _), coefficient in coefficients.items():
+        width = 1 if circuit.is_boolean(index) else circuit.high[index] - circuit.low[index]
+        digits += 0 if circuit.is_boolean(index) else width
+        weight += abs(coefficient) * width
     return (coefficients, constant) if digits <= _MOST_UNARY_DIGITS and weight < LARGEST_WEIGHT else None
 
 
@@ -283,15 +295,16 @@ class ClingoSolver(Fold[int]):
                 backend.add_rule([], [*stairs.premises, self.atoms[index], exceeds])
                 backend.add_rule([], [*stairs.premises, -self.atoms[index], -exceeds])
 
-    def _weights(
-        self, backend: clingo.Backend, coefficients: dict[int, int]
-    ) -> tuple[list[tuple[int, int]], int]:
+    def _weights(self, backend: clingo.Backend, coefficients: Coefficients) -> tuple[Weighted, int]:
         """A sum as literals with positive weights, and its value where none of them holds."""
         weighted, least = [], 0
-        for node, coefficient in coefficients.items():
-            low, high = self.circuit.low[node], self.circuit.high[node]
+        for (node, condition), coefficient in coefficients.items():
+            low, high = self.circuit.range_of(node) if condition == TRUE else (0, 1)
             least += coefficient * (low if coefficient > 0 else high)
-            if self.circuit.is_boolean(node):
+            if condition != TRUE:
+                digits = [backend.add_atom()]
+                backend.add_rule(digits, [self.literal(part) for part in (node, condition) if part != TRUE])
+            elif self.circuit.is_boolean(node):
                 digits = [self.atoms[node]]
             else:
                 digits = [-self._threshold(backend, node, value) for value in range(low, high)]
@@ -343,6 +356,9 @@ class ClingoSolver(Fold[int]):
     def satisfiable(self, assumptions: list[int], budget: Budget) -> bool:
         return self._run(assumptions, budget)
 
+    def refutes_quickly(self, assumptions: list[int]) -> bool:
+        return self._quick and self._control.solve(assumptions).satisfiable is False
+
     def leaf_ranges(self, assumptions: list[int], budget: Budget) -> Ranges | None:
         """An answer set: the value of each leaf, and for a number the range that its conditions leave it."""
         found: list[Ranges] = []
@@ -359,7 +375,7 @@ class ClingoSolver(Fold[int]):
             ranges[node] = low, bounds[place] if place < len(bounds) else self.circuit.high[node]
         return ranges
 
-    def minimise(self, levels: list[dict[int, int]], budget: Budget) -> Iterator[Ranges]:
+    def minimise(self, levels: list[Coefficients], budget: Budget) -> Iterator[Ranges]:
         """Ever cheaper answer sets, the first level counting most. If it ends, the last one is optimal.
 
         Improving on each answer and reasoning from unsatisfiable cores can each be hopeless where the other

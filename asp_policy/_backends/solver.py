@@ -110,6 +110,20 @@ class Solver:
         """`exists` for a literal that is loaded and needs no arithmetic."""
         return self._search.satisfiable([*pins, self._search.literal(literal)], self.budget)
 
+    def rules_out(self, literal: int, values: Mapping[int, int]) -> bool:
+        """Whether a short search shows, with no arithmetic, that a loaded literal fails under these values.
+
+        A condition that clingo cannot express is fixed where intervals settle it, and else free.
+        """
+        search = self._search
+        known = Estimate(self.circuit, values, self.budget, self._arithmetic_nodes)
+        settled = {at: known.low[at] for at in search.relaxed if known.low[at] == known.high[at]}
+        return search.refutes_quickly([*self.pins({**values, **settled}), search.literal(literal)])
+
+    @lazy
+    def _arithmetic_nodes(self) -> list[int]:
+        return self.circuit.cone(self._search.relaxed)
+
     def exists(self, literals: Sequence[int]) -> bool:
         if FALSE in literals:
             return False

@@ -219,8 +219,7 @@ def settled_by_code(inquiry: Inquiry) -> dict[str, dict[str, Any]] | None:
             atoms.append(ground_value(row.args, lambda number: known.bounds(number)[0], view.strings))
         outputs[name] = atoms
     if not known.certain(problem.world) and not (
-        code.possible(problem.world, view.values, budget)
-        and code.possible(problem.breaks, view.values, budget) is False
+        code.possible(problem.world, view) and code.possible(problem.breaks, view) is False
     ):
         return None
     declared = inquiry.model.outputs

@@ -30,6 +30,7 @@ from asp_policy._circuit.nodes import (
 from asp_policy._circuit.polarity import BOTH, UP, polarities
 from asp_policy._model.builtins import BUILTINS
 from asp_policy._reason.problem import Problem
+from asp_policy._reason.view import View
 
 Test: TypeAlias = Callable[[list[int], list[int]], object]  # of each variable's least and greatest value
 
@@ -38,6 +39,7 @@ MOST_NODES = 100_000
 _LARGEST_FACT = 10 ** (MAX_DIGITS + 30)  # with a decimal's places
 
 _MOST_SPLITS = 40  # beyond this a solver, which learns from its conflicts, is the cheaper
+_MOST_HALVINGS = 40  # of one range
 _MOST_GUESSES = 100  # which together cost a small part of what a solver does
 
 _MOST_BITS = 2**32  # over all the nodes that are held at once
@@ -107,12 +109,18 @@ class Code:
         """Whether the solver is sure to decide. Beyond that it alone answers, or results could differ."""
         return all(any(all(node in known for node in enough) for enough in ways) for ways in self._nonlinear)
 
-    def possible(self, root: int, values: Mapping[int, int], budget: Budget) -> bool | None:
-        """Whether a root holds in some completion of the values. None if that takes a solver."""
+    def possible(self, root: int, view: View) -> bool | None:
+        """Whether a root holds in some completion of the view's values. None if that takes a new solver."""
         if root in (TRUE, FALSE):
             return root == TRUE
-        search = CodeSearch(self, root, values, budget)
-        found = search.possible()
+        search = CodeSearch(self, root, view.values, view.budget)
+        if (found := search.at_a_glance()) is not None:
+            return found
+        if search.finds_by_diving():
+            return True
+        if view.rules_out(root):
+            return False
+        found = search.by_splitting()
         return True if found is None and search.finds_by_chance() else found
 
     def unwritten(self, roots: Iterable[int]) -> list[int]:
@@ -216,17 +224,49 @@ class CodeSearch:
         return low, high
 
     def possible(self) -> bool | None:
-        aim, point = self.aim, self.point
-        if self._holds(point, point):
+        found = self.at_a_glance()
+        return self.by_splitting() if found is None else found
+
+    def at_a_glance(self) -> bool | None:
+        """By one completion and one three-valued pass. The other searches go on from where this is None."""
+        if self._holds(self.point, self.point):
             return True
         if not self.free:
             return False
-        low, high = self.corners()
-        self._fails = self._code.surely(-aim.root, self._budget)
+        self._fails = self._code.surely(-self.aim.root, self._budget)
+        return False if self._fails(*self.corners()) else None
+
+    def by_splitting(self) -> bool | None:
         # Halving a range would pass over the fractions between its halves.
         is_real = any(self._code.variables[place] in self._code.circuit.real for place in self.free)
         self._splits = 0 if is_real else _MOST_SPLITS
-        return False if self._fails(low, high) else self._search(low, high, sorted(self.free))
+        return self._search(*self.corners(), sorted(self.free))
+
+    def finds_by_diving(self) -> bool:
+        """Gives each unknown in turn, the narrowest first, a value that the pass does not rule out."""
+        low, high = self.corners()
+        if self._holds(high, high):
+            return True
+        for place in sorted(self.free, key=lambda place: (high[place] - low[place], place)):
+            self._budget.check()
+            if not self._pin(place, low, high):
+                return False
+        return bool(self._holds(low, low))
+
+    def _pin(self, place: int, low: list[int], high: list[int]) -> bool:
+        """Tries the ends of a range, and then halves it toward where the root may hold."""
+        start, end = untried = [low[place], high[place]]
+        for _ in range(_MOST_HALVINGS):
+            for low[place] in untried:
+                high[place] = low[place]
+                if not self._fails(low, high):
+                    return True
+            if end - start < 2:
+                break
+            low[place], high[place] = start, self._middle(place, start, end)
+            start, end = (high[place] + 1, end) if self._fails(low, high) else (start, high[place])
+            untried = [start if start > low[place] else end]
+        return False
 
     def finds_by_chance(self) -> bool:
         """Tries completions, the same ones each time, with each unknown at an end or beside a threshold."""

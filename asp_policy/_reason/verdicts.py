@@ -68,23 +68,25 @@ def code_of(inquiry: Inquiry) -> Code | None:
 def compiled_verdict(inquiry: Inquiry) -> Verdict | None:
     if (code := code_of(inquiry)) is None:
         return None
-    problem, values, budget = inquiry.view.problem, inquiry.view.values, inquiry.budget
+    view, budget = inquiry.view, inquiry.budget
+    problem = view.problem
     if is_large(problem) and problem.plain and (unwritten := code.unwritten(problem.outcomes.values())):
         code.surely(unwritten[0], budget)  # each query writes one function, so that none waits for them all
         if len(unwritten) > 1:
             return None
-    return verdict_from(lambda outcome: code.possible(problem.outcomes[outcome], values, budget))
+    return verdict_from(lambda outcome: code.possible(problem.outcomes[outcome], view))
 
 
 def prepare(inquiry: Inquiry) -> None:
-    """Does now what queries with unknowns would: compiles their code, or else loads a solver."""
+    """Does now what queries with unknowns would: compiles their code, and loads a solver."""
     from asp_policy._reason.compiled import code_for, sweep_for
 
     problem, budget = inquiry.view.problem, inquiry.budget
     code = code_for(problem) if inquiry.engine.compiled else None
+    # A warm solver stands in for the code on a plain problem, and helps it on any other.
+    if inquiry.question.claim and (not problem.plain if code else problem.plain):
+        inquiry.view.warm_up()
     if code is None:
-        if inquiry.question.claim:
-            inquiry.view.warm_up()
         return
     if inquiry.question.claim:
         for literal in code.unwritten(problem.outcomes.values()):

@@ -22,6 +22,7 @@ from asp_policy._circuit.nodes import (
 from asp_policy._reason.problem import Problem
 
 _MOST_IDLE = 16
+_SECONDS_TO_LOAD = 2e-4  # for a node; several times what it takes
 
 
 def unsatisfiable_completion(problem: Problem, budget: Budget) -> dict[int, int] | None:
@@ -195,6 +196,18 @@ class View:
         self._give_back(solver)
         return found
 
+    def rules_out(self, root: int) -> bool:
+        """Whether a warm solver soon refutes a root, in a problem with arithmetic. False proves nothing."""
+        problem = self.problem
+        if problem.plain or not (
+            problem.idle or self.budget.remaining() > len(problem.nodes) * _SECONDS_TO_LOAD
+        ):
+            return False
+        solver = self._borrow()
+        found = solver.rules_out(root, self.values)
+        self._give_back(solver)
+        return found
+
     def example(self, root: int) -> dict[int, int]:
         """For a root that is possible: values for the unknowns that it depends on. They may vary."""
         if self.warm:
@@ -232,9 +245,8 @@ class View:
         return unsatisfiable_completion(self.rest, self.budget) if self.may_be_unsatisfiable else None
 
     def warm_up(self) -> None:
-        """Loads the solver that later queries borrow, if they will."""
-        if self.warm:
-            self._give_back(self._borrow())
+        """Loads the solver that later queries borrow."""
+        self._give_back(self._borrow())
 
     def _borrow(self) -> Solver:
         """A solver that an exception interrupts is never given back."""

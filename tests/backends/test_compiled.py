@@ -11,12 +11,15 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import product
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from asp_policy import Policy, PolicyError
 from asp_policy._backends import python
 from asp_policy._backends.asp import ClingoSolver
+from asp_policy._reason import verdicts
+from bench.test_samples import SAMPLES, UNKNOWN, draw
 from bench.workload import CLAIM, cases, expected_verdict, policy_text
 from tests.property.compiled import compiling_at_once
 
@@ -380,7 +383,57 @@ def test_a_query_of_a_large_policy_writes_one_function_at_most(generated, monkey
 
 def test_guesses_find_what_splitting_ranges_does_not(no_solver, monkeypatch):
     monkeypatch.setattr("asp_policy._reason.compiled._MOST_SPLITS", 0)
+    monkeypatch.setattr("asp_policy._reason.compiled._MOST_HALVINGS", 0)
     policy = Policy.parse("%@ input a: int 0..99\n%@ input b: int 0..99")
     policy.prepare(claim := "a > 40 and a < 50 and b > 60 and b < 70")
     no_solver()
     assert policy.verdict(claim) == "open"
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("@years_between(A,B) >= 18, @years_between(A,@add_months(B,N)) < 30", "open"),
+        ("@months_between(A,B) = N, N > 500, @day(A) = 31, @month(B) = 2", "open"),
+        ("@months_between(A,B) > 96000 + N", "invalid"),
+        ("@add_months(A,N) >= 1000-01-01, @years_between(A,B) < 8000", "valid"),
+    ],
+)
+def test_a_date_function_may_have_two_unknown_arguments(body, verdict, monkeypatch):
+    text = "%@ input a: date\n%@ input b: date\n%@ input n: int 0..2000\n%@ output ok: bool\n"
+    on, off = both(f"{text}ok :- a(A), b(B), n(N), {body}.")
+    assert off.verdict("ok") == verdict
+    on.prepare("ok")
+    if "@day" not in body:  # which the code may leave to the solver
+        monkeypatch.setattr(verdicts, "solved_verdict", lambda _: pytest.fail("not by code"))
+    assert on.verdict("ok") == verdict
+
+
+@pytest.mark.parametrize("name", ["mortgage", "baggage"])
+def test_unknowns_in_the_examples_seldom_need_a_new_solver(name, monkeypatch):
+    sample, rng = SAMPLES[name], random.Random(0)
+    on, off = both((RULES / f"{name}.lp").read_text("utf-8"))
+    given = [draw(sample, UNKNOWN, rng) for _ in range(40)]
+    expected = [off.verdict(sample.CLAIM, facts) for facts in given]
+    monkeypatch.setattr(verdicts, "solved_verdict", solved := Mock(wraps=verdicts.solved_verdict))
+    with compiling_at_once():
+        assert [on.verdict(sample.CLAIM, facts) for facts in given] == expected
+    assert solved.call_count <= 1
+    assert set(expected) == {"valid", "invalid", "open"}
+
+
+def test_a_sum_of_flags_under_a_condition_needs_no_arithmetic(monkeypatch):
+    monkeypatch.setattr("asp_policy._backends.smt.Arithmetic", lambda _: pytest.fail("Z3 was asked"))
+    flags = "abcd"
+    policy = Policy.parse(
+        "".join(f"%@ input {flag}: bool\n" for flag in flags) + "%@ output total: int\n"
+        "extra(X) :- X = #sum { 7; 5 : a; -3 : b }.\n"
+        "total(T) :- T = #sum { X,1 : extra(X), c; -2*X,2 : extra(X), not d; 1,3 : d }.",
+        compiled=False,
+    )
+    for values in product([None, False, True], repeat=4):
+        completions = product(*([False, True] if value is None else [value] for value in values))
+        totals = {(7 + 5 * a - 3 * b) * (c - 2 * (not d)) + d for a, b, c, d in completions}
+        for total in -9, 1, 2, 13:
+            expected = "invalid" if total not in totals else "valid" if len(totals) == 1 else "open"
+            assert policy.verdict(f"total = {total}", dict(zip(flags, values, strict=True))) == expected
