@@ -33,7 +33,7 @@ def batch(
     progress: Callable[[int, float | None], object] | None = None,
     timeout: float | None = None,
 ) -> Any:
-    """Judges a claim for each row of a CSV, JSON Lines or Parquet file, or of a Polars or pandas frame.
+    """Judges a claim for each row of a CSV, .xlsx, JSON Lines or Parquet file, or a Polars or pandas frame.
 
     With `output`, it writes that file and returns a `BatchResult`. Without, it returns the rows with their
     verdicts, as a frame of the kind that it was given, or of Polars for a file.

@@ -1,26 +1,31 @@
 """Writes the rows with their answers, a chunk at a time.
 
-They go to a frame, or to a CSV, JSON Lines or Parquet file that takes its name only when it is whole.
+They go to a frame, or to a CSV, .xlsx, JSON Lines or Parquet file that is named only when it is whole.
 """
 
 from __future__ import annotations
 
 import json
+import math
 import os
+import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import date, datetime
+from decimal import Decimal
 from typing import BinaryIO
 
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from asp_policy._base.errors import error
+from asp_policy._base.errors import error, needs
 from asp_policy._base.files import cannot_write, same_file, spooled
 from asp_policy._base.series import only_where
 from asp_policy._batch.job import ERROR, NAMES, Added
 from asp_policy._model.model import Type
 from asp_policy._rows.frames import as_json, beyond_calendar, moments_as_text
+from asp_policy._rows.workbook import cell_name, split_sheet
 
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+@\-＝＋－＠])"
 _NUMBER = r"^\s*[+-]?[€$£]?[.,]?[0-9][0-9.,'\s]*(?:[eE][+-]?[0-9]+)?[€$£%]?\s*$"
@@ -29,7 +34,8 @@ _AFTER_SEMICOLON = r";([=@]|[+-][^;]*[(|!])"
 _WIDEST_DECIMAL = 38
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_EXTENSIONS = (*_SEPARATORS, ".jsonl", ".ndjson", ".parquet")
+_EXTENSIONS = (*_SEPARATORS, ".jsonl", ".ndjson", ".parquet", ".xlsx")
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1
 _ROW_GROUP = 65_536
 
 
@@ -235,10 +241,87 @@ class _Parquet(Writer):
         register_io_source(parts, schema=self._schema).sink_parquet(self._file, row_group_size=_ROW_GROUP)
 
 
+class _Workbook(Writer):
+    """Text is written as text, which no spreadsheet runs. So is any value that a cell would change."""
+
+    is_typed = False
+
+    def __init__(self, added: Sequence[Added], is_json: bool, file: BinaryIO) -> None:
+        with needs("excel"):
+            from openpyxl import Workbook
+            from openpyxl.cell import WriteOnlyCell
+
+        super().__init__(added, is_json)
+        self._file, self._book, self._rows = file, Workbook(write_only=True), 0
+        self._sheet, self._new_cell = self._book.create_sheet("verdicts"), WriteOnlyCell
+        self._sheet.freeze_panes = "A2"
+
+    def write(self, cells: pl.DataFrame, answers: pl.DataFrame, lines: pl.Series | None) -> None:
+        if max(self._rows, 1) + answers.height > _SHEET_ROWS or cells.width + answers.width > _SHEET_COLUMNS:
+            limits = f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
+            raise error("too-large", f"a sheet holds at most {limits}", advice="write CSV or Parquet")
+        if not self._rows:
+            self._append([*cells.columns, *answers.columns])
+        columns = [flat(column).to_list() for column in self._plain(cells)]
+        for name, declared, _ in self._added:
+            read = _SHEET_VALUES.get(declared.kind, str) if declared else str
+            columns.append([read(text) if text else None for text in as_text(answers[name], declared)])
+        for row in zip(*columns, strict=True):
+            self._append(row)
+
+    def _append(self, values: Sequence[object]) -> None:
+        self._sheet.append([self._cell(value, at) for at, value in enumerate(values)])
+        self._rows += 1
+
+    def _cell(self, value: object, column: int) -> object:
+        if value is None or _fits_a_cell(value):
+            return value
+        text = value.isoformat() if isinstance(value, date) else str(value)
+        # The format's own escape, for what XML cannot hold.
+        text = re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", lambda c: f"_x{ord(c[0]):04X}_", text)
+        if len(text) > _CELL_CHARACTERS:
+            message = f"the text for {cell_name(self._rows, column)} is longer than a cell can be"
+            raise error("too-large", message, advice="write CSV or Parquet")
+        cell = self._new_cell(self._sheet, text)
+        cell.data_type = "s"
+        if text.startswith(("=", "+", "-", "@")):
+            cell.quotePrefix = True  # so that it is still text after an edit
+        return cell
+
+    def finish(self) -> None:
+        self._book.save(self._file)
+
+    def discard(self) -> None:
+        """Ends the stream of rows, if the batch failed before it was saved."""
+        if not self._sheet.closed:
+            self._sheet.close()
+
+
+def _fits_a_cell(value: object) -> bool:
+    if isinstance(value, date):
+        return value.year > 1900 and not (
+            isinstance(value, datetime) and (value.tzinfo or value.microsecond % 1000)
+        )
+    if isinstance(value, int | Decimal):
+        return Decimal(f"{Decimal(value):.15g}") == value and Decimal(value).adjusted() < 15
+    return isinstance(value, float) and math.isfinite(value)
+
+
+def _number(text: str) -> Decimal | str:
+    return text if "/" in text else Decimal(text)
+
+
+_SHEET_VALUES: dict[str, Callable[[str], object]] = {
+    "bool": lambda text: text == "true",
+    "date": date.fromisoformat,
+    **dict.fromkeys(["int", "decimal", "rational"], _number),
+}
+
+
 def check_output(path: str, cases: object) -> None:
     if os.path.splitext(path)[1].lower() not in _EXTENSIONS:
-        raise error("usage", f"the output `{path}` must end in .csv, .tsv, .jsonl or .parquet")
-    if isinstance(cases, str) and same_file(path, cases):
+        raise error("usage", f"the output `{path}` must end in .csv, .tsv, .xlsx, .jsonl or .parquet")
+    if isinstance(cases, str) and same_file(path, split_sheet(cases)[0]):
         raise error("usage", f"the output `{path}` is the file of cases", advice="give it another name")
 
 
@@ -253,6 +336,9 @@ def writing(path: str, added: Sequence[Added], is_json: bool) -> Iterator[Writer
                     tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path)))
                 )
                 writer = _Parquet(added, is_json, file, spool)
+            elif extension == ".xlsx":
+                writer = _Workbook(added, is_json, file)
+                stack.callback(writer.discard)
             else:
                 writer = _Text(added, is_json, file, _SEPARATORS.get(extension))
             yield writer

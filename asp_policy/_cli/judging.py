@@ -153,7 +153,9 @@ def _ending_tidily() -> Iterator[None]:
 @click.argument("path", metavar="POLICY")
 @click.argument("cases", metavar="CASES")
 @click.option("--claim", metavar="EXPR", required=True, help="What to judge in each row.", **ONCE)
-@click.option("--output", metavar="FILE", required=True, help="A .csv, .jsonl or .parquet file.", **ONCE)
+@click.option(
+    "--output", metavar="FILE", required=True, help="A .csv, .xlsx, .jsonl or .parquet file.", **ONCE
+)
 @click.option("--given", metavar="EXPR", help="What is known in part, for every row.", **ONCE)
 @click.option("--id", "ids", metavar="COLUMN", multiple=True, help="Carry it through; * stands for any text.")
 @click.option("--decimal-mark", type=click.Choice(["point", "comma"]), help="How to read 2.500.", **ONCE)
@@ -168,7 +170,7 @@ def _ending_tidily() -> Iterator[None]:
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.", **ONCE)
 @common_options
 def batch(path: str, cases: str, claim: str, against: str | None, timeout: float, **options: Any) -> None:
-    """Judge a claim for each row of a CSV, JSON Lines or Parquet file.
+    """Judge a claim for each row of a CSV, .xlsx, JSON Lines or Parquet file.
 
     An empty cell is unknown. --timeout is for each row. The exit status is 0 unless a row is an error.
     """

@@ -188,7 +188,7 @@ def lint(path: str, **options: Any) -> None:
 @click.option(
     "--cases",
     metavar="FILE",
-    help="Also report how these cases change: a case file, a decision log, CSV, JSON Lines or Parquet.",
+    help="Also report how these cases change: a case file, a decision log, or any file that `batch` reads.",
     **ONCE,
 )
 @common_options

@@ -7,7 +7,7 @@ others are read one by one.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -20,7 +20,7 @@ from asp_policy._rows.cells import unused
 from asp_policy._rows.chunks import BAD_BYTE, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
 
 _SEPARATORS = ",;\t|"
-_MOST_TITLE_LINES = 100
+MOST_TITLE_LINES = 100
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _DECIMAL_COMMA = re.compile(r'[^",]*[0-9],[0-9][^",]*')
 
@@ -79,7 +79,7 @@ def find_header(lines: list[str], names: Names, file: str) -> Header:
     for separator in hint[1] if hint else _SEPARATORS:
         dialect = Dialect(separator)
         widest = 0  # of the lines so far that look like a header: what follows and is no wider is a row
-        for start in range(bool(hint), min(len(lines), _MOST_TITLE_LINES)):
+        for start in range(bool(hint), min(len(lines), MOST_TITLE_LINES)):
             record, end = lines[start], start + 1
             while (cells := dialect.split(record)) is None and end < min(len(lines), start + 20):
                 record, end = f"{record}\n{lines[end]}", end + 1
@@ -113,6 +113,11 @@ def find_header(lines: list[str], names: Names, file: str) -> Header:
 
 def _is_misspelt(cell: str, names: Names) -> bool:
     return cell.isidentifier() and nearest(cell, names.types) is not None
+
+
+def warn_of_total(names: Names, last_row: Sequence[object] | None) -> None:
+    if last_row and re.fullmatch(_TOTAL, str(next(filter(None, last_row), ""))):
+        names.warn("total-row", "the last row looks like a total, but was judged as a case")
 
 
 def csv_source(blocks: Blocks, names: Names, file: str, as_lines: bool) -> CaseSource:
@@ -187,8 +192,7 @@ class _CsvReader:
                 f"{count:,} empty row{'s were' if count > 1 else ' was'} judged, with every fact unknown",
                 "an empty row is ambiguous, since it may be a case with no facts; delete any that is not",
             )
-        if last_row and re.fullmatch(_TOTAL, str(next(filter(None, last_row), ""))):
-            self._names.warn("total-row", "the last row looks like a total, but was judged as a case")
+        warn_of_total(self._names, last_row)
 
     def _chunk(self, lines: pl.Series, block: bytes | None, is_last: bool) -> tuple[Chunk, pl.Series]:
         """The rows in these lines, and the lines at their end that cannot be read without the next."""

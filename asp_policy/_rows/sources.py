@@ -24,10 +24,11 @@ from asp_policy._rows.conventions import Locale, disambiguated
 from asp_policy._rows.csv_source import csv_source
 from asp_policy._rows.frames import frame_source, from_pandas, index_names
 from asp_policy._rows.json_source import json_source
+from asp_policy._rows.workbook import OLD_WORKBOOK, ZIP, split_sheet
+from asp_policy._rows.xlsx_source import xlsx_source
 
 _OTHER_FORMATS = {
-    b"PK\x03\x04": ("a workbook or a zip archive", "save it as CSV"),
-    b"\xd0\xcf\x11\xe0": ("an Excel workbook", "save it as CSV"),
+    OLD_WORKBOOK: ("an old Excel workbook, or one with a password", "save it as .xlsx, without a password"),
     b"\x1f\x8b": ("compressed", "unpack it into a pipe, and give - as the file"),
 }
 
@@ -72,6 +73,7 @@ def source_of(cases: Any, names: Names, resources: ExitStack, as_lines: bool) ->
 
 def open_source(path: str, names: Names, resources: ExitStack, as_lines: bool) -> CaseSource:
     """`-` is standard input. `as_lines` says that lines of CSV can be written as they stand."""
+    path, sheet = split_sheet(path)
     file = STANDARD_INPUT if path == "-" else path
     try:
         stream: BinaryIO = sys.stdin.buffer if path == "-" else resources.enter_context(open(path, "rb"))  # noqa: SIM115
@@ -80,6 +82,9 @@ def open_source(path: str, names: Names, resources: ExitStack, as_lines: bool) -
             pipe, stream = stream, resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(pipe, stream)
         size = stream.seek(0, os.SEEK_END)
+        stream.seek(0)
+        if stream.read(len(ZIP)) == ZIP:
+            return xlsx_source(stream, names, file, sheet)
         stream.seek(0)
         source = _file_source(stream, file, size, is_file, names, as_lines)
     except OSError as problem:
@@ -108,7 +113,7 @@ def _file_source(
     for mark, (kind, advice) in _OTHER_FORMATS.items():
         if head.startswith(mark):
             raise error(
-                "file", f"`{file}` is {kind}; a batch takes CSV, JSON Lines or Parquet", advice=advice
+                "file", f"`{file}` is {kind}; a batch takes CSV, .xlsx, JSON Lines or Parquet", advice=advice
             )
     blocks = Blocks(stream, head, size)
     is_json = extension in (".jsonl", ".ndjson", ".json")

@@ -50,7 +50,7 @@ def test_it_exits_2_for_a_bad_row_and_still_writes_every_row(run):
     ("flags", "cases", "cause"),
     [
         (["--output", "cases.csv"], "cases.csv", "is the file of cases"),
-        (["--output", "out.xlsx"], "cases.csv", "must end in"),
+        (["--output", "out.ods"], "cases.csv", "must end in"),
         (["--output", "no/out.csv"], "cases.csv", "folder does not exist"),
         (["--output", "out.csv"], "none.csv", "no such file"),
         (["--output", "out.csv"], ".", "cannot read"),

@@ -181,7 +181,7 @@ def test_sets_and_tables_in_cells(tmp_path):
         ("\n".join(ROWS), "is not an input"),
         (" \n", "is empty"),
         (f"```csv\n{CLEAN}```\n", "code fence"),
-        (b"PK\x03\x04", "save it as CSV"),
+        (b"PK\x03\x04", "is damaged"),
     ],
 )
 def test_a_file_that_is_not_understood_writes_nothing(tmp_path, content, cause):
