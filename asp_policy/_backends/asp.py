@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
 from time import monotonic
 from typing import Any, NamedTuple
 
 import clingo
 
+from asp_policy._backends.clingo_session import FOR_HARD_SEARCHES, cheaper_models
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.nodes import (
@@ -41,9 +41,6 @@ Coefficients = Mapping[tuple[int, int], int]  # by a node, and the literal under
 Weighted = list[tuple[int, int]]  # clingo's literals, each with a positive weight
 
 _QUICK_CONFLICTS = "500"  # how far a search may go before it moves to a thread that can be stopped
-_FIRST_TURN = 2000  # conflicts, for each way of optimising
-# Better for one long search than the default, less its preprocessing, which cannot be interrupted.
-_FOR_HARD_SEARCHES = ["--configuration=trendy", "--sat-prepro=no"]
 _QUICK_ATOMS = 20_000
 
 Ranges = dict[int, tuple[int, int]]
@@ -174,7 +171,7 @@ class ClingoSolver(Fold[int]):
             int, tuple[list[int], list[int]]
         ] = {}  # by operand: sorted bounds, their atoms
         options = ["--warn=none", f"--solve-limit={_QUICK_CONFLICTS}"]
-        self._control = clingo.Control(options + (_FOR_HARD_SEARCHES if hard else []))
+        self._control = clingo.Control(options + (FOR_HARD_SEARCHES if hard else []))
         self._quick = True
         self._sums: dict[int, tuple[Weighted, int]] = {}  # by operand: its weights, and its least value
         self._groups: dict[int, Group] = {}  # by member
@@ -376,32 +373,29 @@ class ClingoSolver(Fold[int]):
         return ranges
 
     def minimise(self, levels: list[Coefficients], budget: Budget) -> Iterator[Ranges]:
-        """Ever cheaper answer sets, the first level counting most. If it ends, the last one is optimal.
-
-        Improving on each answer and reasoning from unsatisfiable cores can each be hopeless where the other
-        is instant, so they take turns of growing length.
-        """
+        """Ever cheaper answer sets, the first level counting most. If it ends, the last one is optimal."""
         with self._control.backend() as backend:
             for priority, coefficients in enumerate(reversed(levels)):
                 backend.add_minimize(priority, self._weights(backend, coefficients)[0])
         settings: Any = self._control.configuration
-        best: list[int] | None = None
         try:
-            for turn in count():
-                settings.solve.models = "0"
-                settings.solve.solve_limit = str(min(_FIRST_TURN << turn // 2, 2**31))
-                settings.solve.opt_mode = ",".join(["opt", *map(str, best or ())])
-                settings.solver.opt_strategy = "usc,oll,disjoint,stratify" if turn % 2 else "bb,hier"
-                with self._control.solve(yield_=True, async_=True) as handle:
-                    while (model := _next_model(handle, budget)) is not None:
-                        if best is None or model.cost < best:
-                            best = model.cost
-                            yield self._read(model)
-                    if handle.get().exhausted:
-                        return
+            yield from map(self._read, cheaper_models(self._control, lambda some: _next_model(some, budget)))
         finally:
             settings.solve.models, settings.solve.opt_mode = "1", "ignore"
             settings.solve.solve_limit = _QUICK_CONFLICTS
+
+    def projected(self, nodes: Iterable[int], budget: Budget) -> Iterator[Ranges]:
+        """An answer set for each way in which these boolean nodes can hold. Nothing else may be asked meanwhile."""
+        with self._control.backend() as backend:
+            backend.add_project([abs(self.atoms[node]) for node in nodes])
+        settings: Any = self._control.configuration.solve
+        settings.models, settings.project, settings.solve_limit = "0", "project", "umax"
+        try:
+            with self._control.solve(yield_=True, async_=True) as handle:
+                while (model := _next_model(handle, budget)) is not None:
+                    yield self._read(model)
+        finally:
+            settings.models, settings.project, settings.solve_limit = "1", "no", _QUICK_CONFLICTS
 
     def core(self, assumptions: list[int], budget: Budget) -> set[int] | None:
         """Some of the assumptions that already leave no answer set, or None if there is one."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +57,9 @@ class Answer:
         return Answer(self._circuit, self.values, nodes, self._budget)
 
     def holds(self, literal: int) -> bool:
-        return bool(self.number(self._circuit.indicator(literal)))
+        return self.exact.certain(literal) or bool(
+            not self.exact.certain(-literal) and self.number(self._circuit.indicator(literal))
+        )
 
     def number(self, number: Number) -> Any:
         low, high = self.exact.bounds(number)
@@ -96,6 +98,14 @@ class Solver:
         if self._search.relaxed or not forms or None in forms:
             return None
         found = self._search.minimise([form[0] for form in forms if form], self.budget)
+        return (self._answer(nearest_zero(ranges)) for ranges in found)
+
+    def each(self, nodes: Sequence[int]) -> Generator[Answer, None, None] | None:
+        """One answer for each way in which these boolean nodes can hold, or None if that takes arithmetic."""
+        self.load(nodes)
+        if self._search.relaxed:
+            return None
+        found = self._search.projected([TRUE, *nodes], self.budget)
         return (self._answer(nearest_zero(ranges)) for ranges in found)
 
     def _assume(self, literals: Sequence[int]) -> list[int]:

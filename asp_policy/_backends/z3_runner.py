@@ -7,11 +7,10 @@ in this process; the others go to a child process, which can be killed and ends 
 from __future__ import annotations
 
 from itertools import count
-from threading import Timer
 
+from asp_policy._backends.child import QueryChild
 from asp_policy._backends.z3_session import Outcome, Session, Sessions
 from asp_policy._base.limits import Budget, limit_reached
-from asp_policy._base.processes import DONE, Call, Child, framed
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.slots import Slot
 
@@ -57,22 +56,15 @@ class Z3Runner:
             child.closed.append(self._key)
 
 
-class _Child:
+class _Child(QueryChild):
     def __init__(self, budget: Budget) -> None:
+        super().__init__(Sessions, budget)
         self.closed: list[int] = []  # sessions that the child may forget
-        self._budget, self._process = budget, Child(__name__)
-        self._opening: list[Call] = [(Sessions, budget.memory_mb)]
-        self._timer = Timer(min(max(budget.remaining(), 0), 1e6), self._process.kill)
-        self._timer.daemon = True
-        self._timer.start()
 
     def check(self, key: int, text: str, assumptions: list[str]) -> Outcome:
-        opening, closed, self._opening, self.closed = self._opening, self.closed, [], []
-        call = "check", key, closed, text, assumptions, self._budget.remaining()
-        answer = self._process.ask(framed([*opening, call]))
-        return answer[1] if answer and answer[0] == DONE else "its process ended"
-
-    def close(self) -> None:
-        self._timer.cancel()
-        self._timer.join()
-        self._process.kill()
+        closed, self.closed = self.closed, []
+        try:
+            outcome: Outcome = self.call("check", key, closed, text, assumptions, self.budget.remaining())
+        except EOFError:
+            return "its process ended"
+        return outcome

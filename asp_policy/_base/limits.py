@@ -57,6 +57,11 @@ class Budget:
             self._shared[kind] = kind(self)
         return self._shared[kind]  # type: ignore[no-any-return]
 
+    def release(self, kind: object) -> None:
+        """Closes a shared resource early. Whoever asks next gets a new one."""
+        if kind in self._shared:
+            self._shared.pop(kind).close()
+
     def remaining(self) -> float:
         return self.deadline - monotonic()
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Symbol
@@ -22,10 +21,8 @@ OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 def order_key(symbol: Symbol) -> tuple[Any, ...]:
     """Sorts #inf, numbers, constants, strings, compound terms, #sup."""
-    if isinstance(symbol, int | Fraction):
-        return 1, symbol
-    if isinstance(symbol, str):
-        return 3, symbol
+    if not isinstance(symbol, tuple):
+        return 3 if isinstance(symbol, str) else 1, symbol
     if symbol in (INFIMUM, SUPREMUM):
         return (0,) if symbol == INFIMUM else (5,)
     return *functor_key(symbol), *map(order_key, symbol[1:])

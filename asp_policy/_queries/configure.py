@@ -10,15 +10,20 @@ from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.formula import All, Formula, Holds
-from asp_policy._model.model import Declaration, Facts, identity
+from asp_policy._model.model import NUMERIC, Declaration, Facts, Type, identity
+from asp_policy._model.value_analysis import Unproved
 from asp_policy._model.values import show_value
 from asp_policy._queries.decide import Survey
 from asp_policy._queries.search_results import ConfigureResult
 from asp_policy._queries.solve import conflict_in, fault_in_the_way, refuse_mere_faults, unknowns_that_matter
 from asp_policy._reason.engine import Engine
+from asp_policy._reason.handover import Handover
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Question
 from asp_policy._reason.verdicts import beyond_omitted_tables
+from asp_policy._reason.witnesses import Args, write_output
+
+_Outputs = dict[str, dict[str, Any]]
 
 
 def configure(
@@ -28,17 +33,19 @@ def configure(
     plain = Inquiry(engine, engine.question(goal, given), facts, budget)
     inquiry = replace(plain, question=engine.with_outputs(plain.question))
     result = ConfigureResult(status="undecided", policy=identity(model), goal=goal, given=given)
+    names: list[str] = []
     try:
-        refuse_mere_faults(inquiry)
-        if not inquiry.view.solver.exists([inquiry.view.rest.holds]):
-            result = replace(result, reason=fault_in_the_way(inquiry))
+        try:
+            outputs = _by_clingo(inquiry)
+        except Unproved:
+            outputs = _surveyed(inquiry)
+            if outputs is None:
+                result = replace(result, reason=fault_in_the_way(inquiry))
+            else:
+                rest = inquiry.view.rest  # an unknown may rule out the goal, though it changes no output
+                names = unknowns_that_matter(inquiry, frozenset(), [rest.circuit.indicator(rest.holds)])
+        if outputs is None:
             return replace(result, status="infeasible", conflict=conflict_in(plain))
-        if inquiry.view.over_approximates:
-            raise beyond_omitted_tables(inquiry)
-        survey = Survey(inquiry, inquiry.view.rest.holds)
-        outputs = {name: survey.output(name) or {} for name in model.outputs}
-        rest = inquiry.view.rest  # an unknown may rule out the goal itself, though it changes no output
-        names = unknowns_that_matter(inquiry, frozenset(), [rest.circuit.indicator(rest.holds)])
     except (Undecidable, LimitError, MemoryError) as obstacle:
         reason, missing = inquiry.excuse(obstacle)
         return replace(result, reason=reason, missing=missing)
@@ -50,6 +57,48 @@ def configure(
     names += [item["name"] for output in outputs.values() for item in output.get("missing", ())]
     missing = tuple(map(inquiry.ask, dict.fromkeys(names)))
     return replace(result, status="ok", outputs=outputs, ruled_out=ruled_out, missing=missing)
+
+
+def _surveyed(inquiry: Inquiry) -> _Outputs | None:
+    """None if the goal holds in no world."""
+    refuse_mere_faults(inquiry)
+    if not inquiry.view.solver.exists([inquiry.view.rest.holds]):
+        return None
+    if inquiry.view.over_approximates:
+        raise beyond_omitted_tables(inquiry)
+    survey = Survey(inquiry, inquiry.view.rest.holds)
+    return {name: survey.output(name) or {} for name in inquiry.model.outputs}
+
+
+def _by_clingo(inquiry: Inquiry) -> _Outputs | None:
+    """As `_surveyed`, from clingo's brave and cautious consequences."""
+    handover = Handover(inquiry)
+    if not (consequences := handover.consequences()):
+        handover.refuse_faults()
+        return None
+    brave, cautious = consequences
+    return {
+        name: _extent(declared.type, brave.atoms[name], cautious.atoms[name], name in brave.empty)
+        for name, declared in inquiry.model.outputs.items()
+    }
+
+
+def _extent(declared: Type, possible: list[Args], certain: list[Args], may_be_null: bool) -> dict[str, Any]:
+    if len(possible) == len(certain):
+        return {"settled": True, "value": write_output(declared, certain)}
+    extent: dict[str, Any]
+    if declared.kind == "bool":
+        extent = {"possible": [False, True]}
+    elif declared.kind in NUMERIC:
+        low, high = (write_output(declared, [end(possible)]) for end in (min, max))
+        extent = {"min": low, "max": high, "may_be_null": may_be_null}
+    elif declared.kind in ("enum", "string"):
+        values = [write_output(declared, [args]) for args in possible]
+        values.sort(key=declared.members.index if declared.members else None)
+        extent = {"possible": values + [None] * may_be_null}
+    else:
+        extent = {"certain": write_output(declared, certain), "possible": write_output(declared, possible)}
+    return {"settled": False, **extent, "missing": []}
 
 
 def _impossible(declared: Declaration, output: dict[str, Any]) -> Iterator[tuple[str, Formula]]:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from asp_policy._base.limits import Exact
-from asp_policy._base.results import FORMAT
+from asp_policy._base.results import FORMAT, plain
 from asp_policy._english.text import cells, extent_of, joined, section, sentence, shown_value
 from asp_policy._model.values import write_cost
 from asp_policy._model.verdicts import Missing
@@ -31,7 +31,11 @@ class Solution:
     cost: tuple[Exact, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"cost": list(map(write_cost, self.cost))}
+        return {
+            "facts": plain(self.facts),
+            "outputs": plain(self.outputs),
+            "cost": list(map(write_cost, self.cost)),
+        }
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Set
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver, Unbounded, descend, improving
 from asp_policy._base.errors import LimitError, error, nearest
-from asp_policy._base.limits import Budget, Exact
+from asp_policy._base.limits import Budget, Exact, collector_paused
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.nodes import (
     TRUE,
@@ -32,18 +32,22 @@ from asp_policy._model.slots import (
     value_range,
     with_values,
 )
+from asp_policy._model.value_analysis import Unproved
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.check import explanation
 from asp_policy._queries.search_results import Conflict, Solution, SolveResult
 from asp_policy._reason.dependence import can_differ, choices_under
 from asp_policy._reason.engine import Engine
+from asp_policy._reason.handover import Handover
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Problem
 from asp_policy._reason.verdicts import beyond_omitted_tables, describe_breaks, fault_error
-from asp_policy._reason.witnesses import Outputs, cell_for
+from asp_policy._reason.witnesses import Outputs, cell_for, write_output
 
 _FEW_AMOUNTS = 5
+_FEW_VALUES = 1000  # of a varied input, for clingo to enumerate them
+_BYTES_PER_VALUE = 250  # in a solution
 
 Progress = Callable[[Solution], object]
 
@@ -128,26 +132,21 @@ def solve(
     result = SolveResult(status="undecided", policy=identity(model), goal=goal, given=given, varied=names)
     found: list[Solution] = []
     try:
-        search = _Search(inquiry, varied)
-        if missing := search.missing():
-            if search.solver.exists([]):
+        try:
+            _by_clingo(inquiry, varied, limit, found, progress)
+        except Unproved:
+            found.clear()
+            search = _Search(inquiry, varied)
+            if not (missing := search.missing()):
+                search.run(limit, found, progress)
+            elif search.solver.exists([]):
                 return replace(result, status="incomplete", missing=tuple(map(inquiry.ask, missing)))
-        else:
-            search.refuse_undefined_costs()
-            for solution in search.improving():
-                found[:] = [solution]
-                if progress and solution.cost:
-                    progress(solution)
+            result = result if found else replace(result, reason=fault_in_the_way(inquiry))
         if not found:
-            plain = replace(inquiry, question=engine.question(goal, given))
-            result = replace(result, reason=fault_in_the_way(inquiry))
-            conflict = conflict_in(plain) if explain else None
+            conflict = (
+                conflict_in(replace(inquiry, question=engine.question(goal, given))) if explain else None
+            )
             return replace(result, status="infeasible", conflict=conflict)
-        with suppress(Undecidable, LimitError):
-            found[0] = search.modest(found[0])
-        others = search.alternatives(found[0])
-        while len(found) != limit and (other := next(others, None)):
-            found.append(other)
     except Unbounded:
         return replace(result, status="unbounded", reason="the cost can be lowered without end")
     except (Undecidable, LimitError, MemoryError) as obstacle:
@@ -155,6 +154,35 @@ def solve(
         result = replace(result, solutions=tuple(found), reason=reason, missing=lacking)
         return replace(result, status="feasible") if found else result
     return replace(result, status="optimal", solutions=tuple(found))
+
+
+@collector_paused()
+def _by_clingo(
+    inquiry: Inquiry, varied: list[Slot], limit: int, found: list[Solution], progress: Progress | None
+) -> None:
+    """`found` holds the best so far at every moment, so a limit may stop the work anywhere."""
+    if varied:
+        raise Unproved("an input that is varied")
+    model, budget, handover = inquiry.model, inquiry.budget, Handover(inquiry)
+    facts, values = write_facts(model, inquiry.facts), 0
+    for answer in handover.optima(limit):
+        outputs = {name: write_output(each.type, answer.atoms[name]) for name, each in model.outputs.items()}
+        solution = Solution(facts, outputs, answer.cost)
+        if not answer.is_optimal:
+            found[:] = [solution]
+            if progress:
+                progress(solution)
+        elif not found or (len(found) != limit and solution != found[0]):
+            found.append(solution)
+            values += len(outputs) + sum(map(len, answer.atoms.values()))
+            _check_memory(values, budget)
+    if not found:
+        handover.refuse_faults()
+
+
+def _check_memory(values: int, budget: Budget) -> None:
+    if values * _BYTES_PER_VALUE > budget.memory_mb * 2**20:
+        raise budget.out_of_memory()
 
 
 def search_inquiry(
@@ -237,6 +265,26 @@ class _Search:
             self._inquiry, self._varied.keys(), [circuit.when(meets, n) for n in numbers]
         )
 
+    def run(self, limit: int, found: list[Solution], progress: Progress | None) -> None:
+        """As `_by_clingo`."""
+        self.refuse_undefined_costs()
+        for solution in self.improving():
+            found[:] = [solution]
+            if progress and solution.cost:
+                progress(solution)
+        if not found:
+            return
+        with suppress(Undecidable, LimitError):
+            found[0] = self.modest(found[0])
+        if limit == 1:
+            return
+        with closing(self.alternatives(found[0])) as others:
+            for other in others:
+                found.append(other)
+                if len(found) == limit:
+                    return
+                _check_memory(len(found) * len(self._outputs.roots), self._inquiry.budget)
+
     def refuse_undefined_costs(self) -> None:
         """A solution that has no cost cannot be ranked, so nothing could be called optimal."""
         for row in self._rest.rows[COST_FAULT]:
@@ -248,7 +296,7 @@ class _Search:
 
     def improving(self) -> Iterator[Solution]:
         self.solver.load(self._wanted)
-        return map(self._solution, improving(self.solver, self._costs))
+        return (self._solution(answer.within(self._cone)) for answer in improving(self.solver, self._costs))
 
     def modest(self, best: Solution) -> Solution:
         """The same outputs and cost, with each chosen amount at its lowest: a budget that just suffices."""
@@ -265,29 +313,70 @@ class _Search:
         for amount in amounts:
             answer = [answer, *descend(self.solver, same, amount, answer)][-1]
             same.append(circuit.at_most(amount, answer.number(amount)))
-        return self._solution(answer)
+        return self._solution(answer.within(self._cone))
 
-    def alternatives(self, best: Solution) -> Iterator[Solution]:
-        """The other solutions of the same cost, which differ in an output or in a varied input."""
-        circuit = self._rest.circuit
+    def alternatives(self, best: Solution) -> Generator[Solution, None, None]:
+        """The other solutions of the same cost, which differ in an output or in a varied input.
+
+        clingo enumerates them for as long as that mostly brings news. Otherwise each is forbidden in turn.
+        """
+        circuit, first = self._rest.circuit, self._last
+        assert first is not None
         self.solver.require([circuit.at_most(*pair) for pair in zip(self._costs, best.cost, strict=True)])
-        while answer := self._last:
-            differences = [
-                self._outputs.unlike(name, self._outputs.atoms(name, answer)) for name in self._outputs.rows
-            ]
-            differences += [
-                -is_value(circuit, node, slot_type(self._inquiry.model, slot), answer.values[node])
-                for slot, node in self._varied.items()
-                if node
-            ]
-            self.solver.require([circuit.any(differences)])
-            if (answer := self.solver.find([])) is None:
-                return
-            yield self._solution(answer)
+        seen = {self._key(first): first}
+        telling = self._telling_nodes()
+        if telling is not None and (answers := self.solver.each(telling)):
+            with closing(answers):
+                for count, answer in enumerate(answers):
+                    settled = answer.within(self._cone)
+                    if seen.setdefault(self._key(settled), answer) is answer:
+                        yield self._solution(settled)
+                    elif count > 100 + 10 * len(seen):
+                        break
+                else:
+                    return
+        self.solver.require([self._unlike(answer.within(self._cone)) for answer in seen.values()])
+        while other := self.solver.find([]):
+            other = other.within(self._cone)
+            yield self._solution(other)
+            self.solver.require([self._unlike(other)])
+
+    def _telling_nodes(self) -> list[int] | None:
+        """Boolean nodes that settle the outputs and the varied inputs, if there are such."""
+        circuit = self._rest.circuit
+        found, pending = set(), {abs(root) for root in (*self._outputs.roots, *self._varied.values()) if root}
+        seen = set(pending)
+        while pending:
+            node = pending.pop()
+            if circuit.is_boolean(node):
+                found.add(node)
+            elif children := {*map(abs, circuit.nodes[node].children())}:
+                pending |= children - seen
+                seen |= children
+            elif node in circuit.real or circuit.high[node] - circuit.low[node] > _FEW_VALUES:
+                return None
+            else:
+                bounds = range(circuit.low[node], circuit.high[node])
+                found.update(abs(circuit.at_most(circuit.value(node), bound)) for bound in bounds)
+        return sorted(found)
+
+    def _key(self, answer: Answer) -> tuple[object, ...]:
+        chosen = (answer.values[node] for node in self._varied.values() if node)
+        return *chosen, *(frozenset(self._outputs.atoms(name, answer)) for name in self._outputs.rows)
+
+    def _unlike(self, answer: Answer) -> int:
+        circuit, outputs = self._rest.circuit, self._outputs
+        differences = [outputs.unlike(name, outputs.atoms(name, answer)) for name in outputs.rows]
+        differences += [
+            -is_value(circuit, node, slot_type(self._inquiry.model, slot), answer.values[node])
+            for slot, node in self._varied.items()
+            if node
+        ]
+        return circuit.any(differences)
 
     def _solution(self, answer: Answer) -> Solution:
         model = self._inquiry.model
-        self._last = answer = answer.within(self._cone)
+        self._last = answer
         chosen = {}
         for slot, node in self._varied.items():
             declared = slot_type(model, slot)

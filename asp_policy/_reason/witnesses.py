@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver
@@ -78,9 +79,13 @@ def as_cell(declared: Type, symbol: Symbol) -> Cell:
 
 def write_output(declared: Type, atoms: Iterable[Args]) -> Any:
     """An output's value, from the arguments of its atoms in one world."""
-    ordered = sorted(set(atoms), key=lambda args: order_key(("", *args)))
+    distinct = set(atoms)
     if declared.kind == "bool":
-        return bool(ordered)
+        return bool(distinct)
+    is_whole = len({*map(len, distinct)}) == 1 and {*map(type, chain.from_iterable(distinct))} == {int}
+    ordered = sorted(distinct, key=None if is_whole else lambda args: (len(args), *map(order_key, args)))
+    if declared.kind == "atoms" and is_whole:
+        return list(map(list, ordered))
     if declared.kind == "atoms":
         return [[arg if isinstance(arg, int) else show(arg) for arg in args] for args in ordered]
     if declared.kind == "set":

@@ -1,0 +1,33 @@
+"""A worker process for work that only killing can stop. It ends with the query, or at its deadline."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from threading import Timer
+from typing import Any
+
+from asp_policy._base.limits import Budget
+from asp_policy._base.processes import DONE, Call, Child, framed
+
+
+class QueryChild:
+    def __init__(self, handler: Callable[[int], object], budget: Budget) -> None:
+        """The handler is made in the worker, from the memory limit."""
+        self.budget, self._process = budget, Child(handler.__module__)
+        self._opening: list[Call] = [(handler, budget.memory_mb)]
+        self._timer = Timer(min(max(budget.remaining(), 0), 1e6), self._process.kill)
+        self._timer.daemon = True
+        self._timer.start()
+
+    def call(self, *call: Any) -> Any:
+        """Raises EOFError if the worker has failed or ended."""
+        opening, self._opening = self._opening, []
+        answer = self._process.ask(framed([*opening, call]))
+        if not answer or answer[0] != DONE:
+            raise EOFError
+        return answer[1]
+
+    def close(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        self._process.kill()
