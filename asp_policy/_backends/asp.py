@@ -385,7 +385,7 @@ class ClingoSolver(Fold[int]):
             settings.solve.solve_limit = _QUICK_CONFLICTS
 
     def projected(self, nodes: Iterable[int], budget: Budget) -> Iterator[Ranges]:
-        """An answer set for each way in which these boolean nodes can hold. Nothing else may be asked meanwhile."""
+        """An answer set for each way in which these boolean nodes can hold. It has the solver to itself."""
         with self._control.backend() as backend:
             backend.add_project([abs(self.atoms[node]) for node in nodes])
         settings: Any = self._control.configuration.solve

@@ -309,7 +309,7 @@ class Analysis:
         if len(names) != 1 or names[0] in scope or not form or abs(sign := form[0][names[0]]) != 1:
             return False
         self._require(domain.is_numeric, "arithmetic that is matched with a name")
-        low, high = sorted(sign * int(end - form[1]) for end in domain[:2])  # type: ignore[operator]
+        low, high = sorted(sign * int(end - form[1]) for end in domain[:2])
         scope[names[0]] = Domain(low, high) if domain.has_numbers else _EMPTY
         return True
 

@@ -96,4 +96,4 @@ def _symbol(declared: Type, cell: Any) -> Symbol:
         return NULL
     if declared.kind in ("enum", "bool"):
         return declared.symbol(cell) if declared.kind == "enum" else (str(cell).lower(),)
-    return declared.as_number(cell) if declared.scale else cell  # type: ignore[no-any-return]
+    return declared.as_number(cell) if declared.scale else cell

@@ -38,7 +38,7 @@ def inventing_facts(monkeypatch):
 
 
 def giving_one_solution(monkeypatch):
-    monkeypatch.setattr(solve._Search, "alternatives", lambda self, best: iter(()))
+    monkeypatch.setattr(solve._Search, "alternatives", lambda self, best: (other for other in ()))
 
 
 def citing_no_rule(monkeypatch):

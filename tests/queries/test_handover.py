@@ -22,7 +22,9 @@ def route(by_clingo):
 
     def calling(child, method, *arguments):
         answer = call(child, method, *arguments)
-        answers.extend(message for message in (answer if method != "check" else ()) if message[0] != "failure")
+        answers.extend(
+            message for message in (answer if method != "check" else ()) if message[0] != "failure"
+        )
         return answer
 
     with (
