@@ -1,12 +1,12 @@
 """Every case in tests/cases that has a claim, through the command line."""
 
 import json
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import pytest
+
+from tests.commands import run_command
 
 CASES = Path(__file__).parent / "cases"
 RULES = Path(__file__).parent.parent / "rules"
@@ -29,11 +29,11 @@ def all_cases():
 def run_check(case, folder):
     (folder / "policy.lp").write_text(case["policy"], "utf-8")
     (folder / "facts.json").write_text(case["facts"], "utf-8")
-    command = [sys.executable, "-m", "asp_policy", "check", "policy.lp", "--facts", "facts.json", "--json"]
+    command = ["check", "policy.lp", "--facts", "facts.json", "--json"]
     command += ["--claim", case["claim"]]
     if "given" in case:
         command += ["--given", case["given"]]
-    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
+    return run_command(*command, cwd=folder)
 
 
 def cases_with(key):

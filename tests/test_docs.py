@@ -21,14 +21,13 @@ import re
 import runpy
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from asp_policy import Policy
 from bench.grounding import __main__ as study
+from tests.commands import run_command
 
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
@@ -54,9 +53,7 @@ def run_console(block):
             continue
         program, *args = shlex.split(command)
         assert program in ("asppolicy", "scripts/asppolicy"), f"cannot run `{command}`"
-        process = subprocess.run(
-            [sys.executable, "-m", "asp_policy", *args], input="", capture_output=True, encoding="utf-8"
-        )
+        process = run_command(*args)
         status, actual = process.returncode, process.stderr + process.stdout
         sides = ["".join(text.split()) if "--json" in args else text for text in (expected, actual)]
         assert matches(*sides), f"`{command}` printed:\n{actual}\nThe page has:\n{expected}"

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from asp_policy import Policy
+from tests.commands import run_command
 
 RULES = Path(__file__).parents[2] / "rules"
 TRAVEL = RULES / "travel.lp"
@@ -20,6 +21,9 @@ HEAVY = {"z3", "yaml", "jinja2", "markdown_it", "sqlite3", "asyncio", "pydantic"
 
 
 def run(*args, stdin="", **environment):
+    """In a process of its own, if `environment` has anything for the interpreter."""
+    if not environment:
+        return run_command(*args, stdin=stdin)
     process = subprocess.run(
         [sys.executable, "-m", "asp_policy", *map(str, args)],
         input=stdin,
@@ -101,7 +105,7 @@ def test_it_prints_what_the_library_returns(case):
     "text", ['{"cost_eur": 640.10, "international": false}', "cost_eur: 640.10\ninternational: no\n"]
 )
 def test_facts_from_standard_input(text):
-    process = run(*CHECK, "--facts", "-", "--json", stdin=text)
+    process = run(*CHECK, "--facts", "-", "--json", stdin=text, PYTHONIOENCODING="utf-8")
     assert process.returncode == 0
     assert json.loads(process.stdout)["facts"] == {"cost_eur": "640.10", "international": False}
 

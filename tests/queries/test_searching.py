@@ -1,14 +1,13 @@
 """`solve`, `plan`, `configure` and `suggest`: known answers, flags, exit statuses and text."""
 
 import json
-import subprocess
-import sys
 from itertools import combinations
 from pathlib import Path
 
 import pytest
 
 from asp_policy import Policy, PolicyError
+from tests.commands import run_command
 
 CASES = Path(__file__).parents[1] / "cases"
 RULES = Path(__file__).parents[2] / "rules"
@@ -38,8 +37,7 @@ WALK = """
 
 
 def run(*args, stdin=""):
-    command = [sys.executable, "-m", "asp_policy", *map(str, args)]
-    process = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8")
+    process = run_command(*args, stdin=stdin)
     assert "Traceback" not in process.stderr and "internal failure" not in process.stderr
     return process
 

@@ -3,12 +3,11 @@
 import codecs
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 
 from asp_policy import Policy, PolicyError, upgrade
+from tests.commands import run_command
 
 HEAD = '%@ input cost: decimal(2) 0.. "Combien, déjà?"\n%@ output large: bool\n'
 OLD = HEAD + "large :- cost(C), C > 1000 * 100.  % à voir\n"
@@ -36,8 +35,7 @@ def has_limit(path, limit):
 
 
 def run(*arguments):
-    command = [sys.executable, "-m", "asp_policy", "upgrade", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    return run_command("upgrade", *arguments)
 
 
 def test_the_command_upgrades_once(tmp_path):
