@@ -13,8 +13,8 @@ from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.minimal_sets import cited_facts, cited_rules
 from asp_policy._reason.problem import Question
 from asp_policy._reason.search import Unproved, run_all, search
-from asp_policy._reason.verdicts import verdict_of
-from asp_policy._reason.witnesses import as_cell, write_output
+from asp_policy._reason.verdicts import prepare_joins, verdict_of
+from asp_policy._reason.witnesses import write_output
 from asp_policy._reason.worlds import Condition, World, Worlds, some_world
 
 __all__ = [
@@ -28,9 +28,9 @@ __all__ = [
     "Unproved",
     "World",
     "Worlds",
-    "as_cell",
     "cited_facts",
     "cited_rules",
+    "prepare_joins",
     "run_all",
     "search",
     "some_world",

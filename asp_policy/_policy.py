@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
-from asp_policy._engine import Engine, Entries, Inquiry, Undecidable, verdict_of
+from asp_policy._data import Data
+from asp_policy._engine import Engine, Entries, Inquiry, Undecidable, prepare_joins, verdict_of
 from asp_policy._model.load_options import load_options
 from asp_policy._model.loading import load_model, parse_model
 from asp_policy._model.model import Model, identity
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
     from asp_policy._analysis.findings import LintResult
+    from asp_policy._model.tables import Table
     from asp_policy._queries.profile import ProfileResult
     from asp_policy._queries.search_results import (
         ConfigureResult,
@@ -44,7 +46,8 @@ class Policy:
     An input that is left out or None is unknown. A `timeout` is in seconds.
     """
 
-    _engine: Engine
+    _engine: Engine  # a change of the data replaces it, so a query reads it once
+    _data_tables: Data
     _entries: Entries
     _entry_for: dict[str, dict[str | None, Callable[[object], Verdict | None]]]
 
@@ -112,6 +115,14 @@ class Policy:
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
         return self._engine.model.warnings
+
+    @property
+    def data(self) -> Data:
+        """The rows of its data tables."""
+        return self._data_tables
+
+    def _switch_to(self, filled: Mapping[str, Table]) -> None:
+        self._engine = self._engine.with_data(filled)
 
     def __repr__(self) -> str:
         return f"<Policy {self.name}>"
@@ -193,7 +204,10 @@ class Policy:
         flags = [name for name, output in engine.model.outputs.items() if output.type.kind == "bool"]
         try:
             with engine.budget(timeout) as budget:
-                self._entries.prepare(claims or [None, *flags], given, rows, budget)
+                if engine.has_data:
+                    prepare_joins(engine, [engine.claim(claim, given) for claim in claims or flags])
+                else:
+                    self._entries.prepare(claims or [None, *flags], given, rows, budget)
         except (LimitError, MemoryError):
             return False
         return True
@@ -211,6 +225,22 @@ class Policy:
     # Finding a case
 
     @guarded
+    def select(
+        self,
+        claim: str,
+        facts: object = None,
+        *,
+        vary: str,
+        given: str | None = None,
+        timeout: float | None = None,
+    ) -> list[Any]:
+        """Every value of the input `vary` for which the claim is valid, sorted; or it raises."""
+        from asp_policy._queries.select import selected
+
+        with self._engine.budget(timeout) as budget:
+            return selected(self._engine, claim, facts, vary, given, budget)
+
+    @guarded
     def solve(
         self,
         facts: object = None,
@@ -226,14 +256,15 @@ class Policy:
         from asp_policy._queries.search_results import SolveResult
         from asp_policy._queries.solve import solve
 
-        blank = SolveResult(status="undecided", policy=identity(self._engine.model), goal=goal, given=given)
-        with self._engine.budget(timeout) as budget:
+        engine = self._engine
+        blank = SolveResult(status="undecided", policy=identity(engine.model), goal=goal, given=given)
+        with engine.budget(timeout) as budget:
             return with_facts(
-                self._engine,
+                engine,
                 facts,
                 budget,
                 blank,
-                lambda known: solve(self._engine, known, goal, given, vary, limit, budget, progress),
+                lambda known: solve(engine, known, goal, given, vary, limit, budget, progress),
             )
 
     @guarded
@@ -251,14 +282,15 @@ class Policy:
         from asp_policy._queries.plan import plan
         from asp_policy._queries.search_results import PlanResult
 
-        blank = PlanResult(status="undecided", policy=identity(self._engine.model), goal=goal, given=given)
-        with self._engine.budget(timeout) as budget:
+        engine = self._engine
+        blank = PlanResult(status="undecided", policy=identity(engine.model), goal=goal, given=given)
+        with engine.budget(timeout) as budget:
             return with_facts(
-                self._engine,
+                engine,
                 facts,
                 budget,
                 blank,
-                lambda known: plan(self._engine, known, goal, given, horizon, actions, budget),
+                lambda known: plan(engine, known, goal, given, horizon, actions, budget),
             )
 
     @guarded
@@ -274,16 +306,15 @@ class Policy:
         from asp_policy._queries.configure import configure
         from asp_policy._queries.search_results import ConfigureResult
 
-        blank = ConfigureResult(
-            status="undecided", policy=identity(self._engine.model), goal=goal, given=given
-        )
-        with self._engine.budget(timeout) as budget:
+        engine = self._engine
+        blank = ConfigureResult(status="undecided", policy=identity(engine.model), goal=goal, given=given)
+        with engine.budget(timeout) as budget:
             return with_facts(
-                self._engine,
+                engine,
                 facts,
                 budget,
                 blank,
-                lambda known: configure(self._engine, known, goal, given, budget),
+                lambda known: configure(engine, known, goal, given, budget),
             )
 
     @guarded
@@ -301,17 +332,16 @@ class Policy:
         from asp_policy._queries.search_results import SuggestResult
         from asp_policy._queries.suggest import suggest
 
-        self._engine.claim(claim, given)
-        blank = SuggestResult(
-            status="undecided", policy=identity(self._engine.model), goal=claim, given=given
-        )
-        with self._engine.budget(timeout) as budget:
+        engine = self._engine
+        engine.claim(claim, given)
+        blank = SuggestResult(status="undecided", policy=identity(engine.model), goal=claim, given=given)
+        with engine.budget(timeout) as budget:
             return with_facts(
-                self._engine,
+                engine,
                 facts,
                 budget,
                 blank,
-                lambda known: suggest(self._engine, known, claim, given, vary, limit, budget),
+                lambda known: suggest(engine, known, claim, given, vary, limit, budget),
             )
 
     # Analysing a policy
@@ -373,6 +403,7 @@ def policy_of(
 ) -> Policy:
     policy = object.__new__(cls)
     policy._engine = Engine(model, budget, bool(compiled))
+    policy._data_tables = Data(policy._engine.model, policy._switch_to)
     policy._entries = Entries(policy._engine, settled_result)
     policy._entry_for = policy._entries.by_claim
     return policy

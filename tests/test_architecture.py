@@ -12,9 +12,9 @@ from asp_policy import Policy
 from asp_policy._engine import Engine
 
 ROOT = Path(asp_policy.__file__).parent
-ENGINE = {"_circuit", "_backends", "_ground", "_reason", "_queries", "_engine"}
+ENGINE = {"_circuit", "_backends", "_demand", "_ground", "_reason", "_queries", "_engine"}
 BELOW_ENGINE = {"_base", "_syntax", "_model"}
-FOR_FEATURES = {"budget", "reader", "question", "claim", "remembered", "with_outputs", "needed"}
+FOR_FEATURES = {"budget", "reader", "question", "claim", "remembered", "with_outputs", "with_data", "needed"}
 
 # Attributes are matched by name alone, so a feature's own objects may not have these names either.
 CIRCUIT_METHODS = {f"{name}()" for name in vars(Engine).keys() - FOR_FEATURES if not name.startswith("_")}

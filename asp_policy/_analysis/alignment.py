@@ -149,7 +149,7 @@ def with_old_filters(old: Model, new: Model, budget: Budget) -> Model:
     undone: dict[Statement, Statement] = {}
     with suppress(LimitError), Budget(budget.remaining() / 3, budget.memory_mb) as share:
         old_types, new_types = (
-            Types(m.inputs, m.outputs, m.statements, share, share_units=False) for m in (old, new)
+            Types(m.supplied, m.outputs, m.statements, share, share_units=False) for m in (old, new)
         )
         removed: dict[object, list[_Split]] = defaultdict(list)
         for statement in _edited(old, new, share):

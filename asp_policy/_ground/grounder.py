@@ -10,7 +10,7 @@ atoms through negation, totals or conditions take part in it only tentatively, a
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from asp_policy._circuit.circuit import SMALL_RANGE, Undecidable
 from asp_policy._circuit.loops import Draft, Rules
@@ -32,7 +32,8 @@ from asp_policy._ground.join import Env, Fault, Joiner
 from asp_policy._ground.relations import OpenSet, Relation, Row, is_symbolic
 from asp_policy._ground.terms import Terms, input_rows, open_set_rows, symbolic_nodes
 from asp_policy._model.clauses import Clause, atoms_in
-from asp_policy._model.model import Cell, Facts, presence
+from asp_policy._model.data_rows import row_order
+from asp_policy._model.model import Cell, Facts, presence, require_filled
 from asp_policy._model.program import (
     COST,
     COST_FAULT,
@@ -42,8 +43,10 @@ from asp_policy._model.program import (
     computed_variables,
     is_monotone,
 )
-from asp_policy._model.slots import Slot
+from asp_policy._model.slots import DATA_ROW, Slot
 from asp_policy._syntax.tree import Atom, Compound, Signature, Statement, Variable
+
+MOST_SWITCHED = 3000  # atoms and instances in a slice, up to which its rows can be set aside
 
 _MOST_TRACED = 50_000
 _NO_STEPS = JoinPlan((), frozenset())
@@ -76,6 +79,7 @@ class Grounder:
         self._program = program
         self._result = grounding
         self._circuit = grounding.circuit
+        self._slice = grounding.slice
         self._case = case
         self._merger = Merger(grounding.circuit)
         self._aside = None if aside is None else Aside(self._terms, aside, all_aside)
@@ -86,6 +90,7 @@ class Grounder:
         self, fixed: Facts, values: Mapping[Slot, Cell], only: Set[Signature] | None, costs: bool
     ) -> None:
         result, relations = self._result, self.joiner.relations
+        require_filled(self._program.model, only)
         self.add_inputs(fixed, values)
         for component in self._program.components:
             if only is None or component.predicates <= only:
@@ -116,6 +121,30 @@ class Grounder:
             if is_open:
                 result.named[name] = frozenset(declared.named)
             self.input_atoms += len(rows)
+        self._add_data()
+
+    def _add_data(self) -> None:
+        """Where rules can be set aside by a variable, so can the rows of a slice."""
+        model, circuit = self._program.model, self._circuit
+        given = (
+            self._slice.atoms
+            if self._slice
+            else {
+                model.data[name].predicates[0]: sorted(table, key=row_order)
+                for name, table in model.filled.items()
+            }
+        )
+        has_switches = (
+            self._slice and self._slice.size <= MOST_SWITCHED and self._aside and not self._aside.for_good
+        )
+        for (name, arity), atoms in given.items():
+            circuit.grow(2 * len(atoms))
+            is_switched = has_switches and name in model.data
+            rows = (Row(a, circuit.flag(Slot(DATA_ROW, (name, a))) if is_switched else TRUE) for a in atoms)
+            self.joiner.relations[name, arity] = Relation(rows)
+            self.input_atoms += len(atoms)
+        if self._slice and self._aside:
+            self._result.rigid |= self._slice.rigid
 
     def add_results(self) -> None:
         """The atoms of the outputs, and the breaks that only they show."""
@@ -143,6 +172,10 @@ class Grounder:
         return [item for item in found if item.literal != FALSE]
 
     def _component(self, component: Component) -> None:
+        if self._slice and not component.predicates.isdisjoint(self._slice.atoms):
+            # Its atoms are given. The slice lists only such instances of its rules as may be faults.
+            is_data = not component.predicates.isdisjoint(self._program.long_backgrounds)
+            component = Component(frozenset(), () if is_data else component.clauses, False)
         named = [clause for clause in component.clauses if clause.statement.rule is not None]
         shadows = [shadow for clause in named for shadow in shadows_of(clause)] if self._aside else []
         self._shadows = {shadow: {} for shadow in shadows}
@@ -195,11 +228,19 @@ class Grounder:
 
     def ground(self, heads: Heads, clause: Clause, news: tuple[Atom, Relation] | None = None) -> None:
         """Adds the clause's instances, or only those in which one atom of its body is among the news."""
+        first = news[0] if news else None
+        if self._slice is None or clause not in self._slice.instances:
+            self._ground(heads, clause, self.plan(clause, first), {}, news)
+            return
+        for env in _among(self._slice.instances[clause], news):
+            self._ground(heads, clause, self._program.plan(clause, first, frozenset(env)), dict(env), news)
+
+    def _ground(
+        self, heads: Heads, clause: Clause, plan: JoinPlan, env: Env, news: tuple[Atom, Relation] | None
+    ) -> None:
         joiner, rule = self.joiner, clause.statement.rule
         self._circuit.origin = rule
-        plan = self.plan(clause, news[0] if news else None)
         faults: list[Fault] = []
-        env: Env = {}
         joiner.forgiving = clause in self._shadows
         instances = joiner.join(plan, env, faults, news[1] if news else None)
         if clause in self._shadows:
@@ -242,6 +283,18 @@ class Grounder:
         if self._traced < _MOST_TRACED and (body != TRUE or counts[statement] < 5):
             self._traced += 1
             heads.instances.append(instance._replace(env=dict(instance.env), guards=list(instance.guards)))
+
+
+def _among(instances: Sequence[Env], news: tuple[Atom, Relation] | None) -> Iterable[Env]:
+    """A quick sieve for those that may read the news."""
+    if news is None:
+        return instances
+    atom, rows = news[0], news[1].rows
+    for at, arg in enumerate(atom.args):
+        values = {row.args[at] for row in rows}
+        if isinstance(arg, Variable) and not any(map(is_symbolic, values)):
+            instances = [env for env in instances if arg.name not in env or env[arg.name] in values]
+    return instances
 
 
 def ground_recursion(grounder: Grounder, heads: Heads, component: Component, shadows: list[Clause]) -> None:

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from asp_policy._backends.solver import Solver
 from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, Undecidable
@@ -25,6 +25,9 @@ from asp_policy._model.model import NULL, NUMERIC, Declaration, Type
 from asp_policy._model.program import JoinPlan
 from asp_policy._model.values import describe_type
 from asp_policy._syntax.tree import Signature, Statement
+
+if TYPE_CHECKING:
+    from asp_policy._demand.slicing import Slice
 
 FORBIDS = "forbids it"
 _FEW_ROWS = 24
@@ -146,6 +149,7 @@ class Grounding:
 
     circuit: Circuit
     strings: dict[str, int] = field(default_factory=dict)
+    slice: Slice | None = None  # the part of the data that it is for; None is the whole
     rows: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))  # of inputs and outputs
     excluded: list[Break] = field(default_factory=list)  # cases that a `domain` constraint rules out
     violations: list[Break] = field(default_factory=list)

@@ -135,7 +135,7 @@ class Aside:
     """`counts` is how many atoms each statement derives while every rule is in force."""
 
     def __init__(self, terms: Terms, counts: Mapping[Statement, int], for_good: bool) -> None:
-        self._for_good = for_good
+        self.for_good = for_good
         self.rigid: set[int] = set()  # rules that compute in a recursion, where a number cannot be freed
         self._terms = terms
         self._counts = counts
@@ -144,7 +144,7 @@ class Aside:
         self._computed: dict[Clause, set[str]] = {}
 
     def in_force(self, rule: int) -> int:
-        return FALSE if self._for_good else self._terms.circuit.flag(Slot(IN_FORCE, rule))
+        return FALSE if self.for_good else self._terms.circuit.flag(Slot(IN_FORCE, rule))
 
     def instance(
         self, shadow: Clause, plan: JoinPlan, env: Env, recursive: bool

@@ -7,14 +7,14 @@ from fractions import Fraction
 from math import prod
 from typing import Any
 
-from asp_policy._base.limits import INFINITY, MAX_NESTING, MAX_TERM_SIZE, Exact, limit_reached, within_limit
+from asp_policy._base.limits import INFINITY, Exact, within_limit
 from asp_policy._circuit.circuit import SMALL_RANGE, Circuit, NeedsValues, Undecidable
 from asp_policy._circuit.nodes import FALSE, NUMBERS, TRUE, Linear, Number, nodes_of
 from asp_policy._ground.relations import Pick, Relation, Row, Text, Value, is_symbolic
 from asp_policy._model.builtins import BUILTINS, Builtin, builtin_for, compute
 from asp_policy._model.calendar import zone_number
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
-from asp_policy._model.model import NONE, NULL, Cell, Declaration, Facts, Model, Type
+from asp_policy._model.model import NULL, Cell, Declaration, Facts, Model, Type
 from asp_policy._model.slots import (
     LENGTH,
     SOME_ROW,
@@ -24,7 +24,8 @@ from asp_policy._model.slots import (
     stands_for_none,
     value_range,
 )
-from asp_policy._model.symbols import COMPARE, functor_key, order_key
+from asp_policy._model.symbols import COMPARE, check_size, functor_key, order_key
+from asp_policy._model.values import as_symbol
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Compound, Constant, Operation, Term, Variable
 
 _MOST_CASES = 5000
@@ -73,7 +74,7 @@ class Terms:
             return self.apply(builtin, args if len(args) == len(builtin.parameters) else [*args, self._zone])
         value = (term.name, *args)
         if any(type(arg) is tuple and len(arg) > 1 for arg in args):
-            _check_size(value)
+            check_size(value)
         return value
 
     def apply(self, builtin: Builtin, args: list[Value]) -> Value:
@@ -275,36 +276,12 @@ def symbolic_nodes(values: Iterable[Value]) -> list[int]:
     return nodes
 
 
-def _check_size(value: tuple[Value, ...]) -> None:
-    size, level = 0, [value]
-    for _ in range(MAX_NESTING + 1):
-        size += sum(map(len, level))
-        if size > MAX_TERM_SIZE:
-            raise limit_reached(f"a rule built a term of more than {MAX_TERM_SIZE:,} symbols")
-        level = [part for term in level for part in term if type(part) is tuple]
-        if not level:
-            return
-    raise limit_reached(f"a rule built a term nested more than {MAX_NESTING} deep")
-
-
 def input_rows(terms: Terms, name: str, declared: Type, fixed: Facts, case: Mapping[Slot, Cell]) -> list[Row]:
     """The atoms of one input. What `fixed` or `case` holds is a constant in them, and the rest variables."""
 
     def cell(slot: Slot, kind: Type, known: Any) -> Value:
         known = case.get(slot, known) if case else known
-        if known is None:
-            return variable(terms, slot, kind)
-        if known is NONE:
-            return NULL
-        if kind.scale:
-            return kind.as_number(known)
-        return (
-            kind.symbol(str(known))
-            if kind.kind == "enum"
-            else _TRUTHS[bool(known)]
-            if kind.kind == "bool"
-            else known
-        )
+        return variable(terms, slot, kind) if known is None else as_symbol(kind, known)
 
     if declared.kind == "table":
         rows = fixed.get(name)

@@ -150,8 +150,10 @@ class _Names:
         program = self._program
         for atom, _ in head_atoms(entry.statement.head):
             if self._fits_declaration(entry, atom) and atom.name in program.inputs:
-                message = f"`{atom.name}` is an input, so it cannot be in a rule's head"
-                advice = "an input comes only from the facts; derive a predicate of another name from it"
+                is_data = program.inputs[atom.name].is_data
+                what, source = ("a data table", "its rows") if is_data else ("an input", "the facts")
+                message = f"`{atom.name}` is {what}, so it cannot be in a rule's head"
+                advice = f"{what} comes only from {source}; derive a predicate of another name from it"
                 self._problems.error("input-in-head", message, entry.span(atom), advice)
         for atom, _ in read_atoms(entry.statement):
             signature = atom.signature
@@ -182,12 +184,12 @@ class _Names:
             return True
         is_input = name in self._program.inputs
         arity = declaration.predicates[0][1]
+        role = "data table" if declaration.is_data else "input" if is_input else "output"
         if is_input and name != atom.name:
-            message = f"the input `{name}` cannot be negated with `-`"
+            message = f"the {role} `{name}` cannot be negated with `-`"
             advice = f"write `not {_usage(declaration, is_input)}`"
             self._problems.error("negated-input", message, entry.span(atom), advice)
         elif len(atom.args) != arity:
-            role = "input" if is_input else "output"
             message = f"the {role} `{name}` takes {arguments(arity)}, not {len(atom.args)}"
             advice = f"write `{_usage(declaration, is_input)}`"
             if declaration.type.kind == "bool":
@@ -239,5 +241,5 @@ def _usage(declaration: Declaration, is_input: bool) -> str:
     if type_.kind == "bool":
         return declaration.name
     columns = [column.strip("_").capitalize() for column, _ in type_.columns]
-    variables = ["Row"] * is_input + columns if columns else ["X"]
+    variables = ["Row"] * (is_input and not declaration.is_data) + columns if columns else ["X"]
     return f"{declaration.name}({', '.join(variables)})"

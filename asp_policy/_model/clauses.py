@@ -146,7 +146,7 @@ def schedule(body: Body, bound: Iterable[str] = (), first: Atom | None = None, s
     """Tests come as early as they can. `scope` is the whole body, where `body` is only a part of it."""
     known = set(bound)
     shared = known.union(*(variables(own_terms(goal)) for goal in body + scope))
-    waiting = [(goal, _uses(goal, shared)) for goal in body if goal is not first]
+    waiting = [(goal, used_variables(goal, shared)) for goal in body if goal is not first]
     steps = []
     if first is not None:
         steps.append(Step(first, frozenset(variables(first.args)) - known))
@@ -162,7 +162,7 @@ def schedule(body: Body, bound: Iterable[str] = (), first: Atom | None = None, s
         known |= uses
 
 
-def _uses(goal: Goal, shared: Set[str]) -> set[str]:
+def used_variables(goal: Goal, shared: Set[str]) -> set[str]:
     uses = set(variables(own_terms(goal)))
     if isinstance(goal, Forall | Total):
         uses.update(name for name in inner_variables(goal) if name in shared)
@@ -180,18 +180,20 @@ def _best_binder(waiting: list[tuple[Goal, set[str]]], known: set[str], shared: 
             rank = 6 if wanted else 1  # what only the head needs is computed last
             # Solving `V = M + 1` for M would hide the fault where an aggregate makes M no number.
             totals = (other for other, _ in waiting if isinstance(other, Total))
-            if isinstance(sides[0], Operation) and any((uses - known) & _uses(t, set()) for t in totals):
+            if isinstance(sides[0], Operation) and any(
+                (uses - known) & used_variables(t, set()) for t in totals
+            ):
                 rank = 1
         elif isinstance(goal, Between) and known.issuperset(variables((goal.low, goal.high))):
             rank = 2
-        elif isinstance(goal, Total) and _assigns(goal, known, shared):
+        elif isinstance(goal, Total) and assigns(goal, known, shared):
             rank = 3
         if rank > best_rank:
             best, best_rank = index, rank
     return best
 
 
-def _assigns(total: Total, known: set[str], shared: set[str]) -> bool:
+def assigns(total: Total, known: set[str], shared: set[str]) -> bool:
     assigned = {name for op, term in total.guards if op == "=" for name in variables([term])}
     return (
         not total.negations

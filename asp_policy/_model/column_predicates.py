@@ -30,7 +30,7 @@ def offered_columns(inputs: Iterable[Declaration]) -> dict[Signature, list[Colum
     """Every column predicate of these inputs. Two tables may offer the same one."""
     offered: dict[Signature, list[Column]] = defaultdict(list)
     for table in inputs:
-        if table.type.kind == "table":
+        if table.type.kind == "table" and not table.is_data:
             offered[f"{table.name}_row", 1].append(Column(table.name, None, 0))
             for position, (name, _) in enumerate(table.type.columns, 1):
                 offered[f"{table.name}_{name}", 2].append(Column(table.name, name, position))

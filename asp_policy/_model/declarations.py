@@ -1,4 +1,4 @@
-"""Gives an `input` or `output` annotation its meaning: a type, with exact bounds."""
+"""Gives an `input`, `output` or `data` annotation its meaning: a type, with exact bounds."""
 
 from __future__ import annotations
 
@@ -41,7 +41,8 @@ _OTHER_NAMES |= dict.fromkeys(("float", "real", "double", "rational"), "number")
 _CLAIM_WORDS = frozenset({"not", "and", "or", "implies", "in", "null", "true", "false"})
 _CONSTANT = re.compile(r"_*[a-z][A-Za-z0-9_']*")
 _NUMBER = re.compile(r"([-+]?[0-9]+(?:_[0-9]{3})*)(?:\.([0-9]+))?")
-_YEARS = {"input": (1000, 8999), "output": (1, 9999)}
+_YEARS = {"input": (1000, 8999), "output": (1, 9999), "data": (1, 9999)}
+_ROLES = {"input": "an input", "output": "an output", "data": "a data table"}
 _DAY = 86_400
 
 
@@ -53,11 +54,14 @@ def is_declarable(name: str) -> bool:
 def declare(annotation: Annotation) -> Declaration:
     assert annotation.name is not None and annotation.type is not None
     reader = _TypeReader(annotation)
-    name = reader.constant(annotation.name, f"an {annotation.keyword}")
+    name = reader.constant(annotation.name, _ROLES[annotation.keyword])
     if name in _CLAIM_WORDS:
-        message = f"`{name}` cannot name an {annotation.keyword}: claims use it as a word of their own"
+        message = f"`{name}` cannot name {_ROLES[annotation.keyword]}: claims use it as a word of their own"
         raise reader.error("bad-name", message, annotation.name, "choose another name")
     type_ = reader.type(annotation.type)
+    if annotation.keyword == "data" and type_.kind != "table":
+        advice = "write it like `table(user: string)`, even if it has one column"
+        raise reader.error("bad-type", "data is a table", annotation.type.word, advice)
     arity = 0 if type_.kind == "bool" else 1
     if type_.kind == "table":
         arity = len(type_.columns) + (annotation.keyword == "input")
@@ -69,6 +73,7 @@ def declare(annotation: Annotation) -> Declaration:
     return Declaration(
         name, type_, ((name, arity),), annotation.text, context, source, annotation.span(), path,
         tuple((column, path) for column, path in columns if path),
+        is_data=annotation.keyword == "data", file=annotation.properties.get("file"),
     )  # fmt: skip
 
 
@@ -222,7 +227,7 @@ class _TypeReader:
         least = (date(first, 1, 1) - date(1970, 1, 1)).days * unit
         most = ((date(last, 12, 31) - date(1970, 1, 1)).days + 1) * unit - 1
         if token and any(bound is not None and not least <= bound <= most for bound in (low, high)):
-            message = f"an {self._annotation.keyword}'s {kind} lies in the years {first} to {last}"
+            message = f"{_ROLES[self._annotation.keyword]}'s {kind} lies in the years {first} to {last}"
             raise self.error("bad-range", message, token, "leave the bound out to allow them all")
         return least if low is None else low, most if high is None else high
 

@@ -269,7 +269,7 @@ class FactReader:
                 elif value is not None:
                     known[name] = self._lists[name](value, budget, problems)
             except BadValue as bad:
-                _report(problems, _bad_fact(name, value, self._model.inputs[name].type, bad), budget)
+                _report(problems, bad_fact(name, value, self._model.inputs[name].type, bad), budget)
         if problems:
             raise PolicyError(*problems)
         return known
@@ -282,6 +282,9 @@ def undeclared(name: object, model: Model) -> Diagnostic:
             f"`{name}` is an output, so it cannot be given as a fact",
             advice="the policy works out its outputs; ask about one in a claim",
         )
+    if isinstance(name, str) and name in model.data:
+        advice = f"fill it with `--data {name}=FILE` or `policy.data.replace`"
+        return Diagnostic("unknown-fact", f"`{name}` is a data table, not a fact of one case", advice=advice)
     advice = _offer(name, model.inputs, "inputs") if model.inputs else "this policy declares no inputs"
     return Diagnostic("unknown-fact", f"{_name(name)} is not an input of this policy", advice=advice)
 
@@ -289,7 +292,7 @@ def undeclared(name: object, model: Model) -> Diagnostic:
 def not_a_mapping(facts: object) -> PolicyError:
     return error(
         "bad-facts",
-        f"the facts must map names to values, but they are {_show(facts)}",
+        f"the facts must map names to values, but they are {show_fact(facts)}",
         advice='write them as {"name": value} in JSON, or as lines of `name: value` in YAML',
     )
 
@@ -302,7 +305,7 @@ def _set_reader(name: str, declared: Type) -> _ListReader:
     def read(value: Any, budget: Budget, problems: list[Diagnostic]) -> Value:
         if type(value) is not list:
             if isinstance(value, Set):  # in a fixed order, so that messages are the same in every run
-                value = sorted(value, key=_show)
+                value = sorted(value, key=show_fact)
             elif not isinstance(value, list | tuple):
                 raise BadValue(advice="write a list in square brackets; [] is the empty one")
         members: set[Cell] = set()
@@ -314,7 +317,7 @@ def _set_reader(name: str, declared: Type) -> _ListReader:
             try:
                 members.add(read_member(item))
             except BadValue as bad:
-                _report(problems, _bad_fact(f"{name}[{position}]", item, member_type, bad), budget)
+                _report(problems, bad_fact(f"{name}[{position}]", item, member_type, bad), budget)
         return frozenset(members)
 
     return read
@@ -330,7 +333,7 @@ def _table_reader(name: str, declared: Type, zone: str | None) -> _ListReader:
     def read_row(number: int, row: object, budget: Budget, problems: list[Diagnostic]) -> Row:
         fields = row if type(row) is dict else fields_of(row)
         if fields is None:
-            message = f"`{name}[{number}]` is {_show(row)}, but a row must map column names to values"
+            message = f"`{name}[{number}]` is {show_fact(row)}, but a row must map column names to values"
             _report(
                 problems, Diagnostic("bad-fact", message, advice=_offer(None, columns, "columns")), budget
             )
@@ -346,7 +349,7 @@ def _table_reader(name: str, declared: Type, zone: str | None) -> _ListReader:
                 try:
                     cells[position] = read_cell(value)
                 except BadValue as bad:
-                    _report(problems, _bad_fact(f"{name}[{number}].{column}", value, cell_type, bad), budget)
+                    _report(problems, bad_fact(f"{name}[{number}].{column}", value, cell_type, bad), budget)
         return tuple(cells)
 
     def read(value: Any, budget: Budget, problems: list[Diagnostic]) -> Value:
@@ -368,9 +371,9 @@ def _report(problems: list[Diagnostic], problem: Diagnostic, budget: Budget) -> 
     problems.append(problem)
 
 
-def _bad_fact(name: str, value: object, declared: Type, bad: BadValue) -> Diagnostic:
-    message = f"`{name}` is {_show(value)}, but must be {describe_type(declared)}"
-    return Diagnostic("bad-fact", f"{message}: {bad.cause}" if bad.cause else message, advice=bad.advice)
+def bad_fact(name: str, value: object, declared: Type, bad: BadValue, code: str = "bad-fact") -> Diagnostic:
+    message = f"`{name}` is {show_fact(value)}, but must be {describe_type(declared)}"
+    return Diagnostic(code, f"{message}: {bad.cause}" if bad.cause else message, advice=bad.advice)
 
 
 def _offer(name: object, known: Collection[str], what: str) -> str:
@@ -380,10 +383,10 @@ def _offer(name: object, known: Collection[str], what: str) -> str:
 
 
 def _name(name: object) -> str:
-    return f"`{shorten(name)}`" if isinstance(name, str) else _show(name)
+    return f"`{shorten(name)}`" if isinstance(name, str) else show_fact(name)
 
 
-def _show(value: object) -> str:
+def show_fact(value: object) -> str:
     """A supplied value for a message: short, however large or deep the value is."""
     if isinstance(value, Enum):
         return "none" if value is NONE else f"{type(value).__name__}.{value.name}"
@@ -398,6 +401,8 @@ def _show(value: object) -> str:
     if isinstance(value, Mapping):
         return "a mapping"
     if isinstance(value, list | tuple):
-        items = ["..." if isinstance(item, list | tuple | Mapping) else _show(item) for item in value[:10]]
+        items = [
+            "..." if isinstance(item, list | tuple | Mapping) else show_fact(item) for item in value[:10]
+        ]
         return f"the list [{shorten(', '.join(items + ['...'] * (len(value) > 10)))}]"
     return f"a value of the type `{type(value).__name__}`"

@@ -84,6 +84,8 @@ class Keys:
     def _free_positions(self, atom: Atom, known: frozenset[int]) -> set[int]:
         program, everywhere = self._program, set(range(len(atom.args)))
         if self._supplies.is_input(atom):
+            if atom.name in program.inputs and program.inputs[atom.name].is_data:
+                return everywhere
             kind = "table" if atom.signature in program.columns else program.inputs[atom.name].type.kind
             return everywhere if kind == "set" or (kind == "table" and 0 not in known) else set()
         if atom.name in program.outputs and program.outputs[atom.name].type.kind not in ("set", "table"):
@@ -153,7 +155,9 @@ class Keys:
         given, found = {places[at] for at in known}, set()
         for key, dependent in self._declared_keys.get(name, ()):
             found |= dependent if key <= given else set()
-        is_one_row = 0 in found and name in self._program.inputs
+        is_one_row = (
+            0 in found and (self.is_table(atom) or not atom.args[1:]) and name in self._program.inputs
+        )
         return {at for at, place in enumerate(places) if is_one_row or place in found}
 
     def cells(self, atom: Atom) -> tuple[str, Sequence[int]]:
@@ -253,7 +257,7 @@ class Keys:
 
     def is_table(self, atom: Atom) -> bool:
         declared = self._program.inputs.get(self.cells(atom)[0])
-        return declared is not None and declared.type.kind == "table"
+        return declared is not None and declared.type.kind == "table" and not declared.is_data
 
     def _tokens(self, atom: Atom, compared: set[str] | None) -> set[object]:
         """What an input's atom tests. Two columns are independent, as are two members of a set."""
@@ -268,7 +272,7 @@ class Keys:
             if compared is None or not isinstance(arg, Variable) or arg.name in compared
         ]
         if declared.kind == "table":
-            return {(name, place) for place in tested if place}
+            return {(name, place) for place in tested if place or not self.is_table(atom)}
         return {name} if tested or compared is None or declared.optional else set()
 
     def _condition(self, atom: Atom) -> frozenset[object]:

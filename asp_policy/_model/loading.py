@@ -158,7 +158,8 @@ class _Reader:
             name=str(policy.name or name),
             file=source.file,
             digest=self._options.digest(files.digest()),
-            inputs=program.inputs,
+            inputs={name: item for name, item in program.inputs.items() if not item.is_data},
+            data={name: item for name, item in program.inputs.items() if item.is_data},
             outputs=program.outputs,
             rules=tuple(program.rules),
             statements=statements,
@@ -224,7 +225,7 @@ class _Reader:
             self._set_policy(annotation, included)
         elif name is None:
             return None
-        elif annotation.keyword in ("input", "output"):
+        elif annotation.keyword in ("input", "output", "data"):
             self._declare(annotation, name)
         elif annotation.keyword == "shared":
             self._shared.add((str(name), annotation.arity))
@@ -254,7 +255,7 @@ class _Reader:
 
     def _declare(self, annotation: Annotation, name: str) -> None:
         program, problems = self._program, self._problems
-        table = program.inputs if annotation.keyword == "input" else program.outputs
+        table = program.outputs if annotation.keyword == "output" else program.inputs
         earlier = program.inputs.get(name) or program.outputs.get(name)
         if earlier and earlier.span:
             message = f"`{name}` is {'declared twice' if name in table else 'both an input and an output'}"

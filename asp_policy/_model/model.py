@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import Enum
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias
 
-from asp_policy._base.errors import Diagnostic, Span
+from asp_policy._base.errors import Diagnostic, PolicyError, Span
 from asp_policy._base.limits import MAX_DIGITS, Budget, Exact
 from asp_policy._model.load_options import PLAIN, LoadOptions
+from asp_policy._model.tables import Table, data_version
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Symbol, Term
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ class Type:
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
-    """An input or an output."""
+    """An input, an output or a data table."""
 
     name: str
     type: Type
@@ -109,6 +110,8 @@ class Declaration:
     path: KeyPath = ()  # of an input with `from`
     column_paths: tuple[tuple[str, KeyPath], ...] = ()  # of its columns with `from`, each within a row
     named: tuple[str | int, ...] = ()  # of an open set: the members that rules test for, once it is a program
+    is_data: bool = False
+    file: str | None = None  # that fills a data table, relative to the file that declares it
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +176,13 @@ class Model:
     srg: Graph | None = None  # the policy as it is written, if that is in srg-lang
     helpers: Mapping[Signature, Helper] = field(default_factory=dict)  # those that have a sentence
     columns: Mapping[Signature, Column] = field(default_factory=dict)  # the column predicates that are read
+    data: Mapping[str, Declaration] = field(default_factory=dict)  # the data tables
+    filled: Mapping[str, Table] = field(default_factory=dict)  # one state of those that have been filled
+
+    @property
+    def supplied(self) -> Mapping[str, Declaration]:
+        """What comes from outside the policy: the inputs and the data tables."""
+        return {**self.inputs, **self.data}
 
     @property
     def written_statements(self) -> tuple[Statement, ...]:
@@ -248,5 +258,23 @@ def describe_rule(model: Model, rule: int | None) -> str:
     return "the policy" if rule is None else f"rule `{model.rules[rule].name}`"
 
 
+def require_filled(model: Model, needed: Container[Signature] | None) -> None:
+    """To read a table that was never filled as empty would, say, block nobody. None is every predicate."""
+    unfilled = [
+        Diagnostic(
+            "no-data",
+            f"the data table `{name}` was never filled",
+            declared.span,
+            f'fill it with `--data {name}=FILE` or `policy.data.replace("{name}", rows)`',
+        )
+        for name, declared in model.data.items()
+        if name not in model.filled and (needed is None or declared.predicates[0] in needed)
+    ]
+    if unfilled:
+        raise PolicyError(*unfilled)
+
+
 def identity(model: Model) -> dict[str, str | None]:
+    if model.data:
+        return {"name": model.name, "digest": model.digest, "data_version": data_version(model.filled)}
     return {"name": model.name, "digest": model.digest}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Set
+from collections.abc import Container, Iterable, Mapping, Set
+from copy import copy
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from math import inf
@@ -29,9 +30,10 @@ from asp_policy._model.clauses import (
     schedule,
     variables,
 )
-from asp_policy._model.model import NUMERIC, Declaration, Model
+from asp_policy._model.model import NUMERIC, Declaration, Model, presence
 from asp_policy._model.normalisation import clauses_of
 from asp_policy._model.open_sets import with_named_members
+from asp_policy._model.tables import Table
 from asp_policy._model.types import Scope, Types
 from asp_policy._syntax.tree import (
     Aggregate,
@@ -53,6 +55,8 @@ from asp_policy._syntax.tree import (
 
 COST = "#cost"  # its arguments are the priority, the tuple that tells costs apart, and the weight
 COST_FAULT = "#cost fault"  # a cost is undefined; its arguments are the rule and what it does
+
+_MANY_FACTS = 2000
 
 
 class JoinStep:
@@ -137,7 +141,7 @@ class Program:
         self.ranged = ranged  # the open sets whose members the rules range over
         self.tables = tuple(name for name, declared in model.inputs.items() if declared.type.kind == "table")
         self.reads: dict[Signature, list[Signature]] = {}
-        self._plans: dict[tuple[Clause, int], JoinPlan] = {}
+        self._plans: dict[tuple[Clause, int, frozenset[str]], JoinPlan] = {}
         defining: dict[Signature | None, list[Clause]] = defaultdict(list)
         costs = []
         for statement in model.statements:
@@ -165,11 +169,30 @@ class Program:
         self.components.append(Component(frozenset(), tuple(defining[None]), False))
         self.opposed = [(name, arity) for name, arity in self.reads if ("-" + name, arity) in self.reads]
 
-    def plan(self, clause: Clause, first: Atom | None = None) -> JoinPlan:
-        key = clause, id(first)
+    def plan(
+        self, clause: Clause, first: Atom | None = None, known: frozenset[str] = frozenset()
+    ) -> JoinPlan:
+        key = clause, id(first), known
         if key not in self._plans:
-            self._plans[key] = JoinPlan(clause.body, frozenset(), first)
+            self._plans[key] = JoinPlan(clause.body, known, first)
         return self._plans[key]
+
+    def with_data(self, filled: Mapping[str, Table]) -> Program:
+        program = copy(self)
+        program.model = replace(self.model, filled=filled)
+        return program
+
+    @lazy
+    def long_backgrounds(self) -> dict[Signature, Component]:
+        """The predicates that are a long list of plain facts, and so are read as data tables are."""
+        return {
+            predicate: part
+            for part in self.components
+            if len(part.clauses) > _MANY_FACTS and self.model.annotated
+            if all(c.head and not (c.body or c.choice) and c.statement.rule is None for c in part.clauses)
+            if all(type(arg) is Constant for c in part.clauses for arg in c.heads[0].args)
+            for predicate in part.predicates
+        }
 
     def clauses(self) -> Iterable[Clause]:
         return (clause for component in self.components for clause in component.clauses)
@@ -177,7 +200,7 @@ class Program:
     @lazy
     def types(self) -> Types:
         model = self.model
-        return Types(model.inputs, model.outputs, model.statements, Budget(inf))
+        return Types(model.supplied, model.outputs, model.statements, Budget(inf))
 
     @lazy
     def formulas(self) -> set[Signature]:
@@ -224,8 +247,9 @@ class Program:
     def binding_times(self, known: Container[str]) -> dict[Signature, BindingTime]:
         """Of every input and derived predicate, if these inputs are known in full."""
         times = {
-            declared.predicates[0]: BindingTime.CASE if name in known else BindingTime.SYMBOLIC
+            predicate: BindingTime.CASE if name in known else BindingTime.SYMBOLIC
             for name, declared in self.model.inputs.items()
+            for predicate in (declared.predicates[0], presence(name).signature)
         }
         choices = self.choice_points
         for component in self.components:
@@ -253,8 +277,27 @@ class Program:
         return frozenset(reachable(self.reads, roots))
 
     @lazy
+    def suspects(self) -> set[Signature]:
+        """The predicates whose own atoms may leave a completion with no answer set, or with a faulty one."""
+        found = {(sign + name, arity) for name, arity in self.opposed for sign in ("", "-")}
+        for output in self.model.outputs.values():
+            if _may_be_wrong(output, self.types):
+                found.update(output.predicates)
+        return found.union(*(c.predicates for c in self.components if c.cyclic and _may_defeat_itself(c)))
+
+    def may_fault(self, clause: Clause) -> bool:
+        return _may_fault(clause, self)
+
+    @lazy
     def _may_break(self) -> set[Signature]:
-        return _breaking_predicates(self)
+        found = set(self.suspects)
+        for component in self.components:
+            for clause in component.clauses:
+                if not clause.heads:
+                    found.update(atom.signature for atom in atoms_in(clause.body))
+                elif self.may_fault(clause):
+                    found |= component.predicates
+        return found
 
     def _tidied(self, clause: Clause) -> Clause:
         """Unused variables in a table's cells become wildcards, so that its enums are not multiplied out."""
@@ -345,23 +388,6 @@ def _fires_once(statement: Statement, single: Set[Signature]) -> bool:
             found = [term for op, term in literal.guards if op == "=" and is_settled]
         settled.update(term.name for term in found if isinstance(term, Variable))
     return wanted <= settled
-
-
-def _breaking_predicates(program: Program) -> set[Signature]:
-    """Those that may leave a completion with no answer set, or with a faulty one."""
-    found = {(sign + name, arity) for name, arity in program.opposed for sign in ("", "-")}
-    for output in program.model.outputs.values():
-        if _may_be_wrong(output, program.types):
-            found.update(output.predicates)
-    for component in program.components:
-        for clause in component.clauses:
-            if not clause.heads:
-                found.update(atom.signature for atom in atoms_in(clause.body))
-            elif _may_fault(clause, program):
-                found |= component.predicates
-        if component.cyclic and _may_defeat_itself(component):
-            found |= component.predicates
-    return found
 
 
 def _may_fault(clause: Clause, program: Program) -> bool:

@@ -16,6 +16,7 @@ from asp_policy._model.model import NONE, Cell, Facts, Model, Type
 # Names of the variables that stand for no input.
 SOME_ROW = "#row"  # something about the rows of an omitted table
 LENGTH = "#length"  # a table's number of rows, where one grounding serves several
+DATA_ROW = "#data"  # a row of a data table is not set aside
 IN_FORCE = "#rule"  # a rule is not set aside
 FREED = "#freed"  # an atom or a number that a rule leaves free once it is set aside
 

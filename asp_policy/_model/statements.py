@@ -232,7 +232,7 @@ class Entry(NamedTuple):
 
 @dataclass(slots=True)
 class Unchecked:
-    inputs: dict[str, Declaration] = field(default_factory=dict)
+    inputs: dict[str, Declaration] = field(default_factory=dict)  # with the data tables
     outputs: dict[str, Declaration] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from asp_policy._base.limits import MAX_NESTING, MAX_TERM_SIZE, limit_reached
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Symbol
 
 COMPARE: dict[str, Callable[[Any, Any], bool]] = {
@@ -35,3 +36,15 @@ def functor_key(symbol: tuple[Any, ...]) -> tuple[Any, ...]:
 
 def flip_sign(name: str) -> str:
     return name[1:] if name.startswith("-") else "-" + name
+
+
+def check_size(value: tuple[Any, ...]) -> None:
+    size, level = 0, [value]
+    for _ in range(MAX_NESTING + 1):
+        size += sum(map(len, level))
+        if size > MAX_TERM_SIZE:
+            raise limit_reached(f"a rule built a term of more than {MAX_TERM_SIZE:,} symbols")
+        level = [part for term in level for part in term if type(part) is tuple]
+        if not level:
+            return
+    raise limit_reached(f"a rule built a term nested more than {MAX_NESTING} deep")

@@ -415,7 +415,7 @@ def _declared_types(declaration: Declaration, is_input: bool) -> tuple[ValueType
     declared = declaration.type
     places: list[tuple[str | None, Type]] = [] if declared.kind == "bool" else [(None, declared)]
     if declared.kind == "table":
-        places = [*[("", Type("int", 1))] * is_input, *declared.columns]
+        places = [*[("", Type("int", 1))] * (is_input and not declaration.is_data), *declared.columns]
     return tuple(
         ValueType(
             _declared_kinds(inner.member_type),

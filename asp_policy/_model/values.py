@@ -12,6 +12,8 @@ from typing import Any
 from asp_policy._model.model import (
     INSTANT_PLACES,
     NONE,
+    NULL,
+    NUMERIC,
     Cell,
     Declaration,
     Facts,
@@ -22,6 +24,7 @@ from asp_policy._model.model import (
 )
 from asp_policy._model.paths import Paths
 from asp_policy._syntax.spelling import show_exactly
+from asp_policy._syntax.tree import Symbol
 
 EPOCH = datetime(1970, 1, 1)
 _MOST_MEMBERS_SHOWN = 20
@@ -37,6 +40,42 @@ class BadValue(Exception):
     def __init__(self, cause: str | None = None, advice: str | None = None) -> None:
         self.cause = cause
         self.advice = advice
+
+
+def as_cell(declared: Type, symbol: Symbol) -> Cell:
+    if declared.optional and symbol == NULL:
+        return NONE
+    if isinstance(symbol, tuple):
+        return symbol == ("true",) if declared.kind == "bool" else str(symbol[0])
+    return symbol if isinstance(symbol, str) else declared.as_cell(symbol)
+
+
+def as_symbol(declared: Type, cell: Any) -> Symbol:
+    """A cell as rules see it."""
+    if cell is NONE:
+        return NULL
+    if declared.kind == "bool":
+        return ("true",) if cell else ("false",)
+    if declared.kind == "enum":
+        return declared.symbol(cell)
+    return declared.as_number(cell) if declared.scale else cell
+
+
+def is_of_type(declared: Type, symbol: Symbol) -> bool:
+    """Whether a ground term is a value of a scalar type."""
+    if declared.optional and symbol == NULL:
+        return True
+    if declared.kind in NUMERIC:
+        if not isinstance(symbol, int | Fraction):
+            return False
+        cell = declared.as_cell(symbol)
+        is_within = (declared.low is None or cell >= declared.low) and (
+            declared.high is None or cell <= declared.high
+        )
+        return is_within and (declared.kind == "rational" or isinstance(cell, int))
+    if declared.kind == "string":
+        return isinstance(symbol, str)
+    return symbol in map(declared.symbol, ("true", "false") if declared.kind == "bool" else declared.members)
 
 
 def write_value(type: Type, value: Value | None) -> Any:

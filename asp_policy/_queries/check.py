@@ -17,6 +17,7 @@ from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.narration import narrate
 from asp_policy._queries.results import CheckResult, CitedRule, Step, cited_rule, with_facts
+from asp_policy._reason.data_citation import cited_rows
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.minimal_sets import cited_facts, cited_rules
@@ -39,7 +40,8 @@ def checked(
 ) -> CheckResult:
     """`check`, from a user's arguments."""
     question = engine.claim(claim, given)
-    blank = CheckResult(Verdict.UNDECIDED, claim, given, identity(engine.model))
+    rows: dict[str, Any] | None = {} if engine.model.data else None
+    blank = CheckResult(Verdict.UNDECIDED, claim, given, identity(engine.model), data=rows)
     return with_facts(
         engine,
         facts,
@@ -63,6 +65,7 @@ def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
     if verdict != Verdict.OPEN:
         facts, rules, minimal, steps = explanation(inquiry, verdict)
         result = replace(result, facts=facts, rules=rules, minimal=minimal, steps=steps)
+        result = _with_rows(inquiry, result) if inquiry.model.data else result
         return replace(result, no_value=_without_value(inquiry)) if verdict == Verdict.INVALID else result
     try:
         return _open(inquiry, result)
@@ -71,6 +74,14 @@ def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
         return replace(
             result, minimal=False, reason=reason, missing=tuple(map(inquiry.ask, _unknown(inquiry)))
         )
+
+
+def _with_rows(inquiry: Inquiry, result: CheckResult) -> CheckResult:
+    cited = inquiry.about(inquiry.engine.reader.read(result.facts, Budget()))
+    names = {rule.name for rule in result.rules}
+    rules = {at for at, rule in enumerate(inquiry.model.rules) if rule.name in names}
+    rows, is_minimal = cited_rows(cited, result.verdict, rules)
+    return replace(result, data=rows, minimal=result.minimal and is_minimal)
 
 
 def _without_value(inquiry: Inquiry) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from asp_policy._ground.relations import Row, is_symbolic
 from asp_policy._ground.terms import symbolic_nodes
 from asp_policy._model.model import NUMERIC, Type, identity
 from asp_policy._model.slots import SOME_ROW
-from asp_policy._model.values import write_value
+from asp_policy._model.values import as_cell, write_value
 from asp_policy._queries.results import DecideResult, with_facts
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.entries import Entries
@@ -33,7 +33,6 @@ from asp_policy._reason.verdicts import (
 from asp_policy._reason.witnesses import (
     Args,
     Outputs,
-    as_cell,
     broken_point,
     completed,
     ground_value,

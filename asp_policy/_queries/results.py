@@ -86,6 +86,9 @@ class CheckResult(Result):
     steps: tuple[Step, ...] = ()
     valid_if: str | None = None
     no_value: tuple[str, ...] = ()  # names that the claim compares, and that have no value
+    data: dict[str, list[dict[str, Any]]] | None = None  # the rows that it rests on, if the policy has data
+
+    _optional = ("data",)
 
     def __bool__(self) -> bool:
         return bool(self.verdict)
@@ -135,6 +138,8 @@ def check_text(result: CheckResult) -> str:
         parts.append([sentence(result.reason)])
     parts.append([f"{name} has no value here, so no comparison with it holds." for name in result.no_value])
     parts += grounds(result.facts, result.rules, result.steps, result.minimal)
+    rows = [f"{name}: {shown_value(row)}" for name, some in (result.data or {}).items() for row in some]
+    parts.append(section("Rows of data that it rests on", listed(rows)))
     if result.verdict == Verdict.OPEN:
         parts += _open(result)
     else:

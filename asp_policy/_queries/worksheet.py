@@ -22,11 +22,11 @@ from asp_policy._model.slots import Slot, fact_name
 from asp_policy._model.srg import written
 from asp_policy._model.subjects import Subject
 from asp_policy._model.symbols import order_key
-from asp_policy._model.values import show_value, write_value
+from asp_policy._model.values import as_cell, show_value, write_value
 from asp_policy._queries.why_result import LEFT_OUT, StepKind, WhyStep
 from asp_policy._reason.derivations import Derivation, Way, head_of
 from asp_policy._reason.example_world import ExampleWorld
-from asp_policy._reason.witnesses import as_cell, write_output
+from asp_policy._reason.witnesses import write_output
 from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature, Statement, Term, Variable
 

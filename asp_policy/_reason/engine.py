@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from math import ceil, floor
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from asp_policy._base.caching import Cache, lazy
 from asp_policy._base.errors import error
@@ -20,9 +20,10 @@ from asp_policy._ground.terms import Terms, variable
 from asp_policy._model.claims import parse_claim
 from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Compare, Formula
-from asp_policy._model.model import NONE, Facts, Model, Type, Value
+from asp_policy._model.model import NONE, Facts, Model, Type, Value, require_filled
 from asp_policy._model.program import Program
 from asp_policy._model.slots import (
+    DATA_ROW,
     LENGTH,
     Slot,
     blank_tables,
@@ -37,6 +38,12 @@ from asp_policy._reason.problem import Problem, Question
 from asp_policy._reason.view import View
 from asp_policy._syntax.tree import Signature
 
+if TYPE_CHECKING:
+    from asp_policy._demand.database import Database
+    from asp_policy._demand.slicing import Slice
+    from asp_policy._model.tables import Table
+
+_ROOM_TO_EXPLAIN = 3000  # atoms and instances in the slice for one trial
 FEW_ROWS = 40  # tables up to this size are grounded once for each shape; larger ones with their cells
 _CACHED_UNITS_PER_MB = 1500
 
@@ -79,6 +86,7 @@ class Setup(NamedTuple):
     costs: bool = False
     room: int | None = None  # for a trial that is only worth so much: the size at which it gives up
     trial: bool = False  # known cells are variables; if that grows too large, they become constants
+    slice: Slice | None = None  # of the data, for the inputs that are fixed
 
 
 class Posed(NamedTuple):
@@ -102,13 +110,31 @@ class Engine:
         self.compiled = compiled  # whether queries may run as generated code
         self.memory_mb = budget.memory_mb
         self._cache = Cache(256, budget.memory_mb * _CACHED_UNITS_PER_MB)
+        self._lasting = Cache(256, 0)  # for what depends on no state of the data
+        self.has_data = bool(self.model.data or self.program.long_backgrounds)
+
+    def with_data(self, filled: Mapping[str, Table]) -> Engine:
+        """The same policy over other rows. This engine keeps its own, and so do the queries under way."""
+        engine = object.__new__(Engine)
+        engine.program = self.program.with_data(filled)
+        engine.model, engine.has_data = engine.program.model, True
+        engine.compiled, engine.memory_mb, engine._lasting = self.compiled, self.memory_mb, self._lasting
+        engine._cache = Cache(256, self.memory_mb * _CACHED_UNITS_PER_MB)
+        return engine
+
+    @lazy
+    def database(self) -> Database:
+        from asp_policy._demand.database import Database
+        from asp_policy._demand.rule_base import RuleBase
+
+        return Database(_kept(self._lasting, "rules", lambda: RuleBase(self.program)), self.model)
 
     def budget(self, timeout: float | None = None) -> Budget:
         return budget_for(timeout, self.memory_mb)
 
     @lazy
     def reader(self) -> FactReader:
-        return FactReader(self.model)
+        return _kept(self._lasting, "reader", lambda: FactReader(replace(self.model, filled={})))
 
     def question(
         self, claim: str | None, given: str | None = None, outputs: tuple[str, ...] = ()
@@ -121,7 +147,7 @@ class Engine:
             return Question(formula, known, outputs)
 
         if isinstance(claim, str | None) and isinstance(given, str | None):
-            return self.remembered((claim, given, outputs), parsed)
+            return _kept(self._lasting, (claim, given, outputs), parsed)
         return parsed()  # which says what is wrong
 
     def claim(self, claim: str, given: str | None = None) -> Question:
@@ -131,10 +157,8 @@ class Engine:
         return self.question(claim, given)
 
     def remembered(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        """Keeps something small that depends on the policy alone."""
-        if (value := self._cache.get(key)) is None:
-            self._cache.put(key, value := make())
-        return value  # type: ignore[no-any-return]
+        """Keeps something small that depends only on the policy and on this state of its data."""
+        return _kept(self._cache, key, make)
 
     def with_outputs(self, question: Question) -> Question:
         """The same question, wanting every output too."""
@@ -143,13 +167,16 @@ class Engine:
         )
 
     def needed(self, names: list[str]) -> frozenset[Signature]:
-        return self.remembered(("needed", tuple(names)), lambda: self.program.needed_for(names))
+        return _kept(self._lasting, ("needed", tuple(names)), lambda: self.program.needed_for(names))
 
     def view(self, question: Question, facts: Facts, budget: Budget) -> View:
         return self.seen(self.pose(question, facts, budget), facts, budget)
 
     def seen(self, posed: Posed, facts: Facts, budget: Budget) -> View:
-        return View(posed.problem, *_values(posed.sources, posed.problem.strings, facts), budget)
+        values, strings = _values(posed.sources, posed.problem.strings, facts)
+        if posed.setup.slice and posed.setup.aside:
+            values |= {node: 1 for slot, node in posed.problem.variables.items() if slot.name == DATA_ROW}
+        return View(posed.problem, values, strings, budget)
 
     def values_in(self, grounding: Grounding, facts: Facts) -> tuple[dict[int, int], dict[str, int]]:
         return _values(self._sources(grounding.circuit.slots), grounding.strings, facts)
@@ -164,7 +191,7 @@ class Engine:
         aside: bool = False,
         room: int | None = None,
     ) -> Posed:
-        """`every_cell` asks that the known cells of large tables be variables too."""
+        """`every_cell` is for explaining: a large table's cells are variables, and no rule is left out."""
         if question.costs:  # a search repays a ground program that is cut to its facts
             setup = Setup(
                 tuple((name, facts[name]) for name in self.model.inputs if name in facts), costs=True
@@ -173,8 +200,41 @@ class Engine:
             setup = self._first_setup(facts, every_cell, aside)
         if room:
             setup = setup._replace(room=room)
+        if self.has_data:
+            setup = self._sliced(setup, question, facts, budget, every_cell)
         posed: Posed | None = self._cache.get((setup, question))
         return posed or self._posed(*self.ground(setup, facts, question, budget), question, budget)
+
+    def _sliced(
+        self, setup: Setup, question: Question, facts: Facts, budget: Budget, with_rules: bool
+    ) -> Setup:
+        """The facts that pick rows of the data become constants, and only those rows are grounded."""
+        from asp_policy._demand.slicing import Demand, TooWide
+
+        model, needed = self.model, self.needed(question.names)
+        require_filled(model, needed)
+        keys = self.database.rules.key_facts(facts, needed)
+        if not (keys or model.data):
+            return setup
+        room = _ROOM_TO_EXPLAIN if with_rules or setup.room else None
+        name = question, tuple(keys.items()), with_rules, room
+        if (found := self._cache.get(name)) is None:
+            asked = (
+                Demand(p) for n in question.names if n in model.outputs for p in model.outputs[n].predicates
+            )
+            try:
+                found = self.database.slice(
+                    keys, asked, needed, budget, costs=setup.costs, with_rules=with_rules, room=room
+                )
+            except TooWide:
+                unknown = self.database.rules.unknown_keys(facts, needed)
+                raise Undecidable("reads more rows of the data than the limit allows", unknown) from None
+            except RecursionError:  # a very long chain of rules, which the grounder takes step by step
+                return setup._replace(only=needed)
+            self._cache.put(name, found, found.size)
+        fixed = dict(setup.fixed)
+        fixed |= {name: value for name, value in keys.items() if fixed.get(name) != facts[name]}
+        return setup._replace(fixed=tuple(fixed.items()), only=needed, slice=found)
 
     def _posed(self, setup: Setup, grounding: Grounding, question: Question, budget: Budget) -> Posed:
         if (posed := self._cache.get((setup, question))) is None:
@@ -187,6 +247,8 @@ class Engine:
         self, question: Question, lengths: Mapping[str, range], budget: Budget, room: int
     ) -> Problem | None:
         """A problem that serves all facts with tables of these lengths. None if the facts shape it."""
+        if self.has_data:
+            return None
         blank = blank_tables(self.model, {name: some[-1] for name, some in lengths.items()})
         unknown = [(Slot(LENGTH, name), (some[0], some[-1])) for name, some in lengths.items() if some[1:]]
         first = self._first_setup(blank, True, False)._replace(unknown=tuple(unknown))
@@ -201,6 +263,7 @@ class Engine:
     def pose_freed(self, question: Question, facts: Facts, budget: Budget) -> Grounding:
         """With every rule set aside, which shows the atoms that each may then give."""
         setup = self._first_setup(facts, True, True)._replace(all_aside=True)
+        setup = self._sliced(setup, question, facts, budget, True) if self.has_data else setup
         return self.ground(setup, facts, question, budget)[1]
 
     def _first_setup(self, facts: Facts, every_cell: bool, aside: bool) -> Setup:
@@ -274,7 +337,7 @@ class Engine:
             if not isinstance(base, Grounding):
                 return base
             capacity, counts = 400_000 + 20 * base.circuit.size, base.counts
-        grounding = Grounding(Circuit(budget, capacity))
+        grounding = Grounding(Circuit(budget, capacity), slice=setup.slice)
         circuit = grounding.circuit
         types = [slot_type(self.model, slot) for slot in setup.split]
         for slot, kind in zip(setup.split, types, strict=True):
@@ -301,6 +364,12 @@ class Engine:
 
 
 _GENERAL, _ASIDE = Setup(), Setup(aside=True)
+
+
+def _kept(cache: Cache, key: Hashable, make: Callable[[], _T]) -> _T:
+    if (value := cache.get(key)) is None:
+        cache.put(key, value := make())
+    return value  # type: ignore[no-any-return]
 
 
 def _values(

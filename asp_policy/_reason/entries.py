@@ -71,7 +71,7 @@ class Entries:
     def answer(self, claim: str | None, given: str | None, facts: object, inquiry: Inquiry) -> Any:
         """Takes note of a query that came by the general path. If that earns it an entry, its answer."""
         engine, known, budget = self._engine, inquiry.facts, inquiry.budget
-        if not engine.compiled or len(known) < len(engine.model.inputs):
+        if not engine.compiled or inquiry.is_over_many_rows or len(known) < len(engine.model.inputs):
             return None
         tables: list[Any] = [known[name] for name in engine.program.tables]
         use = self._use(claim, given, tuple(map(len, tables)))

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from asp_policy._backends.gringo import Args, ClingoProgram, Found
 from asp_policy._base.limits import collector_paused
-from asp_policy._model.model import NONE, NULL, Declaration, Model, Type, Value, presence
+from asp_policy._model.model import NONE, Declaration, Model, Value, presence
 from asp_policy._model.rewriting import predicates_in
 from asp_policy._model.value_analysis import Analysis, Unproved, is_fact
+from asp_policy._model.values import as_symbol
 from asp_policy._reason.inquiry import Inquiry
-from asp_policy._syntax.tree import Signature, Statement, Symbol
+from asp_policy._syntax.tree import Signature, Statement
 
 # Ground instances, up to which our own grounder takes less time than it does to start a process.
 FEW_INSTANCES = 2000
@@ -83,17 +84,9 @@ def _atoms(declared: Declaration, value: Value) -> dict[Signature, list[Args]]:
         if kind.element or any(None in row for row in value):
             raise Unproved("an unknown cell")
         columns = zip(kind.columns, zip(*value, strict=True), strict=False)
-        cells = [[_symbol(column, cell) for cell in some] for (_, column), some in columns]
+        cells = [[as_symbol(column, cell) for cell in some] for (_, column), some in columns]
         rows = list(zip(range(1, len(value) + 1), *cells, strict=True))
     elif value is not NONE and value is not False:
-        rows = [()] if value is True else [(_symbol(kind, value),)]
+        rows = [()] if value is True else [(as_symbol(kind, value),)]
     present: list[Args] = [()] * (kind.optional and value is not NONE)
     return {declared.predicates[0]: rows, presence(declared.name).signature: present}
-
-
-def _symbol(declared: Type, cell: Any) -> Symbol:
-    if cell is NONE:
-        return NULL
-    if declared.kind in ("enum", "bool"):
-        return declared.symbol(cell) if declared.kind == "enum" else (str(cell).lower(),)
-    return declared.as_number(cell) if declared.scale else cell

@@ -16,6 +16,7 @@ from asp_policy._reason.engine import Engine
 from asp_policy._reason.problem import Question
 from asp_policy._reason.view import View
 
+_MANY_ROWS = 1024
 _SAMPLE_SIZES = (0, 1, 2, 3, 6, 12, 24)
 
 
@@ -34,6 +35,12 @@ class Inquiry:
     @lazy
     def view(self) -> View:
         return self.engine.view(self.question, self.facts, self.budget)
+
+    @property
+    def is_over_many_rows(self) -> bool:
+        """Of data, or of tables that are too long for an entry."""
+        engine, tables = self.engine, (self.facts.get(name, ()) for name in self.engine.program.tables)
+        return engine.has_data or sum(map(len, tables)) > _MANY_ROWS  # type: ignore[arg-type]
 
     def about(self, facts: Facts) -> Inquiry:
         return replace(self, facts=facts)

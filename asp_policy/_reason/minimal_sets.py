@@ -26,6 +26,7 @@ from asp_policy._model.slots import (
 )
 from asp_policy._model.verdicts import Verdict
 from asp_policy._reason.compiled import obstacle
+from asp_policy._reason.data_citation import explainable, needed_keys
 from asp_policy._reason.engine import Posed
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Problem
@@ -51,7 +52,8 @@ def cited_facts(inquiry: Inquiry, verdict: Verdict) -> tuple[Facts, bool]:
         citation.shrink()
     except (LimitError, Undecidable):
         citation.minimal = False
-    return citation.facts, citation.minimal
+    facts = explainable(inquiry, citation.facts) if inquiry.engine.has_data else citation.facts
+    return facts, citation.minimal and facts is citation.facts
 
 
 class _Citation:
@@ -87,7 +89,7 @@ class _Citation:
 
     def _drop_constants(self) -> None:
         """Facts that shape the ground program. Each trial needs a grounding of its own."""
-        tried: set[str] = set()
+        tried = needed_keys(self._inquiry, self._verdict) if self._inquiry.engine.has_data else set()
         while constants := {
             n: s for n, s in self._supplied(self._pose(self.facts).fixed).items() if n not in tried
         }:

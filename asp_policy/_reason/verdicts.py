@@ -10,14 +10,16 @@ from asp_policy._base.errors import Diagnostic, PolicyError
 from asp_policy._base.limits import Budget
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._ground.grounding import Break
-from asp_policy._model.model import Model, describe_rule
+from asp_policy._model.model import Model, describe_rule, identity
 from asp_policy._model.slots import SOME_ROW, Slot
 from asp_policy._model.verdicts import Verdict, verdict_from
+from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.problem import Problem
+from asp_policy._reason.problem import Problem, Question
 from asp_policy._reason.view import View, independent_parts
 
 if TYPE_CHECKING:
+    from asp_policy._demand.database import Judge
     from asp_policy._reason.compiled import Code
 
 
@@ -65,7 +67,37 @@ def code_of(inquiry: Inquiry) -> Code | None:
     return code if code and code.is_linear(view.values) else None
 
 
+def joined_verdict(inquiry: Inquiry) -> Verdict | None:
+    """From joins over plain tuples, with no grounding. None unless the facts give one sound world."""
+    try:
+        return _judge_for(inquiry.engine, inquiry.question)(inquiry.facts, inquiry.budget)
+    except RecursionError:  # a very long chain of rules, which the grounder takes step by step
+        return None
+
+
+def _judge_for(engine: Engine, question: Question) -> Judge:
+    return engine.remembered(
+        ("judge", question),
+        lambda: engine.database.judge(question.claim, question.given, engine.needed(question.names)),
+    )
+
+
+def prepare_joins(engine: Engine, questions: Iterable[Question]) -> None:
+    """Writes their code, indexes the data, and works out its version."""
+    for question in questions:
+        with suppress(RecursionError):
+            _judge_for(engine, question)
+    engine.database.warm()
+    identity(engine.model)
+
+
 def compiled_verdict(inquiry: Inquiry) -> Verdict | None:
+    if (
+        inquiry.engine.compiled
+        and inquiry.is_over_many_rows
+        and (verdict := joined_verdict(inquiry)) is not None
+    ):
+        return verdict
     if (code := code_of(inquiry)) is None:
         return None
     view, budget = inquiry.view, inquiry.budget

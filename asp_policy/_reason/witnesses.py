@@ -15,7 +15,7 @@ from asp_policy._circuit.nodes import NUMBERS, TRUE, Linear, Number
 from asp_policy._ground.grounding import FORBIDS, Break
 from asp_policy._ground.relations import Relation, Row, Text, Value, is_symbolic
 from asp_policy._ground.terms import Terms, symbolic_nodes
-from asp_policy._model.model import NONE, NULL, NUMERIC, Cell, Facts, Model, Type
+from asp_policy._model.model import NUMERIC, Cell, Facts, Model, Type
 from asp_policy._model.slots import (
     Slot,
     decoded,
@@ -27,7 +27,7 @@ from asp_policy._model.slots import (
     with_values,
 )
 from asp_policy._model.symbols import order_key
-from asp_policy._model.values import write_facts, write_value
+from asp_policy._model.values import as_cell, write_facts, write_value
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
 from asp_policy._reason.problem import Problem
@@ -67,14 +67,6 @@ def ground_value(value: Value, number_of: Callable[[Number], int], strings: dict
 def held_atoms(rows: Iterable[Row], answer: Answer, strings: dict[str, int]) -> list[Args]:
     """The answer's solver must have loaded the rows."""
     return [ground_value(row.args, answer.number, strings) for row in rows if answer.holds(row.literal)]
-
-
-def as_cell(declared: Type, symbol: Symbol) -> Cell:
-    if declared.optional and symbol == NULL:
-        return NONE
-    if isinstance(symbol, tuple):
-        return symbol == ("true",) if declared.kind == "bool" else str(symbol[0])
-    return symbol if isinstance(symbol, str) else declared.as_cell(symbol)
 
 
 def write_output(declared: Type, atoms: Iterable[Args]) -> Any:

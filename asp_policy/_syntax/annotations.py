@@ -20,13 +20,14 @@ _USAGE = {
     "policy": '%@ policy name "Title"',
     "input": '%@ input name: type "Question?"',
     "output": '%@ output name: type "Meaning."',
+    "data": '%@ data name: table(user: string, team: string) "Meaning."',
     "helper": '%@ helper name(kind, fee) "a {kind} bag costs {fee}"',
     "shared": "%@ shared name/2",
     "rule": '%@ rule name "Sentence."',
     "assume": '%@ assume name "Sentence."',
     "domain": '%@ domain name "Sentence."',
 }
-_PROPERTIES = ("context", "source", "timezone", "from")
+_PROPERTIES = ("context", "source", "timezone", "from", "file")
 _KEYWORDS = "|".join(_USAGE)
 _FIRST_WORD = re.compile(r"\s*(\w*)")
 _DECLARATION = re.compile(rf"\s*(?:{_KEYWORDS})\s+\w[\w.'-]*+\s*(?:[:\"]|$)")
@@ -133,7 +134,11 @@ def _parse(annotation: Annotation) -> None:
         annotation.name, annotation.arity = built
         return
     annotation.name, annotation.type, annotation.text, properties = built
-    if keyword == "policy" and annotation.name in set(_PROPERTIES) - {"from"} and annotation.text is not None:
+    if (
+        keyword == "policy"
+        and annotation.name in set(_PROPERTIES) - {"from", "file"}
+        and annotation.text is not None
+    ):
         properties.insert(0, (annotation.name, annotation.text))  # `policy timezone "UTC"` has no name
         annotation.name = annotation.text = None
     for word, value in properties:
@@ -142,10 +147,14 @@ def _parse(annotation: Annotation) -> None:
 
 def _set_property(annotation: Annotation, word: Token, value: str) -> None:
     if word not in _PROPERTIES:
-        advice = nearest(word, _PROPERTIES) or "the properties are `context`, `source`, `timezone` and `from`"
+        advice = (
+            nearest(word, _PROPERTIES) or f"the properties are {', '.join(f'`{w}`' for w in _PROPERTIES)}"
+        )
         raise error("annotation", f"there is no property `{short(word)}`", annotation.span(word), advice)
     if word == "from" and annotation.keyword != "input":
         raise error("annotation", "only an input takes `from`", annotation.span(word), "remove it")
+    if word == "file" and annotation.keyword != "data":
+        raise error("annotation", "only a data table takes `file`", annotation.span(word), "remove it")
     if word in annotation.properties or (word == "from" and annotation.type and annotation.type.path):
         message = f"this declaration already has a `{word}`"
         raise error("duplicate", message, annotation.span(word), "join the two, or remove one")

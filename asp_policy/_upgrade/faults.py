@@ -40,7 +40,7 @@ def refuse_new_faults(model: Model, budget: Budget) -> None:
 
 def _is_suspect(model: Model, budget: Budget) -> bool:
     """Whether it has a power, or orders something that may be no number."""
-    types = Types(model.inputs, model.outputs, model.statements, budget)
+    types = Types(model.supplied, model.outputs, model.statements, budget)
     for statement in model.statements:
         scope = types.scope(statement.body, {})
         for node in descend(parts(statement.head, statement.body)):

@@ -130,8 +130,8 @@ def test_a_name_covers_statements_up_to_the_next_declaration():
         (
             "%@«»----",
             "this line is not a declaration",
-            "one starts with `policy`, `input`, `output`, `helper`, `shared`, `rule`, `assume`, `domain`; "
-            "a comment, with `%` alone",
+            "one starts with `policy`, `input`, `output`, `data`, `helper`, `shared`, `rule`, `assume`, "
+            "`domain`; a comment, with `%` alone",
         ),
         (
             '%@ rule r\na.\n%@ «source» "x"',

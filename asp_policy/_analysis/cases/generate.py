@@ -16,12 +16,12 @@ from asp_policy._analysis.cases.variations import Variation, srg_variations, var
 from asp_policy._base.errors import LimitError, PolicyError, printable
 from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._base.results import Result
-from asp_policy._engine import Engine, Inquiry, Undecidable, as_cell
+from asp_policy._engine import Engine, Inquiry, Undecidable
 from asp_policy._model.model import Facts, Model, identity
 from asp_policy._model.open_sets import with_named_members
 from asp_policy._model.slots import blank_tables
 from asp_policy._model.types import Types
-from asp_policy._model.values import show_value, write_facts
+from asp_policy._model.values import as_cell, show_value, write_facts
 from asp_policy._queries.contrast import Contrast, ContrastingCase, GoalAtom, JointModels
 from asp_policy._queries.decide import decide
 from asp_policy._queries.results import DecideResult
@@ -294,7 +294,7 @@ class _Proposer:
     def run(self) -> Proposal:
         variations: list[Variation] = []
         model = self._model
-        types = Types(model.inputs, model.outputs, model.statements, self._budget, share_units=False)
+        types = Types(model.supplied, model.outputs, model.statements, self._budget, share_units=False)
         for statement in self._joint.statements:
             self._budget.check()
             if isinstance(statement.head, Atom) and statement.head.signature in model.columns:
