@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -167,7 +168,7 @@ class Entries:
             shapes[shape] = entry
             if all(len(some) == 1 for some in shape):
                 shapes[tuple(some[0] for some in shape)] = entry
-            entry = by_shape(tables, shapes, lambda lengths: shapes[_shared(lengths)])
+            entry = by_shape(tables, shapes, lru_cache(1024)(lambda lengths: shapes[_shared(lengths)]))
         if (paths := engine.reader.paths).any:
             entry = by_paths(paths, entry)
         (self.deciding if claim is None else self.by_claim.setdefault(claim, {}))[given] = entry
