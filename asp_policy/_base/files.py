@@ -45,6 +45,8 @@ def stray_utf8(data: bytes, match: CharsetMatch) -> int | None:
 
 def exact_text(data: bytes, file: str, code_page: str = "cp1252") -> str:
     """The text of a file, without its byte-order mark and with its newlines as they are."""
+    if data.isascii() and b"\0" not in data:  # which spares a short process a slow import
+        return data.decode()
     match = decoded(data, code_page)
     if match is None:
         other = "Windows-1252" if code_page == "cp1252" else code_page

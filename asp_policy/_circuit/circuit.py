@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import count
 from math import gcd, lcm
+from operator import neg
 from typing import Any, TypeVar
 
 from asp_policy._base.limits import INFINITY, Budget, Exact, within_limit
@@ -34,6 +35,7 @@ from asp_policy._circuit.nodes import (
     Sum,
     When,
     cone,
+    nodes_of,
 )
 from asp_policy._model.builtins import BUILTINS, Range
 from asp_policy._model.slots import Slot
@@ -224,7 +226,7 @@ class Circuit:
         distinct.discard(TRUE)
         if len(distinct) < 2:
             return distinct.pop() if distinct else TRUE
-        if FALSE in distinct or any(-literal in distinct for literal in distinct):
+        if FALSE in distinct or not distinct.isdisjoint(map(neg, distinct)):
             return FALSE
         ordered = sorted(distinct, key=abs)
         if len(ordered) > _WIDEST:
@@ -232,7 +234,7 @@ class Circuit:
         return self._gate(And(tuple(ordered)))
 
     def any(self, literals: Iterable[int]) -> int:
-        return -self.all([-literal for literal in literals])
+        return -self.all(map(neg, literals))
 
     def differ(self, a: int, b: int) -> int:
         return self.any([self.all([a, -b]), self.all([-a, b])])
@@ -248,7 +250,7 @@ class Circuit:
         """Whether it is so whatever the unknowns are."""
         if not isinstance(number, Linear):
             return type(number) is int
-        return _has_whole_parts(number) and self.real.isdisjoint(node for _, node in number.terms)
+        return _has_whole_parts(number) and self.real.isdisjoint(nodes_of(number))
 
     def scaled(self, number: Number) -> tuple[Number, int]:
         """The number times a scale that clears its denominators, and that scale."""
@@ -318,10 +320,12 @@ class Circuit:
 
     def _factored(self, terms: Sequence[tuple[Any, int]]) -> tuple[Any, int]:
         """A sum as a factor and one node, which all its multiples share."""
-        sign = 1 if terms[0][0] > 0 else -1
-        if all(type(c) is int for c, _ in terms):
-            factor = sign * gcd(*(c for c, _ in terms))
-            return factor, self._operand(Linear(tuple((c // factor, node) for c, node in terms)))
+        factors = [c for c, _ in terms]
+        if Fraction not in map(type, factors):
+            if len(terms) == 1:
+                return terms[0]
+            factor = gcd(*factors) if factors[0] > 0 else -gcd(*factors)
+            return factor, self._gate(Sum(tuple([(c // factor, node) for c, node in terms]), 0))
         whole, scale = self.scaled(Linear(tuple(terms)))
         assert isinstance(whole, Linear)
         factor, node = self._factored(whole.terms) if scale > 1 else (1, self._operand(whole))
@@ -443,7 +447,7 @@ class Circuit:
     def at_least(self, number: Number, bound: Exact, depth: int = 0) -> int:
         if not isinstance(number, Linear):
             return TRUE if number >= bound else FALSE
-        negated = Linear(tuple((-factor, node) for factor, node in number.terms), -number.constant)
+        negated = Linear(tuple([(-factor, node) for factor, node in number.terms]), -number.constant)
         return self.at_most(negated, -bound, depth)
 
     def below(self, number: Number, bound: Exact, depth: int = 0) -> int:
@@ -460,7 +464,7 @@ class Circuit:
 
 
 def _has_whole_parts(number: Linear | Sum) -> bool:
-    return type(number.constant) is int and all(type(factor) is int for factor, _ in number.terms)
+    return type(number.constant) is int and Fraction not in [type(factor) for factor, _ in number.terms]
 
 
 def _chunks(items: Sequence[_T]) -> list[Sequence[_T]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
+from typing import Any
 
 from asp_policy._base.limits import within_limit
 from asp_policy._circuit.circuit import Circuit
@@ -96,7 +97,8 @@ class Copier(Fold[Number]):
         return copies[root]
 
     def on_and(self, at: int, node: And) -> Number:
-        return self.target.all([self.literal(literal) for literal in node.literals])
+        copies: Any = self._copies  # which has every child by now
+        return self.target.all([copies[n] if n > 0 else -copies[-n] for n in node.literals])
 
     def on_at_most(self, at: int, node: AtMost) -> Number:
         return self.target.at_most(self._operand(node.operand), node.bound)

@@ -52,7 +52,7 @@ class And(NamedTuple):
     kind: str = "and"
 
     def children(self) -> Sequence[int]:
-        return [abs(literal) for literal in self.literals]
+        return [*map(abs, self.literals)]
 
     def fold(self, by: Fold[_T], at: int) -> _T:
         return by.on_and(at, self)

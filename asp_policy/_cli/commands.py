@@ -10,6 +10,7 @@ from keyword import iskeyword
 import click
 
 from asp_policy._base.errors import nearest
+from asp_policy._base.limits import collector_paused
 
 _COMMANDS = {
     "judging": "check decide why batch",
@@ -42,7 +43,10 @@ class _Commands(click.Group):
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if name not in _MODULES:
             return None
-        module = import_module(f"asp_policy._cli.{_MODULES[name]}")
+        with collector_paused():
+            module = import_module(f"asp_policy._cli.{_MODULES[name]}")
+            # What exists now lives until the process ends, so no collection need look at it.
+            gc.freeze()
         command: click.Command = getattr(module, f"{name}_" if iskeyword(name) else name)
         if context.resilient_parsing:
             import_module("asp_policy._cli.starting").add_completions(command)
@@ -74,6 +78,4 @@ def main() -> None:
     \b
     Exit status: 0 yes, 1 no, 2 error, 3 needs facts, 4 inconsistent, 5 undecided.
     """
-    # What exists now lives until the process ends, so no collection need look at it, least of all the last.
-    gc.freeze()
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # which spares the last collection

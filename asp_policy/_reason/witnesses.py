@@ -260,8 +260,12 @@ def witness(inquiry: Inquiry, facts: Facts, holds: bool) -> Witness:
     view = replace(inquiry, question=inquiry.engine.with_outputs(inquiry.question), facts=facts).view
     rest = view.rest
     outputs = Outputs(inquiry.model, rest)
-    view.solver.load(outputs.roots)
-    answer = view.solver.find([rest.holds if holds else rest.fails])
+    root = rest.holds if holds else rest.fails
+    if root == TRUE and rest.nodes == [TRUE]:  # the facts settle everything, so no solver need start
+        answer: Answer | None = Answer(rest.circuit, {}, (), view.budget)
+    else:
+        view.solver.load(outputs.roots)
+        answer = view.solver.find([root])
     assert answer is not None, "a witness has no world"
     return Witness(write_facts(inquiry.model, facts), outputs.written(answer))
 

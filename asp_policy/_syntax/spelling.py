@@ -117,6 +117,8 @@ def _literal(literal: Literal) -> str:
 
 def show_exactly(number: int | Fraction) -> str:
     """With all its decimals, or else as a fraction."""
+    if type(number) is int and number.bit_length() < 1000:
+        return str(number)
     above, below = map(Decimal, number.as_integer_ratio())  # which, unlike an `int`, prints at any length
     places = number.denominator.bit_length()
     if 10**places % number.denominator:
