@@ -39,7 +39,7 @@ RATIOS = [
         f"{query} / {peer}, {name}, {facts}",
         ((query, peer, name, facts), "asppolicy"),
         ((query, peer, name, facts), peer),
-        1 if peer == "ZEN" and (query, name) != ("verdict", "baggage") else None,
+        1 if peer == "ZEN" and (query, name) != ("verdict", "baggage") else 0.5 if facts == UNKNOWN else None,
     )
     for query, peer, name, facts in RACES
 ]
@@ -72,7 +72,7 @@ def draw(sample, facts, rng):
 def round_sizes(query, peer, name, facts):
     """The warm-up comes first, and is long enough to compile for each length of a table."""
     if (name, facts) == ("baggage", UNKNOWN):
-        return [20, 40, 40]
+        return [60, *[100] * 3]
     return [60, *[1000] * 7] if peer != "warm Z3" else [60, *[150] * 4]
 
 
