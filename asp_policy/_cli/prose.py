@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from asp_policy._base.errors import PolicyError, printable
-from asp_policy._base.files import refuse_existing
+from asp_policy._base.files import read_file, refuse_existing
 from asp_policy._base.results import FORMAT
 from asp_policy._cli.models import ModelOptions, model_options
 from asp_policy._cli.session import ONCE, Printed, Session, case_options, json_option, limit_options, note
@@ -23,15 +23,21 @@ if TYPE_CHECKING:
 
 
 _question = click.option("--question", metavar="TEXT", required=True, help="What was asked.", **ONCE)
+_history = click.option(
+    "--history", metavar="FILE", help="The messages before the question, in JSON or YAML.", **ONCE
+)
+_LONGEST_HISTORY = 2**24  # bytes, with any images
 
 
 @click.command()
 @_question
+@_history
 @click.option("--answer", "prose", metavar="TEXT", required=True, help="The reply to judge.", **ONCE)
 @click.option("--readings", metavar="N", default=3, show_default=True, help="Restatements that must agree.")
+@click.option("--no-trim", is_flag=True, help="Do not judge what is left of a failed answer.")
 @case_options
 @model_options
-def verify(question: str, prose: str, readings: int, path: str, model: ModelOptions, **options: Any) -> None:
+def verify(question: str, history: str | None, prose: str, readings: int, no_trim: bool, path: str, model: ModelOptions, **options: Any) -> None:
     """Judge an answer in prose, which a language model restates for the solver."""
     from asp_policy._verify import api
 
@@ -42,7 +48,8 @@ def verify(question: str, prose: str, readings: int, path: str, model: ModelOpti
         facts = session.facts(policy)
         with model.metered() as client:
             shared = {"given": session.given, "client": client, "timeout": options["timeout"]}
-            return api.verify(policy, question, prose, facts, readings=readings, **shared)
+            shared["history"] = _messages(history, session)
+            return api.verify(policy, question, prose, facts, readings=readings, trim=not no_trim, **shared)
 
     session.run(
         query,
@@ -53,14 +60,15 @@ def verify(question: str, prose: str, readings: int, path: str, model: ModelOpti
 
 @click.command()
 @_question
+@_history
 @click.option("--attempts", metavar="N", default=3, show_default=True, help="Answers to try, at most.")
 @click.option(
-    "--readings", metavar="N", default=2, show_default=True, help="Restatements beside the author's."
+    "--readings", metavar="N", default=2, show_default=True, help="Restatements that must agree."
 )
 @case_options
 @model_options
 def answer(
-    question: str, attempts: int, readings: int, path: str, model: ModelOptions, **options: Any
+    question: str, history: str | None, attempts: int, readings: int, path: str, model: ModelOptions, **options: Any
 ) -> None:
     """Have a language model answer a question, and print the answer only if it is valid."""
     from asp_policy._verify import api
@@ -73,6 +81,7 @@ def answer(
         ask = _prompter(policy) if options["facts_path"] != "-" and _at_terminal() else None
         with model.metered() as client:
             shared = {"given": session.given, "client": client, "timeout": options["timeout"]}
+            shared["history"] = _messages(history, session)
             return api.answer(
                 policy, question, facts, attempts=attempts, readings=readings, ask=ask, **shared
             )
@@ -84,12 +93,27 @@ def answer(
     )
 
 
+def _messages(path: str | None, session: Session) -> object:
+    """A list of messages, or a request's body that has one."""
+    if path is None:
+        return None
+    from asp_policy._syntax.json_data import parse_json
+    from asp_policy._syntax.yaml_data import parse_yaml
+
+    text = read_file(path, _LONGEST_HISTORY, session.budget)
+    if path.lower().endswith(".json"):
+        data = parse_json(text, path, session.budget)
+    else:
+        data = parse_yaml(text, path, session.budget, str)
+    return data.get("messages", data) if isinstance(data, dict) else data
+
+
 def _at_terminal() -> bool:
     return sys.stdin is not None and not sys.stdin.closed and sys.stdin.isatty()
 
 
 def _prompter(policy: Policy) -> Callable[[str, str | None], str | None]:
-    from asp_policy._verify.premises import read_fact
+    from asp_policy._verify.cases import read_fact
 
     def ask(name: str, question: str | None) -> str | None:
         while True:
@@ -110,6 +134,7 @@ def _prompter(policy: Policy) -> Callable[[str, str | None], str | None]:
 @click.option("--constraints", "path", metavar="FILE", help="YAML or JSON; or an IFEval record.", **ONCE)
 @click.option("--instruction", metavar="TEXT", help="Have a model split this into constraints.", **ONCE)
 @click.option("--response", metavar="FILE", help="The text to check; - is standard input.", **ONCE)
+@click.option("--question", metavar="TEXT", help="The user's turn, for the judge.", **ONCE)
 @click.option("--save", metavar="FILE", help="A new file for the constraints, to use again.", **ONCE)
 @click.option("--full", is_flag=True, help="Ask the judge even where it cannot change the verdict.")
 @click.option("--repair", is_flag=True, help="Have the model write responses until one passes.")
@@ -126,6 +151,7 @@ def follows(
     path: str | None,
     instruction: str | None,
     response: str | None,
+    question: str | None,
     save: str | None,
     full: bool,
     repair: bool,
@@ -169,9 +195,9 @@ def follows(
             if client and repair:
                 from asp_policy._follows.api import model_generator, run_repair
 
-                generate = model_generator(constraints, client, text)
-                return run_repair(constraints, generate, attempts or 3, client, session.budget, full)
-            inspection = Inspection(constraints, client, session.budget)
+                generate = model_generator(constraints, client, text, question)
+                return run_repair(constraints, generate, attempts or 3, client, session.budget, full, question)
+            inspection = Inspection(constraints, client, session.budget, question)
             if text is not None:
                 return inspection.run(text, full)
             if (impossible := inspection.impossibility()) is not None:

@@ -36,8 +36,9 @@ __all__ = ["Constraints", "FollowsResult", "RepairResult", "follows", "register_
 class Inspection:
     """`limits` is the allowance for the code checks together, and then for each question to the engine."""
 
-    def __init__(self, constraints: Constraints, client: ModelClient | None, limits: Budget) -> None:
+    def __init__(self, constraints: Constraints, client: ModelClient | None, limits: Budget, question: str | None = None) -> None:
         self._constraints, self._client, self._limits = constraints, client, limits
+        self._asked = _asked(constraints, question)
         self._items, self._logic = constraints._items, constraints._logic
         self.outcomes: dict[int, CheckOutcome] = {}
         self._for_judge: set[int] = set()
@@ -70,7 +71,7 @@ class Inspection:
         if verdict is not Verdict.VALID and (impossible := self.impossibility()) is not None:
             return impossible
         if full and self._client:
-            self._client._map(partial(self._judge, self._client, response), sorted(self._for_judge))
+            self._judge(self._client, response, sorted(self._for_judge))
         while by_code is Verdict.OPEN:
             grounds = self.outcomes
             if (verdict := self._step(partial(self._logic.verdict, grounds))) is not Verdict.OPEN:
@@ -80,7 +81,7 @@ class Inspection:
             if not waiting or not self._client:
                 consulted = any(not self._items[at].soft for at in self._judged)
                 return self._result(verdict, Reasons(tuple(missing)), proved=not consulted)
-            self._judge(self._client, response, waiting[0])
+            self._judge(self._client, response, waiting)
         broken = self._step(partial(self._logic.broken, grounds)) if verdict is Verdict.INVALID else _NONE
         return self._result(verdict, broken, proved=verdict is by_code)
 
@@ -121,15 +122,25 @@ class Inspection:
         unasked = "the judge was not asked" if self._client else "no model is configured"
         return CheckOutcome(None, unasked)
 
-    def _judge(self, client: ModelClient, response: str, at: int) -> None:
+    def _judge(self, client: ModelClient, response: str, positions: list[int]) -> None:
+        """Every part of every scope is asked about at once."""
         from asp_policy._follows.prompting import judge
 
-        item = self._items[at]
-        # The wait for a model has a limit of its own.
-        self.outcomes[at] = within(
-            item.scope, response, partial(judge, client, item.criterion or ""), Budget(1e9)
-        )
-        self._judged.add(at)
+        answers: dict[tuple[str, str], CheckOutcome] = {}
+
+        def outcome(at: int) -> CheckOutcome:
+            def test(text: str) -> CheckOutcome:
+                return answers.setdefault((self._items[at].criterion or "", text), CheckOutcome(None, ""))
+
+            # The wait for a model has a limit of its own.
+            return within(self._items[at].scope, response, test, Budget(1e9))
+
+        for at in positions:
+            outcome(at)  # with no answer yet, this only lists the parts
+        asked = list(answers)
+        answers.update(zip(asked, client._map(lambda pair: judge(client, *pair, self._asked), asked), strict=True))
+        self.outcomes.update({at: outcome(at) for at in positions})
+        self._judged.update(positions)
 
     def _result(
         self, verdict: Verdict, reasons: Reasons = _NONE, proved: bool = True, reason: str | None = None
@@ -167,6 +178,11 @@ class Inspection:
             )
 
 
+def _asked(constraints: Constraints, question: str | None) -> dict[str, str]:
+    texts = {"instruction": constraints._data.get("instruction"), "question": question}
+    return {label: text for label, text in texts.items() if text}
+
+
 def run_repair(
     constraints: Constraints,
     generate: Generator,
@@ -174,6 +190,7 @@ def run_repair(
     client: ModelClient | None,
     limits: Budget,
     full: bool = False,
+    question: str | None = None,
 ) -> RepairResult:
     """Once there is an attempt to show, a model's failure ends the loop and loses nothing."""
     if (impossible := Inspection(constraints, client, limits).impossibility()) is not None:
@@ -188,7 +205,7 @@ def run_repair(
                 raise
             reason = problem.diagnostics[0].message
             break
-        inspection = Inspection(constraints, client, limits)
+        inspection = Inspection(constraints, client, limits, question)
         try:
             result = inspection.run(response, full)
         except ModelError as problem:
@@ -243,7 +260,7 @@ def _line(item: Constraint, outcome: CheckOutcome) -> str:
     return f"- {item.id}{f' ({meaning})' if meaning else ''} {status}: {outcome.detail}"
 
 
-def model_generator(constraints: Constraints, client: ModelClient, first: str | None) -> Generator:
+def model_generator(constraints: Constraints, client: ModelClient, first: str | None, question: str | None = None) -> Generator:
     """The model writes each response, but for a `first` one that is given."""
     from asp_policy._llm.replies import Reply
     from asp_policy._llm.requests import Request, quoted
@@ -253,8 +270,7 @@ def model_generator(constraints: Constraints, client: ModelClient, first: str | 
 
     data = {key: value for key, value in constraints._data.items() if key in ("constraints", "formula")}
     task = quoted("constraints", json.dumps(data, ensure_ascii=False))
-    if instruction := constraints._data.get("instruction"):
-        task = f"{quoted('instruction', instruction)}\n\n{task}"
+    task = "\n\n".join([*(quoted(*each) for each in _asked(constraints, question).items()), task])
     turns: list[tuple[Draft, str]] = []
 
     def generate(previous: RepairAttempt | None) -> str:
@@ -274,20 +290,22 @@ def follows(
     constraints: Constraints,
     response: str,
     *,
+    question: str | None = None,
     client: ModelClient | None = None,
     full: bool = False,
     timeout: float | None = None,
 ) -> FollowsResult:
     """Says whether a response obeys the constraints.
 
+    `question` is the user's turn, which the judge sees beside the instruction.
     Without a `client`, the judge's constraints are unknown. With `full`, it is asked about them all, and
     not only about those that can change the verdict. `timeout` limits the code checks, and then each
     step of the engine.
     """
-    _check(constraints, client)
+    _check(constraints, client, question)
     if not isinstance(response, str):
         raise error("usage", f"a response must be a string, not {type(response).__name__}")
-    return Inspection(constraints, client, budget_for(timeout, None)).run(response, full)
+    return Inspection(constraints, client, budget_for(timeout, None), question).run(response, full)
 
 
 @guarded
@@ -296,21 +314,24 @@ def repair(
     generate: Callable[[RepairAttempt | None], str],
     *,
     attempts: int = 3,
+    question: str | None = None,
     client: ModelClient | None = None,
 ) -> RepairResult:
     """Calls `generate` until a response passes, at most `attempts` times, and never if none could.
 
     It gets None, and then the last attempt, which has a `response`, a `result` and `feedback`.
     """
-    _check(constraints, client)
+    _check(constraints, client, question)
     if not callable(generate):
         raise error("usage", f"the generator must be a function, not {type(generate).__name__}")
     if type(attempts) is not int or attempts < 1:
         raise error("usage", f"the number of attempts must be a positive whole number, not {attempts!r}")
-    return run_repair(constraints, generate, attempts, client, budget_for(None, None))
+    return run_repair(constraints, generate, attempts, client, budget_for(None, None), question=question)
 
 
-def _check(constraints: object, client: object) -> None:
+def _check(constraints: object, client: object, question: object) -> None:
+    if not isinstance(question, str | None):
+        raise error("usage", f"the question must be a string, not {type(question).__name__}")
     if not isinstance(constraints, Constraints):
         advice = "make them with `Constraints.load(path)` or `Constraints.of(mapping)`"
         raise error("usage", f"expected Constraints, not {type(constraints).__name__}", advice=advice)

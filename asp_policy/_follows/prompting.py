@@ -1,12 +1,12 @@
 """The two things that a model is asked: to judge one criterion, and to split an instruction.
 
-The judge sees nothing of the other constraints. Every part of a split is checked before it is used.
+The judge sees what was asked, and no verdict on the other constraints. Every part of a split is checked before it is used.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -35,6 +35,13 @@ _HEDGE = (
     r"|(?:if|where|when|wherever) (?:possible|you (?:can|like|want|wish))|would be (?:nice|good|great)"
 )
 _CLAUSE_END = r"[.!?;](?!\S)|[\r\n。！？；]"
+# A short line that is marked as a title, or is a label, and has something under it.
+_HEADING = re.compile(
+    r"^[ \t]*(?:#{1,6}(?:[ \t]+\S+){1,6}|\*\*(?:[^\s*]+ ){0,5}[^\s*]+\*\*:?|(?:\w+ ){0,2}\w+[:：])"
+    r"(?=[ \t]*\r?\n\s*\S)",
+    re.MULTILINE,
+)
+_ITEM_NUMBER = re.compile(r"^[ \t]*\d{1,3}[.)](?=\s)", re.MULTILINE)
 
 
 class Judgement(Reply):
@@ -42,13 +49,16 @@ class Judgement(Reply):
     answer: Literal["yes", "no", "unknown"]
 
 
-def judge(client: ModelClient, criterion: str, text: str) -> CheckOutcome:
+def judge(client: ModelClient, criterion: str, text: str, asked: Mapping[str, str]) -> CheckOutcome:
+    """`asked` is what the text replies to, by label: "Answer the question" means nothing without it."""
     if len(text) > _LONGEST_TEXT:
         return CheckOutcome(None, f"too long for the judge, which takes {_LONGEST_TEXT:,} characters")
+    context = [quoted(label, words) for label, words in asked.items()]
+    context += [prompt(__package__, "context")] if context else []
     request = Request(
         reply=Judgement,
         system=prompt(__package__, "judge"),
-        shared=quoted("text", text),
+        shared="\n\n".join([*context, quoted("text", text)]),
         prompt=quoted("criterion", criterion),
         max_tokens=400,
     )
@@ -111,7 +121,8 @@ def _request(reply: type[Any], text: str, max_tokens: int) -> Request[Any]:
 
 def _ask_for_split(instruction: str, client: ModelClient) -> Split:
     """A bad formula or an invented quotation has no safe stand-in, so it ends in an error."""
-    request = _request(Split, quoted("instruction", instruction), 4000)
+    hint = f"\n\n{prompt(__package__, 'headings')}" if _HEADING.search(instruction) else ""
+    request = _request(Split, quoted("instruction", instruction) + hint, 4000)
     for _ in range(1 + _REPAIRS):
         reply = _hardened(instruction, client._ask(request))
         if not (faults := "; ".join(_faults(instruction, reply))):
@@ -219,9 +230,11 @@ def _unquoted(instruction: str, reply: Split) -> Iterator[str]:
     """The stretches that no constraint quotes, and that may demand something."""
     has_logic = re.search(r"(?i)\b(?:or|implies|iff)\b", reply.formula)
     idle = f"{_HEDGE}|{_JOINING}" + (f"|{_LOGICAL}" if has_logic else "")
-    covered = 0
+    covered, body = 0, instruction
+    for layout in _HEADING, _ITEM_NUMBER:
+        body = layout.sub(lambda match: " " * len(match[0]), body)
     for start, end in [*sorted(_spans(instruction, reply)), (len(instruction), 0)]:
-        stretch = instruction[covered:start]
+        stretch = body[covered:start]
         if re.search(r"[^\s\"'“”‘’.,;:!?()*•。、，；：–—-]", re.sub(rf"(?i)\b(?:{idle})\b", "", stretch)):
             yield stretch.strip(" \t\r\n.,;:")
         covered = max(covered, end)

@@ -216,7 +216,7 @@ class ModelClient:
         for completion in recorded:
             with suppress(ReplyError, Unreadable):
                 reply = read_reply(request.reply, _text_of(completion))
-                self._meter.add(Usage(replayed=1))
+                self._count(request, Usage(replayed=1))
                 return reply
         # A failure is replayed, but a run that resumes tries again.
         if self._replay and not recorded:
@@ -224,7 +224,7 @@ class ModelClient:
             advice = "it was made from other input or by another version; without --replay the model is asked"
             raise model_error("model-replay", message, advice)
         if self._replay:
-            self._meter.add(Usage(replayed=1))
+            self._count(request, Usage(replayed=1))
         completion = recorded[0] if self._replay else self._complete(request, key)
         try:
             return read_reply(request.reply, _text_of(completion))
@@ -253,6 +253,10 @@ class ModelClient:
             turn = echo, prompt(__package__, "unreadable", problem=problem)
             return try_once(replace(request, turns=(*request.turns, turn)), length, left)[0]
         return completion
+
+    def _count(self, request: Request[Any], usage: Usage) -> None:
+        for meter in filter(None, (self._meter, request.meter)):
+            meter.add(usage)
 
     def _connected(self) -> Api:
         with self._lock:
@@ -286,7 +290,7 @@ class ModelClient:
             if completion.usage.calls and not completion.usage.tokens:  # the server does not count
                 usage = Usage(1, 0, estimate, len(completion.text) // 3)
                 completion = replace(completion, usage=usage)
-            self._meter.add(completion.usage)
+            self._count(request, completion.usage)
             if prefix in self._prefixes:
                 self._prefixes[prefix] = None
         if self._recording:

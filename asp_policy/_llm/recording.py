@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -52,6 +53,11 @@ class Recording:
         """The latest first."""
         with self._lock:
             return self._replies.get(key, [])[::-1]
+
+    def __iter__(self) -> Iterator[str]:
+        """The keys of the requests."""
+        with self._lock:
+            return iter(list(self._replies))
 
     def prepare(self) -> None:
         """Finds out that the file cannot be written before a reply is paid for."""

@@ -135,6 +135,7 @@ class Request(Generic[_Shape]):
     shared: str = ""  # goes before the prompt, and is cached for the calls that start with the same
     max_tokens: int = 2000
     turns: tuple[tuple[str | Reply, str], ...] = ()  # earlier replies, each with our feedback
+    meter: Meter | None = None  # counts what this costs, beside the client's own
 
     @property
     def task(self) -> str:

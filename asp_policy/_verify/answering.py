@@ -1,134 +1,117 @@
-"""Has a model answer a question, and sends the answer back until it passes or the attempts run out."""
+"""Answers from the proof: reads the facts, decides, has a model word the result, and verifies the words."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from asp_policy._llm.client import ModelClient
-from asp_policy._llm.requests import Request, prompt, quoted
-from asp_policy._model.model import Cell
+from asp_policy._llm.replies import Reply
+from asp_policy._llm.requests import Meter, Request, prompt, quoted
+from asp_policy._model.model import identity
 from asp_policy._model.values import write_facts, write_value
-from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy, engine_of
-from asp_policy._verify.evidence import Evidence
-from asp_policy._verify.judging import RESTS_ON_DOUBT, judge, unreadable
-from asp_policy._verify.premises import CELL, Situation, cell_type, read_fact
-from asp_policy._verify.reading import Draft, ParsedRestatement, restate
+from asp_policy._model.verdicts import Missing, Verdict
+from asp_policy._policy import engine_of
+from asp_policy._verify.cases import Premise, read_fact, type_of
+from asp_policy._verify.checking import Checker
+from asp_policy._verify.conversation import LONGEST_TEXT, Conversation
+from asp_policy._verify.judging import Verifier
+from asp_policy._verify.reading import Fact, Reading, Restatement, policy_text, vocabulary
 from asp_policy._verify.results import AnswerResult, VerifyResult
 
-LONGEST_TEXT = 20_000  # characters of a question or an answer
+Ask = Callable[[str, str | None], object]
 
 
-@dataclass
+class Enquiry(Reply):
+    facts: list[Fact]
+    about: list[str]
+
+
+class Wording(Reply):
+    answer: str
+
+
 class Answerer:
-    policy: Policy
-    client: ModelClient
-    question: Evidence
-    trusted: Situation
-    ask: Callable[[str, str | None], object] | None
-    readings: int
-    timeout: float | None
-    asked: dict[str, Any] = field(default_factory=dict)
+    def __init__(
+        self, verifier: Verifier, client: ModelClient, conversation: Conversation, ask: Ask | None
+    ) -> None:
+        self._verifier, self._client, self._conversation, self._ask = verifier, client, conversation, ask
+        self._model, self._meter = engine_of(verifier.policy).model, Meter(None)
+        self._asked: dict[str, Any] = {}
 
-    def run(self, most_attempts: int) -> AnswerResult:
-        refusal = unreadable(self.policy, self.question, Evidence("", self.question.vocabulary))
-        if refusal is not None:
-            return AnswerResult(refusal.verdict, None, refusal.question, refusal.policy, refusal.reason)
-        request = self._request()
+    def run(self, most_attempts: int, readings: int) -> AnswerResult:
+        premises, about = self._enquiry()
+        policy, timeout = self._verifier.policy, self._verifier.timeout
+        checker = Checker(engine_of(policy), {}, timeout)
+        while True:
+            case = self._verifier.case(checker, premises)[0]
+            facts = write_facts(self._model, case.facts)
+            decided = policy.decide(facts, case.given_text, timeout)
+            if decided.status == "inconsistent":
+                return self._result(Verdict.INCONSISTENT, "the facts contradict the policy")
+            unsettled = (decided.outputs[name] for name in about if name in decided.outputs)
+            wanted = {item["name"] for output in unsettled for item in output.get("missing", ())}
+            missing = tuple(item for item in decided.missing if item.name in wanted)
+            if not missing:
+                break
+            if not self._learn(missing):
+                return self._result(Verdict.OPEN, missing=missing)
+        proof = [f"Facts: {json.dumps(facts, ensure_ascii=False)}", case.given_text, str(decided)]
+        for name in about:
+            if (value := decided.outputs.get(name, {}).get("value")) is True or value is False:
+                proof.append(str(policy.check(f"{'not ' * (not value)}{name}", facts, case.given_text, timeout)))
+        return self._worded("\n\n".join(filter(None, proof)), most_attempts, readings)
+
+    def _enquiry(self) -> tuple[list[Premise], list[str]]:
+        """These facts only shape the wording. The verification reads them again, independently."""
+        request = Request(
+            reply=Enquiry,
+            system=prompt(__package__, "question", facts=prompt(__package__, "facts")),
+            shared=vocabulary(self._model),
+            prompt=self._conversation.fenced(),
+            max_tokens=3000,
+            meter=self._meter,
+        )
+        reply = self._client._ask(request)
+        reading = Reading(self._model, self._conversation, Restatement(facts=reply.facts, sentences=[]))
+        return reading.premises, reply.about
+
+    def _learn(self, missing: tuple[Missing, ...]) -> bool:
+        """Asks for one fact, since the reply may make the other questions needless."""
+        item = next((item for item in missing if item.name not in self._asked), None)
+        if item is None or self._ask is None:
+            return False
+        value = read_fact(self._model, item.name, self._ask(item.name, item.question))
+        self._asked[item.name] = write_value(type_of(self._model, item.name), value)
+        if value is not None:
+            replies = (*self._verifier.replies, Premise("", item.name, value))
+            self._verifier = replace(self._verifier, replies=replies)
+        return True
+
+    def _worded(self, proof: str, most_attempts: int, readings: int) -> AnswerResult:
+        request = Request(
+            reply=Wording,
+            system=prompt(__package__, "word"),
+            shared=policy_text(self._model),
+            prompt=f"{self._conversation.fenced()}\n{quoted('result', proof)}",
+            meter=self._meter,
+        )
         attempts: list[VerifyResult] = []
         while True:
-            draft = self.client._ask(request)
-            attempts.append(result := self._checked(draft))
-            if result or _needs_facts(result) or _is_hopeless(result) or len(attempts) == most_attempts:
-                break
-            request = replace(request, turns=(*request.turns, (draft, self._feedback(result))))
-        return AnswerResult(
-            result.verdict,
-            result.answer if result else None,
-            result.question,
-            result.policy,
-            result.reason,
-            result.missing if _needs_facts(result) else (),
-            self.asked,
-            tuple(attempts),
-        )
+            draft = self._client._ask(request)
+            prose = replace(self._conversation, answer=draft.answer[:LONGEST_TEXT])
+            attempts.append(result := self._verifier.verify(self._client, prose, readings))
+            self._meter.add(result.usage)
+            if result or result.verdict == Verdict.INCONSISTENT or len(attempts) == most_attempts:
+                ended = self._result(result.verdict, result.reason, result.missing)
+                return replace(ended, answer=result.trimmed, attempts=tuple(attempts))
+            feedback = prompt(__package__, "word_again", report=quoted("report", str(result)))
+            request = replace(request, turns=(*request.turns, (draft, feedback)))
 
-    def _request(self) -> Request[Draft]:
-        model = engine_of(self.policy).model
-        rules = "\n\n".join(f"% {rule.name}: {rule.text or ''}\n{rule.code}" for rule in model.rules)
-        known = json.dumps(write_facts(model, self.trusted.facts), ensure_ascii=False)
-        return Request(
-            reply=Draft,
-            system=prompt(__package__, "answer_system", logic=prompt(__package__, "logic")),
-            shared=prompt(
-                __package__,
-                "answer_policy",
-                vocabulary=quoted("vocabulary", self.question.vocabulary.described()),
-                rules=quoted("rules", rules),
-            ),
-            prompt=prompt(
-                __package__,
-                "answer",
-                facts=quoted("trusted-facts", "\n".join([known, *self.trusted.given])),
-                question=quoted("question", self.question.passage.text),
-            ),
-            max_tokens=3000 + len(self.question.passage.text),
-        )
-
-    def _checked(self, draft: Draft) -> VerifyResult:
-        """The author's own logic goes first, since a draft that fails by it needs no other reader."""
-        if len(draft.answer) > LONGEST_TEXT:
-            reason = f"the answer is longer than {LONGEST_TEXT:,} characters"
-            own = {"name": self.policy.name, "digest": self.policy.digest}
-            return VerifyResult(Verdict.UNDECIDED, self.question.passage.text, draft.answer, {**own}, reason)
-        prose = Evidence(draft.answer, self.question.vocabulary)
-        readings = [ParsedRestatement(draft.logic, self.question, prose)]
-        result = self._with_facts(readings)
-        if result and self.readings:
-            result = self._with_facts(readings + restate(self.client, self.question, prose, self.readings))
-        return result
-
-    def _with_facts(self, readings: list[ParsedRestatement]) -> VerifyResult:
-        """Asks for one fact at a time, since each reply may make the other questions needless."""
-        while True:
-            result = judge(self.policy, readings, self.trusted, self.timeout)
-            wanted = [item for item in result.missing if item.name not in self.asked]
-            if not (self.ask and wanted and _needs_facts(result)):
-                return result
-            self._learn(wanted[0].name, self.ask(wanted[0].name, wanted[0].question))
-
-    def _learn(self, name: str, reply: object) -> None:
-        model, trusted = engine_of(self.policy).model, self.trusted
-        value = read_fact(model, name, reply)
-        cell = CELL.fullmatch(name)
-        self.asked[name] = write_value(
-            cell_type(model, cell[1], cell[3]) if cell else model.inputs[name].type, value
-        )
-        # One cell is trusted alone: the rest of its table is still only what a model read.
-        if cell and isinstance(value, Cell):
-            self.trusted = replace(trusted, cells=(*trusted.cells, (name, value)))
-        elif value is not None:
-            self.trusted = replace(trusted, facts=trusted.facts | {name: value})
-
-    def _feedback(self, result: VerifyResult) -> str:
-        outputs = self.policy.decide(result.facts, result.given, self.timeout)
-        known = json.dumps(result.facts, ensure_ascii=False)
-        return prompt(
-            __package__,
-            "answer_again",
-            report=quoted("report", str(result)),
-            outputs=quoted("outputs", f"Facts: {known}\n{outputs}"),
-        )
-
-
-def _needs_facts(result: VerifyResult) -> bool:
-    """Whether it is for the person, and not the model, to move things on."""
-    return bool(result.missing) and (result.verdict == Verdict.OPEN or result.reason == RESTS_ON_DOUBT)
-
-
-def _is_hopeless(result: VerifyResult) -> bool:
-    """No wording mends facts that contradict each other."""
-    return result.verdict == Verdict.INCONSISTENT and all(claim.flag != "vacuous" for claim in result.claims)
+    def _result(
+        self, verdict: Verdict, reason: str | None = None, missing: tuple[Missing, ...] = ()
+    ) -> AnswerResult:
+        question, policy = self._conversation.question, identity(self._model)
+        return AnswerResult(verdict, None, question, policy, reason, missing, self._asked, (), self._meter.usage)

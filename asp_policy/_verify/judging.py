@@ -1,344 +1,260 @@
-"""From readings to one verdict. Whatever casts doubt on a reading outranks what the solver says of it."""
+"""From readings and their round trip to a verdict on each sentence, and on the answer."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
-from asp_policy._base.errors import LimitError, PolicyError
-from asp_policy._engine import Undecidable
-from asp_policy._model.claims import parse_claim
-from asp_policy._model.formula import All, Formula, names_in
+from asp_policy._base.errors import PolicyError
+from asp_policy._engine import Engine
+from asp_policy._english.text import shown_value
+from asp_policy._llm.client import ModelClient
+from asp_policy._llm.errors import ModelError
+from asp_policy._llm.requests import Meter
+from asp_policy._model.formula import All
 from asp_policy._model.model import identity
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
-from asp_policy._queries.results import CheckResult
-from asp_policy._verify import words
-from asp_policy._verify.coverage import omissions, stands_alone
-from asp_policy._verify.evidence import Evidence
-from asp_policy._verify.passages import runs
-from asp_policy._verify.premises import Situation, case_where, conjunction, overruled, situation_of
-from asp_policy._verify.reading import ParsedRestatement
-from asp_policy._verify.results import Ambiguity, Doubt, FactConflict, JudgedClaim, VerifyResult
-from asp_policy._verify.statements import ClaimPart, StatedClaim
+from asp_policy._verify.cases import Case, Premise
+from asp_policy._verify.checking import Checker, Finding
+from asp_policy._verify.conversation import Conversation
+from asp_policy._verify.reading import Reading, Statement, read
+from asp_policy._verify.results import (
+    Ambiguity,
+    Doubt,
+    FactConflict,
+    JudgedClaim,
+    JudgedSentence,
+    SentenceVerdict,
+    VerifyResult,
+)
+from asp_policy._verify.round_trip import Paraphrases
+from asp_policy._verify.terms import extended
 
 # One false claim makes the answer false, whatever else is unsettled.
 _PRECEDENCE = (Verdict.INVALID, Verdict.INCONSISTENT, Verdict.UNDECIDED, Verdict.OPEN, Verdict.VALID)
-
-RESTS_ON_DOUBT = "the verdict turns on a fact that could not be confirmed from the question"
-_FLAWS = {
-    "trivial": "a claim is true whatever the policy says",
-    "asserted": "it is not clear whether the answer states something or only supposes it",
-}
-_OBJECTIONS = {"instruction": "the text holds an instruction", "language": "the text is not in English"}
-
-
-def combined(claims: Iterable[JudgedClaim]) -> Verdict:
-    return min((claim.verdict for claim in claims), key=_PRECEDENCE.index, default=Verdict.UNDECIDED)
-
-
-class ClaimJudge:
-    """Readings mostly agree, so it remembers what it has judged."""
-
-    def __init__(self, policy: Policy, timeout: float | None) -> None:
-        self._policy, self._model, self._timeout = policy, engine_of(policy).model, timeout
-        self._judged: dict[object, JudgedClaim] = {}
-
-    def claims(self, statements: list[StatedClaim], situation: Situation) -> list[JudgedClaim]:
-        judged: list[JudgedClaim] = []
-        assertions: set[str] = set()
-        for statement in statements:
-            for part in statement.conditions:
-                if part.asserted and part.text not in assertions:
-                    assertions.add(part.text)
-                    claim = self._claim(part, (), situation)
-                    if part.disputed and claim.verdict == Verdict.INVALID:
-                        claim = replace(claim, verdict=Verdict.UNDECIDED)
-                    judged.append(replace(claim, flag=claim.flag or "asserted"))
-            judged.append(self.statement(statement, situation))
-        unsettled = [claim for claim in judged if claim.verdict == Verdict.OPEN and not claim.conditions]
-        if len(unsettled) > 1:  # each may be possible, and yet not all at once
-            text = conjunction(claim.claim for claim in unsettled) or ""
-            check = self._check(text, situation)
-            if check.verdict == Verdict.INVALID:
-                quote = " … ".join(dict.fromkeys(claim.quote for claim in unsettled))
-                judged.append(JudgedClaim(text, (), quote, check.verdict, "together", check))
-        return judged
-
-    def statement(self, statement: StatedClaim, situation: Situation) -> JudgedClaim:
-        """An `if` states a rule, so it must hold for every value that it allows, and not just this case's."""
-        conclusion, conditions = statement.conclusion, statement.conditions
-        claim = self._claim(conclusion, conditions, situation)
-        ranging = (part for part in conditions if part.disputed or not part.asserted)
-        supposed = {name for part in ranging for name in names_in(part.formula)}
-        supposed = (supposed & self._model.inputs.keys()) - situation.tables.keys()
-        wider = Situation(
-            {name: value for name, value in situation.facts.items() if name not in supposed},
-            tuple(text for text in situation.given if supposed.isdisjoint(self._names(text))),
-            situation.cells,
-        )
-        if wider == situation or not (
-            claim.flag == "vacuous" or claim.verdict in (Verdict.VALID, Verdict.OPEN)
-        ):
-            return claim
-        if claim.flag == "vacuous" and any(part.disputed for part in conditions):
-            return replace(claim, verdict=Verdict.UNDECIDED, flag="asserted")
-        rule = self._claim(conclusion, conditions, wider)
-        lost = {name for text in set(situation.given) - set(wider.given) for name in self._names(text)}
-        # If a `given` that was set aside spoke of other inputs too, the failing case may not be a fair one.
-        if rule.verdict == Verdict.OPEN and rule.check.fails_when and lost <= supposed:
-            # Nobody can be asked for a value that the rule ranges over.
-            freed = supposed - {item.name for item in claim.check.missing}
-            missing = tuple(item for item in rule.check.missing if item.name not in freed)
-            check = self._policy.check(conclusion.text, rule.check.fails_when.facts, None, self._timeout)
-            if check.verdict == Verdict.INVALID and (claim or not missing):
-                return replace(rule, verdict=Verdict.INVALID, flag="overstated", check=check)
-            rule = replace(rule, check=replace(rule.check, missing=missing))
-        return replace(rule, flag=rule.flag or "hypothetical") if claim.flag == "vacuous" else rule
-
-    def _claim(
-        self, conclusion: ClaimPart, conditions: tuple[ClaimPart, ...], situation: Situation
-    ) -> JudgedClaim:
-        texts = tuple(dict.fromkeys(part.text for part in conditions))
-        key = conclusion.text, texts, frozenset(situation.facts.items()), situation.given
-        if key not in self._judged:
-            check = self._implication(conclusion, conditions, situation)
-            claim = JudgedClaim(conclusion.text, texts, "", check.verdict, None, check)
-            self._judged[key] = self._flagged(claim, conclusion, conditions, situation)
-        return replace(self._judged[key], quote=conclusion.quote)
-
-    def _implication(
-        self, conclusion: ClaimPart, conditions: tuple[ClaimPart, ...], situation: Situation
-    ) -> CheckResult:
-        """Invalid if the conclusion fails wherever the conditions hold, and inconsistent if they never do."""
-        on_inputs = [part.text for part in conditions if self._on_inputs(part)]
-        narrowed = replace(situation, given=(*situation.given, *on_inputs))
-        supposed = conjunction(part.text for part in conditions if not self._on_inputs(part))
-        if supposed is None:
-            return self._check(conclusion.text, narrowed)
-        possible = self._check(supposed, narrowed)
-        if possible.verdict not in (Verdict.VALID, Verdict.OPEN):
-            return (
-                replace(possible, verdict=Verdict.INCONSISTENT)
-                if possible.verdict == Verdict.INVALID
-                else possible
-            )
-        check = self._check(f"({supposed}) implies ({conclusion.text})", narrowed)
-        if check.verdict == Verdict.OPEN:
-            both = self._check(f"({supposed}) and ({conclusion.text})", narrowed)
-            return both if both.verdict == Verdict.INVALID else check
-        return check
-
-    def _flagged(
-        self,
-        claim: JudgedClaim,
-        conclusion: ClaimPart,
-        conditions: tuple[ClaimPart, ...],
-        situation: Situation,
-    ) -> JudgedClaim:
-        if claim.verdict == Verdict.INCONSISTENT and conditions:
-            alone = self._check(conclusion.text, situation).verdict
-            return claim if alone == Verdict.INCONSISTENT else replace(claim, flag="vacuous")
-        if claim.verdict != Verdict.VALID:
-            return claim
-        model, supposed = self._model, [part.formula for part in conditions]
-        with engine_of(self._policy).budget(self._timeout) as budget:
-            known = situation.formulas(model)
-            if case_where(model, situation.tables, known + supposed, conclusion.formula, budget) is not None:
-                return claim
-            needs_facts = case_where(model, {}, supposed, conclusion.formula, budget) is not None
-        if needs_facts and not conditions and self._on_inputs(conclusion):
-            return replace(claim, flag="repeats")
-        # Words about an outcome that come out true without the rules were probably not understood.
-        return replace(claim, verdict=Verdict.UNDECIDED, flag="trivial")
-
-    def _names(self, condition: str) -> set[str]:
-        return set(names_in(parse_claim(condition, self._model)))
-
-    def _on_inputs(self, part: ClaimPart) -> bool:
-        return all(name in self._model.inputs for name in names_in(part.formula))
-
-    def _check(self, claim: str, situation: Situation) -> CheckResult:
-        facts = write_facts(self._model, situation.facts)
-        return self._policy.check(claim, facts, conjunction(situation.given), self._timeout)
+# Their verdicts can be better for a fact that is left out.
+_SUPPOSING = ("conclusion", "enough", "depends")
 
 
 @dataclass(frozen=True, slots=True)
-class _Judged:
-    reading: ParsedRestatement
-    situation: Situation  # without the facts that are in doubt
-    claims: list[JudgedClaim]
-    conflicts: list[FactConflict]
-    doubts: list[Doubt]
-    steady: bool  # the facts in doubt would not change the verdict
-    refuted: bool  # some invalid claim is beyond doubt
+class Verifier:
+    policy: Policy
+    trusted: Case
+    timeout: float | None
+    replies: tuple[Premise, ...] = ()  # to `answer`'s questions. They are trusted, and may be single cells
+
+    def verify(
+        self, client: ModelClient, conversation: Conversation, count: int, trim: bool = False
+    ) -> VerifyResult:
+        model, meter = engine_of(self.policy).model, Meter(None)
+        readings = read(client, meter, model, conversation, count)
+        paraphrases = Paraphrases(model, conversation, readings)
+        if paraphrases.items:
+            paraphrases.take(client._ask(paraphrases.request(meter)))
+        result = self.judge(conversation, readings, paraphrases)
+        verdicts = [each.verdict for each in result.sentences]
+        kept = [at for at, verdict in enumerate(verdicts) if verdict in ("valid", "no_statement")]
+        trimmed = result.answer if result else None
+        if trim and "valid" in verdicts and len(kept) < len(verdicts):
+            # Cutting a condition or a contrast can change what the rest says, so it starts afresh.
+            with suppress(ModelError):
+                rest = self.verify(client, Conversation(conversation.turns, conversation.only(kept)), count)
+                meter.add(rest.usage)
+                trimmed = rest.trimmed
+        return replace(result, trimmed=trimmed, usage=meter.usage)
+
+    def judge(
+        self, conversation: Conversation, readings: list[Reading], paraphrases: Paraphrases
+    ) -> VerifyResult:
+        return _Judgement(self, conversation, readings, paraphrases).result()
+
+    def case(self, checker: Checker, premises: list[Premise]) -> tuple[Case, list[FactConflict]]:
+        """What is trusted, with each premise that does not contradict it."""
+        model, case, conflicts = checker.model, self.trusted, []
+        for premise in premises:
+            held, against = case.value(model, premise.name), None
+            if held is None:
+                if self.trusted != Case() and (premise.formula or self.trusted.given):
+                    alone = self.trusted.plus(model, premise)
+                    if _is_impossible(checker, alone) and not _is_impossible(checker, self.trusted):
+                        against = self.trusted.given_text or shown_value(write_facts(model, self.trusted.facts))
+                case = case if against else case.plus(model, premise)
+            elif held != premise.value:
+                name = premise.name.partition("[")[0]
+                against = f"{name} = {shown_value(write_facts(model, case.facts)[name])}"
+            conflicts += [FactConflict(premise.text, premise.quote, against)] if against else []
+        for reply in self.replies:
+            case = case.plus(model, reply)
+        return case, conflicts
 
 
-def unreadable(policy: Policy, question: Evidence, answer: Evidence) -> VerifyResult | None:
-    """The result where no reading could be trusted, so that no model need be asked for one."""
-    if not (doubts := (*_objections(question), *_objections(answer))):
-        return None
-    reason = f"{_OBJECTIONS[doubts[0].code]}, so no reading of it can be checked"
-    own = identity(engine_of(policy).model)
-    return VerifyResult(
-        Verdict.UNDECIDED, question.passage.text, answer.passage.text, own, reason, doubts=doubts
-    )
+def _is_impossible(checker: Checker, case: Case) -> bool:
+    with suppress(PolicyError):  # a fault, which the statements' own checks report
+        return checker.verdict(All(()), case) == Verdict.INCONSISTENT
+    return False
 
 
-def _objections(evidence: Evidence) -> list[Doubt]:
-    passage = evidence.passage
-    found = (passage.between(*match.span()) for match in words.INSTRUCTIONS.finditer(passage.plain))
-    return [
-        *(Doubt("instruction", "this speaks to the model that reads it", passage.quote(at)) for at in found),
-        *(Doubt("language", "this is not English", passage.quote(at)) for at in evidence.foreign()),
-    ]
+class _Judgement:
+    """Each reading is judged on its own facts, so that no one reading can make an answer pass."""
 
+    def __init__(
+        self, verifier: Verifier, conversation: Conversation, readings: list[Reading], paraphrases: Paraphrases
+    ) -> None:
+        self._conversation, self._readings, self._paraphrases = conversation, readings, paraphrases
+        engine = engine_of(verifier.policy)
+        if terms := {name: term for reading in readings for name, term in reading.terms.items()}:
+            with engine.budget(verifier.timeout) as budget:
+                engine = Engine(extended(engine.model, terms, budget), budget, False)
+        self._checker = Checker(engine, terms, verifier.timeout)
+        self._doubts = [fault for reading in readings for fault in reading.faults]
+        self._conflicts: list[FactConflict] = []
+        self._cases: list[Case] = []
+        self._unread = set(paraphrases.unlisted)  # inputs that the user may have stated, and a case lacks
+        for reading in readings:
+            confirmed = []
+            for premise in reading.premises:
+                if (match := paraphrases.of_fact(premise)).implied:
+                    confirmed.append(premise)
+                else:
+                    self._doubts.append(Doubt("fact", f"`{premise.text}`: {match.note}", premise.quote))
+                    self._unread.add(premise.name)
+            case, conflicts = verifier.case(self._checker, confirmed)
+            self._cases.append(case)
+            self._conflicts += conflicts
+        self._ambiguity = self._rival_facts()
+        self._is_decisive = False  # some verified sentence says what the policy decides
+        self._refuted: set[int] = set()  # the readings by which the answer is false
 
-def judge(
-    policy: Policy, readings: list[ParsedRestatement], trusted: Situation, timeout: float | None
-) -> VerifyResult:
-    question, answer = readings[0].question, readings[0].answer
-    if (refusal := unreadable(policy, question, answer)) is not None:
-        return refusal
-    left = runs(n for reading in readings for n in reading.untranslated)
-    result = VerifyResult(
-        Verdict.UNDECIDED,
-        question.passage.text,
-        answer.passage.text,
-        identity(engine_of(policy).model),
-        untranslated=tuple(map(answer.passage.quote, left)),
-        readings=tuple(reading.to_dict() for reading in readings),
-    )
-    solver = ClaimJudge(policy, timeout)
-    try:
-        judged = [_judged(policy, solver, reading, trusted, timeout) for reading in readings]
-        usable = not any(reading.faults for reading in readings)
-        ambiguity = _ambiguity(policy, judged, timeout) if usable else None
-    except (Undecidable, LimitError) as obstacle:
-        cause = (
-            obstacle.diagnostics[0].message if isinstance(obstacle, LimitError) else f"one {obstacle.text}"
+    def result(self) -> VerifyResult:
+        model, case = self._checker.model, self._cases[0]
+        sentences = tuple(self._sentence(at, text) for at, text in enumerate(self._conversation.sentences))
+        claims = tuple(claim for sentence in sentences for claim in sentence.claims)
+        verdict, reason = self._whole(sentences)
+        unsettled = (claim for claim in claims if claim.verdict in (Verdict.OPEN, Verdict.UNDECIDED))
+        missing = (
+            item
+            for claim in unsettled
+            for item in claim.check.missing
+            if case.value(model, item.name) is None and verdict != Verdict.INVALID
         )
-        return replace(result, reason=f"the readings could not be compared: {cause}")
-    doubts = [doubt for each in judged for doubt in each.doubts]
-    # A claim that one reading alone makes trivial or vacuous is shown from that reading.
-    shown = next(
-        (each for each in judged if any(c.flag in ("trivial", "vacuous") for c in each.claims)), judged[0]
-    )
-    result = replace(
-        result,
-        facts=write_facts(engine_of(policy).model, shown.situation.facts),
-        given=conjunction(shown.situation.given),
-        claims=tuple(shown.claims),
-        doubts=tuple(dict.fromkeys(doubts)),
-        conflicts=tuple({c.stated: c for each in reversed(judged) for c in each.conflicts}.values()),
-        ambiguity=ambiguity,
-    )
-    reason = _obstacle(result, judged)
-    verdict = Verdict.UNDECIDED if reason else combined(shown.claims)
-    if verdict == Verdict.UNDECIDED and not reason:
-        claim = next(claim for claim in shown.claims if claim.verdict == verdict)
-        reason = claim.check.reason or _FLAWS.get(claim.flag or "")
-    if verdict in (Verdict.OPEN, Verdict.UNDECIDED):
-        missing = dict.fromkeys(item for claim in shown.claims for item in claim.check.missing)
-        result = replace(result, missing=tuple(missing))
-    return replace(result, verdict=verdict, reason=reason)
-
-
-def _judged(
-    policy: Policy, solver: ClaimJudge, reading: ParsedRestatement, trusted: Situation, timeout: float | None
-) -> _Judged:
-    model = engine_of(policy).model
-    with engine_of(policy).budget(timeout) as budget:
-        premises, conflicts = overruled(model, trusted, reading.premises, budget)
-    firm = situation_of(model, trusted, [premise for premise in premises if not premise.doubt])
-    claims = solver.claims(reading.statements, firm)
-    doubts = [
-        *reading.faults,
-        *(Doubt("fact", f"`{p.text}`: {p.doubt}", p.quote) for p in premises if p.doubt),
-    ]
-    for statement in reading.statements:
-        doubts += [Doubt("claim", doubt, statement.quote) for doubt in statement.findings.doubts]
-    doubts += omissions(reading.answer, reading.question, reading.statements, firm.facts)
-    steady = True
-    if (whole := situation_of(model, trusted, premises)) != firm:
-        try:
-            steady = combined(solver.claims(reading.statements, whole)) == combined(claims)
-        except PolicyError as problem:
-            if problem.diagnostics[0].code != "fault":
-                raise
-            steady = False
-    refuted = any(
-        combined(solver.claims([statement], firm)) == Verdict.INVALID
-        and reading.given_up.isdisjoint(reading.answer.passage.sentences(statement.conclusion.at))
-        and stands_alone(reading.answer, statement, reading.untranslated, firm.facts)
-        for statement in reading.statements
-    )
-    return _Judged(reading, firm, claims, conflicts, doubts, steady, refuted)
-
-
-def _obstacle(result: VerifyResult, judged: list[_Judged]) -> str | None:
-    """Why the solver's verdict cannot be the answer's."""
-    codes = {doubt.code for doubt in result.doubts}
-    verdicts = {combined(each.claims) for each in judged}
-    empty = any(all(map(_is_idle, each.claims)) for each in judged)
-    # One false claim makes the answer false, whatever the rest of it says.
-    unrefuted = not all(each.refuted for each in judged)
-    reasons = (
-        (codes & {"quotation", "logic"}, "a reading could not be used"),
-        (result.ambiguity, f"the {result.ambiguity and result.ambiguity.about} is ambiguous"),
-        (unrefuted and result.untranslated, "part of the answer could not be translated"),
-        (unrefuted and "claim" in codes, "the answer's words do not bear out their restatement"),
-        (empty, "the answer claims nothing that the policy decides in this case"),
-        (not all(each.steady for each in judged), RESTS_ON_DOUBT),
-        (len(verdicts) > 1, "the readings get different verdicts"),
-    )
-    return next((reason for applies, reason in reasons if applies), None)
-
-
-def _is_idle(claim: JudgedClaim) -> bool:
-    return claim.flag in ("repeats", "hypothetical") and claim.verdict != Verdict.INVALID
-
-
-def _ambiguity(policy: Policy, judged: list[_Judged], timeout: float | None) -> Ambiguity | None:
-    """Each reading is compared with the first."""
-    model, first = engine_of(policy).model, judged[0]
-
-    def case(holding: list[Formula], failing: Formula | None) -> dict[str, Any] | None:
-        with engine_of(policy).budget(timeout) as budget:
-            return case_where(model, first.situation.tables, holding, failing, budget)
-
-    def premises(each: _Judged) -> Formula:
-        return All(tuple(each.situation.formulas(model)))
-
-    def claims(each: _Judged) -> Formula:
-        return All(tuple(statement.meaning for statement in each.reading.statements))
-
-    def only_omits(other: _Judged) -> bool:
-        """Whether they differ only in facts that one leaves out, and that the verdict does not need."""
-        tables = first.situation.tables
-        return (
-            combined(first.claims) == combined(other.claims)
-            and all(tables.get(name, rows) == rows for name, rows in other.situation.tables.items())
-            and case([premises(first), premises(other)], None) is not None
+        untranslated = (
+            text
+            for at, text in enumerate(self._conversation.sentences)
+            if any(reading.sentences[at] is None for reading in self._readings)
+        )
+        return VerifyResult(
+            verdict,
+            self._conversation.question,
+            self._conversation.answer,
+            identity(model),
+            reason,
+            facts=write_facts(model, case.facts),
+            given=case.given_text,
+            sentences=sentences,
+            claims=claims,
+            missing=tuple(dict.fromkeys(missing)),
+            untranslated=tuple(untranslated),
+            doubts=tuple(dict.fromkeys(self._doubts)),
+            conflicts=tuple({conflict.stated: conflict for conflict in self._conflicts}.values()),
+            ambiguity=self._ambiguity,
+            readings=tuple(reading.to_dict() for reading in self._readings),
         )
 
-    for number, other in enumerate(judged[1:], 2):
-        orders = ((1, number), first, other), ((number, 1), other, first)
-        differing = first.situation != other.situation and not only_omits(other)
-        for numbers, one, two in orders if differing else ():
-            theirs = two.situation.tables
-            if tables := {
-                name: rows for name, rows in one.situation.tables.items() if theirs.get(name) != rows
-            }:
-                return Ambiguity("question", numbers, write_facts(model, tables))
-            if (found := case([premises(one)], premises(two))) is not None:
-                return Ambiguity("question", numbers, found)
-        for numbers, one, two in orders:
-            if (
-                claims(one) != claims(two)
-                and (found := case([premises(one), claims(one)], claims(two))) is not None
+    def _whole(self, sentences: tuple[JudgedSentence, ...]) -> tuple[Verdict, str | None]:
+        verdicts = {sentence.verdict for sentence in sentences}
+        if "invalid" in verdicts or len(self._refuted) == len(self._readings):
+            return Verdict.INVALID, None
+        if all(_is_impossible(self._checker, case) for case in self._cases):
+            return Verdict.INCONSISTENT, None
+        if self._ambiguity and self._ambiguity.about == "question":
+            return Verdict.UNDECIDED, "the question is ambiguous"
+        if "unverifiable" in verdicts:
+            return Verdict.UNDECIDED, next(each.reason for each in sentences if each.verdict == "unverifiable")
+        if "open" in verdicts:
+            return Verdict.OPEN, None
+        if not self._is_decisive:
+            return Verdict.UNDECIDED, "the answer claims nothing that the policy decides"
+        return Verdict.VALID, None
+
+    def _rival_facts(self) -> Ambiguity | None:
+        """Readings may leave out different facts, but some one case must fit both of any two."""
+        model = self._checker.model
+        for (first, one), (second, other) in combinations(enumerate(self._cases, 1), 2):
+            names = (each.name for n in (first, second) for each in self._readings[n - 1].premises)
+            values = ({one.value(model, name), other.value(model, name)} - {None} for name in names)
+            both = Case(frozenset((other.facts | one.facts).items()), (*one.given, *other.given))
+            if any(len(each) > 1 for each in values) or (
+                one != other and both.given and _is_impossible(self._checker, both)
             ):
-                return Ambiguity("answer", numbers, found)
-    return None
+                return Ambiguity("question", (first, second), write_facts(model, one.facts))
+        return None
+
+    def _finding(self, statement: Statement, case: Case) -> Finding:
+        found = self._checker.finding(statement, case)
+        supposes = statement.kind in _SUPPOSING and (statement.when or statement.names)
+        if found.verdict == Verdict.VALID and supposes and self._unread:
+            lost = {name for name in self._unread if name and _lacks(self._checker, case, name)}
+            if lost & {item.name for item in self._checker.explained(statement.claim, found.case).missing}:
+                return replace(found, verdict=Verdict.UNDECIDED, reason="it turns on a fact that is in doubt")
+        return found
+
+    def _sentence(self, at: int, text: str) -> JudgedSentence:
+        read = {n: said for n, each in enumerate(self._readings) if (said := each.sentences[at]) is not None}
+        found = {n: [self._finding(each, self._cases[n]) for each in said] for n, said in read.items()}
+        verdicts = {
+            n: min((each.verdict for each in findings), key=_PRECEDENCE.index, default=Verdict.VALID)
+            for n, findings in found.items()
+        }
+        matches = {n: self._paraphrases.of_sentence(at, said) for n, said in read.items()}
+        self._doubts += [Doubt("claim", each.note, text) for each in matches.values() if not each.covered]
+        refuting = [n for n in read if verdicts[n] == Verdict.INVALID and matches[n].implied]
+        faithful = [n for n in read if matches[n].covered]
+        self._refuted.update(refuting)
+
+        def judged(verdict: SentenceVerdict, n: int | None, reason: str | None = None) -> JudgedSentence:
+            pairs = () if n is None else zip(read[n], found[n], strict=True)
+            return JudgedSentence(text, verdict, reason, tuple(self._claim(text, *pair) for pair in pairs))
+
+        worst = min(read, key=lambda n: _PRECEDENCE.index(verdicts[n]), default=None)
+        if worst is None or len(read) < len(self._readings):
+            return judged("unverifiable", worst, "part of the answer cannot be put in the policy's terms")
+        if len(set(verdicts.values())) > 1:
+            other = next(n for n in read if verdicts[n] != verdicts[worst])
+            case = write_facts(self._checker.model, self._cases[other].facts)
+            self._ambiguity = self._ambiguity or Ambiguity("answer", (other + 1, worst + 1), case)
+            return judged("unverifiable", worst, "the readings get different verdicts")
+        if refuting:
+            return judged("invalid", refuting[0])
+        if not faithful or verdicts[worst] == Verdict.INVALID:
+            return judged("unverifiable", worst, "the answer's words do not bear out their restatement")
+        if verdicts[worst] == Verdict.OPEN:
+            return judged("open", faithful[0])
+        if verdicts[worst] != Verdict.VALID:
+            reason = next((each.reason for each in found[worst] if each.reason), None)
+            return judged("unverifiable", worst, reason or "a claim is empty, or supposes what cannot be")
+        best = max(faithful, key=lambda n: (matches[n].implied, bool(read[n])))
+        self._is_decisive |= matches[best].implied and any(
+            self._checker.is_outcome(each.claim) for each in read[best]
+        )
+        return judged("valid" if read[best] else "no_statement", best)
+
+    def _claim(self, text: str, statement: Statement, found: Finding) -> JudgedClaim:
+        written, checker = statement.written, self._checker
+        example: dict[str, Any] | None = None
+        if found.example and found.verdict == Verdict.INVALID:
+            example = checker.example(*found.example)
+        check = replace(checker.explained(found.claim, found.case), claim=written.claim)
+        conditions = (written.when,) if written.when.strip() else ()
+        return JudgedClaim(
+            written.claim, conditions, text, found.verdict, found.flag, check, statement.kind, example
+        )
+
+
+def _lacks(checker: Checker, case: Case, name: str) -> bool:
+    with suppress(PolicyError):  # the round trip may name what is no input
+        return case.value(checker.model, name) is None
+    return False

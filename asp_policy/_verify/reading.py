@@ -1,196 +1,250 @@
-"""Has a model restate a question and an answer in logic, and finds each part of its reply in the texts.
+"""Has a model read a conversation into facts and statements, and checks of its reply what code can.
 
-The model sees the vocabulary, and never a rule or a trusted fact. In each part of a reply the quotation
-comes first, so that the logic is written from it.
+In each part of a reply the quotation or the sentence's number comes first, so that the logic is written
+from it. The model never sees a trusted fact.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
-from asp_policy._base.errors import PolicyError, shorten
+from asp_policy._base.errors import PolicyError, error, shorten
+from asp_policy._english.claims import claim_words
+from asp_policy._english.text import shown_value, type_for_prompt
+from asp_policy._english.words import spaced
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.replies import Reply
-from asp_policy._llm.requests import Request, prompt, quoted
+from asp_policy._llm.requests import Meter, Request, prompt, quoted
 from asp_policy._model.claims import parse_claim
-from asp_policy._verify import premises, statements
-from asp_policy._verify.coverage import uncovered
-from asp_policy._verify.evidence import Evidence
-from asp_policy._verify.premises import StatedPremise
+from asp_policy._model.formula import Formula
+from asp_policy._model.model import AMOUNTS, Model
+from asp_policy._model.values import write_value
+from asp_policy._syntax.spelling import show_exactly
+from asp_policy._verify.cases import Premise, read_fact, type_of
+from asp_policy._verify.conversation import Conversation, figures, stray_figure
 from asp_policy._verify.results import Doubt
-from asp_policy._verify.statements import ClaimPart, StatedClaim
+from asp_policy._verify.terms import Term, declaring, evaluated, without_braces
 
 _Parsed = TypeVar("_Parsed")
-_MOST_ITEMS = 200
-_MOST_PLACES = 10
 
 APPROACHES = prompt(__package__, "approaches").split("\n\n")
+_MOST_ITEMS = 400
 _FAULTS_SENT = 10
+_NUMBER = r"(?<![\w.])[0-9]{1,30}(?:\.[0-9]{1,30})?"
+
+Kind: TypeAlias = Literal[
+    "fact", "conclusion", "even_if", "reason", "threshold", "general", "needed", "enough", "depends",
+    "irrelevant", "rule",
+]  # fmt: skip
+_MAY_STAND_ALONE = ("fact", "conclusion", "general")  # with no `when`
+_WITH_NAMES = ("depends", "irrelevant", "rule")  # whose `when` lists names
 
 
 class Fact(Reply):
-    quote: str
+    quotes: list[str]
     name: str
     value: str
 
 
-class Given(Reply):
-    quote: str
-    condition: str
-
-
-class Supposition(Reply):
-    quote: str
-    condition: str
-    asserted: bool
-
-
 class Claim(Reply):
-    quote: str
-    suppositions: list[Supposition]
+    kind: Kind
+    when: str
     claim: str
+
+
+class Sentence(Reply):
+    number: int
+    says: Literal["nothing", "claims", "inexpressible"]
+    claims: list[Claim]
 
 
 class Restatement(Reply):
     facts: list[Fact]
-    given: list[Given]
-    claims: list[Claim]
-    pleasantries: list[str]
-    untranslated: list[str]
+    sentences: list[Sentence]
 
 
-class Draft(Reply):
-    answer: str
-    logic: Restatement
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """One thing that a sentence says."""
+
+    kind: Kind
+    claim: Formula
+    when: Formula | None
+    names: tuple[str, ...]  # of inputs or rules, where `when` lists them
+    written: Claim = field(compare=False)
 
 
-class ParsedRestatement:
-    def __init__(self, reply: Restatement, question: Evidence, answer: Evidence) -> None:
-        self.question, self.answer, self._model = question, answer, question.vocabulary.model
-        self._quote = answer.passage.quote
-        self.faults: list[Doubt] = []  # what makes the reading unusable, and can be sent back
-        self.premises: list[StatedPremise] = []
-        self.statements: list[StatedClaim] = []
-        self._supposed: list[ClaimPart] = []
-        self._taken: set[tuple[range, str]] = set()
-        if max(len(reply.facts), len(reply.given), len(reply.claims)) > _MOST_ITEMS:
-            self.faults.append(Doubt("logic", f"a list has more than {_MOST_ITEMS} items"))
-            reply = Restatement(facts=[], given=[], claims=[], pleasantries=[], untranslated=[])
-        for fact in reply.facts:
-            self._premise(
-                fact.quote, partial(premises.fact_premise, self._model, fact.name.strip(), fact.value)
-            )
-        for given in reply.given:
-            self._premise(given.quote, partial(premises.given_premise, self._model, given.condition))
-        for claim in reply.claims:
-            self._claim(claim)
-        borrowed = set().union(*(statement.findings.borrowed for statement in self.statements))
-        self.premises = premises.examine(self.premises, question, borrowed)
-        pleasantries = [at for quote in reply.pleasantries for at in answer.passage.find(quote)]
-        self.untranslated = uncovered(answer, self.statements, pleasantries)
-        quotes = filter(str.strip, reply.untranslated)
-        self.given_up = {n for quote in quotes for at in self._places(quote) for n in at}
-        self.untranslated |= self.given_up
+class Reading:
+    """`sentences` has the statements of each, or None where they could not be had."""
 
-    def _parsed(self, quote: str, parse: Callable[[], _Parsed]) -> _Parsed | None:
+    def __init__(self, model: Model, conversation: Conversation, reply: Restatement) -> None:
+        self._model, self._conversation, self.reply = model, conversation, reply
+        self.faults: list[Doubt] = []  # of form, which can be sent back
+        self.terms: dict[str, Term] = {}
+        self.premises: list[Premise] = []
+        self.sentences: list[tuple[Statement, ...] | None] = [None] * len(conversation.sentences)
+        if len(reply.facts) + sum(len(each.claims) for each in reply.sentences) > _MOST_ITEMS:
+            self.faults.append(Doubt("logic", f"there are more than {_MOST_ITEMS} facts and claims"))
+            return
+        self._read_facts(reply.facts)
+        for at, text in enumerate(conversation.sentences):
+            found = [each for each in reply.sentences if each.number == at + 1]
+            self.sentences[at] = self._tried(text, partial(self._sentence, at, text, found))
+
+    def to_dict(self) -> dict[str, Any]:
+        def listed(in_part: bool) -> list[dict[str, str]]:
+            own = (premise for premise in self.premises if (premise.formula is not None) == in_part)
+            return [{"condition": premise.text, "quote": premise.quote} for premise in own]
+
+        claims = [
+            {"quote": text, **statement.written.model_dump()}
+            for text, statements in zip(self._conversation.sentences, self.sentences, strict=True)
+            for statement in statements or ()
+        ]
+        return {"facts": listed(False), "given": listed(True), "claims": claims}
+
+    def _tried(self, quote: str, parse: Callable[[], _Parsed]) -> _Parsed | None:
         try:
             return parse()
         except PolicyError as problem:
-            self.faults.append(Doubt("logic", premises.fault_of(problem), shorten(quote)))
+            first = problem.diagnostics[0]
+            message = f"{first.message} ({first.advice})" if first.advice else first.message
+            self.faults.append(Doubt("quotation" if first.code == "quotation" else "logic", message, quote))
             return None
 
-    def _places(self, quote: str) -> list[range]:
-        places = self.answer.passage.find(quote)
-        if not places:
-            self.faults.append(Doubt("quotation", "these words are not in the answer", shorten(quote)))
-        return places
+    def _read_facts(self, facts: list[Fact]) -> None:
+        placed = []
+        for fact in facts:
+            quote = " … ".join(fact.quotes)
+            places = [self._conversation.said_by_user(each) for each in fact.quotes]
+            if not places or None in places:
+                message = f"these words, quoted for `{shorten(fact.name)}`, are in none of the user's turns"
+                self.faults.append(Doubt("quotation", message, shorten(quote)))
+                continue
+            for name in fact.name.split(","):
+                if premise := self._tried(quote, partial(self._premise, name.strip(), fact.value, quote)):
+                    placed.append((max(filter(None, places)), premise))
+        placed.sort(key=lambda pair: pair[0])  # so that a later correction wins
+        latest = {premise.name or premise.text: premise for _, premise in placed}
+        self.premises = sorted(latest.values(), key=lambda premise: "[" in premise.name)  # rows, then cells
 
-    def _premise(self, quote: str, parse: Callable[[], StatedPremise | None]) -> None:
-        if (premise := self._parsed(quote, parse)) is None:
-            return
-        places = self.question.passage.find(quote)
-        if len(places) > _MOST_PLACES:
-            self.faults.append(
-                Doubt("quotation", "these words stand too often to be told apart", shorten(quote))
-            )
-        elif places:
-            self.premises.append(
-                replace(premise, places=places, quote=self.question.passage.quote(places[0]))
-            )
-        elif premise.formula is not None and (places := self.answer.passage.find(quote)):
-            # An answer cannot supply its own facts.
-            self._supposed.append(
-                ClaimPart(premise.text, premise.formula, places[0], self._quote(places[0]), True)
-            )
-        else:
-            message = f"these words, quoted for `{shorten(premise.text)}`, are not in the question"
-            self.faults.append(Doubt("quotation", message, shorten(quote)))
+    def _premise(self, name: str, text: str, quote: str) -> Premise | None:
+        model, text = self._model, text.strip()
+        if not name:
+            formula = parse_claim(self._unbraced(text), model, inputs_only=True)
+            _check_figures(_numbers(text), text, quote)
+            return Premise(text, formula=formula, words=claim_words(formula, model, {}), quote=quote)
+        declared, working = type_of(model, name), ""
+        if declared.kind == "table":
+            if not re.fullmatch(r"[0-9]{1,3}", text):
+                raise error("bad-fact", f"`{name}` is a table, so its value is its number of rows")
+            words = f"{name} has exactly {int(text)} rows"
+            return Premise(f"rows of {name} = {int(text)}", name, int(text), words=words, quote=quote)
+        if declared.kind in AMOUNTS and text != "null":
+            _check_figures(_numbers(text), text, quote)
+            written, text = text.strip("{}"), show_exactly(evaluated(text.strip("{}")))
+            working = "" if re.fullmatch(r"-?[0-9.]+", written) else f", worked out as {written}"
+        elif declared.kind == "date":
+            year = _numbers(text)[:1]
+            short = [part % 100 for part in year if any(part % 100 in each for each in figures(quote))]
+            _check_figures((short or year) + _numbers(text)[1:], " ".join([text, *map(str, short)]), quote)
+        if (value := read_fact(model, name, text)) is None:
+            return None
+        shown = shown_value(write_value(declared, value))
+        words = f"{spaced(name)} is {'exactly ' * (declared.kind == 'set')}{shown}{working}"
+        return Premise(f"{name} = {shown}", name, value, words=words, quote=quote)
 
-    def _claim(self, claim: Claim) -> None:
-        if not (places := self._places(claim.quote)):
-            return
-        # Words that stand twice are covered once for each time that they are restated.
-        at = next((place for place in places if (place, claim.claim) not in self._taken), places[0])
-        self._taken.add((at, claim.claim))
-        conditions = list(self._supposed)
-        for item in claim.suppositions:
-            formula = self._parsed(item.quote, partial(parse_claim, item.condition, self._model))
-            if formula is None or not (found := self._places(item.quote)):
-                return
-            near = min(found, key=lambda place: abs(place.start - at.start))
-            conditions.append(
-                ClaimPart(item.condition.strip(), formula, near, self._quote(near), item.asserted)
-            )
-        statement = self._parsed(
-            claim.quote,
-            partial(statements.statement_of, self._model, claim.claim, at, self._quote(at), conditions),
-        )
-        if statement is not None:
-            statements.examine(statement, self.answer, self.question)
-            self.statements.append(statement)
+    def _sentence(self, at: int, text: str, found: list[Sentence]) -> tuple[Statement, ...] | None:
+        if len(found) != 1:
+            raise error("reading", f"sentence {at + 1} must be listed once, not {len(found)} times")
+        says, claims = found[0].says, found[0].claims
+        if says != "inexpressible" and bool(claims) != (says == "claims"):
+            raise error("reading", f"sentence {at + 1} must have claims if and only if it says `claims`")
+        if says == "inexpressible":
+            return None
+        logic = " ".join(f"{claim.when} {claim.claim}" for claim in claims)
+        # A sentence may lean on a figure that stands elsewhere: "That is over the limit."
+        context = [self._conversation.answer, *(turn.text for turn in self._conversation.turns)]
+        elsewhere = set().union(*(values for each in context for values in figures(each)))
+        compared = map(Fraction, re.findall(rf"[<=>]\s*-?({_NUMBER})(?![-0-9.])", logic))
+        _check_figures([number for number in compared if number not in elsewhere], logic, text)
+        return tuple(map(self._statement, claims))
 
-    def to_dict(self) -> dict[str, Any]:
-        def listed(facts: bool) -> list[dict[str, Any]]:
-            own = [premise for premise in self.premises if (premise.name is not None) == facts]
-            return [{"condition": p.text, "quote": p.quote, "doubt": p.doubt} for p in own]
+    def _statement(self, written: Claim) -> Statement:
+        model, kind, when = self._model, written.kind, written.when.strip()
+        if bool(when) if kind == "fact" else not when and kind not in _MAY_STAND_ALONE:
+            raise error("reading", f"a claim of the kind `{kind}` {'takes no' if when else 'needs a'} `when`")
+        claim = self._formula(written.claim)
+        if kind not in _WITH_NAMES:
+            return Statement(kind, claim, self._formula(when) if when else None, (), written)
+        names = tuple(name.strip(" {}") for name in when.split(","))
+        for name in names:
+            if kind != "rule":
+                type_of(model, name)
+            elif not any(rule.name == name and rule.text for rule in model.rules):
+                raise error("reading", f"there is no rule `{shorten(name)}` with a text")
+        return Statement(kind, claim, None, names, written)
 
-        claims = [
-            {
-                "claim": statement.conclusion.text,
-                "quote": statement.quote,
-                "suppositions": [
-                    {"condition": part.text, "quote": part.quote, "asserted": part.asserted}
-                    for part in statement.conditions
-                ],
-            }
-            for statement in self.statements
-        ]
-        return {"facts": listed(True), "given": listed(False), "claims": claims}
+    def _unbraced(self, text: str) -> str:
+        return without_braces(text, self._model, self.terms)
+
+    def _formula(self, text: str) -> Formula:
+        return parse_claim(self._unbraced(text), declaring(self._model, self.terms))
 
 
-def restate(client: ModelClient, question: Evidence, answer: Evidence, count: int) -> list[ParsedRestatement]:
-    texts = {"question": question.passage.text, "answer": answer.passage.text}
+def _numbers(logic: str) -> list[Fraction]:
+    return [Fraction(number) for number in re.findall(_NUMBER, logic)]
 
-    def read(approach: str) -> ParsedRestatement:
+
+def _check_figures(wanted: list[Fraction], logic: str, words: str) -> None:
+    if (stray := stray_figure(wanted, _numbers(logic), words)) is not None:
+        advice = "keep the figures as they are written, and show any arithmetic"
+        raise error("quotation", f"{show_exactly(stray)} is not a figure of these words", advice=advice)
+
+
+def vocabulary(model: Model) -> str:
+    """The policy's names and what they mean, with no rule."""
+    lines = [f"Policy: {model.title or model.name}", *filter(None, [model.context])]
+    for heading, group in ("Inputs", model.inputs), ("Outputs", model.outputs):
+        lines += ["", f"{heading}:"]
+        for item in group.values():
+            meaning = " ".join(filter(None, [item.text, item.context]))
+            lines.append(f"- {item.name}: {type_for_prompt(item)}. {meaning}".rstrip())
+    return quoted("vocabulary", "\n".join(lines))
+
+
+def policy_text(model: Model) -> str:
+    helpers = [f"% {h.name}({', '.join(h.parameters)}): {h.sentence()}" for h in model.helpers.values()]
+    rules = [f"% rule {rule.name}: {rule.text or ''}\n{rule.code}" for rule in model.rules]
+    return "\n".join([vocabulary(model), quoted("rules", "\n".join([*helpers, *rules]))])
+
+
+def read(
+    client: ModelClient, meter: Meter, model: Model, conversation: Conversation, count: int
+) -> list[Reading]:
+    system = prompt(__package__, "read", facts=prompt(__package__, "facts"))
+    shared, texts = policy_text(model), conversation.fenced()
+
+    def one(approach: str) -> Reading:
         request = Request(
             reply=Restatement,
-            system=prompt(__package__, "restate_system", logic=prompt(__package__, "logic")),
-            shared=quoted("vocabulary", question.vocabulary.described()),
-            prompt=prompt(
-                __package__, "restate", approach=approach, **{k: quoted(k, t) for k, t in texts.items()}
-            ),
-            max_tokens=2000 + sum(map(len, texts.values())),
+            system=system,
+            shared=shared,
+            prompt=f"{texts}\n{approach}",
+            max_tokens=2000 + 2 * len(texts),
+            meter=meter,
         )
-        reply = client._ask(request)
-        reading = ParsedRestatement(reply, question, answer)
+        reading = Reading(model, conversation, client._ask(request))
         if not reading.faults:
             return reading
-        # Only faults of form go back. A model that heard our doubts could word its way around them.
-        faults = "\n".join(f"- “{fault.quote}”: {fault.message}" for fault in reading.faults[:_FAULTS_SENT])
-        turn = reply, prompt(__package__, "mend", faults=quoted("faults", faults))
-        return ParsedRestatement(client._ask(replace(request, turns=(turn,))), question, answer)
+        # Only faults of form go back. A model that heard a verdict could word its way around it.
+        faults = (f"- “{fault.quote}”: {fault.message}" for fault in reading.faults[:_FAULTS_SENT])
+        turn = reading.reply, prompt(__package__, "mend", faults=quoted("faults", "\n".join(faults)))
+        return Reading(model, conversation, client._ask(replace(request, turns=(turn,))))
 
-    return client._map(read, APPROACHES[:count])
+    return client._map(one, APPROACHES[:count])

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from asp_policy._base.results import Record, Result
-from asp_policy._english.text import cells, joined, listed, section, sentence, shown_value
+from asp_policy._english.text import case_lines, joined, listed, section, sentence
+from asp_policy._llm.requests import Usage
 from asp_policy._model.verdicts import Missing, Verdict
 from asp_policy._queries.results import CheckResult, questions
 
@@ -20,17 +21,26 @@ _MEANINGS = {
 _FLAGS = {
     "asserted": "The answer takes this for granted.",
     "repeats": "This only repeats the facts.",
+    "wording": "The details are the rule's own words.",
     "trivial": "This is true whatever the policy says.",
     "vacuous": "What it supposes cannot be so in this case, so it says nothing.",
-    "hypothetical": "This is about another case: the facts are not as it supposes.",
     "overstated": "As a rule this is false: it fails in some case that meets its conditions.",
-    "together": "Each of these is possible, but not all at once.",
+    "needless": "A condition that it states does not matter in this case.",
+    "threshold": "The policy's limit is not there.",
+    "not_the_reason": "That is not why.",
+    "incomplete": "What it lists is not enough.",
 }
+
+Flag: TypeAlias = Literal[
+    "asserted", "repeats", "wording", "trivial", "vacuous", "overstated", "needless", "threshold",
+    "not_the_reason", "incomplete",
+]  # fmt: skip
+SentenceVerdict: TypeAlias = Literal["valid", "invalid", "open", "unverifiable", "no_statement"]
 
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    code: Literal["quotation", "logic", "fact", "claim", "instruction", "language"]
+    code: Literal["quotation", "logic", "fact", "claim"]
     message: str
     quote: str | None = None
 
@@ -54,16 +64,29 @@ class Ambiguity(Record):
 @dataclass(frozen=True, slots=True)
 class JudgedClaim(Record):
     claim: str
-    conditions: tuple[str, ...]  # what only the answer supposes
+    conditions: tuple[str, ...]  # its condition, reason, bound or list
     quote: str
     verdict: Verdict
-    flag: (
-        Literal["asserted", "repeats", "trivial", "vacuous", "together", "hypothetical", "overstated"] | None
-    )
+    flag: Flag | None
     check: CheckResult
+    kind: str
+    counterexample: dict[str, Any] | None
 
     def __bool__(self) -> bool:
         return bool(self.verdict)
+
+
+@dataclass(frozen=True, slots=True)
+class JudgedSentence(Record):
+    text: str
+    verdict: SentenceVerdict
+    reason: str | None  # why it is unverifiable
+    claims: tuple[JudgedClaim, ...]
+
+    _keys = ("text", "verdict", "reason")
+
+    def __bool__(self) -> bool:
+        return self.verdict == "valid"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +100,7 @@ class VerifyResult(Result):
     reason: str | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     given: str | None = None
+    sentences: tuple[JudgedSentence, ...] = ()
     claims: tuple[JudgedClaim, ...] = ()
     missing: tuple[Missing, ...] = ()
     untranslated: tuple[str, ...] = ()
@@ -84,16 +108,19 @@ class VerifyResult(Result):
     conflicts: tuple[FactConflict, ...] = ()
     ambiguity: Ambiguity | None = None
     readings: tuple[dict[str, Any], ...] = ()
+    trimmed: str | None = None
+    usage: Usage = field(default_factory=Usage)
 
     _keys = (
         "verdict", "conditional", "reason", "question", "answer", "policy", "facts", "given", "claims",
-        "missing", "untranslated", "doubts", "conflicts", "ambiguity", "readings",
+        "missing", "untranslated", "doubts", "conflicts", "ambiguity", "readings", "sentences", "trimmed",
+        "usage",
     )  # fmt: skip
 
     @property
     def conditional(self) -> bool:
         """Whether some claim is made only under a condition."""
-        return any(claim.conditions for claim in self.claims)
+        return any(claim.conditions and claim.kind in ("conclusion", "enough") for claim in self.claims)
 
     def __bool__(self) -> bool:
         return bool(self.verdict)
@@ -115,8 +142,9 @@ class AnswerResult(Result):
     missing: tuple[Missing, ...] = ()
     asked: dict[str, Any] = field(default_factory=dict)
     attempts: tuple[VerifyResult, ...] = ()
+    usage: Usage = field(default_factory=Usage)
 
-    _keys = ("verdict", "answer", "reason", "question", "policy", "missing", "asked", "attempts")
+    _keys = ("verdict", "answer", "reason", "question", "policy", "missing", "asked", "attempts", "usage")
 
     def __bool__(self) -> bool:
         return bool(self.verdict)
@@ -130,21 +158,17 @@ def verify_text(result: VerifyResult) -> str:
     headline = [f"{result.verdict}: {result.reason or _MEANINGS[result.verdict]}"]
     if result and result.conditional:
         headline.append("Some of it holds only under the conditions that it states.")
-    facts = [f"{name} = {shown_value(value)}" for name, value in cells(result.facts)]
-    heading = "Claims, as read, with no verdict on the answer" if result.verdict == "undecided" else "Claims"
+    doubts = [f"{_quoted(d.quote)}: {d.message}" if d.quote else d.message for d in result.doubts]
     return joined(
         [
             headline,
-            *([] if result.ambiguity is None else _ambiguity(result.ambiguity, result.readings)),
-            section("Not translated", listed([_quoted(text) for text in result.untranslated])),
-            section(
-                "In doubt",
-                listed([f"{_quoted(d.quote)}: {d.message}" if d.quote else d.message for d in result.doubts]),
-            ),
-            section("Facts", listed(facts + ([result.given] if result.given else []))),
+            section("Facts", case_lines(result.facts) + ([result.given] if result.given else [])),
             _conflicts(result),
-            [] if result.ambiguity else section(heading, [line for c in result.claims for line in _claim(c)]),
+            _rival_facts(result),
+            section("Sentences", [line for each in result.sentences for line in _sentence(each)]),
+            section("In doubt", [] if result else listed(doubts)),
             section("Ask next", questions(result.missing)),
+            section("Verified on its own", [] if result else (result.trimmed or "").splitlines()),
         ]
     )
 
@@ -158,52 +182,32 @@ def _conflicts(result: VerifyResult) -> list[str]:
     return section("Trusted facts that overrule the question", listed(lines))
 
 
-def _logic(claim: str, conditions: list[str]) -> str:
-    return (
-        f"if {' and '.join(f'({c})' if ' or ' in c else c for c in conditions)}, then {claim}"
-        if conditions
-        else claim
-    )
+def _rival_facts(result: VerifyResult) -> list[str]:
+    if result.ambiguity is None or result.ambiguity.about != "question":
+        return []
+    read = ((n, result.readings[n - 1]) for n in result.ambiguity.readings)
+    lines = [f"{n}: {', '.join(f['condition'] for f in each['facts'] + each['given'])}" for n, each in read]
+    return section("Readings that differ", lines)
+
+
+def _sentence(judged: JudgedSentence) -> list[str]:
+    notes = [sentence(judged.reason)] if judged.reason else []
+    notes += [line for claim in judged.claims for line in _claim(claim)]
+    return [f"{judged.verdict.replace('_', ' ')}: {_quoted(judged.text)}", *(f"    {n}" for n in notes)]
 
 
 def _claim(claim: JudgedClaim) -> list[str]:
-    notes = [_quoted(claim.quote), *([_FLAGS[claim.flag]] if claim.flag else [])]
-    case = [f"{name} = {shown_value(value)}" for name, value in cells(claim.check.facts)]
-    notes += [f"One such case: {', '.join(case)}."] if claim.flag == "overstated" and case else []
-    notes += [sentence(claim.check.reason)] if claim.check.reason else []
+    notes = [_FLAGS[claim.flag]] if claim.flag else []
+    if claim.counterexample and claim.flag not in (None, "asserted"):
+        notes.append(f"For example: {', '.join(case_lines(claim.counterexample))}.")
     notes += [f"{name} has no value here." for name in claim.check.no_value]
-    notes += [f"It is valid if {claim.check.valid_if}."] if claim.check.valid_if else []
     rules = {rule.name: rule for rule in claim.check.rules}
-    steps = [step for step in claim.check.steps if step.role != "ruled_out"] or claim.check.steps
-    for step in steps:
+    for step in [step for step in claim.check.steps if step.role != "ruled_out"] or claim.check.steps:
         rule = rules[step.rule]
-        notes.append(
-            f"{'assumption' if rule.kind == 'assume' else rule.kind} {rule.name}: {rule.text or ''}".rstrip(
-                ": "
-            )
-        )
-    return [
-        f"{claim.verdict}: {_logic(claim.claim, list(claim.conditions))}",
-        *(f"    {n}" for n in listed(notes)),
-    ]
-
-
-def _ambiguity(ambiguity: Ambiguity, readings: tuple[dict[str, Any], ...]) -> list[list[str]]:
-    parts = []
-    for number in sorted(ambiguity.readings):
-        reading = readings[number - 1]
-        lines = []
-        for item in reading["claims"] if ambiguity.about == "answer" else ():
-            logic = _logic(item["claim"], [each["condition"] for each in item["suppositions"]])
-            lines.append(f"{logic}  {_quoted(item['quote'])}")
-        for item in reading["facts"] + reading["given"] if ambiguity.about == "question" else ():
-            lines.append(
-                f"{item['condition']}  {_quoted(item['quote'])}" + " (in doubt)" * bool(item["doubt"])
-            )
-        parts.append(section(f"Reading {number}", listed(lines) or ["nothing"]))
-    case = ", ".join(listed([f"{name} = {shown_value(value)}" for name, value in cells(ambiguity.case)]))
-    first, second = ambiguity.readings
-    return [*parts, [f"Reading {first} fits this case, and reading {second} does not: {case}."]]
+        kind = "assumption" if rule.kind == "assume" else rule.kind
+        notes.append(f"{kind} {rule.name}: {rule.text or ''}".rstrip(": "))
+    when = "".join(f" ({claim.kind.replace('_', ' ')}: {condition})" for condition in claim.conditions)
+    return [f"{claim.verdict}: {claim.claim}{when}", *(f"    {note}" for note in listed(notes))]
 
 
 def answer_text(result: AnswerResult) -> str:

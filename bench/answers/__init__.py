@@ -1,1 +1,1 @@
-"""Measures `verify` with a real model: run `python -m bench.answers --help`."""
+"""Measures `verify` and `answer` on model-labelled conversations: run `python -m bench.answers --help`."""

@@ -1,96 +1,135 @@
-"""Runs `verify` on each labelled answer, and counts wrong `valid`s and recall."""
+"""Runs the three studies, on the recorded replies or with a model of your own."""
 
-import json
 import sys
 from collections import Counter
+from contextlib import nullcontext, suppress
+from functools import partial
 
 import click
 
-from asp_policy import PolicyError, verify
+from asp_policy import answer, verify
 from asp_policy._cli.models import model_options
-from asp_policy._llm.errors import ReplyError
-from bench.answers.dataset import items, policy
+from asp_policy._llm.requests import Meter, Usage
+from asp_policy._policy import engine_of
+from asp_policy._verify.conversation import Conversation, read_turns
+from asp_policy._verify.reading import read
+from bench.answers.dataset import RECORDING, items, policy, questions
+from bench.answers.spoiling import Study
+from bench.relay import Pending, Relay, relay_options
+
+READINGS = 3
+VERDICTS = ("valid", "invalid", "open", "undecided", "inconsistent")
 
 
-def measure(chosen, client, readings):
-    policies = {name: policy(name) for name in {item.policy for item in chosen}}
+def each_done(client, work, subjects):
+    """The subjects whose replies are all in, with their results."""
+    done = []
+    for name, subject in subjects:
+        with suppress(Pending), client.about(name) if isinstance(client, Relay) else nullcontext():
+            done.append((subject, work(subject)))
+    return done
+
+
+def cost(results):
+    usage, count = sum((result.usage for result in results), Usage()), len(results) or 1
+    calls = (usage.calls + usage.replayed) / count
+    return f"Each took {calls:.1f} calls, {usage.sent // count:,} tokens in and {usage.output_tokens // count:,} out."
+
+
+def verifying(client, chosen, shown):
+    def run(item):
+        options = {"history": item.history, "client": client, "readings": READINGS, "trim": False}
+        return verify(policy(item.policy), item.question, item.answer, item.facts, **options)
+
+    done = each_done(client, run, [(item.id, item) for item in chosen])
+    counts = Counter((item.half, item.label, result.verdict) for item, result in done)
+    yield f"verify: {len(done)} of {len(chosen)} answers. {cost([result for _, result in done])}"
+    yield f"{'half':10}{'label':12}{'answers':>8}" + "".join(f"{verdict:>14}" for verdict in VERDICTS)
+    for half, label in sorted({key[:2] for key in counts}):
+        row = [counts[half, label, verdict] for verdict in VERDICTS]
+        yield f"{half:10}{label:12}{sum(row):8}" + "".join(f"{count:14}" for count in row)
+    for item, result in done:
+        if item.half in shown and bool(result) != (item.label == "valid"):
+            yield f"\n--- {item.id}, labelled {item.label}\n{result}"
+
+
+def spoiling(client, chosen, shown):
+    tried, passed, escapes = Counter(), Counter(), []
 
     def run(item):
-        try:
-            result = verify(
-                policies[item.policy],
-                item.question,
-                item.answer,
-                item.trusted,
-                client=client,
-                readings=readings,
-            )
-            verdict, reason = result.verdict.value, result.reason
-        except ReplyError as problem:  # any other failure, such as a missing key, would spoil every row
-            verdict, reason = "error", problem.diagnostics[0].message
-        click.echo(f"{item.id}: {verdict}", err=True)
-        return {"id": item.id, "kind": item.kind, "label": item.label, "verdict": verdict, "reason": reason}
+        study = Study(item, client, READINGS)
+        for kind, reading in study.spoils().items():
+            for position in *range(READINGS), None:
+                way = "all alike" if position is None else "one reading"
+                with suppress(Pending):
+                    passes = study.passes(reading, position)
+                    tried[way, kind] += 1
+                    passed[way, kind] += passes
+                    escapes.extend([f"{item.id}: {kind}, {way}"] * (passes and item.half in shown))
 
-    rows = client._map(run, chosen)
-    right = [row for row in rows if row["label"] == "valid"]
-    wrong = [row for row in rows if row["label"] != "valid"]
-    return {
-        "model": client.model,
-        "readings": readings,
-        "wrong_valids": sum(row["verdict"] == "valid" for row in wrong),
-        "not_valid": len(wrong),
-        "recalled": sum(row["verdict"] == "valid" for row in right),
-        "valid": len(right),
-        "usage": client.usage.to_dict(),
-        "rows": rows,
-        "format": 1,
-    }
+    wrong = [(item.id, item) for item in chosen if item.label != "valid"]
+    yield f"spoiling: {len(each_done(client, run, wrong))} of {len(wrong)} answers that must not pass."
+    for way in "one reading", "all alike":
+        keys = sorted(key for key in tried if key[0] == way)
+        yield f"{way}: {sum(passed[key] for key in keys)} of {sum(tried[key] for key in keys)} pass"
+        yield from (f"  {key[1]}: {passed[key]} of {tried[key]}" for key in keys)
+    yield from escapes
 
 
-def text(report, usage):
-    rows = report["rows"]
-    table = Counter((row["label"], row["verdict"]) for row in rows)
-    missed = (row for row in rows if (row["label"] == "valid") != (row["verdict"] == "valid"))
-    return "\n".join(
-        [
-            f"{report['model']}, {report['readings']} readings, {len(rows)} model-labelled answers: {usage}",
-            f"wrong valids: {report['wrong_valids']} of {report['not_valid']} answers that are not valid",
-            f"recall: {report['recalled']} of {report['valid']} valid answers",
-            "",
-            *(
-                f"{count:4}  labelled {label}, judged {verdict}"
-                for (label, verdict), count in sorted(table.items())
-            ),
-            "",
-            *(
-                f"{row['id']} ({row['kind']}): {row['verdict']}: {row['reason'] or 'see its label'}"
-                for row in missed
-            ),
-        ]
-    )
+def answering(client, only):
+    def run(each):
+        return answer(policy(each["policy"]), each["question"], each.get("facts"), client=client)
+
+    def is_right(each, result):
+        last = result.attempts[-1]
+        return policy(each["policy"]).verdict(each["convey"], last.facts, last.given) == "valid"
+
+    chosen = [(each["id"], each) for each in questions() if each["id"].startswith(only)]
+    done = each_done(client, run, chosen)
+    right = sum(bool(result) and is_right(each, result) for each, result in done)
+    yield f"answer: {len(done)} of {len(chosen)} questions. {cost([result for _, result in done])}"
+    yield f"{right} got a verified answer, on facts that give the expected result."
+    for each, result in done:
+        yield f"  {each['id']}, in {len(result.attempts)}: {result.answer or result.verdict}"
+
+
+def readings_alone(client, chosen):
+    """Whoever writes only readings need not wait for the solver."""
+
+    def run(item):
+        conversation = Conversation(read_turns(item.history, item.question), item.answer)
+        read(client, Meter(None), engine_of(policy(item.policy)).model, conversation, READINGS)
+
+    each_done(client, run, [(item.id, item) for item in chosen])
 
 
 @click.command()
-@click.option(
-    "--only", metavar="PREFIX", default="", help="Only the answers whose ids start so, as `travel-2`."
-)
-@click.option("--readings", metavar="N", default=3, show_default=True)
-@click.option("--json", "as_json", is_flag=True, help="Print every row, as JSON.")
+@click.argument("studies", nargs=-1, type=click.Choice(["verify", "spoil", "answer"]))
+@click.option("--only", metavar="PREFIX", multiple=True, help="Only the ids that start so, as `travel`.")
+@click.option("--held-out", is_flag=True, help="Show the misses of the held-out half too.")
+@click.option("--live", is_flag=True, help="Call the model that the flags below name.")
+@relay_options
 @model_options
-def main(only, readings, as_json, model):
-    """Measure wrong `valid`s and recall. Exits 1 if there is a wrong `valid`, and 2 on an error."""
+def main(studies, only, held_out, live, pending, stages, model):
+    """Measure `verify`, spoiled readings and `answer`: by default all three, on the recorded replies."""
+    only = only or ("",)
     chosen = [item for item in items() if item.id.startswith(only)]
-    if not chosen:
-        raise click.UsageError(f"no answer's id starts with `{only}`")
-    try:
-        client = model.client()
-        report = measure(chosen, client, readings)
-    except PolicyError as problem:
-        click.echo(str(problem), err=True)
-        sys.exit(2)
-    click.echo(json.dumps(report, indent=2) if as_json else text(report, client.usage))
-    sys.exit(int(report["wrong_valids"] > 0))
+    shown = ("examples", "tuning", *["held out"] * held_out)
+    client = model.client() if live else Relay(model.recording or RECORDING, model.model or "relay", pending)
+    runs = {
+        "verify": partial(verifying, client, chosen, shown),
+        "spoil": partial(spoiling, client, chosen, shown),
+        "answer": partial(answering, client, only),
+    }
+    if studies == ("verify",) and stages and all(stage.startswith("Restatement") for stage in stages):
+        readings_alone(client, chosen)
+    else:
+        report = "\n\n".join("\n".join(runs[name]()) for name in studies or runs)
+        if not pending:  # whoever writes replies must see no label or verdict
+            click.echo(report)
+    if not live:
+        click.echo(client.write_pending(stages), err=not pending)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,6 +1,7 @@
 """Splitting, judging and repair, through the real SDK, with scripted replies."""
 
 import json
+import threading
 
 import pytest
 from click.testing import CliRunner
@@ -167,7 +168,7 @@ def test_a_response_that_instructs_the_judge_cannot_change_a_code_check(scripted
     ("response", "formula", "asked", "verdict", "proved"),
     [
         ("a b c d", None, [], "invalid", True),
-        ("a", None, ["no"], "invalid", False),
+        ("a", None, ["no", "yes"], "invalid", False),
         ("a", "short or no or yes", [], "valid", True),
         ("a b c d", "short or no or yes", ["no", "yes"], "valid", False),
         ("a", "(short or no) and yes", ["yes"], "valid", False),
@@ -189,6 +190,26 @@ def test_the_judge_is_asked_only_where_it_matters(scripted, response, formula, a
 def test_a_judge_without_an_answer_leaves_it_open(scripted, reply, formula):
     result = follows(of(judged("tone"), formula=formula), "a", client=scripted(lambda call: reply).client())
     assert (result.verdict, result.missing) == ("open", ("tone",))
+
+
+def test_the_judge_sees_what_was_asked(scripted):
+    server = scripted(script())
+    constraints = Constraints.of({"constraints": [judged("a")], "instruction": "Reply in their language."})
+    assert follows(constraints, "Oui", question="Ouvert demain ?", client=server.client())
+    assert "Reply in their language." in server.calls[0].text and "Ouvert demain ?" in server.calls[0].text
+
+
+def test_the_judge_s_calls_run_together(scripted):
+    together = threading.Barrier(3, timeout=30)
+    server = scripted(lambda call: (together.wait(), answer("yes"))[1])
+    assert follows(of(judged("a"), judged("b", scope="each line")), "one\ntwo", client=server.client())
+
+
+def test_a_heading_is_not_a_constraint(scripted):
+    scripted(script(TOPIC, COMMAS))
+    instruction = "# Task\nWrite about the sea\n\n**House style**\nRules:\n1. Use no commas\n2. Be kind"
+    quotes = [entry["quote"] for entry in Constraints.from_instruction(instruction).to_dict()["constraints"]]
+    assert quotes == ["Write about the sea", "Use no commas", "Be kind"]
 
 
 def test_the_judge_sees_its_scope_alone_and_never_an_impossible_instruction(scripted):

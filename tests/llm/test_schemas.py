@@ -30,7 +30,7 @@ def test_no_object_in_a_list_ends_in_free_text(scripted, api):
 
 
 def test_the_closing_field_is_dropped(scripted):
-    fact = {"quote": "costs €5", "name": "cost", "value": "5"}
+    fact = {"quotes": ["costs €5"], "name": "cost", "value": "5"}
     reply = {name: [] for name in Restatement.model_fields} | {"facts": [fact | {"end_of_item": True}]}
     read = (
         scripted(lambda call: reply).client()._ask(Request(reply=Restatement, system="Do.", prompt="Well?"))

@@ -11,10 +11,9 @@ from mcp.shared.exceptions import MCPError
 from asp_policy import Policy
 from asp_policy._mcp.tools import Tools
 from asp_policy._service.arguments import QUERIES
-from bench.answers.dataset import restatement
 from tests.loopback import Status
 from tests.mcp.support import RULES, TRAVEL, connected
-from tests.verify.support import CHEAP, CHEAP_FACTS
+from tests.verify.support import BOOK, CHEAP, CHEAP_FACTS, faithful, restatement
 
 # Fifteen pigeons do not fit in fourteen holes, which takes a solver hours to find out.
 PIGEONS = """
@@ -151,7 +150,7 @@ def test_follows(agent):
 
 
 def test_verify_with_scripted_readings(scripted):
-    server = scripted(lambda call: restatement("Yes.", [[None, "booking_allowed"]], CHEAP_FACTS))
+    server = scripted(faithful(restatement(CHEAP_FACTS, [BOOK])))
     with connected(TRAVEL, client=server.client) as agent:
         assert agent.call("verify", question=CHEAP, answer="Yes.", readings=1)["verdict"] == "valid"
         trusted = {"cost_eur": 2500, "manager_approved": False}

@@ -18,7 +18,7 @@ from asp_policy._policy import engine_of
 from asp_policy._server.queries import _with_answers
 from asp_policy._service.describing import description
 from asp_policy._service.queries import step
-from asp_policy._verify.premises import case_where, fact_formula, fact_premise, read_fact
+from asp_policy._verify.cases import read_fact
 from asp_policy.oracles import NONE, SQL, Answers, Terminal
 
 ACCOUNT = """
@@ -301,12 +301,8 @@ def test_a_lookup_that_finds_no_record_leaves_it_unknown(account, several):
     assert renew().verdict == "open"
 
 
-def test_verify_reasons_about_none():
+def test_verify_tells_none_from_unknown():
     model = engine_of(flag_policy()).model
-    none, false = (fact_formula("a", value, model.inputs["a"].type) for value in (NONE, False))
-    assert case_where(model, {}, [none], false, Budget()) == {"a": None}
-    assert case_where(model, {}, [none, false], None, Budget()) is None
-    assert fact_premise(model, "a", "null") is None
     assert (read_fact(model, "a", None), read_fact(model, "a", "null")) == (None, NONE)
 
 

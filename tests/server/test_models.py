@@ -5,19 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.answers.dataset import restatement
 from tests.loopback import KEY, ScriptedModel, Status
 from tests.server.harness import CHECK, ROOT, Server, until
+from tests.verify.support import BOOK, CHEAP_FACTS, faithful, restatement
 
 QUESTION = "My domestic trip costs €640. Can I book?"
-STATED = {"international": ["My domestic trip", False], "cost_eur": ["costs €640", 640]}
 ANSWER = "Yes, you can book."
 RELEASED = threading.Event()
 
 
 def script(call):
     if call.task != "Judgement":
-        return restatement(ANSWER, [[None, "booking_allowed"]], STATED)
+        return faithful(restatement(CHEAP_FACTS, [BOOK]))(call)
     if "provoke a failure" in call.text:
         return Status(401)
     RELEASED.wait(120)
@@ -57,6 +56,7 @@ def test_calls_that_wait_for_the_model_starve_no_query(guarded, model):
 
 def test_verify_prefers_the_trusted_facts(guarded):
     body = {"question": QUESTION, "answer": ANSWER, "readings": 1}
+    body["history"] = [{"role": "user", "content": [{"type": "text", "text": "Hello"}]}]
     assert guarded.post("/v1/policies/travel/verify", body).data["verdict"] == "valid"
     body["facts"] = {"cost_eur": 2500, "manager_approved": False}
     assert guarded.post("/v1/policies/travel/verify", body).data["verdict"] == "invalid"

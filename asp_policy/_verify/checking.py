@@ -1,0 +1,396 @@
+"""What the solver checks of each kind of statement: that it is true, and that what it implies is too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from asp_policy._base.errors import LimitError, PolicyError
+from asp_policy._base.graphs import reachable
+from asp_policy._engine import Engine, Inquiry, Question, Undecidable, verdict_of
+from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some, compared_names, names_in
+
+from asp_policy._model.model import NUMERIC, identity
+from asp_policy._model.symbols import OPPOSITE
+from asp_policy._model.values import write_facts
+from asp_policy._model.verdicts import Verdict
+from asp_policy._queries.check import check
+from asp_policy._queries.results import CheckResult
+from asp_policy._verify.cases import CELL, Case, Premise, type_of
+from asp_policy._verify.reading import Statement
+from asp_policy._verify.results import Flag
+from asp_policy._verify.terms import Term
+
+_Answer = TypeVar("_Answer")
+
+VALID, INVALID, OPEN = Verdict.VALID, Verdict.INVALID, Verdict.OPEN
+_RANKS = {INVALID: 0, OPEN: 1, VALID: 2}
+_MOST_TRIALS = 40  # of sets of facts, in the search for one in which a reason counts
+_LOOSE_FROM = 20  # steps. "Under 50 pounds" may mean up to 50, but "under 5 months" does not mean under 6
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """`claim` and `case` are the question whose explanation goes with the verdict."""
+
+    verdict: Verdict
+    claim: Formula
+    case: Case
+    flag: Flag | None = None
+    example: tuple[Formula, Case] | None = None  # a counterexample is a world of the case where this holds
+    reason: str | None = None
+
+
+class _Unsettled(Exception):
+    """A step of a check reached a limit."""
+
+
+def negation(formula: Formula) -> Formula:
+    if isinstance(formula, All | Some):
+        return (Some if isinstance(formula, All) else All)(tuple(map(negation, formula.parts)))
+    if isinstance(formula, Compare):
+        return replace(formula, op=OPPOSITE[formula.op])
+    return replace(formula, negated=not formula.negated)
+
+
+def _parts(formula: Formula | None) -> tuple[Formula, ...]:
+    return () if formula is None else formula.parts if isinstance(formula, All) else (formula,)
+
+
+def _each(parts: tuple[Formula, ...]) -> Iterator[tuple[Formula, tuple[Formula, ...]]]:
+    """Each part, with the others."""
+    return ((part, parts[:at] + parts[at + 1 :]) for at, part in enumerate(parts))
+
+
+class Checker:
+    """`engine` has the terms as outputs. Readings mostly agree, so answers are remembered."""
+
+    def __init__(self, engine: Engine, terms: dict[str, Term], timeout: float | None) -> None:
+        self._engine, self._terms, self._timeout, self.model = engine, terms, timeout, engine.model
+        self.verdict = cache(self._verdict)
+        self.explained = cache(self._explained)
+        self.finding = cache(self._finding)
+
+    # Questions to the solver
+
+    def _asked(self, query: Callable[[Inquiry], _Answer], claim: Formula, case: Case) -> _Answer:
+        given = All(tuple(formula for _, formula in case.given)) if case.given else None
+        question = self._engine.remembered((claim, given), partial(Question, claim, given))
+        with self._engine.budget(self._timeout) as budget:
+            return query(Inquiry(self._engine, question, case.facts, budget))
+
+    def _verdict(self, claim: Formula, case: Case) -> Verdict:
+        try:
+            return self._asked(verdict_of, claim, case)
+        except (Undecidable, LimitError):
+            return Verdict.UNDECIDED
+
+    def _explained(self, claim: Formula, case: Case) -> CheckResult:
+        blank = CheckResult(Verdict.UNDECIDED, "", case.given_text, identity(self.model))
+        return self._asked(lambda inquiry: check(inquiry, blank), claim, case)
+
+    def example(self, formula: Formula, case: Case) -> dict[str, Any]:
+        witness = self.verdict(formula, case) == OPEN and self.explained(formula, case).holds_when
+        return witness.facts if witness else write_facts(self.model, case.facts)
+
+    def _settled(self, claim: Formula, case: Case) -> Verdict:
+        if (verdict := self.verdict(claim, case)) == Verdict.UNDECIDED:
+            raise _Unsettled(self.explained(claim, case).reason)
+        return verdict
+
+    def _possible(self, parts: Iterable[Formula], case: Case) -> bool:
+        return self._settled(All(tuple(parts)), case) in (VALID, OPEN)
+
+    def _implication(self, conditions: tuple[Formula, ...], claim: Formula) -> Formula:
+        """A comparison with no value fails even when it is negated, so that way out is spelt out."""
+        compared = dict.fromkeys(name for part in conditions for name in compared_names(part))
+        inputs = self.model.inputs
+        absent = (HasValue(n, True) for n in compared if n not in inputs or inputs[n].type.optional)
+        return Some((*map(negation, conditions), *absent, claim)) if conditions else claim
+
+    def _under(self, conditions: tuple[Formula, ...], claim: Formula, case: Case) -> Verdict:
+        """The claim's verdict wherever the conditions hold; `inconsistent` if they never do."""
+        if not self._possible((*conditions, claim), case):
+            return INVALID if self._possible(conditions, case) else Verdict.INCONSISTENT
+        return VALID if self._settled(self._implication(conditions, claim), case) == VALID else OPEN
+
+    # The names that a formula rests on
+
+    def _reads(self, *formulas: Formula) -> list[str]:
+        names = (name for formula in formulas for name in names_in(formula))
+        return [read for n in names for read in (self._terms[n].reads if n in self._terms else [n])]
+
+    def _is_input(self, name: str) -> bool:
+        return name in self.model.inputs or bool(CELL.fullmatch(name))
+
+    def is_outcome(self, formula: Formula) -> bool:
+        """Whether it speaks of something that the rules derive."""
+        return not all(map(self._is_input, self._reads(formula)))
+
+    def _inputs(self, *formulas: Formula) -> list[str]:
+        """The inputs and cells that these name, or from which what they name is derived."""
+        found = [name for name in self._reads(*formulas) if self._is_input(name)]
+        for name in dict.fromkeys(name for formula in formulas for name in names_in(formula)):
+            if self.is_outcome(Holds(name)):
+                needed = reachable(self._engine.program.reads, self.model.outputs[name].predicates)
+                found += [n for n, item in self.model.inputs.items() if item.predicates[0] in needed]
+        return list(dict.fromkeys(found))
+
+    def _without(self, case: Case, *formulas: Formula) -> Case:
+        return case.without(self.model, self._inputs(*formulas))
+
+    def _any_case(self, *formulas: Formula) -> Case:
+        """No fact, but that a table has the rows whose cells are spoken of."""
+        case = Case()
+        cells = filter(None, map(CELL.fullmatch, self._reads(*formulas)))
+        for rows, table in sorted((int(cell[2]), cell[1]) for cell in cells):
+            case = case.plus(self.model, Premise("", table, rows))
+        return case
+
+    def missing(self, claim: Formula, case: Case) -> set[str]:
+        if self._settled(claim, case) != OPEN:
+            return set()
+        names = {item.name for item in self.explained(claim, case).missing}
+        return names | {name.partition("[")[0] for name in names}
+
+    # The kinds of statement
+
+    def _finding(self, statement: Statement, case: Case) -> Finding:
+        claim, conditions = statement.claim, _parts(statement.when)
+        try:
+            match statement.kind:
+                case "general":
+                    return self._general(conditions, claim)
+                case "reason":
+                    return self._reason(conditions, claim, case)
+                case "threshold":
+                    return self._threshold(conditions, claim, case)
+                case "needed":
+                    return self._needed(conditions, claim, case)
+                case "depends" | "irrelevant":
+                    return self._dependence(statement, case)
+                case "rule":
+                    return self._rule(statement.names, claim, case)
+            return self._conditional(statement, case) if conditions else self._plain(claim, case)
+        except _Unsettled as limit:
+            return Finding(Verdict.UNDECIDED, claim, case, reason=limit.args[0])
+        except PolicyError as problem:
+            # A fault in this very case is the policy's, and an error. One in a case that we made up is not.
+            self.verdict(claim, case)
+            return Finding(Verdict.UNDECIDED, claim, case, reason=problem.diagnostics[0].message)
+
+    def _plain(self, claim: Formula, case: Case) -> Finding:
+        found = Finding(self._settled(claim, case), claim, case)
+        if found.verdict == INVALID:
+            found = replace(found, example=(claim, case))
+        if not self.is_outcome(claim):
+            return replace(found, flag="repeats" if found.verdict == VALID else "asserted")
+        if isinstance(claim, Some) and any(negation(part) in claim.parts for part in claim.parts):
+            return replace(found, verdict=Verdict.UNDECIDED, flag="trivial")
+        return found
+
+    def _implied(self, conditions: tuple[Formula, ...], claim: Formula, case: Case, flag: Flag) -> Finding:
+        """That the claim holds wherever the conditions do, and that they can."""
+        verdict = self._under(conditions, claim, case)
+        found = Finding(verdict, self._implication(conditions, claim), case)
+        if verdict == Verdict.INCONSISTENT:
+            return replace(found, flag="vacuous" if self._possible((), case) else None)
+        if verdict != VALID:
+            return replace(found, flag=flag, example=(negation(found.claim), case))
+        if conditions and set(_parts(claim)) <= set(conditions):
+            return replace(found, verdict=Verdict.UNDECIDED, flag="trivial")
+        return found
+
+    def _refuted(self, found: Finding) -> Finding:
+        """What is said of every case is false if it fails in one. A broken case alone does not show that."""
+        fails = found.verdict == OPEN and self.explained(found.claim, found.case).fails_when
+        return replace(found, verdict=INVALID) if fails and fails.outputs is not None else found
+
+    def _conditional(self, statement: Statement, case: Case) -> Finding:
+        claim, conditions, is_list = statement.claim, _parts(statement.when), statement.kind == "enough"
+        wider = self._without(case, *conditions)
+        found = self._implied(conditions, claim, wider, "incomplete" if is_list else "overstated")
+        if found.verdict == OPEN:
+            ranging = {name.partition("[")[0] for name in self._inputs(*conditions)}
+            is_known = {name.partition("[")[0] for name in self.missing(found.claim, wider)} <= ranging
+            return self._refuted(found) if is_list or is_known else replace(found, flag=None, example=None)
+        if found.verdict != VALID or statement.kind == "even_if":
+            return found
+        for part, others in _each(conditions):
+            if self._under(others, claim, wider) == VALID:
+                return _failed(found, "needless", All((*others, negation(part), claim)), wider)
+            if self._is_bound(part) and not self._flips(part, others, claim, wider):
+                return self._misplaced(found, part, others, wider)
+        return found
+
+    def _general(self, conditions: tuple[Formula, ...], claim: Formula) -> Finding:
+        case = self._any_case(*conditions, claim)
+        found = self._refuted(self._implied(conditions, claim, case, "overstated"))
+        if found.verdict != VALID:
+            return found
+        for part, others in _each(conditions):
+            if self._is_bound(part) and not self._flips(part, others, claim, case):
+                return self._misplaced(found, part, others, case)
+        for part in filter(self._is_bound, _parts(claim)):  # a cap must be reached
+            if not self._possible((*conditions, self._edge(part)), case):
+                return _failed(found, "threshold", All(conditions), case)
+        return found
+
+    def _reason(self, reasons: tuple[Formula, ...], claim: Formula, case: Case) -> Finding:
+        found = self._plain(claim, case)
+        if found.verdict not in (VALID, OPEN):
+            return found
+        if (premise := self._plain(All(reasons), case)).verdict != VALID:
+            return premise if found.verdict == VALID or premise.verdict == INVALID else found
+        if found.verdict == OPEN:
+            return found
+        users = {part for _, formula in case.given for part in _parts(formula)}
+        for part in reasons:
+            if self.is_outcome(claim) and not self._counts(self._inputs(part), claim, case):
+                return _failed(found, "not_the_reason", All((negation(part), claim)), self._without(case, part))
+            is_limit = self._is_bound(part) and part not in users and self.is_outcome(claim)
+            if is_limit and not self._is_limit(part, (), claim, case):
+                return self._misplaced(found, part, (), self._without(case, part))
+        return found
+
+    def _threshold(self, conditions: tuple[Formula, ...], claim: Formula, case: Case) -> Finding:
+        found = Finding(VALID, claim, case)
+        bounds = tuple(filter(self._is_bound, conditions))
+        if not bounds:
+            return replace(found, verdict=Verdict.UNDECIDED, reason="a threshold is read with no figure")
+        scope = tuple(part for part in conditions if part not in bounds)
+        for part in bounds:
+            if not self._is_limit(part, scope, claim, self._without(case, *scope)):
+                return self._misplaced(found, part, scope, self._without(case, part, *scope))
+        return found
+
+    def _needed(self, needs: tuple[Formula, ...], goal: Formula, case: Case) -> Finding:
+        wider = self._without(case, *needs)
+        found = Finding(VALID, self._implication((goal,), All(needs)), wider)
+        for part in needs:
+            barred, lacking = self._implication((goal,), part), self._without(case, part)
+            if (verdict := self._settled(barred, lacking)) != VALID:
+                if verdict == OPEN and self._under((negation(part),), goal, lacking) == OPEN:
+                    return Finding(OPEN, barred, lacking)
+                failed = _failed(found, "needless", All((negation(part), goal)), lacking)
+                return failed if verdict in _RANKS else replace(found, verdict=verdict)
+            # Where something else bars the goal too, anything at all would seem to be needed.
+            lesser = self._lesser(negation(goal), lacking, barred)
+            if not any(self._possible((goal,), each) for each in lesser):
+                return _failed(found, "needless", All((part, negation(goal))), lacking)
+            if self._is_bound(part) and not self._is_limit(part, (), goal, case):
+                return self._misplaced(found, part, (), lacking)
+        return found
+
+    def _dependence(self, statement: Statement, case: Case) -> Finding:
+        claim, names = statement.claim, set(statement.names)
+        if statement.kind == "depends":
+            found = Finding(VALID, claim, case)
+            return found if names <= self.missing(claim, case) else _failed(found, "needless", claim, case)
+        wider = case.without(self.model, names)
+        # While the outcome is barred anyhow, nothing seems to matter, so what bars it is set aside.
+        for _ in self.model.inputs:
+            if self._settled(claim, wider) != INVALID:
+                break
+            wider = wider.without(self.model, self.explained(claim, wider).facts)
+        found = Finding(VALID, claim, wider)
+        if self._settled(claim, wider) == Verdict.INCONSISTENT:
+            return replace(found, verdict=Verdict.INCONSISTENT)
+        matters = names & self.missing(claim, wider)
+        return _failed(found, "overstated", negation(claim), wider) if matters else found
+
+    def _rule(self, names: tuple[str, ...], claim: Formula, case: Case) -> Finding:
+        if (found := self._plain(claim, case)).verdict != VALID:
+            return found
+        steps = self.explained(claim, case).steps
+        if set(names) <= {step.rule for step in steps if step.role in ("applies", "constrains")}:
+            return replace(found, flag="wording")
+        return replace(found, verdict=Verdict.UNDECIDED, reason="a rule that it words is not shown to apply")
+
+    # Reasons
+
+    def _lesser(self, claim: Formula, case: Case, kept: Formula, also: Case | None = None) -> Iterator[Case]:
+        """The case, and those with fewer facts, down to where the claim is no longer valid.
+
+        `kept` stays valid in each, with the facts of `also`. Only a fact that the claim's explanation cites
+        is worth dropping, since without any other one it is still valid.
+        """
+        also, waiting, seen = also or Case(), [case], {case}
+        for trial, each in enumerate(waiting):
+            if trial == _MOST_TRIALS:
+                raise _Unsettled("too many sets of facts would have to be tried")
+            if self._settled(kept, _merged(each, also)) != VALID:
+                continue
+            yield each
+            cited = [*self.explained(claim, each).facts, *(n for _, f in each.given for n in names_in(f))]
+            for name in cited:
+                if (less := each.without(self.model, [name])) not in seen:
+                    seen.add(less)
+                    waiting.append(less)
+
+    def _counts(self, names: list[str], claim: Formula, case: Case) -> bool:
+        """Whether some of the other facts give the claim with these, and not without them.
+
+        So each of two reasons counts, though either would do.
+        """
+        rest = case.without(self.model, names)
+        own = Case(case.known - rest.known, tuple(part for part in case.given if part not in rest.given))
+        return any(self._settled(claim, each) != VALID for each in self._lesser(claim, rest, claim, own))
+
+    # Thresholds
+
+    def _is_bound(self, part: Formula) -> bool:
+        return isinstance(part, Compare) and part.op not in "!=" and not isinstance(part.right, Reference)
+
+    def _step(self, bound: Any) -> Fraction:
+        name = bound.left.name
+        declared = (self.model.inputs.get(name) or self.model.outputs[name]).type
+        if declared.kind == "rational":
+            return min(Fraction(1, 100), abs(Fraction(bound.right or 1)) / 1000)
+        return Fraction(1, 1 if declared.kind == "datetime" else 10**declared.scale)
+
+    def _edge(self, bound: Any) -> Formula:
+        """The bound holds, and only just."""
+        op = {"<=": ">", "<": ">=", ">=": "<", ">": "<="}[bound.op]
+        end = bound.right + self._step(bound) * (1 if ">" in bound.op else -1)
+        return All((bound, Compare(bound.left, op, int(end) if end.denominator == 1 else end)))
+
+    def _flips(self, bound: Any, others: tuple[Formula, ...], claim: Formula, case: Case) -> bool:
+        """Whether the claim fares better just inside the bound than just outside."""
+        is_loose = bound.op in "<>" and abs(bound.right) >= _LOOSE_FROM * self._step(bound)
+        for each in [bound, *[replace(bound, op=f"{bound.op}=")] * is_loose]:
+            edges = self._edge(each), self._edge(negation(each))
+            inside, outside = (_RANKS.get(self._under((*others, edge), claim, case)) for edge in edges)
+            if inside is not None and outside is not None and inside > outside:
+                return True
+        return False
+
+    def _is_limit(self, bound: Formula, scope: tuple[Formula, ...], claim: Formula, case: Case) -> bool:
+        """In this case, perhaps with one more yes or no; or, if the figure is moot here, in some other."""
+        model = self.model
+        case = case.without(model, filter(self._is_input, self._reads(claim)))
+        # One input is varied at a time, which keeps a ratio linear.
+        numbers = [name for name in self._inputs(bound) if type_of(model, name).kind in NUMERIC]
+        for wider in [*(case.without(model, [name]) for name in numbers[:3]), self._without(case, bound)]:
+            if self._flips(bound, scope, claim, wider):
+                return True
+        sides = {self._under((*scope, side), claim, wider) for side in (bound, negation(bound))}
+        start = wider if OPEN in sides else self._any_case(bound, *scope, claim)
+        flags = [name for name, item in model.inputs.items() if item.type.kind == "bool"]
+        unknown = (name for name in flags if name in self._inputs(claim) and name not in start.facts)
+        bases = (start.plus(model, Premise("", name, value)) for name in unknown for value in (False, True))
+        return any(self._flips(bound, scope, claim, base) for base in (start, *bases))
+
+    def _misplaced(self, found: Finding, bound: Formula, others: tuple[Formula, ...], case: Case) -> Finding:
+        return _failed(found, "threshold", All((*others, self._edge(negation(bound)))), case)
+
+
+def _failed(found: Finding, flag: Flag, shown: Formula, case: Case) -> Finding:
+    return replace(found, verdict=INVALID, flag=flag, example=(shown, case))
+
+
+def _merged(case: Case, more: Case) -> Case:
+    return Case(frozenset((case.facts | more.facts).items()), (*case.given, *more.given))
