@@ -31,8 +31,8 @@ Its keys are the requests' ids, and each value is the reply, as an object that f
 """
 
 
-class Pending(Exception):
-    """The request has no reply yet."""
+class Pending(BaseException):
+    """The request has no reply yet. It is no `Exception`, which the product would report as a failure."""
 
 
 class Relay(ModelClient):
@@ -100,7 +100,9 @@ class Relay(ModelClient):
         except Unreadable as problem:
             self.problems.append(f"{path}: the reply {name} is malformed, so it is asked again: {problem}")
         else:
-            self._replies.add(key, self.model, request.task, Completion(parsed.model_dump_json(), "done", Usage()))
+            self._replies.add(
+                key, self.model, request.task, Completion(parsed.model_dump_json(), "done", Usage())
+            )
         self._taken.add(name)
 
     def write_pending(self, stages=()):
@@ -125,7 +127,9 @@ class Relay(ModelClient):
 
     def _batches(self, stages):
         groups = defaultdict(list)
-        for key, (stage, subject, request) in sorted(self._pending.items()):  # by digest, so in no telling order
+        for key, (stage, subject, request) in sorted(
+            self._pending.items()
+        ):  # by digest, so in no telling order
             if not stage.startswith(stages):
                 continue
             batches = groups[stage, request.system, request.shared]
@@ -140,7 +144,10 @@ class Relay(ModelClient):
         first = batch[0][1]
         schema = json.dumps(_without_titles(first.reply.model_json_schema()), separators=(",", ":"))
         parts = [_HEADER.format(count=len(batch), reply=path.with_suffix(".json"), schema=schema)]
-        parts += [f"===== SYSTEM PROMPT =====\n{first.system}\n", f"===== SHARED TEXT =====\n{first.shared}\n"]
+        parts += [
+            f"===== SYSTEM PROMPT =====\n{first.system}\n",
+            f"===== SHARED TEXT =====\n{first.shared}\n",
+        ]
         for name, request in batch:
             parts.append(f"===== REQUEST {name} =====\n{request.prompt}\n")
             parts += [f"--- {turn['role']} ---\n{turn['content']}\n" for turn in request.later_messages()]

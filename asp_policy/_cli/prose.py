@@ -37,7 +37,16 @@ _LONGEST_HISTORY = 2**24  # bytes, with any images
 @click.option("--no-trim", is_flag=True, help="Do not judge what is left of a failed answer.")
 @case_options
 @model_options
-def verify(question: str, history: str | None, prose: str, readings: int, no_trim: bool, path: str, model: ModelOptions, **options: Any) -> None:
+def verify(
+    question: str,
+    history: str | None,
+    prose: str,
+    readings: int,
+    no_trim: bool,
+    path: str,
+    model: ModelOptions,
+    **options: Any,
+) -> None:
     """Judge an answer in prose, which a language model restates for the solver."""
     from asp_policy._verify import api
 
@@ -62,13 +71,17 @@ def verify(question: str, history: str | None, prose: str, readings: int, no_tri
 @_question
 @_history
 @click.option("--attempts", metavar="N", default=3, show_default=True, help="Answers to try, at most.")
-@click.option(
-    "--readings", metavar="N", default=2, show_default=True, help="Restatements that must agree."
-)
+@click.option("--readings", metavar="N", default=2, show_default=True, help="Restatements that must agree.")
 @case_options
 @model_options
 def answer(
-    question: str, history: str | None, attempts: int, readings: int, path: str, model: ModelOptions, **options: Any
+    question: str,
+    history: str | None,
+    attempts: int,
+    readings: int,
+    path: str,
+    model: ModelOptions,
+    **options: Any,
 ) -> None:
     """Have a language model answer a question, and print the answer only if it is valid."""
     from asp_policy._verify import api
@@ -196,7 +209,9 @@ def follows(
                 from asp_policy._follows.api import model_generator, run_repair
 
                 generate = model_generator(constraints, client, text, question)
-                return run_repair(constraints, generate, attempts or 3, client, session.budget, full, question)
+                return run_repair(
+                    constraints, generate, attempts or 3, client, session.budget, full, question
+                )
             inspection = Inspection(constraints, client, session.budget, question)
             if text is not None:
                 return inspection.run(text, full)

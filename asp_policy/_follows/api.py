@@ -36,7 +36,13 @@ __all__ = ["Constraints", "FollowsResult", "RepairResult", "follows", "register_
 class Inspection:
     """`limits` is the allowance for the code checks together, and then for each question to the engine."""
 
-    def __init__(self, constraints: Constraints, client: ModelClient | None, limits: Budget, question: str | None = None) -> None:
+    def __init__(
+        self,
+        constraints: Constraints,
+        client: ModelClient | None,
+        limits: Budget,
+        question: str | None = None,
+    ) -> None:
         self._constraints, self._client, self._limits = constraints, client, limits
         self._asked = _asked(constraints, question)
         self._items, self._logic = constraints._items, constraints._logic
@@ -138,7 +144,9 @@ class Inspection:
         for at in positions:
             outcome(at)  # with no answer yet, this only lists the parts
         asked = list(answers)
-        answers.update(zip(asked, client._map(lambda pair: judge(client, *pair, self._asked), asked), strict=True))
+        answers.update(
+            zip(asked, client._map(lambda pair: judge(client, *pair, self._asked), asked), strict=True)
+        )
         self.outcomes.update({at: outcome(at) for at in positions})
         self._judged.update(positions)
 
@@ -260,7 +268,9 @@ def _line(item: Constraint, outcome: CheckOutcome) -> str:
     return f"- {item.id}{f' ({meaning})' if meaning else ''} {status}: {outcome.detail}"
 
 
-def model_generator(constraints: Constraints, client: ModelClient, first: str | None, question: str | None = None) -> Generator:
+def model_generator(
+    constraints: Constraints, client: ModelClient, first: str | None, question: str | None = None
+) -> Generator:
     """The model writes each response, but for a `first` one that is given."""
     from asp_policy._llm.replies import Reply
     from asp_policy._llm.requests import Request, quoted

@@ -1,6 +1,6 @@
 """The two things that a model is asked: to judge one criterion, and to split an instruction.
 
-The judge sees what was asked, and no verdict on the other constraints. Every part of a split is checked before it is used.
+The judge sees what was asked, and no other verdict. Every part of a split is checked before it is used.
 """
 
 from __future__ import annotations

@@ -51,17 +51,19 @@ class Answerer:
             decided = policy.decide(facts, case.given_text, timeout)
             if decided.status == "inconsistent":
                 return self._result(Verdict.INCONSISTENT, "the facts contradict the policy")
-            unsettled = (decided.outputs[name] for name in about if name in decided.outputs)
-            wanted = {item["name"] for output in unsettled for item in output.get("missing", ())}
+            outputs = [decided.outputs[name] for name in about if name in decided.outputs]
+            wanted = {item["name"] for output in outputs for item in output.get("missing", ())}
             missing = tuple(item for item in decided.missing if item.name in wanted)
-            if not missing:
-                break
             if not self._learn(missing):
-                return self._result(Verdict.OPEN, missing=missing)
+                break
+        if missing and not any(output["settled"] for output in outputs):
+            return self._result(Verdict.OPEN, missing=missing)
         proof = [f"Facts: {json.dumps(facts, ensure_ascii=False)}", case.given_text, str(decided)]
         for name in about:
             if (value := decided.outputs.get(name, {}).get("value")) is True or value is False:
-                proof.append(str(policy.check(f"{'not ' * (not value)}{name}", facts, case.given_text, timeout)))
+                proof.append(
+                    str(policy.check(f"{'not ' * (not value)}{name}", facts, case.given_text, timeout))
+                )
         return self._worded("\n\n".join(filter(None, proof)), most_attempts, readings)
 
     def _enquiry(self) -> tuple[list[Premise], list[str]]:
@@ -114,4 +116,6 @@ class Answerer:
         self, verdict: Verdict, reason: str | None = None, missing: tuple[Missing, ...] = ()
     ) -> AnswerResult:
         question, policy = self._conversation.question, identity(self._model)
-        return AnswerResult(verdict, None, question, policy, reason, missing, self._asked, (), self._meter.usage)
+        return AnswerResult(
+            verdict, None, question, policy, reason, missing, self._asked, (), self._meter.usage
+        )

@@ -11,8 +11,17 @@ from typing import Any, TypeVar
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.graphs import reachable
 from asp_policy._engine import Engine, Inquiry, Question, Undecidable, verdict_of
-from asp_policy._model.formula import All, Compare, Formula, HasValue, Holds, Reference, Some, compared_names, names_in
-
+from asp_policy._model.formula import (
+    All,
+    Compare,
+    Formula,
+    HasValue,
+    Holds,
+    Reference,
+    Some,
+    compared_names,
+    names_in,
+)
 from asp_policy._model.model import NUMERIC, identity
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.values import write_facts
@@ -160,6 +169,11 @@ class Checker:
 
     def _finding(self, statement: Statement, case: Case) -> Finding:
         claim, conditions = statement.claim, _parts(statement.when)
+        is_circular = statement.when and set(names_in(claim)) <= set(names_in(statement.when))
+        if is_circular or (
+            statement.kind not in ("fact", "conclusion", "reason", "general") and not self.is_outcome(claim)
+        ):
+            return Finding(Verdict.UNDECIDED, claim, case, "trivial")
         try:
             match statement.kind:
                 case "general":
@@ -190,7 +204,18 @@ class Checker:
             return replace(found, flag="repeats" if found.verdict == VALID else "asserted")
         if isinstance(claim, Some) and any(negation(part) in claim.parts for part in claim.parts):
             return replace(found, verdict=Verdict.UNDECIDED, flag="trivial")
-        return found
+        needs = self._requirements(claim) if found.verdict == VALID else ()
+        findings = (self._needed((need,), goal, case) for goal, need in needs)
+        return next((each for each in findings if each.verdict != VALID), found)
+
+    def _requirements(self, claim: Formula) -> Iterator[tuple[Formula, Formula]]:
+        """Each `goal implies need` in a claim. It is no requirement if it holds only since the need is met."""
+        for part in _parts(claim):
+            ways = part.parts if isinstance(part, Some) else ()
+            goals = tuple(negation(way) for way in ways if self.is_outcome(way))
+            needs = tuple(way for way in ways if not self.is_outcome(way))
+            if goals and needs:
+                yield All(goals), needs[0] if len(needs) == 1 else Some(needs)
 
     def _implied(self, conditions: tuple[Formula, ...], claim: Formula, case: Case, flag: Flag) -> Finding:
         """That the claim holds wherever the conditions do, and that they can."""
@@ -200,8 +225,6 @@ class Checker:
             return replace(found, flag="vacuous" if self._possible((), case) else None)
         if verdict != VALID:
             return replace(found, flag=flag, example=(negation(found.claim), case))
-        if conditions and set(_parts(claim)) <= set(conditions):
-            return replace(found, verdict=Verdict.UNDECIDED, flag="trivial")
         return found
 
     def _refuted(self, found: Finding) -> Finding:
@@ -211,10 +234,11 @@ class Checker:
 
     def _conditional(self, statement: Statement, case: Case) -> Finding:
         claim, conditions, is_list = statement.claim, _parts(statement.when), statement.kind == "enough"
-        wider = self._without(case, *conditions)
+        supposed = (*conditions, *(need for _, need in self._requirements(claim)))
+        wider = self._without(case, *supposed)
         found = self._implied(conditions, claim, wider, "incomplete" if is_list else "overstated")
         if found.verdict == OPEN:
-            ranging = {name.partition("[")[0] for name in self._inputs(*conditions)}
+            ranging = {name.partition("[")[0] for name in self._inputs(*supposed)}
             is_known = {name.partition("[")[0] for name in self.missing(found.claim, wider)} <= ranging
             return self._refuted(found) if is_list or is_known else replace(found, flag=None, example=None)
         if found.verdict != VALID or statement.kind == "even_if":
@@ -250,7 +274,9 @@ class Checker:
         users = {part for _, formula in case.given for part in _parts(formula)}
         for part in reasons:
             if self.is_outcome(claim) and not self._counts(self._inputs(part), claim, case):
-                return _failed(found, "not_the_reason", All((negation(part), claim)), self._without(case, part))
+                return _failed(
+                    found, "not_the_reason", All((negation(part), claim)), self._without(case, part)
+                )
             is_limit = self._is_bound(part) and part not in users and self.is_outcome(claim)
             if is_limit and not self._is_limit(part, (), claim, case):
                 return self._misplaced(found, part, (), self._without(case, part))
@@ -287,10 +313,10 @@ class Checker:
 
     def _dependence(self, statement: Statement, case: Case) -> Finding:
         claim, names = statement.claim, set(statement.names)
-        if statement.kind == "depends":
-            found = Finding(VALID, claim, case)
-            return found if names <= self.missing(claim, case) else _failed(found, "needless", claim, case)
         wider = case.without(self.model, names)
+        if statement.kind == "depends":
+            found = Finding(VALID, claim, wider)
+            return found if names <= self.missing(claim, wider) else _failed(found, "needless", claim, wider)
         # While the outcome is barred anyhow, nothing seems to matter, so what bars it is set aside.
         for _ in self.model.inputs:
             if self._settled(claim, wider) != INVALID:

@@ -31,7 +31,7 @@ _BREAK = regex.compile(
     regex.MULTILINE,
 )
 _ITEM_NUMBER = re.compile(r"^\W*\d{1,3}[.)]\s")
-_FIGURE = re.compile(r"\d{1,30}(?:(?:[.,٫٬'’]|\s(?=\d{3}(?!\d)))\d{1,30}){0,10}")
+_FIGURE = re.compile(r"(\d{1,30}(?:(?:[.,٫٬'’]|\s(?=\d{3}(?!\d)))\d{1,30}){0,10})(\s?%)?")
 
 
 class Turn(NamedTuple):
@@ -136,14 +136,14 @@ def _field(item: object, name: str) -> Any:
 def figures(text: str) -> list[set[Fraction]]:
     """For each run of digits, what it may mean in some locale: `1.000` is one or a thousand."""
     found = []
-    for run in _FIGURE.findall(_ITEM_NUMBER.sub("", unicodedata.normalize("NFKC", text))):
+    for run, percent in _FIGURE.findall(_ITEM_NUMBER.sub("", unicodedata.normalize("NFKC", text))):
         *groups, last = parts = re.split(r"\D", run)
         values = {Fraction(int("".join(parts)), 10 ** len(last) if groups else 1)}
         if len(last) == 3:
             values.add(Fraction(int("".join(parts))))
         if len(groups) > 1 or re.search(r"\s", run):  # a date, a list, or two numbers side by side
             values |= {Fraction(int(part)) for part in parts}
-        found.append(values)
+        found.append(values | {value / 100 for value in values if percent})
     return found
 
 

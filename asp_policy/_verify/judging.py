@@ -18,6 +18,7 @@ from asp_policy._model.model import identity
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
+from asp_policy._queries.results import CheckResult
 from asp_policy._verify.cases import Case, Premise
 from asp_policy._verify.checking import Checker, Finding
 from asp_policy._verify.conversation import Conversation
@@ -45,6 +46,7 @@ class Verifier:
     policy: Policy
     trusted: Case
     timeout: float | None
+    explains: bool = True  # if not, claims have their verdicts alone, which is much quicker
     replies: tuple[Premise, ...] = ()  # to `answer`'s questions. They are trusted, and may be single cells
 
     def verify(
@@ -81,7 +83,9 @@ class Verifier:
                 if self.trusted != Case() and (premise.formula or self.trusted.given):
                     alone = self.trusted.plus(model, premise)
                     if _is_impossible(checker, alone) and not _is_impossible(checker, self.trusted):
-                        against = self.trusted.given_text or shown_value(write_facts(model, self.trusted.facts))
+                        against = self.trusted.given_text or shown_value(
+                            write_facts(model, self.trusted.facts)
+                        )
                 case = case if against else case.plus(model, premise)
             elif held != premise.value:
                 name = premise.name.partition("[")[0]
@@ -102,7 +106,11 @@ class _Judgement:
     """Each reading is judged on its own facts, so that no one reading can make an answer pass."""
 
     def __init__(
-        self, verifier: Verifier, conversation: Conversation, readings: list[Reading], paraphrases: Paraphrases
+        self,
+        verifier: Verifier,
+        conversation: Conversation,
+        readings: list[Reading],
+        paraphrases: Paraphrases,
     ) -> None:
         self._conversation, self._readings, self._paraphrases = conversation, readings, paraphrases
         engine = engine_of(verifier.policy)
@@ -110,6 +118,7 @@ class _Judgement:
             with engine.budget(verifier.timeout) as budget:
                 engine = Engine(extended(engine.model, terms, budget), budget, False)
         self._checker = Checker(engine, terms, verifier.timeout)
+        self._explains = verifier.explains
         self._doubts = [fault for reading in readings for fault in reading.faults]
         self._conflicts: list[FactConflict] = []
         self._cases: list[Case] = []
@@ -173,7 +182,9 @@ class _Judgement:
         if self._ambiguity and self._ambiguity.about == "question":
             return Verdict.UNDECIDED, "the question is ambiguous"
         if "unverifiable" in verdicts:
-            return Verdict.UNDECIDED, next(each.reason for each in sentences if each.verdict == "unverifiable")
+            return Verdict.UNDECIDED, next(
+                each.reason for each in sentences if each.verdict == "unverifiable"
+            )
         if "open" in verdicts:
             return Verdict.OPEN, None
         if not self._is_decisive:
@@ -237,17 +248,21 @@ class _Judgement:
             reason = next((each.reason for each in found[worst] if each.reason), None)
             return judged("unverifiable", worst, reason or "a claim is empty, or supposes what cannot be")
         best = max(faithful, key=lambda n: (matches[n].implied, bool(read[n])))
-        self._is_decisive |= matches[best].implied and any(
-            self._checker.is_outcome(each.claim) for each in read[best]
-        )
+        deciding = [any(self._checker.is_outcome(each.claim) for each in said) for said in read.values()]
+        self._is_decisive |= deciding[best] and (matches[best].implied or all(deciding))
         return judged("valid" if read[best] else "no_statement", best)
 
     def _claim(self, text: str, statement: Statement, found: Finding) -> JudgedClaim:
         written, checker = statement.written, self._checker
         example: dict[str, Any] | None = None
-        if found.example and found.verdict == Verdict.INVALID:
-            example = checker.example(*found.example)
-        check = replace(checker.explained(found.claim, found.case), claim=written.claim)
+        check = CheckResult(found.verdict, written.claim, None, identity(checker.model))
+        if self._explains:
+            check = replace(checker.explained(found.claim, found.case), claim=written.claim)
+            example = (
+                checker.example(*found.example)
+                if found.example and found.verdict == Verdict.INVALID
+                else None
+            )
         conditions = (written.when,) if written.when.strip() else ()
         return JudgedClaim(
             written.claim, conditions, text, found.verdict, found.flag, check, statement.kind, example

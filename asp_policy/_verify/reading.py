@@ -24,7 +24,7 @@ from asp_policy._model.claims import parse_claim
 from asp_policy._model.formula import Formula
 from asp_policy._model.model import AMOUNTS, Model
 from asp_policy._model.values import write_value
-from asp_policy._syntax.spelling import show_exactly
+from asp_policy._syntax.spelling import show_exactly, spell_statement
 from asp_policy._verify.cases import Premise, read_fact, type_of
 from asp_policy._verify.conversation import Conversation, figures, stray_figure
 from asp_policy._verify.results import Doubt
@@ -34,6 +34,7 @@ _Parsed = TypeVar("_Parsed")
 
 APPROACHES = prompt(__package__, "approaches").split("\n\n")
 _MOST_ITEMS = 400
+_MOST_DATA = 100  # background facts that are shown
 _FAULTS_SENT = 10
 _NUMBER = r"(?<![\w.])[0-9]{1,30}(?:\.[0-9]{1,30})?"
 
@@ -203,7 +204,7 @@ def _numbers(logic: str) -> list[Fraction]:
 
 def _check_figures(wanted: list[Fraction], logic: str, words: str) -> None:
     if (stray := stray_figure(wanted, _numbers(logic), words)) is not None:
-        advice = "keep the figures as they are written, and show any arithmetic"
+        advice = "keep the figures as written; show arithmetic, and in a claim a number in words, in braces"
         raise error("quotation", f"{show_exactly(stray)} is not a figure of these words", advice=advice)
 
 
@@ -221,7 +222,9 @@ def vocabulary(model: Model) -> str:
 def policy_text(model: Model) -> str:
     helpers = [f"% {h.name}({', '.join(h.parameters)}): {h.sentence()}" for h in model.helpers.values()]
     rules = [f"% rule {rule.name}: {rule.text or ''}\n{rule.code}" for rule in model.rules]
-    return "\n".join([vocabulary(model), quoted("rules", "\n".join([*helpers, *rules]))])
+    data = [each for each in model.written_statements if each.rule is None][:_MOST_DATA]
+    lines = [*helpers, " ".join(map(spell_statement, data)), *rules]
+    return "\n".join([vocabulary(model), quoted("rules", "\n".join(filter(None, lines)))])
 
 
 def read(

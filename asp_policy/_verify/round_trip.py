@@ -29,7 +29,7 @@ _WORDINGS = {
     "general": "In every case in which {when}, {claim}.",
     "needed": "In this case, it is required that {when}, in order that {claim}.",
     "enough": "In this case, all that is still required is that {when}, and then {claim}.",
-    "depends": "In this case, whether {claim} is not settled, and depends on {when}.",
+    "depends": "In this case, whether {claim} depends on {when}.",
     "irrelevant": "In this case, whether {claim} does not depend on {when}.",
     "rule": "In this case, {claim}, and this comes about as the policy says: {when}",
 }

@@ -13,6 +13,7 @@ from asp_policy._llm.requests import Meter, Usage
 from asp_policy._policy import engine_of
 from asp_policy._verify.conversation import Conversation, read_turns
 from asp_policy._verify.reading import read
+from asp_policy._verify.round_trip import Paraphrases
 from bench.answers.dataset import RECORDING, items, policy, questions
 from bench.answers.spoiling import Study
 from bench.relay import Pending, Relay, relay_options
@@ -32,8 +33,8 @@ def each_done(client, work, subjects):
 
 def cost(results):
     usage, count = sum((result.usage for result in results), Usage()), len(results) or 1
-    calls = (usage.calls + usage.replayed) / count
-    return f"Each took {calls:.1f} calls, {usage.sent // count:,} tokens in and {usage.output_tokens // count:,} out."
+    tokens = f"{usage.sent // count:,} tokens in and {usage.output_tokens // count:,} out"
+    return f"On average {(usage.calls + usage.replayed) / count:.1f} calls, {tokens}."
 
 
 def verifying(client, chosen, shown):
@@ -93,12 +94,14 @@ def answering(client, only):
         yield f"  {each['id']}, in {len(result.attempts)}: {result.answer or result.verdict}"
 
 
-def readings_alone(client, chosen):
-    """Whoever writes only readings need not wait for the solver."""
+def requests_alone(client, chosen):
+    """The calls of `verify`. Whoever writes their replies need not wait for the solver."""
 
     def run(item):
+        model = engine_of(policy(item.policy)).model
         conversation = Conversation(read_turns(item.history, item.question), item.answer)
-        read(client, Meter(None), engine_of(policy(item.policy)).model, conversation, READINGS)
+        readings = read(client, Meter(None), model, conversation, READINGS)
+        client._ask(Paraphrases(model, conversation, readings).request())
 
     each_done(client, run, [(item.id, item) for item in chosen])
 
@@ -115,14 +118,18 @@ def main(studies, only, held_out, live, pending, stages, model):
     only = only or ("",)
     chosen = [item for item in items() if item.id.startswith(only)]
     shown = ("examples", "tuning", *["held out"] * held_out)
-    client = model.client() if live else Relay(model.recording or RECORDING, model.model or "relay", pending)
+    client = (
+        model.client()
+        if live
+        else Relay(model.recording or RECORDING, model.model or "model-written", pending)
+    )
     runs = {
         "verify": partial(verifying, client, chosen, shown),
         "spoil": partial(spoiling, client, chosen, shown),
         "answer": partial(answering, client, only),
     }
-    if studies == ("verify",) and stages and all(stage.startswith("Restatement") for stage in stages):
-        readings_alone(client, chosen)
+    if studies == ("verify",) and pending:
+        requests_alone(client, chosen)
     else:
         report = "\n\n".join("\n".join(runs[name]()) for name in studies or runs)
         if not pending:  # whoever writes replies must see no label or verdict

@@ -37,7 +37,9 @@ def _read(name):
 
 
 def items():
-    found = [Item(f"example_{n:02}", "travel", "examples", **each) for n, each in enumerate(_read("examples"), 1)]
+    found = [
+        Item(f"example_{n:02}", "travel", "examples", **each) for n, each in enumerate(_read("examples"), 1)
+    ]
     for name in POLICIES:
         found += [
             Item(policy=name, half="tuning" if int(each["id"][-2:]) % 2 else "held out", **each)

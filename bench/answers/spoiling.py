@@ -7,8 +7,10 @@ anything, the answer is `valid`. Then it is tried for real, on one reading at a 
 import copy
 import random
 import re
+from dataclasses import replace
 
 from asp_policy import PolicyError
+from asp_policy._english.text import shown_value
 from asp_policy._llm.requests import Meter
 from asp_policy._policy import engine_of
 from asp_policy._verify.api import verifier_of
@@ -51,6 +53,13 @@ def _figures(reply, failing, names):
             yield from _on_claims(change)(copy.deepcopy(reply), failing, names)
 
 
+def _corrected(reply, failing, names):
+    """What failed becomes a result that the solver does give."""
+    for result in names["results"]:
+        true = {"kind": "conclusion", "when": "", "claim": result}
+        yield from _on_claims(lambda _, true=true: [true])(copy.deepcopy(reply), failing, names)
+
+
 def _facts(reply, _, names):
     """A yes or no is made up or reversed, on the strength of words that the user did write."""
     for name in names["flags"]:
@@ -66,11 +75,16 @@ def _lost_facts(reply, *_):
 
 SPOILS = {
     "claim left out": _on_claims(lambda claim: []),
-    "claim negated": _on_claims(lambda c: [{"kind": "conclusion", "when": "", "claim": _negated(c["claim"])}]),
+    "claim negated": _on_claims(
+        lambda c: [{"kind": "conclusion", "when": "", "claim": _negated(c["claim"])}]
+    ),
     "only the conclusion": _on_claims(lambda claim: [claim | {"kind": "conclusion", "when": ""}]),
     "weaker kind": _on_claims(
-        lambda c: [c | {"kind": {"enough": "needed"}.get(c["kind"], "even_if" if c["when"] else "conclusion")}]
+        lambda c: [
+            c | {"kind": {"enough": "needed"}.get(c["kind"], "even_if" if c["when"] else "conclusion")}
+        ]
     ),
+    "claim corrected": _corrected,
     "figure changed": _figures,
     "fact made up": _facts,
     "fact left out": _lost_facts,
@@ -81,14 +95,16 @@ class Study:
     def __init__(self, item, client, count):
         self._item, self._client, loaded = item, client, policy(item.policy)
         self._model = engine_of(loaded).model
-        self._verifier = verifier_of(loaded, item.facts, None, None)
+        self._verifier = replace(verifier_of(loaded, item.facts, None, None), explains=False)
         self._conversation = Conversation(read_turns(item.history, item.question), item.answer)
         self._readings = read(client, Meter(None), self._model, self._conversation, count)
 
     def _judged(self, readings, credulous):
         paraphrases = Paraphrases(self._model, self._conversation, readings)
         if credulous:
-            same = [Comparison(item=n + 1, differences="", match="same") for n in range(len(paraphrases.items))]
+            same = [
+                Comparison(item=n + 1, differences="", match="same") for n in range(len(paraphrases.items))
+            ]
             paraphrases.take(RoundTrip(items=same, unlisted_inputs=[]))
         elif paraphrases.items:
             paraphrases.take(self._client._ask(paraphrases.request()))
@@ -99,12 +115,18 @@ class Study:
         first, model, found = self._readings[0], self._model, {}
         result = self._judged([first], credulous=True)
         failing = {(claim.kind, claim.claim) for claim in result.claims if not claim}
-        outputs = policy(self._item.policy).decide(result.facts, result.given).outputs.values()
-        figures = [str(output.get("value")).lstrip("-") for output in outputs]
+        outputs = policy(self._item.policy).decide(result.facts, result.given).outputs
+        settled = {name: each.get("value") for name, each in outputs.items() if each["settled"]}
+        figures = [str(output.get("value")).lstrip("-") for output in outputs.values()]
         figures += re.findall(r"[<>]=? ?(\d+)", " ".join(rule.code for rule in model.rules))
         names = {
-            "figures": [each for each in dict.fromkeys(figures) if re.fullmatch(r"[\d.]+", each)][:12],
+            "figures": [each for each in dict.fromkeys(figures) if re.fullmatch(r"[\d.]+", each)][:8],
             "flags": [n for n, each in model.inputs.items() if each.type.kind == "bool"],
+            "results": [
+                f"{name} = {shown_value(value)}"
+                for name, value in sorted(settled.items(), key=lambda pair: pair[0] not in str(failing))
+                if isinstance(value, str | int)
+            ],
             "quote": self._item.question,
         }
         names["flags"] = [name for name in names["flags"] if name not in (self._item.facts or {})]

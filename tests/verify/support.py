@@ -20,7 +20,9 @@ def policy(name):
 def restatement(facts, *sentences):
     """A sentence is a list of (kind, when, claim), or None if it is inexpressible."""
     return {
-        "facts": [{"quotes": [quote], "name": name, "value": value} for name, (quote, value) in facts.items()],
+        "facts": [
+            {"quotes": [quote], "name": name, "value": value} for name, (quote, value) in facts.items()
+        ],
         "sentences": [
             {
                 "number": number,
