@@ -209,7 +209,7 @@ class Checker:
         return next((each for each in findings if each.verdict != VALID), found)
 
     def _requirements(self, claim: Formula) -> Iterator[tuple[Formula, Formula]]:
-        """Each `goal implies need` in a claim. It is no requirement if it holds only since the need is met."""
+        """Each `goal implies need` in a claim, which must not hold merely because the need is met."""
         for part in _parts(claim):
             ways = part.parts if isinstance(part, Some) else ()
             goals = tuple(negation(way) for way in ways if self.is_outcome(way))

@@ -134,15 +134,17 @@ class Study:
         random.Random(self._item.id).shuffle(kinds)
         for kind in kinds:
             for reply in SPOILS[kind](first.reply.model_dump(), failing, names):
-                spoiled = Restatement.model_validate(reply)
-                if spoiled not in (first.reply, *(each.reply for each in found.values())):
-                    reading = Reading(model, self._conversation, spoiled)
-                    if self._fools(reading):
-                        found[kind] = reading
-                        break
+                reading = Reading(model, self._conversation, Restatement.model_validate(reply))
+                is_new = self._words(reading) not in map(self._words, [first, *found.values()])
+                if is_new and self._fools(reading):
+                    found[kind] = reading
+                    break
             if len(found) == MOST_SPOILS:
                 break
         return found
+
+    def _words(self, reading):
+        return Paraphrases(self._model, self._conversation, [reading]).items
 
     def _fools(self, reading):
         try:
