@@ -59,6 +59,10 @@
 %@ output price: money(USD) "What the action costs the customer, in dollars. A refund is negative."
 
 % How explanations word the steps in between
+%@ helper included(cabin, bags) "each passenger's free bags in {cabin} number {bags}"
+%@ helper bonus(tier, bags) "{tier} membership adds {bags} to each passenger's free bags"
+%@ helper most(kind, count) "a booking takes at most {count} of the kind {kind}"
+%@ helper rate(complaint, amount) "a complaint of a {complaint} earns ${amount} a passenger"
 %@ helper kept(row, fare) "flight {row} stays at its old fare of {fare}"
 %@ helper sold(row) "flight {row} is being sold"
 %@ helper rerouted "the flights are being changed"
@@ -67,10 +71,10 @@
 %@ helper arrives "the flights reach the trip's destination"
 %@ helper charged_before(bags) "{bags} bags were charged for before"
 %@ helper fares(amount) "each passenger's fares come to {amount}"
-%@ helper single_card "a single card pays"
-%@ helper called_off "the airline has called off a flight"
-%@ helper cancellable "there are grounds to cancel"
-%@ helper held_up "a flight is delayed"
+%@ helper single_card "the payment is on a single card"
+%@ helper called_off "there is a flight that the airline has called off"
+%@ helper cancellable "the booking is open to cancellation"
+%@ helper held_up "there is a delayed flight"
 
 % The figures that `allowance`, `payment_mix` and `goodwill_amount` use
 included(basic_economy, 0; economy, 1; business, 2).

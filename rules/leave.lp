@@ -37,6 +37,12 @@
 %@     insured, insurance_ends, conversion_possible, return_not_guaranteed) "What comes with the leave."
 %@ output may_return_early: bool "The employee may come back before the agreed day."
 
+% How explanations word the steps in between
+%@ helper qualified "the employee is qualified to apply"
+%@ helper senior "the employee is senior"
+%@ helper notice_waived "the usual notice is waived"
+%@ helper waiver_barred "the waiver is barred"
+
 % Who may apply
 
 %@ rule hours "The scheme is for full-time staff with a working week of at least 20 hours."

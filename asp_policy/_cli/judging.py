@@ -16,8 +16,7 @@ from asp_policy._base.limits import DEFAULT_TIMEOUT
 from asp_policy._cli.session import ONCE, Printed, Session, case_options, common_options, giving_up, note
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import engine_of
-from asp_policy._queries.results import CheckResult, DecideResult
-from asp_policy._queries.why_result import DEFAULT_DEPTH, WhyResult
+from asp_policy._queries.results import WHY_DEPTH, CheckResult, DecideResult
 
 if TYPE_CHECKING:
     from asp_policy._batch.job import BatchResult
@@ -78,7 +77,7 @@ def decide(path: str, **options: Any) -> None:
     "--depth",
     metavar="N",
     type=click.IntRange(0),
-    default=DEFAULT_DEPTH,
+    default=WHY_DEPTH,
     show_default=True,
     help="Levels of rules in the text; 0 folds nothing.",
 )
@@ -87,6 +86,8 @@ def why(path: str, name: str, depth: int, **options: Any) -> None:
 
     NAME may be one atom, such as 'price(1, 40)'.
     """
+    from asp_policy._queries.why_result import WhyResult
+
     session = Session(**options)
 
     def printed(result: WhyResult) -> Printed:

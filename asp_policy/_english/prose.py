@@ -11,6 +11,8 @@ from typing import TypeVar
 from asp_policy._english.renderer import PHRASE, PRODUCT, SUM, Renderer, Said
 from asp_policy._english.units import PLAIN, TICKS, Unit, show_in, unit_of
 from asp_policy._english.words import (
+    ORDER,
+    TIME_ORDER,
     bracketed,
     grouped,
     name,
@@ -47,13 +49,11 @@ _Condition = TypeVar("_Condition", bound=Literal)
 
 _EXTREMES = {INFIMUM: "the lowest value of all", SUPREMUM: "the highest value of all"}
 _FLAGS = {Constant(("true",)): "yes", Constant(("false",)): "no"}
-_AMOUNTS = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
-_DAYS = {"<": "before", "<=": "on or before", ">": "after", ">=": "on or after"}
 _ORDERS: dict[object, dict[str, str]] = {
-    "date": _DAYS,
-    "datetime": {op: words.replace("on or", "at or") for op, words in _DAYS.items()},
+    "date": TIME_ORDER,
+    "datetime": {op: words.replace("on or", "at or") for op, words in TIME_ORDER.items()},
     "words": {
-        op: f"in character order {words.replace('on or', 'equal to or')}" for op, words in _DAYS.items()
+        op: f"in character order {words.replace('on or', 'equal to or')}" for op, words in TIME_ORDER.items()
     },
 }
 
@@ -64,7 +64,7 @@ class Unsure(Exception):
 
 def relation(op: str, order: str | None) -> str:
     """The words between "is" and the right side. `order` is a kind of time, "words", or None for amounts."""
-    return {"=": "", "!=": "not "}[op] if op in ("=", "!=") else _ORDERS.get(order, _AMOUNTS)[op] + " "
+    return {"=": "", "!=": "not "}[op] if op in ("=", "!=") else _ORDERS.get(order, ORDER)[op] + " "
 
 
 def helper_sentence(helper: Helper, args: Sequence[str]) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from asp_policy._english.renderer import PHRASE, SUM, Renderer, Said
+from asp_policy._english.renderer import PHRASE, PRODUCT, SUM, Renderer, Said
 from asp_policy._english.units import PLAIN, Unit, common_unit, show_briefly, unit_of
 from asp_policy._model.clauses import (
     WILDCARD,
@@ -34,6 +35,8 @@ Gap: TypeAlias = tuple[Any, Type | Unit | None]
 
 _TOTALS = {"count": "count", "sum": "sum", "sum+": "sum", "min": "least", "max": "greatest"}
 _OPEN = "_"  # stands for a value that the cited facts leave open
+_SIMPLE = re.compile(r"(?:there|the(?: [\w'-]+){1,2}|\w+ #) (is|are) ")
+_COMPOUND = re.compile(r"[,;]|\b(and|or|but|if|when|unless|because|not|no|never|some|only|still|already)\b")
 
 
 class Terse(Renderer):
@@ -141,7 +144,8 @@ class Terse(Renderer):
 
     def _literal(self, atom: Atom, present: bool) -> str | None:
         if helper := self._helpers.get(atom.signature):
-            return "it is not so that " * (not present) + self._sentence(atom, helper, present)
+            text = self._sentence(atom, helper, present)
+            return text if present else _denied(helper, text) or f"it is not so that {text}"
         if column := self.program.model.columns.get(atom.signature):
             return self._cell(atom, column, present)
         declared, is_collection = self._inputs.get(atom.name), self._is_collection(atom)
@@ -192,9 +196,7 @@ class Terse(Renderer):
         for at, parameter in enumerate(helper.parameters):
             if args[at] == _OPEN:
                 is_free = self._ground(atom.args[at]) is None
-                args[at] = (
-                    f"({'some' if present else 'any'} {parameter})" if is_free else f"(the {parameter})"
-                )
+                args[at] = f"({'any' if is_free and not present else 'some'} {parameter})"
         return helper.sentence(args)
 
     def _is_collection(self, atom: Atom) -> bool:
@@ -277,3 +279,30 @@ class Terse(Renderer):
         if op == "/" and not term.exact:
             return Said(f"({text}, rounded toward zero to a whole number)")
         return Said(text, SUM)
+
+    def _arithmetic(self, term: Operation, parts: Sequence[Said]) -> Said | None:
+        """The four operations, with no more brackets than at school."""
+        if term.op in ("+", "-"):
+            return Said(f"{parts[0].within(SUM)} {term.op} {parts[1].within(PRODUCT)}", SUM)
+        if term.op == "*" or (term.op == "/" and term.exact):
+            return Said(f"{parts[0].within(PRODUCT)} {term.op} {parts[1].within()}", PRODUCT)
+        return None
+
+
+def summands(term: Term, sign: str = " ") -> Iterator[tuple[str, Term]]:
+    if isinstance(term, Operation) and term.op in ("+", "-"):
+        yield from summands(term.args[0], sign)
+        yield term.op, term.args[1]
+    else:
+        yield sign, term
+
+
+def _denied(helper: Helper, sentence: str) -> str | None:
+    """With a `not` after the verb, where the sentence is so simple that this can mean nothing else."""
+    pattern = helper.sentence(["#"] * len(helper.parameters))
+    if not (match := _SIMPLE.match(pattern)) or _COMPOUND.search(pattern[match.end() :]):
+        return None
+    verb = f" {match[1]} "
+    if article := re.match(r"there is an? (?!#)", pattern):
+        return f"there is no {sentence[article.end() :]}"
+    return sentence.replace(verb, f"{verb}not ", 1) if sentence.count(verb) == 1 else None

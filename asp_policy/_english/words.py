@@ -12,6 +12,9 @@ from asp_policy._base.errors import printable
 _STYLES = {"\x01": "name", "\x02": "value", "\x03": "variable"}
 _MARKED = re.compile("([\x01-\x03])([^\x04]*)\x04")
 
+ORDER = {"<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
+TIME_ORDER = {"<": "before", "<=": "on or before", ">": "after", ">=": "on or after"}
+
 
 class Line(NamedTuple):
     text: str

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from asp_policy._english.renderer import PHRASE, PRODUCT, SUM, WORD, Said
-from asp_policy._english.terse import Gap, Terse
+from asp_policy._english.terse import Gap, Terse, summands
 from asp_policy._english.units import PLAIN, Unit, common_unit, unit_of
 from asp_policy._english.words import series
 from asp_policy._model.clauses import Between, Clause, Goal, Test, Total, variables
@@ -86,7 +86,7 @@ class Working(Terse):
         if not written_name(name) and all(name not in variables(head.args) for head in self._clause.heads):
             return []
         unit = self._unit_of_result(name)
-        result, terms = self._variable(name, unit).text, list(_summands(formula))
+        result, terms = self._variable(name, unit).text, list(summands(formula))
         if len(terms) > _MOST_IN_LINE and not unit.time:
             lines = (f"  {sign} {self.said(term, unit).within(PRODUCT)}" for sign, term in terms)
             return [f"the sum is {result}:", *lines]
@@ -173,17 +173,7 @@ class Working(Terse):
         return super()._label(atom, position)
 
     def _operator(self, term: Operation, parts: Sequence[Said], units: Sequence[Unit]) -> Said:
-        if term.op in ("+", "-"):
-            return Said(f"{parts[0].within(SUM)} {term.op} {parts[1].within(PRODUCT)}", SUM)
-        if term.op == "*" or (term.op == "/" and term.exact):
-            return Said(f"{parts[0].within(PRODUCT)} {term.op} {parts[1].within()}", PRODUCT)
+        if said := self._arithmetic(term, parts):
+            return said
         said = super()._operator(term, parts, units)
         return said._replace(binding=PHRASE) if said.binding == SUM else said
-
-
-def _summands(term: Term, sign: str = " ") -> Iterator[tuple[str, Term]]:
-    if isinstance(term, Operation) and term.op in ("+", "-"):
-        yield from _summands(term.args[0], sign)
-        yield term.op, term.args[1]
-    else:
-        yield sign, term

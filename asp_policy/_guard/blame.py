@@ -30,9 +30,11 @@ def against_all_facts(policy: Policy, result: CheckResult, facts: object, second
             return result
         clauses = (clause for clause in engine.program.clauses() if clause.statement.rule in rules)
         read = {name for clause in clauses for name, _ in predicates_read(clause)}
+        steps, because = narrate(inquiry, inquiry.facts, rules)
         return replace(
             result,
             facts=write_facts(model, {name: value for name, value in inquiry.facts.items() if name in read}),
             rules=tuple(cited_rule(model, model.rules[rule]) for rule in rules),
-            steps=narrate(inquiry, rules),
+            steps=steps,
+            because=because,
         )

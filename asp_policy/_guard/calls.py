@@ -15,13 +15,13 @@ from typing import Any
 
 from asp_policy._base.errors import PolicyError, error, printable
 from asp_policy._base.limits import Budget
-from asp_policy._english.text import cells, section, shown_value
+from asp_policy._english.text import section
 from asp_policy._guard.blame import against_all_facts
 from asp_policy._guard.tools import Conversation, Lookup, PastCall, Tool, ToolCall, copied, is_async
 from asp_policy._log.api import DecisionLog
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy
-from asp_policy._queries.results import CheckResult, questions
+from asp_policy._queries.results import CheckResult, fact_lines, questions
 
 _TIED_TO_A_THREAD = (
     "lookups run in other threads: connect within the lookup, or give `Guard` `same_thread=True`"
@@ -311,14 +311,13 @@ def _explained(result: CheckResult) -> list[str]:
         needed = [f"It is allowed if {result.valid_if}."] if result.valid_if else []
         return [headline, *reason, *section("Find out", questions(result.missing)), *needed]
     cited = {rule.name: rule for rule in result.rules}
-    steps = sorted(result.steps, key=lambda step: _ROLES.index(step.role))
+    steps = result.because or sorted(result.steps, key=lambda step: _ROLES.index(step.role))
     rules = []
     for step in steps[:_MOST_RULES]:
         rules.append(": ".join(filter(None, (step.rule, cited[step.rule].text))))
         rules += [f"    {detail}" for detail in step.details]
     rules += [f"and {len(steps) - _MOST_RULES} more"] * (len(steps) > _MOST_RULES)
-    values = [f"{name} = {shown_value(value)}" for name, value in cells(result.facts)]
     headline = (
         "the policy forbids it." if result.verdict == Verdict.INVALID else "its facts contradict the policy."
     )
-    return [headline, *section("Rules", rules), *section("Values", values[:50])]
+    return [headline, *section("Rules", rules), *section("Values", fact_lines(result.facts))]

@@ -16,7 +16,7 @@ from asp_policy._model.slots import grouped_by_fact, slot_value, slots_of
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.narration import narrate
-from asp_policy._queries.results import CheckResult, CitedRule, Step, cited_rule, with_facts
+from asp_policy._queries.results import CheckResult, CitedRule, Reason, Step, cited_rule, with_facts
 from asp_policy._reason.data_citation import cited_rows
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.inquiry import Inquiry
@@ -63,8 +63,8 @@ def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
         return replace(blank, reason=reason, missing=missing)
     result = replace(blank, verdict=verdict)
     if verdict != Verdict.OPEN:
-        facts, rules, minimal, steps = explanation(inquiry, verdict)
-        result = replace(result, facts=facts, rules=rules, minimal=minimal, steps=steps)
+        facts, rules, minimal, steps, because = explanation(inquiry, verdict)
+        result = replace(result, facts=facts, rules=rules, minimal=minimal, steps=steps, because=because)
         result = _with_rows(inquiry, result) if inquiry.model.data else result
         return replace(result, no_value=_without_value(inquiry)) if verdict == Verdict.INVALID else result
     try:
@@ -109,7 +109,7 @@ def _unknown(inquiry: Inquiry) -> list[str]:
 @collector_paused()
 def explanation(
     inquiry: Inquiry, verdict: Verdict
-) -> tuple[dict[str, Any], tuple[CitedRule, ...], bool, tuple[Step, ...]]:
+) -> tuple[dict[str, Any], tuple[CitedRule, ...], bool, tuple[Step, ...], tuple[Reason, ...]]:
     """The facts and the rules that give the verdict, whether they are minimal, and each rule's part."""
     model = inquiry.model
     facts, fewest_facts = cited_facts(inquiry, verdict)
@@ -119,7 +119,12 @@ def explanation(
     citations = tuple(
         [known.get(at) or known.setdefault(at, cited_rule(model, model.rules[at])) for at in rules]
     )
-    return write_facts(model, facts), citations, fewest_facts and fewest_rules, narrate(cited, rules)
+    return (
+        write_facts(model, facts),
+        citations,
+        fewest_facts and fewest_rules,
+        *narrate(inquiry, facts, rules),
+    )
 
 
 def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:

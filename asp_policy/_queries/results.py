@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
@@ -11,9 +12,9 @@ from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import Record, Result
 from asp_policy._english.text import (
-    _MOST_LISTED,
     _more,
     cells,
+    counted,
     extent_of,
     joined,
     listed,
@@ -42,8 +43,12 @@ _HEADINGS = {
     "ruled_out": "Rules that these facts rule out",
     "constrains": "Rules that it rests on",
 }
+WHY_DEPTH = 3  # the levels of rules that a worksheet shows, unless told otherwise
 _MOST_EXAMPLES = 8
-_MOST_RULED_OUT = 6
+_MOST_RULES = 10  # that are shown in full
+_MOST_FACTS = 12  # that are shown one to a line
+_MOST_NAMES = 5
+_ZERO = re.compile(r"0(\.0+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +74,14 @@ class Step(Record):
 
 
 @dataclass(frozen=True, slots=True)
+class Reason(Record):
+    """A cited rule that comes close to the claim, and what it finds in the facts that were supplied."""
+
+    rule: str
+    details: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class CheckResult(Result):
     """The answer to `Policy.check`. It is true only if the verdict is `valid`."""
 
@@ -86,6 +99,7 @@ class CheckResult(Result):
     steps: tuple[Step, ...] = ()
     valid_if: str | None = None
     no_value: tuple[str, ...] = ()  # names that the claim compares, and that have no value
+    because: tuple[Reason, ...] = ()
     data: dict[str, list[dict[str, Any]]] | None = None  # the rows that it rests on, if the policy has data
 
     _optional = ("data",)
@@ -137,7 +151,7 @@ def check_text(result: CheckResult) -> str:
     if result.reason:
         parts.append([sentence(result.reason)])
     parts.append([f"{name} has no value here, so no comparison with it holds." for name in result.no_value])
-    parts += grounds(result.facts, result.rules, result.steps, result.minimal)
+    parts += grounds(result.facts, result.rules, result.steps, result.minimal, result.because)
     rows = [f"{name}: {shown_value(row)}" for name, some in (result.data or {}).items() for row in some]
     parts.append(section("Rows of data that it rests on", listed(rows)))
     if result.verdict == Verdict.OPEN:
@@ -148,25 +162,52 @@ def check_text(result: CheckResult) -> str:
 
 
 def grounds(
-    facts: dict[str, Any], rules: Sequence[CitedRule], steps: Sequence[Step], minimal: bool
+    facts: dict[str, Any],
+    rules: Sequence[CitedRule],
+    steps: Sequence[Step],
+    minimal: bool,
+    because: Sequence[Reason] = (),
 ) -> list[list[str]]:
-    parts = [
-        section(
-            "Facts that decide it",
-            listed([f"{name} = {shown_value(value)}" for name, value in cells(facts)]),
-        )
-    ]
     cited = {rule.name: rule for rule in rules}
+    lead = [line for reason in because for line in _rule(cited[reason.rule], reason.details)]
+    parts = [section("What decides it", lead), section("Facts that decide it", fact_lines(facts))]
+    others = [step for step in steps if all(step.rule != reason.rule for reason in because)]
+    others.sort(key=lambda step: list(_HEADINGS).index(step.role))
+    shown = others if len(steps) <= _MOST_RULES else [] if because else others[:_MOST_RULES]
     for role, heading in _HEADINGS.items():
-        alike = [step for step in steps if step.role == role]
-        shown = alike[: _MOST_RULED_OUT if role == "ruled_out" else 2 * _MOST_LISTED]
-        lines = [line for step in shown for line in _rule(cited[step.rule], step)]
-        parts.append(section(heading, lines + _more(len(alike) - len(shown))))
+        alike = (step for step in shown if step.role == role)
+        lines = [line for step in alike for line in _rule(cited[step.rule], step.details, step.defeated_by)]
+        parts.append(section(f"Other {heading.lower()}" if because else heading, lines))
+    if folded := [step.rule for step in others[len(shown) :]]:
+        parts.append(
+            [f"Folded: {counted(len(folded), 'more rule')} ({_some(folded)}). The JSON has them all."]
+        )
     if assumed := [rule.name for rule in rules if rule.kind == "assume"]:
         parts.append([f"This rests on what the source document does not state: {', '.join(assumed)}."])
     if not minimal and (facts or rules):
         parts.append(["All this is enough, but it could not be proved that all of it is needed."])
     return parts
+
+
+def fact_lines(facts: dict[str, Any]) -> list[str]:
+    """Where there are many, a table's row takes one line, and the amounts that are 0 share another."""
+    pairs = list(cells(facts))
+    if len(pairs) <= _MOST_FACTS:
+        return [f"{name} = {shown_value(value)}" for name, value in pairs]
+    zeros = [name for name, value in facts.items() if _ZERO.fullmatch(str(value))]
+    zeros = zeros if len(zeros) > _MOST_NAMES else []
+    lines = []
+    for name, value in facts.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            rows = [f"{name}[{at}] = {shown_value(row)}" for at, row in enumerate(value, 1) if row]
+            lines += [f"rows of {name} = {len(value)}", *rows[:_MOST_NAMES], *_more(len(rows) - _MOST_NAMES)]
+        elif name not in zeros:
+            lines.append(f"{name} = {shown_value(value)}")
+    return listed(lines) + [f"0 for each of {_some(zeros)}"] * bool(zeros)
+
+
+def _some(names: list[str]) -> str:
+    return " ".join([", ".join(names[:_MOST_NAMES]), *_more(len(names) - _MOST_NAMES)])
 
 
 def _open(result: CheckResult) -> list[list[str]]:
@@ -215,12 +256,12 @@ def decide_text(result: DecideResult) -> str:
     return joined(parts) or "The policy has no outputs."
 
 
-def _rule(rule: CitedRule, step: Step) -> list[str]:
+def _rule(rule: CitedRule, details: Sequence[str], defeated_by: Sequence[str] = ()) -> list[str]:
     place = [f"{rule.file}:{rule.line}" if rule.file else f"line {rule.line}", *filter(None, [rule.source])]
     kind = {"assume": ["an assumption"], "domain": ["a limit on cases"]}.get(rule.kind, [])
     lines = [f"{rule.name} ({', '.join(kind + place)})" + (f": {rule.text}" if rule.text else "")]
-    by = f"defeated by {', '.join(step.defeated_by)}: " if step.defeated_by else ""
-    return lines + [f"    {by}{detail}" for detail in step.details]
+    by = f"defeated by {', '.join(defeated_by)}: " if defeated_by else ""
+    return lines + [f"    {by}{detail}" for detail in details]
 
 
 def questions(missing: Iterable[Missing]) -> list[str]:

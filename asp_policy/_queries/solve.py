@@ -207,7 +207,7 @@ def costs_of(inquiry: Inquiry) -> list[Number]:
 
 def conflict_in(inquiry: Inquiry) -> Conflict:
     """For a question whose claim holds in no world."""
-    return Conflict(*explanation(inquiry, Verdict.INVALID))
+    return Conflict(*explanation(inquiry, Verdict.INVALID)[:4])
 
 
 def fault_in_the_way(inquiry: Inquiry) -> str | None:

@@ -12,11 +12,10 @@ from asp_policy._base.errors import error
 from asp_policy._base.results import Record, Result
 from asp_policy._english.text import cells, counted, joined, listed, section, sentence, shown_value
 from asp_policy._english.words import series
-from asp_policy._queries.results import CitedRule
+from asp_policy._queries.results import WHY_DEPTH, CitedRule
 
 StepKind: TypeAlias = Literal["fact", "example", "data", "derived", "chosen", "failed", "underived"]
 
-DEFAULT_DEPTH = 3
 LEFT_OUT = "not counted: "
 _MOST_ALIKE = 5  # steps by one rule, under one step
 _MOST_LINES = 16  # of one step's working
@@ -70,7 +69,7 @@ class WhyResult(Result):
         "reason",
     )
 
-    def text(self, depth: int | None = DEFAULT_DEPTH) -> str:
+    def text(self, depth: int | None = WHY_DEPTH) -> str:
         """The worksheet, down to so many levels of rules. With None, nothing is folded."""
         if depth is not None and (type(depth) is not int or depth < 1):
             raise error("usage", f"the depth must be a whole number from 1 up, or None, not {depth!r}")

@@ -144,6 +144,7 @@ components:
         steps: &objects {type: array, items: {type: object}}
         valid_if: *text
         no_value: *names
+        because: *objects
         format: *format
     VerdictResult:
       type: object

@@ -54,10 +54,11 @@ function questions(missing, heading) {
   return [section(heading, links.slice(0, 1), "next"), section("These may matter too", links.slice(1))];
 }
 
-function grounds({ facts, rules, steps, minimal }) {
+function grounds({ facts, rules, steps, minimal, because = [] }) {
   const stepOf = (rule) => steps.find((step) => step.rule === rule.name) ?? { role: "constrains", details: [], defeated_by: [] };
+  const others = rules.filter((rule) => !because.some((reason) => reason.rule === rule.name));
   const cited = (rule) => {
-    const { details, defeated_by: by } = stepOf(rule);
+    const { details, defeated_by: by = [] } = because.find((reason) => reason.rule === rule.name) ?? stepOf(rule);
     const place = [rule.file ? `${rule.file}:${rule.line}` : `line ${rule.line}`, rule.source].filter(Boolean);
     return [
       element("p", {}, rule.text ?? rule.name, KINDS[rule.kind] && element("span", { class: "tag" }, KINDS[rule.kind])),
@@ -66,8 +67,9 @@ function grounds({ facts, rules, steps, minimal }) {
     ];
   };
   return [
+    section("What decides it", because.map((reason) => cited(rules.find((rule) => rule.name === reason.rule)))),
     section("Facts that decide it", cells(facts).map(fact)),
-    Object.entries(ROLES).map(([role, heading]) => section(heading, rules.filter((rule) => stepOf(rule).role === role).map(cited))),
+    Object.entries(ROLES).map(([role, heading]) => section(heading, others.filter((rule) => stepOf(rule).role === role).map(cited))),
     !minimal && rules.length > 0 && faint("All this is enough, but it could not be proved that all of it is needed."),
   ];
 }
