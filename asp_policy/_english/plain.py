@@ -12,12 +12,14 @@ from typing import Any, Literal
 
 from asp_policy._base.limits import Exact
 from asp_policy._english.renderer import PRODUCT, SUM, WORD, Said
-from asp_policy._english.terse import Terse, summands
+from asp_policy._english.terse import TOTALS, Terse, summands
 from asp_policy._english.text import counted
-from asp_policy._english.units import PLAIN, Unit, show_briefly, unit_of
+from asp_policy._english.units import PLAIN, Unit, common_unit, show_briefly, unit_of
 from asp_policy._english.words import ORDER, TIME_ORDER, grouped
 from asp_policy._model.builtins import BUILTINS, builtin_for, compute
-from asp_policy._model.clauses import Goal, Test, variables
+from asp_policy._model.calendar import zone_number
+from asp_policy._model.clauses import Goal, Test, Total, total_name, variables
+from asp_policy._model.normalisation import written_name
 from asp_policy._model.program import BindingTime
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._syntax.tree import Atom, Operation, Term, Variable
@@ -71,6 +73,16 @@ def _duration(seconds: Exact) -> str:
     return "minus " * (seconds < 0) + " ".join(parts)
 
 
+def _compared(left: tuple[str, str | None], op: str, right: tuple[str, str | None], unit: Unit) -> str:
+    """Each side is what it is called and what it comes to, and may lack either."""
+    (name, value), (other, limit) = left, right
+    words = {"=": "the same as", "!=": "not"}.get(op) or (TIME_ORDER if unit.time else ORDER)[op]
+    against = f"{limit} ({other})" if limit and other else limit or other
+    if name and value:
+        return f"{name} is {value}" + f", which is {words} {against}" * bool(other or op != "=")
+    return f"{name or value} is {words} {against}"
+
+
 class Plain(Terse):
     def unit_of(self, term: Term) -> Unit | None:
         """A variable that reads an output is in its currency, however that was computed."""
@@ -99,6 +111,12 @@ class Plain(Terse):
             return None
         return super().goal(goal, holds)
 
+    def comparison_of(self, left: Term, op: str, right: Term, labels: dict[str, str]) -> str:
+        """For a worksheet, which has its own names for variables, and has shown their formulas already."""
+        self._labels = labels
+        self._formulas = {name: term for name, term in self._formulas.items() if not written_name(name)}
+        return self._comparison(left, op, right)
+
     def _defines(self, test: Test) -> bool:
         return any(step.goal is test and step.sides for step in self._plan.steps)
 
@@ -106,10 +124,12 @@ class Plain(Terse):
         """A list of kinds in the background, or a value that a formula shows under its name."""
         is_static = self.program.binding_times(frozenset()).get(atom.signature) == BindingTime.STATIC
         if len(atom.args) == 1:
-            return is_static or self._is_compared(atom.args)
+            return is_static or (self._is_amount(atom) and self._is_compared(atom.args))
         return is_static and atom.signature not in self._helpers and self._is_compared(atom.args[-1:])
 
     def _comparison(self, left: Term, op: str, right: Term) -> str:
+        if op not in OPPOSITE:
+            return super()._comparison(left, op, right)
         left, right = self._expanded(left), self._expanded(right)
         if match := self.match(left, op, right):
             return match
@@ -117,14 +137,7 @@ class Plain(Terse):
             left, op, right = right, _MIRRORED.get(op, op), left
         unit = self.shared_unit(left, right) or PLAIN
         form = self._span(left) or self._span(right) or "amount"
-        (name, value), (other, limit) = (self._side(term, unit, form) for term in (left, right))
-        if op not in OPPOSITE:
-            return super()._comparison(left, op, right)
-        words = {"=": "the same as", "!=": "not"}.get(op) or (TIME_ORDER if unit.time else ORDER)[op]
-        against = f"{limit} ({other})" if limit and other else limit or other
-        if name and value:
-            return f"{name} is {value}" + f", which is {words} {against}" * bool(other or op != "=")
-        return f"{name or value} is {words} {against}"
+        return _compared(self._side(left, unit, form), op, self._side(right, unit, form), unit)
 
     def _side(self, term: Term, unit: Unit, form: Any) -> tuple[str, str | None]:
         """What it is called, if anything, and what it comes to, if that is known."""
@@ -139,6 +152,8 @@ class Plain(Terse):
         value = self._shown((Figure(ground, form), unit)) if is_shown else None
         value = value or self._value(ground, own or PLAIN)
         name = self._labels.get(term.name, "") if isinstance(term, Variable) else ""
+        if value and isinstance(term, Variable) and term.name in self._in_units:
+            return "", f"{value} {name}"
         return name if name or value else self.say(term, unit), value
 
     def _span(self, term: Term) -> str | None:
@@ -163,15 +178,33 @@ class Plain(Terse):
         return term
 
     def _call(self, term: Term) -> Any:
-        if isinstance(term, Operation):
-            return (
-                None if term.op == ".." else _Call(builtin_for(term).name, tuple(map(self._call, term.args)))
-            )
-        return self._ground(term)
+        if not isinstance(term, Operation):
+            return self._ground(term)
+        if term.op == "..":
+            return None
+        builtin, args = builtin_for(term), tuple(map(self._call, term.args))
+        zone = [zone_number(self.program.model.timezone or "")] * (len(args) < len(builtin.parameters))
+        return _Call(builtin.name, (*args, *zone))
+
+    def _total(self, total: Total, names: str, holds: bool) -> str | None:
+        if len(total.guards) != 1 or super()._total(total, names, holds) is None:
+            return super()._total(total, names, holds)
+        op, term = total.guards[0][0], self._expanded(total.guards[0][1])
+        unit = common_unit([unit_of(self.types.total(total, self.scope)), self.unit_of(term)]) or PLAIN
+        value = self._value(self._values.get(total_name(total)), PLAIN if total.function == "count" else unit)
+        subject = f"the {TOTALS[total.function]} over {names}", value
+        return _compared(subject, op if holds else OPPOSITE[op], self._side(term, unit, "amount"), unit)
+
+    def _is_amount(self, atom: Atom) -> bool:
+        return len(atom.args) == 1 and (
+            atom.signature not in self._helpers or atom.signature in self.program.formulas
+        )
 
     def _label(self, atom: Atom, position: int) -> str:
-        if atom.signature in self._helpers:  # its sentence stands beside the number, unless it says no more
-            return atom.name if len(atom.args) == 1 else ""
+        if self._is_amount(atom) and atom.signature in self._helpers:
+            return atom.name
+        if atom.signature in self._helpers and not self._is_unit(atom, position):
+            return ""  # its sentence stands beside the number
         return super()._label(atom, position)
 
     def _value(self, value: Any, unit: Unit) -> str | None:

@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 from asp_policy._english.renderer import PHRASE, PRODUCT, SUM, Renderer, Said
 from asp_policy._english.units import PLAIN, Unit, common_unit, show_briefly, unit_of
 from asp_policy._model.clauses import (
-    WILDCARD,
     Between,
     Clause,
     Goal,
@@ -33,7 +32,7 @@ from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Symbol,
 # None is the word "no" if the input is known to have no value.
 Gap: TypeAlias = tuple[Any, Type | Unit | None]
 
-_TOTALS = {"count": "count", "sum": "sum", "sum+": "sum", "min": "least", "max": "greatest"}
+TOTALS = {"count": "count", "sum": "sum", "sum+": "sum", "min": "least", "max": "greatest"}
 _OPEN = "_"  # stands for a value that the cited facts leave open
 _SIMPLE = re.compile(r"(?:there|the(?: [\w'-]+){1,2}|\w+ #) (is|are) ")
 _COMPOUND = re.compile(r"[,;]|\b(and|or|but|if|when|unless|because|not|no|never|some|only|still|already)\b")
@@ -58,6 +57,7 @@ class Terse(Renderer):
         self._clause, self._plan, self._values, self._shown = clause, plan, values, shown
         self._labels: dict[str, str] = {}  # of the variables that atoms bind
         self._sources: dict[str, Atom] = {}  # of those that helpers with sentences bind
+        self._in_units: set[str] = set()  # those whose label follows the number, as in `66 pounds`
         self._formulas: dict[str, Term] = {}  # of those that equations bind
         for step in plan.steps:
             for position, name in step.binders:
@@ -65,6 +65,9 @@ class Terse(Renderer):
                 self._labels[name] = self._label(step.goal, position)
                 if step.goal.signature in self._helpers:
                     self._sources[name] = step.goal
+                if self._is_unit(step.goal, position):
+                    self._labels[name] = self._helpers[step.goal.signature].parameters[position]
+                    self._in_units.add(name)
             if step.sides and isinstance(step.sides[0], Variable):
                 self._formulas[step.sides[0].name] = step.sides[1]
 
@@ -126,7 +129,7 @@ class Terse(Renderer):
         own = unit_of(self.types.total(total, self.scope))
         unit = common_unit([own, *(self.unit_of(term) for _, term in guards)]) or PLAIN
         value = self._value(self._values.get(total_name(total)), unit)
-        subject = f"the {_TOTALS[total.function]} over {names}" + (f" ({value})" if value else "")
+        subject = f"the {TOTALS[total.function]} over {names}" + (f" ({value})" if value else "")
         tests = [f"{op if holds else OPPOSITE[op]} {self.say(term, unit)}" for op, term in guards]
         return f"{subject} {(' and ' if holds else ' or ').join(tests)}" if tests else None
 
@@ -155,7 +158,9 @@ class Terse(Renderer):
             is_false = not declared.type.optional or self._shown((atom.name, declared.type))
             denied = "false" if is_false else "not true"
             return f"{atom.name} is {'true' if present else denied}"
-        if is_collection and set(atom.args) == {WILDCARD}:
+        is_any = all(type(arg) is Variable and self._ground(arg) is None for arg in atom.args)
+        is_distinct = len(names := variables(atom.args)) == len(set(names))
+        if is_collection and atom.args and is_any and is_distinct:
             return f"{atom.name} is {'not ' if present else ''}empty"
         listed = declared or self.program.model.outputs.get(atom.name)
         if listed and listed.type.kind == "set" and (member := self._argument(atom, 0)) != _OPEN:
@@ -228,6 +233,12 @@ class Terse(Renderer):
         keys = [self._argument(atom, at) for at in range(position)]
         return atom.name if set(keys) <= {_OPEN} else self._compound(atom.name, keys).text
 
+    def _is_unit(self, atom: Atom, position: int) -> bool:
+        """As in "bag {bag} weighs {pounds} pounds"."""
+        if not (helper := self._helpers.get(atom.signature)):
+            return False
+        return helper.words[helper.gaps.index(position) + 1].split()[:1] == [helper.parameters[position]]
+
     def _columns(self, atom: Atom) -> list[str]:
         declared = self._inputs.get(atom.name)
         return [name for name, _ in declared.type.columns] if declared else []
@@ -267,6 +278,8 @@ class Terse(Renderer):
 
     def _variable(self, name: str, unit: Unit) -> Said:
         label, value = self._labels.get(name, ""), self._value(self._values.get(name), unit)
+        if value and name in self._in_units:
+            return Said(f"{value} {label}")
         return Said(f"{label} {value}".strip() if value else label or written_name(name) or _OPEN)
 
     def _operator(self, term: Operation, parts: Sequence[Said], units: Sequence[Unit]) -> Said:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from asp_policy._english.plain import Plain
 from asp_policy._english.renderer import PHRASE, PRODUCT, SUM, WORD, Said
 from asp_policy._english.terse import Gap, Terse, summands
 from asp_policy._english.units import PLAIN, Unit, common_unit, unit_of
-from asp_policy._english.words import series
+from asp_policy._english.words import ORDER, TIME_ORDER, series
 from asp_policy._model.clauses import Between, Clause, Goal, Test, Total, variables
 from asp_policy._model.model import Helper
 from asp_policy._model.normalisation import written_name
@@ -76,7 +77,13 @@ class Working(Terse):
             return self.goal(goal, holds)
         if holds and self._assigned_by(goal):
             return None
-        return self._comparison(goal.left, goal.op if holds else OPPOSITE[goal.op], goal.right)
+        op = goal.op if holds else OPPOSITE[goal.op]
+        sides = self._as_written(goal.left), self._as_written(goal.right)
+        if any(isinstance(side, Operation) and variables([side]) for side in sides):
+            # A reader should not have to work a formula out to see the comparison.
+            plain = Plain(self.program, self._clause, self._plan, self._values, self._shown)
+            return plain.comparison_of(goal.left, op, goal.right, self._labels)
+        return self._comparison(goal.left, op, goal.right)
 
     def calculation(self, test: Test) -> list[str]:
         """For an equation that works out a value for the head or for a variable with a name."""
@@ -115,7 +122,8 @@ class Working(Terse):
         bound = {name for step in self._plan.steps if step.goal is total for name in step.binds}
         guards = [(op, term) for op, term in total.guards if bound.isdisjoint(variables([term]))]
         is_met = holds != (total.negations == 1)
-        tests = [f"{op if is_met else OPPOSITE[op]} {self.amount(term, unit)}" for op, term in guards]
+        words = {"=": "equal to", "!=": "not", **(TIME_ORDER if unit.time else ORDER)}
+        tests = [f"{words[op if is_met else OPPOSITE[op]]} {self.amount(term, unit)}" for op, term in guards]
         names = [f" ({label})" for name in sorted(bound) if (label := self._labels.get(name))]
         text = f"{subject}{''.join(names)} is {self.amount(Constant(value), unit)}"
         return f"{text}, which is {(' and ' if is_met else ' or ').join(tests)}" if tests else text
@@ -125,7 +133,9 @@ class Working(Terse):
         if isinstance(term, Constant) and term.written is None:
             return self._constant(term.value, unit or PLAIN).text
         if isinstance(term, Variable) and (
-            term.name in self._sources or self._labels.get(term.name) == "row"
+            term.name in self._sources
+            or self._labels.get(term.name, "")[-1:] == ")"
+            or self._labels.get(term.name) == "row"
         ):
             return self._value(self._values.get(term.name), unit or PLAIN) or self.say(term, unit)
         return self.say(self._as_written(term), unit)
@@ -160,7 +170,9 @@ class Working(Terse):
             return None
         for at, letter in zip(free, _UNKNOWNS, strict=False):
             args[at] = letter
-        names = series(f"{helper.parameters[at]} {args[at]}" for at in free)
+        names = series(
+            args[at] if self._is_unit(atom, at) else f"{helper.parameters[at]} {args[at]}" for at in free
+        )
         return f"there is no {names} for which {helper.sentence(args)}"
 
     def _label(self, atom: Atom, position: int) -> str:

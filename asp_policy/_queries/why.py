@@ -11,6 +11,7 @@ from asp_policy._circuit.circuit import Undecidable
 from asp_policy._english.text import listed, shown_value
 from asp_policy._ground.tracing import Pattern, Tracer
 from asp_policy._model.model import identity
+from asp_policy._model.program import BindingTime
 from asp_policy._model.subjects import Subject, parse_subject
 from asp_policy._model.values import write_facts
 from asp_policy._queries.results import cited_rule, with_facts
@@ -76,6 +77,7 @@ def _worked_out(inquiry: Inquiry, subject: Subject, world: ExampleWorld, blank: 
     place = {node: at for at, node in enumerate(nodes)}
     choices = (Pattern(p[0], args) for p in sorted(program.choice_points) for args in world.atoms.get(p, ()))
     rules = sorted({node.rule for node in nodes if node.rule is not None})
+    times = program.binding_times(model.inputs)
     is_one = len({node.atom for node in roots}) == 1 and not isinstance(value, list)
     return replace(
         blank,
@@ -85,6 +87,7 @@ def _worked_out(inquiry: Inquiry, subject: Subject, world: ExampleWorld, blank: 
         rules=tuple(cited_rule(model, model.rules[at]) for at in rules),
         case=None if world.facts == inquiry.facts else write_facts(model, world.facts),
         world=tuple(map(sheet.spelt, choices)) if world.has_rivals else None,
+        _is_chosen=any(times.get(predicate) == BindingTime.SYMBOLIC for predicate in subject.predicates),
         _heading=_heading(subject, value, steps[place[roots[0]]].text if is_one else None),
     )
 

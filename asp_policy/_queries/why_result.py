@@ -54,6 +54,7 @@ class WhyResult(Result):
     world: tuple[str, ...] | None = None  # what is chosen, if those facts have several worlds
     reason: str | None = None
     _heading: str = ""
+    _is_chosen: bool = False  # whether the name depends on a choice at all
 
     _keys = (
         "name",
@@ -76,7 +77,8 @@ class WhyResult(Result):
         if not self.steps:
             return joined([[f"{self.status}: {self.name}", sentence(self.reason or "there is no worksheet")]])
         sheet = _Sheet(self, depth)
-        return joined([[self._heading], *_caveats(self), *sheet.blocks(), sheet.footer()])
+        heading = "In one possible case, " * (self.status in ("open", "undecided")) + self._heading
+        return joined([[heading], *_caveats(self), *sheet.blocks(), sheet.footer()])
 
     def __str__(self) -> str:
         return self.text()
@@ -84,15 +86,16 @@ class WhyResult(Result):
 
 def _caveats(result: WhyResult) -> Iterator[list[str]]:
     names = dict.fromkeys(name for step in result.steps for name in step.made_up)
+    is_chosen = result.world is not None and result._is_chosen
     if result.status != "ok":
         yield [sentence(result.reason or result.status)]
-    elif names or result.world is not None:
+    elif names or is_chosen:
         yield ["It is the same in every possible case, though the working may differ."]
     facts = (result.case or {}) | dict(cells(result.case or {}))
     heading = "This shows one possible case. These facts were not supplied, and are made up"
     yield section(heading, listed([f"{name} = {shown_value(facts[name])}" for name in names]))
-    if result.world is not None:
-        chosen = ", ".join(listed(list(result.world))) or "nothing"
+    if is_chosen:
+        chosen = ", ".join(listed(list(result.world or ()))) or "nothing"
         yield [f"The policy leaves a choice, and this shows one world. Chosen in it: {chosen}."]
 
 
@@ -114,7 +117,7 @@ class _Sheet:
         while level and levels != depth:
             for block in level:
                 self._numbers[block] = len(self._numbers) + 1
-            below = (other for block in level for other in self._few(self._uses(block), _MOST_ALIKE))
+            below = (other for block in level for other in self._few(self._telling(block), _MOST_ALIKE))
             level, levels = (
                 [block for block in dict.fromkeys(below) if block not in self._numbers],
                 levels + 1,
@@ -124,6 +127,14 @@ class _Sheet:
         """An absence that no rule accounts for is said in full where it is read."""
         uses = (at for member in self._members[block] for at in self._steps[member].uses)
         return [at for at in uses if self._steps[at].rule is not None]
+
+    def _telling(self, block: int) -> list[int]:
+        """Folded text passes over what a total leaves out, but for the exceptions that keep it out."""
+        lines = [line for member in self._members[block] for line in self._steps[member].working]
+        left_out = "\n".join(line for line in lines if LEFT_OUT in line)
+        told = "\n".join(line.partition(", but ")[2] if LEFT_OUT in line else line for line in lines)
+        texts = ((at, self._steps[at].text) for at in self._uses(block))
+        return [at for at, text in texts if not self._is_folded or text not in left_out or text in told]
 
     def _few(self, steps: Sequence[int], most: int) -> list[int]:
         seen: Counter[str | None] = Counter()

@@ -9,6 +9,7 @@ from typing import Any
 
 from asp_policy._base.errors import Span
 from asp_policy._base.limits import Budget
+from asp_policy._english.plain import Figure
 from asp_policy._english.prose import is_words
 from asp_policy._english.terse import Gap
 from asp_policy._english.units import PLAIN, Unit, show_in, unit_of
@@ -178,6 +179,8 @@ class Worksheet:
 
     def _fact(self, gap: Gap) -> str | None:
         name, kind = gap
+        if isinstance(name, Figure) and isinstance(kind, Unit):
+            return name.shown(kind, lambda value: value if isinstance(value, int | Fraction) else None)
         fact = self._world.facts.get(name)
         if not isinstance(kind, Type):
             return "no" if fact is NONE else None
@@ -189,7 +192,11 @@ class Worksheet:
         words = self._working(clause, branch.plan, branch.env)
         if not branch.holds:
             lines = self._lines(clause, branch, words, _behind_failure(branch))
-            return tuple(lines) if any(line.startswith(" ") for line in lines) else ("; ".join(lines),)
+            return (
+                tuple(lines)
+                if any(line.startswith(" ") for line in lines)
+                else ("; ".join(dict.fromkeys(lines)),)
+            )
         lines = self._lines(clause, branch, words, branch.findings)
         if node.holds:
             return (*lines, *["the rule allows this, and in this world it is chosen"] * way.is_free)
