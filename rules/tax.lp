@@ -93,7 +93,6 @@
 % How explanations word the steps in between
 %@ helper profit(amount) "the business's profit is {amount}"
 %@ helper net_earnings(amount) "taxed earnings from self-employment are {amount}"
-%@ helper self_employment_tax(amount) "the self-employment tax is {amount}"
 %@ helper schedule(name) "the rates are those of schedule {name}"
 %@ helper rate_schedule(status, name) "the status {status} takes schedule {name}"
 %@ helper bracket(schedule, rate, start, end) "schedule {schedule} has the rate {rate} from {start} to {end}"

@@ -161,7 +161,8 @@ def _difference(item: Difference) -> list[str]:
     for side, value, rules in ("Old", item.old, item.old_rules), ("New", item.new, item.new_rules):
         lines.append(f"{side}: {_outcome(item, side, value)}")
         cited = [f"{r.name} ({r.file or 'line'} {r.line})" + (f": {r.text}" if r.text else "") for r in rules]
-        lines += [f"  {line}" for line in listed(cited)]
+        is_same = side == "New" and len(rules) > 1 and rules == item.old_rules
+        lines += ["  by the same rules"] if is_same else [f"  {line}" for line in listed(cited)]
     return section(_HEADINGS[item.kind].format(item.output), lines)
 
 

@@ -64,7 +64,8 @@ def _worked_out(value: Any, number_of: Callable[[Any], Exact | None]) -> Exact |
 
 
 def _duration(seconds: Exact) -> str:
-    rest, parts = abs(seconds), []
+    rest: Exact = seconds if seconds >= 0 else -seconds
+    parts = []
     for word, size in _SPANS[rest < 2 * 86400 :]:
         count, rest = divmod(rest, size)
         parts += [counted(int(count), word)] * bool(count)

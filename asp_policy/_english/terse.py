@@ -34,7 +34,7 @@ Gap: TypeAlias = tuple[Any, Type | Unit | None]
 
 TOTALS = {"count": "count", "sum": "sum", "sum+": "sum", "min": "least", "max": "greatest"}
 _OPEN = "_"  # stands for a value that the cited facts leave open
-_SIMPLE = re.compile(r"(?:there|the(?: [\w'-]+){1,2}|\w+ #) (is|are) ")
+_SIMPLE = re.compile(r"(?:there|the(?: (?!(?:that|which|who|it) )[\w'-]+){1,2}|\w+ #) (is|are) ")
 _COMPOUND = re.compile(r"[,;]|\b(and|or|but|if|when|unless|because|not|no|never|some|only|still|already)\b")
 
 

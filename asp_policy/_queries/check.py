@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -111,9 +112,12 @@ def explanation(
     inquiry: Inquiry, verdict: Verdict
 ) -> tuple[dict[str, Any], tuple[CitedRule, ...], bool, tuple[Step, ...], tuple[Reason, ...]]:
     """The facts and the rules that give the verdict, whether they are minimal, and each rule's part."""
-    model = inquiry.model
-    facts, fewest_facts = cited_facts(inquiry, verdict)
-    cited = inquiry.about(facts)
+    model, shrinking = inquiry.model, inquiry
+    if inquiry.thorough:  # it may use all the time that it is given, and some is needed for the words
+        shrinking = replace(inquiry, budget=copy(inquiry.budget))
+        shrinking.budget.deadline -= min(inquiry.budget.remaining() / 10, 1.0)
+    facts, fewest_facts = cited_facts(shrinking, verdict)
+    cited = shrinking.about(facts)
     rules, fewest_rules = cited_rules(cited, verdict, inquiry.facts)
     known: dict[int, CitedRule] = inquiry.engine.remembered("citations", dict)
     citations = tuple(

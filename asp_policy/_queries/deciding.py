@@ -136,8 +136,12 @@ def _text(case: Case, visit: _Visit) -> str:
         if failing is None or goal is failing or case.holds(instance, goal)
     ]
     conditions = "; ".join(dict.fromkeys(filter(None, phrases)))
+    if failing and case.is_exception(failing):  # or the rule's sentence would read as the outcome
+        return f"an exception applies: {conditions}"
     conclusion = None if failing else case.phrase(instance, None, True, True)
-    return ("; so " if "which" in conditions else ", so ").join(filter(None, [conditions, conclusion]))
+    return ("; so " if ";" in conditions or ", which" in conditions else ", so ").join(
+        filter(None, [conditions, conclusion])
+    )
 
 
 def _below(case: Case, visit: _Visit) -> Iterator[_Visit]:

@@ -192,7 +192,8 @@ class Case:
         if Wordings not in memo:
             memo[_Index] = _Index.of(self.model, grounding)
             memo[Wordings] = Wordings(engine.program)
-        self._by_head, self._incomplete = memo[_Index]
+        index: _Index = memo[_Index]
+        self._by_head, self._incomplete = index
         self._speaker = Speaker(memo[Wordings], facts, known, strings, self._absent(posed, known))
         self.phrase = self._speaker.phrase
         self._applied: dict[Signature | None, list[Instance]] = {}

@@ -38,9 +38,9 @@ def test_only_the_deciding_facts_are_shown():
 
 
 def test_a_rule_is_shown_by_its_sentence_and_the_values_that_met_it():
-    assert section(TRAVEL.check("trip_approved", REFUSED), "Rules that apply") == [
+    assert section(TRAVEL.check("trip_approved", REFUSED), "What decides it") == [
         "cost (line 11): A trip that costs more than EUR 1,000 needs the line manager's sign-off.",
-        "cost_eur 2500.00 > 1000.00 and manager_approved is false, so refused holds",
+        "cost_eur is EUR 2,500.00, which is more than EUR 1,000.00; manager_approved is false",
     ]
 
 
@@ -60,7 +60,7 @@ def test_a_rule_is_shown_by_its_sentence_and_the_values_that_met_it():
 def test_a_comparison_is_true_as_it_is_shown(test, words):
     declared = "%@ input cost: money(EUR)\n%@ input n: int\n%@ output ok: bool\n"
     result = Policy.parse(f"{declared}ok :- cost(C), n(N), {test}.").check("ok", {"cost": 25, "n": 5})
-    assert section(result, "Rules that apply")[1].endswith(f"{words}, so ok holds")
+    assert result.steps[0].details[0].endswith(f"{words}, so ok holds")
 
 
 ROWS = [{"price": 3, "seat": None}, {"price": "12.5", "seat": 4}]
@@ -106,15 +106,15 @@ def test_each_type_is_shown_as_people_write_it(declared, body, fact, words):
 
 
 def test_a_defeated_default_names_its_exception():
-    rule, detail = section(TRAVEL.check("trip_approved", REFUSED), "Defaults that an exception defeats")
+    rule, detail = section(TRAVEL.check("trip_approved", REFUSED), "Other defaults that an exception defeats")
     assert rule.startswith("closed_world ")
     assert detail == "defeated by cost: refused holds"
 
 
 def test_an_approval_shows_why_no_refusal_applies():
     result = TRAVEL.check("trip_approved", {"cost_eur": 640, "international": False})
-    assert section(result, "Rules that these facts rule out")[1::2] == [
-        "cost_eur 640.00 <= 1000.00",
+    assert section(result, "What decides it")[1::2] == [
+        "cost_eur is EUR 640.00, which is at most EUR 1,000.00",
         "international is false",
         "international is false",
     ]
@@ -140,8 +140,8 @@ def test_an_included_rule_shows_its_file_and_source(tmp_path):
 
 def test_cells_are_cited_one_by_one():
     facts = section(MORTGAGE.check("approved", mortgage_facts("valid")), "Facts that decide it")
-    assert {"rows of debts = 3", "debts[2].monthly = 300.00", "debts[3].cleared = true"} <= set(facts)
-    assert not [line for line in facts if "kind" in line or "debts[3].monthly" in line]
+    assert {"rows of debts = 3", "debts[2] = {monthly: 300.00}", "debts[3] = {cleared: true}"} <= set(facts)
+    assert not [line for line in facts if "kind" in line]
 
 
 def test_the_next_question_comes_before_the_others():
@@ -220,4 +220,4 @@ def test_control_characters_in_facts_are_shown_as_text(character):
 def test_control_characters_in_a_policy_are_shown_as_text():
     policy = Policy.parse('%@ input a: bool "Is\x1b[2J it?"\n%@ output ok: bool\n%@ rule r "A\\nB"\nok :- a.')
     assert section(policy.check("ok"), "Ask next") == [r"a: Is\x1b[2J it?"]
-    assert section(policy.check("ok", {"a": True}), "Rules that apply")[0] == r"r (line 3): A\nB"
+    assert section(policy.check("ok", {"a": True}), "What decides it")[0] == r"r (line 3): A\nB"

@@ -67,14 +67,33 @@ def test_explanations_use_it():
     steps = policy.check("ok", {"kind": "cabin", "budget": 50}).steps
     assert [step.details for step in steps] == [
         ("kind is cabin, so a cabin bag costs 40.00",),
-        (
-            "a cabin bag costs 40.00 and fee 40.00 <= budget 50.00"
-            " and it is not so that the flight is busy, so ok holds",
-        ),
+        ("a cabin bag costs 40.00 and fee 40.00 <= budget 50.00 and the flight is not busy, so ok holds",),
     ]
     poor = policy.check("ok", {"kind": "cabin", "budget": 30})
-    assert "a cabin bag costs 40.00 and fee 40.00 > budget 30.00" in str(poor)
-    assert "it is not so that a cabin bag costs" in str(policy.check("ok", {"kind": "hold", "budget": 50}))
+    assert "a cabin bag costs 40.00; EUR 40.00 is more than EUR 30.00 (budget)" in str(poor)
+    other = policy.check("ok", {"kind": "hold", "budget": 50})
+    assert other.steps[-1].details == ("it is not so that a cabin bag costs (any fee)",)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "denial"),
+    [
+        ("the flight is busy", "the flight is not busy"),
+        ("the spare seats are sold", "the spare seats are not sold"),
+        ("there is a delay", "there is no delay"),
+        ("there are enough seats", "there are not enough seats"),
+        ("a flight is late", "it is not so that a flight is late"),
+        ("the flight is full or late", "it is not so that the flight is full or late"),
+        ("the flight is not full", "it is not so that the flight is not full"),
+        ("the seat that is sold reclines", "it is not so that the seat that is sold reclines"),
+        ("the crew says it is safe", "it is not so that the crew says it is safe"),
+    ],
+)
+def test_only_a_simple_sentence_is_denied_in_place(sentence, denial):
+    policy = Policy.parse(
+        f'%@ input a: bool\n%@ output ok: bool\n%@ helper h "{sentence}"\nh :- a.\nok :- not h.'
+    )
+    assert policy.check("ok", {"a": False}).steps[-1].details == (f"{denial}, so ok holds",)
 
 
 def test_a_sentence_stays_text(tmp_path):

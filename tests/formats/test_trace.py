@@ -14,8 +14,8 @@ POLICY = Policy.load(SAMPLES / "claims.lp")
 
 
 def without_prose(path):
-    """A later release may word the details of a step differently."""
-    return json.loads(path.read_bytes(), object_hook=lambda data: data | {"details": None})
+    """A later release may word the details of a step differently, and add what decides a verdict."""
+    return json.loads(path.read_bytes(), object_hook=lambda data: data | {"details": None, "because": None})
 
 
 @pytest.mark.parametrize("name", ["paused.json", "finished.json"])

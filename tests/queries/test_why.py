@@ -67,7 +67,7 @@ def test_an_output_is_worked_out_in_its_own_units(shop):
         "the sum is 60.00:",
         "  items[1].price 19.99: item 1 is kept",
         "  items[3].price 40.01: item 3 is kept",
-        "  not counted: items[2].price is 5.00, but it is not so that item 2 is kept",
+        "  not counted: items[2].price is 5.00, but item 2 is not kept",
     )
     facts = {one.atom: one.value for one in result.steps if one.rule is None}
     assert facts["member"] is True and facts["items_price(1,19.99)"] == "19.99"
@@ -169,7 +169,7 @@ def test_a_recursive_sum_counts_only_what_came_before():
     text = """owns(a,b,60). owns(b,c,51). owns(c,b,30). runs(a).
     runs(Y) :- owns(_,Y,_), #sum { S,X : runs(X), owns(X,Y,S) } > 50."""
     result = Policy.parse(text).why("runs(c)")
-    assert step(result, "runs(b)").working[1] == "the sum is 60, which is > 50:"
+    assert step(result, "runs(b)").working[1] == "the sum is 60, which is more than 50:"
     assert "runs(c)" not in [result.steps[at].atom for at in step(result, "runs(b)").uses]
 
 
@@ -251,3 +251,12 @@ def test_the_samples_agree_with_decide(facts):
             "value", result.value
         ) == result.value
         assert "#" not in result.text(None)
+
+
+def test_a_choice_is_mentioned_only_where_the_name_depends_on_it():
+    policy = Policy.parse(
+        "%@ input n: int\n%@ output ok: bool\n%@ output a: bool\n1 { a; b } 1.\nok :- n(N), N * 2 > 9."
+    )
+    settled, chosen = (str(policy.why(name, {"n": 3})) for name in ("ok", "a"))
+    assert "choice" not in settled and "n 3 * 2 is 6, which is at most 9" in settled
+    assert chosen.startswith("In one possible case, a holds") and "leaves a choice" in chosen

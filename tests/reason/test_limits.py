@@ -102,4 +102,4 @@ def test_loading_has_a_time_limit():
 def test_terms_just_within_the_nesting_limit_are_judged_and_explained(rules):
     policy = Policy.parse(f"%@ input x: int 0..\n%@ output ok: bool\n{rules}")
     assert policy.check("ok").valid_if == "x >= 3"
-    assert "Rules that apply" in str(policy.check("ok", {"x": 3}))
+    assert "What decides it" in str(policy.check("ok", {"x": 3}))
