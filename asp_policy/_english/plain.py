@@ -123,6 +123,8 @@ class Plain(Terse):
 
     def _goes_without_saying(self, atom: Atom) -> bool:
         """A list of kinds in the background, or a value that a formula shows under its name."""
+        if atom.name in self.program.model.data:
+            return False
         is_static = self.program.binding_times(frozenset()).get(atom.signature) == BindingTime.STATIC
         if len(atom.args) == 1:
             return is_static or (self._is_amount(atom) and self._is_compared(atom.args))

@@ -132,9 +132,7 @@ class Speaker(dict[int, str | None]):
                 return None
             return f"{_MARK}{filled.setdefault(number, len(filled))}{_MARK}"
 
-        is_derived = isinstance(goal, Atom) and wordings.program.model.name_read_by(goal) not in (
-            wordings.program.model.inputs
-        )
+        is_derived = isinstance(goal, Atom) and not _is_supplied(wordings.program.model, goal)
         env = _before(instance, goal) if is_derived and not holds else instance.env
         terse = style(wordings.program, instance.clause, instance.plan, env, stand_in)
         text = terse.conclusion() if goal is None else terse.goal(goal, holds)
@@ -267,7 +265,7 @@ class Case:
         return all(self.fails[-guard] for step, guard in pairs if step.goal is goal)
 
     def is_derived(self, goal: Goal) -> bool:
-        return isinstance(goal, Atom) and self.model.name_read_by(goal) not in self.model.inputs
+        return isinstance(goal, Atom) and not _is_supplied(self.model, goal)
 
     def is_exception(self, goal: Goal) -> bool:
         return isinstance(goal, Atom) and goal.negations == 1 and self.is_derived(goal)
@@ -354,6 +352,11 @@ class Case:
         for args in dict.fromkeys(map(self.head_of, self.giving(wanted))):
             pairs = zip(atom.args, args, strict=True)
             yield env | {t.name: arg for t, arg in pairs if type(t) is Variable and t.name != "_"}, exception
+
+
+def _is_supplied(model: Model, atom: Atom) -> bool:
+    name = model.name_read_by(atom)
+    return name in model.inputs or name in model.data
 
 
 def _failing_literals(known: Intervals[list[int]]) -> list[int]:

@@ -118,3 +118,13 @@ def test_every_comparison_is_true_as_it_reads():
         limit = Decimal(facts["property_value"]) * (80 if facts["new_build_flat"] else 95) / 100
         assert "ltv_test" not in found or f"EUR {limit:,.2f} " in found["ltv_test"][0]
     assert seen >= 25
+
+
+def test_a_row_of_data_is_named():
+    policy = Policy.parse(
+        "%@ input user: string\n%@ data member: table(user: string)\n%@ output ok: bool\n"
+        "%@ rule open\nok :- user(U), member(U)."
+    )
+    policy.data.replace("member", [("user_1",)])
+    [detail] = lead(policy.check("ok", {"user": "user_1"}))["open"]
+    assert "member" in detail and "user_1" in detail
