@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from asp_policy._base.errors import Diagnostic, LimitError, PolicyError
     from asp_policy._batch.api import batch
     from asp_policy._batch.job import BatchResult
-    from asp_policy._bedrock.api import ImportResult, import_bedrock
     from asp_policy._drawing.api import convert, graph
     from asp_policy._follows.api import (
         Constraints,
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from asp_policy._guard.api import Guard
     from asp_policy._guard.calls import Refusal
     from asp_policy._guard.tools import ToolCall
+    from asp_policy._import import ImportResult, import_bedrock, import_decisions
     from asp_policy._interview.interview import Interview, replay
     from asp_policy._interview.results import InterviewResult, ReplayResult
     from asp_policy._llm.client import ModelClient
@@ -47,7 +47,8 @@ __all__ = [
     "ModelClient", "ModelError", "PlanResult", "Policy", "PolicyError", "ProfileResult", "Refusal",
     "RepairResult", "ReplayResult", "SolveResult", "SuggestResult", "TestResult", "ToolCall",
     "TranslateResult", "UpgradeResult", "Verdict", "VerifyResult", "WhyResult", "amend", "answer", "batch",
-    "convert", "follows", "graph", "import_bedrock", "register_checker", "repair", "replay", "review",
+    "convert", "follows", "graph", "import_bedrock", "import_decisions",
+    "register_checker", "repair", "replay", "review",
     "sign_off", "translate", "upgrade", "verify",
 ]  # fmt: skip
 
@@ -69,7 +70,7 @@ _HOMES = {
     "_review.api": ["AmendResult", "amend", "review", "sign_off"],
     "_upgrade.api": ["UpgradeResult", "upgrade"],
     "_verify.api": ["AnswerResult", "VerifyResult", "answer", "verify"],
-    "_bedrock.api": ["ImportResult", "import_bedrock"],
+    "_import": ["ImportResult", "import_bedrock", "import_decisions"],
     "_drawing.api": ["convert", "graph"],
     "_interview.interview": ["Interview", "replay"],
     "_interview.results": ["InterviewResult", "ReplayResult"],

@@ -13,7 +13,6 @@ from asp_policy._bedrock.definition import (
     BedrockRule,
     BedrockVariable,
     NotCarried,
-    constant,
     input_names,
     member_names,
     parse,
@@ -36,6 +35,7 @@ from asp_policy._bedrock.logic import (
 )
 from asp_policy._bedrock.meaning import Arithmetic, Derivation, Helpers, ImportedNames, Input, Meaning
 from asp_policy._syntax.spelling import show_exactly
+from asp_policy._syntax.writing import constant, property_lines, quoted
 
 _MAX_BODIES = 6  # beyond this, alternatives get a name and are not multiplied out
 _MAX_LITERALS = 100  # in one body
@@ -267,9 +267,11 @@ class Importer:
     def text(self, name: str, file: str) -> str:
         lines = [
             f"%@ policy {name}",
-            *_property("source", f"{file}, a Bedrock Automated Reasoning definition"),
+            *property_lines("source", f"{file}, a Bedrock Automated Reasoning definition"),
         ]
-        lines += _property("context", " ".join(f"Note: {warning.message}." for warning in self.warnings()))
+        lines += property_lines(
+            "context", " ".join(f"Note: {warning.message}." for warning in self.warnings())
+        )
         lines.append("")
         for original, one in self.vocabulary.inputs.items():
             lines += self._input(self._definition.variables[original], one)
@@ -287,35 +289,25 @@ class Importer:
                 spelt = members[value] + f" ({value})" * (members[value] != value.lower())
                 if description or spelt != members[value]:
                     context.append(f"{spelt}: {description}" if description else spelt)
-        yield f"%@ input {one.name}: {kind} {_quoted(variable.description)}".removesuffix(' ""')
-        yield from _property("context", " ".join(part.rstrip(".") + "." for part in context))
-        yield from _property("source", f"Bedrock variable {variable.name}" * (one.name != variable.name))
+        yield f"%@ input {one.name}: {kind} {quoted(variable.description)}".removesuffix(' ""')
+        yield from property_lines("context", " ".join(part.rstrip(".") + "." for part in context))
+        yield from property_lines("source", f"Bedrock variable {variable.name}" * (one.name != variable.name))
 
     def _rule(self, name: str, rule: BedrockRule) -> Iterator[str]:
         text = rule.text or rule.expression
         if name in self.carried:
-            yield f"%@ domain {name} {_quoted(text)}"
-            yield from _property("source", rule.expression if rule.text else "")
+            yield f"%@ domain {name} {quoted(text)}"
+            yield from property_lines("source", rule.expression if rule.text else "")
             carried = self.carried[name]
             yield from Statements(carried.helpers, fractional=carried.arithmetic.fractional).of(
                 carried.condition
             )
         else:
             # With no statement under it, every load of the policy warns of it.
-            yield f"%@ assume {name} {_quoted(f'NOT IMPORTED, so not enforced: {text}')}"
-            yield from _property("context", self._failures[name].reason)
-            yield from _property("source", rule.expression)
+            yield f"%@ assume {name} {quoted(f'NOT IMPORTED, so not enforced: {text}')}"
+            yield from property_lines("context", self._failures[name].reason)
+            yield from property_lines("source", rule.expression)
 
 
 def _warning(code: str, message: str, advice: str | None = None) -> Diagnostic:
     return Diagnostic(code, message, None, advice, "warning")
-
-
-def _property(name: str, text: str) -> list[str]:
-    return [f"%@   {name} {_quoted(text)}"] if text else []
-
-
-def _quoted(text: str) -> str:
-    """On one line, so that no text of the definition's can become a statement."""
-    text = " ".join("".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text).split())
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -9,13 +9,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from anyascii import anyascii
-
 from asp_policy._base.errors import PolicyError, error
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_POLICY_BYTES, Budget
 from asp_policy._syntax.json_data import parse_json
 from asp_policy._syntax.problems import short
+from asp_policy._syntax.writing import CONSTANT, NO_INPUT, NO_MEMBER, constant, fresh
 from asp_policy._syntax.yaml_data import parse_yaml
 
 Expression: TypeAlias = "str | list[Expression]"
@@ -29,10 +28,7 @@ _REMARKS = {"name", "description", "version", "id", "comment", "source", "metada
 _REMARKS |= {"updatedat", "policyarn", "policyid", "definitionhash", "responsemetadata"}
 _MAX_WRAPPERS = 6
 
-_CONSTANT = re.compile(r"[a-z][A-Za-z0-9_]*")
 _LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
-_NO_MEMBER = {"not", "null"}
-_NO_INPUT = _NO_MEMBER | {"and", "or", "implies", "in", "true", "false"}
 
 
 class NotCarried(Exception):
@@ -223,8 +219,8 @@ def _malformed(path: str, cause: str, advice: str | None = None) -> PolicyError:
 
 def input_names(names: Iterable[str]) -> dict[str, str]:
     names = list(names)
-    taken = _NO_INPUT | set(names)
-    legal = {name for name in names if _CONSTANT.fullmatch(name)} - _NO_INPUT
+    taken = {*NO_INPUT, *names}
+    legal = {name for name in names if CONSTANT.fullmatch(name)} - NO_INPUT
     return {name: name if name in legal else fresh(constant(name), taken) for name in names}
 
 
@@ -234,7 +230,7 @@ def member_names(values: Iterable[str]) -> dict[str, str]:
     spellings = Counter(key for value, name in wanted.items() for key in {_key(value), _key(name)})
     names = {}
     for value, name in wanted.items():
-        if name in _NO_MEMBER or spellings[_key(name)] > 1:
+        if name in NO_MEMBER or spellings[_key(name)] > 1:
             number = 1
             while _key(f"{name}{number}") in spellings:
                 number += 1
@@ -250,26 +246,6 @@ def rule_names(ids: list[str]) -> list[str]:
         names.append(name if _LABEL.fullmatch(name) and name not in seen else fresh(constant(name), taken))
         seen.add(name)
     return names
-
-
-def constant(name: str) -> str:
-    if _CONSTANT.fullmatch(name):
-        return name
-    # A letter such as the Cyrillic soft sign is spelt with a mark, which must not split its word.
-    letters = "".join(re.sub(r"\W", "", anyascii(c)) if c.isalpha() else anyascii(c) for c in name)
-    text = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")
-    text = text.lower() if name.isupper() or text.isupper() or "_" in text else text[:1].lower() + text[1:]
-    return text if _CONSTANT.fullmatch(text) else f"v{text}"
-
-
-def fresh(name: str, taken: set[str]) -> str:
-    """That name, or a numbered one if it is taken. It is taken afterwards."""
-    found, number = name, 1
-    while found in taken:
-        number += 1
-        found = f"{name}_{number}"
-    taken.add(found)
-    return found
 
 
 def _key(name: str) -> str:

@@ -15,7 +15,7 @@ from math import lcm
 
 from asp_policy._base.errors import nearest
 from asp_policy._base.limits import MAX_DIGITS, Budget
-from asp_policy._bedrock.definition import Expression, NotCarried, fresh, shown
+from asp_policy._bedrock.definition import Expression, NotCarried, shown
 from asp_policy._bedrock.logic import (
     FALSE,
     TRUE,
@@ -32,6 +32,7 @@ from asp_policy._bedrock.logic import (
     number,
     unknown,
 )
+from asp_policy._syntax.writing import fresh
 
 _ONE = number(1)
 _MAX_CASES = 256

@@ -83,18 +83,27 @@ def translate(
 
 
 @click.command("import")
-@click.argument("path", metavar="DEFINITION")
+@click.argument("path", metavar="FILE")
 @click.option("--output", metavar="FILE.lp", required=True, help="A new file for the policy.", **ONCE)
 @click.option("--partial", is_flag=True, help="Leave out what cannot be imported. Verdicts may then differ.")
+@click.option(
+    "--hit-policy", metavar="NAME", help="That of a spreadsheet that states none; else unique.", **ONCE
+)
+@click.option("--result", "results", metavar="COLUMN", multiple=True, help="A spreadsheet's output column.")
 @limit_options
 @json_option
-def import_(path: str, output: str, partial: bool, **options: Any) -> None:
-    """Turn a Bedrock Automated Reasoning definition into a policy."""
-    from asp_policy._bedrock.api import run_import
+def import_(
+    path: str, output: str, partial: bool, hit_policy: str | None, results: tuple[str, ...], **options: Any
+) -> None:
+    """Turn decision tables or a Bedrock definition into a policy.
+
+    FILE is a .dmn model, a table in .xlsx or .csv, or an Automated Reasoning definition from Bedrock.
+    """
+    from asp_policy._import import run_import
 
     session = Session(**options)
     session.run(
-        lambda: run_import(path, output, partial, session.budget),
+        lambda: run_import(path, output, partial, hit_policy, results, session.budget),
         giving_up("nothing was imported"),
     )
 

@@ -1,0 +1,1 @@
+"""Turns DMN models and decision tables in spreadsheets into policies."""
