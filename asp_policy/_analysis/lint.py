@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from asp_policy._analysis.decision_tables import DecisionTables
 from asp_policy._analysis.findings import UNCHECKED, Finding, LintCheck, Linter, LintResult, Severity
 from asp_policy._analysis.keyless import keyless_checks
 from asp_policy._analysis.progress import Progress, silent
@@ -61,8 +62,10 @@ def lint(engine: Engine, budget: Budget, progress: Progress = silent) -> LintRes
     try:
         linter = Linter(model, findings, budget)
         progress("trying samples")
-        checks = [check for kind in (_break_checks, _output_checks, keyless_checks) for check in kind(linter)]
-        checks += _idle_checks(linter, stored_facts(engine, budget))
+        tables = DecisionTables(linter)
+        checks = [*tables.checks(), *_break_checks(linter, tables), *_output_checks(linter, tables)]
+        checks += [*keyless_checks(linter), *tables.idle_checks()]
+        checks += _idle_checks(linter, tables, stored_facts(engine, budget))
     except LimitError as limit:
         findings.append(unchecked(limit.diagnostics[0].message))
     else:
@@ -87,10 +90,12 @@ def _advised(message: str, advice: str | None) -> str:
     return f"{message} ({advice})" if advice else message
 
 
-def _break_checks(linter: Linter) -> Iterator[LintCheck]:
+def _break_checks(linter: Linter, tables: DecisionTables) -> Iterator[LintCheck]:
     breakages = Breakages()
     yield LintCheck("the `domain` constraints allow any case", partial(_no_case, linter))
-    yield LintCheck("some case makes the rules contradict each other", partial(_conflicts, linter, breakages))
+    yield LintCheck(
+        "some case makes the rules contradict each other", partial(_conflicts, linter, tables, breakages)
+    )
     yield LintCheck("some case puts a rule at fault", partial(_faults, linter, breakages))
 
 
@@ -105,9 +110,10 @@ def _no_case(linter: Linter, budget: Budget) -> None:
         linter.report(limits[0].span, "conflict", "error", message, limits[0].name)
 
 
-def _conflicts(linter: Linter, breakages: Breakages, budget: Budget) -> None:
+def _conflicts(linter: Linter, tables: DecisionTables, breakages: Breakages, budget: Budget) -> None:
     for found in breakages.conflicts(linter.inquiry((), budget)):
-        _report_breakage(linter, "conflict", "in some cases the rules contradict each other", found)
+        if not (found.rules and tables.guards.issuperset(found.rules)):
+            _report_breakage(linter, "conflict", "in some cases the rules contradict each other", found)
 
 
 def _faults(linter: Linter, breakages: Breakages, budget: Budget) -> None:
@@ -124,7 +130,7 @@ def _report_breakage(linter: Linter, code: str, lead: str, found: Breakage) -> N
     linter.report(span, code, "error", f"{lead}: {found.reason}", name, found.facts)
 
 
-def _output_checks(linter: Linter) -> Iterator[LintCheck]:
+def _output_checks(linter: Linter, tables: DecisionTables) -> Iterator[LintCheck]:
     """Outputs that complete facts do not settle (`many-worlds`), or leave without a value (`no-value`)."""
     program = linter.engine.program
     parting, loops = program.choice_points, unstratified(program)
@@ -138,7 +144,7 @@ def _output_checks(linter: Linter) -> Iterator[LintCheck]:
             yield LintCheck(f"complete facts always settle `{name}`", run, output.span, name)
         if output.type.kind not in ("bool", "set", "table", "atoms"):
             yield LintCheck(
-                f"`{name}` always has a value", partial(_no_value, linter, output), output.span, name
+                f"`{name}` always has a value", partial(_no_value, linter, tables, output), output.span, name
             )
 
 
@@ -149,25 +155,28 @@ def _many_worlds(linter: Linter, output: Declaration, severity: Severity, budget
         linter.report(output.span, "many-worlds", severity, message, output.name, found[0])
 
 
-def _no_value(linter: Linter, output: Declaration, budget: Budget) -> None:
+def _no_value(linter: Linter, tables: DecisionTables, output: Declaration, budget: Budget) -> None:
+    if output.name in tables.with_gaps:
+        return
     if (facts := case_without_value(linter.inquiry([output.name], budget), output.name)) is not None:
         message = f"in some cases `{output.name}` has no value"
         linter.report(output.span, "no-value", "info", message, output.name, facts)
 
 
-def _idle_checks(linter: Linter, cases: list[Facts]) -> Iterator[LintCheck]:
+def _idle_checks(linter: Linter, tables: DecisionTables, cases: list[Facts]) -> Iterator[LintCheck]:
     """Statements that never apply (`dead-rule`) or add nothing (`redundant-rule`), and `unused-input`.
 
     One example clears a statement or an input, so only those that no sample clears get a check.
     """
-    statements, inputs, shown = _Statements(linter), _Inputs(linter), Activity()
+    statements, inputs, shown = _Statements(linter, tables.covered), _Inputs(linter), Activity()
+    rules = [(index, rule) for index, rule in enumerate(linter.model.rules) if index not in tables.covered]
     program = linter.engine.program
     outputs = (predicate for output in linter.model.outputs.values() for predicate in output.predicates)
     if program.choice_points.isdisjoint(reachable(program.reads, outputs)):  # or no sample has one result
         seconds = linter.budget.remaining() * _SAMPLING_SHARE
         with Budget(seconds, linter.budget.memory_mb) as share, suppress(LimitError):
             shown.observe(statements.marked.model, statements.markers, cases, share)
-    for index, rule in enumerate(linter.model.rules):
+    for index, rule in rules:
         if index not in shown.applying:
             question = f"{_subject(linter.model, rule)} can apply"
             yield LintCheck(question, partial(statements.dead, index), rule.span, rule.name)
@@ -175,7 +184,7 @@ def _idle_checks(linter: Linter, cases: list[Facts]) -> Iterator[LintCheck]:
         if item not in shown.mattering:
             span = linter.model.inputs[item[0]].span
             yield LintCheck(f"`{_spelt(item)}` matters", partial(inputs.unused, item), span, _spelt(item))
-    for index, rule in enumerate(linter.model.rules):
+    for index, rule in rules:
         if index not in shown.needed:
             question = f"{_subject(linter.model, rule)} is needed"
             yield LintCheck(question, partial(statements.redundant, index), rule.span, rule.name)
@@ -195,12 +204,12 @@ def _of_domain(linter: Linter) -> set[tuple[str, int]]:
 
 
 class _Statements:
-    def __init__(self, linter: Linter) -> None:
+    def __init__(self, linter: Linter, skipped: set[int | None]) -> None:
         self._linter = linter
         self._model = model = linter.model
         self._statements: dict[int, list[Statement]] = defaultdict(list)
         for statement in model.statements:
-            if statement.rule is not None:
+            if statement.rule is not None and statement.rule not in skipped:
                 self._statements[statement.rule].append(statement)
         markers = [
             replace(statement, head=Atom(_marker(index)), body=body)

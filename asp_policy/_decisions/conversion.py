@@ -96,10 +96,11 @@ class Conversion:
         self.outputs: dict[str, str] = {}  # by the source's name
         self.refusals: list[Untranslatable] = []
         self.omitted: dict[str, str] = {}  # by decision, why
+        self.refuses_inputs = False
         self._parser = parser
         self._declarations: list[str] = []
         self._lines: list[str] = []
-        self._rule_names: list[str] = []
+        self.rule_names: list[str] = []
         self._decided: dict[Decision, Value | None] = {}  # None while it is worked on, and if it failed
         self._calling: list[str] = []
         self._place = ""
@@ -307,7 +308,7 @@ class Conversion:
     def write_decisions(self) -> bool:
         """Whether that taught something new about the inputs."""
         self._facts |= {name: self._input((name,), declared) for name, declared in self._declared.items()}
-        self._lines, self._rule_names = self.rules.lines, self.rules.names
+        self._lines, self.rule_names = self.rules.lines, self.rules.names
         self.refuses_inputs = bool(self.refusals)
         for decision in self.definitions.decisions:
             with suppress(_Abandoned):
@@ -322,16 +323,17 @@ class Conversion:
             rules.lines, rules.names, self._calling, self._refused_before = [], [], [], len(self.refusals)
             rules.forget_helpers()
             declared: list[tuple[str, str, str]] = []
+            restricted = set(self._restricted)
             with suppress(_Abandoned), self.collecting(), located(decision.place):
                 self._decided[decision] = self._written(decision, declared)
                 self._lines += rules.lines
-                self._rule_names += rules.names
+                self.rule_names += rules.names
                 for source, name, kind in declared:
                     self.outputs[source] = name
                     self._declarations.append(f"%@ output {name}: {kind} {quoted(source)}")
                     self._declarations += property_lines("context", decision.description)
             if self._decided[decision] is None:
-                self.omitted[decision.name] = self.refusals[-1].reason
+                self.omitted[decision.name], self._restricted = self.refusals[-1].reason, restricted
             rules.lines, rules.names, heading, self._refused_before, self._calling, self._place = outer
             rules.resume(heading)
             rules.forget_helpers()
@@ -381,9 +383,7 @@ class Conversion:
         else:
             written = sum(rules.add(f"{name}({case.term})", case.when) for case in value.cases)
         if not written:
-            rules.declare(
-                f"% {rules.heading[2]!r} has no statement.\n#defined {name}/{int(value.kind != 'bool')}."
-            )
+            rules.declare(f"% No case derives {name}.\n#defined {name}/{int(value.kind != 'bool')}.")
         if value.kind == "bool" and unless(value.present) is not NEVER:
             heading = rules.heading
             rules.begin(f"{name}_has_value", "A result that is true or false cannot be null.", place)
@@ -392,10 +392,6 @@ class Conversion:
         return held_by(name, replace(value, input=None, fractional=False))
 
     # The text
-
-    @property
-    def rule_names(self) -> list[str]:
-        return self._rule_names
 
     def text(self, name: str, file: str) -> str:
         lines = [f"%@ policy {name} {quoted(self.definitions.title)}".removesuffix(' ""')]

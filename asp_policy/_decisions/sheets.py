@@ -156,18 +156,15 @@ class _Layout:
         self.heads: list[_Head] = []
         self.body: list[int] = []
         filled = [at for at, row in enumerate(sheet.rows) if any(cell is not None for cell in row)]
-        counts = {at: sum(cell is not None for cell in self._grid[at]) for at in filled}
         band: list[str] = []
         for index, at in enumerate(filled[:_MOST_TITLE_ROWS]):
             own = [_words(cell) for cell in sheet.rows[at] if cell is not None]
-            following = filled[index + 1 : index + 4]
+            following = filled[index + 1 : index + 10]
             if self._states_hit_policy(own) and len(own) <= 2:
                 continue
             if following[1:] and self._is_band(at, following[0]):
                 band = self._band(at)
-            elif (
-                len(own) < 2 or own[0].endswith(":") or (following and counts[following[0]] > counts[at] + 1)
-            ):
+            elif len(own) < 2 or own[0].endswith(":") or (len(own) == 2 and self._has_header(following)):
                 self.title = self.title or " ".join(own)
             else:
                 self._read_header(at, band, filled[index + 1 :])
@@ -189,9 +186,17 @@ class _Layout:
         """Whether a row says only which columns are inputs and which are outputs."""
         cells = [_words(cell) for cell in self._sheet.rows[at] if cell is not None]
         roles = [_role(cell) for cell in cells[bool(_hit_policy(cells[0])) :]]
-        names = [_words(cell) for cell in self._sheet.rows[below] if cell is not None]
-        is_header = not any(name in ANYTHING or re.match(r'[\d<>=\["]', name) for name in names)
-        return all(roles) and "output" in roles and is_header
+        return all(roles) and "output" in roles and bool(self._names(below))
+
+    def _names(self, at: int) -> list[str]:
+        """A row's cells, if none of them is plainly a test or a number."""
+        names = [_words(cell) for cell in self._sheet.rows[at] if cell is not None]
+        return [] if any(name in ANYTHING or re.match(r'[\d<>=\["]', name) for name in names) else names
+
+    def _has_header(self, rows: list[int]) -> bool:
+        """Whether a table of more than two columns starts in these rows, as it may under `Version, 3`."""
+        pairs = ((at, self._sheet.rows[below]) for at, below in pairwise(rows))
+        return any(len(self._names(at)) > 2 and len(below) - below.count(None) > 2 for at, below in pairs)
 
     def _band(self, at: int) -> list[str]:
         """A role holds until the next. Where it is only carried on, it ends in `?`."""

@@ -162,14 +162,14 @@ class TableWriter:
         return [self._result(at, cell) for at, cell in enumerate(cells)]
 
     def _single(self, columns: list[Value]) -> Value:
-        table, rules, row = self._table, self._rules, "_"
+        table, rules, row = self._table, self._rules, "Row"
         chosen: Condition = ALWAYS
         if table.hit_policy == "unique":
             rules.add("", f"#count {{ Row : {self._atom('Row')} }} > 1")
         elif table.hit_policy == "any":
             rules.add("", f"#count {{ {', '.join(self._variables)} : {self._whole('_')} }} > 1")
         else:
-            hit, row = fresh(f"{self._name}_hit", rules.predicates), "Row"
+            hit = fresh(f"{self._name}_hit", rules.predicates)
             chosen = f"{hit}(Row)"
             if table.hit_policy == "first":
                 rules.add(chosen, f"Row = #min {{ N : {self._atom('N')} }}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -81,7 +82,7 @@ NULL = Value("null")
 
 def variable(predicate: str) -> str:
     """No two predicates get the same."""
-    return predicate[0].upper() + predicate[1:]
+    return re.sub("(?:^|_)([a-z])", lambda found: found[1].upper(), predicate)
 
 
 def held_by(predicate: str, like: Value) -> Value:

@@ -70,7 +70,9 @@ def test_an_unknown_boolean_settles_what_null_would(tmp_path):
 
 
 LOAN = """<itemDefinition name="tLoan">
-  <itemComponent name="amount"><typeRef>feel:number</typeRef><allowedValues><text>&gt; 0</text></allowedValues></itemComponent>
+  <itemComponent name="amount">
+    <typeRef>feel:number</typeRef><allowedValues><text>&gt; 0</text></allowedValues>
+  </itemComponent>
   <itemComponent name="yearly rate"><typeRef>number</typeRef></itemComponent>
   <itemComponent name="term"><typeRef>number</typeRef></itemComponent>
   <itemComponent name="tags" isCollection="true"><typeRef>string</typeRef></itemComponent>
@@ -107,7 +109,8 @@ def test_a_business_knowledge_model_on_a_structured_input(tmp_path, call):
 
 
 def test_allowed_values_become_the_type(tmp_path):
-    kind = f'<itemDefinition name="tJob"><typeRef>string</typeRef>{text("allowedValues", """ "EMPLOYED","STUDENT" """)}</itemDefinition>'
+    allowed = text("allowedValues", '"EMPLOYED","STUDENT"')
+    kind = f'<itemDefinition name="tJob"><typeRef>string</typeRef>{allowed}</itemDefinition>'
     policy = imported(
         tmp_path, kind, fact("Job Status", "tJob"), decision("Line", '"You are " + Job Status')
     ).policy

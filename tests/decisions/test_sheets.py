@@ -18,13 +18,18 @@ def from_csv(folder, text, **options):
 @pytest.mark.parametrize(
     "text",
     [
-        "F,Customer Tier,Order Total,Discount\n1,Gold,>= 100,0.15\n2,-,-,0\n",
-        "Discounts\nHit policy: First\n\nCustomer Tier;Order Total;Discount;Notes\nGold;≥ 100;0,15;big\n;;;\n-;-;0;\n",
-        "Discounts,,\nHit policy,FIRST,\nWhen,,Then\nCustomer Tier,Order Total,Discount\nGold,100+,15%\n,,0%\n",
+        "Version,3\nOwner,Sales\nF,Customer Tier,Order Total,Discount\n1,Gold,>= 100,0.15\n2,-,-,0\n",
+        "Discounts\nHit policy: First\n\nCustomer Tier;Order Total;Discount;Notes\n"
+        "Gold;≥ 100;0,15;big\n;;;\n-;-;0;\n",
+        "Discounts,,\nHit policy,FIRST,\nWhen,,Then\nCustomer Tier,Order Total,Discount\n"
+        "Gold,100+,15%\n,,0%\n",
         "Customer Tier,Order Total,Discount\nInput,Input,Output\nGold,[$100..$999],0.15\nOtherwise,,0\n",
-        'Output: Discount\tCustomer Tier\tOrder Total (number)\n0.15\t"""Gold"""\t100 - 999\n0\tnot(Gold)\tany\n',
-        '#,Customer Tier,Order Total,Discount\n,string,number,number\nR1,"Gold, Platinum",>99.5,.15\ndefault,,,0\n',
-        'P,Customer Tier,Order Total,Discount\n,,,"0.15, 0"\n1,-,-,0\n2,Gold,>= 100,0.15\n\nSource: the price list\n',
+        'Output: Discount\tCustomer Tier\tOrder Total (number)\n0.15\t"""Gold"""\t100 - 999\n'
+        "0\tnot(Gold)\tany\n",
+        "#,Customer Tier,Order Total,Discount\n,string,number,number\n"
+        'R1,"Gold, Platinum",>99.5,.15\ndefault,,,0\n',
+        'P,Customer Tier,Order Total,Discount\n,,,"0.15, 0"\n1,-,-,0\n2,Gold,>= 100,0.15\n\n'
+        "Source: the price list\n",
     ],
 )
 def test_layouts(tmp_path, text):
