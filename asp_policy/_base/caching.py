@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from itertools import count
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
@@ -27,29 +27,43 @@ class lazy(Generic[_T]):
         return value
 
 
+class _Entry:
+    __slots__ = ("used", "value", "weight")
+
+    def __init__(self, value: object, weight: int, used: int) -> None:
+        self.value, self.weight, self.used = value, weight, used
+
+
 class Cache:
+    """Drops what was used longest ago. A query reads it many times, so reading takes no lock."""
+
     def __init__(self, most_entries: int, most_weight: int) -> None:
-        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._entries: dict[Hashable, _Entry] = {}
         self._most_entries = most_entries
         self._most_weight = most_weight
         self._weight = 0
+        self._clock = count()
         self._lock = Lock()
 
     def get(self, key: Hashable) -> Any:
-        with self._lock:
-            entry = self._entries.get(key)
-            if entry is None:
-                return None
-            self._entries.move_to_end(key)
-            return entry[0]
+        if (entry := self._entries.get(key)) is None:
+            return None
+        entry.used = next(self._clock)
+        return entry.value
 
     def put(self, key: Hashable, value: object, weight: int = 0) -> None:
         with self._lock:
-            self._weight += weight - self._entries.pop(key, (None, 0))[1]
-            self._entries[key] = value, weight
-            if len(self._entries) > self._most_entries:
-                self._weight -= self._entries.popitem(last=False)[1][1]
+            entries = self._entries
+            self._weight += weight - (entries[key].weight if key in entries else 0)
+            entries[key] = _Entry(value, weight, next(self._clock))
+            if len(entries) > self._most_entries:
+                self._weight -= entries.pop(min(entries.items(), key=_last_use)[0]).weight
             if self._weight > self._most_weight:
-                for old in [key for key, entry in self._entries.items() if entry[1]][:-_ALWAYS_KEPT]:
+                heavy = [key for key, entry in sorted(entries.items(), key=_last_use) if entry.weight]
+                for old in heavy[:-_ALWAYS_KEPT]:
                     if self._weight > self._most_weight:
-                        self._weight -= self._entries.pop(old)[1]
+                        self._weight -= entries.pop(old).weight
+
+
+def _last_use(item: tuple[Hashable, _Entry]) -> int:
+    return item[1].used
