@@ -62,12 +62,15 @@ def check(inquiry: Inquiry, blank: CheckResult) -> CheckResult:
     except (Undecidable, LimitError, MemoryError) as obstacle:
         reason, missing = inquiry.excuse(obstacle)
         return replace(blank, reason=reason, missing=missing)
-    result = replace(blank, verdict=verdict)
     if verdict != Verdict.OPEN:
         facts, rules, minimal, steps, because = explanation(inquiry, verdict)
-        result = replace(result, facts=facts, rules=rules, minimal=minimal, steps=steps, because=because)
+        result = replace(
+            blank, verdict=verdict, facts=facts, rules=rules, minimal=minimal, steps=steps, because=because
+        )
         result = _with_rows(inquiry, result) if inquiry.model.data else result
-        return replace(result, no_value=_without_value(inquiry)) if verdict == Verdict.INVALID else result
+        no_value = _without_value(inquiry) if verdict == Verdict.INVALID else ()
+        return replace(result, no_value=no_value) if no_value else result
+    result = replace(blank, verdict=verdict)
     try:
         return _open(inquiry, result)
     except (Undecidable, LimitError) as obstacle:

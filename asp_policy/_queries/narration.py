@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from asp_policy._base.errors import LimitError
 from asp_policy._circuit.circuit import Undecidable
-from asp_policy._english.srg import accounts
 from asp_policy._ground.grounding import Instance
 from asp_policy._model.clauses import Clause, Goal
 from asp_policy._model.model import Facts
@@ -15,8 +15,10 @@ from asp_policy._queries.deciding import deciding
 from asp_policy._queries.instances import Case
 from asp_policy._queries.results import Reason, Step
 from asp_policy._reason.inquiry import Inquiry
-from asp_policy._syntax.srg_tree import Graph
 from asp_policy._syntax.tree import Atom, Signature
+
+if TYPE_CHECKING:
+    from asp_policy._syntax.srg_tree import Graph
 
 _MOST_DETAILS = 3
 
@@ -37,6 +39,8 @@ def narrate(inquiry: Inquiry, cited: Facts, rules: list[int]) -> tuple[tuple[Ste
 
 
 def _srg_steps(inquiry: Inquiry, graph: Graph, rules: list[int]) -> tuple[Step, ...]:
+    from asp_policy._english.srg import accounts
+
     posed = inquiry.engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True)
     given = {slot.name: low for slot, (low, high) in posed.problem.implied_ranges.items() if low == high}
     return tuple(Step(*account) for account in accounts(graph, rules, {**given, **inquiry.facts}))
