@@ -122,7 +122,13 @@ class Policy:
         return self._data_tables
 
     def _switch_to(self, filled: Mapping[str, Table]) -> None:
-        self._engine = self._engine.with_data(filled)
+        self._run_on(self._engine.with_data(filled))
+
+    def _run_on(self, engine: Engine) -> None:
+        self._entry_for = {}  # so that no query sees the earlier data after one has seen the later
+        self._entries = Entries(engine, settled_result)
+        self._engine = engine
+        self._entry_for = self._entries.by_claim
 
     def __repr__(self) -> str:
         return f"<Policy {self.name}>"
@@ -402,10 +408,8 @@ def policy_of(
     model: Model | Program, budget: Budget, compiled: bool = True, cls: type[Policy] = Policy
 ) -> Policy:
     policy = object.__new__(cls)
-    policy._engine = Engine(model, budget, bool(compiled))
-    policy._data_tables = Data(policy._engine.model, policy._switch_to)
-    policy._entries = Entries(policy._engine, settled_result)
-    policy._entry_for = policy._entries.by_claim
+    policy._run_on(engine := Engine(model, budget, bool(compiled)))
+    policy._data_tables = Data(engine.model, policy._switch_to)
     return policy
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from asp_policy._base.limits import Budget
@@ -14,18 +15,20 @@ from asp_policy._demand.rule_base import RuleBase, input_atoms
 from asp_policy._demand.slicing import Demand, Pass, Slice, Slicer
 from asp_policy._model.clauses import Body
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
-from asp_policy._model.model import Declaration, Facts, Model, presence, require_filled
+from asp_policy._model.model import Declaration, Facts, Model, Type, presence, require_filled
 from asp_policy._model.tables import Args
 from asp_policy._model.values import is_of_type
 from asp_policy._model.verdicts import Verdict
 from asp_policy._syntax.tree import Atom, Constant, Signature, Symbol, Variable
 
-Judge = Callable[[Facts, Budget], Verdict | None]
-_Test = Callable[[Scope, Facts], bool]
+Judge = Callable[[Facts, Budget | None], Verdict | None]
+_Test = Callable[[Scope], object]
+
+_PLAIN = (Type("string"), Type("int"))  # a fact of such a type is just as rules see it
 
 
 class Candidates(NamedTuple):
-    values: set[Symbol]
+    values: Iterable[Symbol]  # found as they are asked for, in no set order
     are_exact: bool  # the output holds for each, and no way to break depends on the input
 
 
@@ -62,7 +65,7 @@ class Database:
         *,
         costs: bool,
         with_rules: bool,
-        room: int | None,
+        room: int,
     ) -> Slice:
         """`with_rules` keeps every rule in it. Otherwise the atoms that the facts settle are given."""
         known, inputs = self.rules.inputs(facts)
@@ -99,7 +102,7 @@ class Database:
         evaluator, solutions, is_sure = relaxation.remembered((output, varied.name), written)
         if solutions is None:
             return None
-        return Candidates({value for (value,) in solutions(self.scope(evaluator, inputs, budget))}, is_sure)
+        return Candidates(map(itemgetter(0), solutions(self.scope(evaluator, inputs, budget))), is_sure)
 
     def exact(self, needed: Set[Signature]) -> Relaxation:
         """The rules as they stand, for facts that give each needed input in full."""
@@ -118,36 +121,41 @@ class Database:
         writer = _Writer(self.rules, evaluator)
         breaks = relaxation.remembered("breaks", writer.breaks)
         is_given, holds = (relaxation.remembered((f,), lambda f=f: writer.test(f)) for f in (given, claim))  # type: ignore[misc]
-        inputs = [
-            (name, item, item.predicates[0], item.type.kind in ("set", "table"), item.type.optional)
-            for name, item in self._model.inputs.items()
-            if item.predicates[0] in needed
-        ]
+        inputs = [item for item in self._model.inputs.values() if item.predicates[0] in needed]
+        plain = [(item.name, item.predicates[0]) for item in inputs if item.type in _PLAIN]
+        others = [item for item in inputs if item.type not in _PLAIN]
         state = self.scope(evaluator, {}, Budget()).state
 
-        def verdict(facts: Facts, budget: Budget) -> Verdict | None:
+        def verdict(facts: Facts, budget: Budget | None) -> Verdict | None:
             scope = Scope(state.indexes)
             scope.budget, scope.state = budget, state
-            for name, declared, predicate, is_list, is_optional in inputs:
-                value: Any = facts.get(name)
-                if value is None or (is_list and type(value) is tuple and any(None in row for row in value)):
+            for name, predicate in plain:
+                if name not in facts:
                     return None
-                scope[predicate] = atoms = input_atoms(declared, value)
-                if is_optional:
+                scope[name] = scope[predicate] = ((facts[name],),)
+            for declared in others:
+                value: Any = facts.get(name := declared.name)
+                if value is None or (type(value) is tuple and any(None in row for row in value)):
+                    return None
+                scope[name] = scope[predicate := declared.predicates[0]] = atoms = input_atoms(
+                    declared, value
+                )
+                if declared.type.optional:
                     scope[presence(name).signature] = [()] if atoms else []
                     scope[predicate] = [args for args in atoms if len(args) == predicate[1]]
             for is_broken in breaks:
-                if is_broken(scope, facts):
+                if is_broken(scope):
                     return None
-            if given and not is_given(scope, facts):
+            if given and not is_given(scope):
                 return None
-            return Verdict.VALID if holds(scope, facts) else Verdict.INVALID
+            return valid if holds(scope) else invalid
 
+        valid, invalid = Verdict.VALID, Verdict.INVALID
         return verdict
 
 
 class _Writer:
-    """Turns claims, and the ways to break, into tests of a scope."""
+    """Turns claims, and the ways to break, into tests of a scope. It has each input's atoms by name too."""
 
     def __init__(self, rules: RuleBase, evaluator: Evaluator) -> None:
         self._rules, self._evaluator, self._model = rules, evaluator, rules.program.model
@@ -165,7 +173,7 @@ class _Writer:
 
     def _exists(self, body: Body) -> _Test:
         solutions = self._evaluator.lasting_solutions(body, ())
-        return lambda scope, facts: () in solutions(scope)
+        return lambda scope: () in solutions(scope)
 
     def _solutions(self, predicate: Signature) -> Solutions:
         atom = any_atom(predicate)
@@ -175,46 +183,46 @@ class _Writer:
         atoms, declared = self._solutions(output.predicates[0]), output.type
         kinds = [kind for _, kind in declared.columns] or [declared.member_type]
 
-        def is_wrong(scope: Scope, facts: Facts) -> bool:
+        def is_wrong(scope: Scope) -> bool:
             found = set(atoms(scope))
             has_two = len(found) > 1 and declared.kind not in ("set", "table")
             return has_two or not all(all(map(is_of_type, kinds, args)) for args in found)
 
         return is_wrong
 
-    def _atoms(self, name: str) -> Callable[[Scope, Facts], Iterable[Args]]:
-        if declared := self._model.inputs.get(name):
-            return lambda scope, facts: input_atoms(declared, facts[name])
+    def _atoms(self, name: str) -> Callable[[Scope], Iterable[Args]]:
+        if name in self._model.inputs:
+            return itemgetter(name)
         each = list(map(self._solutions, self._model.outputs[name].predicates))
-        return lambda scope, facts: (args for solutions in each for args in solutions(scope))
+        return lambda scope: (args for solutions in each for args in solutions(scope))
 
     def test(self, formula: Formula | None) -> _Test:
         if formula is None:
-            return lambda scope, facts: True
+            return lambda scope: True
         if isinstance(formula, All | Some):
             parts, combined = list(map(self.test, formula.parts)), all if isinstance(formula, All) else any
-            return lambda scope, facts: combined(part(scope, facts) for part in parts)
+            return lambda scope: combined(part(scope) for part in parts)
         if isinstance(formula, Compare):
             left, right, holds = (
                 self._atoms(formula.left.name),
                 formula.right,
                 operations.comparer(formula.op),
             )
-            others = self._atoms(right.name) if isinstance(right, Reference) else lambda *_: [(right,)]
-            return lambda *case: any(holds(a[0], b[0]) for a in left(*case) for b in others(*case))
+            others = self._atoms(right.name) if isinstance(right, Reference) else lambda _: [(right,)]
+            return lambda scope: any(holds(a[0], b[0]) for a in left(scope) for b in others(scope))
         negated = formula.negated
         if isinstance(formula, HasValue):
             atoms = self._atoms(formula.name)
-            return lambda scope, facts: any(True for _ in atoms(scope, facts)) != negated
+            return lambda scope: any(True for _ in atoms(scope)) != negated
         args, output = formula.args, self._model.outputs.get(formula.name)
         if output is None:
             atoms = self._atoms(formula.name)
-            return lambda scope, facts: (args in atoms(scope, facts)) != negated
+            return lambda scope: (args in atoms(scope)) != negated
         names = [name for name, arity in output.predicates if arity == len(args)]
-        tests = [self._exists((Atom(name, tuple(map(Constant, args))),)) for name in names]
+        tests = [self._evaluator.holds(Atom(name, tuple(map(Constant, args)))) for name in names]
         if len(tests) == 1 and not negated:
             return tests[0]
-        return lambda scope, facts: any(test(scope, facts) for test in tests) != negated
+        return lambda scope: any(test(scope) for test in tests) != negated
 
 
 def any_atom(predicate: Signature) -> Atom:

@@ -39,6 +39,7 @@ Procedure: TypeAlias = Callable[..., Answers]  # of a scope and a key
 Solutions: TypeAlias = Callable[..., Iterable[Args]]  # of a scope and the known variables' values
 _Subgoal: TypeAlias = tuple[int, Any]  # the number of a predicate with its known positions, and the key
 
+_BRIEFLY = 0.002  # seconds
 _ITEMS_PER_MB = 6000
 _SMALL_INPUT = 10  # rows that a table or a set is taken to have
 
@@ -56,7 +57,7 @@ class Scope(dict[Any, Any]):
 
     __slots__ = ("budget", "state")
 
-    budget: Budget
+    budget: Budget | None  # with none, the query gives up soon
     state: State
 
     def __missing__(self, number: int) -> Any:
@@ -73,9 +74,10 @@ class Scope(dict[Any, Any]):
         return index
 
     def check(self, answers: Answers) -> bool:
-        self.budget.check()
-        if len(answers) + 3 * len(self) > self.budget.memory_mb * _ITEMS_PER_MB:
-            raise self.budget.out_of_memory()
+        budget = self.budget = self.budget or Budget(_BRIEFLY)
+        budget.check()
+        if len(answers) + 3 * len(self) > budget.memory_mb * _ITEMS_PER_MB:
+            raise budget.out_of_memory()
         return True
 
 
@@ -148,12 +150,20 @@ class Evaluator:
         with self._writing:
             names = [f"a{at}" for at in range(len(known))]
             code = Function("q", *names)
-            join = self._join(code)
+            join = self._join(code, is_lazy=not known)
             join.names.update(zip(known, names, strict=True))
             join.add(self._planner.plan(body, known).steps)
             code.add("out = ()")
             join.write(f"({''.join(join.names[name] + ',' for name in wanted)})", lambda r: [f"yield {r}"])
             return code.function()
+
+    def holds(self, atom: Atom) -> Callable[[Scope], object]:
+        """A test of a ground atom."""
+        with self._writing:
+            if not atom.args and atom.signature in self._planner.rules:
+                return partial(self._procedure(atom.signature, ()), key=())
+        solutions = self.solutions((atom,), (), ())
+        return lambda scope: () in solutions(scope)
 
     def lasting_solutions(self, body: Body, wanted: Sequence[str]) -> Solutions:
         """If the body reads no input, they are kept until a table that it reads changes."""
@@ -173,19 +183,33 @@ class Evaluator:
 
         return kept
 
-    def _join(self, code: Function, loop: Set[Signature] = frozenset()) -> Join:
-        return Join(code, self._model, self._planner, partial(self._source, code, loop))
+    def _join(self, code: Function, loop: Set[Signature] = frozenset(), is_lazy: bool = False) -> Join:
+        return Join(code, self._model, self._planner, partial(self._source, code, loop, is_lazy))
 
     def _source(
-        self, code: Function, loop: Set[Signature], predicate: Signature, positions: Positions, key: str
+        self,
+        code: Function,
+        loop: Set[Signature],
+        is_lazy: bool,
+        predicate: Signature,
+        positions: Positions,
+        key: str,
+        is_once: bool,
     ) -> Source:
         rest = _others(predicate, positions)
         if predicate in loop:
             return Source(f"read(({self._round(predicate, positions)},{key}))", rest)
+        if (
+            is_lazy
+            and is_once
+            and not positions
+            and predicate in self._planner.rules.keys() - self._planner.loops
+        ):
+            return Source(f"{code.constant(self._stream(predicate))}(q)", rest)
         if predicate in self._planner.rules:
             return Source(f"{code.constant(self._procedure(predicate, positions))}(q,{key})", rest)
         if predicate in self._inputs and not positions:
-            return Source(f"q[{code.constant(predicate)}]", None)
+            return Source(f"q[{code.constant(predicate)}]", None, self._inputs[predicate] == 1)
         if not (predicate in self._inputs or predicate in self._data or predicate in self._facts):
             return Source("()", rest)
         index, hashed = f"q[{_number(self._indexes, (predicate, positions))}]", code.constant(hash)
@@ -214,7 +238,9 @@ class Evaluator:
         """A predicate whose recursion, if it has one, is a plain search: through keys, or through answers."""
         predicate, positions = self._entries[number]
         rest, code = _others(predicate, positions), Function("q", "key")
-        code.add(f"goal = {number},key", "if goal in q: return q[goal]", "out = {}", "work = []")
+        code.add(
+            f"goal = {number},key", "if goal in q: return q[goal]", "out = {}", *["work = []"] * bool(calls)
+        )
         done = "q[goal] = out"
 
         def found(answer: str) -> list[str]:
@@ -248,6 +274,16 @@ class Evaluator:
                         self._clause(join, clause, positions, call)
                         join.write(join.values(clause.heads[0].args[at] for at in rest), found)
         code.add(done, "return out")
+        return code.function()
+
+    def _stream(self, predicate: Signature) -> Procedure:
+        """For a predicate with no recursion: yields each answer as it is found, so a reader may stop."""
+        code = Function("q")
+        code.add("out = {}")
+        for clause in self._planner.rules[predicate]:
+            join = self._clause(self._join(code, is_lazy=True), clause, ())
+            found = ["if a not in out:", " out[a] = 0", " yield a"]
+            join.write(join.values(clause.heads[0].args), lambda a: [f"a = {a}", *found])  # noqa: B023
         return code.function()
 
     def _round(self, predicate: Signature, positions: Positions) -> int:

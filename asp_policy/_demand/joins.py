@@ -42,9 +42,11 @@ class Source(NamedTuple):
 
     text: str
     rest: Positions | None  # what each item holds, in a set; None if it is a whole row, in any collection
+    is_single: bool = False  # there is at most one
 
 
-Sources: TypeAlias = Callable[[Signature, Positions, str], Source]  # given an expression for the key
+# Given an expression for the key, and whether the atoms are only gone through, once.
+Sources: TypeAlias = Callable[[Signature, Positions, str, bool], Source]
 
 
 class _Line(NamedTuple):
@@ -74,6 +76,7 @@ class Join:
         self._lines: list[_Line] = []
         self._code, self._model, self._planner, self._sources = code, model, planner, sources
         self._serial = count()
+        self._is_repeated = False  # what is added next runs many times
 
     def write(self, result: str, lines: Callable[[str], Iterable[str]]) -> None:
         """Adds the loops, and inside them the lines that deal with each value of the expression `result`."""
@@ -88,10 +91,11 @@ class Join:
     def _comprehension(self) -> str:
         return " ".join(["for w in [0]", *(line.clause for line in self._lines)])
 
-    def _each(self, items: str) -> str:
-        """A loop whose length users control."""
+    def _each(self, items: str, is_single: bool = False) -> str:
         self._lines.append(_Line("for", items, name := f"v{next(self._serial)}"))
-        self._require(f"not {self._code.constant(_IS_DUE)}() or q.check(out)")
+        if not is_single:
+            self._require(f"not {self._code.constant(_IS_DUE)}() or q.check(out)")
+            self._is_repeated = True
         return name
 
     def _let(self, value: str) -> str:
@@ -172,17 +176,19 @@ class Join:
 
     def _atom(self, atom: Atom, positions: Positions) -> None:
         key = self._let(self.values(atom.args[at] for at in positions)) if positions else "()"
-        text, rest = self._sources(atom.signature, positions, key)
         others = [at for at in range(len(atom.args)) if at not in positions]
         patterns = [atom.args[at] for at in others]
         is_test = self.names.keys() >= set(variables(patterns))
+        text, rest, is_single = self._sources(
+            atom.signature, positions, key, not (is_test or self._is_repeated)
+        )
         if all(pattern == Variable("_") for pattern in patterns):
             found = text
         elif rest is not None and all(is_known(pattern, self.names.keys()) for pattern in patterns):
             found = f"{self.values(patterns)} in {text}"
         else:
             join = self._inner(()) if is_test else self
-            item = join._each(text)
+            item = join._each(text, is_single)
             for place, at in enumerate(others):
                 is_whole = rest is not None and len(others) == 1
                 join.match(atom.args[at], item if is_whole else f"{item}[{at if rest is None else place}]")

@@ -88,7 +88,11 @@ class Relaxation:
         ways += [(option.atom, clause.body + option.condition + option.spread) for option in clause.options]
         for head, goals in ways:
             # Without the goals that are left out, a recursion that makes up terms might not end.
-            body, firm = self.relaxed(goals, (), [head], computes=not is_recursive) if goals else ((), ())
+            body, firm = (
+                self.relaxed(goals, (), [head], computes=not is_recursive, negates=True)
+                if goals
+                else ((), ())
+            )
             for at, arg in enumerate(head.args):
                 if not {*firm}.issuperset(variables([arg])) or (is_recursive and isinstance(arg, Compound)):
                     self.firm.discard((head.signature, at))
@@ -99,7 +103,8 @@ class Relaxation:
             computed = computed_variables(self._program.plan(clause)) if clause.body else set()
             if clause.statement.rule is not None and not computed.isdisjoint(variables(args)):
                 self.rigid.add(clause.statement.rule)
-            yield Clause(clause.statement, _linked(body, variables(args)), Atom(head.name, args))
+            body = body if self._is_exact else _linked(body, variables(args))
+            yield Clause(clause.statement, body, Atom(head.name, args))
 
     def relaxed(
         self,

@@ -24,8 +24,6 @@ from asp_policy._syntax.tree import Atom, Compound, Constant, Signature, Symbol,
 
 Bindings: TypeAlias = dict[str, Symbol]
 
-_ITEMS_PER_MB = 400  # with what the grounder then makes of each
-
 
 class TooWide(Exception):
     """The slice has more atoms and instances than there is room for."""
@@ -55,10 +53,10 @@ class Pass(NamedTuple):
 class Slicer:
     """`exact` finds where the policy may break. `walked` is the same, or else lets rules be set aside."""
 
-    def __init__(self, rules: RuleBase, exact: Pass, walked: Pass, room: int | None, budget: Budget) -> None:
+    def __init__(self, rules: RuleBase, exact: Pass, walked: Pass, room: int, budget: Budget) -> None:
         self._rules, self._exact, self._budget = rules, exact, budget
         self._relaxation, self._scope = walked
-        self._size, self._room = 0, room or budget.memory_mb * _ITEMS_PER_MB
+        self._size, self._room = 0, room
         self._atoms: dict[Signature, set[Args]] = {p: set() for p in rules.large & walked.relaxation.settled}
         self._instances: dict[Clause, set[tuple[tuple[str, ...], Args]]] = {c: set() for c in rules.sliced}
         self._asked: set[Demand] = set()

@@ -24,7 +24,7 @@ from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.minimal_sets import cited_facts, cited_rules
 from asp_policy._reason.missing import missing_for_claim, valid_if
 from asp_policy._reason.problem import Question
-from asp_policy._reason.verdicts import compiled_verdict, open_samples, solved_verdict
+from asp_policy._reason.verdicts import compiled_verdict, open_key_samples, open_samples, solved_verdict
 from asp_policy._reason.witnesses import (
     Witness,
     alike,
@@ -135,8 +135,8 @@ def explanation(
 
 
 def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
-    model, view = inquiry.model, inquiry.view
-    good, bad = (view.over_approximates and open_samples(inquiry)) or (inquiry, inquiry)
+    model, by_keys = inquiry.model, open_key_samples(inquiry)
+    good, bad = by_keys or (inquiry.view.over_approximates and open_samples(inquiry)) or (inquiry, inquiry)
     holding = point_where(good.view, good.view.rest.holds) or {}
     failing, broken = bad_point(bad.view)
     if good is bad:
@@ -148,7 +148,11 @@ def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
         result = replace(result, fails_when=Witness(write_facts(model, facts), None), reason=reason)
     else:
         result = replace(result, fails_when=witness(inquiry, facts, holds=False))
-    if view.over_approximates:
+    if by_keys:
+        needed = inquiry.engine.needed(inquiry.question.names)
+        names = [n for n in _unknown(inquiry) if model.inputs[n.partition("[")[0]].predicates[0] in needed]
+        result = replace(result, minimal=len(names) == 1)
+    elif (view := inquiry.view).over_approximates:
         # A stand-in for the rows hides what they are computed with, so go by the predicates.
         needed = inquiry.engine.needed(inquiry.question.names)
         blanks = (slot for slot in slots_of(model, inquiry.facts) if slot_value(inquiry.facts, slot) is None)

@@ -91,7 +91,7 @@ def _listed_by_rules(inquiry: Inquiry, name: str, kind: Type) -> tuple[list[Any]
                 (part.name, 0), model.inputs[name], inquiry.facts, inquiry.budget
             )
             if found:
-                cells = [as_cell(kind, value) for value in found.values if is_of_type(kind, value)]
+                cells = [as_cell(kind, value) for value in set(found.values) if is_of_type(kind, value)]
                 return cells, found.are_exact and part is claim and not (given and name in names_in(given))
     return None
 

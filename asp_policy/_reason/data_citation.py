@@ -3,59 +3,39 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
-from heapq import nsmallest
+from itertools import chain
 from typing import Any
 
 from asp_policy._base.errors import LimitError
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._ground.grounder import MOST_SWITCHED
 from asp_policy._model.data_rows import write_rows
-from asp_policy._model.formula import atoms_of
 from asp_policy._model.model import Facts
 from asp_policy._model.slots import DATA_ROW, IN_FORCE
-from asp_policy._model.symbols import order_key
 from asp_policy._model.tables import Args
-from asp_policy._model.values import as_cell, is_of_type
 from asp_policy._model.verdicts import Verdict
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.shrinking import Premise, shrink
 from asp_policy._reason.verdicts import joined_verdict
 from asp_policy._reason.view import View
 
-_FEW = 3  # values tried for one fact
-
 
 def needed_keys(inquiry: Inquiry, verdict: Verdict) -> set[str]:
     """Facts that pick rows, and for which another value gives another verdict. That takes no grounding."""
     engine, facts = inquiry.engine, inquiry.facts
     keys = engine.database.rules.key_facts(facts, engine.needed(inquiry.question.names))
-    return {
-        name
-        for name in keys
-        if any(
-            joined_verdict(inquiry.about({**facts, name: other})) not in (None, verdict)
-            for other in telling_values(inquiry, name)
-        )
-    }
+    return {name for name in keys if _is_needed(inquiry, name, verdict)}
 
 
-def telling_values(inquiry: Inquiry, name: str) -> Iterator[Any]:
-    """For a scalar that picks rows: a value that probably picks none, and a few that make a claim hold."""
-    declared, claim, model = inquiry.model.inputs[name], inquiry.question.claim, inquiry.model
-    if declared.type.kind in ("set", "table"):
-        return
-    if declared.type.kind == "string":
-        yield "?"
-    others = {other: value for other, value in inquiry.facts.items() if other != name}
-    for atom in atoms_of(claim) if claim else ():
-        if atom.name in model.outputs and not atom.args:
-            with suppress(RecursionError):
-                found = inquiry.engine.database.candidates((atom.name, 0), declared, others, inquiry.budget)
-                for value in nsmallest(_FEW, found.values if found else (), key=order_key):
-                    if is_of_type(declared.type, value):
-                        yield as_cell(declared.type, value)
+def _is_needed(inquiry: Inquiry, name: str, verdict: Verdict) -> bool:
+    others = inquiry.about({other: value for other, value in inquiry.facts.items() if other != name})
+    if joined_verdict(inquiry) is None:
+        return False
+    values = chain(others.unheard_of(name), others.promising(name))
+    trials = (joined_verdict(inquiry.about({**inquiry.facts, name: value})) for value in values)
+    return any(found not in (None, verdict) for found in trials)
 
 
 def explainable(inquiry: Inquiry, cited: Facts) -> Facts:

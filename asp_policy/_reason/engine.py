@@ -43,7 +43,8 @@ if TYPE_CHECKING:
     from asp_policy._demand.slicing import Slice
     from asp_policy._model.tables import Table
 
-_ROOM_TO_EXPLAIN = 3000  # atoms and instances in the slice for one trial
+_NARROW = 3000  # atoms and instances in a slice of the data, for an explanation or a trial
+_SLICED_PER_MB = 400
 FEW_ROWS = 40  # tables up to this size are grounded once for each shape; larger ones with their cells
 _CACHED_UNITS_PER_MB = 1500
 
@@ -205,6 +206,14 @@ class Engine:
         posed: Posed | None = self._cache.get((setup, question))
         return posed or self._posed(*self.ground(setup, facts, question, budget), question, budget)
 
+    def is_wide(self, question: Question, facts: Facts, budget: Budget) -> bool:
+        """Whether many rows of the data may matter."""
+        try:
+            self._sliced(Setup(room=_NARROW), question, facts, budget, False)
+        except Undecidable:
+            return True
+        return False
+
     def _sliced(
         self, setup: Setup, question: Question, facts: Facts, budget: Budget, with_rules: bool
     ) -> Setup:
@@ -216,7 +225,12 @@ class Engine:
         keys = self.database.rules.key_facts(facts, needed)
         if not (keys or model.data):
             return setup
-        room = _ROOM_TO_EXPLAIN if with_rules or setup.room else None
+        unknown = self.database.rules.unknown_keys(facts, needed)
+        room = (
+            _NARROW
+            if with_rules or setup.room
+            else budget.memory_mb * _SLICED_PER_MB // (4 if unknown else 1)
+        )
         name = question, tuple(keys.items()), with_rules, room
         if (found := self._cache.get(name)) is None:
             asked = (
@@ -227,7 +241,6 @@ class Engine:
                     keys, asked, needed, budget, costs=setup.costs, with_rules=with_rules, room=room
                 )
             except TooWide:
-                unknown = self.database.rules.unknown_keys(facts, needed)
                 raise Undecidable("reads more rows of the data than the limit allows", unknown) from None
             except RecursionError:  # a very long chain of rules, which the grounder takes step by step
                 return setup._replace(only=needed)

@@ -72,6 +72,17 @@ class Entries:
     def answer(self, claim: str | None, given: str | None, facts: object, inquiry: Inquiry) -> Any:
         """Takes note of a query that came by the general path. If that earns it an entry, its answer."""
         engine, known, budget = self._engine, inquiry.facts, inquiry.budget
+        if (
+            engine.compiled
+            and engine.has_data
+            and claim
+            and inquiry.engine is engine
+            and not engine.program.tables
+        ):
+            with suppress(RecursionError):
+                self.by_claim.setdefault(claim, {})[given] = verdicts.joined_entry(inquiry)
+            if len(self.by_claim) > _MOST_ENTRIES or len(self.by_claim.get(claim, ())) > _MOST_ENTRIES:
+                self._forget()
         if not engine.compiled or inquiry.is_over_many_rows or len(known) < len(engine.model.inputs):
             return None
         tables: list[Any] = [known[name] for name in engine.program.tables]

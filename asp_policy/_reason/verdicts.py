@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from math import inf
 from typing import TYPE_CHECKING
 
 from asp_policy._base.errors import Diagnostic, PolicyError
@@ -82,6 +83,12 @@ def _judge_for(engine: Engine, question: Question) -> Judge:
     )
 
 
+def joined_entry(inquiry: Inquiry) -> Callable[[object], Verdict | None]:
+    """From a user's facts to the verdict. It answers None, or raises, unless that takes only a moment."""
+    judge, read, ample = _judge_for(inquiry.engine, inquiry.question), inquiry.engine.reader.read, Budget(inf)
+    return lambda facts: judge(read(facts, ample), None)
+
+
 def prepare_joins(engine: Engine, questions: Iterable[Question]) -> None:
     """Writes their code, indexes the data, and works out its version."""
     for question in questions:
@@ -98,7 +105,7 @@ def compiled_verdict(inquiry: Inquiry) -> Verdict | None:
         and (verdict := joined_verdict(inquiry)) is not None
     ):
         return verdict
-    if (code := code_of(inquiry)) is None:
+    if inquiry.engine.has_data or (code := code_of(inquiry)) is None:
         return None
     view, budget = inquiry.view, inquiry.budget
     problem = view.problem
@@ -135,6 +142,8 @@ def verdict_of(inquiry: Inquiry) -> Verdict:
 
 
 def solved_verdict(inquiry: Inquiry) -> Verdict:
+    if open_key_samples(inquiry):
+        return Verdict.OPEN
     view = inquiry.view
     if view.over_approximates:
         return _despite_omitted_tables(inquiry)
@@ -195,10 +204,20 @@ def sample_with_world(inquiry: Inquiry) -> Inquiry | None:
     )
 
 
-def open_samples(inquiry: Inquiry) -> tuple[Inquiry, Inquiry] | None:
+def open_key_samples(inquiry: Inquiry) -> tuple[Inquiry, Inquiry] | None:
+    """Two cases show that a claim is open, where to ground all the rows that may matter would take long."""
+    with suppress(Undecidable, RecursionError):
+        if inquiry.engine.has_data and not inquiry.omitted_tables:
+            return open_samples(inquiry, inquiry.key_samples())
+    return None
+
+
+def open_samples(
+    inquiry: Inquiry, samples: Iterable[Inquiry] | None = None
+) -> tuple[Inquiry, Inquiry] | None:
     """A sample in which the claim can hold, and one in which it can fail or break."""
     good = bad = None
-    for sample in inquiry.samples():
+    for sample in samples or inquiry.samples():
         try:
             verdict = judge(sample.view)
             if verdict == Verdict.OPEN:
