@@ -42,6 +42,7 @@ Weighted = list[tuple[int, int]]  # clingo's literals, each with a positive weig
 
 _QUICK_CONFLICTS = "500"  # how far a search may go before it moves to a thread that can be stopped
 _QUICK_ATOMS = 20_000
+_STEPS_PER_SEARCH, _STEPS_PER_CONFLICT = 20, 2
 
 Ranges = dict[int, tuple[int, int]]
 
@@ -404,6 +405,7 @@ class ClingoSolver(Fold[int]):
 
     def _run(self, assumptions: list[int], budget: Budget, **callbacks: object) -> bool:
         budget.check()
+        budget.spend(_STEPS_PER_SEARCH)
         control = self._control
         if self._quick:
             answer = control.solve(assumptions, **callbacks).satisfiable  # type: ignore[call-overload]
@@ -411,7 +413,8 @@ class ClingoSolver(Fold[int]):
                 return bool(answer)
         settings = control.configuration.solve
         assert isinstance(settings, clingo.Configuration)
-        settings.solve_limit = "umax"
+        most = "umax" if budget.steps is None else budget.steps // (2 * _STEPS_PER_CONFLICT) + 1
+        settings.solve_limit = str(most)
         try:
             with control.solve(assumptions, async_=True, **callbacks) as handle:  # type: ignore[call-overload]
                 _wait(handle, budget)
@@ -421,7 +424,10 @@ class ClingoSolver(Fold[int]):
         finally:
             settings.solve_limit = _QUICK_CONFLICTS
         if answer is None:
+            budget.overspend()
             raise budget.out_of_time()
+        if budget.steps is not None:
+            budget.spend(int(control.statistics["solving"]["solvers"]["conflicts"]) * _STEPS_PER_CONFLICT)
         return bool(answer)
 
 

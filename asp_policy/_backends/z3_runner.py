@@ -15,7 +15,11 @@ from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.slots import Slot
 
 _SMALL_TEXT = 120_000  # characters
-_EASY_STEPS = 400_000
+_EASY_EFFORT = 400_000  # in Z3's own units
+_EFFORT_PER_STEP = 50
+_CHARACTERS_PER_STEP = 20
+_STEPS_PER_CHECK = 200
+_STEPS_IN_CHILD = 30_000  # for each check there, whatever it takes
 _KEYS = count()
 
 
@@ -35,19 +39,26 @@ class Z3Runner:
 
     def check(self, text: str, assumptions: list[str], budget: Budget) -> dict[str, int | str] | None:
         budget.check()
+        budget.spend(_STEPS_PER_CHECK + len(text) // _CHARACTERS_PER_STEP)
         if self._local is not None:
             self._text += text
             if len(self._text) <= _SMALL_TEXT:
-                outcome = self._local.check(text, assumptions, budget.remaining(), _EASY_STEPS)
+                before, effort = self._local.effort, min(_effort_left(budget) or _EASY_EFFORT, _EASY_EFFORT)
+                outcome = self._local.check(text, assumptions, budget.remaining(), effort)
+                spent = (self._local.effort - before) // _EFFORT_PER_STEP
                 if not isinstance(outcome, str):
+                    budget.spend(min(spent, budget.steps or 0))
                     return outcome
                 budget.check()
+                budget.spend(spent)
             self._local, text, self._text = None, self._text, ""
+        budget.spend(_STEPS_IN_CHILD)
         self._child = self._child or budget.shared(_Child)
-        outcome = self._child.check(self._key, text, assumptions)
+        outcome = self._child.check(self._key, text, assumptions, _effort_left(budget) // 2)
         if isinstance(outcome, str):
             if budget.remaining() < 0.1:
                 raise budget.out_of_time()
+            budget.overspend()
             raise budget.out_of_memory() if "memory" in outcome else limit_reached(f"Z3 gave up: {outcome}")
         return outcome
 
@@ -56,15 +67,20 @@ class Z3Runner:
             child.closed.append(self._key)
 
 
+def _effort_left(budget: Budget) -> int:
+    """0 is no limit."""
+    return 0 if budget.steps is None else (budget.steps + 1) * _EFFORT_PER_STEP
+
+
 class _Child(QueryChild):
     def __init__(self, budget: Budget) -> None:
         super().__init__(Sessions, budget)
         self.closed: list[int] = []  # sessions that the child may forget
 
-    def check(self, key: int, text: str, assumptions: list[str]) -> Outcome:
-        closed, self.closed = self.closed, []
+    def check(self, key: int, text: str, assumptions: list[str], effort: int) -> Outcome:
+        closed, self.closed, seconds = self.closed, [], self.budget.remaining()
         try:
-            outcome: Outcome = self.call("check", key, closed, text, assumptions, self.budget.remaining())
+            outcome: Outcome = self.call("check", key, closed, text, assumptions, seconds, effort)
         except EOFError:
             return "its process ended"
         return outcome

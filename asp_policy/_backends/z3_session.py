@@ -15,6 +15,7 @@ class Session:
         import z3
 
         self._z3: Any = z3
+        self.effort = 0  # so far
         self._context = z3.Context()  # its own, for the sake of threads and of repeatable answers
         self._solver = z3.SimpleSolver(ctx=self._context)
 
@@ -25,6 +26,8 @@ class Session:
             solver.from_string(text)
         solver.set(timeout=min(max(int(seconds * 1000), 0) + 1, 2**31), rlimit=effort, ctrl_c=False)
         answer = solver.check([z3.Bool(name, self._context) for name in assumptions])
+        if effort:
+            self.effort = solver.statistics().get_key_value("rlimit count")
         if answer == z3.unknown:
             return str(solver.reason_unknown())
         return self._values(solver.model()) if answer == z3.sat else None

@@ -37,6 +37,7 @@ class Budget:
     """A deadline and a memory cap. Every loop whose length users control calls `check` as it goes."""
 
     __slots__ = ("_shared", "deadline", "memory_mb", "seconds")
+    steps: int | None = None  # the work that is left, where that is counted
 
     def __init__(self, seconds: float = DEFAULT_TIMEOUT, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
         self.seconds = seconds
@@ -68,6 +69,12 @@ class Budget:
     def check(self) -> None:
         if monotonic() > self.deadline:
             raise self.out_of_time()
+
+    def spend(self, steps: int) -> None:
+        """Solvers report their work here, in steps of about ten microseconds."""
+
+    def overspend(self) -> None:
+        """A solver gave up, having had half of the steps that are left."""
 
     def out_of_time(self) -> LimitError:
         return limit_reached(f"the time limit of {self.seconds:g} s was reached")

@@ -27,7 +27,7 @@ from asp_policy._ground.grounding import (
     clashes,
     output_faults,
 )
-from asp_policy._ground.heads import Aside, add_disjunction, shadows_of, tie_equal_atoms
+from asp_policy._ground.heads import Aside, Manner, add_disjunction, shadows_of, tie_equal_atoms
 from asp_policy._ground.join import Env, Fault, Joiner
 from asp_policy._ground.relations import OpenSet, Relation, Row, is_symbolic
 from asp_policy._ground.terms import Terms, input_rows, open_set_rows, symbolic_nodes
@@ -60,8 +60,7 @@ _ROOMY = 300_000  # a circuit with less capacity than this belongs to a quick tr
 class Grounder:
     """Adds one case to a grounding: the whole of it, unless `case` names the inputs' values for a part.
 
-    With `aside`, which counts each statement's instances in the plain grounding, rules can be set aside:
-    each by a variable, or all of them for good.
+    To set rules aside in some `manner`, `counts` has each statement's instances in the plain grounding.
     """
 
     def __init__(
@@ -69,9 +68,9 @@ class Grounder:
         program: Program,
         grounding: Grounding,
         unknown: Mapping[Slot, tuple[int, int]],
-        aside: Mapping[Statement, int] | None = None,
+        counts: Mapping[Statement, int] | None = None,
         case: int = TRUE,
-        all_aside: bool = False,
+        manner: Manner | None = None,
     ) -> None:
         self._terms = Terms(grounding.circuit, grounding.strings, unknown, program.model)
         self.joiner = Joiner(self._terms)
@@ -82,7 +81,7 @@ class Grounder:
         self._slice = grounding.slice
         self._case = case
         self._merger = Merger(grounding.circuit)
-        self._aside = None if aside is None else Aside(self._terms, aside, all_aside)
+        self._aside = Aside(self._terms, counts or {}, manner) if manner else None
         self._shadows: dict[Clause, dict[int, JoinPlan]] = {}
         self._traced = sum(map(len, grounding.instances.values()))
 
@@ -135,7 +134,10 @@ class Grounder:
             }
         )
         has_switches = (
-            self._slice and self._slice.size <= MOST_SWITCHED and self._aside and not self._aside.for_good
+            self._slice
+            and self._slice.size <= MOST_SWITCHED
+            and self._aside
+            and self._aside.manner == "by switch"
         )
         for (name, arity), atoms in given.items():
             circuit.grow(2 * len(atoms))
@@ -177,7 +179,8 @@ class Grounder:
             is_data = not component.predicates.isdisjoint(self._program.long_backgrounds)
             component = Component(frozenset(), () if is_data else component.clauses, False)
         named = [clause for clause in component.clauses if clause.statement.rule is not None]
-        shadows = [shadow for clause in named for shadow in shadows_of(clause)] if self._aside else []
+        frees = self._aside and self._aside.manner != "in part"
+        shadows = [shadow for clause in named for shadow in shadows_of(clause)] if frees else []
         self._shadows = {shadow: {} for shadow in shadows}
         origins = tuple(dict.fromkeys(clause.statement.rule or 0 for clause in named))
         rules = self.joiner.rules = Rules(self._circuit, origins, self._case)
@@ -253,6 +256,7 @@ class Grounder:
                     self._result.free[rule or 0].append(atom)
             return
         in_force = [self._aside.in_force(rule)] if self._aside and rule is not None else []
+        aside = self._aside if in_force and not heads.recursive else None
         lasting = joiner.rules is heads.rules
         for guards in () if FALSE in in_force else instances:
             body = joiner.rules.all(guards + in_force)
@@ -263,7 +267,8 @@ class Grounder:
             if clause.options:
                 faults += add_disjunction(joiner, heads, clause, plan, env, body)
             elif clause.head:
-                args = tuple([self._terms.evaluate(term, env) for term in clause.head.args])
+                values = aside.shifted(clause, plan, env) if aside and aside.manner == "in part" else env
+                args = tuple([self._terms.evaluate(term, values) for term in clause.head.args])
                 row = heads.row(clause.head.signature, args, guards)
                 if lasting:
                     heads.derive(clause, row, body)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Literal
 
 from asp_policy._circuit.nodes import FALSE, NUMBERS, TRUE, GroundRule
 from asp_policy._ground.grounding import FORBIDS, Break, Heads
@@ -23,10 +24,14 @@ from asp_policy._model.clauses import (
     variables,
 )
 from asp_policy._model.program import JoinPlan, computed_variables
-from asp_policy._model.slots import FREED, IN_FORCE, Slot
+from asp_policy._model.slots import FREED, IN_FORCE, SHIFT, Slot
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Atom, Statement
 
 _Atoms = tuple[tuple[int, Row], ...]  # each is derived where its literal holds
+
+# How rules are set aside: each by its variable, or all for good. In part, a rule can only give nothing, or
+# other numbers. That is some of what it could do, in a circuit no larger than the plain one.
+Manner = Literal["by switch", "for good", "in part"]
 
 
 def add_disjunction(
@@ -134,8 +139,8 @@ def _binders(body: Body, head: Atom) -> Body:
 class Aside:
     """`counts` is how many atoms each statement derives while every rule is in force."""
 
-    def __init__(self, terms: Terms, counts: Mapping[Statement, int], for_good: bool) -> None:
-        self.for_good = for_good
+    def __init__(self, terms: Terms, counts: Mapping[Statement, int], manner: Manner) -> None:
+        self.manner = manner
         self.rigid: set[int] = set()  # rules that compute in a recursion, where a number cannot be freed
         self._terms = terms
         self._counts = counts
@@ -144,7 +149,14 @@ class Aside:
         self._computed: dict[Clause, set[str]] = {}
 
     def in_force(self, rule: int) -> int:
-        return FALSE if self.for_good else self._terms.circuit.flag(Slot(IN_FORCE, rule))
+        return FALSE if self.manner == "for good" else self._terms.circuit.flag(Slot(IN_FORCE, rule))
+
+    def shifted(self, clause: Clause, plan: JoinPlan, env: Env) -> Env:
+        """The values for the head of an instance, for a rule that is set aside in part."""
+        circuit = self._terms.circuit
+        shift = circuit.number(Slot(SHIFT, clause.statement.rule))
+        numbers = (name for name in self._free(clause, plan, env) if type(env[name]) in NUMBERS)
+        return env | {name: circuit.weighted([(1, env[name]), (1, shift)]) for name in numbers}
 
     def instance(
         self, shadow: Clause, plan: JoinPlan, env: Env, recursive: bool
@@ -156,13 +168,7 @@ class Aside:
         if (shadow, args) in self._seen:
             return None
         self._seen.add((shadow, args))
-        if shadow not in self._computed:
-            self._computed[shadow] = computed_variables(plan)
-        free = [
-            name
-            for name in dict.fromkeys(variables(shadow.head.args))
-            if self._is_free(shadow, name, env[name])
-        ]
+        free = self._free(shadow, plan, env)
         if free and recursive:
             self.rigid.add(rule)
         elif free:
@@ -178,9 +184,17 @@ class Aside:
         chosen = terms.circuit.flag(terms.circuit.new_slot(FREED, rule))
         return args, terms.circuit.all([-self.in_force(rule), chosen])
 
-    def _is_free(self, shadow: Clause, name: str, value: Value) -> bool:
-        is_number = type(value) in NUMBERS or value in (INFIMUM, SUPREMUM)
-        return is_symbolic(value) or (is_number and name in self._computed[shadow])
+    def _free(self, clause: Clause, plan: JoinPlan, env: Env) -> list[str]:
+        """The variables of the head that may then have any value."""
+        assert clause.head is not None
+        if clause not in self._computed:
+            self._computed[clause] = computed_variables(plan)
+        return [
+            name
+            for name in dict.fromkeys(variables(clause.head.args))
+            if is_symbolic(value := env[name])
+            or (name in self._computed[clause] and (type(value) in NUMBERS or value in (INFIMUM, SUPREMUM)))
+        ]
 
     def _any_like(self, value: Value, rule: int) -> Value:
         if type(value) is Text:

@@ -19,6 +19,7 @@ LENGTH = "#length"  # a table's number of rows, where one grounding serves sever
 DATA_ROW = "#data"  # a row of a data table is not set aside
 IN_FORCE = "#rule"  # a rule is not set aside
 FREED = "#freed"  # an atom or a number that a rule leaves free once it is set aside
+SHIFT = "#shift"  # what is added to each number that a rule computes
 
 
 class Slot(NamedTuple):

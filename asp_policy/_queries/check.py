@@ -24,6 +24,7 @@ from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.minimal_sets import cited_facts, cited_rules
 from asp_policy._reason.missing import missing_for_claim, valid_if
 from asp_policy._reason.problem import Question
+from asp_policy._reason.steps import steps_for
 from asp_policy._reason.verdicts import compiled_verdict, open_key_samples, open_samples, solved_verdict
 from asp_policy._reason.witnesses import (
     Witness,
@@ -97,7 +98,7 @@ def _without_value(inquiry: Inquiry) -> tuple[str, ...]:
                 (HasValue(name), given), partial(Question, HasValue(name), given)
             )
             with suppress(Undecidable, LimitError):
-                view = replace(inquiry, question=question).view
+                view = steps_for(inquiry).counting(replace(inquiry, question=question).view)
                 found += [] if view.possible(view.problem.holds) else [name]
     return tuple(found)
 

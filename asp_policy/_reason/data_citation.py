@@ -18,6 +18,7 @@ from asp_policy._model.tables import Args
 from asp_policy._model.verdicts import Verdict
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.shrinking import Premise, shrink
+from asp_policy._reason.steps import steps_for
 from asp_policy._reason.verdicts import joined_verdict
 from asp_policy._reason.view import View
 
@@ -69,11 +70,11 @@ def cited_rows(inquiry: Inquiry, verdict: Verdict, rules: Collection[int]) -> tu
 
 def _shrunk(inquiry: Inquiry, verdict: Verdict, rules: Collection[int]) -> tuple[set[object], bool]:
     engine = inquiry.engine
-    posed = engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True, aside=True)
+    posed = engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True, aside="by switch")
     problem, seen = posed.problem, engine.seen(posed, inquiry.facts, inquiry.budget)
     slots = problem.variables.items()
     values = seen.values | {node: int(slot.part in rules) for slot, node in slots if slot.name == IN_FORCE}
     premises = [Premise(slot.part, {node: None}) for slot, node in slots if slot.name == DATA_ROW]
     view = View(problem, values, seen.strings, inquiry.budget)
-    found = shrink(view, [problem.counter_world(verdict)], premises, compiled=False)
+    found = shrink(view, [problem.counter_world(verdict)], premises, False, steps_for(inquiry, len(premises)))
     return set(found.kept), found.minimal

@@ -16,6 +16,7 @@ from asp_policy._base.limits import Budget, budget_for, collector_paused
 from asp_policy._circuit.circuit import Circuit, NeedsValues, TooLarge, Undecidable
 from asp_policy._ground.grounder import Grounder
 from asp_policy._ground.grounding import Grounding
+from asp_policy._ground.heads import Manner
 from asp_policy._ground.terms import Terms, variable
 from asp_policy._model.claims import parse_claim
 from asp_policy._model.facts import FactReader
@@ -82,8 +83,7 @@ class Setup(NamedTuple):
     ] = ()  # those that would be, were they known; their ranges
     split: tuple[Slot, ...] = ()  # of those, the ones that are grounded once for each value
     only: frozenset[Signature] | None = None
-    aside: bool = False  # each rule has a variable that sets it aside
-    all_aside: bool = False  # each is set aside for good
+    aside: Manner | None = None
     costs: bool = False
     room: int | None = None  # for a trial that is only worth so much: the size at which it gives up
     trial: bool = False  # known cells are variables; if that grows too large, they become constants
@@ -189,7 +189,7 @@ class Engine:
         budget: Budget,
         *,
         every_cell: bool = False,
-        aside: bool = False,
+        aside: Manner | None = None,
         room: int | None = None,
     ) -> Posed:
         """`every_cell` is for explaining: a large table's cells are variables, and no rule is left out."""
@@ -264,8 +264,8 @@ class Engine:
             return None
         blank = blank_tables(self.model, {name: some[-1] for name, some in lengths.items()})
         unknown = [(Slot(LENGTH, name), (some[0], some[-1])) for name, some in lengths.items() if some[1:]]
-        first = self._first_setup(blank, True, False)._replace(unknown=tuple(unknown))
-        if first != self._first_setup(blank, False, False):
+        first = self._first_setup(blank, True, None)._replace(unknown=tuple(unknown))
+        if first != self._first_setup(blank, False, None):
             first = first._replace(room=room)
         needed = self.needed(question.names)
         for only in [None] if needed >= self.program.reads.keys() else [None, needed]:
@@ -275,13 +275,13 @@ class Engine:
 
     def pose_freed(self, question: Question, facts: Facts, budget: Budget) -> Grounding:
         """With every rule set aside, which shows the atoms that each may then give."""
-        setup = self._first_setup(facts, True, True)._replace(all_aside=True)
+        setup = self._first_setup(facts, True, "for good")
         setup = self._sliced(setup, question, facts, budget, True) if self.has_data else setup
         return self.ground(setup, facts, question, budget)[1]
 
-    def _first_setup(self, facts: Facts, every_cell: bool, aside: bool) -> Setup:
+    def _first_setup(self, facts: Facts, every_cell: bool, aside: Manner | None) -> Setup:
         if not self.program.tables:
-            return _ASIDE if aside else _GENERAL
+            return Setup(aside=aside) if aside else _GENERAL
         tables: list[tuple[str, Any]] = [(name, facts[name]) for name in self.program.tables if name in facts]
         if not every_cell and sum(len(rows) for _, rows in tables) > FEW_ROWS:
             return Setup(tuple(tables), aside=aside)
@@ -346,7 +346,7 @@ class Engine:
         if setup.trial and not capacity:
             capacity = 400_000 + 200 * sum(len(rows) for rows in fixed.values() if isinstance(rows, tuple))
         if setup.aside:
-            base = self._outcome(setup._replace(aside=False, all_aside=False), budget)
+            base = self._outcome(setup._replace(aside=None), budget)
             if not isinstance(base, Grounding):
                 return base
             capacity, counts = 400_000 + 20 * base.circuit.size, base.counts
@@ -359,7 +359,7 @@ class Engine:
             chosen = list(zip(setup.split, types, numbers, strict=True))
             case = circuit.all([circuit.is_set_to(circuit.slots[slot], number) for slot, _, number in chosen])
             values = {slot: decoded(kind, number) for slot, kind, number in chosen}
-            grounder = self._grounder(grounding, unknown, counts, case, setup.all_aside)
+            grounder = self._grounder(grounding, unknown, counts, case, setup.aside)
             grounder.run(fixed, values, setup.only, setup.costs)
         return grounding
 
@@ -376,7 +376,7 @@ class Engine:
         return sources
 
 
-_GENERAL, _ASIDE = Setup(), Setup(aside=True)
+_GENERAL = Setup()
 
 
 def _kept(cache: Cache, key: Hashable, make: Callable[[], _T]) -> _T:

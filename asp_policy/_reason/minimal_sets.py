@@ -25,24 +25,20 @@ from asp_policy._model.slots import (
     with_values,
 )
 from asp_policy._model.verdicts import Verdict
-from asp_policy._reason.compiled import obstacle
 from asp_policy._reason.data_citation import explainable, needed_keys
 from asp_policy._reason.engine import Posed
+from asp_policy._reason.guessing import can_hunt, guessed
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Problem
 from asp_policy._reason.rule_trials import RuleTrials
-from asp_policy._reason.shrinking import Premise, Shrunk, Steps, shrink, sifted
+from asp_policy._reason.shrinking import Premise, Shrunk, shrink
+from asp_policy._reason.steps import is_long, steps_for
 from asp_policy._reason.verdicts import may_break, survives
 from asp_policy._reason.view import View
 from asp_policy._syntax.tree import Signature
 
 _MOST_REGROUNDED = 1_000_000  # steps, for the facts whose every trial takes a grounding
 _LEAST_ROOM = 30_000
-LONG_CHAIN = 12  # of calculations; from here on, the solver and a switch for every rule cost too much
-
-
-def _is_long(inquiry: Inquiry) -> bool:
-    return inquiry.engine.program.chain_length >= LONG_CHAIN
 
 
 def cited_facts(inquiry: Inquiry, verdict: Verdict) -> tuple[Facts, bool]:
@@ -64,7 +60,7 @@ class _Citation:
         self.minimal = True
         self._inquiry = inquiry
         self._verdict = verdict
-        self._steps = Steps(inquiry.thorough)
+        self._steps = steps_for(inquiry)  # for the trials that take a grounding
 
     def shrink(self) -> None:
         tables = self._inquiry.engine.program.tables
@@ -114,7 +110,8 @@ class _Citation:
 
     def _view(self, facts: Facts, room: int | None) -> View:
         engine, budget = self._inquiry.engine, self._inquiry.budget
-        return engine.seen(engine.pose(self._inquiry.question, facts, budget, room=room), facts, budget)
+        posed = engine.pose(self._inquiry.question, facts, budget, room=room)
+        return self._steps.counting(engine.seen(posed, facts, budget))
 
     def _try(self, fewer: Facts, room: int | None = None) -> None:
         try:
@@ -123,7 +120,8 @@ class _Citation:
                 self.facts = fewer
             elif view.over_approximates:  # then only a real table can show that the verdict is lost
                 samples = self._inquiry.about(fewer).samples(most_rows=6)
-                self.minimal &= any(not survives(sample.view, self._verdict) for sample in samples)
+                views = (self._steps.counting(sample.view) for sample in samples)
+                self.minimal &= any(not survives(view, self._verdict) for view in views)
         except (Undecidable, LimitError):
             self._inquiry.budget.check()
             self.minimal = False
@@ -159,9 +157,10 @@ class _Citation:
         is_valid = self._verdict == Verdict.VALID
         refuter = problem.holds if self._verdict == Verdict.INVALID else problem.answered
         refuters = [problem.fails, problem.breaks] if is_valid else [refuter]
-        if _is_long(self._inquiry) and not problem.plain and not obstacle(problem):
-            return sifted(view, refuters, premises, compiled, self._steps)
-        return shrink(view, refuters, premises, compiled, may_break if is_valid else None)
+        steps = steps_for(self._inquiry, len(premises))
+        if is_long(self._inquiry) and not problem.plain and can_hunt(problem):
+            return guessed(view, refuters, premises, compiled, steps)
+        return shrink(view, refuters, premises, compiled, steps, may_break if is_valid else None)
 
     def _needed_for_real(self, doubtful: dict[str, list[Slot]]) -> bool:
         """A stand-in for an omitted table may refute what no real table does."""
@@ -199,11 +198,11 @@ def cited_rules(inquiry: Inquiry, verdict: Verdict, supplied: Facts | None = Non
     The inquiry's facts are the cited ones, which were picked from those `supplied`.
     """
     with suppress(LimitError):
-        if not _is_long(inquiry):
+        if not is_long(inquiry):
             with suppress(Undecidable):
                 return _by_switches(inquiry, verdict)
         with suppress(Undecidable, NeedsValues):
-            found = RuleTrials(inquiry, supplied or inquiry.facts, verdict, Steps(inquiry.thorough)).shrunk()
+            found = RuleTrials(inquiry, supplied or inquiry.facts, verdict, steps_for(inquiry)).shrunk()
             return found.kept, found.minimal
     return _related(inquiry), False
 
@@ -226,7 +225,8 @@ def _by_switches(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
 
 
 def _pose(inquiry: Inquiry) -> Posed:
-    return inquiry.engine.pose(inquiry.question, inquiry.facts, inquiry.budget, every_cell=True, aside=True)
+    engine, question = inquiry.engine, inquiry.question
+    return engine.pose(question, inquiry.facts, inquiry.budget, every_cell=True, aside="by switch")
 
 
 def _shrunk(
@@ -242,7 +242,8 @@ def _shrunk(
     for rule in switches.keys() - rules - set(staying):
         values |= switches[rule].without
     view = View(problem, values, seen.strings, inquiry.budget)
-    return shrink(view, [problem.counter_world(verdict)], premises, inquiry.engine.compiled)
+    steps = steps_for(inquiry, len(premises))
+    return shrink(view, [problem.counter_world(verdict)], premises, inquiry.engine.compiled, steps)
 
 
 def _switches(problem: Problem) -> tuple[dict[int, Premise[int]], dict[int, Any]]:

@@ -186,6 +186,12 @@ class Problem:
         """The root that says that there is a world which the verdict rules out."""
         return {Verdict.VALID: self.fails, Verdict.INVALID: self.holds}.get(verdict, self.world)
 
+    def refuters(self, verdict: Verdict) -> list[int]:
+        """The roots of which any one, if it is possible, loses a verdict that held with more facts."""
+        if verdict == Verdict.VALID:
+            return [self.fails, self.breaks]
+        return [self.holds if verdict == Verdict.INVALID else self.answered]
+
     def resting(self) -> dict[int, int]:
         """A value for every variable: the one nearest to 0."""
         low, high = self.circuit.low, self.circuit.high

@@ -8,16 +8,14 @@ counterexample shows that it does not.
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from operator import ne
+from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from asp_policy._backends.solver import Solver
 from asp_policy._base.errors import LimitError
-from asp_policy._base.limits import INFINITY, Budget
-from asp_policy._circuit.circuit import Circuit, TooLarge, Undecidable
+from asp_policy._circuit.circuit import Undecidable
 from asp_policy._circuit.estimate import Estimate
 from asp_policy._circuit.nodes import FALSE
 from asp_policy._reason.compiled import (
@@ -30,15 +28,11 @@ from asp_policy._reason.compiled import (
     obstacle,
 )
 from asp_policy._reason.missing import probes
-from asp_policy._reason.problem import Problem
+from asp_policy._reason.steps import Steps
 from asp_policy._reason.verdicts import is_due
 from asp_policy._reason.view import View
 
-_STEPS = 55_000  # a step is a unit of a circuit's size
-_STEPS_PER_SOLVED_NODE = 20
-_NODES_PER_STEP = 20  # of compiled code
-_LARGE_AMOUNT = 10**7
-
+_STEPS_PER_OPEN_NODE = 3
 _LARGE = 1500
 _MANY = 200
 
@@ -48,36 +42,6 @@ _FEW = 40  # premises, which are simply tried in turn
 _MOST_GUESSES = 20
 # Each run goes through the whole problem, while `Shrinker` follows only what a trial changes.
 _MOST_WORK = 30_000_000
-
-
-class Steps:
-    """The work that is left for one part of an explanation. Unlike time, it is the same in every run."""
-
-    def __init__(self, thorough: bool) -> None:
-        self.thorough = thorough
-        self.left = INFINITY if thorough else _STEPS
-
-    def take(self, count: int) -> bool:
-        """Takes them all, or none."""
-        fits = count <= self.left
-        self.left -= count * fits
-        return fits
-
-    def affords(self, nodes: int) -> bool:
-        """Takes the steps for solving so many nodes."""
-        return self.take(_STEPS_PER_SOLVED_NODE * nodes)
-
-    @contextmanager
-    def grounding(self, circuit: Circuit, room: int | None = None) -> Iterator[None]:
-        """Counts what is added to the circuit. Beyond `room`, or what is left, `TooLarge` is raised."""
-        if self.left <= 0:
-            raise TooLarge
-        start = circuit.size
-        circuit.allow(min(room or INFINITY, self.left))
-        try:
-            yield
-        finally:
-            self.left -= circuit.size - start
 
 
 class Premise(NamedTuple, Generic[_Key]):
@@ -97,83 +61,36 @@ def shrink(
     refuters: list[int],
     premises: Sequence[Premise[_Key]],
     compiled: bool,
+    steps: Steps,
     also_refuted: Callable[[View], bool] | None = None,
 ) -> Shrunk[_Key]:
     """The proof is that none of `refuters` is possible in the view, nor does `also_refuted` say so."""
+    problem = view.problem
     if not premises:
         return Shrunk()
     # A first time is worth compiling only where the trials are many.
-    due = compiled and is_due(view.problem, "trials", view.budget, at_once=len(premises) > _MANY)
+    due = compiled and is_due(problem, "trials", view.budget, at_once=len(premises) > _MANY)
     if due and (shrunk := quickly_shrunk(view, refuters, premises)) is not None:
         return shrunk
-    return Shrinker(view, refuters, also_refuted).shrink(premises)
 
+    @cache
+    def code() -> Code | None:
+        if len(premises) * len(problem.nodes) > _MOST_WORK or obstacle(problem):
+            return None
+        return code_for(problem) if compiled else Interpreted(problem)
 
-def sifted(
-    view: View, refuters: list[int], premises: Sequence[Premise[_Key]], compiled: bool, steps: Steps
-) -> Shrunk[_Key]:
-    """`shrink` for the facts of a long calculation, where the solver is slow. It must be compilable.
-
-    A changed fact that loses the proof is needed, and one that the bounds can do without is not. The solver
-    gets the others only if there are steps for them all.
-    """
-    problem, budget = view.problem, view.budget
-    code = code_for(problem) if compiled else Interpreted(problem)
-    assert code is not None
-    is_met = code.exactly(refuters[0])
-    known, resting = Estimate(problem.circuit, view.values, budget), problem.resting()
-    point = [view.values.get(node, resting[node]) for node in code.variables]
-
-    def is_needed(node: int) -> bool:
-        place, current, (low, high) = code.places[node], view.values[node], problem.circuit.range_of(node)
-        others = probes(problem, node, current)[::-1] + [
-            n for n in (current + 1, current - 1) if low <= n <= high
-        ]
-        return any(is_met([*point[:place], other, *point[place + 1 :]]) for other in others)
-
-    needed, unsettled = [], []
-    for premise in premises:
-        budget.check()
-        if any(map(is_needed, premise.without)):
-            needed.append(premise.key)
-            continue
-        known.change(premise.without)
-        if not known.certain(-refuters[0]) or not all(
-            known.certain(-root) or _is_never_met(problem, root, budget) for root in refuters[1:]
-        ):
-            unsettled.append((premise, sum(map(ne, known.low, known.high))))
-            known.change({node: view.values[node] for node in premise.without})
-    # A fact may matter only along with one that was dropped, as a flag does with the amounts behind it.
-    for place, node in enumerate(code.variables):
-        if unsettled and node not in known.values:
-            point[place], before = (
-                max(point[place], min(problem.circuit.high[node], _LARGE_AMOUNT)),
-                point[place],
-            )
-            shown = [item for item in unsettled if any(map(is_needed, item[0].without))]
-            needed += [premise.key for premise, _ in shown]
-            unsettled = [item for item in unsettled if item not in shown]
-            point[place] = before
-            if not steps.take(len(unsettled) * len(problem.nodes) // _NODES_PER_STEP):
-                break
-    doubtful = [premise for premise, _ in unsettled]
-    if not doubtful or not steps.affords(sum(size for _, size in unsettled)):
-        return Shrunk(needed + [premise.key for premise in doubtful], not doubtful)
-    rest = Shrinker(View(problem, known.values, view.strings, budget), refuters).shrink(doubtful)
-    return Shrunk(needed + rest.kept, rest.minimal)
-
-
-def _is_never_met(problem: Problem, root: int, budget: Budget) -> bool:
-    """By logic alone, whatever the facts. Bounds cannot see that two cases exclude each other."""
-    if ("never", root) not in problem.memo:
-        problem.memo["never", root] = Solver(problem.circuit, budget).excludes([root])
-    return bool(problem.memo["never", root])
+    return Shrinker(steps.counting(view), refuters, also_refuted, code).shrink(premises)
 
 
 class Shrinker:
     def __init__(
-        self, view: View, refuters: list[int], also_refuted: Callable[[View], bool] | None = None
+        self,
+        view: View,
+        refuters: list[int],
+        also_refuted: Callable[[View], bool] | None = None,
+        code: Callable[[], Code | None] = lambda: None,
     ) -> None:
+        self._code = code
         self._view = view
         self._problem = view.problem
         self._refuters = refuters
@@ -211,19 +128,24 @@ class Shrinker:
             return False, False
         self._known.change(without)
         trial = View(self._problem, self._known.values, self._view.strings, self._view.budget, self._known)
-        trial.warm = self._warm
+        trial.warm, trial.idle = self._warm, self._view.idle
         live = [root for root in self._refuters if not self._known.certain(-root)]
         dropped: bool | None
         try:
+            if live:
+                self._view.budget.spend(1)
             if len(batch) == 1 and not self._problem.plain and self._refuted_nearby(batch[0], live):
                 dropped = False
             else:
                 refuter = next((root for root in live if trial.possible(root)), None)
                 dropped = refuter is None and not (self._also_refuted and self._also_refuted(trial))
                 if refuter is not None and len(batch) == 1:
-                    self._learn(trial, refuter, batch[0])
+                    with suppress(Undecidable):
+                        self._learn(trial, refuter, batch[0])
         except Undecidable:
             dropped = self._probed() if len(batch) == 1 else None
+        with suppress(Undecidable):
+            self._view.budget.spend(_STEPS_PER_OPEN_NODE * trial.open_nodes)
         self._warm |= self._problem.plain and trial.open_nodes > len(self._problem.nodes) // 10
         if dropped:
             self._example.change({node: value for node, value in without.items() if value is not None})
@@ -233,9 +155,9 @@ class Shrinker:
 
     def _probed(self) -> bool | None:
         """The compiled path may settle a trial that the solver cannot. It must make no difference."""
-        if obstacle(self._problem):
+        if (code := self._code()) is None:
             return None
-        code, start = Interpreted(self._problem), self._view.values
+        start = self._view.values
         for root in self._refuters:
             probe = CodeSearch(code, root, start, self._view.budget)
             probe.change({node: self._known.values.get(node) for node in start})

@@ -128,6 +128,7 @@ class View:
         self.strings = strings
         self.budget = budget
         self.warm = problem.plain
+        self.idle = problem.idle  # the solvers that it may borrow
         self._estimate = estimate
         self._risky: list[int] = []
         self._pins: tuple[Solver, list[int]] | None = None
@@ -251,12 +252,12 @@ class View:
     def _borrow(self) -> Solver:
         """A solver that an exception interrupts is never given back."""
         try:
-            solver = self.problem.idle.pop()
+            solver = self.idle.pop()
         except IndexError:
             return Solver(self.problem.circuit, self.budget, self.problem.roots)
         solver.budget = self.budget
         return solver
 
     def _give_back(self, solver: Solver) -> None:
-        if len(self.problem.idle) < _MOST_IDLE:
-            self.problem.idle.append(solver)
+        if len(self.idle) < _MOST_IDLE:
+            self.idle.append(solver)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from asp_policy import Policy
-from asp_policy._reason import minimal_sets, shrinking
+from asp_policy._reason import steps
 from tests.property.suites import run_policies
 
 RULES = Path(__file__).resolve().parents[2] / "rules"
@@ -36,7 +36,8 @@ def test_a_chain_cites_each_link_and_nothing_that_it_did_not_use():
 
 
 def test_when_the_steps_run_out_items_stay_and_thorough_goes_on(monkeypatch):
-    monkeypatch.setattr(shrinking, "_STEPS", 0)
+    monkeypatch.setattr(steps, "STEPS_IF_LONG", 0)
+    monkeypatch.setattr(steps, "STEPS_PER_ITEM", 0)
     policy = Policy.parse(CHAIN)
     short, thorough = explained(policy), explained(policy, thorough=True)
     assert (short.verdict, short.minimal, len(short.rules)) == ("valid", False, LINKS + 3)
@@ -55,7 +56,7 @@ def test_a_tax_return_is_explained_alike_every_time_compiled_or_not():
 
 @pytest.mark.parametrize(("suite", "policies"), [("core", 25), ("numbers", 12), ("large", 4)])
 def test_the_same_method_agrees_with_brute_force_on_short_policies(suite, policies, monkeypatch):
-    monkeypatch.setattr(minimal_sets, "LONG_CHAIN", 0)
+    monkeypatch.setattr(steps, "LONG_CHAIN", 0)
     report = run_policies(suite, [f"long/{index}" for index in range(policies)])
     assert not report.disagreements, "\n\n".join(report.disagreements[:3])
     assert report.counts["not minimal"] < report.counts["check valid"] + report.counts["check invalid"]
