@@ -138,13 +138,14 @@ class ClingoProgram:
         try:
             news = child.call("start", text, bool(costs), limit)
             while True:
-                for kind, cost, shown in news:
+                for at, (kind, cost, shown) in enumerate(news, 1):
                     if is_over := kind == "end":
                         return
                     budget.check()
                     if kind in ("memory", "failure"):
                         raise budget.out_of_memory() if kind == "memory" else EOFError
-                    yield self._found(kind == "optimal", cost, shown, tokens)
+                    if not (kind == "better" and at < len(news) and news[at][0] == "better"):
+                        yield self._found(kind == "optimal", cost, shown, tokens)
                 news = child.call("news")
         except EOFError:
             budget.check()

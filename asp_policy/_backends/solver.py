@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 from asp_policy._backends.asp import ClingoSolver, unary_terms
@@ -52,9 +53,9 @@ class Answer:
     def exact(self) -> Estimate:
         return Estimate(self._circuit, self.values, self._budget, sorted(self._nodes))
 
-    def within(self, nodes: Iterable[int]) -> Answer:
+    def within(self, nodes: Iterable[int], budget: Budget | None = None) -> Answer:
         """The same answer, which need work out only these nodes. They include all that they depend on."""
-        return Answer(self._circuit, self.values, nodes, self._budget)
+        return Answer(self._circuit, self.values, nodes, budget or self._budget)
 
     def holds(self, literal: int) -> bool:
         return self.exact.certain(literal) or bool(
@@ -133,6 +134,13 @@ class Solver:
     @lazy
     def _arithmetic_nodes(self) -> list[int]:
         return self.circuit.cone(self._search.relaxed)
+
+    def core(self, literals: Sequence[int], values: Mapping[int, int]) -> set[int] | None:
+        """Variables whose values exclude the loaded literals, whatever the arithmetic. None proves nothing."""
+        search = self._search
+        pins = {pin: node for node, value in values.items() for pin in search.pins([(node, value)])}
+        core = search.core([*map(search.literal, literals), *pins], self.budget)
+        return None if core is None else {pins[pin] for pin in core if pin in pins}
 
     def exists(self, literals: Sequence[int]) -> bool:
         if FALSE in literals:
@@ -324,9 +332,13 @@ def improving(solver: Solver, costs: Sequence[Number]) -> Iterator[Answer]:
     yield best
     native = solver.minimising([cost for cost in costs if isinstance(cost, Linear)])
     if native is not None:
-        for answer in native:
-            if list(map(answer.number, costs)) < list(map(best.number, costs)):
-                yield (best := answer)
+        nodes = solver.circuit.cone([TRUE, *(node for cost in costs for node in nodes_of(cost))])
+
+        def cost_of(answer: Answer) -> list[Exact]:
+            return list(map(answer.within(nodes).number, costs))
+
+        first = cost_of(best)
+        yield from dropwhile(lambda answer: cost_of(answer) >= first, native)
         return
     settled: list[int] = []
     for cost in costs:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache
+from itertools import chain
 from typing import Any, ClassVar
 
 FORMAT = 1  # of the JSON that `to_dict` gives
@@ -47,6 +49,8 @@ def plain(value: Any) -> Any:
     kind = type(value)
     if kind in _SCALARS:
         return value
+    if kind is list and _is_table(value):
+        return [row.copy() for row in value]
     if kind is tuple or kind is list:
         return [plain(item) for item in value]
     if kind is dict or isinstance(value, Mapping):
@@ -56,6 +60,30 @@ def plain(value: Any) -> Any:
     if hasattr(value, "to_dict"):
         return value.to_dict()
     return {key: plain(getattr(value, key)) for key in _public_fields(kind)} if is_dataclass(kind) else value
+
+
+def as_json(value: Any, margin: str = "\n") -> str:
+    """As `json.dumps(value, indent=2)`, which is many times slower on a long table."""
+    if not value or not isinstance(value, dict | list | tuple):
+        return json.dumps(value)
+    inner, deep = margin + "  ", margin + "    "
+    if isinstance(value, dict):
+        items = [json.dumps({key: 0})[1:-2] + as_json(item, inner) for key, item in value.items()]
+        return "{" + inner + f",{inner}".join(items) + margin + "}"
+    if not _is_table(value):
+        return "[" + inner + f",{inner}".join([as_json(item, inner) for item in value]) + margin + "]"
+    text = json.dumps(value, separators=(f",{deep}", ": "))  # in which only a separator has a line break
+    start, end = text[1], text[-2]
+    rows = text[2:-2].replace(f"{end},{deep}{start}", f"{inner}{end},{inner}{start}{deep}")
+    return f"[{inner}{start}{deep}{rows}{inner}{end}{margin}]"
+
+
+def _is_table(rows: Any) -> bool:
+    """Whether it is all lists, or all objects, of one or more scalars."""
+    kinds = {*map(type, rows)}
+    if kinds not in ({list}, {dict}) or not all(rows):
+        return False
+    return _SCALARS.issuperset(map(type, chain.from_iterable(map(dict.values, rows) if dict in kinds else rows)))
 
 
 @cache

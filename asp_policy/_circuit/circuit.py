@@ -310,9 +310,11 @@ class Circuit:
             if not isinstance(part, Linear):
                 constant += factor * part
                 continue
-            constant += factor * part.constant
-            for coefficient, node in part.terms:
-                coefficients[node] = coefficients.get(node, 0) + factor * coefficient
+            if part.constant:
+                constant += factor * part.constant
+            for coefficient, node in part.terms:  # each operation on a fraction is slow
+                term = coefficient if factor == 1 else factor if coefficient == 1 else factor * coefficient
+                coefficients[node] = coefficients[node] + term if node in coefficients else term
         terms = [(within_limit(c), node) for node, c in sorted(coefficients.items()) if c]
         while len(terms) > _WIDEST:
             terms = sorted(map(self._factored, _chunks(terms)), key=lambda term: term[1])

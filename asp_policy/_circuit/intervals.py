@@ -122,15 +122,19 @@ def truth(literal: int, low: Bounds, high: Bounds) -> tuple[int, int]:
 
 
 def linear_interval(terms: Sequence[tuple[Any, int]], constant: Any, low: Bounds, high: Bounds) -> Range:
-    least = greatest = constant
+    least = greatest = 0
     for coefficient, node in terms:
-        if coefficient > 0:
-            least += coefficient * low[node]
-            greatest += coefficient * high[node]
+        first, last = low[node], high[node]
+        if first == last:  # most are 0 or 1, and each operation on a fraction is slow
+            if first:
+                constant += coefficient if first == 1 else coefficient * first
+        elif coefficient > 0:
+            least += coefficient * first
+            greatest += coefficient * last
         else:
-            least += coefficient * high[node]
-            greatest += coefficient * low[node]
-    return _clamped(least, greatest)
+            least += coefficient * last
+            greatest += coefficient * first
+    return _clamped(constant + least, constant + greatest)
 
 
 def _clamped(least: Exact, greatest: Exact) -> Range:

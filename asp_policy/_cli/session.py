@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Callable, Collection
@@ -13,6 +12,7 @@ from typing import Any, NoReturn, Protocol, TypeVar
 import click
 from click.core import ParameterSource
 
+from asp_policy._base import results
 from asp_policy._base.errors import LimitError, PolicyError, error, internal_error
 from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, budget_for
 from asp_policy._model.load_options import LoadOptions, load_options
@@ -252,7 +252,7 @@ class Session:
                     result = query()
             except LimitError as limit:
                 result = cut_short(limit.diagnostics[0].message)
-            _print(json.dumps(result.to_dict(), indent=2) if self._as_json else str(result))
+            _print(results.as_json(result.to_dict()) if self._as_json else str(result))
             status = _EXIT_STATUS[outcome(result)]
         except PolicyError as problem:
             message = str(problem)

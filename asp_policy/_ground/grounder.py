@@ -29,7 +29,7 @@ from asp_policy._ground.grounding import (
 )
 from asp_policy._ground.heads import Aside, Manner, add_disjunction, shadows_of, tie_equal_atoms
 from asp_policy._ground.join import Env, Fault, Joiner
-from asp_policy._ground.relations import OpenSet, Relation, Row, is_symbolic
+from asp_policy._ground.relations import OpenSet, Relation, Row, Scalar, is_symbolic
 from asp_policy._ground.terms import Terms, input_rows, open_set_rows, symbolic_nodes
 from asp_policy._model.clauses import Clause, atoms_in
 from asp_policy._model.data_rows import row_order
@@ -116,7 +116,7 @@ class Grounder:
                 relations[presence(name).signature] = Relation([Row((), present)])
                 rows = [row for row in rows if len(row.args) == declared.predicates[0][1]]
             is_open = declared.type.element is not None and name not in fixed
-            relations[declared.predicates[0]] = OpenSet(rows) if is_open else Relation(rows)
+            relations[declared.predicates[0]] = (OpenSet if is_open else Scalar if declared.type.kind == "enum" else Relation)(rows)
             if is_open:
                 result.named[name] = frozenset(declared.named)
             self.input_atoms += len(rows)

@@ -7,15 +7,17 @@ in clingo.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass, field
 from itertools import product
 from math import lcm
 from typing import Any, TypeAlias
 
+from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import INFINITY, within_limit
 from asp_policy._circuit.circuit import SMALL_RANGE
 from asp_policy._circuit.loops import Rules
 from asp_policy._circuit.nodes import FALSE, LOCAL, NUMBERS, TRUE, GroundRule, Linear, Number
-from asp_policy._ground.relations import Many, Pick, Relation, Row, Value, is_symbolic
+from asp_policy._ground.relations import Many, Pick, Relation, Row, Scalar, Value, is_symbolic
 from asp_policy._ground.terms import MISORDERED, Terms, Undefined, is_misordered, rank, symbolic_nodes
 from asp_policy._model.builtins import BUILTINS
 from asp_policy._model.clauses import (
@@ -52,8 +54,20 @@ _EMPTY = Relation()
 
 Cases: TypeAlias = list[tuple[Value, int]]  # values, each with its literal
 
+_FEW_ROWS = 8  # which are not worth an index
+_FEW_MEMBERS = 16  # of an enum, each of which gets an instance that an explanation can show
 _UNITS_PER_TUPLE = 3
 _FEW_VALUES = 2  # up to this many, a minimum or maximum is each of its values in turn
+
+
+@dataclass(slots=True)
+class _Index:
+    """Rows by the value of a term in their arguments. The list of rows only ever grows."""
+
+    rows: list[Row]  # kept, so that no other list gets its id
+    size: int = 0
+    is_usable: bool = True
+    by_key: dict[Value, list[Row]] = field(default_factory=dict)
 
 
 class Joiner:
@@ -69,6 +83,8 @@ class Joiner:
         self.read: set[int] | None = None  # if set, collects the nodes that the instances depend on
         self.forgiving = False  # for a rule that is set aside, an undefined result is as good as any
         self._ticks = 0
+        self._indexes: dict[tuple[JoinStep, int], _Index] = {}
+        self._present: dict[Scalar, int] = {}
 
     def join(
         self, plan: JoinPlan, env: Env, faults: list[Fault], first: Relation | None = None
@@ -163,10 +179,16 @@ class Joiner:
     def _matches(self, step: JoinStep, env: Env, relation: Relation) -> Iterator[int]:
         terms, binders = self.terms, step.binders
         key = [terms.evaluate(term, env) for term in step.probes]
+        is_whole = step.whole and binders and binders[0][1] in step.whole
+        if is_whole and type(relation) is Scalar and len(relation.rows) > _FEW_MEMBERS:
+            env[binders[0][1]] = relation.as_one
+            yield self._any_of(relation)
+            return
         for rows, loose in relation.lookup(step.positions, key):
-            self._ticks += len(rows) >> 4
             plain = not loose and not step.patterns and not any(type(arg) is Pick for arg in rows[0].args)
-            for row in rows:
+            some = self._with_key(step, env, rows) if step.key and len(rows) > _FEW_ROWS else rows
+            self._ticks += len(some) >> 4
+            for row in some:
                 if plain and not row.many:
                     for position, name in binders:
                         env[name] = row.args[position]
@@ -174,6 +196,33 @@ class Joiner:
                 else:
                     self.circuit.budget.check()
                     yield from self._match_row(step, env, row, key, loose)
+
+    def _any_of(self, relation: Scalar) -> int:
+        if relation not in self._present:
+            self._present[relation] = self.circuit.any(row.literal for row in relation.rows)
+        return self._present[relation]
+
+    def _with_key(self, step: JoinStep, env: Env, rows: list[Row]) -> list[Row]:
+        """The rows that may pass the step's equality. It leaves out only those for which that is just false."""
+        assert step.key
+        index = self._indexes.setdefault((step, id(rows)), _Index(rows))
+        for row in rows[index.size :] if index.is_usable else ():
+            key = self._key(step.key[0], {name: row.args[position] for position, name in step.binders})
+            index.by_key.setdefault(key, []).append(row)
+            index.is_usable &= key is not None and not row.many
+            self.circuit.grow(1)
+        index.size = len(rows)
+        key = self._key(step.key[1], env) if index.is_usable else None
+        return rows if key is None else index.by_key.get(key, [])
+
+    def _key(self, term: Term, env: Env) -> Value | None:
+        """None if it is undefined, or depends on an unknown."""
+        if any(is_symbolic(env[name]) for name in variables([term])):
+            return None
+        try:
+            return self.terms.evaluate(term, env)
+        except (Undefined, LimitError):
+            return None
 
     def _match_row(
         self, step: JoinStep, env: Env, row: Row, key: list[Value], loose: tuple[int, ...]
@@ -190,8 +239,11 @@ class Joiner:
         if FALSE in base:
             return
         options = [
-            args[position].options.items() if type(args[position]) is Pick else [(args[position], TRUE)]
-            for position, _ in step.binders
+            cell.options.items()
+            if type(cell := args[position]) is Pick
+            and not (name in step.whole and len(cell.options) > _FEW_MEMBERS and not row.many)
+            else [(cell, TRUE)]
+            for position, name in step.binders
         ]
         for chosen in product(*options):
             bound = {name: value for (_, name), (value, _) in zip(step.binders, chosen, strict=True)}

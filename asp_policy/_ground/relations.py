@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from asp_policy._base.caching import lazy
 from asp_policy._circuit.nodes import FALSE, Number
 from asp_policy._model.clauses import Clause
 
@@ -23,7 +24,8 @@ class Pick:
     """A table's cell that is one of some values, each with the literal that says so.
 
     They are constants, but for the number or the string that an optional cell has beside `null`.
-    A variable is never bound to one: matching takes its values in turn, and only where it must.
+    Matching takes its values in turn, and only where it must. A variable is bound to one only if it has many
+    values and is merely tested for equality, which would otherwise take an instance for each pair.
     """
 
     options: dict[Any, int]
@@ -96,6 +98,14 @@ class Relation:
             for row in self._groups[mask]:
                 index.setdefault(tuple([row.args[position] for position in positions]), []).append(row)
         return indexes[positions]
+
+
+class Scalar(Relation):
+    """An enum input, of whose rows at most one holds."""
+
+    @lazy
+    def as_one(self) -> Pick:
+        return Pick({row.args[0]: row.literal for row in self.rows})
 
 
 class OpenSet(Relation):

@@ -130,7 +130,7 @@ class Terms:
         kinds = {type(a), type(b)}
         if Pick in kinds:
             pick, other = (a, b) if type(a) is Pick else (b, a)
-            if type(other) is not Text and NULL not in pick.options:
+            if type(other) is not Text and type(other) is not Pick and NULL not in pick.options:
                 return int(pick.options.get(other, FALSE))
             cases = pick.options.items()
             return self.circuit.any([self.circuit.all([when, self.equal(v, other)]) for v, when in cases])

@@ -14,6 +14,7 @@ from asp_policy._syntax.tree import Atom, Constant, Cost, Operation, Statement, 
 
 WILDCARD = Variable("_")
 
+_NOTHING: frozenset[str] = frozenset()
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
 
@@ -89,11 +90,11 @@ def variables(terms: Iterable[Term]) -> list[str]:
     """Every occurrence of a named variable."""
     found: list[str] = []
     for term in terms:
-        if isinstance(term, Variable):
+        if type(term) is Variable:
             if term.name != "_":
                 found.append(term.name)
-        elif not isinstance(term, Constant):
-            found += variables(term.args)
+        elif type(term) is not Constant:
+            found += variables(term.args)  # type: ignore[union-attr]
     return found
 
 
@@ -145,37 +146,47 @@ class Schedule(NamedTuple):
 def schedule(body: Body, bound: Iterable[str] = (), first: Atom | None = None, scope: Body = ()) -> Schedule:
     """Tests come as early as they can. `scope` is the whole body, where `body` is only a part of it."""
     known = set(bound)
-    shared = known.union(*(variables(own_terms(goal)) for goal in body + scope))
-    waiting = [(goal, used_variables(goal, shared)) for goal in body if goal is not first]
+    owned = [frozenset(variables(own_terms(goal))) for goal in body]
+    shared = known.union(*owned, *(variables(own_terms(goal)) for goal in scope))
+    waiting = [
+        (goal, used_variables(goal, shared) if type(goal) is Forall or type(goal) is Total else own)
+        for goal, own in zip(body, owned, strict=True)
+        if goal is not first
+    ]
     steps = []
     if first is not None:
         steps.append(Step(first, frozenset(variables(first.args)) - known))
         known |= steps[0].binds
     while True:
-        steps += [Step(goal, frozenset()) for goal, uses in waiting if uses <= known]
-        waiting = [(goal, uses) for goal, uses in waiting if not uses <= known]
+        later = []
+        for pair in waiting:
+            if pair[1] <= known:
+                steps.append(Step(pair[0], _NOTHING))
+            else:
+                later.append(pair)
+        waiting = later
         best = _best_binder(waiting, known, shared) if waiting else None
         if best is None:
             return Schedule(steps, known)
         goal, uses = waiting.pop(best)
-        steps.append(Step(goal, frozenset(uses - known)))
+        steps.append(Step(goal, uses - known))
         known |= uses
 
 
-def used_variables(goal: Goal, shared: Set[str]) -> set[str]:
-    uses = set(variables(own_terms(goal)))
-    if isinstance(goal, Forall | Total):
-        uses.update(name for name in inner_variables(goal) if name in shared)
-    return uses
+def used_variables(goal: Goal, shared: Set[str]) -> frozenset[str]:
+    inner = inner_variables(goal) if isinstance(goal, Forall | Total) else ()
+    return frozenset([*variables(own_terms(goal)), *(name for name in inner if name in shared)])
 
 
-def _best_binder(waiting: list[tuple[Goal, set[str]]], known: set[str], shared: set[str]) -> int | None:
+def _best_binder(waiting: list[tuple[Goal, frozenset[str]]], known: set[str], shared: set[str]) -> int | None:
     best, best_rank = None, 0.0
     for index, (goal, uses) in enumerate(waiting):
         rank = 0.0
-        if isinstance(goal, Atom) and not goal.negations:
-            rank = 4 + len(uses & known) / len(uses)
-        elif isinstance(goal, Test) and (sides := assigned_side(goal, known)):
+        if type(goal) is Atom:
+            rank = 0 if goal.negations else 4 + len(uses & known) / len(uses)
+        elif type(goal) is Test and goal.op != "=":
+            continue
+        elif type(goal) is Test and (sides := assigned_side(goal, known)):
             wanted = any(other is not goal and (uses - known) & others for other, others in waiting)
             rank = 6 if wanted else 1  # what only the head needs is computed last
             # Solving `V = M + 1` for M would hide the fault where an aggregate makes M no number.

@@ -41,12 +41,16 @@ from asp_policy._syntax.tree import (
     Statement,
     Term,
     Variable,
+    is_fact,
 )
 
 NEVER = Test(Constant(0), "!=", Constant(0))
+_PLAIN = frozenset({Constant, Variable})
 
 
 def clauses_of(statement: Statement) -> list[Clause]:
+    if is_fact(statement):
+        return [Clause(statement, (), statement.head)]  # type: ignore[arg-type]
     return _Normaliser(statement).clauses
 
 
@@ -65,11 +69,7 @@ class _Normaliser:
         self.unsafe: set[str] = set()
         self._serial = count()
         self._renamed: dict[str, Variable] = {}
-        head = statement.head
-        if not statement.body and isinstance(head, Atom) and not head.negations and _ground(head.args):
-            self.clauses = [Clause(statement, (), head)]
-        else:
-            self.clauses = [self._made_safe(clause) for clause in self._split(statement)]
+        self.clauses = [self._made_safe(clause) for clause in self._split(statement)]
 
     def _split(self, statement: Statement) -> list[Clause]:
         head = statement.head
@@ -119,7 +119,8 @@ class _Normaliser:
         goals: list[Goal] = []
         for literal in literals:
             if isinstance(literal, Atom):
-                args = self._patterns(literal.args, goals, wild=True)
+                is_plain = not self._renamed and _PLAIN.issuperset(map(type, literal.args))
+                args = () if is_plain else self._patterns(literal.args, goals, wild=True)
                 goals.append(Atom(literal.name, args, literal.negations) if args else literal)
             elif isinstance(literal, Comparison):
                 goals.extend(self._tests(literal, goals))
@@ -209,12 +210,14 @@ class _Normaliser:
         return Clause(clause.statement, body, clause.head, clause.choice, tuple(options), clause.cost)
 
     def _safe_body(self, body: Body, outer: set[str], needed: Iterable[Term]) -> tuple[Body, set[str]]:
-        used = outer.union(variables(needed), *(variables(own_terms(goal)) for goal in body))
-        if used != outer and (unbound := used - schedule(body, outer).bound):
+        atoms = [goal for goal in body if type(goal) is Atom and not goal.negations]
+        matched = outer.union(variables([arg for atom in atoms for arg in atom.args]))
+        used = outer.union(variables([*needed, *(term for goal in body for term in own_terms(goal))]))
+        if used != matched and (unbound := used - schedule(body, outer).bound):
             body += implied_ranges(body, unbound)
             unbound = used - schedule(body, outer).bound
             self.unsafe.update(written_name(name) for name in unbound if written_name(name))
-        return tuple(self._safe_goal(goal, used) for goal in body), used
+        return tuple([self._safe_goal(g, used) if type(g) in (Forall, Total) else g for g in body]), used
 
     def _safe_goal(self, goal: Goal, bound: set[str]) -> Goal:
         if isinstance(goal, Forall):
@@ -224,10 +227,6 @@ class _Normaliser:
             elements = [(terms, self._safe_body(body, bound, terms)[0]) for terms, body in goal.elements]
             return replace(goal, elements=tuple(elements))
         return goal
-
-
-def _ground(terms: Iterable[Term]) -> bool:
-    return all(isinstance(term, Constant) for term in terms)
 
 
 def folded(term: Operation) -> Term:

@@ -26,6 +26,7 @@ from asp_policy._model.clauses import (
     assigned_side,
     atoms_in,
     inner_variables,
+    linear_form,
     own_terms,
     schedule,
     variables,
@@ -60,7 +61,7 @@ _MANY_FACTS = 2000
 
 
 class JoinStep:
-    __slots__ = ("binders", "binds", "goal", "known", "patterns", "positions", "probes", "sides")
+    __slots__ = ("binders", "binds", "goal", "key", "known", "patterns", "positions", "probes", "sides", "whole")
 
     def __init__(self, goal: Goal, binds: frozenset[str], known: frozenset[str]) -> None:
         self.goal = goal
@@ -71,6 +72,9 @@ class JoinStep:
         self.positions: tuple[int, ...] = ()
         self.binders: list[tuple[int, str]] = []  # those that are a new variable
         self.patterns: list[tuple[int, Term]] = []  # the rest, wildcards apart
+        # Two terms that a test sets equal: one in the binders, by which rows are indexed, and one that is known.
+        self.key: tuple[Term, Term] | None = None
+        self.whole: Container[str] = ()  # binders that may stand for all of an enum's members at once
         for position, term in enumerate(goal.args if isinstance(goal, Atom) else ()):
             if known.issuperset(variables([term])) and not _has_wildcard(term):
                 self.probes.append(term)
@@ -93,9 +97,13 @@ class JoinPlan:
         self._rest: dict[int, JoinPlan] = {}
         self._inner: dict[tuple[int, frozenset[str]], JoinPlan] = {}
         self.steps = []
+        binder = None
         for goal, binds in schedule(body, known, first, scope).steps:
             self.steps.append(JoinStep(goal, binds, known))
-            known = known | binds if binds else known
+            if binds:
+                known, binder = known | binds, self.steps[-1]
+            elif type(goal) is Test and goal.op == "=" and binder and binder.known and not binder.key:
+                binder.key = _index_key(goal, binder)
         self.known = known
 
     def after(self, index: int) -> JoinPlan:
@@ -111,6 +119,37 @@ class JoinPlan:
         if key not in self._inner:
             self._inner[key] = JoinPlan(body, known)
         return self._inner[key]
+
+
+def _index_key(test: Test, step: JoinStep) -> tuple[Term, Term] | None:
+    """Separates the sides of an equality, as `X1 - X2 = Y1 - Y2` into `X2 - Y2` and `X1 - Y1`."""
+    new = {name for _, name in step.binders}
+    for own, other in (test.left, test.right), (test.right, test.left):
+        if new >= set(variables([own])) and step.known >= set(variables([other])) and variables([own]):
+            return own, other
+    form = linear_form(Operation("-", (test.left, test.right)))
+    if not form or new.isdisjoint(form[0]) or not form[0].keys() <= new | step.known:
+        return None
+    sides: list[Term] = [Constant(0), Constant(-form[1])]
+    for name, factor in form[0].items():
+        part = Operation("*", (Constant(factor), Variable(name)))
+        sides[name not in new] = Operation("+" if name in new else "-", (sides[name not in new], part))
+    return sides[0], sides[1]
+
+
+def _only_compared(clause: Clause) -> set[str]:
+    """The variables that one atom binds, and that otherwise stand only as a side of `=` or `!=`."""
+    tests = [goal for goal in clause.body if type(goal) is Test and goal.op in ("=", "!=")]
+    sides = [(test.left, test.right) for test in tests if Constant not in (type(test.left), type(test.right))]
+    if not sides:
+        return set()
+    uses = Counter(variables(arg for atom in clause.heads for arg in atom.args))
+    for goal in clause.goals:
+        uses.update(variables(own_terms(goal)))
+        uses.update(inner_variables(goal) if isinstance(goal, Forall | Total) else ())
+    plain = [test for test in tests if {type(test.left), type(test.right)} <= {Variable, Constant}]
+    compared = Counter(variables(term for test in plain for term in own_terms(test)))
+    return {name for name, count in compared.items() if uses[name] == count + 1}
 
 
 def _has_wildcard(term: Term) -> bool:
@@ -174,7 +213,13 @@ class Program:
     ) -> JoinPlan:
         key = clause, id(first), known
         if key not in self._plans:
-            self._plans[key] = JoinPlan(clause.body, known, first)
+            plan = JoinPlan(clause.body, known, first)
+            if compared := _only_compared(clause):
+                compared -= {n for step in plan.steps if step.sides for n in variables(step.sides)}
+                for step in plan.steps:
+                    if isinstance(step.goal, Atom) and step.goal.name in self.model.inputs:
+                        step.whole = compared
+            self._plans[key] = plan
         return self._plans[key]
 
     def with_data(self, filled: Mapping[str, Table]) -> Program:

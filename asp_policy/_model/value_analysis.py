@@ -149,13 +149,6 @@ def _columns(rows: Sequence[tuple[Symbol, ...]]) -> _Arguments:
     return tuple(map(domain_of, zip(*rows, strict=True)))
 
 
-def is_fact(statement: Statement) -> bool:
-    head = statement.head
-    if statement.body or type(head) is not Atom or head.negations:
-        return False
-    return {*map(type, head.args)} <= {Constant}
-
-
 class Analysis:
     """Of a program with these `facts`, which include those of its own statements that `is_fact`."""
 

@@ -84,6 +84,10 @@ def write_value(type: Type, value: Value | None) -> Any:
         return sorted(value) if type.element else [member for member in type.members if member in value]
     if isinstance(value, tuple) and type.element:  # a sample, with a row for each member
         return write_value(type, frozenset(member for (member,) in value if member is not None))
+    if isinstance(value, tuple) and all(_is_its_own_json(column) for _, column in type.columns):
+        names = [name for name, _ in type.columns]
+        if not any(None in row for row in value):
+            return [dict(zip(names, row, strict=True)) for row in value]
     if isinstance(value, tuple):
         return [
             {
@@ -96,6 +100,10 @@ def write_value(type: Type, value: Value | None) -> Any:
     if isinstance(value, int | Fraction) and type.kind in ("decimal", "rational", "date", "datetime"):
         return show_value(type, value)
     return None if value is NONE else value
+
+
+def _is_its_own_json(declared: Type) -> bool:
+    return declared.kind in ("int", "bool", "enum", "string") and not declared.optional
 
 
 def write_cost(cost: int | Fraction) -> int | str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +13,13 @@ from asp_policy._circuit.circuit import Undecidable
 from asp_policy._model.formula import All, Formula, Holds
 from asp_policy._model.model import NUMERIC, Declaration, Facts, Type, identity
 from asp_policy._model.value_analysis import Unproved
-from asp_policy._model.values import show_value
+from asp_policy._model.values import show_value, write_facts
 from asp_policy._queries.decide import Survey
-from asp_policy._queries.search_results import ConfigureResult
+from asp_policy._queries.narration import narrate
+from asp_policy._queries.results import cited_rule
+from asp_policy._queries.search_results import ConfigureResult, Conflict
 from asp_policy._queries.solve import conflict_in, fault_in_the_way, refuse_mere_faults, unknowns_that_matter
+from asp_policy._reason.conflicts import is_served, minimal_conflict
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.handover import Handover
 from asp_policy._reason.inquiry import Inquiry
@@ -49,14 +53,24 @@ def configure(
     except (Undecidable, LimitError, MemoryError) as obstacle:
         reason, missing = inquiry.excuse(obstacle)
         return replace(result, reason=reason, missing=missing)
-    ruled_out = {}
-    for name, output in outputs.items():
-        for text, choice in _impossible(model.outputs[name], output):
-            claim = All((plain.question.claim, choice)) if plain.question.claim else choice
-            ruled_out[text] = conflict_in(replace(plain, question=Question(claim, plain.question.given)))
+    impossible = [pair for name, some in outputs.items() for pair in _impossible(model.outputs[name], some)]
+    wanted = plain.question.claim
+    ruled_out = {text: _conflict(plain, All((wanted, one)) if wanted else one) for text, one in impossible}
     names += [item["name"] for output in outputs.values() for item in output.get("missing", ())]
     missing = tuple(map(inquiry.ask, dict.fromkeys(names)))
     return replace(result, status="ok", outputs=outputs, ruled_out=ruled_out, missing=missing)
+
+
+def _conflict(inquiry: Inquiry, claim: Formula) -> Conflict:
+    engine, model, given = inquiry.engine, inquiry.model, inquiry.question.given
+    with suppress(Undecidable, LimitError):
+        if is_served(inquiry):
+            facts, rules = minimal_conflict(inquiry, claim)
+            question = engine.remembered(("no claim", given), lambda: Question(None, given))
+            cited = replace(inquiry, question=question, facts=facts)
+            citations = tuple(cited_rule(model, model.rules[rule]) for rule in rules)
+            return Conflict(write_facts(model, facts), citations, True, narrate(cited, rules))
+    return conflict_in(replace(inquiry, question=Question(claim, given)))
 
 
 def _surveyed(inquiry: Inquiry) -> _Outputs | None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Generator, Iterable, Sequence, Set
 from contextlib import closing, suppress
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 from asp_policy._backends.solver import Answer, Solver, Unbounded, descend, improving
@@ -266,12 +267,17 @@ class _Search:
         )
 
     def run(self, limit: int, found: list[Solution], progress: Progress | None) -> None:
-        """As `_by_clingo`."""
+        """`found` gets the best so far, even if a limit stops the work."""
         self.refuse_undefined_costs()
-        for solution in self.improving():
-            found[:] = [solution]
-            if progress and solution.cost:
-                progress(solution)
+        self.solver.load(self._wanted)
+        best = None
+        try:
+            for best in improving(self.solver, self._costs):
+                if progress and self._costs:
+                    progress(self._solution(best.within(self._cone)))
+        finally:
+            if best:  # it is read even if the time is up
+                found.append(self._solution(best.within(self._cone, Budget(inf))))
         if not found:
             return
         with suppress(Undecidable, LimitError):
@@ -293,10 +299,6 @@ class _Search:
                 model = self._inquiry.model
                 span = None if rule is None else model.rules[rule].span
                 raise error("fault", f"for one possible solution, {describe_rule(model, rule)} {text}", span)
-
-    def improving(self) -> Iterator[Solution]:
-        self.solver.load(self._wanted)
-        return (self._solution(answer.within(self._cone)) for answer in improving(self.solver, self._costs))
 
     def modest(self, best: Solution) -> Solution:
         """The same outputs and cost, with each chosen amount at its lowest: a budget that just suffices."""

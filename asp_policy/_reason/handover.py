@@ -10,10 +10,10 @@ from asp_policy._backends.gringo import Args, ClingoProgram, Found
 from asp_policy._base.limits import collector_paused
 from asp_policy._model.model import NONE, Declaration, Model, Value, presence
 from asp_policy._model.rewriting import predicates_in
-from asp_policy._model.value_analysis import Analysis, Unproved, is_fact
+from asp_policy._model.value_analysis import Analysis, Unproved
 from asp_policy._model.values import as_symbol
 from asp_policy._reason.inquiry import Inquiry
-from asp_policy._syntax.tree import Signature, Statement
+from asp_policy._syntax.tree import Signature, Statement, is_fact
 
 # Ground instances, up to which our own grounder takes less time than it does to start a process.
 FEW_INSTANCES = 2000

@@ -74,17 +74,19 @@ def write_output(declared: Type, atoms: Iterable[Args]) -> Any:
     distinct = set(atoms)
     if declared.kind == "bool":
         return bool(distinct)
-    is_whole = len({*map(len, distinct)}) == 1 and {*map(type, chain.from_iterable(distinct))} == {int}
-    ordered = sorted(distinct, key=None if is_whole else lambda args: (len(args), *map(order_key, args)))
-    if declared.kind == "atoms" and is_whole:
-        return list(map(list, ordered))
+    # Each distinct value is ranked and written once, as a long table repeats few.
+    values = sorted({*chain.from_iterable(distinct)}, key=order_key)
+    rank = {value: at for at, value in enumerate(values)}.__getitem__
+    ordered = sorted(distinct, key=lambda args: (len(args), *map(rank, args)))
     if declared.kind == "atoms":
-        return [[arg if isinstance(arg, int) else show(arg) for arg in args] for args in ordered]
+        shown = {value: value if isinstance(value, int) else show(value) for value in values}.__getitem__
+        return [[*map(shown, args)] for args in ordered]
     if declared.kind == "set":
         return write_value(declared, frozenset(as_cell(declared, args[0]) for args in ordered))
     if declared.kind == "table":
-        kinds = [kind for _, kind in declared.columns]
-        return write_value(declared, tuple(tuple(map(as_cell, kinds, args)) for args in ordered))
+        columns = zip(declared.columns, zip(*ordered, strict=True), strict=False)
+        cells = [map({v: as_cell(kind, v) for v in set(some)}.get, some) for (_, kind), some in columns]
+        return write_value(declared, tuple(zip(*cells, strict=True)))
     return write_value(declared, as_cell(declared, ordered[0][0])) if ordered else None
 
 

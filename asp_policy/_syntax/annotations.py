@@ -29,6 +29,7 @@ _USAGE = {
 }
 _PROPERTIES = ("context", "source", "timezone", "from", "file")
 _KEYWORDS = "|".join(_USAGE)
+_PLAIN_RULE = re.compile(r' *(?:rule|assume|domain) +(\w+)(?: +"((?:[!#-\[\]-~]+ )*[!#-\[\]-~]+)")? *', re.ASCII)
 _FIRST_WORD = re.compile(r"\s*(\w*)")
 _DECLARATION = re.compile(rf"\s*(?:{_KEYWORDS})\s+\w[\w.'-]*+\s*(?:[:\"]|$)")
 _TWO_WORDS = re.compile(r"\s*[^\W\d]\w*+\s+[^\W\d]")
@@ -117,7 +118,7 @@ def _declarations(notes: list[Note], problems: Problems) -> Iterator[list[Note]]
 
 
 def _parse(annotation: Annotation) -> None:
-    from lark import UnexpectedInput
+    from lark import Token, UnexpectedInput
 
     keyword = annotation.keyword
     text = "\n".join(line.text for line in annotation.lines)
@@ -126,6 +127,10 @@ def _parse(annotation: Annotation) -> None:
         raise error("too-large", message, annotation.span())
     if keyword not in _USAGE:
         raise _unknown_keyword(annotation)
+    if plain := _PLAIN_RULE.fullmatch(text):  # most of a long policy's are, and lark takes ten times as long
+        annotation.name = Token("LABEL", plain[1], plain.start(1))
+        annotation.text = plain[2]
+        return
     try:
         built: Any = _parser().parse(text)
     except UnexpectedInput as problem:

@@ -17,6 +17,7 @@ MAX_STATEMENT_CHARS = 250_000
 STRING = r'"(?:[^"\\\n]++|\\["\\n])*+"'
 _PLAIN = r"[\t\n !$&-\-/-\\^-~]"  # printable ASCII but for " # % . ]
 _RUN = re.compile(rf"(?:{_PLAIN}++|\.\.|(?<=\d)\.(?=\d)|#(?!!)|{STRING})*+", re.ASCII)
+_PLAIN_STATEMENT = re.compile(rf"(?=[a-z]){_RUN.pattern}\.(?=[ \n])", re.ASCII)  # most are: it has no comment
 _BLANK = re.compile(r"[ \t\n]*")
 _LOOSE_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _BLOCK_MARK = re.compile(r"%\*|\*%|%.*")
@@ -145,6 +146,10 @@ class _Scanner:
         text = self.text
         while (start := _end(_BLANK, text, self.at)) < len(text):
             self.problems.budget.check()
+            if plain := _PLAIN_STATEMENT.match(text, start, start + MAX_STATEMENT_CHARS):
+                self.at = plain.end()
+                yield Code(self.source, start, plain[0])
+                continue
             self.at = start
             self.broken = False
             if text.startswith(("%", "#!"), start):

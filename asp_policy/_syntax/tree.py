@@ -152,12 +152,22 @@ def descend(roots: Iterable[Node]) -> Iterator[Node]:
     while stack:
         node = stack.pop()
         yield node
-        if type(node) is not Variable and type(node) is not Constant:
+        if type(node) is Atom:
+            stack += node.args[::-1]
+        elif type(node) is not Variable and type(node) is not Constant:
             stack += children(node)[::-1]
 
 
 def parts(head: Head, body: tuple[Literal, ...]) -> tuple[Node, ...]:
     return body if head is None else (head, *body)
+
+
+def is_fact(statement: Statement) -> bool:
+    """Whether it is one atom of plain constants."""
+    head = statement.head
+    if statement.body or type(head) is not Atom or head.negations:
+        return False
+    return {*map(type, head.args)} <= {Constant}
 
 
 def head_atoms(head: Head) -> list[tuple[Atom, tuple[Simple, ...]]]:
