@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from threading import Timer
 from typing import Any
 
 from asp_policy._base.limits import Budget
-from asp_policy._base.processes import DONE, Call, Child, framed
+from asp_policy._base.processes import DONE, NEWS, Call, Child, framed
 
 
 class QueryChild:
@@ -20,12 +20,18 @@ class QueryChild:
         self._timer.start()
 
     def call(self, *call: Any) -> Any:
-        """Raises EOFError if the worker has failed or ended."""
+        return next(self.answers(*call))
+
+    def answers(self, *call: Any) -> Iterator[Any]:
+        """What the handler tells, and last what it returns. Raises EOFError if it has failed or ended."""
         opening, self._opening = self._opening, []
         answer = self._process.ask(framed([*opening, call]))
+        while answer and answer[0] == NEWS:
+            yield answer[1]
+            answer = self._process.ask(b"")
         if not answer or answer[0] != DONE:
             raise EOFError
-        return answer[1]
+        yield answer[1]
 
     def close(self) -> None:
         self._timer.cancel()

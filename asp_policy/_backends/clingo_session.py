@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
-from queue import Queue
-from threading import Thread
 from typing import Any, Literal
 
 import clingo
@@ -16,10 +14,9 @@ FOR_HARD_SEARCHES = ["--configuration=trendy", "--sat-prepro=no"]
 
 _FIRST_TURN = 2000  # conflicts, for each way of optimising
 _OWN_MB = 400  # of address space, for Python, clingo and their threads
-_MOST_UNREAD = 200
 
-# With a model, its cost and its shown atoms. A search's last message is one of the three without.
-Kind = Literal["better", "optimal", "consequences", "end", "memory", "failure"]
+# With a model, its cost and its shown atoms. A search's last message is one of the two without.
+Kind = Literal["better", "optimal", "consequences", "end", "memory"]
 Message = tuple[Kind, list[int], str]
 
 
@@ -53,26 +50,14 @@ def _next_model(handle: clingo.SolveHandle) -> clingo.Model | None:
 
 
 class Session:
-    """A search runs in a thread of its own, so that what it has found can be fetched while it goes on."""
-
     def __init__(self, memory_mb: int) -> None:
-        self._messages: Queue[Message] = Queue(_MOST_UNREAD)
         with suppress(ImportError, ValueError, OverflowError):  # not every system can limit a process
             import resource
 
             resource.setrlimit(resource.RLIMIT_AS, ((memory_mb + _OWN_MB) * 2**20,) * 2)
 
-    def start(self, program: str, has_costs: bool, limit: int | None) -> list[Message]:
+    def run(self, program: str, has_costs: bool, limit: int | None) -> Message:
         """With no limit, it looks for the brave and then the cautious consequences."""
-        Thread(target=self._run, args=(program, has_costs, limit), daemon=True).start()
-        return self.news()
-
-    def news(self) -> list[Message]:
-        first = self._messages.get()
-        return [first, *(self._messages.get() for _ in range(self._messages.qsize()))]
-
-    def _run(self, program: str, has_costs: bool, limit: int | None) -> None:
-        last: Kind = "failure"
         try:
             control = clingo.Control(["--warn=none", *(FOR_HARD_SEARCHES if has_costs else [])])
             control.add(program)
@@ -81,15 +66,15 @@ class Session:
                 self._consequences(control)
             else:
                 self._optima(control, has_costs, limit)
-            last = "end"
         except MemoryError:
-            last = "memory"
-        finally:
-            self._messages.put((last, [], ""))
+            return "memory", [], ""
+        return "end", [], ""
 
     def _tell(self, kind: Kind, cost: list[int], model: clingo.Model) -> None:
         """The atoms are printed as one tuple, since each call into clingo costs more than printing does."""
-        self._messages.put((kind, cost, str(clingo.Function("", model.symbols(shown=True)))))
+        from asp_policy._base.processes import tell
+
+        tell((kind, cost, str(clingo.Function("", model.symbols(shown=True)))))
 
     def _optima(self, control: clingo.Control, has_costs: bool, limit: int) -> None:
         settings: Any = control.configuration.solve

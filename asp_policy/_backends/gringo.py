@@ -10,10 +10,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
+from time import monotonic
 from typing import Any, NamedTuple
 
 from asp_policy._backends.child import QueryChild
-from asp_policy._backends.clingo_session import Session
+from asp_policy._backends.clingo_session import Message, Session
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
 from asp_policy._model.model import NULL, NUMERIC, Declaration, Model, Type, presence
@@ -25,6 +26,7 @@ from asp_policy._syntax.tree import Constant, Cost, Signature, Statement, Symbol
 
 Args = tuple[Symbol, ...]
 
+_LONG = 10_000  # characters in a model
 _TOKEN = re.compile(rf"({STRING}|-?[#_'a-z][\w']*\(?|-?\(\)?|,?\))", re.ASCII)
 
 
@@ -133,35 +135,38 @@ class ClingoProgram:
         self, literals: list[str], costs: list[str], limit: int | None, budget: Budget
     ) -> Iterator[Found]:
         text = "\n".join([*self._lines, *costs, *(f":- not {literal}." for literal in literals)])
-        child, tokens = budget.shared(_child), _Tokens()
-        is_over = False
+        tokens, skipped, due, kind = _Tokens(), None, 0.0, None
         try:
-            news = child.call("start", text, bool(costs), limit)
-            while True:
-                for at, (kind, cost, shown) in enumerate(news, 1):
-                    if is_over := kind == "end":
-                        return
-                    budget.check()
-                    if kind in ("memory", "failure"):
-                        raise budget.out_of_memory() if kind == "memory" else EOFError
-                    if not (kind == "better" and at < len(news) and news[at][0] == "better"):
-                        yield self._found(kind == "optimal", cost, shown, tokens)
-                news = child.call("news")
+            for message in budget.shared(_child).answers("run", text, bool(costs), limit):
+                kind, _, shown = message
+                # Reading each of many long improvements would hold up the search.
+                if kind == "better" and len(shown) > _LONG and monotonic() < due:
+                    skipped = message
+                    continue
+                started = monotonic()
+                for model in ([skipped] if skipped and kind != "better" else []) + [message] * bool(shown):
+                    yield self._found(model, tokens)
+                skipped, due = None, monotonic() + 5 * (monotonic() - started)
+                if kind == "memory":
+                    raise budget.out_of_memory()
         except EOFError:
+            if skipped:
+                yield self._found(skipped, tokens)
             budget.check()
             raise Unproved("clingo's process ended") from None
         finally:
-            if not is_over:  # or its next words would be taken for the answer to another question
+            if kind != "end":  # or its next words would be taken for the answer to another question
                 budget.release(_child)
 
     @collector_paused()
-    def _found(self, is_optimal: bool, cost: list[int], shown: str, tokens: _Tokens) -> Found:
+    def _found(self, message: Message, tokens: _Tokens) -> Found:
+        kind, cost, shown = message
         parts = _TOKEN.split(shown)
         parts[1::2] = map(tokens.__getitem__, parts[1::2])
         atoms = defaultdict(list)
         for atom in _DECODER.decode("".join(parts))[1:]:
             atoms[self._outputs[atom[0]]].append(atom[1:])
-        return Found(is_optimal, tuple(cost), atoms, {name[1:] for name in atoms if name[0] == "#"})
+        return Found(kind == "optimal", tuple(cost), atoms, {name[1:] for name in atoms if name[0] == "#"})
 
 
 def _child(budget: Budget) -> QueryChild:

@@ -136,7 +136,7 @@ class Solver:
         return self.circuit.cone(self._search.relaxed)
 
     def core(self, literals: Sequence[int], values: Mapping[int, int]) -> set[int] | None:
-        """Variables whose values exclude the loaded literals, whatever the arithmetic. None proves nothing."""
+        """Variables whose values exclude some loaded literals, without arithmetic. None proves nothing."""
         search = self._search
         pins = {pin: node for node, value in values.items() for pin in search.pins([(node, value)])}
         core = search.core([*map(search.literal, literals), *pins], self.budget)

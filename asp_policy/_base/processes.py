@@ -20,7 +20,7 @@ from typing import IO, Any, NoReturn
 from asp_policy._base.errors import PolicyError, guarded
 
 Call = tuple[Any, ...]  # the name of a handler's method, and then its arguments
-DONE, FAILED, DEADLINE = range(3)  # what a worker says, each with one value
+DONE, FAILED, DEADLINE, NEWS = range(4)  # what a worker says, each with one value
 
 _LENGTH = struct.Struct("<Q")
 _parent: IO[bytes]  # in a worker
@@ -53,6 +53,11 @@ def take_messages(buffer: bytearray) -> Iterator[Any]:
 def set_time_limit(seconds: float) -> None:
     """In a worker, tells its pool how long the present task may take."""
     _say(DEADLINE, seconds)
+
+
+def tell(news: object) -> None:
+    """In a `Child`, sends a part of the answer ahead. Its parent waits for the next by asking nothing."""
+    _say(NEWS, news)
 
 
 def _say(kind: int, value: object) -> None:

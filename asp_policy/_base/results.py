@@ -83,7 +83,9 @@ def _is_table(rows: Any) -> bool:
     kinds = {*map(type, rows)}
     if kinds not in ({list}, {dict}) or not all(rows):
         return False
-    return _SCALARS.issuperset(map(type, chain.from_iterable(map(dict.values, rows) if dict in kinds else rows)))
+    return _SCALARS.issuperset(
+        map(type, chain.from_iterable(map(dict.values, rows) if dict in kinds else rows))
+    )
 
 
 @cache

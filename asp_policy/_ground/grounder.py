@@ -116,7 +116,9 @@ class Grounder:
                 relations[presence(name).signature] = Relation([Row((), present)])
                 rows = [row for row in rows if len(row.args) == declared.predicates[0][1]]
             is_open = declared.type.element is not None and name not in fixed
-            relations[declared.predicates[0]] = (OpenSet if is_open else Scalar if declared.type.kind == "enum" else Relation)(rows)
+            relations[declared.predicates[0]] = (
+                OpenSet if is_open else Scalar if declared.type.kind == "enum" else Relation
+            )(rows)
             if is_open:
                 result.named[name] = frozenset(declared.named)
             self.input_atoms += len(rows)

@@ -161,7 +161,10 @@ class Joiner:
     def _atom(self, plan: JoinPlan, step: JoinStep, env: Env) -> Outcomes:
         atom = step.goal
         assert isinstance(atom, Atom)
-        matches = self._matches(step, env, self.relations.get(atom.signature, _EMPTY))
+        relation = self.relations.get((atom.name, len(atom.args)), _EMPTY)
+        if not atom.args and len(relation.rows) == 1 and not self.cycle:  # a flag, by a shorter way
+            return iter((-relation.rows[0].literal if atom.negations == 1 else relation.rows[0].literal,))
+        matches = self._matches(step, env, relation)
         if step.binds:
             return matches
         found = []
@@ -203,7 +206,7 @@ class Joiner:
         return self._present[relation]
 
     def _with_key(self, step: JoinStep, env: Env, rows: list[Row]) -> list[Row]:
-        """The rows that may pass the step's equality. It leaves out only those for which that is just false."""
+        """The rows that may pass the step's equality. For the others it is false, and no fault."""
         assert step.key
         index = self._indexes.setdefault((step, id(rows)), _Index(rows))
         for row in rows[index.size :] if index.is_usable else ():

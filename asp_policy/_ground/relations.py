@@ -79,10 +79,10 @@ class Relation:
 
     def lookup(self, positions: _Positions, key: Sequence[Value]) -> Iterator[tuple[list[Row], _Positions]]:
         """The rows that may have these values at these positions, with the key's indices left to compare."""
-        loose = tuple([at for at, value in enumerate(key) if is_symbolic(value)])
+        loose = tuple([at for at, value in enumerate(key) if is_symbolic(value)]) if key else ()
         for mask, rows in self._groups.items():
             exact, probe, left = positions, key, loose
-            if loose or mask:
+            if key and (loose or mask):
                 left = tuple([at for at, position in enumerate(positions) if at in loose or position in mask])
                 exact = tuple([position for at, position in enumerate(positions) if at not in left])
                 probe = [value for at, value in enumerate(key) if at not in left]

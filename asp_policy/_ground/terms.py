@@ -120,6 +120,9 @@ class Terms:
             return TRUE if COMPARE[op](a, b) else FALSE
         if op in ("=", "!="):
             return self.equal(a, b) if op == "=" else -self.equal(a, b)
+        if type(a) is Linear and type(b) is int:  # the commonest test, by a shorter way
+            literal = (self.circuit.at_most if op in ("<=", ">") else self.circuit.at_least)(a, b)
+            return literal if op[-1] == "=" else -literal
         if op in ("<", ">="):
             return self._less(a, b) if op == "<" else -self._less(a, b)
         return self._less(b, a) if op == ">" else -self._less(b, a)

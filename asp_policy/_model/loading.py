@@ -24,7 +24,15 @@ from asp_policy._model.load_options import PLAIN, LoadOptions, overrides, refuse
 from asp_policy._model.model import Model, Rule, shown_atom, shown_outputs
 from asp_policy._model.paths import ambiguous_paths
 from asp_policy._model.sharing import check_sharing
-from asp_policy._model.statements import Defined, Entry, Filler, Unchecked, defined_name, resolve_constants
+from asp_policy._model.statements import (
+    Defined,
+    Entry,
+    Filler,
+    PlainFacts,
+    Unchecked,
+    defined_name,
+    resolve_constants,
+)
 from asp_policy._model.types import Types
 from asp_policy._model.values import BadValue
 from asp_policy._syntax.annotations import Annotation
@@ -314,7 +322,12 @@ class _Reader:
         program.shown.update(self._listed or ())
         blocks: dict[_Block, int] = {}
         unnamed: dict[tuple[str, int], _Block] = {}
+        background = PlainFacts(constants, self._budget)
         for parsed, block in self._statements:
+            if block is None and (entry := background.entry(parsed)):
+                program.entries.append(entry)
+                program.derived.setdefault(entry.statement.head.signature, []).append(entry)  # type: ignore[union-attr]
+                continue
             span, filler, rule = parsed.code.span(), Filler(parsed, constants), None
             if isinstance(parsed.forms[0], RuleForm):
                 if block is None and not _is_fact(parsed.forms[0]):

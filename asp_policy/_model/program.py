@@ -50,6 +50,7 @@ from asp_policy._syntax.tree import (
     Variable,
     descend,
     head_atoms,
+    is_fact,
     outer_parts,
     variables_in,
 )
@@ -61,7 +62,18 @@ _MANY_FACTS = 2000
 
 
 class JoinStep:
-    __slots__ = ("binders", "binds", "goal", "key", "known", "patterns", "positions", "probes", "sides", "whole")
+    __slots__ = (
+        "binders",
+        "binds",
+        "goal",
+        "key",
+        "known",
+        "patterns",
+        "positions",
+        "probes",
+        "sides",
+        "whole",
+    )
 
     def __init__(self, goal: Goal, binds: frozenset[str], known: frozenset[str]) -> None:
         self.goal = goal
@@ -72,11 +84,11 @@ class JoinStep:
         self.positions: tuple[int, ...] = ()
         self.binders: list[tuple[int, str]] = []  # those that are a new variable
         self.patterns: list[tuple[int, Term]] = []  # the rest, wildcards apart
-        # Two terms that a test sets equal: one in the binders, by which rows are indexed, and one that is known.
+        # Two terms that a test sets equal: one in the binders, which indexes the rows, and a known one.
         self.key: tuple[Term, Term] | None = None
         self.whole: Container[str] = ()  # binders that may stand for all of an enum's members at once
         for position, term in enumerate(goal.args if isinstance(goal, Atom) else ()):
-            if known.issuperset(variables([term])) and not _has_wildcard(term):
+            if type(term) is Constant or (known.issuperset(variables([term])) and not _has_wildcard(term)):
                 self.probes.append(term)
                 self.positions += (position,)
             elif isinstance(term, Variable) and all(term.name != name for _, name in self.binders):
@@ -185,6 +197,10 @@ class Program:
         costs = []
         for statement in model.statements:
             budget.check()
+            if is_fact(statement) and isinstance(fact := statement.head, Atom):
+                defining[signature := fact.signature].append(Clause(statement, (), fact))
+                self.reads.setdefault(signature, [])
+                continue
             for clause in clauses_of(statement):
                 if clause.cost is not None:  # a preference removes no world, so only `solve` grounds it
                     costs.append(self._tidied(as_rule(clause)))

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from asp_policy._base.errors import PolicyError, Span, error, nearest
-from asp_policy._base.limits import MAX_DIGITS, MAX_NESTING, MAX_TERM_SIZE, within_limit
+from asp_policy._base.limits import MAX_DIGITS, MAX_NESTING, MAX_TERM_SIZE, Budget, within_limit
 from asp_policy._model.builtins import BUILTINS, Builtin, fits
 from asp_policy._model.calendar import day_number
 from asp_policy._model.model import Column, Declaration, Rule
@@ -228,6 +228,41 @@ class Entry(NamedTuple):
     def variable_span(self, name: str) -> Span:
         tokens = self.parsed.tokens
         return self.parsed.span(tokens.index(name)) if name in tokens else self.statement.span
+
+
+class PlainFacts:
+    """Fills in facts of plain constants, of which a file may hold masses, reading each value once."""
+
+    def __init__(self, constants: Mapping[str, Defined], budget: Budget) -> None:
+        self._constants = constants
+        self._budget = budget
+        self._is_plain: dict[int, bool] = {}  # by the id of a shape's forms
+        # By position too, as an error finds its place in a statement by a term's identity.
+        self._terms: dict[tuple[int, str], Term] = {}
+
+    def entry(self, parsed: Parsed) -> Entry | None:
+        """None for any other statement, and for one with a mistake."""
+        code, forms, _, tokens = parsed
+        form: Any = forms[0]
+        if id(forms) not in self._is_plain:
+            head = form.head if len(forms) == 1 and type(form) is RuleForm and not form.body else None
+            slots = tuple(map(Constant, range(2, len(tokens))))
+            self._is_plain[id(forms)] = head == Atom("n1", slots)
+        if not self._is_plain[id(forms)]:
+            return None
+        self._budget.check()
+        try:
+            args = tuple(map(self._terms.__getitem__, enumerate(tokens[2:])))
+        except KeyError:
+            if not self._constants.keys().isdisjoint(tokens):
+                return None
+            try:
+                args = tuple(map(Filler(parsed, {}).term, form.head.args))
+            except PolicyError:
+                return None
+            self._terms.update(zip(enumerate(tokens[2:]), args, strict=True))
+        span = code.source.span(code.start, len(code.text))
+        return Entry(Statement(Atom(tokens[1], args), (), None, span), parsed, form)
 
 
 @dataclass(slots=True)

@@ -76,7 +76,7 @@ def _needed(
     with _borrowed(view.problem) as trials:
         core = None
         for key, without in premises.items():
-            fewer = {node: value for node, value in (values | without).items() if value is not None}
+            fewer = {node: value for node, value in {**values, **without}.items() if value is not None}
             if without and (core is None or not core.isdisjoint(without)):
                 if (smaller := trials.core(view, claim, fewer)) is None:
                     kept.add(key)

@@ -267,10 +267,12 @@ class Engine:
         first = self._first_setup(blank, True, None)._replace(unknown=tuple(unknown))
         if first != self._first_setup(blank, False, None):
             first = first._replace(room=room)
-        needed = self.needed(question.names)
-        for only in [None] if needed >= self.program.reads.keys() else [None, needed]:
-            if isinstance(grounding := self._outcome(setup := first._replace(only=only), budget), Grounding):
-                return self._posed(setup, grounding, question, budget).problem
+        if not isinstance(grounding := self._outcome(first, budget), Grounding):
+            if (needed := self.needed(question.names)) >= self.program.reads.keys():
+                return None
+            grounding = self._outcome(first := first._replace(only=needed), budget)
+        if isinstance(grounding, Grounding):
+            return self._posed(first, grounding, question, budget).problem
         return None
 
     def pose_freed(self, question: Question, facts: Facts, budget: Budget) -> Grounding:

@@ -29,7 +29,9 @@ _USAGE = {
 }
 _PROPERTIES = ("context", "source", "timezone", "from", "file")
 _KEYWORDS = "|".join(_USAGE)
-_PLAIN_RULE = re.compile(r' *(?:rule|assume|domain) +(\w+)(?: +"((?:[!#-\[\]-~]+ )*[!#-\[\]-~]+)")? *', re.ASCII)
+_PLAIN_RULE = re.compile(
+    r' *(?:rule|assume|domain) +(\w+)(?: +"((?:[!#-\[\]-~]+ )*[!#-\[\]-~]+)")? *', re.ASCII
+)
 _FIRST_WORD = re.compile(r"\s*(\w*)")
 _DECLARATION = re.compile(rf"\s*(?:{_KEYWORDS})\s+\w[\w.'-]*+\s*(?:[:\"]|$)")
 _TWO_WORDS = re.compile(r"\s*[^\W\d]\w*+\s+[^\W\d]")

@@ -10,6 +10,7 @@ import re
 from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
@@ -182,6 +183,7 @@ class ShownTerm(NamedTuple):
 Form: TypeAlias = RuleForm | Definition | Listing | ShownTerm
 
 
+@cache
 def slot(placeholder: str) -> int:
     """The index of the token that a placeholder such as `n3` or `-n3` stands for."""
     return int(placeholder.lstrip("-@nV"))
@@ -332,10 +334,10 @@ class _Kinds(dict[str, str]):
         if first.isdigit():
             plain = token == "0" or token[1:2].isalpha() or (first != "0" and token.isdigit())
             plain = plain or "-" in token or ("." in token and (first != "0" or token[1] == "."))
-            return _NUMBER if plain else _MISTAKE
-        if first == '"':
-            return _TEXT
-        if token in ("not", "_") or first == "#":
+            kind = _NUMBER if plain else _MISTAKE
+        elif first == '"':
+            kind = _TEXT
+        elif token in ("not", "_") or first == "#":
             kind = token
         elif not first or token[0] == token[-1] == "'":
             kind = _MISTAKE

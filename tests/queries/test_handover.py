@@ -18,18 +18,16 @@ from tests.property.suites import run_policies
 @contextmanager
 def route(by_clingo):
     """Hands over whatever may be, or nothing. Yields the list of answers that clingo's process has sent."""
-    answers, call = [], gringo.QueryChild.call
+    answers, answers_to = [], gringo.QueryChild.answers
 
-    def calling(child, method, *arguments):
-        answer = call(child, method, *arguments)
-        answers.extend(
-            message for message in (answer if method != "check" else ()) if message[0] != "failure"
-        )
-        return answer
+    def listening(child, method, *arguments):
+        for answer in answers_to(child, method, *arguments):
+            answers.extend([answer] * (method == "run"))
+            yield answer
 
     with (
         patch.object(handover, "FEW_INSTANCES", -1 if by_clingo else float("inf")),
-        patch.object(gringo.QueryChild, "call", calling),
+        patch.object(gringo.QueryChild, "answers", listening),
     ):
         yield answers
 

@@ -25,7 +25,13 @@ def decided(text):
 
 @pytest.mark.parametrize(
     "equality",
-    ["Y1 = X1 + 1, Y2 = X2", "X1 - X2 = Y1 - Y2", "X1 - Y1 = X2 - Y2", "2 * Y1 + X1 = Y2 + 70 - X2", "X1 * X2 = Y1 * Y2 + 1"],
+    [
+        "Y1 = X1 + 1, Y2 = X2",
+        "X1 - X2 = Y1 - Y2",
+        "X1 - Y1 = X2 - Y2",
+        "2 * Y1 + X1 = Y2 + 70 - X2",
+        "X1 * X2 = Y1 * Y2 + 1",
+    ],
 )
 def test_computed_equalities(equality):
     text = f"q(X, X * X \\ 53) :- X = 1..50. r(X1,Y1) :- q(X1,X2), q(Y1,Y2), {equality}. #show r/2."
@@ -72,7 +78,11 @@ def test_an_enum_as_a_whole_gives_what_its_members_do(rules):
         expected = members.check("ok", facts)
         with patch.object(join, "_FEW_MEMBERS", 0):
             result = whole.check("ok", facts)
-        assert (result.verdict, result.facts, result.rules) == (expected.verdict, expected.facts, expected.rules)
+        assert (result.verdict, result.facts, result.rules) == (
+            expected.verdict,
+            expected.facts,
+            expected.rules,
+        )
         assert {item.name for item in result.missing} == {item.name for item in expected.missing}
 
 
