@@ -32,7 +32,8 @@ def is_served(inquiry: Inquiry) -> bool:
     """Whether one ground program holds for all facts, and has a switch that wholly frees each rule."""
     engine = inquiry.engine
     types = [declared.type for declared in inquiry.model.inputs.values()]
-    if engine.program.chain_length >= LONG_CHAIN or any(t.element or t.kind == "table" for t in types):
+    has_rows = engine.has_data or any(kind.element or kind.kind == "table" for kind in types)
+    if has_rows or engine.program.chain_length >= LONG_CHAIN:
         return False
     poses = [_pose(inquiry, aside) for aside in (False, True)]
     return not any(p.setup.fixed or p.setup.unknown or p.setup.only or p.grounding.rigid for p in poses)
