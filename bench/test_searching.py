@@ -47,7 +47,9 @@ def is_answer_set(program, atoms):
 def test_whole_process(name, race, tmp_path, tmp_path_factory):
     puzzle = PUZZLES[name]()
     environment = keeping_bytecode(tmp_path_factory.getbasetemp()) | {"ASPPOLICY_CACHE": "off"}
-    for file, text in zip(("plain.lp", "policy.lp", "facts.json"), (*puzzle[:2], json.dumps(puzzle.facts)), strict=True):
+    for file, text in zip(
+        ("plain.lp", "policy.lp", "facts.json"), (*puzzle[:2], json.dumps(puzzle.facts)), strict=True
+    ):
         (tmp_path / file).write_text(text, "utf-8")
     commands = {
         "stock": [sys.executable, "-m", "clingo", "plain.lp", "-V0"],
@@ -80,7 +82,10 @@ def test_enumeration(name, race):
 
 
 def test_configure(race):
-    path, facts = ROOT / "rules" / "bike.lp", {"budget": 2000, "riding": "touring", "rider_kg": 80, "wanted": []}
+    path, facts = (
+        ROOT / "rules" / "bike.lp",
+        {"budget": 2000, "riding": "touring", "rider_kg": 80, "wanted": []},
+    )
     warm = Policy.load(path)
     choices = ["tyres = gravel", "gears = hub", "extras(lights)", "brakes = disc"]
     rounds = [
