@@ -67,9 +67,9 @@ def _conflict(inquiry: Inquiry, claim: Formula) -> Conflict:
         if is_served(inquiry):
             facts, rules = minimal_conflict(inquiry, claim)
             question = engine.remembered(("no claim", given), lambda: Question(None, given))
-            cited = replace(inquiry, question=question, facts=facts)
+            steps = narrate(replace(inquiry, question=question), facts, rules)[0]
             citations = tuple(cited_rule(model, model.rules[rule]) for rule in rules)
-            return Conflict(write_facts(model, facts), citations, True, narrate(cited, rules))
+            return Conflict(write_facts(model, facts), citations, True, steps)
     return conflict_in(replace(inquiry, question=Question(claim, given)))
 
 

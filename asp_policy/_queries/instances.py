@@ -16,7 +16,7 @@ from asp_policy._english.plain import Figure, Plain
 from asp_policy._english.terse import Gap, Terse
 from asp_policy._english.units import Unit, show_briefly
 from asp_policy._ground.grounding import Grounding, Instance
-from asp_policy._ground.relations import Text
+from asp_policy._ground.relations import Pick, Text
 from asp_policy._model.clauses import Goal
 from asp_policy._model.model import NONE, Facts, Model, Type
 from asp_policy._model.program import Program
@@ -91,13 +91,18 @@ class Speaker(dict[int, str | None]):
         if isinstance(subject, Figure):
             return subject.shown(unit, self._number)
         value = self.value(subject)
-        return None if value is None else show(value) if type(value) is str else show_briefly(unit, value)
+        if value is None:
+            return None
+        return show(value) if type(value) in (str, tuple) else show_briefly(unit, value)
 
     def value(self, held: Any) -> Any:
         """What the facts make of a variable's value. None if they leave it open."""
         if type(held) is tuple and len(held) > 1:
             parts = [self.value(part) for part in held[1:]]
             return None if None in parts else (held[0], *parts)
+        if type(held) is Pick:
+            chosen = (option for option, literal in held.options.items() if self._bounds.certain(literal))
+            return self.value(next(chosen, None))
         if not isinstance(held, Linear | Text):
             return held if type(held) in (int, Fraction, str, tuple) else None
         number = held.number if isinstance(held, Text) else held
