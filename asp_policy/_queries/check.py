@@ -119,7 +119,7 @@ def explanation(
     model, shrinking = inquiry.model, inquiry
     if inquiry.thorough:  # it may use all the time that it is given, and some is needed for the words
         shrinking = replace(inquiry, budget=copy(inquiry.budget))
-        shrinking.budget.deadline -= min(inquiry.budget.remaining() / 10, 1.0)
+        shrinking.budget.deadline -= min(inquiry.budget.remaining() / 5, 3.0)
     facts, fewest_facts = cited_facts(shrinking, verdict)
     cited = shrinking.about(facts)
     rules, fewest_rules = cited_rules(cited, verdict, inquiry.facts)
