@@ -39,6 +39,7 @@ Procedure: TypeAlias = Callable[..., Answers]  # of a scope and a key
 Solutions: TypeAlias = Callable[..., Iterable[Args]]  # of a scope and the known variables' values
 _Subgoal: TypeAlias = tuple[int, Any]  # the number of a predicate with its known positions, and the key
 
+_MOST_STREAMS = 3  # one inside another. Their answers are not kept, so more could repeat work without bound
 _BRIEFLY = 0.002  # seconds
 _ITEMS_PER_MB = 6000
 _SMALL_INPUT = 10  # rows that a table or a set is taken to have
@@ -150,7 +151,7 @@ class Evaluator:
         with self._writing:
             names = [f"a{at}" for at in range(len(known))]
             code = Function("q", *names)
-            join = self._join(code, is_lazy=not known)
+            join = self._join(code, lazy=0 if known else _MOST_STREAMS)
             join.names.update(zip(known, names, strict=True))
             join.add(self._planner.plan(body, known).steps)
             code.add("out = ()")
@@ -160,8 +161,8 @@ class Evaluator:
     def holds(self, atom: Atom) -> Callable[[Scope], object]:
         """A test of a ground atom."""
         with self._writing:
-            if not atom.args and atom.signature in self._planner.rules:
-                return partial(self._procedure(atom.signature, ()), key=())
+            if not atom.args and atom.signature in self._planner.rules.keys() - self._planner.loops:
+                return self._procedure(atom.signature, ())
         solutions = self.solutions((atom,), (), ())
         return lambda scope: () in solutions(scope)
 
@@ -183,14 +184,15 @@ class Evaluator:
 
         return kept
 
-    def _join(self, code: Function, loop: Set[Signature] = frozenset(), is_lazy: bool = False) -> Join:
-        return Join(code, self._model, self._planner, partial(self._source, code, loop, is_lazy))
+    def _join(self, code: Function, loop: Set[Signature] = frozenset(), lazy: int = 0) -> Join:
+        """`lazy` is how many levels of predicates may give their answers one by one."""
+        return Join(code, self._model, self._planner, partial(self._source, code, loop, lazy))
 
     def _source(
         self,
         code: Function,
         loop: Set[Signature],
-        is_lazy: bool,
+        lazy: int,
         predicate: Signature,
         positions: Positions,
         key: str,
@@ -200,14 +202,16 @@ class Evaluator:
         if predicate in loop:
             return Source(f"read(({self._round(predicate, positions)},{key}))", rest)
         if (
-            is_lazy
+            lazy
             and is_once
             and not positions
             and predicate in self._planner.rules.keys() - self._planner.loops
         ):
-            return Source(f"{code.constant(self._stream(predicate))}(q)", rest)
+            return Source(f"{code.constant(self._stream(predicate, lazy - 1))}(q)", rest)
         if predicate in self._planner.rules:
-            return Source(f"{code.constant(self._procedure(predicate, positions))}(q,{key})", rest)
+            return Source(
+                f"{code.constant(self._procedure(predicate, positions))}(q,{key})", rest, is_call=True
+            )
         if predicate in self._inputs and not positions:
             return Source(f"q[{code.constant(predicate)}]", None, self._inputs[predicate] == 1)
         if not (predicate in self._inputs or predicate in self._data or predicate in self._facts):
@@ -218,7 +222,9 @@ class Evaluator:
         if not rest:
             row = f"({key},)" if len(positions) == 1 else key
             return Source(f"({row} in {index}.shards[{hashed}({row})&{MASK}])", None)
-        return Source(f"{index}[{hashed}({key})&{MASK}].get({key},())" if positions else index, None)
+        if not positions:
+            return Source(index, None)
+        return Source(f"{index}[{hashed}({key})&{MASK}].get({key},())", rest if len(rest) == 1 else None)
 
     def _procedure(self, predicate: Signature, positions: Positions) -> Procedure:
         number = _number(self._entries, (predicate, positions))
@@ -237,7 +243,7 @@ class Evaluator:
     def _looping(self, number: int, calls: Mapping[Clause, Atom], moves_key: bool) -> Procedure:
         """A predicate whose recursion, if it has one, is a plain search: through keys, or through answers."""
         predicate, positions = self._entries[number]
-        rest, code = _others(predicate, positions), Function("q", "key")
+        rest, code = _others(predicate, positions), Function("q", "key=()")
         code.add(
             f"goal = {number},key", "if goal in q: return q[goal]", "out = {}", *["work = []"] * bool(calls)
         )
@@ -276,12 +282,12 @@ class Evaluator:
         code.add(done, "return out")
         return code.function()
 
-    def _stream(self, predicate: Signature) -> Procedure:
+    def _stream(self, predicate: Signature, lazy: int) -> Procedure:
         """For a predicate with no recursion: yields each answer as it is found, so a reader may stop."""
         code = Function("q")
         code.add("out = {}")
         for clause in self._planner.rules[predicate]:
-            join = self._clause(self._join(code, is_lazy=True), clause, ())
+            join = self._clause(self._join(code, lazy=lazy), clause, ())
             found = ["if a not in out:", " out[a] = 0", " yield a"]
             join.write(join.values(clause.heads[0].args), lambda a: [f"a = {a}", *found])  # noqa: B023
         return code.function()

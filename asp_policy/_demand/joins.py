@@ -41,8 +41,9 @@ class Source(NamedTuple):
     """An expression for the atoms that have some known arguments."""
 
     text: str
-    rest: Positions | None  # what each item holds, in a set; None if it is a whole row, in any collection
+    rest: Positions | None  # what each item holds, or None if it is a whole row
     is_single: bool = False  # there is at most one
+    is_call: bool = False
 
 
 # Given an expression for the key, and whether the atoms are only gone through, once.
@@ -50,7 +51,7 @@ Sources: TypeAlias = Callable[[Signature, Positions, str, bool], Source]
 
 
 class _Line(NamedTuple):
-    kind: Literal["for", "let", "if"]
+    kind: Literal["for", "single", "let", "if"]
     text: str
     name: str = ""
 
@@ -81,7 +82,7 @@ class Join:
     def write(self, result: str, lines: Callable[[str], Iterable[str]]) -> None:
         """Adds the loops, and inside them the lines that deal with each value of the expression `result`."""
         nest, depth = self._lines, 0
-        if sum(line.kind == "for" for line in nest) > _MOST_LOOPS or len(nest) > _MOST_LEVELS:
+        if sum(line.kind in ("for", "single") for line in nest) > _MOST_LOOPS or len(nest) > _MOST_LEVELS:
             nest, result = [_Line("for", f"({result} {self._comprehension()})", "r")], "r"
         for line in nest:
             self._code.add(" " * depth + line.statement)
@@ -92,7 +93,7 @@ class Join:
         return " ".join(["for w in [0]", *(line.clause for line in self._lines)])
 
     def _each(self, items: str, is_single: bool = False) -> str:
-        self._lines.append(_Line("for", items, name := f"v{next(self._serial)}"))
+        self._lines.append(_Line("single" if is_single else "for", items, name := f"v{next(self._serial)}"))
         if not is_single:
             self._require(f"not {self._code.constant(_IS_DUE)}() or q.check(out)")
             self._is_repeated = True
@@ -102,6 +103,15 @@ class Join:
         if value.isalnum():
             return value
         self._lines.append(_Line("let", value, name := f"v{next(self._serial)}"))
+        return name
+
+    def _hoisted(self, call: str, key: str) -> str:
+        """A call is made before the loops that its key does not depend on."""
+        bound = max((at for at, line in enumerate(self._lines) if line.name == key), default=-1)
+        loops = (at for at, line in enumerate(self._lines) if at > bound and line.kind == "for")
+        if (first := next(loops, None)) is None:
+            return call
+        self._lines.insert(first, _Line("let", call, name := f"v{next(self._serial)}"))
         return name
 
     def _require(self, condition: str) -> None:
@@ -179,9 +189,11 @@ class Join:
         others = [at for at in range(len(atom.args)) if at not in positions]
         patterns = [atom.args[at] for at in others]
         is_test = self.names.keys() >= set(variables(patterns))
-        text, rest, is_single = self._sources(
+        text, rest, is_single, is_call = self._sources(
             atom.signature, positions, key, not (is_test or self._is_repeated)
         )
+        if is_call and positions:
+            text = self._hoisted(text, key)
         if all(pattern == Variable("_") for pattern in patterns):
             found = text
         elif rest is not None and all(is_known(pattern, self.names.keys()) for pattern in patterns):

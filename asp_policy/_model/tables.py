@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from hashlib import blake2b
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,7 +19,8 @@ from asp_policy._syntax.tree import Symbol
 
 Args: TypeAlias = tuple[Symbol, ...]  # a row, as rules see it
 Positions: TypeAlias = tuple[int, ...]
-Index: TypeAlias = list[dict[Any, tuple[Args, ...]]]  # by `hash(key) & MASK`; a key of one cell is that cell
+# Sharded by `hash(key) & MASK`. A key of one cell is that cell, and a row with only one other is that other.
+Index: TypeAlias = list[dict[Any, tuple[Any, ...]]]
 
 MASK = 511
 _DIGEST_BYTES = 16
@@ -60,15 +61,31 @@ class Table:
     def index(self, positions: Positions) -> Index:
         if positions not in self._indexes:
             self._wanted.add(positions)
-            key_of, groups = itemgetter(*positions), defaultdict(list)
             index: Index = [{} for _ in range(MASK + 1)]
             with collector_paused():
-                for row in self:
-                    groups[key_of(row)].append(row)
-                for key, rows in groups.items():
-                    index[hash(key) & MASK][key] = tuple(rows)
+                for key, items in self._grouped(positions, self).items():
+                    index[hash(key) & MASK][key] = tuple(items)
             self._indexes[positions] = index
         return self._indexes[positions]
+
+    def _grouped(self, positions: Positions, rows: Collection[Args]) -> dict[Any, list[Any]]:
+        others = [at for at in range(self.width) if at not in positions]
+        items, groups = map(itemgetter(*others), rows) if len(others) == 1 else rows, defaultdict(list)
+        for key, item in zip(map(itemgetter(*positions), rows), items, strict=True):
+            groups[key].append(item)
+        return groups
+
+    def _reindexed(self, positions: Positions, new: Collection[Args], gone: Collection[Args]) -> Index:
+        old = self.index(positions)
+        index = old.copy()
+        for key, items in self._grouped(positions, gone).items():
+            shard = _own(index, old, key)
+            if left := tuple(filterfalse(set(items).__contains__, shard.pop(key))):
+                shard[key] = left
+        for key, items in self._grouped(positions, new).items():
+            shard = _own(index, old, key)
+            shard[key] = (*shard.get(key, ()), *items)
+        return index
 
     @lazy
     def statistics(self) -> Statistics:
@@ -90,7 +107,7 @@ class Table:
         for row in chain(new, gone):
             shard = _own(table.shards, self.shards, row)
             (shard.add if row in new else shard.remove)(row)
-        table._indexes = {at: _reindexed(self.index(at), at, new, gone) for at in self._wanted.copy()}
+        table._indexes = {at: self._reindexed(at, new, gone) for at in self._wanted.copy()}
         if "checksum" in self.__dict__:
             table.checksum = self.checksum + _checksum(new) - _checksum(gone)
         if (
@@ -107,20 +124,6 @@ def _own(shards: list[Any], shared: list[Any], key: object) -> Any:
     if shards[at] is shared[at]:
         shards[at] = shared[at].copy()
     return shards[at]
-
-
-def _reindexed(old: Index, positions: Positions, new: Collection[Args], gone: Collection[Args]) -> Index:
-    index, key_of, additions = old.copy(), itemgetter(*positions), defaultdict(list)
-    for row in new:
-        additions[key_of(row)].append(row)
-    for key in set(map(key_of, gone)):
-        shard = _own(index, old, key)
-        if left := tuple([row for row in shard.pop(key) if row not in gone]):
-            shard[key] = left
-    for key, rows in additions.items():
-        shard = _own(index, old, key)
-        shard[key] = (*shard.get(key, ()), *rows)
-    return index
 
 
 def _checksum(rows: Iterable[Args]) -> int:
