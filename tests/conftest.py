@@ -16,6 +16,9 @@ def _isolated(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("ANTHROPIC_CONFIG_DIR", str(tmp_path_factory.mktemp("no_credentials")))
         patch.setenv("ASPPOLICY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # No host is trusted, and no client spends its start on reading certificates.
+        patch.delenv("SSL_CERT_FILE", raising=False)
+        patch.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("no_certificates")))
         patch.setenv("NO_PROXY", "127.0.0.1")
         patch.setenv("no_proxy", "127.0.0.1")
         yield

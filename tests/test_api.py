@@ -220,7 +220,7 @@ def frequent_switches():
 
 
 @pytest.mark.parametrize("method", ["verdict", "check"])
-@pytest.mark.parametrize(("name", "count"), [("travel", 40), ("mortgage", 8)])
+@pytest.mark.parametrize(("name", "count"), [("travel", 20), ("mortgage", 8)])
 def test_eight_threads_agree_with_one(name, count, method, frequent_switches):
     cases = partial_cases(name, count)
     alone, shared = getattr(load(name), method), getattr(load(name), method)

@@ -1,6 +1,7 @@
 """What import-linter's contracts leave out: attributes that cross a boundary, and circles of modules."""
 
 import ast
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -22,17 +23,24 @@ CIRCUIT_LEVEL = {"view", "_circuit", "_literal", *CIRCUIT_METHODS}
 POLICY_FIELDS = {name for name in (*vars(Policy), *Policy.__annotations__) if name[0] == "_" != name[1]}
 
 
+@cache
+def nodes_of(code):
+    return [
+        node for node in ast.walk(ast.parse(code)) if isinstance(node, (ast.Call, ast.Attribute, ast.alias))
+    ]
+
+
 def modules_outside(packages):
     for path in sorted(ROOT.rglob("*.py")):
         name = path.relative_to(ROOT)
         if name.parts[0].removesuffix(".py") not in packages:
-            yield name, ast.parse(path.read_text(encoding="utf-8"))
+            yield name, nodes_of(path.read_text(encoding="utf-8"))
 
 
-def uses(tree, names):
+def uses(nodes, names):
     """The lines that read one of these attributes of anything but `self`. With `()`, only a call counts."""
     found = []
-    for node in ast.walk(tree):
+    for node in nodes:
         target, mark = (node.func, "()") if isinstance(node, ast.Call) else (node, "")
         if (
             isinstance(target, ast.Attribute)
@@ -44,7 +52,7 @@ def uses(tree, names):
 
 
 def found_outside(packages, names):
-    return [f"{name}:{use}" for name, tree in modules_outside(packages) for use in uses(tree, names)]
+    return [f"{name}:{use}" for name, nodes in modules_outside(packages) for use in uses(nodes, names)]
 
 
 def test_no_feature_touches_a_circuit():
@@ -56,11 +64,11 @@ def test_only_the_policy_reads_its_private_fields():
 
 
 def test_only_the_backends_run_clingo():
-    def solving(tree):
-        names = [node.name for node in ast.walk(tree) if isinstance(node, ast.alias)]
-        return "Control" in names or uses(tree, {"Control"})
+    def solving(nodes):
+        names = [node.name for node in nodes if isinstance(node, ast.alias)]
+        return "Control" in names or uses(nodes, {"Control"})
 
-    assert [name for name, tree in modules_outside({"_backends"}) if solving(tree)] == []
+    assert [name for name, nodes in modules_outside({"_backends"}) if solving(nodes)] == []
 
 
 def test_no_modules_import_each_other_in_a_circle():
@@ -73,4 +81,4 @@ def test_no_modules_import_each_other_in_a_circle():
 
 @pytest.mark.parametrize("code", ["inquiry.view.rest", "self._engine.pose(question)", "policy._engine.model"])
 def test_a_breach_is_seen(code):
-    assert uses(ast.parse(code), CIRCUIT_LEVEL | POLICY_FIELDS)
+    assert uses(nodes_of(code), CIRCUIT_LEVEL | POLICY_FIELDS)

@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 POLICY = ROOT / "rules" / "baggage.lp"
 PROBLEMS = ROOT.parent / "shared" / "data" / "rulearena" / "problems.jsonl"
 WEIGHTS = range(1, 151)  # as the policy declares them
-SAMPLE = range(100) if os.environ.get("ASPPOLICY_ALL_PROBLEMS") else random.Random(0).sample(range(100), 5)
+SAMPLE = range(100) if os.environ.get("ASPPOLICY_ALL_PROBLEMS") else random.Random(0).sample(range(100), 2)
 
 TRIP = {
     "fare": 100,

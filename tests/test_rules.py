@@ -72,10 +72,13 @@ def test_the_exception_to_an_exception_is_cited():
 
 
 @pytest.mark.parametrize("path", POLICIES.values(), ids=lambda path: path.stem)
-def test_case_file(path):
+def test_case_file(path, monkeypatch):
+    is_covered = path.stem in (*MAIN_CLAIMS, "tax")
+    # Counting coverage is most of the work, and its time limit must not decide this test.
+    monkeypatch.setattr("asp_policy._analysis.cases.running._COVERAGE_SECONDS", 600 if is_covered else 0.01)
     policy = Policy.load(path)
     assert not policy.warnings
     result = policy.test()
     assert result, str(result)
-    if path.stem in (*MAIN_CLAIMS, "tax"):
+    if is_covered:
         assert [rule.name for rule in result.coverage if not rule.covered] == []

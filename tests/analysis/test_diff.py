@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from asp_policy import Policy
 from asp_policy._cli import main
 from tests.property.analysis import run_diff
+from tests.seeds import seeds
 
 RULES = Path(__file__).parents[2] / "rules"
 TRAVEL, MORTGAGE = ((RULES / f"{name}.lp").read_text() for name in ("travel", "mortgage"))
@@ -282,7 +283,7 @@ def test_the_command(tmp_path, replacement, flags, status, equivalent):
     assert (run.exit_code, json.loads(run.stdout)["equivalent"]) == (status, equivalent)
 
 
-@pytest.mark.parametrize("chunk", range(3))
+@pytest.mark.parametrize("chunk", seeds(1))
 def test_against_brute_force(chunk):
     counts = Counter()
     problems = [problem for index in range(12) for problem in run_diff(f"{chunk}/{index}", counts)]

@@ -13,6 +13,7 @@ from asp_policy._cli import main
 from asp_policy._reason.search import run_all
 from tests.lenient import parse_leniently
 from tests.property.analysis import run_lint
+from tests.seeds import seeds
 
 TRAVEL = Path(__file__).parents[2] / "rules" / "travel.lp"
 OK = "%@ output ok: bool\n"
@@ -182,7 +183,7 @@ def test_the_command(tmp_path, text, flags, status):
     assert all({"code", "severity", "message", "line"} <= item.keys() for item in findings)
 
 
-@pytest.mark.parametrize("chunk", range(3))
+@pytest.mark.parametrize("chunk", seeds(1))
 def test_against_brute_force(chunk):
     counts = Counter()
     problems = [problem for index in range(10) for problem in run_lint(f"{chunk}/{index}", counts)]

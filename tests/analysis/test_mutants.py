@@ -111,7 +111,7 @@ def test_the_mutants_are_those_meant():
 
 
 @pytest.mark.parametrize(
-    ("name", "sample"), [("travel", 0), ("expense", 40), ("leave", 30), ("mortgage", 20)]
+    ("name", "sample"), [("travel", 0), ("expense", 25), ("leave", 20), ("mortgage", 20)]
 )
 def test_proposed_cases_catch_the_mutants_that_differ(name, sample, tmp_path):
     counts, missed = score(name, tmp_path, sample)

@@ -8,6 +8,7 @@ import pytest
 from asp_policy import Constraints, follows, repair
 from asp_policy._base.limits import Budget
 from asp_policy._follows.logic import domain_rules
+from tests.seeds import seeds
 
 NAMES = "abcd"
 STATES = {
@@ -55,7 +56,7 @@ def outcomes(formula, states, kept):
     return {truth(formula, dict(zip(states, it, strict=True))) == 1 for it in itertools.product(*options)}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_random_formulas(seed):
     rng = random.Random(seed)
     for _ in range(20):

@@ -26,6 +26,7 @@ from tests.oracle.brute import BruteForce
 from tests.oracle.core_policies import core_policy
 from tests.oracle.number_policies import number_policy
 from tests.oracle.queries import random_query
+from tests.seeds import seeds
 
 real = pytest.mark.skipif(not REAL.exists(), reason=NO_DATA)
 
@@ -104,7 +105,7 @@ def test_no_question_in_vain_and_no_early_stop_on_the_real_truth_table(claim):
             assert not useful(rows, dict(way), (), outcomes)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(5))
 def test_no_question_in_vain_and_no_early_stop_with_unknown_answers(seed, means):
     rng = random.Random(seed)
     policy = random_graph(rng, 7)
@@ -163,7 +164,7 @@ def test_generated_rules_ask_only_what_is_missing_and_reach_the_result_of_all_th
     assert sum(audit_rules(seed, make) for seed in range(6)) > 10
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_the_order_is_optimal_for_costs_and_likelihoods(seed):
     rng = random.Random(seed)
     policy = random_graph(rng, 6)

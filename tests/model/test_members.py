@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from asp_policy import Policy, PolicyError, batch
+from tests.seeds import seeds
 
 QUOTED = r"""
 %@ input country: enum("US", "us", "DE", "zoë")
@@ -129,7 +130,7 @@ CLAIMS = ["ok", "not ok", 'roles("a") implies ok', 'ok or roles("c")', 'roles("c
 UNIVERSE = ["a", "b", "c", "d", "e"]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(10))
 def test_an_open_set_agrees_with_one_that_lists_enough_members(seed):
     rng, is_ranged = random.Random(seed), seed % 2
     bodies = BODIES["named"] + BODIES["ranged"] * is_ranged

@@ -8,6 +8,7 @@ import pytest
 
 from asp_policy import Policy
 from tests.model.srg_graphs import parse, random_policy, shared_file
+from tests.seeds import seeds
 from tests.sizes import ground_size
 
 ABC = 'predicate a: "A?" predicate b: "B?" predicate c: "C?" outcome yes: "Yes"\n'
@@ -35,9 +36,9 @@ def test_the_medical_policy_loads_and_can_reach_two_outcomes():
     assert decided(policy, facts) == {"approved": True, "needs_review": True}
 
 
-@pytest.mark.parametrize("first", range(0, 120, 30))
-def test_random_policies_on_complete_and_partial_facts(first):
-    for seed in range(first, first + 30):
+@pytest.mark.parametrize("chunk", seeds(2))
+def test_random_policies_on_complete_and_partial_facts(chunk):
+    for seed in range(30 * chunk, 30 * chunk + 30):
         made, chance = random_policy(seed), random.Random(seed)
         policy = parse(made.text)
         cases = made.completions({})

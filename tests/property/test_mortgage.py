@@ -7,6 +7,7 @@ import pytest
 
 from asp_policy import Policy
 from tests.oracle import mortgage
+from tests.seeds import seeds
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +15,7 @@ def policy():
     return Policy.load(Path(__file__).parents[2] / "rules" / "mortgage.lp")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_every_output_agrees(policy, seed):
     rng = random.Random(seed)
     approvals = set()

@@ -9,6 +9,7 @@ from fractions import Fraction
 import pytest
 
 from asp_policy import Policy, PolicyError, batch
+from tests.seeds import seeds
 
 OPS = {"<": operator.lt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
 # Each type, with facts that stand for all of its values, and the constants that rules compare it with.
@@ -140,7 +141,7 @@ class Example:
         }
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", seeds(24))
 def test_verdicts_and_their_explanations(seed):
     example = Example(seed)
     policy = Policy.parse(example.text)
@@ -170,7 +171,7 @@ def test_verdicts_and_their_explanations(seed):
                 assert example.verdict({s: value for s, value in cited.items() if s != slot}) != expected
 
 
-@pytest.mark.parametrize("seed", range(100, 120))
+@pytest.mark.parametrize("seed", seeds(8, first=100))
 def test_compiled_verdicts_and_batches(seed, tmp_path):
     example = Example(seed)
     policy = Policy.parse(example.text)

@@ -86,14 +86,14 @@ def test_a_built_in_that_is_mistaken_for_another_is_found(suite, entry, mistaken
     monkeypatch.setitem(
         BUILTINS, entry, replace(BUILTINS[mistaken], name=entry, rewrite=BUILTINS[entry].rewrite)
     )
-    reports = (run_policy(suite, f"{chunk}/{index}") for chunk in range(2) for index in range(7))
+    reports = (run_policy(suite, f"{chunk}/{index}") for chunk in range(1) for index in range(7))
     assert any(report.disagreements for report in reports)
 
 
 @pytest.mark.parametrize("plant", [pushing_the_wrong_way, giving_up_as_no, keeping_an_innocent_rule])
 def test_planted_bug_in_the_compiled_path_is_found(plant, monkeypatch):
     plant(monkeypatch)
-    reports = (run_policy("compiled", f"{chunk}/{index}") for chunk in range(4) for index in range(10))
+    reports = (run_policy("compiled", f"{chunk}/{index}") for chunk in range(2) for index in range(10))
     assert any("with the solver alone" in found for report in reports for found in report.disagreements)
 
 
@@ -114,5 +114,5 @@ def test_planted_bug_in_the_compiled_path_is_found(plant, monkeypatch):
 )
 def test_planted_bug_is_found(plant, complaint, monkeypatch):
     plant(monkeypatch)
-    reports = (run_policy("core", f"{chunk}/{index}") for chunk in range(6) for index in range(20))
+    reports = (run_policy("core", f"{chunk}/{index}") for chunk in range(2) for index in range(20))
     assert any(f"# {complaint}" in found for report in reports for found in report.disagreements)

@@ -6,19 +6,23 @@ import pytest
 
 from tests.oracle.consequences import tricky_programs, worlds_of
 from tests.property.suites import compare_program, run_policies
+from tests.seeds import seeds
 
 POLICIES_PER_CHUNK = {"core": 20, "numbers": 8, "large": 6, "language": 40}
+# The language suite's seed 1/15 is very slow to ground, so it is left to the long runs.
+CHUNKS = {"core": seeds(2), "numbers": seeds(2), "large": seeds(2), "language": seeds(2, first=2)}
 
 
-@pytest.mark.parametrize("chunk", range(6))
-@pytest.mark.parametrize("suite", POLICIES_PER_CHUNK)
+@pytest.mark.parametrize(
+    ("suite", "chunk"), [(suite, chunk) for suite, chunks in CHUNKS.items() for chunk in chunks]
+)
 def test_random_policies(suite, chunk):
     report = run_policies(suite, [f"{chunk}/{index}" for index in range(POLICIES_PER_CHUNK[suite])])
     assert not report.disagreements, "\n\n".join(report.disagreements[:3])
     assert all(report.counts[f"check {verdict}"] for verdict in ("valid", "invalid", "open"))
 
 
-@pytest.mark.parametrize("chunk", range(2))
+@pytest.mark.parametrize("chunk", seeds(1))
 @pytest.mark.parametrize("suite", ["fractions", "times"])
 def test_exact_numbers_agree_with_brute_force(suite, chunk):
     report = run_policies(suite, [f"{chunk}/{index}" for index in range(7)])
@@ -27,7 +31,7 @@ def test_exact_numbers_agree_with_brute_force(suite, chunk):
         assert all(report.counts[f"{method} {verdict}"] for verdict in ("valid", "invalid", "open"))
 
 
-@pytest.mark.parametrize("chunk", range(4))
+@pytest.mark.parametrize("chunk", seeds(2))
 def test_the_compiled_path_changes_no_result(chunk):
     report = run_policies("compiled", [f"{chunk}/{index}" for index in range(10)])
     assert not report.disagreements, "\n\n".join(report.disagreements[:3])

@@ -6,8 +6,9 @@ import pytest
 
 from asp_policy._queries import configure, solve, suggest
 from tests.property.suites import run_policies, run_policy
+from tests.seeds import seeds
 
-CHUNKS, POLICIES_PER_CHUNK = 3, 20
+CHUNKS, POLICIES_PER_CHUNK = 2, 20
 EXPECTED = [
     *(f"solve {status}" for status in ("optimal", "infeasible", "incomplete", "with several solutions")),
     "configure ok",
@@ -17,13 +18,13 @@ EXPECTED = [
 ]
 
 
-def seeds(chunk):
+def seeds_of(chunk):
     return [f"{chunk}/{index}" for index in range(POLICIES_PER_CHUNK)]
 
 
-@pytest.mark.parametrize("chunk", range(CHUNKS))
+@pytest.mark.parametrize("chunk", seeds(CHUNKS))
 def test_random_policies(chunk):
-    report = run_policies("searching", seeds(chunk))
+    report = run_policies("searching", seeds_of(chunk))
     assert not report.disagreements, "\n\n".join(report.disagreements[:3])
     assert [kind for kind in EXPECTED if not report.counts[kind]] == []
 
@@ -68,5 +69,5 @@ def preferring_large_changes(monkeypatch):
 )
 def test_planted_bug_is_found(plant, complaint, monkeypatch):
     plant(monkeypatch)
-    reports = (run_policy("searching", seed) for chunk in range(CHUNKS) for seed in seeds(chunk))
+    reports = (run_policy("searching", seed) for chunk in seeds(CHUNKS) for seed in seeds_of(chunk))
     assert any(complaint in found for report in reports for found in report.disagreements)

@@ -18,6 +18,7 @@ from tests.oracle.queries import random_query
 from tests.oracle.spec import Query
 from tests.oracle.worksheets import is_fact, problems
 from tests.property.suites import small_oracle
+from tests.seeds import seeds
 
 
 def check_annotated(generate, seed, counts):
@@ -106,7 +107,7 @@ def check_program(text, worlds, rng, counts):
 
 
 @pytest.mark.parametrize("generate", [core_policy, number_policy])
-@pytest.mark.parametrize("chunk", range(2))
+@pytest.mark.parametrize("chunk", seeds(1))
 def test_annotated_policies(generate, chunk):
     counts = Counter()
     for index in range(12):
@@ -120,7 +121,7 @@ def program_with_worlds(rng):
     return text, worlds
 
 
-@pytest.mark.parametrize("chunk", range(2))
+@pytest.mark.parametrize("chunk", seeds(1))
 def test_plain_programs(chunk):
     counts = Counter()
     for index in range(30):

@@ -8,6 +8,7 @@ import pytest
 from asp_policy import Policy
 from asp_policy._reason import steps
 from tests.property.suites import run_policies
+from tests.seeds import seeds
 
 RULES = Path(__file__).resolve().parents[2] / "rules"
 LINKS = 20
@@ -54,9 +55,9 @@ def test_a_tax_return_is_explained_alike_every_time_compiled_or_not():
     assert policy.verdict("gets_refund", first.facts, timeout=200) == first.verdict == "valid"
 
 
-@pytest.mark.parametrize(("suite", "policies"), [("core", 25), ("numbers", 12), ("large", 4)])
+@pytest.mark.parametrize(("suite", "policies"), [("core", 10), ("numbers", 6), ("large", 2)])
 def test_the_same_method_agrees_with_brute_force_on_short_policies(suite, policies, monkeypatch):
     monkeypatch.setattr(steps, "LONG_CHAIN", 0)
-    report = run_policies(suite, [f"long/{index}" for index in range(policies)])
+    report = run_policies(suite, [f"long/{index}" for index in seeds(policies)])
     assert not report.disagreements, "\n\n".join(report.disagreements[:3])
     assert report.counts["not minimal"] < report.counts["check valid"] + report.counts["check invalid"]

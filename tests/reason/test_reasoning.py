@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 
 from asp_policy import Policy
+from tests.seeds import seeds
 from tests.sizes import ground_size
 
 
@@ -165,7 +166,7 @@ def configurator(prices, low):
     )
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", seeds(10))
 def test_a_sum_over_groups_of_parts_matches_enumeration(seed):
     rng = random.Random(seed)
     prices = [rng.sample(range(-30, 90), rng.randint(2, 4)) for _ in range(4)]

@@ -10,6 +10,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._upgrade import planning
 from asp_policy._upgrade.mending import mended
 from asp_policy._upgrade.rescaling import OldPolicy as Rescalable
+from tests.seeds import seeds
 from tests.upgrade.old_policies import OldPolicy, shifted
 
 OUTPUTS = ("total", "whole", "lines", "ok")
@@ -41,7 +42,7 @@ def stock(old, case):
 
 
 @pytest.mark.parametrize("form", ["natural", "boundary"])
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", seeds(10))
 def test_the_results_are_the_same(tmp_path, monkeypatch, seed, form):
     old, path = OldPolicy(Random(seed)), tmp_path / "policy.lp"
     path.write_text(old.text)
