@@ -19,8 +19,8 @@ from asp_policy._model.model import Facts
 from asp_policy._model.slots import FREED, IN_FORCE
 from asp_policy._reason.engine import Posed
 from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.minimal_sets import LONG_CHAIN
 from asp_policy._reason.problem import Problem, Question
+from asp_policy._reason.steps import LONG_CHAIN
 from asp_policy._reason.view import View
 
 _LARGE_GUESS = 10**9
