@@ -1,7 +1,7 @@
 """Minimal conflicts for many claims about one policy, from solvers that stay warm between queries.
 
-It drops facts and then rules in the order of `minimal_sets`, and every trial is answered exactly. So the
-result is the same as from there, whatever was asked before.
+It drops facts and then rules in the order of `minimal_sets`. Each trial is answered exactly, by clingo alone,
+or else `Undecidable` is raised. So the outcome does not depend on what was asked before.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from asp_policy._backends.asp import needs_arithmetic
 from asp_policy._backends.solver import Solver
 from asp_policy._base.caching import Cache
 from asp_policy._base.limits import Budget
+from asp_policy._circuit.circuit import Undecidable
 from asp_policy._ground.terms import Terms, claim_literal
 from asp_policy._model.formula import All, Formula
 from asp_policy._model.model import Facts
@@ -20,7 +21,7 @@ from asp_policy._model.slots import FREED, IN_FORCE
 from asp_policy._reason.engine import Posed
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.problem import Problem, Question
-from asp_policy._reason.steps import LONG_CHAIN
+from asp_policy._reason.steps import is_long
 from asp_policy._reason.view import View
 
 _LARGE_GUESS = 10**9
@@ -33,7 +34,7 @@ def is_served(inquiry: Inquiry) -> bool:
     engine = inquiry.engine
     types = [declared.type for declared in inquiry.model.inputs.values()]
     has_rows = engine.has_data or any(kind.element or kind.kind == "table" for kind in types)
-    if has_rows or engine.program.chain_length >= LONG_CHAIN:
+    if has_rows or is_long(inquiry):
         return False
     poses = [_pose(inquiry, aside) for aside in (False, True)]
     return not any(p.setup.fixed or p.setup.unknown or p.setup.only or p.grounding.rigid for p in poses)
@@ -46,7 +47,7 @@ def _pose(inquiry: Inquiry, aside: bool) -> Posed:
     question = inquiry.engine.remembered(
         ("all names", given), lambda: Question(None, given, (*model.inputs, *model.outputs))
     )
-    return inquiry.engine.pose(question, {}, inquiry.budget, every_cell=True, aside=aside)
+    return inquiry.engine.pose(question, {}, inquiry.budget, every_cell=True, aside="by switch" if aside else None)
 
 
 def minimal_conflict(inquiry: Inquiry, claim: Formula) -> tuple[Facts, list[int]]:
@@ -130,10 +131,7 @@ class _Trials:
             guessed = self._copy(view, known | guess)
             if guessed.core(claim, values, view.budget) is None and guessed.is_exact(claim):
                 return None
-        exact = View(view.problem, values, view.strings, view.budget)
-        rest = exact.rest
-        literal = claim_literal(claim, rest.rows, Terms(rest.circuit, rest.strings))
-        return None if exact.solver.exists([rest.world, literal]) else set(values)
+        raise Undecidable("needs arithmetic to explain")
 
     def _copy(self, view: View, numbers: dict[int, int]) -> _Copy:
         key = frozenset(numbers.items()), tuple(view.strings)

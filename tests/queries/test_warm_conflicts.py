@@ -22,9 +22,7 @@ def test_clicks_in_any_order():
         goal = " and ".join(rng.sample(CHOICES, rng.randint(0, 2))) or None
         with patch.object(configure, "is_served", lambda inquiry: False):
             expected = cold.configure(facts, goal).to_dict()
-        with patch.object(
-            configure, "conflict_in", None if expected["status"] == "ok" else configure.conflict_in
-        ):
+        with patch.object(configure, "conflict_in", wraps=configure.conflict_in) as anew:
             assert warm.configure(facts, goal).to_dict() == expected
-        explained += len(expected["ruled_out"])
+        explained += len(expected["ruled_out"]) - anew.call_count
     assert explained > 20
