@@ -142,7 +142,9 @@ def solve(
                 search.run(limit, found, progress)
             elif search.solver.exists([]):
                 return replace(result, status="incomplete", missing=tuple(map(inquiry.ask, missing)))
-            result = result if found else replace(result, reason=fault_in_the_way(inquiry))
+            if not found:
+                refuse_mere_faults(inquiry)
+                result = replace(result, reason=fault_in_the_way(inquiry))
         if not found:
             conflict = (
                 conflict_in(replace(inquiry, question=engine.question(goal, given))) if explain else None
@@ -244,7 +246,6 @@ class _Search:
             variable(terms, slot, slot_type(inquiry.model, slot))
         self._varied = {slot: rest.circuit.slots.get(slot) for slot in varied}
         self._costs = costs_of(inquiry)
-        refuse_mere_faults(inquiry)
         self.solver = Solver(rest.circuit, inquiry.budget, rest.risky, required=[rest.holds])
         self._wanted = [node for node in self._varied.values() if node] + self._outputs.roots
         self._wanted += [node for cost in self._costs for node in nodes_of(cost)]

@@ -47,7 +47,9 @@ def _pose(inquiry: Inquiry, aside: bool) -> Posed:
     question = inquiry.engine.remembered(
         ("all names", given), lambda: Question(None, given, (*model.inputs, *model.outputs))
     )
-    return inquiry.engine.pose(question, {}, inquiry.budget, every_cell=True, aside="by switch" if aside else None)
+    return inquiry.engine.pose(
+        question, {}, inquiry.budget, every_cell=True, aside="by switch" if aside else None
+    )
 
 
 def minimal_conflict(inquiry: Inquiry, claim: Formula) -> tuple[Facts, list[int]]:
