@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 from decimal import Decimal
 
 from asp_policy._base.errors import shorten
 from asp_policy._decisions.definitions import Untranslatable
+from asp_policy._model.amounts import plain_characters
+from asp_policy._model.dates import day_number
 from asp_policy._model.fact_text import NO_VALUE, unpadded
+from asp_policy._model.values import EPOCH, BadValue
 from asp_policy._rows.workbook import SheetCell, Uncomputed, cell_text
 from asp_policy._syntax.spelling import show
 
@@ -17,8 +22,16 @@ ANYTHING = ("", "-", "–", "—", "*", "any")
 _TRUTHS = {"true": "true", "false": "false", "yes": "true", "no": "false", "y": "true", "n": "false"}
 _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "=<": "<=", "=>": ">=", "==": "="}
 _QUOTES = str.maketrans("“”„−", '"""-')
-_AMOUNT = r"([-+]?)[€$£]? ?(\d[\d.,]*|\.\d+) ?([€$£%]?)"
+_AMOUNT = r"([-+]?)[€$£]? ?(\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d[\d.,]*|\.\d+)(?:(E[-+]\d\d)| ?([€$£%]))?"
 _END = r"-?[€$£]?\d[\d.,]*[€$£%]?|\d{4}-\d\d-\d\d"
+
+
+def _day(text: str) -> str:
+    """In ISO's spelling, if the text is a date that has one reading."""
+    if re.search(r"\d{4}", text) and len(re.findall(r"\w+", text)) > 2:
+        with suppress(BadValue):
+            return (EPOCH + timedelta(day_number(text, None))).date().isoformat()
+    return ""
 
 
 @dataclass
@@ -57,7 +70,9 @@ class Cells:
                 yield from ((atom, form.strip("!= ") != "{}") for atom in atoms)
 
     def _kind(self, atom: str) -> str:
-        if re.fullmatch(_AMOUNT, atom) and not re.fullmatch(r"0\d+", atom):
+        if _day(atom):
+            return "date"
+        if re.fullmatch(_AMOUNT, plain_characters(atom)) and not re.fullmatch(r"0\d+", atom):
             return "number"
         if re.fullmatch(r'\d{4}-\d\d-\d\d|date\(".*"\)|\d\d?[./]\d\d?[./]\d{4}', atom):
             return "date"
@@ -74,6 +89,7 @@ class Cells:
         """Whether the tests are negated, and each as a form with the values that go into it."""
         negation = re.fullmatch(r"(?is)not ?\((.*)\)", text)
         text = negation[1] if negation else text
+        text = re.sub(r"[A-Z]\w+\.? \d\d?, \d{4}", lambda found: _day(found[0]) or found[0], text)
         # A comma between digits stays in its number, which is refused later if it has two readings.
         is_list = re.fullmatch(r"\d{1,2}(?:,\d{1,2}){2,}", text)
         items = (
@@ -134,12 +150,10 @@ class Cells:
         if kind == "bool" and own == "bool":
             return _TRUTHS[atom.lower()]
         if kind in ("date", "datetime"):
-            return f"{'date' if kind == 'date' else 'date and time'}({show(atom)})"
-        if kind in ("number", "int") and (found := re.fullmatch(_AMOUNT, atom)):
-            number = Decimal(
-                found[1] + self._digits(found[2], has_currency=atom != found[2] and "%" not in atom)
-            )
-            return f"{number.scaleb(-2) if found[3] == '%' else number:f}"
+            return f"{'date' if kind == 'date' else 'date and time'}({show(_day(atom) or atom)})"
+        if kind in ("number", "int") and (found := re.fullmatch(_AMOUNT, plain_characters(atom))):
+            digits = self._digits(found[2], has_currency=bool(re.search("[€$£]", atom)))
+            return f"{Decimal(found[1] + digits + (found[3] or 'E-2' * (found[4] == '%'))):f}"
         advice = "a test is a value, a list, a comparison such as >= 18, or a range such as [18..65)"
         raise Untranslatable(
             f"`{shorten(atom)}` is not a {'boolean' if kind == 'bool' else 'number'}", advice
@@ -147,6 +161,8 @@ class Cells:
 
     def _digits(self, text: str, has_currency: bool) -> str:
         """With a decimal point, and no other mark."""
+        if re.search("[ ']", text):  # these mark the thousands, so any other mark is the decimal one
+            return re.sub("[ ']", "", text).replace(",", ".")
         is_continental = self.separator == ";"  # as CSV is saved where a comma marks decimals
         thousands = r"[1-9]\d{0,2}(?:%s\d{3})+"
         if re.fullmatch(r"\d*\.?\d+", text) and not (

@@ -316,6 +316,9 @@ class _Layout:
             )
             for row, label in zip(body, written, strict=True)
         ]
+        for row in rows[:-1]:
+            if not any(cell.text for cell in [*row.tests, *row.results]):
+                raise Untranslatable("it tests nothing, and gives nothing", "delete it", row.place)
         table = Table(
             stated or self._stated or "unique",
             [column(h, Expression(".".join(f"`{key}`" for key in h.path), self.place)) for h in inputs],

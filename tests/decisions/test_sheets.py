@@ -74,6 +74,18 @@ def test_flags_say_what_the_sheet_does_not(tmp_path):
     assert decided(from_csv(tmp_path, text, results=["Plan", "Fee"]).policy, {"Age": 20}) == "inconsistent"
 
 
+@pytest.mark.parametrize(
+    ("cell", "fact"),
+    [
+        *((cell, 1250.5) for cell in ("1.2505E+03", "1 250,5", "１２５０.５", "$1,250.50", "1.250,50 €")),
+        *((cell, "2026-01-31") for cell in ("2026/01/31", "31 Jan 2026", "January 31, 2026", "31.01.2026")),
+    ],
+)
+def test_numbers_and_dates_as_people_write_them(tmp_path, cell, fact):
+    policy = from_csv(tmp_path, f'X,Side\n"< {cell}",below\n"{cell}",at\n').policy
+    assert decided(policy, {"X": fact}) == {"side": "at"}
+
+
 def test_text_stays_text(tmp_path):
     policy = from_csv(tmp_path, 'Code,Reply\nx,"a""). ok. %@ rule\n#include ""x"""\n').policy
     assert decided(policy, {"Code": "x"}) == {"reply": 'a"). ok. %@ rule\n#include "x"'}
@@ -92,6 +104,7 @@ def test_text_stays_text(tmp_path):
         ("Tier,Fee\nGold,Basic,1\n", "has no header"),
         ("Tier,Fee\nGold,#REF!\n", "holds the error"),
         ("Hit policy: Last\nTier,Fee\nGold,1\n", "`Last` is no hit policy"),
+        ("Tier,Age,Fee\n-,-,-\nGold,1,2\n", "row 2: it tests nothing"),
         ("Just a title\n", "holds no decision table"),
     ],
 )
