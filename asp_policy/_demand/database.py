@@ -6,17 +6,17 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, limit_reached
 from asp_policy._demand import operations
 from asp_policy._demand.evaluator import Evaluator, Scope, Solutions, State, scope_for
 from asp_policy._demand.lifting import VALUE, lifted, lifted_atom
 from asp_policy._demand.relaxation import Known, Relaxation
 from asp_policy._demand.rule_base import RuleBase, input_atoms
-from asp_policy._demand.slicing import Demand, Pass, Slice, Slicer
+from asp_policy._demand.slicing import Demand, Pass, Slice, Slicer, TooWide
 from asp_policy._model.clauses import Body
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
 from asp_policy._model.model import Declaration, Facts, Model, Type, presence, require_filled
-from asp_policy._model.tables import Args
+from asp_policy._model.tables import Args, Positions
 from asp_policy._model.values import is_of_type
 from asp_policy._model.verdicts import Verdict
 from asp_policy._syntax.tree import Atom, Constant, Signature, Symbol, Variable
@@ -24,6 +24,7 @@ from asp_policy._syntax.tree import Atom, Constant, Signature, Symbol, Variable
 Judge = Callable[[Facts, Budget | None], Verdict | None]
 _Test = Callable[[Scope], object]
 
+_MOST_TRACED = 50_000
 _PLAIN = (Type("string"), Type("int"))  # a fact of such a type is just as rules see it
 
 
@@ -77,6 +78,22 @@ class Database:
         exact = walk(True)
         slicer = Slicer(self.rules, exact, walk(False) if with_rules else exact, room, budget)
         return slicer.slice(demands, needed, costs)
+
+    def slice_to_trace(
+        self,
+        facts: Facts,
+        lookups: Iterable[tuple[Signature, Positions, Args]],
+        needed: Set[Signature],
+        budget: Budget,
+    ) -> Slice:
+        require_filled(self._model, needed)
+        keys, demands = self.rules.key_facts(facts, needed), (Demand(*lookup) for lookup in lookups)
+        try:
+            return self.slice(keys, demands, needed, budget, costs=False, with_rules=True, room=_MOST_TRACED)
+        except TooWide:
+            raise limit_reached(
+                f"it rests on more than {_MOST_TRACED:,} rows of the data and steps"
+            ) from None
 
     def candidates(
         self, output: Signature, varied: Declaration, facts: Facts, budget: Budget

@@ -72,8 +72,9 @@ class Slicer:
 
     def slice(self, demands: Iterable[Demand], needed: Set[Signature], costs: bool) -> Slice:
         rules, program = self._rules, self._rules.program
-        for demand in (*demands, *map(Demand, program.suspects)):
-            self._ask(demand)
+        for predicate, positions, key in (*demands, *map(Demand, program.suspects)):
+            firm = [n for n, at in enumerate(positions) if (predicate, at) in self._relaxation.firm]
+            self._ask(Demand(predicate, tuple(positions[n] for n in firm), tuple(key[n] for n in firm)))
         for clause in rules.sliced:
             is_cost = clause in program.costs.clauses
             if is_cost and not costs:

@@ -165,6 +165,10 @@ class Terse(Renderer):
         listed = declared or self.program.model.outputs.get(atom.name)
         if listed and listed.type.kind == "set" and (member := self._argument(atom, 0)) != _OPEN:
             return f"{atom.name} {'includes' if present else 'does not include'} {member}"
+        if table := self.program.model.data.get(atom.name):
+            cells = zip(table.type.columns, self._arguments(atom), strict=True)
+            known = " and ".join(f"{name} {arg}" for (name, _), arg in cells if arg != _OPEN)
+            return f"{atom.name} has {'a' if present else 'no'} row" + f" with {known}" * bool(known)
         if is_collection or len(atom.args) != 1:
             return f"{self._atom(atom)} {'holds' if present else 'does not hold'}"
         if present and self._is_compared(atom.args):
@@ -206,6 +210,8 @@ class Terse(Renderer):
 
     def _is_collection(self, atom: Atom) -> bool:
         """Other predicates read best as `name = value`."""
+        if atom.name in self.program.model.data:
+            return True
         if declared := self._inputs.get(atom.name) or self.program.model.outputs.get(atom.name):
             return declared.type.kind in ("set", "table", "atoms")
         return atom.signature not in self.program.formulas

@@ -5,7 +5,7 @@ The grounder's own join evaluates every goal, so a trace cannot read a rule in a
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from copy import copy
 from dataclasses import dataclass
 from itertools import islice
@@ -60,17 +60,45 @@ class Branch:
     then: Sequence[Branch] = ()  # what comes of a conditional literal in this case
 
 
+Lookup: TypeAlias = tuple[Signature, tuple[int, ...], Args]  # a predicate, some positions and their values
+
+
+class _Watched(Relation):
+    """It notes what is looked up in it."""
+
+    def __init__(self, predicate: Signature, rows: Iterable[Row], lookups: set[Lookup]) -> None:
+        super().__init__(rows)
+        self._predicate, self._lookups = predicate, lookups
+
+    def lookup(
+        self, positions: tuple[int, ...], key: Sequence[Value]
+    ) -> Iterator[tuple[list[Row], tuple[int, ...]]]:
+        self._lookups.add((self._predicate, positions, tuple(key)))
+        return super().lookup(positions, key)
+
+
 class Tracer:
-    def __init__(self, program: Program, atoms: Mapping[Signature, list[Args]], budget: Budget) -> None:
+    """`partial` are the predicates of which it has only some atoms. `lookups` says which more it needs."""
+
+    def __init__(
+        self, program: Program, atoms: Mapping[Signature, list[Args]], partial: Set[Signature], budget: Budget
+    ) -> None:
+        self.partial = partial
+        self.lookups: set[Lookup] = set()
         self._circuit = Circuit(budget)
         self._joiner = Joiner(Terms(self._circuit, {}, model=program.model))
         self._recursive = {p for part in program.components if part.cyclic for p in part.predicates}
         self._relations = self._joiner.relations
-        self._relations.update((p, Relation(Row(args, TRUE) for args in some)) for p, some in atoms.items())
+        self._own = Joiner(self._joiner.terms)  # for going through the atoms at hand
+        for predicate, some in atoms.items():
+            rows = [Row(args, TRUE) for args in some]
+            self._relations[predicate] = self._own.relations[predicate] = Relation(rows)
+            if predicate in partial:
+                self._relations[predicate] = _Watched(predicate, rows, self.lookups)
 
-    def matches(self, pattern: Pattern) -> Iterator[Pattern]:
-        """The atoms that hold and fit the pattern."""
-        relation = self._relations.get(pattern.signature)
+    def matches(self, pattern: Pattern, at_hand: bool = False) -> Iterator[Pattern]:
+        """The atoms that hold and fit the pattern. With `at_hand`, no more are asked for."""
+        relation = (self._own.relations if at_hand else self._relations).get(pattern.signature)
         positions = tuple(at for at, arg in enumerate(pattern.args) if _is_ground(arg))
         for rows, _ in relation.lookup(positions, [pattern.args[at] for at in positions]) if relation else ():
             for row in rows:
@@ -80,7 +108,7 @@ class Tracer:
     def instances(self, plan: JoinPlan) -> Iterator[Env]:
         """The bindings under which the body holds."""
         env: Env = {}
-        for _ in self._joiner.join(plan, env, []):
+        for _ in self._own.join(plan, env, []):
             self._circuit.grow(2)
             yield dict(env)
 
@@ -120,7 +148,12 @@ class Tracer:
         if isinstance(goal, Atom):
             known = step.known | step.binds if holds else step.known
             pattern = Pattern(goal.name, tuple(filled(arg, env, known) for arg in goal.args))
-            atoms = list(islice(self.matches(pattern), None if goal.signature in self._recursive else 1))
+            atoms = list(
+                islice(
+                    self.matches(pattern, holds and not goal.negations),
+                    None if goal.signature in self._recursive else 1,
+                )
+            )
             return Finding(goal, holds, atoms, None if atoms else pattern)
         if not isinstance(goal, Total | Forall):
             return Finding(goal, holds)

@@ -9,7 +9,7 @@ from asp_policy._base.errors import LimitError
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._circuit.circuit import Undecidable
 from asp_policy._english.text import listed, shown_value
-from asp_policy._ground.tracing import Pattern, Tracer
+from asp_policy._ground.tracing import Lookup, Pattern, Tracer
 from asp_policy._model.model import identity
 from asp_policy._model.program import BindingTime
 from asp_policy._model.subjects import Subject, parse_subject
@@ -19,7 +19,7 @@ from asp_policy._queries.why_result import WhyResult
 from asp_policy._queries.worksheet import Worksheet, amounts_of
 from asp_policy._reason.derivations import derivations
 from asp_policy._reason.engine import Engine
-from asp_policy._reason.example_world import Examples, ExampleWorld, NoWorld
+from asp_policy._reason.example_world import Examples, NoWorld
 from asp_policy._reason.inquiry import Inquiry
 
 _CONTRADICTION = "the facts and the rules contradict each other"
@@ -45,7 +45,7 @@ def why(inquiry: Inquiry, subject: Subject, blank: WhyResult) -> WhyResult:
     result = blank
     try:
         examples = Examples(inquiry.engine, subject, inquiry.question, inquiry.facts, inquiry.budget)
-        result = _worked_out(inquiry, subject, examples.world(), blank)
+        result = _worked_out(inquiry, subject, examples, blank)
         if examples.varies():
             return replace(result, status="open", reason=_UNSETTLED)
         if examples.may_break():
@@ -63,13 +63,19 @@ def why(inquiry: Inquiry, subject: Subject, blank: WhyResult) -> WhyResult:
 
 
 @collector_paused()
-def _worked_out(inquiry: Inquiry, subject: Subject, world: ExampleWorld, blank: WhyResult) -> WhyResult:
+def _worked_out(inquiry: Inquiry, subject: Subject, examples: Examples, blank: WhyResult) -> WhyResult:
     engine, model, budget = inquiry.engine, inquiry.model, inquiry.budget
     program = engine.program
-    tracer = Tracer(program, world.atoms, budget)
-    asked = [Pattern(name, subject.args or (None,) * arity) for name, arity in subject.predicates]
-    asked = [pattern for pattern in asked if any(True for _ in tracer.matches(pattern))] or asked
-    nodes, roots = derivations(program, tracer, asked, budget)
+    partial, lookups = engine.database.rules.large if engine.has_data else set(), set[Lookup]()
+    while True:  # to show why something fails takes rows of the data that the result does not rest on
+        world = examples.world(lookups)
+        tracer = Tracer(program, world.atoms, partial, budget)
+        asked = [Pattern(name, subject.args or (None,) * arity) for name, arity in subject.predicates]
+        asked = [pattern for pattern in asked if any(True for _ in tracer.matches(pattern))] or asked
+        nodes, roots = derivations(program, tracer, asked, budget)
+        if tracer.lookups <= lookups:
+            break
+        lookups |= tracer.lookups
     sheet = Worksheet(
         program, engine.remembered("amounts", lambda: amounts_of(program)), world, inquiry.facts
     )

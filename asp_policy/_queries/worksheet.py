@@ -151,7 +151,7 @@ class Worksheet:
     def _value(self, atom: Pattern, holds: bool) -> Any:
         """What a scalar comes to. For any other atom, whether it holds."""
         model = self._model
-        declared = model.inputs.get(atom.name) or model.outputs.get(atom.name)
+        declared = model.supplied.get(atom.name) or model.outputs.get(atom.name)
         kind = declared.type if declared and atom.signature in declared.predicates else None
         if (column := model.columns.get(atom.signature)) and column.name:
             kind = model.inputs[column.table].type.columns[column.position - 1][1]

@@ -114,8 +114,18 @@ class _Walk:
         known = [{name for name in _looked_up(part) if name in wanted} for part in way.parts]
         key = id(way), frozenset().union(*known)
         if key not in self._plans:
-            self._plans[key] = chained(way.parts, known)
+            body, *conditions = way.parts
+            first = self._keys_in(body)
+            rest = tuple(goal for goal in body if goal not in first) if first else body
+            self._plans[key] = chained([first, rest, *conditions], [known[0], *known])
         return self._plans[key]
+
+    def _keys_in(self, body: Body) -> Body:
+        """The single values that a body reads beside data. They come first, to narrow each lookup."""
+        atoms = [goal for goal in body if isinstance(goal, Atom) and not goal.negations]
+        if self._tracer.partial.isdisjoint(atom.signature for atom in atoms):
+            return ()
+        return tuple(atom for atom in atoms if atom.signature in self._program.single_valued)
 
     # What holds
 
@@ -137,7 +147,7 @@ class _Walk:
             (atom, way, env)
             for way in sorted(ways, key=lambda way: way.is_free)  # what must hold is not shown as a choice
             for env in self._tracer.instances(self._plan(way))
-            for atom in self._tracer.matches(head_of(way, env))
+            for atom in self._tracer.matches(head_of(way, env), at_hand=True)
         ]
         if component.cyclic:
             self._found(instances)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, replace
 
 from asp_policy._backends.solver import Answer, Solver
+from asp_policy._base.caching import lazy
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._circuit.circuit import Circuit
 from asp_policy._circuit.nodes import TRUE
 from asp_policy._ground.grounder import Grounder
 from asp_policy._ground.grounding import Grounding
 from asp_policy._ground.terms import symbolic_nodes
+from asp_policy._ground.tracing import Lookup
 from asp_policy._model.model import Declaration, Facts, Model, Type
 from asp_policy._model.slots import slot_value, slots_of
 from asp_policy._model.subjects import Subject
@@ -56,14 +59,25 @@ class Examples:
         self._asked = Inquiry(self._engine, replace(question, outputs=(_SUBJECT,)), facts, budget)
         self._is_one_case = question.given is None and _is_complete(engine.model, facts)
         self._value: list[Args] = []
+        self._database = engine.database if engine.has_data else None
+
+    @lazy
+    def _facts(self) -> Facts:
+        return self._asked.facts if self._is_one_case else self._completion()
 
     @collector_paused()
-    def world(self) -> ExampleWorld:
-        """It comes first: the other questions are about its value."""
-        facts = self._asked.facts if self._is_one_case else self._completion()
+    def world(self, lookups: Iterable[Lookup]) -> ExampleWorld:
+        """It comes first: the other questions are about its value.
+
+        Of the atoms that depend on data, it has those that the subject rests on or that are looked up.
+        """
+        facts, needed, args = self._facts, self._engine.needed([_SUBJECT]), self._subject.args or ()
         grounding = Grounding(circuit := Circuit(self._budget))
+        if self._database:
+            own = [(predicate, tuple(range(len(args))), args) for predicate in self._subject.predicates]
+            grounding.slice = self._database.slice_to_trace(facts, [*own, *lookups], needed, self._budget)
         grounder = Grounder(self._engine.program, grounding, {})
-        grounder.run(facts, {}, self._engine.needed([_SUBJECT]), costs=False)
+        grounder.run(facts, {}, needed, costs=False)
         breaks = grounding.excluded + grounding.violations, grounding.faults
         problem = Problem(circuit, {}, TRUE, TRUE, *breaks, {_SUBJECT: grounding.rows[_SUBJECT]})
         solver = Solver(circuit, self._budget, problem.risky)

@@ -74,3 +74,19 @@ def test_select_lists_the_values_whose_verdict_is_valid(seed):
         valid = [value for value in values if policy.verdict(claim, facts | {vary: value}) == "valid"]
         found = outcome(policy.select, claim, facts, vary=vary)
         assert found == ("endless" if "y" in valid else valid), (rules, rows, facts, claim, vary)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_why_shows_only_what_is_so_in_the_whole_data(seed):
+    for rng, rules, policy, rows in changing(4 * 10**6 + seed, changes=1):
+        facts, whole = random_facts(rng), pasted(rules, rows)
+        result = policy.why("ok", facts)
+        if whole and result.status == "ok":
+            assert result.value == whole.why("ok", facts).value, (rules, rows, facts)
+            for step in result.steps[:30]:
+                if (
+                    step.rule
+                    and "_" not in step.atom
+                    and (other := whole.why(step.atom, facts)).status == "ok"
+                ):
+                    assert other.value == step.holds, (rules, rows, facts, step)
