@@ -23,7 +23,7 @@ RATIOS = [
             f"cold load and first verdict / stock clingo, {size:,} rules",
             ("cold", f"ours {size}"),
             ("cold", f"stock {size}"),
-            20 if size == 5_000 else None,
+            4 if size == 5_000 else None,
         )
         for size in COLD
     ),

@@ -74,7 +74,8 @@ def test_enumeration(name, race):
         return len(Policy.parse(text).solve(limit=0).solutions)
 
     def stock(text):
-        with grounded(text, "0").solve(yield_=True) as models:
+        control = grounded(text, "--models=0")
+        with control.solve(yield_=True) as models:
             return len([[atom.arguments[0].number for atom in model.symbols(shown=True)] for model in models])
 
     counts = race(name, {"ours": ours, "stock": stock}, [[SUBSETS[name]]] * 3)
