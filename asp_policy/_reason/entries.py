@@ -83,7 +83,8 @@ class Entries:
                 self.by_claim.setdefault(claim, {})[given] = verdicts.joined_entry(inquiry)
             if len(self.by_claim) > _MOST_ENTRIES or len(self.by_claim.get(claim, ())) > _MOST_ENTRIES:
                 self._forget()
-        if not engine.compiled or inquiry.is_over_many_rows or len(known) < len(engine.model.inputs):
+        is_joined = inquiry.is_over_many_rows if claim else engine.has_data  # joins give no outputs
+        if not engine.compiled or is_joined or len(known) < len(engine.model.inputs):
             return None
         tables: list[Any] = [known[name] for name in engine.program.tables]
         use = self._use(claim, given, tuple(map(len, tables)))
