@@ -36,6 +36,7 @@ class Signoff:
     document_digest: str | None = None
     withdrawn: str | None = None  # why; it then counts no more, whatever becomes of the policy
     upgraded: Upgraded | None = None
+    revision: str | None = None  # the digest of a later document, whose translation waits to be signed
 
     def to_dict(self) -> dict[str, object]:
         document = self.document and {"path": self.document, "digest": self.document_digest}
@@ -43,6 +44,8 @@ class Signoff:
         data = {"format": FORMAT, "by": self.by, "at": self.at, "policy": policy, "document": document}
         if self.upgraded:
             data["upgraded"] = {"at": self.upgraded.at, "signed_digest": self.upgraded.signed_digest}
+        if self.revision:
+            data["revision"] = self.revision
         return {**data, "withdrawn": self.withdrawn}
 
     def to_json(self) -> str:
@@ -67,6 +70,7 @@ class _Stored:
     document: _File | None
     withdrawn: Any = None  # whatever is typed here withdraws it
     upgraded: Upgraded | None = None
+    revision: str | None = None
 
 
 def signoff_path(policy: str) -> str:
@@ -98,8 +102,8 @@ def why_void(signoff: Signoff, model: Model) -> str | None:
     if signoff.policy_digest != model.digest:
         return "the policy has changed since"
     try:
-        document = signoff.document
-        if document is not None and document_digest(located(model.file, document)) != signoff.document_digest:
+        document, digests = signoff.document, (signoff.document_digest, signoff.revision)
+        if document is not None and document_digest(located(model.file, document)) not in digests:
             return f"`{document}` has changed since"
         return _rejection(questions_path(model.file))
     except PolicyError as problem:
@@ -153,7 +157,9 @@ def read_signoff(policy: str) -> Signoff | None:
         raise error("signoff", message, cause.span, _AGAIN) from None
     file, digest = (stored.document.path, stored.document.digest) if stored.document else (None, None)
     why = None if stored.withdrawn is None else str(stored.withdrawn)
-    return Signoff(stored.by, stored.at, stored.policy.digest, file, digest, why, stored.upgraded)
+    return Signoff(
+        stored.by, stored.at, stored.policy.digest, file, digest, why, stored.upgraded, stored.revision
+    )
 
 
 def document_digest(path: str) -> str:

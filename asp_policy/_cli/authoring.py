@@ -43,6 +43,21 @@ _document = click.option(
     show_default=True,
     help="Clingo or srg-lang.",
 )
+@click.option(
+    "--schema",
+    metavar="FILE",
+    multiple=True,
+    help="Your data's shape: JSON Schema, a sample, or tool definitions. Repeatable.",
+)
+@click.option("--vocabulary", metavar="FILE", help="Declarations that must be used as they are.", **ONCE)
+@click.option(
+    "--cases", metavar="FILE", multiple=True, help="Past decisions to reproduce: a case file, a CSV or a log."
+)
+@click.option("--sections", metavar="HEADING", multiple=True, help="Only this section. Repeatable.")
+@click.option("--vocabulary-only", is_flag=True, help="Stop when the inputs and outputs are named.")
+@click.option(
+    "--estimate", is_flag=True, help="Give the calls and tokens that the run would take; spend none."
+)
 @click.option("--quiet", is_flag=True, help="Show no progress.")
 @limit_options
 @json_option
@@ -62,6 +77,8 @@ def translate(
     DOCUMENT is Markdown, text, HTML, PDF or DOCX. Replies are recorded in the folder, so a run that is
     interrupted resumes. --timeout limits each step of the engine, and not the waiting.
     """
+    own = ("schema", "vocabulary", "cases", "sections", "vocabulary_only", "estimate")
+    choices = {key: options.pop(key) for key in own}
     session = Session(**options)
 
     def query() -> TranslateResult:
@@ -77,6 +94,7 @@ def translate(
             progress=None if quiet else note,
             timeout=options["timeout"],
             memory_mb=options["memory"],
+            **choices,
         )
 
     session.run(query, giving_up("no policy was written"), lambda result: result.status)

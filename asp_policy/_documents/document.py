@@ -55,6 +55,9 @@ class Sentence(Record):
     section: str = ""  # the headings above it, joined by " > "; a heading's own comes last
     location: str = ""  # "line 12", "page 3", "paragraph 7" or "footnote 2": where it starts
     lead_in: str | None = None  # for an item or a row, the id of the sentence that introduces it
+    level: int = 0  # if it opens a section, how deep that is; 1 is outermost
+    cells: tuple[str, ...] = ()  # of a row that stands under headers, or that is one
+    headers: tuple[str, ...] = ()  # of a row's columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +85,8 @@ class TextBlock:
     pieces: list[Piece]
     level: int = 0
     guessed: bool = False  # a heading by its look alone
+    cells: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:

@@ -84,10 +84,17 @@ def sentences_of(blocks: Iterable[TextBlock], reading: ReadContext) -> tuple[str
         if block.kind == "row" and leads and leads[-1][0] >= 0 and not opening:
             leads = []  # a list does not introduce the table after it
         lead_in = leads[-1][1] if leads else None
+        level = len(headings) if block.kind == "heading" else 0
+        cells, headers = (
+            tuple(_flattened(TextBlock("row", [(cell, locations[0])]), reading)[0] for cell in row)
+            for row in (block.cells, block.headers)
+        )
         for start, end in [(0, len(text))] if kind in ("heading", "row") else split(text):
             reading.budget.check()
             location = locations[bisect_right(starts, start) - 1]
-            found.append(Sentence(f"s{len(found) + 1}", text[start:end], kind, section, location, lead_in))
+            name, said = f"s{len(found) + 1}", text[start:end]
+            found.append(Sentence(name, said, kind, section, location, lead_in, level, cells, headers))
+            level = 0
         opening = opening if block.kind == "row" else text.endswith(":")
         if kind != "heading" or opening:
             leads.append((depth, found[-1].id))

@@ -137,7 +137,10 @@ def row_blocks(rows: list[TableRow], reading: ReadContext) -> Iterator[TextBlock
             text = " | ".join(row.cells)
         stacking = row.header
         reading.spend(len(text))
-        yield TextBlock("row", [(text, row.location)])
+        cells = tuple(row.cells) if headers else ()
+        yield TextBlock(
+            "row", [(text, row.location)], cells=cells, headers=() if row.header else tuple(headers)
+        )
 
 
 def _is_banner(row: TableRow) -> bool:

@@ -29,6 +29,7 @@ from asp_policy._review.questions import (
     facts_if_valid,
     fits,
     obstacles,
+    overrules,
     owner_case,
     relative,
     resealed,
@@ -152,6 +153,7 @@ class Amendment:
             self._record(answered(self._stored, answers, recency, self._budget))
             self._write_cases()
             self._correct(answers)
+            self._remove_overruled()
             self._write_rulings()
             self._write_records()
         model = self._engine.model
@@ -281,6 +283,13 @@ class Amendment:
             switched(provenance, draft.record, self._questions), amended=answers.digest
         )
         self._changes.append(f"the policy is now {draft.record.name}, which passes all of the owner's cases")
+
+    def _remove_overruled(self) -> None:
+        path, engine, budget = beside(self._file), self._engine, self._budget
+        against = {q.id for q in self._questions if overrules(q, engine, budget)}
+        names = [c.name for c in self._cases() if c.pending in against and not run_case(engine, c, budget)]
+        self._changes += [f"the pending case `{name}` is overruled, and removed" for name in names]
+        self._edits.put(path, edited_cases(self._edits.text(path), path, names, [], budget))
 
     def _write_rulings(self) -> None:
         for question in self._answered("ruling"):

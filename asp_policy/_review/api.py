@@ -21,7 +21,8 @@ from asp_policy._policy import Policy, engine_of
 from asp_policy._review.amending import Amendment
 from asp_policy._review.questions import StoredReview
 from asp_policy._review.signing import AmendResult, document_of, sign
-from asp_policy._signoff import located
+from asp_policy._review.succession import put_in_force
+from asp_policy._signoff import located, signoff_path
 
 _COMMAND = re.compile(r"<code>asppolicy amend (.*?) --answers ")
 _DOCUMENT = re.compile(r'<body data-name=[^>]* data-document="(.*?)"')
@@ -67,7 +68,13 @@ def refresh_pages(
 
 
 def with_pages(result: AmendResult, model: Model, limits: Budget) -> AmendResult:
-    changes = refresh_pages(model.file, limits, include_path=model.options.include_path)
+    """Also puts a signed successor in force."""
+    moved, said = put_in_force(model.file, limits) if result.signed_by else (None, ())
+    if moved:
+        result = replace(result, changes=(*result.changes, *said), files=(moved, signoff_path(moved)))
+    elif said:
+        result = replace(result, status="unresolved", unresolved=(*result.unresolved, *said))
+    changes = refresh_pages(moved or model.file, limits, include_path=model.options.include_path)
     return replace(result, changes=(*result.changes, *changes.values()), files=(*result.files, *changes))
 
 

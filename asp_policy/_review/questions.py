@@ -210,6 +210,15 @@ def standing_of(question: OwnerQuestion, engine: Engine, budget: Budget) -> Stan
     return "settled" if run_case(engine, case, budget) else "contradicted"
 
 
+def overrules(question: OwnerQuestion, engine: Engine, budget: Budget) -> bool:
+    """Whether the owner sides with the policy against the cases that wait on the question."""
+    if standing_of(question, engine, budget) != "settled":
+        return False
+    if question.kind == "case" and question.form == "value" and question.options:
+        return bool(answered_value(question, engine.model, budget) != question.options[0].value)  # the case's
+    return True
+
+
 def fits(question: OwnerQuestion, model: Model, budget: Budget) -> bool:
     if question.form != "value":
         return question.form == "consent" or question.input is None or question.input in model.inputs

@@ -68,6 +68,41 @@ class RuleRecord:
 
 
 @dataclass(frozen=True, slots=True)
+class ChangeExample:
+    """A case with its deciding facts, and what the signed policy and its successor make of it."""
+
+    facts: dict[str, Any]
+    output: str
+    old: Any
+    new: Any
+
+
+@dataclass(frozen=True, slots=True)
+class RuleChange:
+    """A rule also changes with the declarations and the data that it names."""
+
+    rule: str
+    kind: Literal["added", "changed", "removed"]
+    old_text: str | None = None
+    old_code: str | None = None
+    example: ChangeExample | None = None  # None if none was found
+
+    @property
+    def question(self) -> str:
+        return question_id("change", self.rule)
+
+
+@dataclass(frozen=True, slots=True)
+class Predecessor:
+    """The signed policy that this one is to replace. A rule that is not among the changes is accepted."""
+
+    by: str
+    at: str
+    changes: tuple[RuleChange, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)  # the digests of its files, when they were copied
+
+
+@dataclass(frozen=True, slots=True)
 class DraftRecord:
     name: str  # as options and `agrees_with` call it: "draft_1"
     file: str | None = None  # "drafts/draft_1.lp"
@@ -98,6 +133,7 @@ class Provenance:
     ] = ()  # as they were put, without answers; deleting one settles nothing
     files: dict[str, str] = field(default_factory=dict)  # path: its `text_digest` as our tools last wrote it
     amended: str | None = None  # the digest of the answers on which `amend` last changed the draft
+    predecessor: Predecessor | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # `translate`'s own; others keep it as it is
 
 
@@ -112,7 +148,9 @@ def provenance_text(provenance: Provenance) -> str:
 # NAME.questions.yaml
 
 # `objection` is the owner's own, and is added by `amend`.
-Kind = Literal["disagreement", "case", "mismatch", "vague", "assumption", "uncovered", "objection"]
+Kind = Literal[
+    "change", "disagreement", "case", "gap", "mismatch", "vague", "assumption", "uncovered", "objection"
+]
 ACCEPT, REJECT = "accept", "reject"
 
 

@@ -1,43 +1,46 @@
-"""Makes one draft part by part, checks it, and has it repaired a bounded number of times."""
+"""Makes a draft, with all its parts at once; checks it; and has it repaired a bounded number of times."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from threading import Lock
 
 from asp_policy._analysis.findings import UNCHECKED, Finding
 from asp_policy._base.errors import Diagnostic, PolicyError, error
 from asp_policy._english.text import case_lines
+from asp_policy._english.words import series
 from asp_policy._llm.errors import ReplyError
 from asp_policy._llm.requests import quoted
 from asp_policy._model.model import Model
 from asp_policy._policy import Policy, engine_of
 from asp_policy._syntax.problems import short
-from asp_policy._syntax.tree import Atom
+from asp_policy._syntax.tree import Atom, Statement
+from asp_policy._translate.briefing import Briefing, heads_of, related, rule_listing, words_in
+from asp_policy._translate.coverage import carriers
+from asp_policy._translate.figures import discrepancies
 from asp_policy._translate.job import (
     MOST_REPAIRS,
     Draft,
     DraftReply,
     DraftRule,
     DraftVocabulary,
-    Part,
     RepairReply,
     Skip,
     TranslationJob,
     cause_of,
     in_halves,
-    listing,
-    one_line,
     prompt_text,
 )
+from asp_policy._translate.judging import by_part
+from asp_policy._translate.outline import PART_SIZE, Part, one_line
+from asp_policy._translate.revision import Revision
 from asp_policy._translate.running import outcome_of, plain_value
-from asp_policy._translate.safeguards import may_state_a_rule
-from asp_policy._translate.vocabulary import describe
-from asp_policy._translate.writing import PolicyText, screened_lp, screened_srg, write_policy
+from asp_policy._translate.tables import Table
+from asp_policy._translate.writing import PolicyText, screened_lp, screened_srg, text_for, write_policy
 
-PART_SIZE = 8000  # characters
+CLAIMS = "calls_not_refused"  # the rule, written by code, that derives each tool's claim
 
 _MOST_FINDINGS = 40
 
@@ -65,6 +68,7 @@ class Checked:
     warnings: tuple[Flaw, ...] = ()
     unfinished: tuple[str, ...] = ()  # checks that a limit cut short
     rules: tuple[DraftRule, ...] = ()  # with their code as it was let through
+    discrepancies: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +80,12 @@ class SoundDraft:
     policy: Policy
     warnings: tuple[Flaw, ...]
     unfinished: tuple[str, ...]
+    discrepancies: Mapping[str, Sequence[str]]  # by rule: where its figures are not those of its text
+
+    @property
+    def own(self) -> Draft:
+        """Without what code has written."""
+        return replace(self.draft, rules=tuple(rule for rule in self.draft.rules if rule.name != CLAIMS))
 
     @property
     def name(self) -> str:
@@ -90,7 +100,7 @@ class DraftChecker:
 
     def check(self, draft: Draft) -> Checked:
         rules, errors = [], []
-        for rule in draft.rules:
+        for rule in (rule for rule in draft.rules if rule.name != CLAIMS):
             try:
                 rules.append(replace(rule, code=self._screened(rule)))
             except PolicyError as problem:
@@ -99,21 +109,58 @@ class DraftChecker:
             errors.append(Flaw("it has no rule that the document states"))
         if errors:
             return Checked(errors=tuple(errors))
+        rules += self._claims(rules)
         written = write_policy(self._job, self._vocabulary, rules)
         with self._turn:
             if written.text not in self._known:
                 self._known[written.text] = self._loaded(written, rules)
             return replace(self._known[written.text], rules=tuple(rules))
 
+    def _claims(self, rules: Sequence[DraftRule]) -> list[DraftRule]:
+        tools = self._vocabulary.schema.tools
+        derived = {name for rule in rules for name in heads_of(rule)}
+        entries = self._vocabulary.entries
+        names = {former: entry.name for entry in entries for former in (entry.name, *entry.former_names)}
+        free = [tool.name for tool in tools if names.get(tool.refusals) not in derived]
+        code = "\n".join(
+            f"{names[tool.claim]}{f' :- not {names.get(tool.refusals)}(_)' * (tool.name not in free)}."
+            for tool in tools
+        )
+        text = "A call that no rule refuses is allowed."
+        text += f" No rule refuses any call of {series(free)}." * bool(free)
+        return [DraftRule(CLAIMS, "assume", (), text, code)] * bool(tools)
+
+    def _discrepancies(self, model: Model, rules: Sequence[DraftRule]) -> dict[str, list[str]]:
+        sentences, found = self._job.sentences, {}
+        statements: dict[int | None, list[Statement]] = {}
+        for statement in model.written_statements if model.srg is None else ():
+            statements.setdefault(statement.rule, []).append(statement)
+        for at, rule in enumerate(rules):
+            near = sentences.part([*rule.sentences, *sentences.cited(rule.sentences)])
+            around = " ; ".join([*(f"{s.section} ; {s.text}" for s in near), *self._vocabulary.schema.notes])
+            sections = {sentence.section for sentence in near}
+            tables = [
+                t for t in sentences.tables if t.rows[0].section in sections or t.is_read(words_in(rule.code))
+            ]
+            around += "".join(f" ; {t.rows[0].section} ; {' ; '.join(t.labels)}" for t in tables)
+            rows = max((len(table.rows) for table in tables), default=0)
+            if causes := discrepancies(
+                model, statements.get(at, ()), text_for(sentences, rule), around, rows
+            ):
+                found[rule.name] = causes
+        return found
+
     def _screened(self, rule: DraftRule) -> str:
         job = self._job
         if unknown := [name for name in rule.sentences if name not in job.sentences]:
             raise error("drafted-rule", f"the document has no sentence `{short(unknown[0])}`")
-        if rule.kind == "rule" and not any(may_state_a_rule(job.sentences[name]) for name in rule.sentences):
+        if rule.kind == "rule" and not rule.sentences:
             advice = "give the ids of its sentences, or make it an `assume`"
             raise error("drafted-rule", "it cites no sentence that could state it", advice=advice)
         if rule.kind != "rule" and not rule.assumption:
             raise error("drafted-rule", "its `assumption` is empty", advice="say it in one plain sentence")
+        if claims := heads_of(rule) & {tool.claim for tool in self._vocabulary.schema.tools}:
+            raise error("drafted-rule", f"code derives `{min(claims)}`", advice="derive the tool's refusals")
         if job.language == "lp":
             return screened_lp(rule.code, job.budget())
         if rule.kind == "domain":
@@ -123,7 +170,9 @@ class DraftChecker:
     def _loaded(self, written: PolicyText, rules: list[DraftRule]) -> Checked:
         try:
             policy = self._job.parse(written.text)
-            if errors := _out_of_bounds(engine_of(policy).model, self._vocabulary, rules):
+            if errors := _out_of_bounds(
+                engine_of(policy).model, self._vocabulary, rules, self._job.sentences.tables
+            ):
                 return Checked(errors=errors)
             findings = policy.lint(self._job.timeout).findings
         except PolicyError as problem:
@@ -138,21 +187,34 @@ class DraftChecker:
             }
             if (outcome := outcome_of(policy, case, self._job.timeout)).status == "undecided":
                 return Checked(errors=(Flaw(f"it cannot decide a plain case: {outcome.reason}"),))
-        return Checked(written.text, policy, (), warnings, unfinished)
+        figures = self._discrepancies(engine_of(policy).model, rules)
+        return Checked(written.text, policy, (), warnings, unfinished, discrepancies=figures)
 
 
-def _out_of_bounds(model: Model, vocabulary: DraftVocabulary, rules: list[DraftRule]) -> tuple[Flaw, ...]:
+def _is_data(statement: Statement, tables: Sequence[Table]) -> bool:
+    return isinstance(head := statement.head, Atom) and any(table.is_read([head.name]) for table in tables)
+
+
+def _out_of_bounds(
+    model: Model, vocabulary: DraftVocabulary, rules: list[DraftRule], tables: Sequence[Table]
+) -> tuple[Flaw, ...]:
     """Every statement must be a plain rule, under a name that the owner will see."""
-    declared = sorted([*model.inputs, *model.outputs]) == sorted(entry.name for entry in vocabulary.entries)
+    entries = [entry.name for entry in vocabulary.entries if entry.role != "helper"]
+    declared = sorted([*model.inputs, *model.outputs]) == sorted(entries)
     named = [rule.name for rule in model.rules] == [rule.name for rule in rules]
     # In srg-lang, only a nested expression has no rule of its own.
-    owned = model.srg is not None or all(statement.rule is not None for statement in model.written_statements)
+    statements = [s for s in model.written_statements if not (s.rule is None and _is_data(s, tables))]
+    owned = model.srg is not None or all(statement.rule is not None for statement in statements)
     if not (declared and named and owned):
         return (Flaw("its code declares something, or stands outside its rule"),)
     flaws, derived = [], set()
-    for statement in model.written_statements:
+    for statement in statements:
         rule, head = rules[statement.rule or 0], statement.head
-        if isinstance(head, Atom) and not head.negations:
+        if _is_data(statement, tables):
+            flaws.append(
+                Flaw("a data table's facts are written by code, and no rule derives them", rule.name)
+            )
+        elif isinstance(head, Atom) and not head.negations:
             derived.add(head.name)
         elif head is not None:
             flaws.append(Flaw("a head must be one plain atom, so that a case has one result", rule.name))
@@ -176,36 +238,85 @@ def _found(finding: Finding, written: PolicyText) -> Flaw:
 
 
 class Drafter:
-    def __init__(self, job: TranslationJob, vocabulary: DraftVocabulary, rulings: Mapping[str, str]) -> None:
-        self._job = job
-        self._vocabulary = describe(job.sentences, vocabulary.entries, rulings)
-        self._defining = {name for entry in vocabulary.entries for name in entry.defined_by}
+    def __init__(self, job: TranslationJob, vocabulary: DraftVocabulary, briefing: Briefing) -> None:
+        self._job, self._vocabulary, self._briefing = job, vocabulary, briefing
+        self._guide = f"{prompt_text(f'language_{job.language}')}\n\n{prompt_text('rules')}"
         self._checker = DraftChecker(job, vocabulary)
 
-    def extended(self, draft: Draft, parts: Sequence[Part], revision: str | None = None) -> Draft:
-        """The draft, with rules for these parts. `revision` tells the model what changed in the document."""
-        approaches = prompt_text("approaches").split("\n\n")
+    def written(self, number: int) -> Draft:
+        """A new draft. Its parts do not see each other, so all are asked for at once."""
+        sentences, parts = self._job.sentences, self._job.sentences.parts()
+        outputs = [entry for entry in self._vocabulary.entries if entry.role == "output"]
+        claims = {tool.claim for tool in self._vocabulary.schema.tools}
+        closing = by_part(parts, (e for e in outputs if e.name not in claims), lambda entry: entry.used_in)
+        closers = {part[-1].id: ", ".join(entry.name for entry in entries) for part, entries in closing}
 
-        def extend(part: Part) -> None:
-            nonlocal draft
-            text = prompt_text(
-                "draft",
-                guide=self._guide(draft),
-                number=draft.number,
-                approach=approaches[(draft.number - 1) % len(approaches)],
-                occasion=revision or prompt_text("occasion_part"),
-                sentences=listing("sentences", part),
-                ending=prompt_text("ending_last" if part[-1:] == parts[-1][-1:] else "ending_more"),
+        def asked(part: Part) -> DraftReply:
+            if len(part) == len(sentences.all):
+                ending = prompt_text("draft_whole")
+            else:
+                ending = prompt_text("draft_part", outputs=closers.get(part[-1].id, "(none)"))
+            return self._asked(number, self._briefing.of(part), "", prompt_text("occasion_part"), ending)
+
+        return self._with_parts(Draft(number), parts, asked, replaces=False)
+
+    def revised(self, old: Draft, revision: Revision) -> Draft:
+        """`old` cites the document as it was."""
+        draft, parts = revision.draft(old), revision.parts(PART_SIZE)
+
+        def asked(part: Part) -> DraftReply:
+            lapsed = revision.lapsed(old, part, parts)
+            rules = self._rules_for(draft, part, lapsed)
+            existing = prompt_text(
+                "existing", rules=rule_listing("rules", rules), lapsed=rule_listing("lapsed", lapsed)
             )
-            draft = self._merged(draft, self._job.ask(DraftReply, text), replaces=revision is not None)
+            briefing = self._briefing.of(part, [*rules, *lapsed])
+            occasion = revision.occasion(part, parts)
+            return self._asked(draft.number, briefing, existing, occasion, prompt_text("draft_revised"))
+
+        return self._with_parts(draft, parts, asked, replaces=True)
+
+    def _asked(self, number: int, briefing: str, existing: str, occasion: str, ending: str) -> DraftReply:
+        approaches = prompt_text("approaches").split("\n\n")
+        text = prompt_text(
+            "draft",
+            guide=self._guide,
+            briefing=briefing,
+            existing=existing,
+            number=number,
+            approach=approaches[(number - 1) % len(approaches)],
+            occasion=occasion,
+            ending=ending,
+        )
+        return self._job.ask(DraftReply, text)
+
+    def _with_parts(
+        self, draft: Draft, parts: Sequence[Part], asked: Callable[[Part], DraftReply], *, replaces: bool
+    ) -> Draft:
+        def replies(numbered: tuple[int, Part]) -> list[tuple[Part, DraftReply]]:
+            self._job.tell(f"{draft.name}: part {numbered[0]} of {len(parts)}")
+            return in_halves(numbered[1], lambda part: (part, asked(part)))
 
         try:
-            for number, part in enumerate(parts, 1):
-                self._job.tell(f"{draft.name}: part {number} of {len(parts)}")
-                in_halves(part, extend)
+            found = self._job.client._map(replies, list(enumerate(parts, 1)))
         except ReplyError as problem:
             return replace(draft, failure=cause_of(problem))
+        before = draft
+        for part, reply in (pair for pairs in found for pair in pairs):
+            draft = self._merged(draft, reply, self._rules_for(before, part) if replaces else ())
         return draft
+
+    def _rules_for(self, draft: Draft, part: Part, named: Sequence[DraftRule] = ()) -> list[DraftRule]:
+        """Those of the part, those that they or the `named` read, and the assumptions that read them."""
+        rules = [rule for rule in draft.rules if rule.name != CLAIMS]
+        if self._job.sentences.is_one_part:
+            return rules
+        here = {sentence.id for sentence in part}
+        own = [rule for rule in rules if here.intersection(rule.sentences) or rule in named]
+        heads = {name for rule in (*own, *named) for name in heads_of(rule)}
+        own += [rule for rule in rules if not rule.sentences and heads & words_in(rule.code)]
+        own += related([*own, *named], rules)
+        return [rule for rule in rules if rule in own]
 
     def repaired(
         self,
@@ -229,9 +340,20 @@ class Drafter:
                 failure = _summary(checked, attempt - 1)
             else:
                 draft = replace(draft, rules=checked.rules)
-                sound = SoundDraft(draft, checked.text, checked.policy, checked.warnings, checked.unfinished)
+                sound = SoundDraft(
+                    draft,
+                    checked.text,
+                    checked.policy,
+                    checked.warnings,
+                    checked.unfinished,
+                    checked.discrepancies,
+                )
                 flaws += demands(checked.policy)
-                flaws += () if doubts_heard else (*checked.warnings, *self._unaccounted(draft))
+                flaws += (
+                    ()
+                    if doubts_heard
+                    else (*checked.warnings, *self._unaccounted(draft), *self._clashes(draft))
+                )
                 doubts_heard = True
             if not flaws or attempt > MOST_REPAIRS:
                 break
@@ -245,38 +367,63 @@ class Drafter:
         return sound or replace(draft, failure=failure)
 
     def _repair(self, draft: Draft, flaws: list[Flaw], attempt: int) -> Draft:
-        flaws = flaws[:_MOST_FINDINGS]
-        named = {flaw.rule for flaw in flaws}
-        concerned = [name for rule in draft.rules if rule.name in named for name in rule.sentences]
-        concerned += [name for flaw in flaws for name in flaw.sentences]
-        text = prompt_text(
-            "repair",
-            guide=self._guide(draft),
-            number=draft.number,
-            attempt=attempt,
-            problems=quoted("findings", "\n\n".join(map(str, flaws))),
-            sentences=listing("sentences", self._job.sentences.part(concerned)),
-        )
-        reply = self._job.ask(RepairReply, text)
-        return replace(self._merged(draft, reply, replaces=True), repairs=draft.repairs + 1)
-
-    def _unaccounted(self, draft: Draft) -> list[Flaw]:
-        known = {name for rule in draft.rules for name in rule.sentences} | self._defining
-        known |= {skip.sentence for skip in draft.skipped}
-        left = tuple(s.id for s in self._job.sentences.all if s.kind != "heading" and s.id not in known)
-        message = f"these sentences are neither in a rule nor skipped: {', '.join(left)}"
-        return [Flaw(message, sentences=left)] if left else []
-
-    def _guide(self, draft: Draft) -> str:
-        language = prompt_text(f"language_{self._job.language}")
-        rules = prompt_text("rules", vocabulary=self._vocabulary, rules=rule_listing("rules", draft.rules))
-        return f"{language}\n\n{rules}"
-
-    def _merged(self, draft: Draft, reply: DraftReply, *, replaces: bool) -> Draft:
-        """Unless it `replaces`, a rule whose name is taken gets another, so that none is lost."""
-        removed = set(map(_name, reply.remove))
+        """A call for each part that has a flaw, all at once."""
         rules = {rule.name: rule for rule in draft.rules}
-        stale = set(rules) if replaces else removed & set(rules)
+
+        def concerned(flaw: Flaw) -> tuple[str, ...]:
+            return flaw.sentences or (rules[flaw.rule].sentences if flaw.rule in rules else ())
+
+        def asked(task: tuple[Part, list[Flaw]]) -> tuple[RepairReply, list[DraftRule]]:
+            part, own = task[0], task[1][:_MOST_FINDINGS]
+            also = {name for flaw in own for name in concerned(flaw)}
+            names = {flaw.rule for flaw in own}
+            named = [r for r in draft.rules if r.name in names or also.intersection(r.sentences)]
+            shown = self._rules_for(draft, part, named)
+            text = prompt_text(
+                "repair",
+                guide=self._guide,
+                briefing=self._briefing.of(part, shown, also),
+                rules=rule_listing("rules", shown),
+                number=draft.number,
+                attempt=attempt,
+                problems=quoted("findings", "\n\n".join(map(str, own))),
+            )
+            return self._job.ask(RepairReply, text), shown
+
+        for reply, shown in self._job.client._map(
+            asked, by_part(self._job.sentences.parts(), flaws, concerned)
+        ):
+            draft = self._merged(draft, reply, shown)
+        return replace(draft, repairs=draft.repairs + 1)
+
+    def _unaccounted(self, draft: Draft) -> Iterator[Flaw]:
+        sentences = self._job.sentences
+        known = {name for rule in draft.rules for name in rule.sentences} | {*carriers(sentences, draft)}
+        known |= {name for entry in self._vocabulary.entries for name in entry.defined_by}
+        known |= {skip.sentence for skip in draft.skipped} | sentences.table_of.keys()
+        for part in sentences.parts():
+            if left := tuple(s.id for s in part if s.kind != "heading" and s.id not in known):
+                yield Flaw(
+                    f"these sentences are neither in a rule nor skipped: {', '.join(left)}", sentences=left
+                )
+
+    def _clashes(self, draft: Draft) -> Iterator[Flaw]:
+        """Two parts may have chosen one name for two helpers, which would then pass for each other."""
+        shared = {entry.name for entry in self._vocabulary.entries}
+        first: dict[str, DraftRule] = {}
+        for _, rules in by_part(self._job.sentences.parts(), draft.rules, lambda rule: rule.sentences):
+            heads = {name: rule for rule in rules for name in sorted(heads_of(rule) - shared)}
+            for name in (name for name in heads if name in first and self._job.language == "lp"):
+                message = f"the helper `{name}` is also derived in another part, by `{first[name].name}`"
+                advice = f"{first[name].code}\nUnless the two mean the same, give this part's another name."
+                yield Flaw(message, heads[name].name, f"{message}:\n{advice}")
+            first = heads | first
+
+    def _merged(self, draft: Draft, reply: DraftReply, shown: Sequence[DraftRule]) -> Draft:
+        """Only a rule that the model was `shown` can be replaced. Any other keeps its name and its place."""
+        rules = {rule.name: rule for rule in draft.rules if rule.name != CLAIMS}
+        stale = {rule.name for rule in shown}
+        removed = stale & set(map(_name, reply.remove))
         for sent in reply.rules:
             name = _name(sent.name)
             cited = [one_line(text) for text in sent.sentences]
@@ -300,17 +447,9 @@ class Drafter:
         return self._job.sentences.last_place(rule.sentences)
 
 
-def rule_listing(label: str, rules: Iterable[DraftRule]) -> str:
-    blocks = [
-        " ".join(filter(None, [r.kind, r.name, f"[{', '.join(r.sentences)}]", r.assumption])) + f"\n{r.code}"
-        for r in rules
-    ]
-    return quoted(label, "\n\n".join(blocks) or "(none)")
-
-
 def _name(sent: str) -> str:
     name = re.sub(r"[^a-z0-9]+", "_", sent.lower())[:80].strip("_")
-    return name if name[:1].isalpha() else f"rule_{name}".rstrip("_")
+    return name if name[:1].isalpha() and name != CLAIMS else f"rule_{name}".rstrip("_")
 
 
 def _summary(checked: Checked, repairs: int) -> str:

@@ -1,4 +1,4 @@
-"""The output folder: what an earlier run left, how that maps to a revised document, and what is written.
+"""The output folder: what an earlier run left, and what is written.
 
 A file that a user has edited is never overwritten; its new version goes beside it.
 """
@@ -7,10 +7,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from itertools import count
 
 from asp_policy._analysis.cases.files import FORMAT, SUFFIX
@@ -31,108 +30,20 @@ from asp_policy._review.records import (
     read_questions,
     text_digest,
 )
+from asp_policy._review.succession import NEXT
 from asp_policy._signoff import questions_path
+from asp_policy._translate.coverage import Uncovered, carriers
 from asp_policy._translate.drafting import SoundDraft
-from asp_policy._translate.job import (
-    Draft,
-    DraftVocabulary,
-    Language,
-    Sentences,
-    State,
-    TranslationJob,
-    listing,
-    prompt_text,
-)
+from asp_policy._translate.examples import example_key
+from asp_policy._translate.job import Draft, Language, State, TranslationJob
 from asp_policy._translate.owner import ConfirmedCase, Owner, read_confirmed
 from asp_policy._translate.questions import Asked
-from asp_policy._translate.safeguards import Uncovered
 from asp_policy._translate.voting import Assessment
 
 _OPENING = (
-    "# The cases with `confirmed: false` are model-labelled: a model drew them from the document, without\n"
-    "# seeing the rules. One that the rules fail is not here, but among the questions.\n"
+    "# The cases with `confirmed: false` are past decisions, or model-labelled: a model drew them from the\n"
+    "# document, without seeing the rules. One that the rules fail is `pending` a question to the owner.\n"
 )
-
-
-class Revision:
-    """Maps a translation onto a revised document. Sentences are matched by their text, as ids shift.
-
-    `changed` holds the new sentences, and a neighbour of each that is gone.
-    """
-
-    def __init__(self, old: Sequence[SentenceRecord], sentences: Sentences) -> None:
-        new = sentences.all
-        matcher = SequenceMatcher(None, [s.text for s in old], [s.text for s in new], autojunk=False)
-        self._ids = {
-            old[a + n].id: new[b + n].id for a, b, size in matcher.get_matching_blocks() for n in range(size)
-        }
-        kept = set(self._ids.values())
-        self.gone = tuple(sentence for sentence in old if sentence.id not in self._ids)
-        self.new = tuple(sentence.id for sentence in new if sentence.id not in kept)
-        self.changed = set(self.new)
-        for tag, start, end, _, _ in matcher.get_opcodes():
-            sections = {sentence.section for sentence in old[start:end]} if tag != "equal" else set()
-            around = [*old[max(0, start - 1) : start], *old[end : end + 1]]
-            self.changed.update(self.renamed(s.id for s in around if s.section in sections))
-        # A sentence that now stands under another heading may mean something else.
-        was, now = _topics(old), _topics(new)
-        moved = (s for s in old if s.id in self._ids and was[s.id] != now[self._ids[s.id]])
-        self.changed.update(self.renamed(sentence.id for sentence in moved))
-        passages = (part for part in sentences.passages() if any(s.id in self.changed for s in part))
-        self.redone = {sentence.id for part in passages for sentence in part}
-
-    def __bool__(self) -> bool:
-        return bool(self.changed or self.gone)
-
-    @property
-    def share_kept(self) -> float:
-        return len(self._ids) / (len(self._ids) + max(len(self.gone), len(self.new)))
-
-    def renamed(self, names: Iterable[str]) -> tuple[str, ...]:
-        """The new ids of those that are left."""
-        return tuple(self._ids[name] for name in names if name in self._ids)
-
-    def keeps(self, names: Iterable[str]) -> bool:
-        return all(name in self._ids for name in names)
-
-    def occasion(self) -> str:
-        gone = listing("gone", [replace(sentence, id="was") for sentence in self.gone])
-        return prompt_text("occasion_revised", gone=gone, new=", ".join(self.new) or "none")
-
-    def applied(self, state: State) -> State:
-        """Without whatever rests on a sentence that is gone, and without the cases of a changed passage."""
-        entries = [replace(e, defined_by=self.renamed(e.defined_by)) for e in state.vocabulary.entries]
-        vague = [
-            replace(v, sentence=self._ids[v.sentence])
-            for v in state.vocabulary.vague
-            if v.sentence in self._ids
-        ]
-        examples = [
-            replace(e, sentences=self.renamed(e.sentences)) for e in state.examples if self.keeps(e.sentences)
-        ]
-        return replace(
-            state,
-            vocabulary=DraftVocabulary(tuple(entries), tuple(vague)),
-            drafts=tuple(map(self.draft, state.drafts)),
-            examples=tuple(example for example in examples if self.redone.isdisjoint(example.sentences)),
-            untested=tuple(sorted({*self.renamed(state.untested), *self.redone})),
-        )
-
-    def draft(self, draft: Draft) -> Draft:
-        rules = [
-            replace(r, sentences=self.renamed(r.sentences)) for r in draft.rules if self.keeps(r.sentences)
-        ]
-        skipped = [
-            replace(s, sentence=self._ids[s.sentence]) for s in draft.skipped if s.sentence in self._ids
-        ]
-        return replace(draft, rules=tuple(rules), skipped=tuple(skipped))
-
-
-def _topics(sentences: Sequence[SentenceRecord]) -> dict[str, list[str]]:
-    """Each one's headings, but for the title and their numbers, which change with every version."""
-    paths = {sentence.id: (sentence.section or "").split(" > ") for sentence in sentences}
-    start = int(len({path[0] for path in paths.values()} - {""}) == 1)
-    return {key: [h.lstrip("0123456789.) ") for h in path[start:] or path] for key, path in paths.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,6 +77,10 @@ class Folder:
         self.questions = questions_path(self.policy)
         self.provenance = provenance_path(self.policy)
         self.page = f"{name}.review.html"
+        self.vocabulary = f"{name}.vocabulary.lp"
+        self.home = path  # `path` is the folder `next` in it, while a signed policy's successor waits there
+        if os.path.isfile(os.path.join(path, NEXT, self.provenance)):
+            self.path = os.path.join(path, NEXT)
         self.digests: dict[str, str] = {}  # of each file as we last wrote it
         self.beside: dict[str, str] = {}  # edited files, each with where its new version went
 
@@ -207,6 +122,22 @@ class Folder:
                 )
         questions = read_questions(self.at(self.questions), budget)
         return Earlier(provenance, state, questions, read_confirmed(self.at(self.cases), budget))
+
+    def move_to_next(self) -> dict[str, str]:
+        """Goes on in a copy of the policy's files, and returns their digests."""
+        files = [*dict.fromkeys([self.policy, self.cases, self.questions, *self.digests])]
+        files = [file for file in files if file != self.page and os.path.isfile(self.at(file))]
+        edits, digests = Edits(Budget()), {file: str(self._digest(file)) for file in files}
+        texts = {file: edits.original(self.at(file)) for file in files}
+        self.path = os.path.join(self.home, NEXT)
+        self.check_writable()
+        for file in files:
+            if self._digest(file) not in (None, digests[file], self.digests.get(file)):
+                raise error(
+                    "file", f"`{self.at(file)}` is in the way of the revised policy", advice="move it"
+                )
+        self._put(texts)
+        return digests
 
     def is_ours(self, file: str) -> bool:
         """Whether it is absent, or as we wrote it."""
@@ -251,15 +182,18 @@ class Folder:
                     if self._digest(other) in (None, self.digests.get(other), text_digest(text))
                 )
                 targets[self.beside[file]] = text
+        self._put(targets)
+        self.digests |= {file: text_digest(text) for file, text in targets.items()}
+
+    def _put(self, files: Mapping[str, str]) -> None:
         edits = Edits(Budget())
-        for file, text in targets.items():
+        for file, text in files.items():
             try:
                 os.makedirs(os.path.dirname(self.at(file)), exist_ok=True)
             except OSError as problem:
                 raise cannot_write(self.at(file), problem) from None
             edits.put(self.at(file), text)
         edits.commit()
-        self.digests |= {file: text_digest(text) for file, text in targets.items()}
 
     def remove_drafts_but(self, kept: Mapping[str, str]) -> None:
         """A draft that is out of date must not be taken for a current one."""
@@ -299,21 +233,29 @@ def _check_writable(path: str) -> None:
         raise error("file", f"cannot write to `{path}`: permission denied")
 
 
-def cases_text(job: TranslationJob, assessment: Assessment, chosen: SoundDraft, owner: Owner) -> str:
+def cases_text(
+    job: TranslationJob, assessment: Assessment, chosen: SoundDraft, owner: Owner, pending: Mapping[str, str]
+) -> str:
+    """`pending` gives the question that each failing case waits on."""
     confirmed = {case.name for case in owner.cases}
     taken = set(confirmed)
     entries = []
     for example, trial in zip(assessment.state.examples, assessment.trials[chosen.name], strict=True):
-        if not trial.passed or example.name in confirmed:
+        question = pending.get(example_key(example))
+        if not (trial.passed or question) or example.name in confirmed:
             continue
         stem = example.name if not example.name.startswith("owner ") else f"the {example.name}"
         name = next(n for n in (stem, *(f"{stem} {n}" for n in range(2, len(taken) + 3))) if n not in taken)
         taken.add(name)
         note = f"model-labelled, from: {job.sentences.quote(example.sentences)}"
-        fields = {"name": name, "note": note, "confirmed": False}
+        note = f"a past decision, from {example.source}" if example.source else note
+        fields = {"name": name, "note": note, "confirmed": False} | (
+            {"pending": question} if question else {}
+        )
+        fields |= {"claim": example.claim, "verdict": example.verdict} if example.claim else {}
         lines = to_yaml(fields, inline=False).splitlines()
         lines += [f"facts: {to_yaml(example.facts, inline=True).strip()}"]
-        lines += [f"outputs: {to_yaml(example.outputs, inline=True).strip()}"]
+        lines += [f"outputs: {to_yaml(example.outputs, inline=True).strip()}"] * bool(example.outputs)
         entries.append("- " + "\n  ".join(lines) + "\n")
     retired = []
     for case in owner.cases:
@@ -334,8 +276,17 @@ def sentence_records(
     job: TranslationJob, chosen: Draft, uncovered: Sequence[Uncovered]
 ) -> tuple[SentenceRecord, ...]:
     reasons = {item.sentence: item.reason for item in uncovered}
+    rules = carriers(job.sentences, chosen)
     return tuple(
-        replace(s, rules=tuple(rule.name for rule in chosen.citing(s.id)), why_uncovered=reasons.get(s.id))
+        SentenceRecord(
+            s.id,
+            s.text,
+            s.section or None,
+            s.location or None,
+            rules.get(s.id, ()),
+            reasons.get(s.id),
+            s.kind,
+        )
         for s in job.sentences.all
     )
 
@@ -356,7 +307,8 @@ def draft_record(
 ) -> DraftRecord:
     if draft.failure:
         return DraftRecord(draft.name, file, survived=False, reason=draft.failure, repairs=draft.repairs)
-    trials = assessment.trials[draft.name]
+    pairs = zip(assessment.state.examples, assessment.trials[draft.name], strict=True)
+    trials = [trial for example, trial in pairs if not example.source]
     return DraftRecord(
         draft.name,
         file,

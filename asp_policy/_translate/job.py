@@ -6,46 +6,49 @@ policy's annotations are written by our code, never by the model.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from threading import Lock
 from typing import Any, Literal, TypeVar
 
 from asp_policy._base.errors import Diagnostic, PolicyError, printable
 from asp_policy._base.limits import Budget, budget_for
-from asp_policy._documents.document import Document
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.errors import ReplyError
 from asp_policy._llm.replies import Reply
-from asp_policy._llm.requests import Request, prompt, quoted
+from asp_policy._llm.requests import Request, prompt
 from asp_policy._policy import Policy
-from asp_policy._review.records import SentenceRecord
+from asp_policy._translate.outline import Outline
+from asp_policy._translate.schema import Schema
 
 Language = Literal["lp", "srg"]
+Role = Literal["input", "output", "helper"]
 RuleKind = Literal["rule", "assume", "domain"]
 
 SkipReason = Literal["background", "definition", "procedure", "repeat", "inexpressible"]
 
-Part = tuple[SentenceRecord, ...]
-
-_LONGEST_PASSAGE = 3000  # characters
-
 MOST_REPAIRS = 3
 
 _Reply = TypeVar("_Reply", bound=Reply)
-_LONGEST_SHARED = 400_000  # characters, which leaves a current model's context room for the rules
+_Item = TypeVar("_Item")
+_Done = TypeVar("_Done")
 _REPLY_TOKENS = 16_000
 _MOST_HALVINGS = 2
 
 
 @dataclass(frozen=True, slots=True)
 class VocabularyEntry:
+    """A helper is listed only if parts of the document, which are drafted apart, must agree on it."""
+
     name: str
-    role: Literal["input", "output"]
-    type: str
+    role: Role
+    type: str  # with its `from` paths; of a helper, its arguments
     text: str
     defined_by: tuple[str, ...] = ()
+    used_in: tuple[str, ...] = ()  # a sentence of each section whose rules need it
+    locked: bool = False  # the user declared it
+    context: str = ""  # as the user declared it
+    former_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,8 @@ class VagueTerm:
 class DraftVocabulary:
     entries: tuple[VocabularyEntry, ...] = ()
     vague: tuple[VagueTerm, ...] = ()
+    timezone: str = ""
+    schema: Schema = field(default_factory=Schema)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,18 +101,34 @@ class Draft:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A case that the model drew from the document. Its values are JSON data, as in a result."""
+    """A case that the model drew from the document, or a past decision. Values are as in a result."""
 
     name: str
     sentences: tuple[str, ...]
     facts: dict[str, Any]
     outputs: dict[str, Any]
+    source: str | None = None  # the file of a past decision
+    claim: str | None = None  # in place of `outputs`, with its verdict
+    verdict: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class RuleJudgement:
+class Gap:
+    """A case that the document leaves open, and the output that is then in doubt."""
+
+    question: str
+    sentences: tuple[str, ...]
+    facts: dict[str, Any]
+    output: str
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """Whether a rule, or the result that a case expects, is what the text says."""
+
     verdict: Literal["matches", "mismatch", "unsure"]
     reason: str
+    sentences: tuple[str, ...] = ()  # that decide a case
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,16 +138,19 @@ class State:
     drafts: tuple[Draft, ...] = ()
     examples: tuple[Example, ...] = ()
     untested: tuple[str, ...] = ()  # sentences for which cases are still to be drawn
-    judgements: dict[str, RuleJudgement] = field(default_factory=dict)  # by what the judge was shown
+    judgements: dict[str, Judgement] = field(default_factory=dict)  # by what the judge was shown
     grounds: dict[str, str] = field(default_factory=dict)  # by question: what it was asked about
+    gaps: tuple[Gap, ...] = ()
+    omitted: dict[str, str] = field(default_factory=dict)  # by sentence: the rule that the judge misses
 
 
 class EntryReply(Reply):
     name: str
-    role: Literal["input", "output"]
+    role: Literal["input", "output", "helper"]
     type: str
     text: str
     defined_by: list[str]
+    used_in: list[str]
 
 
 class VagueReply(Reply):
@@ -138,6 +162,7 @@ class VagueReply(Reply):
 class VocabularyReply(Reply):
     entries: list[EntryReply]
     vague: list[VagueReply]
+    timezone: str
     remove: list[str]
 
 
@@ -177,101 +202,44 @@ class CaseReply(Reply):
     expect: list[SettingReply]
 
 
+class GapReply(Reply):
+    question: str
+    sentences: list[str]
+    facts: list[SettingReply]
+    output: str
+
+
 class CasesReply(Reply):
     usual: list[SettingReply]
     cases: list[CaseReply]
+    gaps: list[GapReply]
 
 
-class JudgementReply(Reply):
+class FindingReply(Reply):
+    id: str
     reason: str
     verdict: Literal["matches", "mismatch", "unsure"]
 
 
-class Sentences:
-    def __init__(self, document: Document) -> None:
-        self._document = document
-        self.all: Part = tuple(
-            SentenceRecord(s.id, s.text, s.section or None, s.location or None, kind=s.kind)
-            for s in document.sentences
-        )
-        self._places = {sentence.id: at for at, sentence in enumerate(self.all)}
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._places
-
-    def __getitem__(self, name: str) -> SentenceRecord:
-        return self.all[self._places[name]]
-
-    @property
-    def title(self) -> str | None:
-        return self.all[0].text if self.all[0].kind == "heading" else None
-
-    def ordered(self, names: Iterable[str]) -> tuple[str, ...]:
-        """Those that exist, once each, in the document's order."""
-        return tuple(sorted({name for name in names if name in self}, key=self._places.__getitem__))
-
-    def last_place(self, names: Iterable[str]) -> int:
-        return max((self._places[name] for name in names if name in self), default=len(self.all))
-
-    def with_lead_ins(self, names: Iterable[str]) -> tuple[str, ...]:
-        """An item of a list makes sense only with the line that opens the list."""
-        cited = [self._document.sentences[self._places[name]] for name in self.ordered(names)]
-        return self.ordered(s.id for item in cited for s in (*self._document.lead_ins(item), item))
-
-    def part(self, names: Iterable[str]) -> Part:
-        return tuple(self[name] for name in self.ordered(names))
-
-    def quote(self, names: Iterable[str]) -> str:
-        return " ".join(sentence.text for sentence in self.part(names))
-
-    def place(self, names: Iterable[str]) -> str:
-        """Each section that they stand in, with the location of the first of them there."""
-        places: dict[str | None, str] = {}
-        for sentence in self.part(names):
-            places.setdefault(
-                sentence.section, ", ".join(filter(None, [sentence.section, sentence.location]))
-            )
-        return "; ".join(places.values())
-
-    def passages(self) -> list[Part]:
-        """The sections, with a long one cut into several."""
-        sections = (tuple(run) for _, run in groupby(self.all, lambda sentence: sentence.section))
-        return [part for section in sections for part in _packed([(s,) for s in section], _LONGEST_PASSAGE)]
-
-    def parts(self, size: int, only: Collection[str] | None = None) -> list[Part]:
-        """Whole passages, packed up to `size` characters. With `only`, those that hold one of these."""
-        wanted = [p for p in self.passages() if only is None or any(sentence.id in only for sentence in p)]
-        return [part for part in _packed(wanted, size) if any(s.kind != "heading" for s in part)]
+class OmissionReply(Reply):
+    sentence: str
+    reason: str
 
 
-def listing(label: str, part: Iterable[SentenceRecord]) -> str:
-    marks = {"heading": "# ", "item": "- ", "row": "| "}
-    lines = [f"{s.id}: {marks.get(s.kind, '')}{one_line(s.text)}" for s in part]
-    return quoted(label, "\n".join(lines) or "(none)")
+class JudgementReply(Reply):
+    findings: list[FindingReply]
+    omitted: list[OmissionReply]
 
 
-def one_line(text: str) -> str:
-    """Text with no line break or control character, which could end an annotation or steer a terminal."""
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
-    return " ".join(text.split())
+class CaseFindingReply(Reply):
+    id: str
+    sentences: list[str]
+    reason: str
+    verdict: Literal["matches", "mismatch", "unsure"]
 
 
-def size_of(part: Iterable[SentenceRecord]) -> int:
-    return sum(len(sentence.text) + 8 for sentence in part)
-
-
-def _packed(pieces: Sequence[Part], size: int) -> Iterator[Part]:
-    part: list[SentenceRecord] = []
-    used = 0
-    for piece in pieces:
-        if part and used + size_of(piece) > size:
-            yield tuple(part)
-            part, used = [], 0
-        part += piece
-        used += size_of(piece)
-    if part:
-        yield tuple(part)
+class CaseJudgementReply(Reply):
+    findings: list[CaseFindingReply]
 
 
 def prompt_text(name: str, /, **values: object) -> str:
@@ -282,7 +250,7 @@ def prompt_text(name: str, /, **values: object) -> str:
 class TranslationJob:
     name: str
     language: Language
-    sentences: Sentences
+    sentences: Outline
     client: ModelClient
     timeout: float | None = None
     memory_mb: int | None = None
@@ -303,38 +271,25 @@ class TranslationJob:
                 self.progress(printable(line))
 
     def ask(self, reply: type[_Reply], text: str, turns: Sequence[tuple[Reply, str]] = ()) -> _Reply:
-        """The whole document goes with it, if the model has room for that. Else the prompt's part must do."""
-
-        def asked(shared: str) -> _Reply:
-            request = Request(
-                reply=reply,
-                system=prompt_text("system"),
-                prompt=text,
-                shared=shared,
-                max_tokens=_REPLY_TOKENS,
-                turns=tuple(turns),
-            )
-            return self.client._ask(request)
-
-        if size_of(self.sentences.all) <= _LONGEST_SHARED:
-            try:
-                return asked(listing("document", self.sentences.all))
-            except ReplyError as problem:
-                if problem.diagnostics[0].code != "model-context":
-                    raise
-        return asked("")
+        system = prompt_text("system")
+        request = Request(
+            reply=reply, system=system, prompt=text, max_tokens=_REPLY_TOKENS, turns=tuple(turns)
+        )
+        return self.client._ask(request)
 
 
-def in_halves(part: Part, work: Callable[[Part], None], halvings: int = _MOST_HALVINGS) -> None:
-    """Does the work on a part, or on its halves in turn if it is too much for one reply."""
+def in_halves(
+    items: Sequence[_Item], work: Callable[[Sequence[_Item]], _Done], halvings: int = _MOST_HALVINGS
+) -> list[_Done]:
+    """Does the work on the items, or on their halves in turn if it is too much for one call."""
     try:
-        work(part)
+        return [work(items)]
     except ReplyError as problem:
         too_much = problem.diagnostics[0].code in ("model-cut-off", "model-context")
-        if not (too_much and halvings and len(part) > 1):
+        if not (too_much and halvings and len(items) > 1):
             raise
-        for half in part[: len(part) // 2], part[len(part) // 2 :]:
-            in_halves(half, work, halvings - 1)
+    halves = items[: len(items) // 2], items[len(items) // 2 :]
+    return [done for half in halves for done in in_halves(half, work, halvings - 1)]
 
 
 def stop_at_nonsense(outcomes: Sequence[object], what: str) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import yaml
@@ -18,8 +19,10 @@ from asp_policy._llm.requests import quoted
 from asp_policy._model.facts import FactReader
 from asp_policy._policy import Policy, engine_of
 from asp_policy._review.records import OWNER_CASE, REJECT, OwnerQuestion, question_id
-from asp_policy._translate.drafting import Flaw, rule_listing
+from asp_policy._translate.briefing import rule_listing
+from asp_policy._translate.drafting import Flaw
 from asp_policy._translate.job import Draft, TranslationJob
+from asp_policy._translate.naming import renamed_words
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,14 @@ class ConfirmedCase:
         """The id of the question that it answers, or of the one that asks whether it still holds."""
         is_answer = self.name.startswith(OWNER_CASE)
         return self.name.removeprefix(OWNER_CASE) if is_answer else question_id("case", self.name)
+
+    def renamed(self, renames: Mapping[str, str]) -> ConfirmedCase:
+        def text(old: str) -> str:
+            names = r"(?<=[{,] )\w+(?=:)|(?<=\{)\w+(?=:)|(?<=    )\w+(?=:)|(?<=claim: ).*|(?<=given: ).*"
+            return re.sub(names, lambda found: renamed_words(found[0], renames), old)
+
+        defaults = re.sub(r"\w+(?=:)", lambda found: renames.get(found[0], found[0]), self.defaults)
+        return replace(self, text=text(self.text), defaults=defaults)
 
 
 def read_confirmed(path: str, budget: Budget) -> tuple[ConfirmedCase, ...]:

@@ -23,21 +23,25 @@ from asp_policy._review.records import (
     AnswerOption,
     Kind,
     OwnerQuestion,
+    RuleChange,
     fingerprint,
     option_for,
     question_id,
 )
+from asp_policy._translate.briefing import words_in
+from asp_policy._translate.coverage import Uncovered
 from asp_policy._translate.drafting import SoundDraft
+from asp_policy._translate.examples import Trial, example_key
 from asp_policy._translate.job import Draft, DraftRule, Example, TranslationJob
 from asp_policy._translate.owner import ConfirmedCase, Owner
-from asp_policy._translate.running import Facts, key_of, outcome_of, plain_value
-from asp_policy._translate.safeguards import Uncovered, vague_terms
+from asp_policy._translate.running import Facts, grounds_of, key_of, outcome_of, plain_value
 from asp_policy._translate.voting import Assessment, Disagreement
 from asp_policy._translate.writing import text_for
 
 _NOT_NEGATIVE = re.compile(r"(?<![\w.:+-])0\.\.(?!\s*[-+\d])")
 _STATUSES = {"ok": "gives it a result", "impossible": "has no place for it", "broken": "breaks on it"}
 _MOST_FACTS = 8  # in a question's text; its `facts` has them all
+_MOST_QUOTED = 5  # sentences
 
 _REOPENED = "reopened"  # the ground of a question that stays open, though no finding of this run raises it
 
@@ -46,6 +50,7 @@ _REOPENED = "reopened"  # the ground of a question that stays open, though no fi
 class Asked:
     question: OwnerQuestion
     ground: str  # a digest of why it is asked; an `accept` lapses when this or one of its rules changes
+    cases: tuple[str, ...] = ()  # the keys of the failing cases that wait on it
 
 
 class Asker:
@@ -61,9 +66,10 @@ class Asker:
             *map(self._disagreement, self._assessment.vote.disagreements),
             *self._failed_examples(),
             *self._doubted_rules(),
+            *self._gaps(),
             *self._vague_terms(),
             *self._assumptions(),
-            *(self._uncovered(item) for item in uncovered if item.doubtful),
+            *self._uncovered(uncovered),
             *self._safeguards_missed(unread),
         ]
         return list({asked.question.id: asked for asked in found}.values())
@@ -124,14 +130,13 @@ class Asker:
             backing = [e.name for e, passing in self._telling(item) if set(passing) == set(side)]
             note = f'as the model-labelled case "{backing[0]}" expects' if backing else None
             options.append(option_for(item.values[side[0]], side, note))
-        # A long case is cut short in the text, so what it hinges on goes first.
-        shown = item.key_facts | item.facts if len(item.facts) > _MOST_FACTS else item.facts
-        text = f"The drafts disagree. {value_question(self._outputs[item.output], shown)}"
+        facts = item.key_facts | item.facts
+        text = f"The drafts disagree. {value_question(self._outputs[item.output], facts)}"
         name = question_id("disagreement", item.output, item.facts)
         question = OwnerQuestion(
-            name, "disagreement", text, item.sentences, rules, None, item.facts, item.output, tuple(options)
+            name, "disagreement", text, item.sentences, rules, None, facts, item.output, tuple(options)
         )
-        return Asked(question, ground)
+        return Asked(question, ground, tuple(self._settled_by(item)))
 
     def _telling(self, item: Disagreement) -> Iterator[tuple[Example, list[str]]]:
         """The cases on the same point that some draft fails, each with the drafts that pass it."""
@@ -140,50 +145,109 @@ class Asker:
             if _includes(example.facts, item.key_facts) and any(trial.wrong for trial in trials.values()):
                 yield example, [name for name, trial in trials.items() if trial.passed]
 
+    def _settled_by(self, item: Disagreement) -> Iterator[str]:
+        """The cases that the chosen draft fails, and that take a side in this disagreement."""
+        for example, passing in self._telling(item):
+            if item.output and set(passing) in map(set, item.sides) and self._chosen.name not in passing:
+                yield example_key(example)
+
     def _failed_examples(self) -> Iterator[Asked]:
+        """One question for all the cases that fail on the same output, over the same sentences."""
         assessment = self._assessment
-        asked = [
-            example
-            for item in assessment.vote.disagreements
-            for example, passing in self._telling(item)
-            if item.output and set(passing) in map(set, item.sides)
-        ]
+        asked = {key for item in assessment.vote.disagreements for key in self._settled_by(item)}
+        groups: dict[object, list[tuple[int, Example, Trial]]] = {}
         for at, example in enumerate(assessment.state.examples):
             trial = assessment.trials[self._chosen.name][at]
-            lead = f'The rules fail the model-labelled case "{example.name}".'
-            if trial.refused:
-                text = f"{lead} They have no place for {case_text(example.facts, None)}. Is that right?"
-                yield self._consent("case", key_of(example.facts), text, example.sentences)
-            elif trial.wrong and example not in asked:
-                output = next(iter(trial.wrong))
-                values = {
-                    name: trials[at].wrong.get(output, example.outputs[output])
-                    for name, trials in assessment.trials.items()
-                    if trials[at].passed or output in trials[at].wrong
-                }
-                question = OwnerQuestion(
-                    question_id("case", output, example.facts),
-                    "case",
-                    f"{lead} {value_question(self._outputs[output], example.facts)}",
-                    example.sentences,
-                    self._rules_for(example.sentences),
-                    facts=example.facts,
-                    output=output,
-                    options=options_for(example.outputs[output], "as the case expects", values),
-                )
-                yield Asked(question, "")
+            if trial.failed and example_key(example) not in asked:
+                finding = assessment.judge.of_case(example)
+                sentences = example.sentences or (finding.sentences if finding else ())
+                cause = example.source, next(iter(trial.wrong), None), sentences, finding and finding.verdict
+                groups.setdefault(cause, []).append((at, replace(example, sentences=sentences), trial))
+        for group in groups.values():
+            keys = tuple(example_key(example) for _, example, _ in group)
+            yield replace(self._failed(*group[0], [example.name for _, example, _ in group[1:]]), cases=keys)
+
+    def _failed(self, at: int, example: Example, trial: Trial, alike: list[str]) -> Asked:
+        what = f"past decision in {example.source}," if example.source else "model-labelled case"
+        lead = f'The rules fail the {what} "{example.name}".'
+        if alike:
+            named = series(alike[:5] + [f"{len(alike) - 5} more"] * (len(alike) > 5))
+            lead += f" Your answer also settles these, which fail alike: {named}."
+        if (finding := self._assessment.judge.of_case(example)) and finding.verdict == "mismatch":
+            lead += f' A model finds no reading of the text that gives its result: "{finding.reason}"'
+        if not trial.wrong:
+            denial = (
+                f"do not find `{example.claim}` {example.verdict} with"
+                if example.claim
+                else "have no place for"
+            )
+            text = f"{lead} They {denial} {case_text(example.facts, None)}. Is that right?"
+            return self._consent(
+                "case", key_of(example.facts) + (example.claim or ""), text, example.sentences
+            )
+        output = next(iter(trial.wrong))
+        values = {
+            name: trials[at].wrong.get(output, example.outputs[output])
+            for name, trials in self._assessment.trials.items()
+            if trials[at].passed or output in trials[at].wrong
+        }
+        facts = self._deciding_first(example.facts, output, trial.wrong[output], example.sentences)
+        note = "as was decided" if example.source else "as the case expects"
+        question = OwnerQuestion(
+            question_id("case", output, example.facts),
+            "case",
+            f"{lead} {value_question(self._outputs[output], facts)}",
+            example.sentences,
+            self._rules_for(example.sentences),
+            facts=facts,
+            output=output,
+            options=options_for(example.outputs[output], note, values),
+        )
+        return Asked(question, "")
+
+    def _deciding_first(self, facts: Facts, output: str, value: Any, sentences: Sequence[str]) -> Facts:
+        """First those that the sentences' rules read, then the others that settle the value."""
+        deciding, _ = grounds_of(self._chosen.policy, facts, output, value, self._job.timeout)
+        read = {w for s in sentences for rule in self._chosen.draft.citing(s) for w in words_in(rule.code)}
+        return {name: facts[name] for name in sorted(facts, key=lambda n: (n not in read, n not in deciding))}
+
+    def _gaps(self) -> Iterator[Asked]:
+        for gap in self._assessment.state.gaps:
+            outcome = outcome_of(self._chosen.policy, gap.facts, self._job.timeout)
+            lead = f"The document leaves this open: {gap.question}"
+            if outcome.status != "ok" or not outcome.outputs[gap.output]["settled"]:
+                text = f"{lead} Is the policy right to say nothing of it?"
+                yield self._consent("gap", gap.question, text, gap.sentences)
+                continue
+            value = outcome.value(gap.output)
+            facts = self._deciding_first(gap.facts, gap.output, value, gap.sentences)
+            options = [option_for(value, note="as the policy has it")]
+            options += [option_for(not value)] if isinstance(value, bool) else []
+            text = f"{lead} {value_question(self._outputs[gap.output], facts)}"
+            name, rules = question_id("gap", gap.output, gap.facts), self._rules_for(gap.sentences)
+            question = OwnerQuestion(
+                name, "gap", text, gap.sentences, rules, None, facts, gap.output, tuple(options)
+            )
+            yield Asked(question, "")
 
     def _doubted_rules(self) -> Iterator[Asked]:
-        rules = self._chosen.draft.rules
+        rules = self._chosen.own.rules
         code = {rule.name: rule.code for rule in engine_of(self._chosen.policy).model.rules}
         for rule in rules:
+            doubts = [
+                f"In the rule `{rule.name}`, {cause}."
+                for cause in self._chosen.discrepancies.get(rule.name, ())
+            ]
             judgement = self._assessment.judge.of(rule)
             if judgement and judgement.verdict != "matches":
                 view = "does not say" if judgement.verdict == "mismatch" else "may not say"
-                text = (
+                doubts.insert(
+                    0,
                     f"A model finds that the rule `{rule.name}` {view} what its text says: "
-                    f'"{judgement.reason}" Is the rule right as it is?'
+                    f'"{judgement.reason}"',
                 )
+            if doubts:
+                text = f"{' '.join(doubts[:4])} Is the rule right as it is?"
                 yield self._consent("mismatch", (rule.name, code[rule.name]), text, rules=[rule])
         for flaw in self._chosen.warnings:
             message = re.sub(r" \(line \d+\)", "", flaw.message)
@@ -194,14 +258,15 @@ class Asker:
             )
 
     def _vague_terms(self) -> Iterator[Asked]:
-        for item in vague_terms(self._job, self._assessment.state.vocabulary, self._chosen.draft):
+        inputs = engine_of(self._chosen.policy).model.inputs
+        for item in self._assessment.state.vocabulary.vague:
             rules = self._chosen.draft.citing(item.sentence)
-            if not item.input:
+            if item.input not in inputs:
                 text = f'"{item.term}" is vague, and no input stands for it. Is the policy right without one?'
                 key = [item.term.casefold(), self._job.sentences[item.sentence].text]
                 yield self._consent("mismatch", key, text, [item.sentence], rules)
                 continue
-            asks = engine_of(self._chosen.policy).model.inputs[item.input].text
+            asks = inputs[item.input].text
             text = f'What counts as "{item.term}"? Your ruling will be shown to whoever is asked: "{asks}"'
             name = question_id("vague", item.input, item.term.casefold())
             names = tuple(rule.name for rule in rules)
@@ -221,15 +286,22 @@ class Asker:
             yield self._consent("assumption", rule.name, text, rules=[rule])
         # A range rules cases out just as a `domain` does.
         for entry in self._assessment.state.vocabulary.entries:
-            if entry.role == "input" and ".." in _NOT_NEGATIVE.sub("", entry.type):
+            if entry.role == "input" and not entry.locked and ".." in _NOT_NEGATIVE.sub("", entry.type):
                 text = f"The policy takes `{entry.name}` only as `{entry.type}`. Does every real case fit?"
                 asked = self._consent("assumption", [entry.name, "range"], text)
                 yield replace(asked, question=replace(asked.question, input=entry.name))
 
-    def _uncovered(self, item: Uncovered) -> Asked:
-        said = self._job.sentences[item.sentence].text
-        text = f'No rule covers "{said}" {item.reason} Is the policy right without it?'
-        return replace(self._consent("uncovered", said, text, [item.sentence]), ground="")
+    def _uncovered(self, items: Sequence[Uncovered]) -> Iterator[Asked]:
+        """One question for the sentences of a section that have the same reason."""
+        sentences = self._job.sentences
+        groups: dict[tuple[str, str], list[str]] = {}
+        for item in (item for item in items if item.doubtful):
+            groups.setdefault((sentences[item.sentence].section, item.reason), []).append(item.sentence)
+        for (_, reason), names in groups.items():
+            more = f" and {len(names) - _MOST_QUOTED} more like it." if len(names) > _MOST_QUOTED else ""
+            said = f'"{sentences.quote(names[:_MOST_QUOTED])}"{more}'
+            text = f"No rule covers {said} {reason} Is the policy right without it?"
+            yield replace(self._consent("uncovered", sentences.quote(names), text, names), ground="")
 
     def _safeguards_missed(self, unread: Sequence[Diagnostic]) -> Iterator[Asked]:
         assessment, consent = self._assessment, "Do you accept the policy without that?"
@@ -243,7 +315,7 @@ class Asker:
             yield self._consent(
                 "case", "untested", f"No case from the document could test the rules. {consent}"
             )
-        if unjudged := [rule for rule in self._chosen.draft.rules if assessment.judge.of(rule) is None]:
+        if unjudged := [rule for rule in self._chosen.own.rules if assessment.judge.of(rule) is None]:
             text = (
                 f"These rules could not be judged against their text; another run will try again. {consent}"
             )
@@ -252,6 +324,32 @@ class Asker:
 
 def _includes(facts: Facts, part: Facts) -> bool:
     return all(name in facts and key_of(facts[name]) == key_of(value) for name, value in part.items())
+
+
+def change_question(change: RuleChange, chosen: SoundDraft) -> Asked:
+    model = engine_of(chosen.policy).model
+    now = next((rule.text for rule in model.rules if rule.name == change.rule), None)
+    if change.kind == "added":
+        text = f'The rule `{change.rule}` is new: "{now}"'
+    elif change.kind == "removed":
+        text = f'The rule `{change.rule}` is gone: "{change.old_text}"'
+    elif now != change.old_text:
+        text = f'The rule `{change.rule}` was: "{change.old_text}" It is now: "{now}"'
+    else:
+        text = (
+            f'The rule `{change.rule}` has the same words, but its logic, data or terms have changed: "{now}"'
+        )
+    if example := change.example:
+        was, becomes = (option_for(value).label for value in (example.old, example.new))
+        text += (
+            f" With {case_text(example.facts, _MOST_FACTS)}, `{example.output}` goes from {was} to {becomes}."
+        )
+    else:
+        text += " No case was found whose result this changes."
+    rules = [rule for rule in chosen.draft.rules if rule.name == change.rule]
+    sentences, names = tuple(s for rule in rules for s in rule.sentences), tuple(rule.name for rule in rules)
+    question = OwnerQuestion(change.question, "change", f"{text} Do you accept the change?", sentences, names)
+    return Asked(question, "" if rules else fingerprint(change.old_text, change.old_code))
 
 
 def unmerged(file: str, chosen: SoundDraft) -> Asked:
@@ -329,6 +427,16 @@ class CarriedAnswers:
             if is_doubted:
                 self._owner.questions[case.question] = self._doubt(case, sound_drafts)
                 self.grounds[case.question] = _REOPENED
+
+    def keep_signed(self, rules: Collection[str], draft: Draft) -> None:
+        """Consent to these rules, which are as they were signed, outlasts a change in what they read.
+
+        Each such change has a question of its own.
+        """
+        self._seen.update(rule for rule in draft.rules if rule.name in rules)
+        for key, old in self._owner.questions.items():
+            if old.answer == ACCEPT and old.kind != "change" and old.rules and set(old.rules) <= set(rules):
+                self._owner.questions[key] = replace(old, about=None)
 
     def merged(
         self,

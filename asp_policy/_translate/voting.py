@@ -12,8 +12,11 @@ from asp_policy._model.facts import FactReader
 from asp_policy._model.model import NONE, NUMERIC
 from asp_policy._model.values import write_value
 from asp_policy._policy import engine_of
+from asp_policy._translate.briefing import words_in
 from asp_policy._translate.drafting import SoundDraft
-from asp_policy._translate.job import State, TranslationJob
+from asp_policy._translate.examples import Trial
+from asp_policy._translate.job import Example, State, TranslationJob
+from asp_policy._translate.judging import Judge
 from asp_policy._translate.owner import Owner
 from asp_policy._translate.running import (
     SAMPLES,
@@ -24,7 +27,6 @@ from asp_policy._translate.running import (
     outcomes_of,
     sampled_cases,
 )
-from asp_policy._translate.safeguards import ExampleResult, RuleJudge, words_in
 
 Sides = tuple[tuple[str, ...], ...]
 
@@ -238,8 +240,8 @@ class Assessment:
     state: State
     sound_drafts: tuple[SoundDraft, ...]
     vote: Vote
-    trials: Mapping[str, tuple[ExampleResult, ...]]  # by draft, in the order of the state's examples
-    judge: RuleJudge
+    trials: Mapping[str, tuple[Trial, ...]]  # by draft, in the order of the state's examples
+    judge: Judge
 
     def best(self, owner: Owner, incumbent: str | None) -> SoundDraft:
         """The owner's cases count most. Next, the `incumbent` draft stays, as it may be signed off."""
@@ -250,14 +252,23 @@ class Assessment:
                 len(owner.failed_by(candidate.policy)),
                 name != incumbent,
                 sum(d.output is None and d.values.get(name) == "broken" for d in self.vote.disagreements),
+                sum(
+                    self.is_upheld(e) and t.failed
+                    for e, t in zip(self.state.examples, self.trials[name], strict=True)
+                ),
                 -len(self.vote.group_of(name)),
                 self.vote.dissents(name),
                 sum(trial.failed - trial.passed for trial in self.trials[name]),
                 sum(map(self.judge.doubts, candidate.draft.rules)),
-                len(candidate.warnings),
+                len(candidate.warnings) + len(candidate.discrepancies),
             )
 
         return min(self.sound_drafts, key=rank)
+
+    def is_upheld(self, example: Example) -> bool:
+        """Whether it is a past decision that the judge finds in the text, which outweighs a majority."""
+        judgement = self.judge.of_case(example) if example.source else None
+        return judgement is not None and judgement.verdict == "matches"
 
     def standing(self, chosen: SoundDraft) -> str:
         """How the vote went for the chosen draft. A draft that failed still counts in the total."""

@@ -18,14 +18,9 @@ from asp_policy._syntax import srg_tree as srg
 from asp_policy._syntax.problems import Problems, short
 from asp_policy._syntax.source import STRING, Note, Source, scan
 from asp_policy._syntax.srg_tree import Notes
-from asp_policy._translate.job import (
-    DraftRule,
-    DraftVocabulary,
-    Sentences,
-    TranslationJob,
-    VocabularyEntry,
-    one_line,
-)
+from asp_policy._translate.briefing import words_in
+from asp_policy._translate.job import DraftRule, DraftVocabulary, TranslationJob, VocabularyEntry
+from asp_policy._translate.outline import Outline, one_line
 
 LONGEST_CODE = 50_000
 
@@ -93,34 +88,46 @@ class PolicyText:
 
 
 def write_policy(job: TranslationJob, vocabulary: DraftVocabulary, rules: Iterable[DraftRule]) -> PolicyText:
-    entries = sorted(vocabulary.entries, key=lambda entry: entry.role)
-    blocks = (_lp if job.language == "lp" else _srg)(job, entries, list(rules))
+    entries = sorted((e for e in vocabulary.entries if e.role != "helper"), key=lambda entry: entry.role)
+    if job.language == "lp":
+        blocks = _lp(job, entries, list(rules), vocabulary.timezone)
+    else:
+        blocks = _srg(job, entries, list(rules))
     owners = [owner for owner, block in blocks for _ in range(block.count("\n") + 2)]
     return PolicyText("\n\n".join(block for _, block in blocks) + "\n", tuple(owners))
 
 
-def text_for(sentences: Sentences, rule: DraftRule) -> str:
+def text_for(sentences: Outline, rule: DraftRule) -> str:
     return one_line(sentences.quote(rule.sentences) if rule.kind == "rule" else rule.assumption)
 
 
 def _lp(
-    job: TranslationJob, entries: list[VocabularyEntry], rules: list[DraftRule]
+    job: TranslationJob, entries: list[VocabularyEntry], rules: list[DraftRule], timezone: str
 ) -> list[tuple[str | None, str]]:
     blocks: list[tuple[str | None, str]] = [
-        (None, f"% {_OPENING}\n" + _annotation(f"policy {job.name}", job.sentences.title))
+        (None, f"% {_OPENING}\n" + _annotation(f"policy {job.name}", job.sentences.title, timezone=timezone))
     ]
     for role in "input", "output":
         declarations = [
-            _annotation(f"{role} {e.name}: {e.type}", e.text, context=job.sentences.quote(e.defined_by))
+            _annotation(f"{role} {e.name}: {e.type}", e.text, context=_context(job, e))
             for e in entries
             if e.role == role
         ]
         blocks += [(None, "\n".join(declarations))] * bool(declarations)
+    words = {word for rule in rules for word in words_in(rule.code)}
+    for table in job.sentences.tables:
+        if facts := list(table.facts(words)):
+            place = one_line(table.rows[0].section).rpartition(" > ")[2]
+            blocks.append((None, "\n".join([f"% The table{f' under: {place}' * bool(place)}", *facts])))
     for rule in rules:
         source = job.sentences.place(rule.sentences)
         annotation = _annotation(f"{rule.kind} {rule.name}", text_for(job.sentences, rule), source=source)
         blocks.append((rule.name, f"{annotation}\n{rule.code}"))
     return blocks
+
+
+def _context(job: TranslationJob, entry: VocabularyEntry) -> str:
+    return entry.context or one_line(job.sentences.quote(entry.defined_by))
 
 
 def _annotation(start: str, text: str | None, **properties: str) -> str:
@@ -147,7 +154,7 @@ def _srg(
 ) -> list[tuple[str | None, str]]:
     blocks: list[tuple[str | None, str]] = [(None, f"# {_OPENING}")]
     for entry in entries:
-        definition = one_line(job.sentences.quote(entry.defined_by)) or None
+        definition = _context(job, entry) or None
         if entry.role == "input":
             blocks.append((None, srg.write_predicate(entry.name, entry.text, Notes(context=definition))))
         else:

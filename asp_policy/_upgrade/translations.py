@@ -14,7 +14,7 @@ from typing import Any
 from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.limits import Budget
 from asp_policy._model.records import open_record
-from asp_policy._review.records import Provenance, fingerprint
+from asp_policy._review.records import Provenance
 from asp_policy._upgrade.planning import plan
 
 _Data = dict[str, Any]
@@ -60,19 +60,18 @@ def _draft(draft: _Data, declarations: list[str], has_decimals: bool, path: str,
 
 def _judgements(provenance: Provenance, new: _Data, path: str, budget: Budget) -> _Data:
     """Each is filed under what the judge was shown. It holds for the new code, which means the same."""
-    from asp_policy._documents.document import Document, Sentence
-    from asp_policy._translate.job import Sentences, State
-    from asp_policy._translate.safeguards import shown_to_judge
+    from asp_policy._documents.document import Sentence
+    from asp_policy._translate.job import State
+    from asp_policy._translate.judging import rule_key
+    from asp_policy._translate.outline import Outline
 
-    sentences = Sentences(Document("", "", "", tuple(Sentence(s.id, s.text) for s in provenance.sentences)))
+    sentences = Outline([Sentence(s.id, s.text) for s in provenance.sentences])
     before, after = (
         open_record(path, "a record of a translation", budget, data).read(State)
         for data in (provenance.extra, new)
     )
     keys = {
-        fingerprint(*shown_to_judge(sentences, "lp", before.vocabulary, old)): fingerprint(
-            *shown_to_judge(sentences, "lp", after.vocabulary, rule)
-        )
+        rule_key(sentences, "lp", before.vocabulary, old): rule_key(sentences, "lp", after.vocabulary, rule)
         for one, other in zip(before.drafts, after.drafts, strict=True)
         for old, rule in zip(one.rules, other.rules, strict=False)
     }

@@ -21,8 +21,12 @@ def example(name):
     return yaml.safe_load((EXAMPLES / name / "script.yaml").read_text())
 
 
+def every_fenced(call, label):
+    return [text for _, text in re.findall(rf"<({label}-\w+)>\n(.*?)\n</\1>", call.text, re.DOTALL)]
+
+
 def fenced(call, label):
-    return re.findall(rf"<({label}-\w+)>\n(.*?)\n</\1>", call.text, re.DOTALL)[-1][1]
+    return every_fenced(call, label)[-1]
 
 
 def draft_number(call):
@@ -44,10 +48,11 @@ def replies(script):
     def reply(call):
         match call.task:
             case "VocabularyReply":
-                entries = [{"defined_by": []} | entry for entry in script.get("entries", [])]
+                entries = [{"defined_by": [], "used_in": []} | entry for entry in script.get("entries", [])]
                 return {
                     "entries": entries,
                     "vague": script.get("vague", []),
+                    "timezone": script.get("timezone", ""),
                     "remove": script.get("remove", []),
                 }
             case "DraftReply":
@@ -61,11 +66,22 @@ def replies(script):
                     case | {"facts": settings(case["facts"]), "expect": settings(case["expect"])}
                     for case in script.get("cases", [])
                 ]
-                return {"usual": settings(script.get("usual", {})), "cases": cases}
-        for code, reason in script.get("mismatches", {}).items():
-            if code in fenced(call, "rule"):
+                gaps = [gap | {"facts": settings(gap["facts"])} for gap in script.get("gaps", [])]
+                return {"usual": settings(script.get("usual", {})), "cases": cases, "gaps": gaps}
+            case "CaseJudgementReply":
+                found = re.findall(r"^(c\d+): (.*\n.*)", fenced(call, "cases"), re.MULTILINE)
+                return {
+                    "findings": [{"id": name, "sentences": []} | finding(c, "against") for name, c in found]
+                }
+        blocks = [block for text in every_fenced(call, "rules") for block in text.split("\n\n")]
+        findings = [{"id": block.partition(":")[0]} | finding(block, "mismatches") for block in blocks]
+        return {"findings": findings, "omitted": script.get("omitted", [])}
+
+    def finding(shown, doubts):
+        for words, reason in script.get(doubts, {}).items():
+            if words in shown:
                 return {"reason": reason, "verdict": "mismatch"}
-        return {"reason": "The rule has the conditions and the result of its text.", "verdict": "matches"}
+        return {"reason": "", "verdict": "matches"}
 
     return reply
 

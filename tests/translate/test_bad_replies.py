@@ -42,7 +42,7 @@ def test_a_fault_ends_clearly_and_leaves_no_policy(fault, task, scripted, door, 
     result = invoke(tmp_path)
     assert (result.exit_code, result.stdout, written(tmp_path)) == (2, "", [])
     assert words in result.stderr and "internal" not in result.stderr
-    assert len(server.calls) <= 13
+    assert len(server.calls) <= 14
 
 
 @pytest.mark.parametrize("task", ["CasesReply", "JudgementReply"])
@@ -84,11 +84,6 @@ def test_a_part_that_is_too_much_for_one_reply_is_halved(run, door):
         return rules_reply(rules) if rules else Stop("max_tokens")
 
     assert run(script).status == "ok"
-
-
-def test_a_model_with_a_small_context_gets_the_part_without_the_document(run, door):
-    too_long = Status(400, "the prompt is too long")
-    assert run(lambda call: too_long if "<document-" in call.text else replies(door)(call)).status == "ok"
 
 
 @pytest.mark.parametrize(

@@ -60,9 +60,9 @@ def test_the_six_month_boundary_is_caught_by_the_vote_and_the_cases_and_settled_
     assert not any(
         "refused :- international" in c.text for c in by_task["DraftReply"] + by_task["CasesReply"]
     )
-    (judged,) = [call for call in by_task["JudgementReply"] if "M <= 6" in call.text]
-    assert fenced(judged, "text").startswith("An employee may travel abroad after")
-    assert "sign-off" not in judged.text and "cost_eur" not in judged.text
+    (judged,) = by_task["JudgementReply"]
+    assert judged.text.count("C > 1000") == 1 and "M <= 6" in judged.text and "M < 6" in judged.text
+    assert [draft_number(call) for call in by_task["RepairReply"]] == [2]
 
     policy = tmp_path / "travel.lp"
     amend(policy, {boundary["id"]: "yes", assumption["id"]: "accept"})
@@ -112,7 +112,11 @@ def test_two_mistakes_in_one_sentence_are_both_asked(run, door):
     drafts = {number: guests(f"admitted :- age(A), {test}.") for number, test in ranges.items()}
     far = door["cases"][0] | {"name": "at 90", "facts": {"age": 90}}
     result = run(door | {"drafts": drafts, "cases": [*door["cases"], far]}, drafts=2)
-    notes = {q["facts"]["age"]: [o["note"] for o in q["options"] if o["note"]] for q in result.questions}
+    notes = {
+        q["facts"]["age"]: [o["note"] for o in q["options"] if o["note"]]
+        for q in result.questions
+        if q["facts"]
+    }
     assert notes == {16: ['as the model-labelled case "at 16" expects'], 70: [], 90: ["as the case expects"]}
 
 
@@ -166,7 +170,13 @@ def test_a_mistake_that_every_draft_shares_is_caught_by_the_cases_and_the_judge(
     )
     assert [(option["label"], len(option["drafts"])) for option in case["options"]] == [("yes", 0), ("no", 3)]
     assert not any("all is well" in call.text for call in run.calls)
-    assert not Policy.load(run.out / "door.lp").test().cases
+    tested = Policy.load(run.out / "door.lp").test()
+    assert not tested and [c.pending for c in tested.cases] == [case["id"]]
+    assert "1 failed, 1 not yet confirmed, 1 pending the owner's answer" in str(tested)
+    amend(run.out / "door.lp", {case["id"]: "no"})
+    assert Policy.load(run.out / "door.lp").test()
+    run(door)
+    assert Policy.load(run.out / "door.lp").test()
 
 
 def test_cases_that_do_not_fit_are_dropped_and_having_none_is_a_question(run, door):
@@ -177,19 +187,20 @@ def test_cases_that_do_not_fit_are_dropped_and_having_none_is_a_question(run, do
     assert [note[-2] for note in result.notes] == ["2", "1"]
 
 
-def test_the_model_is_not_trusted_that_a_sentence_holds_no_rule(run, door):
-    text = DOOR + "We opened in May. Dogs must wait. So do cats. Owls too. Over $25, pay."
+def test_a_draft_is_not_trusted_that_a_sentence_holds_no_rule(run, door):
+    text = DOOR + "We opened in May. Dogs wait. So do cats. Owls too. It must be said. Hens too."
     skipped = [{"sentence": name, "reason": "background", "note": ""} for name in ("s3", "s4", "s6", "s7")]
     owls = [{"name": "owls", "sentences": ["s6"], "code": "owl :- member."}]
-    result = run(door | {"skipped": skipped, "drafts": {3: owls}}, text)
-    assert [item["reason"] for item in result.uncovered] == [
+    omitted = [{"sentence": "s4", "reason": "No dogs."}]
+    result = run(door | {"skipped": skipped, "drafts": {3: owls}, "omitted": omitted}, text)
+    assert [item["reason"] for item in result.uncovered[:5]] == [
         "It states no rule.",
-        'It states no rule. But it says "must".',
+        'It states no rule. But a model finds a rule in it: "No dogs."',
         "The draft gives no reason.",
         "It states no rule. But draft_3 made a rule of it.",
-        'It states no rule. But it says "Over $25".',
+        "It states no rule.",
     ]
-    assert [question["sentences"] for question in result.questions] == [["s4"], ["s5"], ["s6"], ["s7"]]
+    assert [question["sentences"] for question in result.questions] == [["s4"], ["s5", "s8"], ["s6"]]
 
 
 def test_a_rule_that_looks_like_a_heading_is_not_passed_over(run, door):
@@ -200,15 +211,47 @@ def test_a_rule_that_looks_like_a_heading_is_not_passed_over(run, door):
     assert run(door, name="cited").status == "ok"
 
 
-def test_a_vague_term_that_the_model_passes_over_is_asked(run, door):
-    door["entries"][0]["text"] = "Is the visitor a member in good standing?"
-    result = run(
-        door, "Members in good standing may enter. Suitably dressed guests may enter from the age of 16."
-    )
-    assert [(q["kind"], q["input"], q["sentences"]) for q in result.questions] == [
-        ("vague", "member", ["s1"]),
-        ("mismatch", None, ["s2"]),
+def test_what_the_document_leaves_open_is_asked_with_a_case(run, door):
+    gap = {"question": "May a baby who is a member enter alone?", "sentences": ["s1"], "output": "admitted"}
+    gaps = [gap | {"facts": {"age": 0, "member": True}}, gap | {"facts": {"height": 1}}]
+    (question,) = run(door | {"gaps": gaps}).questions
+    assert (question["kind"], list(question["facts"])) == ("gap", ["member", "age"])
+    assert [(o["label"], o["note"]) for o in question["options"]] == [
+        ("yes", "as the policy has it"),
+        ("no", None),
     ]
+    assert amend(run.out / "door.lp", {question["id"]: "no"}).status == "unresolved"
+
+
+def test_what_is_noticed_is_repaired_before_the_owner_is_asked(run, door):
+    right, door["rules"][1] = door["rules"][1], guests("admitted :- age(A), A > 16.")[0]
+    result = run(
+        door
+        | {
+            "mismatches": {"A > 16": "It turns away a guest of 16."},
+            "repairs": {n: [right] for n in (1, 2, 3)},
+        }
+    )
+    assert result.status == "ok" and Policy.load(run.out / "door.lp").test()
+    repairs = [fenced(call, "findings") for call in run.calls if call.task == "RepairReply"]
+    assert len(repairs) == 3 and all(words in repairs[0] for words in ("turns away", '"age": 16'))
+
+
+def test_a_figure_that_every_model_passes_over_is_caught_in_code(run, door):
+    door["rules"][1]["code"] = "admitted :- age(A), A > 16."
+    (question,) = run(
+        door | {"cases": [door["cases"][0] | {"facts": {"age": 30}}]},
+        "Members may enter. Guests of at least 16 may enter.",
+    ).questions
+    assert 'exactly 16 on the other side from "at least 16"' in question["text"]
+    assert [call.task for call in run.calls].count("RepairReply") == 3
+
+
+def test_cases_that_fail_for_one_cause_are_one_question(run, door):
+    cases = [door["cases"][0] | {"name": f"at {age}", "facts": {"age": age}} for age in (3, 4, 5)]
+    (question,) = run(door | {"cases": cases}).questions
+    assert "at 4 and at 5" in question["text"] and list(question["facts"]) == ["age", "member"]
+    assert {case.pending for case in Policy.load(run.out / "door.lp").test().cases} == {question["id"]}
 
 
 def test_a_domain_and_a_range_are_put_to_the_owner(run, door):

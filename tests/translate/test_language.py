@@ -31,7 +31,8 @@ def script(door):
 
 
 def test_every_kind_of_input_goes_through_the_safeguards(script, run):
-    [range_of_the_rate] = run(script, drafts=2).questions
+    text = "Members may enter. So may German guests who are not barred, if a third of the rate is under 5%."
+    [range_of_the_rate] = run(script, text, drafts=2).questions
     assert range_of_the_rate["input"] == "rate"
     policy = Policy.load(run.out / "door.lp")
     assert policy.verdict("admitted", FACTS) == "valid"
@@ -55,7 +56,7 @@ def test_no_other_annotation_passes(note):
         screened_lp(f"p.\n%@ {note}", Budget())
 
 
-@pytest.mark.parametrize("kind", ['bool context "x"', 'bool from "x"', 'enum("a") source "x"'])
+@pytest.mark.parametrize("kind", ['bool context "x"', 'enum("a") source "x"'])
 def test_only_members_have_quotes(kind, door, run):
     door["entries"][0]["type"] = kind
     with pytest.raises(PolicyError, match="is not a type"):

@@ -10,7 +10,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._review.records import read_questions
 from tests.loopback import Stop
 from tests.translate.conftest import DOOR
-from tests.translate.scripts import fenced, replies, rules_reply
+from tests.translate.scripts import fenced, replies
 
 GUESTS = {"name": "guests", "sentences": ["s2"]}
 OVER_16 = [GUESTS | {"code": "admitted :- age(A), A > 16."}]
@@ -83,21 +83,11 @@ def test_a_revision_redoes_only_what_changed_and_keeps_the_answers(travel, scrip
     )
 
     result = translate(travel / "travel-v2.md", travel, client=server.client())
-    assert sorted(call.task[:-5] for call in server.calls) == [
-        "Cases",
-        *["Draft"] * 3,
-        "Judgement",
-        "Vocabulary",
-    ]
-    for call in server.calls:
-        if call.task != "JudgementReply":
-            assert re.findall(r"^s\d+", fenced(call, "sentences"), re.MULTILINE) == [
-                "s4",
-                "s5",
-                "s6",
-                "s7",
-                "s8",
-            ]
+    drafting = [call for call in server.calls if call.task in ("VocabularyReply", "DraftReply", "CasesReply")]
+    assert len(drafting) == 5
+    for call in drafting:
+        assert re.findall(r"^s\d+", fenced(call, "sentences"), re.MULTILINE) == ["s4", "s5", "s6", "s7", "s8"]
+        assert call.task != "DraftReply" or "C > 1000" in fenced(call, "lapsed")
     assert (result.status, result.files["policy"]) == ("open", str(policy))
     assert 800 < float(result.diff.differences[0].facts["cost_eur"]) <= 1000 and "differs" in str(result)
     kept = read_questions(str(travel / "travel.questions.yaml"), Budget())
@@ -177,7 +167,7 @@ def test_consent_to_an_assumption_lapses_when_it_changes(run, door):
     (question,) = run(door | {"rules": [*door["rules"], babies]}).questions
     amend(run.out / "door.lp", {question["id"]: "accept"})
     skipped = [{"sentence": "s3", "reason": "background", "note": ""}]
-    script = door | {"rules": [babies | {"code": "admitted :- age(A), A < 9."}], "skipped": skipped}
+    script = door | {"rules": [babies | {"code": "admitted :- age(A), A <= 1."}], "skipped": skipped}
     assert [item["id"] for item in run(script, DOOR + "Welcome.").questions] == [question["id"]]
 
 
@@ -303,40 +293,6 @@ def test_a_later_format_is_refused(run, door):
     path.write_text(json.dumps(data))
     with pytest.raises(PolicyError, match="upgrade"):
         run(door)
-
-
-def test_fifty_pages_go_by_parts_with_the_document_cached(run):
-    """About 3,000 characters make a page."""
-    page = "This paragraph explains the background to the section at some length, " * 44 + "and ends.\n\n"
-    text = "".join(f"## Part {n}\n\nStaff of grade {n} get {n + 20} days.\n\n{page * 5}" for n in range(10))
-    entries = [
-        {"name": "grade", "role": "input", "type": "int 0..", "text": "Which grade?"},
-        {"name": "days", "role": "output", "type": "int", "text": "The days of leave."},
-    ]
-
-    def script(call):
-        if call.task != "DraftReply":
-            case = {"name": "grade 9", "sentences": [], "facts": {"grade": 9}, "expect": {"days": 29}}
-            return replies({"entries": entries, "cases": [case]})(call)
-        part = fenced(call, "sentences")
-        found = re.findall(r"^(s\d+): Staff of grade (\d+) get (\d+)", part, re.MULTILINE)
-        rules = [{"name": "days", "sentences": [s], "code": f"days({d}) :- grade({g})."} for s, g, d in found]
-        rest = re.findall(r"^(s\d+): This paragraph", part, re.MULTILINE)
-        return rules_reply(rules, [{"sentence": s, "reason": "background", "note": ""} for s in rest])
-
-    lines = []
-    result = run(script, text, drafts=2, api="anthropic", progress=lines.append)
-    assert len(text) > 150_000 and result.status == "ok"
-    policy = Policy.load(result.files["policy"])
-    assert all(policy.verdict(f"days = {grade + 20}", {"grade": grade}) for grade in range(10))
-    drafting = [call for call in run.calls if call.task == "DraftReply"]
-    assert f"draft_2: part {len(drafting) // 2} of {len(drafting) // 2}" in lines
-    assert "days(20) :- grade(0)." in fenced(drafting[-1], "rules")
-    prefixes = {json.dumps(call.body["messages"][0]["content"][0]) for call in drafting}
-    assert len(prefixes) == 1 and "cache_control" in prefixes.pop()
-
-    run(script, text.replace("get 25 days", "get 25 days a year"), drafts=2)
-    assert [call.task for call in run.calls].count("DraftReply") == 2
 
 
 def test_consent_lapses_when_a_redraft_changes_what_the_assumption_reads(run, door):

@@ -1,5 +1,5 @@
-# The cases with `confirmed: false` are model-labelled: a model drew them from the document, without
-# seeing the rules. One that the rules fail is not here, but among the questions.
+# The cases with `confirmed: false` are past decisions, or model-labelled: a model drew them from the
+# document, without seeing the rules. One that the rules fail is `pending` a question to the owner.
 format: 1
 cases:
 - name: a meal a cent over its limit

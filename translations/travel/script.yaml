@@ -1,4 +1,4 @@
-# Scripted replies. Draft 2 puts the six-month boundary on the wrong side.
+# Scripted replies. Draft 2 puts the six-month boundary on the wrong side, and does not repair it.
 document: travel.md
 entries:
 - {name: cost_eur, role: input, type: money(EUR) 0.., text: "What does the trip cost, in euros?"}

@@ -4,13 +4,13 @@ format: 1
 questions:
 - id: disagreement-b507673e
   kind: disagreement
-  text: "The drafts disagree. With international = yes, manager_approved = yes and service_months = 6: \"The trip is approved.\" Yes or no?"
+  text: "The drafts disagree. With international = yes, service_months = 6 and manager_approved = yes: \"The trip is approved.\" Yes or no?"
   sentences: [s9]
   rules: [six_months]
   facts:
     international: true
-    manager_approved: true
     service_months: 6
+    manager_approved: true
   output: trip_approved
   options:
   - label: 'yes'

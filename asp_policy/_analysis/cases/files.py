@@ -26,10 +26,10 @@ SUFFIX = ".cases.yaml"
 _NEAR_SUFFIXES = (SUFFIX, ".cases.yml", ".case.yaml", ".case.yml")
 
 _OF_FILE = ("format", "facts", "cases")
-_SETTING = ("name", "note", "confirmed", "facts", "given", "claim")
+_SETTING = ("name", "note", "confirmed", "pending", "facts", "given", "claim")
 _OF_CLAIM = ("verdict", "cites_rules", "cites_facts")
 _OF_DECIDE = ("status", "outputs", "missing")
-_KEYS = (*_SETTING, *_OF_CLAIM, *_OF_DECIDE, "solve", "plan", "error")
+CASE_KEYS = (*_SETTING, *_OF_CLAIM, *_OF_DECIDE, "solve", "plan", "error")
 _DECIDE_STATUSES = ("ok", "conditional", "inconsistent", "undecided")
 # For each search: the keys that put the question, and those that expect something.
 _SEARCHES = {
@@ -63,6 +63,7 @@ class Case:
     given: str | None
     queries: tuple[Query, ...]
     error: tuple[str, ...]  # words that an error's message must hold
+    pending: str | None = None  # the question that must settle whether it or the policy is wrong
 
 
 def beside(policy: str) -> str:
@@ -126,7 +127,7 @@ class _CaseReader:
         self._defaults = self._facts(defaults)
 
     def case(self, part: Part) -> Case:
-        fields = part.fields(_KEYS, "a key of a case")
+        fields = part.fields(CASE_KEYS, "a key of a case")
         if "name" not in fields:
             raise part.error("this case has no `name`")
         words = fields["error"].texts() if "error" in fields else ()
@@ -144,6 +145,7 @@ class _CaseReader:
             fields["given"].text() if "given" in fields else None,
             tuple(queries) or (Query("decide", {}, {}),),
             words,
+            fields["pending"].text() if "pending" in fields else None,
         )
 
     def _named(self, facts: Part) -> Part:

@@ -33,6 +33,9 @@ class CaseResult(Record):
     note: str | None = None
     mismatches: tuple[Mismatch, ...] = ()
     explanation: str | None = None  # of a case that did not pass
+    pending: str | None = None  # the question to the owner that it waits on
+
+    _optional = ("pending",)
 
     def __bool__(self) -> bool:
         return self.outcome == "passed"
@@ -160,6 +163,7 @@ def _result_text(result: TestResult) -> str:
 def failure_text(case: CaseResult) -> str:
     """What was expected against what came, and the policy's explanation of that."""
     lines = [printable(f"note: {case.note}")] if case.note else []
+    lines += [printable(f"pending: the owner has yet to settle `{case.pending}`")] * bool(case.pending)
     lines += map(_mismatch_text, case.mismatches)
     return "\n\n".join(filter(None, ["\n".join(lines), safe_lines(case.explanation or "")]))
 
@@ -175,7 +179,8 @@ def safe_lines(text: str) -> str:
 
 def _tally(cases: tuple[CaseResult, ...]) -> str:
     tally = [f"{n} {_WORDS.get(word, word)}" for word, n in _counts(cases).items() if n or word == "passed"]
-    return ", ".join(tally)
+    pending = sum(bool(case.pending) for case in cases if not case)
+    return ", ".join([*tally, *[f"{pending} pending the owner's answer"] * bool(pending)])
 
 
 def _coverage(rules: tuple[RuleCoverage, ...], uncounted: int) -> list[str]:

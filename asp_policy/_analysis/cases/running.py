@@ -93,7 +93,9 @@ class CaseRun:
 
     def run(self, reader: FactReader, explain: bool = True) -> CaseResult:
         case = self._case
-        blank = CaseResult(case.name, case.span.line, "passed", case.confirmed, case.note)
+        blank = CaseResult(
+            case.name, case.span.line, "passed", case.confirmed, case.note, pending=case.pending
+        )
         try:
             self.facts = facts = reader.read(case.facts, self._budget)
             answers = [(query, self._ask(query, facts)) for query in case.queries]
