@@ -131,24 +131,28 @@ class DraftChecker:
         return [DraftRule(CLAIMS, "assume", (), text, code)] * bool(tools)
 
     def _discrepancies(self, model: Model, rules: Sequence[DraftRule]) -> dict[str, list[str]]:
-        sentences, found = self._job.sentences, {}
         statements: dict[int | None, list[Statement]] = {}
         for statement in model.written_statements if model.srg is None else ():
             statements.setdefault(statement.rule, []).append(statement)
-        for at, rule in enumerate(rules):
-            near = sentences.part([*rule.sentences, *sentences.cited(rule.sentences)])
-            around = " ; ".join([*(f"{s.section} ; {s.text}" for s in near), *self._vocabulary.schema.notes])
-            sections = {sentence.section for sentence in near}
-            tables = [
-                t for t in sentences.tables if t.rows[0].section in sections or t.is_read(words_in(rule.code))
-            ]
-            around += "".join(f" ; {t.rows[0].section} ; {' ; '.join(t.labels)}" for t in tables)
-            rows = max((len(table.rows) for table in tables), default=0)
-            if causes := discrepancies(
-                model, statements.get(at, ()), text_for(sentences, rule), around, rows
-            ):
-                found[rule.name] = causes
-        return found
+        found = {
+            rule.name: self._against_text(model, rule, statements.get(at, []))
+            for at, rule in enumerate(rules)
+        }
+        return {name: causes for name, causes in found.items() if causes}
+
+    def _against_text(self, model: Model, rule: DraftRule, statements: list[Statement]) -> list[str]:
+        sentences, words = self._job.sentences, words_in(rule.code)
+        near = sentences.part([*rule.sentences, *sentences.cited(rule.sentences)])
+        sections = {sentence.section for sentence in near}
+        own = [table for table in sentences.tables if table.section in sections]
+        other = [table for table in sentences.tables if table.is_read(words) and table not in own]
+        around = [*(f"{s.section} ; {s.text}" for s in near), *self._vocabulary.schema.notes]
+        around += [label for table in (*own, *other) for label in (table.section, *table.labels)]
+        rows = max((len(table.rows) for table in (*own, *other)), default=0)
+        causes = discrepancies(model, statements, text_for(sentences, rule), " ; ".join(around), rows)
+        if other and own and not any(table.is_read(words) for table in own):
+            causes.append(f'it reads the table under "{other[0].section}", and not the one beside its text')
+        return causes
 
     def _screened(self, rule: DraftRule) -> str:
         job = self._job

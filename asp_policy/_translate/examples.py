@@ -155,12 +155,12 @@ class Trial:
 
 
 def try_examples(policy: Policy, examples: Sequence[Example], timeout: float | None) -> tuple[Trial, ...]:
-    outcomes = outcomes_of(policy, (example.facts for example in examples), timeout)
+    outcomes = outcomes_of(policy, ((example.facts, example.outputs) for example in examples), timeout)
     return tuple(_trial(policy, *pair, timeout) for pair in zip(examples, outcomes, strict=True))
 
 
 def _trial(policy: Policy, example: Example, outcome: CaseOutcome, timeout: float | None) -> Trial:
-    if outcome.status != "ok":
+    if outcome.status != "ok" and (example.outputs or outcome.status != "undecided"):
         return Trial(False, {}, refused=outcome.status != "undecided")
     unsettled = [outcome.outputs[name] for name in example.outputs if not outcome.outputs[name]["settled"]]
     wrong = {

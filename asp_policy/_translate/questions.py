@@ -213,7 +213,7 @@ class Asker:
 
     def _gaps(self) -> Iterator[Asked]:
         for gap in self._assessment.state.gaps:
-            outcome = outcome_of(self._chosen.policy, gap.facts, self._job.timeout)
+            outcome = outcome_of(self._chosen.policy, gap.facts, self._job.timeout, [gap.output])
             lead = f"The document leaves this open: {gap.question}"
             if outcome.status != "ok" or not outcome.outputs[gap.output]["settled"]:
                 text = f"{lead} Is the policy right to say nothing of it?"
@@ -249,13 +249,13 @@ class Asker:
             if doubts:
                 text = f"{' '.join(doubts[:4])} Is the rule right as it is?"
                 yield self._consent("mismatch", (rule.name, code[rule.name]), text, rules=[rule])
+        warnings: dict[str | None, list[str]] = {}
         for flaw in self._chosen.warnings:
-            message = re.sub(r" \(line \d+\)", "", flaw.message)
-            where = f" in rule `{flaw.rule}`" if flaw.rule else ""
+            warnings.setdefault(flaw.rule, []).append(re.sub(r" \(line \d+\)", "", flaw.message))
+        for name, messages in warnings.items():
+            where, message = f" in rule `{name}`" if name else "", "; ".join(messages)
             text = f"The solver found something amiss{where}: {message}. Is that as it should be?"
-            yield self._consent(
-                "mismatch", [flaw.rule, message], text, rules=[r for r in rules if r.name == flaw.rule]
-            )
+            yield self._consent("mismatch", [name, message], text, rules=[r for r in rules if r.name == name])
 
     def _vague_terms(self) -> Iterator[Asked]:
         inputs = engine_of(self._chosen.policy).model.inputs
@@ -530,7 +530,7 @@ class CarriedAnswers:
         facts = self._settling(old.facts, old.output, sound_drafts)
         sides: dict[str, tuple[Any, list[str]]] = {}
         for candidate in sound_drafts:
-            outcome = outcome_of(candidate.policy, facts, self._job.timeout)
+            outcome = outcome_of(candidate.policy, facts, self._job.timeout, [old.output])
             if outcome.status == "ok":
                 value = outcome.value(old.output)
                 sides.setdefault(key_of(value), (value, []))[1].append(candidate.name)
@@ -554,7 +554,7 @@ class CarriedAnswers:
                 continue
             kept[name] = value
         for candidate in sound_drafts:
-            entry = outcome_of(candidate.policy, kept, self._job.timeout).outputs.get(output, {})
+            entry = outcome_of(candidate.policy, kept, self._job.timeout, [output]).outputs.get(output, {})
             for missing in entry.get("missing", ()):
                 name = missing["name"].partition("[")[0]
                 kept.setdefault(name, plain_value(model.inputs[name].type))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, Literal
 
 from asp_policy._analysis.cases.files import written
 from asp_policy._analysis.cases.generate import propose
+from asp_policy._analysis.cases.running import decide_outputs
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.limits import Budget, Exact
 from asp_policy._model.model import NUMERIC, Model, Type
@@ -41,9 +42,17 @@ class CaseOutcome:
         return written(self.outputs[name])
 
 
-def outcome_of(policy: Policy, facts: Facts, timeout: float | None) -> CaseOutcome:
+def outcome_of(
+    policy: Policy, facts: Facts, timeout: float | None, wanted: Collection[str] = ()
+) -> CaseOutcome:
+    """If only some outputs are `wanted`, a table that the others read may be left out."""
+    engine = engine_of(policy)
     try:
-        result = policy.decide(facts, timeout=timeout)
+        if wanted and any(d.type.kind == "table" and n not in facts for n, d in engine.model.inputs.items()):
+            with engine.budget(timeout) as budget:
+                result = decide_outputs(engine, engine.reader.read(facts, budget), None, wanted, budget)
+        else:
+            result = policy.decide(facts, timeout=timeout)
     except PolicyError as problem:
         if problem.diagnostics[0].code != "fault":
             raise
@@ -55,15 +64,14 @@ def outcome_of(policy: Policy, facts: Facts, timeout: float | None) -> CaseOutco
     return CaseOutcome("impossible" if result.status == "inconsistent" else "broken", {})
 
 
-def outcomes_of(policy: Policy, cases: Iterable[Facts], timeout: float | None) -> Iterator[CaseOutcome]:
+def outcomes_of(
+    policy: Policy, cases: Iterable[tuple[Facts, Collection[str]]], timeout: float | None
+) -> Iterator[CaseOutcome]:
     """A draft that keeps reaching a limit is not run on the rest, each of which could take as long."""
     limits_hit = 0
-    for facts in cases:
-        outcome = (
-            outcome_of(policy, facts, timeout)
-            if limits_hit < _MOST_LIMITS_HIT
-            else CaseOutcome("undecided", {})
-        )
+    for facts, wanted in cases:
+        is_given_up = limits_hit >= _MOST_LIMITS_HIT
+        outcome = CaseOutcome("undecided", {}) if is_given_up else outcome_of(policy, facts, timeout, wanted)
         limits_hit += outcome.hit_limit
         yield outcome
 

@@ -39,6 +39,10 @@ class Table:
     rows: tuple[Sentence, ...]
     units: dict[str, str | None]  # by column; None for one that holds no number
 
+    @property
+    def section(self) -> str:
+        return self.rows[0].section
+
     @cached_property
     def shown_length(self) -> int:
         return sum(map(len, self.described(with_figures=True)))

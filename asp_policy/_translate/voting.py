@@ -141,7 +141,7 @@ def vote(job: TranslationJob, sound_drafts: Sequence[SoundDraft]) -> Vote:
 def _splits(
     job: TranslationJob, groups: list[list[SoundDraft]], cases: Collection[Facts]
 ) -> Iterator[Disagreement]:
-    runs = [outcomes_of(group[0].policy, cases, job.timeout) for group in groups]
+    runs = [outcomes_of(group[0].policy, [(case, ()) for case in cases], job.timeout) for group in groups]
     for facts, *results in zip(cases, *runs, strict=True):
         decided = (pair for pair in zip(groups, results, strict=True) if pair[1].status != "undecided")
         outcomes = dict(

@@ -117,7 +117,7 @@ def _lp(
     words = {word for rule in rules for word in words_in(rule.code)}
     for table in job.sentences.tables:
         if facts := list(table.facts(words)):
-            place = one_line(table.rows[0].section).rpartition(" > ")[2]
+            place = one_line(table.section).rpartition(" > ")[2]
             blocks.append((None, "\n".join([f"% The table{f' under: {place}' * bool(place)}", *facts])))
     for rule in rules:
         source = job.sentences.place(rule.sentences)

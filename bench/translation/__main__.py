@@ -2,9 +2,9 @@ import tempfile
 from pathlib import Path
 
 import click
-from bench.relay import relay_options
 
 from bench.airline.replaying import DATA
+from bench.relay import relay_options
 from bench.translation import airline, baggage, planted, revising, scaling
 from bench.translation.session import HERE, Session
 

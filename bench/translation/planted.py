@@ -27,15 +27,18 @@ def planted(rules, mistakes):
         if mistake["kind"] == "exception":
             codes = _never(codes, mistake["plant"][0])
         elif mistake["kind"] != "table":
-            codes = [[_moved(statement, *mistake["plant"]) for statement in code] for code in codes]
+            codes = [
+                [_moved(statement, mistake["words"], *mistake["plant"]) for statement in code]
+                for code in codes
+            ]
     return tuple(replace(rule, code="\n".join(code)) for rule, code in zip(rules, codes, strict=True) if code)
 
 
-def _moved(statement, name, number=None):
+def _moved(statement, words, name, number=None):
     """The input's limit on its other side; or with a `number`, that in the limit's place."""
     if not (bound := re.search(rf"\b{name}\((\w+)\)", statement)):
         return statement
-    if name == "damage" and "750" not in statement:  # another clause reads it too
+    if not number and re.search(r"\d+", words)[0] not in statement:  # another clause reads the input too
         return statement
 
     def moved(found):
@@ -69,6 +72,11 @@ def _never(codes, name):
 def _is_right(policy, mistake):
     output = policy.decide(mistake["facts"]).outputs.get(mistake["output"], {})
     return bool(output.get("settled")) and output["value"] == mistake["right"]
+
+
+def _points_at(question, mistake, sentence):
+    is_named = mistake["kind"] == "exception" and f"`{mistake['plant'][0]}`" in question["text"]
+    return is_named or sentence in question["sentences"] or question["output"] == mistake["output"]
 
 
 def _run(session, number, mistakes):
@@ -105,7 +113,7 @@ def report(session):
                 fate = "not planted in every draft"
             elif _is_right(policy, mistake):
                 fate = "repaired"
-            elif any(sentence in q["sentences"] or q["output"] == mistake["output"] for q in doubts):
+            elif any(_points_at(question, mistake, sentence) for question in doubts):
                 fate = "asked about"
             else:
                 fate = "missed"

@@ -6,11 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 from unittest.mock import patch
 
-from bench.relay import Pending, Relay
-
 from asp_policy import Policy, translate
 from asp_policy._analysis.findings import Finding, LintResult
 from asp_policy._translate import steps
+from bench.relay import Pending, Relay
 
 HERE = Path(__file__).parent
 MODEL = "model-written"
@@ -56,8 +55,7 @@ class Session:
             self.relay.about("all"),
         ):
             try:
-                # Unwrapped, or `Pending` would be reported as an internal failure.
-                return translate.__wrapped__(document, folder, client=self.relay, **options)
+                return translate(document, folder, client=self.relay, **options)
             except Pending:
                 self.is_waiting = True
                 return None

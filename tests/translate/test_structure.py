@@ -126,6 +126,14 @@ def test_a_table_becomes_data_that_no_drafter_copies(run):
     assert "With zone = d, `fee` goes from 1234.00 to 8.00" in question["text"]
 
 
+def test_a_fee_from_another_table_is_caught_in_code(run):
+    code = "fee(F) :- member, fees_table(1, small, F)."
+    script = {"entries": [SCRIPT["entries"][0], SCRIPT["entries"][2] | {"name": "fee", "type": "money(USD)"}]}
+    script["rules"] = [{"name": "fee", "sentences": ["s8"], "code": code}]
+    result = run(script, FEES + "\n" + FEES.replace("Fees", "Fines"), drafts=1)
+    assert any('reads the table under "Fees"' in question["text"] for question in result.questions)
+
+
 @pytest.mark.parametrize("cell", ["1.234", "$1,5", "€5", "$5 a day", "5%"])
 def test_a_table_with_a_doubtful_figure_is_left_to_the_model(cell, tmp_path):
     assert outline(tmp_path, FEES).tables and not outline(tmp_path, FEES.replace("$1,234", cell)).tables

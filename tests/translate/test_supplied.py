@@ -266,3 +266,18 @@ def test_an_estimate_spends_nothing_and_brackets_the_run(scripted, door, saved, 
         < estimate["most_tokens"]
     )
     assert "0 to 0 model calls" in CliRunner().invoke(command, [*arguments[:-1], "--estimate"]).stdout
+
+
+def test_a_case_may_leave_out_a_table_that_its_output_does_not_read(run, door):
+    door["entries"] += [
+        {"name": "bags", "role": "input", "type": "table(kg: int)", "text": "Which bags?"},
+        {"name": "load", "role": "output", "type": "int", "text": "Their weight."},
+    ]
+    door["rules"].append(
+        {"name": "load", "sentences": ["s3"], "code": "load(S) :- S = #sum { K,R : bags_kg(R, K) }."}
+    )
+    wrong = door["rules"][1] | {"code": "admitted :- age(A), A > 16."}
+    result = run(door | {"drafts": {2: [wrong]}}, DOOR + "Bags are weighed.")
+    assert [draft["cases_passed"] for draft in result.drafts] == [1, 0, 1]
+    assert amend(run.out / "door.lp", {question["id"]: "yes" for question in result.questions})
+    assert Policy.load(run.out / "door.lp").test()

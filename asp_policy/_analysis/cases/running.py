@@ -84,6 +84,16 @@ def _afresh(budget: Budget, most: float) -> Budget:
     return Budget(min(budget.seconds, most), budget.memory_mb)
 
 
+def decide_outputs(
+    engine: Engine, facts: Facts, given: str | None, names: Iterable[str], budget: Budget
+) -> DecideResult:
+    """`decide`, for these outputs alone; or with none named, for all."""
+    question = engine.question(None, given, tuple(names) or tuple(engine.model.outputs))
+    return decide(
+        Inquiry(engine, question, facts, budget), DecideResult("undecided", given, identity(engine.model))
+    )
+
+
 class CaseRun:
     """`facts` are those that the case was last judged on: with what a search chose, if it had one."""
 
@@ -122,9 +132,12 @@ class CaseRun:
         if query.command == "check":
             return self._check(query.arguments["claim"], facts, query.expected)
         if query.command == "decide":
-            question = engine.question(None, given, tuple(engine.model.outputs))
-            blank = DecideResult("undecided", given, identity(engine.model))
-            return decide(Inquiry(engine, question, facts, budget), blank)
+            # A table that is left out must not hold up a case that expects nothing of what reads it.
+            named = query.expected["outputs"] if query.expected.keys() == {"outputs"} else ()
+            is_partial = any(
+                d.type.kind == "table" and n not in facts for n, d in engine.model.inputs.items()
+            )
+            return decide_outputs(engine, facts, given, named if is_partial else (), budget)
         # Explaining a conflict can cost far more than finding it, and a case that passes shows none.
         why = query.expected.get("status") != "infeasible" or "cites_rules" in query.expected
         goal = argument("goal")
