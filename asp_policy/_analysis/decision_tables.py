@@ -16,12 +16,24 @@ from asp_policy._analysis.findings import LintCheck, Linter
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine, Inquiry, Question
-from asp_policy._model.model import Model, Rule
+from asp_policy._model.model import Facts, Model, Rule, Type
 from asp_policy._model.rewriting import derived, with_probes
 from asp_policy._queries.row_defects import drop_reached, gaps, overlaps
-from asp_policy._syntax.tree import Aggregate, Atom, Constant, Literal, Statement, Variable, descend, parts
+from asp_policy._syntax.tree import (
+    Aggregate,
+    Atom,
+    Comparison,
+    Constant,
+    Literal,
+    Statement,
+    Term,
+    Variable,
+    descend,
+    parts,
+)
 
 _HIT_POLICY = "_hit_policy"
+_MOST_PLACES = 6
 _MOST_NAMED = 6  # rows in one message
 
 
@@ -95,6 +107,55 @@ def _row_number(statement: Statement) -> Constant | None:
     return first if isinstance(first, Constant) and isinstance(first.value, int) else None
 
 
+def with_fixed_places(model: Model) -> Model:
+    """In a policy with tables, fixes the places of each `number` input that is only compared with constants.
+
+    With one place more than those have, it still has a value between any two, so the findings stay the same.
+    But clingo can then search the rows by itself, where Z3 would take minutes over a thousand.
+    """
+    if not any(rule.name.endswith(_HIT_POLICY) for rule in model.rules):
+        return model
+    plain = {
+        name for name, one in model.inputs.items() if replace(one.type, optional=False) == Type("rational")
+    }
+    places = dict.fromkeys(plain, 0)
+    for statement in model.statements:
+        nodes = list(descend(parts(statement.head, statement.body)))
+        for atom in (node for node in nodes if isinstance(node, Atom) and node.name in places):
+            terms, [own] = list(atom.args), atom.args
+            if isinstance(own, Variable):
+                tests = [n for n in nodes if isinstance(n, Comparison) and own in n.terms]
+                terms = [term for test in tests for term in test.terms]
+                is_only_tested = nodes.count(own) == nodes.count(atom) + terms.count(own)
+                terms = (
+                    [term for term in terms if term != own] if is_only_tested or own.name == "_" else [own]
+                )
+            places[atom.name] = max([places[atom.name], *map(_places, terms)])
+    inputs = {
+        name: replace(one, type=replace(one.type, kind="decimal", scale=places[name] + 1))
+        if places.get(name, _MOST_PLACES) < _MOST_PLACES
+        else one
+        for name, one in model.inputs.items()
+    }
+    return replace(model, inputs=inputs)
+
+
+def _places(term: Term) -> int:
+    """Of a number that is written out. Any other term has too many."""
+    if isinstance(term, Constant) and isinstance(number := term.value, int | Fraction):
+        return next((n for n in range(_MOST_PLACES) if not number * 10**n % 1), _MOST_PLACES)
+    return _MOST_PLACES
+
+
+def as_samples(cases: list[Facts], model: Model, fixed: Model) -> list[Facts]:
+    """Cases of `model`, each as a nearby case of the same model `with_fixed_places`."""
+    units = {n: 10**one.type.scale for n, one in fixed.inputs.items() if one.type != model.inputs[n].type}
+    return [
+        {n: v * units[n] // 1 if n in units and isinstance(v, int | Fraction) else v for n, v in case.items()}
+        for case in cases
+    ]
+
+
 class DecisionTables:
     def __init__(self, linter: Linter) -> None:
         self._linter, model = linter, linter.model
@@ -151,7 +212,11 @@ class DecisionTables:
 
     def _gaps(self, table: _Table, budget: Budget) -> None:
         rows, unless = table.probe("rows"), self._earlier_defects(table)
+        reported: list[set[int]] = []
         for facts, numbers in gaps(self._inquiry([rows, *unless], budget), rows, unless, table.bounds):
+            if any(2 * len(others.intersection(numbers)) > len(numbers) > 1 for others in reported):
+                continue  # with most of its neighbours the same, it is another part of that gap
+            reported.append(set(numbers))
             message = f"in some cases no row of `{table.name}` matches"
             message += f": there is a gap next to {table.named(numbers)}" if numbers else ""
             span = table.rows[numbers[0]].span if numbers else table.hit_policy[0].span

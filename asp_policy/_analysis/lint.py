@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from asp_policy._analysis.decision_tables import DecisionTables
+from asp_policy._analysis.decision_tables import DecisionTables, as_samples, with_fixed_places
 from asp_policy._analysis.findings import UNCHECKED, Finding, LintCheck, Linter, LintResult, Severity
 from asp_policy._analysis.keyless import keyless_checks
 from asp_policy._analysis.progress import Progress, silent
@@ -60,12 +60,12 @@ def lint(engine: Engine, budget: Budget, progress: Progress = silent) -> LintRes
         for item in model.warnings
     ]
     try:
-        linter = Linter(model, findings, budget)
+        linter = Linter(with_fixed_places(model), findings, budget)
         progress("trying samples")
         tables = DecisionTables(linter)
         checks = [*tables.checks(), *_break_checks(linter, tables), *_output_checks(linter, tables)]
         checks += [*keyless_checks(linter), *tables.idle_checks()]
-        checks += _idle_checks(linter, tables, stored_facts(engine, budget))
+        checks += _idle_checks(linter, tables, as_samples(stored_facts(engine, budget), model, linter.model))
     except LimitError as limit:
         findings.append(unchecked(limit.diagnostics[0].message))
     else:

@@ -6,6 +6,7 @@ import csv
 import io
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -74,10 +75,13 @@ def read_tables(
     except Untranslatable as refusal:
         raise PolicyError(refusal.diagnostic()) from None
     found.title = layouts[0].title if len(layouts) == 1 else ""
-    made = {head.name for layout in layouts for head in layout.heads if head.role == "output"}
+    made = Counter(head.name for layout in layouts for head in layout.heads if head.role == "output")
     for layout in layouts:
         own = {head.name for head in layout.heads if head.role == "output"}
         for head in layout.heads:
+            if head.role == "input" and made[head.name] > 1 and head.name not in own:
+                message = f"{layout.place}: it reads `{head.name}`, which several tables give"
+                raise error("not-imported", message, advice="rename one of them")
             if head.role == "input" and (head.name not in made or head.name in own) and not head.path[1:]:
                 found.inputs.setdefault(head.name, DataType(head.kind))
     return found
@@ -293,6 +297,8 @@ class _Layout:
                 [self._grid[row][head.at] for row in body], head.role == "input"
             )
 
+        _refuse_split_ranges([head.name for head in inputs if head.kind not in ("string", "bool")])
+
         def entry(row: int, head: _Head, is_test: bool) -> Expression:
             budget.check()
             place = f"{self.place}, cell {cell_name(row, head.at)}"
@@ -386,6 +392,18 @@ class _Layout:
             reason = "the blank could mean any value, or the same as above"
             place = f"{self.place}, cell {cell_name(body[blank], head.at)}"
             raise Untranslatable(reason, "write - for any value, or repeat the value", place)
+
+
+def _refuse_split_ranges(names: list[str]) -> None:
+    """`Min Age` beside `Max Age` means one input, but does not say whether the ends count."""
+    for low, high in pairwise(names):
+        stems = [
+            re.subn(rf"(?i)(?<![a-z])(?:{words})(?![a-z])", "", name)
+            for name, words in ((low, "min|minimum|from"), (high, "max|maximum|to"))
+        ]
+        if stems[0] == stems[1] and stems[0][1]:
+            advice = "write the range in one column, as [18..65)"
+            raise Untranslatable(f"`{low}` and `{high}` look like the ends of a range", advice)
 
 
 def _counts_up(cells: list[str]) -> bool:

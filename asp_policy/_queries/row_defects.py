@@ -5,7 +5,8 @@ A search finds nothing only if it has a proof. With neither that nor a case, it 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
@@ -53,17 +54,12 @@ def gaps(inquiry: Inquiry, rows: str, unless: Sequence[str], bounds: Sequence[Ex
 
     def cases(sample: Inquiry) -> Iterator[RowCase]:
         rest, literals = sample.view.rest, _literals(sample, rows)
-        tests = _tests_under(rest.circuit, list(literals.values()))
         query = _query(sample, [-literal for literal in literals.values()], unless, literals)
         others: list[int] = []
         while answer := query.find(also=others):
             point = rest.resting() | rest.point(answer)
-            at = Estimate(rest.circuit, point, sample.budget)
-            others.append(
-                -rest.circuit.all(
-                    t if at.certain(t) else -t for t in tests if at.certain(t) or at.certain(-t)
-                )
-            )
+            at = _estimate(sample, point, literals.values())
+            others.append(rest.circuit.any(_failing_tests(rest.circuit, at, literals.values())))
             near = _neighbours(sample, at, point, literals, bounds)
             yield RowCase(completed(sample, query.tidied(sample, point) if len(others) == 1 else point), near)
 
@@ -76,7 +72,9 @@ def drop_reached(inquiry: Inquiry, rows: str, counting: str, bounds: Sequence[Ex
     def probe(sample: Inquiry) -> bool | None:
         literals, view = _literals(sample, counting), sample.view
         if not view.over_approximates:
-            for number, at in _aimed(sample, _literals(sample, rows), bounds):
+            at = _estimate(sample, {}, [view.rest.admissible, *literals.values()])
+            for number, point in _aimed(sample, _literals(sample, rows), bounds).items():
+                at.change({node: value for node, value in point.items() if at.values.get(node) != value})
                 if number in literals and at.certain(literals[number]) and at.certain(view.rest.admissible):
                     idle.discard(number)
         for number in sorted(idle & literals.keys()):
@@ -89,10 +87,10 @@ def drop_reached(inquiry: Inquiry, rows: str, counting: str, bounds: Sequence[Ex
     search(inquiry, probe)
 
 
-def _aimed(inquiry: Inquiry, rows: dict[int, int], bounds: Sequence[Exact]) -> Iterator[tuple[int, Estimate]]:
+def _aimed(inquiry: Inquiry, rows: dict[int, int], bounds: Sequence[Exact]) -> dict[int, Point]:
     """For each row, a case in which no single fact keeps it from matching. It spares most rows a solver."""
     rest = inquiry.view.rest
-    at, points = Estimate(rest.circuit, {}, inquiry.budget), {number: rest.resting() for number in rows}
+    at, points = _estimate(inquiry, {}, rows.values()), {number: rest.resting() for number in rows}
     for slot, node in rest.variables.items():
         waiting = dict(rows)
         for value in _values(inquiry, slot, bounds):
@@ -101,9 +99,13 @@ def _aimed(inquiry: Inquiry, rows: dict[int, int], bounds: Sequence[Exact]) -> I
                 points[number][node] = value
                 del waiting[number]
         at.change({node: None})
-    for number, point in points.items():
-        at.change({node: value for node, value in point.items() if at.values.get(node) != value})
-        yield number, at
+    return points
+
+
+def _estimate(inquiry: Inquiry, point: Point, literals: Iterable[int]) -> Estimate:
+    """It follows only what these literals rest on."""
+    circuit = inquiry.view.rest.circuit
+    return Estimate(circuit, point, inquiry.budget, circuit.cone(literals))
 
 
 def _values(inquiry: Inquiry, slot: Slot, bounds: Sequence[Exact]) -> list[Any]:
@@ -145,17 +147,17 @@ def _query(inquiry: Inquiry, demands: list[int], unless: Sequence[str], rows: di
     return ExistsForall(rest.circuit, inquiry.budget, demands, [], watched=list(rows.values()))
 
 
-def _tests_under(circuit: Circuit, literals: list[int]) -> list[int]:
-    """The comparisons and flags that these literals combine."""
-    seen, tests = set(), []
-    while literals:
-        if (node := abs(literals.pop())) not in seen:
-            seen.add(node)
-            if type(circuit.nodes[node]) is And:
-                literals += circuit.nodes[node].children()
-            else:
-                tests.append(node)
-    return tests
+def _failing_tests(circuit: Circuit, at: Estimate, rows: Iterable[int]) -> set[int]:
+    """A few tests that fail here, one of each row among them. So wherever they all fail is the same gap."""
+    reasons = []
+    for row in rows:
+        tests = node.literals if row > 0 and isinstance(node := circuit.nodes[row], And) else ()
+        reasons.append([test for test in tests if at.certain(-test)] or [row])
+    counts, chosen = Counter(test for some in reasons for test in some), set[int]()
+    for some in sorted(reasons, key=len):
+        if chosen.isdisjoint(some):
+            chosen.add(max(some, key=counts.__getitem__))
+    return chosen
 
 
 def _neighbours(
@@ -166,12 +168,15 @@ def _neighbours(
     near: dict[bool, set[int]] = {True: set(), False: set()}
     for slot, node in rest.variables.items():
         declared, now = slot_type(inquiry.model, slot), point[node]
-        values = _values(inquiry, slot, bounds)
+        at.change({node: None})
+        in_line = {number: literal for number, literal in rows.items() if not at.certain(-literal)}
+        at.change({node: now})
+        moving = _estimate(inquiry, point, in_line.values())
+        values = _values(inquiry, slot, bounds) if in_line else []
         for way in ([v for v in values if v > now], [v for v in reversed(values) if v < now]):
             for value in way:
-                at.change({node: value})
-                if matching := [number for number, literal in rows.items() if at.certain(literal)]:
+                moving.change({node: value})
+                if matching := [number for number, literal in in_line.items() if moving.certain(literal)]:
                     near[declared.kind in NUMERIC].add(matching[0])
                     break
-        at.change({node: now})
     return tuple(sorted(near[True] or near[False]))

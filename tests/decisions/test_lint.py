@@ -40,6 +40,14 @@ def test_a_defect_is_reported_where_it_starts(tmp_path):
     assert all("of `fee`" in finding.message for finding in findings if finding.severity != "info")
 
 
+def test_a_gap_is_found_however_narrow(tmp_path):
+    for upper in ("> 0.25", ">= 0.2500001", ">= 1 / 3"):
+        policy, [gap] = linted(tmp_path, "unique", [["< 0.25", "1"], [upper, "2"]])
+        assert decided(policy, gap.example) == {"fee": None}
+    _, [gap] = linted(tmp_path, "unique", [["<= 1", "1"], [">= 2", "age / 3"]])
+    assert gap.code == "gap"
+
+
 def test_rows_that_never_count(tmp_path):
     _, findings = linted(tmp_path, "first", [["< 18", "1"], ["< 12", "2"], ["[9..3]", "3"], ["-", "4"]])
     assert [finding.message for finding in findings] == [

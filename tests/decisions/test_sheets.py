@@ -105,6 +105,7 @@ def test_text_stays_text(tmp_path):
         ("Tier,Fee\nGold,#REF!\n", "holds the error"),
         ("Hit policy: Last\nTier,Fee\nGold,1\n", "`Last` is no hit policy"),
         ("Tier,Age,Fee\n-,-,-\nGold,1,2\n", "row 2: it tests nothing"),
+        ("Min Age,Max Age,Fee\n0,18,2\n", "look like the ends of a range"),
         ("Just a title\n", "holds no decision table"),
     ],
 )
