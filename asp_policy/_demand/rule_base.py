@@ -42,6 +42,12 @@ class RuleBase:
         self._faults: dict[Clause, list[Body]] = {}
         self._relaxations = Cache(64, 1)
 
+    @lazy
+    def blamed(self) -> set[Signature]:
+        """The predicates that are never given to the grounder: it finds a wrong atom by the rule to blame."""
+        parts = (part.predicates for part in self.program.components)
+        return set().union(*(own for own in parts if not own.isdisjoint(self.program.suspects)))
+
     def faults(self, clause: Clause) -> list[Body]:
         if clause not in self._faults:
             self._faults[clause] = fault_bodies(clause) if self.program.may_fault(clause) else []

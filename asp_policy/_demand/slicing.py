@@ -57,7 +57,9 @@ class Slicer:
         self._rules, self._exact, self._budget = rules, exact, budget
         self._relaxation, self._scope = walked
         self._size, self._room = 0, room
-        self._atoms: dict[Signature, set[Args]] = {p: set() for p in rules.large & walked.relaxation.settled}
+        self._atoms: dict[Signature, set[Args]] = {
+            p: set() for p in (rules.large & walked.relaxation.settled) - rules.blamed
+        }
         self._instances: dict[Clause, set[tuple[tuple[str, ...], Args]]] = {c: set() for c in rules.sliced}
         self._asked: set[Demand] = set()
         self._pending: list[Demand] = []

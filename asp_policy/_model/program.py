@@ -253,6 +253,8 @@ class Program:
             if all(c.head and not (c.body or c.choice) and c.statement.rule is None for c in part.clauses)
             if all(type(arg) is Constant for c in part.clauses for arg in c.heads[0].args)
             for predicate in part.predicates
+            if (name := predicate[0].removeprefix("-")) not in self.model.outputs
+            and (name, predicate[1]) not in self.opposed
         }
 
     def clauses(self) -> Iterable[Clause]:

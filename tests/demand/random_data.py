@@ -24,7 +24,8 @@ INTERFACE = """
 %@ output ok: bool
 %@ output fine: bool
 %@ output seen: set(string)
-#defined ok/0. #defined fine/0. #defined seen/1.
+%@ output level: int 0..2
+#defined level/1. #defined ok/0. #defined fine/0. #defined seen/1.
 """
 INPUTS = {"user": "s", "doc": "s", "count": "n", "flag": "", "cart": "rsn"}
 CLAIMS = ["ok", "not ok", "ok and not fine", "fine or count > 1", 'seen("a")']
@@ -127,6 +128,10 @@ class Writer:
             self.known[name] = sorts
         for name, sorts in [("fine", ""), ("ok", ""), ("ok", ""), ("seen", "s")][: rng.randint(2, 4)]:
             rules.append(self.rule(name, sorts))
+        if self.faults and rng.random() < 0.3:
+            rules.append(self.rule("level", "n"))
+        if rng.random() < 0.15:
+            rules.append(self.rule("-fine", ""))
         if rng.random() < 0.25:
             rules.append(self.rule("", ""))
         return "".join(f"%@ rule r{at}\n{rule}\n" for at, rule in enumerate(rules))

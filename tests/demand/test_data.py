@@ -283,6 +283,19 @@ def test_a_fault_in_a_row_that_the_case_does_not_read_is_still_a_fault():
         policy.verdict("ok", {"sku": "a"})
 
 
+@pytest.mark.parametrize("rows", [[("a", 1), ("a", 2)], [("a", 10)]])
+def test_an_output_that_the_rows_make_wrong_is_a_fault(rows):
+    text = "%@ data size: table(sku: string, units: int)\n%@ input sku: string\n%@ output units: int 0..9\n"
+    policy = filled(text + "%@ rule lookup\nunits(N) :- sku(S), size(S, N).", {"size": rows})
+    with pytest.raises(PolicyError, match="rule `lookup` gives `units` a value"):
+        policy.verdict("units > 0", {"sku": "a"})
+
+
+def test_an_atom_with_its_classical_negation_is_inconsistent():
+    policy = filled(DOCUMENTS + "-entitled :- user(U), blocked(U).")
+    assert asks(policy, "user_3", "plan") == "inconsistent"
+
+
 def test_a_rule_that_computes_a_key_is_cited():
     text = "%@ data closed: table(day: date)\n%@ input sent: date\n%@ output late: bool\n"
     text += "%@ rule arrival\narrives(D + 2) :- sent(D).\n%@ rule closed\nlate :- arrives(D), closed(D)."

@@ -1,12 +1,11 @@
-"""Random policies, data and changes. ASPPOLICY_SEEDS sets how many seeds each test takes."""
-
-import os
+"""Random policies, data and changes."""
 
 import pytest
 
 from tests.demand.random_data import CLAIMS, NAMES, changing, clingo_verdict, outcome, pasted, random_facts
+from tests.seeds import seeds
 
-SEEDS = range(int(os.environ.get("ASPPOLICY_SEEDS", "25")))
+SEEDS = seeds(20)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

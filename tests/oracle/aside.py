@@ -8,6 +8,7 @@ Cited rules must suffice under the first, and be needed under the second.
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
+from types import SimpleNamespace
 
 import clingo
 
@@ -20,8 +21,10 @@ _NUMBERS = {"number", "date"}
 
 
 class SetAside:
-    def __init__(self, spec):
+    def __init__(self, spec, known=None):
+        """Grounding sees the `known` inputs as facts, and so discards more instances."""
         self.spec = spec
+        self._known = known or {}
         self._base = "\n".join([stock.any_inputs(spec), stock.program(spec, []), *_faultless(spec)])
 
     def narrowly_refuted(self, kept, query, verdict):
@@ -81,7 +84,11 @@ class SetAside:
 
     def _instances(self):
         """For each head, the arguments of its instances that stock clingo grounds."""
-        lines = [stock.any_inputs(self.spec), stock.program(self.spec, self.spec.rules)]
+        inputs = self.spec.inputs
+        known = SimpleNamespace(inputs={name: inputs[name] for name in self._known})
+        others = SimpleNamespace(inputs={name: inputs[name] for name in inputs if name not in self._known})
+        lines = [stock.any_inputs(others), stock.fixed_inputs(known, self._known)]
+        lines.append(stock.program(self.spec, self.spec.rules))
         found = []
         for _, statement, atom in self._heads():
             if any(atom.sorts):
