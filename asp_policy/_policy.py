@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any, Literal
 
 from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
-from asp_policy._data import Data
+from asp_policy._data import Data, data_argument, loaded_tables, tables_from
 from asp_policy._engine import Engine, Entries, Inquiry, Undecidable, prepare_joins, verdict_of
 from asp_policy._model.load_options import load_options
 from asp_policy._model.loading import load_model, parse_model
@@ -66,12 +67,14 @@ class Policy:
         compiled: bool = True,
         include_path: Sequence[str | os.PathLike[str]] = (),
         const: Mapping[str, object] | None = None,
+        data: Mapping[str, object] | None = None,
     ) -> Policy:
         """Reads a `.lp` or `.srg` file. `timeout` limits the loading; `memory_mb` that and every query.
 
         `require_signoff` refuses a policy that is not signed off as it stands. With `compiled=False`,
         every query goes to the solver: the results are the same, and slower. `include_path` lists more
         folders that `#include` may read. `const` overrides `#const`s, and so changes the digest.
+        `data` gives tables their rows, or a file of them, in place of any that the policy names.
         """
         path = as_path(path, "a policy's path")
         budget = budget_for(timeout, memory_mb)
@@ -80,7 +83,7 @@ class Policy:
             from asp_policy import _signoff
 
             _signoff.require_signoff(model)
-        return policy_of(model, budget, compiled, cls)
+        return policy_of(model, budget, compiled, cls, loaded_tables(model, data_argument(data, model), budget))
 
     @classmethod
     @guarded
@@ -93,15 +96,16 @@ class Policy:
         language: Literal["lp", "srg"] = "lp",
         compiled: bool = True,
         const: Mapping[str, object] | None = None,
+        data: Mapping[str, object] | None = None,
     ) -> Policy:
-        """Like `load`, from text. It cannot `#include` a file."""
+        """Like `load`, from text. It cannot `#include` a file, and reads no data table's `file`."""
         if not isinstance(text, str):
             raise error("usage", f"a policy's text must be a string, not {type(text).__name__}")
         if language not in ("lp", "srg"):
             raise error("usage", f"a policy's language must be `lp` or `srg`, not {language!r}")
         budget = budget_for(timeout, memory_mb)
         model = parse_model(text, budget, language=language, options=load_options((), const))
-        return policy_of(model, budget, compiled, cls)
+        return policy_of(model, budget, compiled, cls, tables_from(model, data_argument(data, model), budget))
 
     @property
     def name(self) -> str:
@@ -405,12 +409,27 @@ class Policy:
 
 
 def policy_of(
-    model: Model | Program, budget: Budget, compiled: bool = True, cls: type[Policy] = Policy
+    model: Model | Program, budget: Budget, compiled: bool = True, cls: type[Policy] = Policy,
+    filled: Mapping[str, Table] | None = None,
 ) -> Policy:
+    engine = Engine(model, budget, bool(compiled))
+    return policy_on(engine.with_data(filled) if filled else engine, cls)
+
+
+def policy_on(engine: Engine, cls: type[Policy] = Policy) -> Policy:
     policy = object.__new__(cls)
-    policy._run_on(engine := Engine(model, budget, bool(compiled)))
+    policy._run_on(engine)
     policy._data_tables = Data(engine.model, policy._switch_to)
     return policy
+
+
+def pinned(policy: Policy) -> Policy:
+    """The policy with its data as it is now, for work that takes several queries or names the version."""
+    if not engine_of(policy).model.data:
+        return policy
+    twin = copy(policy)
+    twin._engine, twin._entry_for = twin._entries.engine, twin._entries.by_claim
+    return twin
 
 
 def engine_of(policy: object) -> Engine:

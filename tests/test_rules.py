@@ -20,6 +20,7 @@ MAIN_CLAIMS = {
     "baggage": "bag_fees = 0",
     "prior_auth": "approved",
     "airline": "allowed",
+    "documents": "allowed",
 }
 POLICIES = {path.stem: path for path in sorted(RULES.iterdir()) if path.suffix in (".lp", ".srg")}
 EXIT_STATUS = {"valid": 0, "invalid": 1, "open": 3}

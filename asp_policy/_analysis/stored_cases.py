@@ -36,6 +36,7 @@ def named_cases(cases: Any, old: Model, new: Model, budget: Budget) -> Iterator[
 
         # Its claims may name what only one of the policies has.
         either = replace(new, inputs={**old.inputs, **new.inputs}, outputs={**old.outputs, **new.outputs})
+        either = replace(either, data={**old.data, **new.data})
         yield from ((case.name, case.facts) for case in read_cases(cases, either, budget))
     elif isinstance(cases, str) or type(cases).__module__.partition(".")[0] in ("polars", "pandas"):
         with needs("batch"):

@@ -10,7 +10,7 @@ from asp_policy._base.errors import error, guarded, internal_error, needs
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import budget_for
 from asp_policy._batch.job import BatchJob
-from asp_policy._policy import Policy, engine_of
+from asp_policy._policy import Policy, engine_of, pinned
 
 
 @guarded
@@ -45,6 +45,7 @@ def batch(
     that are done, and their share of all if that is known. `timeout` is for each row.
     """
     policies = [policy] if against is None else [policy, against]
+    policies = list(map(pinned, policies))  # every row is judged on one state of the data
     for each in policies:
         engine_of(each).claim(claim, given)
     ids = [ids] if isinstance(ids, str) else ids

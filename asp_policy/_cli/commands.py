@@ -14,7 +14,7 @@ from asp_policy._base.limits import collector_paused
 
 _COMMANDS = {
     "judging": "check decide why batch",
-    "searching": "solve configure plan suggest",
+    "searching": "select solve configure plan suggest",
     "testing": "test lint diff profile",
     "authoring": "translate import review amend signoff upgrade",
     "prose": "verify answer follows",
@@ -28,7 +28,7 @@ _MODULES = {name: module for module, names in _COMMANDS.items() for name in name
 _SECTIONS = {
     "Start": ["init", "completion"],
     "Judge cases": ["check", "decide", "why", "interview", "replay", "batch"],
-    "Find cases": ["solve", "configure", "plan", "suggest"],
+    "Find cases": ["select", "solve", "configure", "plan", "suggest"],
     "Judge prose": ["verify", "answer", "follows"],
     "Make a policy": ["translate", "import", "convert", "review", "amend", "signoff", "upgrade"],
     "Examine a policy": ["test", "lint", "diff", "graph", "profile"],

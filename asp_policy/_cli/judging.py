@@ -183,7 +183,7 @@ def batch(path: str, cases: str, claim: str, against: str | None, timeout: float
     def query() -> BatchResult:
         from asp_policy._batch import api
 
-        policy, old = session.load(path), None if against is None else session.load(against)
+        policy, old, *_ = *session.load_all([path] if against is None else [path, against]), None
         progress = _RowProgress()
         try:
             with _ending_tidily():

@@ -1,4 +1,4 @@
-"""`solve`, `plan`, `configure` and `suggest`."""
+"""`select`, `solve`, `plan`, `configure` and `suggest`."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from asp_policy._cli.session import ONCE, Session, case_options, note
+from asp_policy._cli.session import ONCE, Printed, Session, case_options, note
 from asp_policy._engine import Engine
-from asp_policy._model.model import Facts
+from asp_policy._model.model import Facts, identity
 from asp_policy._policy import engine_of
 from asp_policy._queries import search_results
 from asp_policy._syntax.spelling import show_exactly
@@ -34,6 +34,33 @@ def _run(
         )
 
     session.run(answer, cut_short, lambda result: str(result.status))
+
+
+@click.command()
+@click.option("--claim", metavar="EXPR", required=True, help="What must be valid.", **ONCE)
+@click.option("--vary", metavar="NAME", required=True, help="The input whose values to list.", **ONCE)
+@case_options
+def select(claim: str, vary: str, path: str, **options: Any) -> None:
+    """List every value of an input for which a claim is valid, one a line."""
+    session = Session(**options)
+
+    def query() -> search_results.SelectResult:
+        from asp_policy._queries.select import selected
+
+        engine = engine_of(policy := session.load(path))
+        values = selected(engine, claim, session.facts(policy), vary, session.given, session.budget)
+        return search_results.SelectResult("ok", claim, vary, session.given, identity(engine.model), values)
+
+    def cut_short(reason: str) -> search_results.SelectResult:
+        if not options["as_json"]:  # on standard output, it would pass for a value
+            note(f"undecided: {reason}")
+        policy = session.identity(path)
+        return search_results.SelectResult("undecided", claim, vary, session.given, policy, reason=reason)
+
+    def printed(result: search_results.SelectResult) -> Printed:
+        return Printed(str(result) if result.values else "", result.to_dict(), result.status)
+
+    session.run(lambda: printed(query()), lambda why: printed(cut_short(why)), lambda result: result.status)
 
 
 class _SearchProgress:

@@ -19,6 +19,7 @@ from asp_policy._cli.session import (
     Printed,
     Session,
     common_options,
+    data_flags,
     flag,
     giving_up,
     loading_flags,
@@ -26,7 +27,6 @@ from asp_policy._cli.session import (
     policy_options,
     refuse_given,
 )
-from asp_policy._policy import Policy
 
 if TYPE_CHECKING:
     from asp_policy._log.api import LogReplayResult
@@ -64,6 +64,12 @@ _FILTERS = {
 )
 @click.option(
     "--token-file", metavar="FILE", help="Holds the token; by default ASPPOLICY_TOKEN does.", **ONCE
+)
+@click.option(
+    "--data-token-file",
+    metavar="FILE",
+    help="Holds the token for changing data; by default ASPPOLICY_DATA_TOKEN does. With none, nobody can.",
+    **ONCE,
 )
 @click.option("--log", metavar="FILE", help="Store each decision there before it is sent.", **ONCE)
 @click.option("--redact", metavar="NAME", multiple=True, help="Keep this input's values out of the log.")
@@ -121,6 +127,7 @@ def _serve(
     host: str,
     port: int,
     token_file: str | None,
+    data_token_file: str | None,
     workers: int | None,
     model: ModelOptions,
     timeout: float,
@@ -134,10 +141,11 @@ def _serve(
         from asp_policy._server.service import Service
 
     token = app.read_token(token_file)
+    access = app.Access(token, app.read_token(data_token_file, app.DATA_TOKEN_VARIABLE))
     # More than the cores, since each worker waits between tasks.
     workers = workers or min(os.cpu_count() or 2, 4) + 2
     shared = vars(query_settings(model, timeout, memory))
-    settings = ServerSettings(workers=workers, model_timeout=model.model_timeout, **shared, **others)
+    settings = ServerSettings(workers=workers, model_timeout=model.model_timeout, data=data_flags(), **shared, **others)
     with app.listen(host, port, token) as listener:
         service = Service(paths, settings, note)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -148,7 +156,7 @@ def _serve(
             else:
                 note(printable(f"Serving {', '.join(service.policies)} at {url}"))
 
-        connections.run(app.create_app(service, app.Access(token)), service, listener, ready)
+        connections.run(app.create_app(service, access), service, listener, ready)
 
 
 @click.command()
@@ -165,7 +173,9 @@ def mcp(paths: tuple[str, ...], model: ModelOptions, timeout: float, memory: int
 
 def _serve_mcp(paths: tuple[str, ...], model: ModelOptions, timeout: float, memory: int) -> None:
     settings = query_settings(model, timeout, memory)
-    policies = [_load(path, Session(timeout, memory, False)) for path in paths]
+    session = Session(timeout * max(len(paths), 1), memory, False)
+    with session.budget:
+        policies = session.load_all(paths)
     with needs("mcp"):
         from asp_policy._mcp.server import ToolServer
         from asp_policy._mcp.tools import PolicyStore
@@ -177,11 +187,6 @@ def _serve_mcp(paths: tuple[str, ...], model: ModelOptions, timeout: float, memo
         service.serve()
     finally:
         signal.signal(signal.SIGINT, before)
-
-
-def _load(path: str, session: Session) -> Policy:
-    with session.budget:
-        return session.load(path)
 
 
 def _filters(command: Any) -> Any:
@@ -214,7 +219,7 @@ def log(path: str, facts: tuple[str, ...], limit: int | None, replay: str | None
         raise click.BadParameter("each name can be given only once", param_hint="--fact")
     if replay is None:
         refuse_given(
-            ["timeout", "memory", "require_signoff", "no_compile", "include_path", "const"], "--replay"
+            ["timeout", "memory", "require_signoff", "no_compile", "include_path", "const", "data"], "--replay"
         )
     if replay is not None and limit is not None:
         raise click.UsageError(

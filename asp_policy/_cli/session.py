@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, Protocol, TypeVar
@@ -15,8 +15,11 @@ from click.core import ParameterSource
 from asp_policy._base import results
 from asp_policy._base.errors import LimitError, PolicyError, error, internal_error
 from asp_policy._base.limits import DEFAULT_MEMORY_MB, DEFAULT_TIMEOUT, budget_for
+from asp_policy._data import loaded_tables, require_declared
 from asp_policy._model.load_options import LoadOptions, load_options
 from asp_policy._model.loading import load_source, read_model
+from asp_policy._model.model import Model
+from asp_policy._model.program import Program
 from asp_policy._policy import Policy, engine_of, policy_of
 
 _WORTH_STORING = 5000  # characters; a shorter policy is read about as fast as it is fetched
@@ -74,10 +77,10 @@ def flag(name: str) -> bool:
     return bool(context and context.meta.get(f"asppolicy.{name}"))
 
 
-def _keep_constants(context: click.Context, option: click.Parameter, settings: tuple[str, ...]) -> None:
+def _keep_pairs(context: click.Context, option: click.Parameter, settings: tuple[str, ...]) -> None:
     pairs = [setting.partition("=") for setting in settings]
     if not all(equals for _, equals, _ in pairs):
-        raise click.BadParameter("write it as NAME=VALUE")
+        raise click.BadParameter(f"write it as {option.metavar}")
     constants = {name.strip(): value for name, _, value in pairs}
     if len(constants) < len(pairs):
         raise click.BadParameter("each name can be given only once")
@@ -88,6 +91,13 @@ def loading_flags() -> LoadOptions:
     context = click.get_current_context(silent=True)
     kept = context.meta if context else {}
     return load_options(kept.get("asppolicy.include_path"), kept.get("asppolicy.const"))
+
+
+def data_flags() -> dict[str, str]:
+    """The file that `--data` gives each table."""
+    context = click.get_current_context(silent=True)
+    given: dict[str, str] = context.meta.get("asppolicy.data", {}) if context else {}
+    return {name: os.path.expanduser(path) for name, path in given.items()}  # no shell does so after `=`
 
 
 def refuse_given(names: Collection[str], needed: str) -> None:
@@ -120,8 +130,16 @@ _const = click.option(
     metavar="NAME=VALUE",
     multiple=True,
     expose_value=False,
-    callback=_keep_constants,
+    callback=_keep_pairs,
     help="Override a #const.",
+)
+_data = click.option(
+    "--data",
+    metavar="NAME=FILE",
+    multiple=True,
+    expose_value=False,
+    callback=_keep_pairs,
+    help="Fill a data table from a .csv, .xlsx, .jsonl or .parquet file.",
 )
 _solver_only = click.option(
     "--no-compile",
@@ -152,7 +170,7 @@ def limit_options(command: _Command) -> _Command:
 
 def loading_options(command: _Command) -> _Command:
     """For a command that loads a policy."""
-    return _include_path(_const(signoff_option(command)))
+    return _include_path(_const(_data(signoff_option(command))))
 
 
 def policy_options(command: _Command) -> _Command:
@@ -204,6 +222,20 @@ class Session:
             raise click.UsageError(problem.diagnostics[0].message) from None
 
     def load(self, path: str, warn: bool = True) -> Policy:
+        return self.load_all([path], warn)[0]
+
+    def load_all(self, paths: Sequence[str], warn: bool = True) -> list[Policy]:
+        """`--data` fills a table in each of these policies that declares it."""
+        read = [self.read(path, warn) for path in paths]
+        require_declared(data_flags(), [model for model, _ in read])
+        return [self.filled(*each) for each in read]
+
+    def filled(self, model: Model, program: Program | None) -> Policy:
+        """The rows are read anew each time: the disk cache holds none."""
+        tables = loaded_tables(model, data_flags(), self.budget)
+        return policy_of(program or model, self.budget, not flag("no_compile"), filled=tables)
+
+    def read(self, path: str, warn: bool = True) -> tuple[Model, Program | None]:
         source, options = load_source(path, self.budget), loading_flags()
         program = None
         if len(source.text) > _WORTH_STORING or "#include" in source.text:
@@ -218,7 +250,7 @@ class Session:
             from asp_policy._signoff import require_signoff
 
             require_signoff(model)
-        return policy_of(program or model, self.budget, not flag("no_compile"))
+        return model, program
 
     def identity(self, path: str) -> dict[str, str | None]:
         """A policy's name and digest, as far as loading got."""
@@ -252,7 +284,8 @@ class Session:
                     result = query()
             except LimitError as limit:
                 result = cut_short(limit.diagnostics[0].message)
-            _print(results.as_json(result.to_dict()) if self._as_json else str(result))
+            if text := results.as_json(result.to_dict()) if self._as_json else str(result):
+                _print(text)
             status = _EXIT_STATUS[outcome(result)]
         except PolicyError as problem:
             message = str(problem)

@@ -20,6 +20,9 @@ from asp_policy._base.limits import Budget
 from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import ONCE, Printed, Session, case_options, common_options, note
 from asp_policy._cli.status_line import StatusLine
+from asp_policy._data import require_declared
+from asp_policy._model.model import Model
+from asp_policy._cli.session import data_flags
 from asp_policy._policy import engine_of
 from asp_policy._queries.profile import ProfileResult
 
@@ -94,7 +97,10 @@ def _run(
             refuse_misnamed(path)
             policies.append(policy_for(path) if path.endswith(SUFFIX) else path)
     distinct = {os.path.abspath(policy): policy for policy in policies}
-    results = [_test(session, policy, cases, only) for policy in distinct.values()]
+    models: list[Model] = []
+    results = [_test(session, policy, cases, only, models) for policy in distinct.values()]
+    if models and len(models) == len(distinct):
+        require_declared(data_flags(), models)
     results = [result for result in results if result.cases or result.reason]  # the rest were filtered out
     reason = f"no case has `{only}` in its name" if policies else f"there is no file named *{SUFFIX}"
     run = Run(tuple(results), tuple(untested), None if results else reason)
@@ -119,15 +125,17 @@ def _files_under(folder: str) -> Iterator[str]:
         yield from (os.path.join(parent, name) for name in sorted(files) if not name.startswith("."))
 
 
-def _test(session: Session, path: str, cases: str | None, only: str | None) -> TestResult:
-    """One policy's trouble does not keep the others from being tested."""
+def _test(session: Session, path: str, cases: str | None, only: str | None, models: list[Model]) -> TestResult:
+    """One policy's trouble does not keep the others from being tested. Its model is added to `models`."""
     from asp_policy._analysis.cases.files import beside
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.cases.running import run_cases
 
     session.budget = Budget(session.budget.seconds, session.budget.memory_mb)
     try:
-        engine = engine_of(session.load(path))
+        model, program = session.read(path)
+        models.append(model)
+        engine = engine_of(session.filled(model, program))
         return run_cases(
             engine, cases, session.budget, lambda case: (only or "").casefold() in case.name.casefold()
         )
@@ -197,7 +205,7 @@ def diff(old: str, new: str, cases: str | None, **options: Any) -> None:
     session = Session(**options)
 
     def query() -> DiffResult:
-        before, after = engine_of(session.load(old)), engine_of(session.load(new))
+        before, after = map(engine_of, session.load_all([old, new]))
         source = (
             _logged_facts(cases, {before.model.name, after.model.name}) if cases and _is_log(cases) else cases
         )

@@ -95,7 +95,7 @@ class Interview:
             self._store()  # which finds out, before any question, whether it can be written
 
     def _begin(self, policy: Policy, wanted: Trace, recorded: Trace | None, timeout: float | None) -> None:
-        self._policy, self._model, self._timeout = policy, engine_of(policy).model, timeout
+        self._policy, self._model, self._timeout = policy, replace(engine_of(policy).model, filled={}), timeout
         self._lock = threading.RLock()
         self._file = None
         self._copies: dict[str, TraceFile] = {}
@@ -106,6 +106,7 @@ class Interview:
         self._goal = engine_of(policy).question(self._setup.claim, self._setup.given, outputs)
         self._plans: dict[tuple[bool, int], list[str]] = {}  # these two are for the present answers
         self._result: InterviewResult | None = None
+        self._data_version = policy.data.version  # and for this state of the data
 
     @classmethod
     @guarded
@@ -165,10 +166,11 @@ class Interview:
     def result(self) -> InterviewResult:
         """What the answers so far give."""
         with self._lock:
+            self._heed_data()
             if self._result is None:
                 policy, setup = self._policy, self._setup
                 facts = write_facts(self._model, self._answers.facts)
-                self._result = InterviewResult(
+                version, result = self._data_version, InterviewResult(
                     policy.decide(facts, setup.given, self._timeout)
                     if setup.claim is None
                     else policy.check(setup.claim, facts, setup.given, self._timeout),
@@ -176,6 +178,9 @@ class Interview:
                     self._fired(),
                     not self._plan(False, 0),
                 )
+                if version != self._data_version:  # it changed meanwhile, so this result is not kept
+                    return result
+                self._result = result
             self._store()
             return self._result
 
@@ -251,7 +256,12 @@ class Interview:
         with self._lock:
             return [self._question(name) for name in self._plan(together, 0)]
 
+    def _heed_data(self) -> None:
+        if (version := self._policy.data.version) != self._data_version:
+            self._plans, self._result, self._data_version = {}, None, version
+
     def _plan(self, together: bool, speculate: int) -> Sequence[str]:
+        self._heed_data()
         if not together and (True, 0) in self._plans:
             return self._plans[True, 0][:1]
         if (together, speculate) not in self._plans:

@@ -18,7 +18,7 @@ from asp_policy._log.database import Database, filter_of
 from asp_policy._log.entries import Decision, check_names, entry_for, fingerprint
 from asp_policy._model.model import Model, identity
 from asp_policy._model.verdicts import Verdict
-from asp_policy._policy import Policy, engine_of
+from asp_policy._policy import Policy, engine_of, pinned
 from asp_policy._queries.results import CheckResult, DecideResult
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class DecisionLog:
     ) -> CheckResult:
         request = {"claim": claim, "facts": facts, "given": given}
         return self._logged(
-            policy, "check", request, id, lambda: policy.check(claim, facts, given, timeout, thorough)
+            policy, "check", request, id, lambda one: one.check(claim, facts, given, timeout, thorough)
         )
 
     @guarded
@@ -90,7 +90,7 @@ class DecisionLog:
         """Stores no explanation, and so does not work one out."""
         request = {"claim": claim, "facts": facts, "given": given}
         return self._logged(
-            policy, "verdict", request, id, lambda: policy.verdict(claim, facts, given, timeout)
+            policy, "verdict", request, id, lambda one: one.verdict(claim, facts, given, timeout)
         )
 
     @guarded
@@ -104,7 +104,7 @@ class DecisionLog:
         id: str | None = None,
     ) -> DecideResult:
         request = {"facts": facts, "given": given}
-        return self._logged(policy, "decide", request, id, lambda: policy.decide(facts, given, timeout))
+        return self._logged(policy, "decide", request, id, lambda one: one.decide(facts, given, timeout))
 
     @guarded
     def solve(
@@ -125,7 +125,7 @@ class DecisionLog:
             "solve",
             request,
             id,
-            lambda: policy.solve(facts, goal, vary, limit, given=given, timeout=timeout),
+            lambda one: one.solve(facts, goal, vary, limit, given=given, timeout=timeout),
         )
 
     # Looking back
@@ -152,7 +152,7 @@ class DecisionLog:
         engine_of(policy).budget(timeout)
         name = where.pop("name", None) or policy.name
         decisions = filter_of(where | {"name": name}).apply(self._database, newest_first=False)
-        result = replayed(decisions, policy, timeout)
+        result = replayed(decisions, pinned(policy), timeout)
         if not (result.same or result.changed or result.unsure):
             advice = "if the policy had another name then, give it as --name"
             raise error(
@@ -166,13 +166,14 @@ class DecisionLog:
         method: str,
         request: dict[str, object],
         id: str | None,
-        query: Callable[[], _Result],
+        query: Callable[[Policy], _Result],
     ) -> _Result:
         if id is not None and not (isinstance(id, str) and id):
             raise error("usage", f"a decision's id must be a string, not {id!r}")
+        policy = pinned(policy)
         self._expect(model := engine_of(policy).model)
         try:
-            result = query()
+            result = query(policy)
         except PolicyError as problem:
             self._record(policy, method, request, problem, "library", id)
             raise
@@ -225,6 +226,9 @@ class LogReplayResult(Result):
     unsure: tuple[ChangedDecision, ...]  # the log does not hold enough to tell
     skipped: int  # decisions that were no query of the policy, or that rest on a model
     ignored_facts: tuple[str, ...]  # logged, but not inputs of this policy
+    other_data: int | None = None  # how many were judged on other data than the policy has now, if any
+
+    _optional = ("other_data",)
 
     def __bool__(self) -> bool:
         return self.same > 0 and not self.changed and not self.unsure
@@ -236,6 +240,8 @@ class LogReplayResult(Result):
         lines[0] += f"; {self.skipped:,} skipped" * bool(self.skipped)
         moves = Counter((change.old, change.new) for change in self.changed)
         lines += [f"  {old} -> {new}: {count:,}" for (old, new), count in moves.most_common()]
+        if self.other_data:
+            lines += ["", f"The data has changed: {self.other_data:,} of them had another `data_version`."]
         if self.ignored_facts:
             lines += ["", f"Left out, as this policy has no such inputs: {', '.join(self.ignored_facts)}"]
         for heading, changes in ("Changed:", self.changed), ("Unsure:", self.unsure):
@@ -258,7 +264,8 @@ def _line(change: ChangedDecision) -> str:
 
 def replayed(decisions: Iterable[Decision], policy: Policy, timeout: float | None) -> LogReplayResult:
     inputs = engine_of(policy).model.inputs
-    same = skipped = 0
+    version = identity(engine_of(policy).model).get("data_version")
+    same = skipped = other_data = 0
     changed, unsure = [], []
     ignored: set[str] = set()
     for decision in decisions:
@@ -270,7 +277,10 @@ def replayed(decisions: Iterable[Decision], policy: Policy, timeout: float | Non
         ignored |= dropped
         facts = {name: value for name, value in decision.facts.items() if name not in dropped}
         new, detail, sure = _again(decision, facts, policy, timeout)
-        change = ChangedDecision(decision.id, decision.time, decision.claim, decision.verdict, new, detail)
+        is_other = decision.data_version not in (None, version)
+        other_data += is_other
+        told = "; ".join(filter(None, [detail, "the data has changed" * is_other])) or None
+        change = ChangedDecision(decision.id, decision.time, decision.claim, decision.verdict, new, told)
         if not sure:
             unsure.append(change)
         elif new != decision.verdict or (detail and new != "error"):
@@ -279,7 +289,7 @@ def replayed(decisions: Iterable[Decision], policy: Policy, timeout: float | Non
             same += 1
     model = engine_of(policy).model
     return LogReplayResult(
-        identity(model), same, tuple(changed), tuple(unsure), skipped, tuple(sorted(ignored))
+        identity(model), same, tuple(changed), tuple(unsure), skipped, tuple(sorted(ignored)), other_data or None
     )
 
 
@@ -298,7 +308,7 @@ def _again(
         return "error", problem.diagnostics[0].message, True
     if hidden and not (settled and new in _CERTAIN and _accepts(policy, hidden, decision, new)):
         return new, f"without {', '.join(hidden)}, which the log redacts", False
-    is_same_policy = decision.digest == model.digest
+    is_same_policy = (decision.digest, decision.data_version) == (model.digest, identity(model).get("data_version"))
     if decision.verdict == "error" and is_same_policy:
         return new, "the log does not hold what caused the error", False
     if new in ("undecided", "feasible") and not (new == decision.verdict and is_same_policy):

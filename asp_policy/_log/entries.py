@@ -11,7 +11,7 @@ import math
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -20,17 +20,19 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
+from asp_policy._base.caching import Cache
 from asp_policy._base.errors import PolicyError, error, nearest, printable
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import Result
 from asp_policy._model.facts import FactReader
-from asp_policy._model.model import Model, Type
+from asp_policy._model.model import Model, Type, identity
 from asp_policy._model.program import Program
 from asp_policy._model.stored_forms import type_form
 from asp_policy._model.values import write_facts
 
 _DEEPEST = 50
+_ROWLESS = Cache(32, 0)
 
 _Data = dict[str, Any]
 
@@ -56,6 +58,13 @@ class Decision(Result):
     result: dict[str, Any]
     redacted: tuple[str, ...] = ()
 
+    @property
+    def data_version(self) -> str | None:
+        """The state of the data that it was judged on. None for a policy without data tables."""
+        inner = self.result.get("result")  # an interview's
+        version: str | None = ((inner or self.result).get("policy") or {}).get("data_version")
+        return version
+
     def __bool__(self) -> bool:
         return self.verdict == "valid"
 
@@ -80,6 +89,9 @@ def entry_for(
         result: dict[str, Any] = {"verdict": "error", "errors": [d.to_dict() for d in outcome.diagnostics]}
     else:
         result = dict(outcome)
+    if model is not None and model.data:
+        result.setdefault("policy", identity(model))
+        model = _without_rows(model)
     asked = {key: loggable(value) for key, value in request.items() if key != "facts" and value is not None}
     facts = _canonical(model, request.get("facts"))
     verdict = _verdict_in(result)
@@ -92,6 +104,13 @@ def entry_for(
         id or os.urandom(12).hex(), timestamp(datetime.now(UTC)), source, method, name, digest, claim,
         verdict, facts, asked, result, hidden,
     )  # fmt: skip
+
+
+def _without_rows(model: Model) -> Model:
+    """One model for every state of the data, so that the caches below neither miss nor keep old rows."""
+    if (found := _ROWLESS.get(key := (model.name, model.digest))) is None:
+        _ROWLESS.put(key, found := replace(model, filled={}))
+    return found  # type: ignore[no-any-return]
 
 
 def timestamp(moment: datetime) -> str:

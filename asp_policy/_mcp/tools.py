@@ -230,11 +230,11 @@ def run_text(policy: Policy, text: str, clock: Clock) -> TestResult:
             trial = CaseRun(engine_of(policy), case, budget)
             outcomes.append(outcome := trial.run(engine_of(policy).reader))
         if trial.facts is not None and outcome.outcome in ("passed", "failed") and not case.error:
-            judged.append((trial.facts, case.given))
+            judged.append((trial.facts, case))
     # Coverage decides no case, so it gets only the time that is left.
-    for facts, given in judged:
+    for facts, case in judged:
         with clock.budget(clock.seconds * _COVERAGE_SHARE) as budget:
-            coverage.add(facts, given, budget)
+            coverage.add(facts, case, budget)
     with clock.budget(clock.seconds * _COVERAGE_SHARE) as budget:
         rules = coverage.rules(budget)
     return replace(result, cases=tuple(outcomes), coverage=rules, uncounted=coverage.uncounted)
@@ -249,7 +249,9 @@ def description_text(data: dict[str, Any]) -> str:
     outputs = [_line(f"{d['name']} ({d['expects']})", d["text"]) for d in data["outputs"]]
     rules = [_line(f"{rule['kind']} {rule['name']}", rule["text"]) for rule in data["rules"]]
     head = [headline(data), *filter(None, [data["context"]])]
-    return joined([head, section("Inputs", inputs), section("Outputs", outputs), section("Rules", rules)])
+    tables = [_line(f"{d['name']} ({d['expects']})", d["text"]) for d in data.get("data", ())]
+    parts = {"Inputs": inputs, "Data, which the server holds": tables, "Outputs": outputs, "Rules": rules}
+    return joined([head, *(section(heading, lines) for heading, lines in parts.items())])
 
 
 def _line(label: str, *words: str | None) -> str:

@@ -56,7 +56,8 @@ class Table:
         return row in self.shards[hash(row) & MASK]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table, (self.width, list(self))  # another process hashes strings differently
+        known = {"checksum": self.checksum} if "checksum" in self.__dict__ else None
+        return Table, (self.width, list(self)), known  # another process hashes strings differently
 
     def index(self, positions: Positions) -> Index:
         if positions not in self._indexes:

@@ -1,13 +1,15 @@
-"""What `solve`, `plan`, `configure` and `suggest` return, and how it reads. None is ever true."""
+"""What `select`, `solve`, `plan`, `configure` and `suggest` return, and how it reads. None is ever true."""
 
 from __future__ import annotations
 
+import json
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from asp_policy._base.errors import printable
 from asp_policy._base.limits import Exact
-from asp_policy._base.results import FORMAT, plain
+from asp_policy._base.results import FORMAT, Result, plain
 from asp_policy._english.text import cells, extent_of, joined, section, sentence, shown_value
 from asp_policy._model.values import write_cost
 from asp_policy._model.verdicts import Missing
@@ -54,6 +56,24 @@ class Conflict:
             "minimal": self.minimal,
             "steps": [step.to_dict() for step in self.steps],
         }
+
+
+@dataclass(frozen=True, slots=True)
+class SelectResult(Result):
+    """What the command and the services give for `select`. Unless `status` is `ok`, `values` is None."""
+
+    status: Literal["ok", "undecided"]
+    claim: str
+    vary: str
+    given: str | None
+    policy: dict[str, str | None]
+    values: list[Any] | None = None
+    reason: str | None = None
+
+    def __str__(self) -> str:
+        if self.values is None:
+            return printable(f"undecided: {self.reason}")
+        return "\n".join(printable(v) if isinstance(v, str) else json.dumps(v) for v in self.values) or "No value makes the claim valid."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -62,7 +62,7 @@ class Entries:
     def __init__(self, engine: Engine, settled: Callable[..., object]) -> None:
         self.by_claim: dict[str, dict[str | None, Entry]] = {}  # and then by `given`
         self.deciding: dict[str | None, Entry] = {}  # by `given`
-        self._engine = engine
+        self.engine = engine
         self._settled = settled
         self._shapes: dict[tuple[str | None, str | None], dict[object, Entry]] = {}
         self._asked: Counter[Use] = Counter()
@@ -71,7 +71,7 @@ class Entries:
 
     def answer(self, claim: str | None, given: str | None, facts: object, inquiry: Inquiry) -> Any:
         """Takes note of a query that came by the general path. If that earns it an entry, its answer."""
-        engine, known, budget = self._engine, inquiry.facts, inquiry.budget
+        engine, known, budget = self.engine, inquiry.facts, inquiry.budget
         if (
             engine.compiled
             and engine.has_data
@@ -112,7 +112,7 @@ class Entries:
 
     def prepare(self, claims: Sequence[str | None], given: str | None, rows: int, budget: Budget) -> None:
         """Grounds and compiles for tables of up to `rows` rows, the shortest first. None is `decide`."""
-        engine = self._engine
+        engine = self.engine
         tables = engine.program.tables
         lengths = range(min(rows, _MOST_CELLS) + 1)
         firsts = sorted({some[0] for length in lengths for some in _shared([length] * len(tables))} | {0})
@@ -133,7 +133,7 @@ class Entries:
         self, claim: str | None, given: str | None, lengths: tuple[int, ...], budget: Budget
     ) -> None:
         budget.check()
-        if self._engine.compiled and (use := self._use(claim, given, lengths)) not in self._tried:
+        if self.engine.compiled and (use := self._use(claim, given, lengths)) not in self._tried:
             with suppress(Undecidable):  # as for an output with no end of atoms
                 self._add(use, budget)
             self._tried.add(use)
@@ -146,10 +146,10 @@ class Entries:
         return use
 
     def _question(self, claim: str | None, given: str | None) -> Question:
-        return self._engine.question(claim, given, tuple(self._engine.model.outputs) if claim is None else ())
+        return self.engine.question(claim, given, tuple(self.engine.model.outputs) if claim is None else ())
 
     def _cells(self, use: Use) -> int:
-        inputs, tables = self._engine.model.inputs, self._engine.program.tables
+        inputs, tables = self.engine.model.inputs, self.engine.program.tables
         sizes = zip(tables, use.shape, strict=True)
         return len(inputs) + sum(rows[-1] * len(inputs[name].type.columns) for name, rows in sizes)
 
@@ -164,7 +164,7 @@ class Entries:
 
         if self._cells(use) > _MOST_CELLS or self._size >= _MOST_SIZE:
             return None
-        engine, (claim, given, shape) = self._engine, use
+        engine, (claim, given, shape) = self.engine, use
         tables = engine.program.tables
         lengths = dict(zip(tables, shape, strict=True))
         problem = engine.pose_for_any(self._question(claim, given), lengths, budget, _ROOM)

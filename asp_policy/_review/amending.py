@@ -171,9 +171,8 @@ class Amendment:
             self._changes += withdraw(self._file, found[0][1].partition(";")[0], self._edits)
         self._edits.commit()
         if is_rewritten:
-            model = load_model(
-                self._file, Budget(self._budget.seconds, self._budget.memory_mb), model.options
-            )
+            budget = Budget(self._budget.seconds, self._budget.memory_mb)
+            model = replace(load_model(self._file, budget, model.options), filled=model.filled)
         return AmendResult(
             "unresolved" if self._unresolved else "ok",
             identity(model),

@@ -13,6 +13,7 @@ from pathlib import Path
 from asp_policy._base.errors import PolicyError, guarded
 from asp_policy._base.files import as_path, cannot_write, write_file
 from asp_policy._base.limits import Budget, budget_for
+from asp_policy._data import loaded_tables
 from asp_policy._engine import Engine
 from asp_policy._model.load_options import load_options
 from asp_policy._model.loading import load_model
@@ -143,7 +144,8 @@ def sign_off(
 
 def _load(path: object, budget: Budget, include_path: object) -> Engine:
     options = load_options(include_path, None)
-    return Engine(load_model(as_path(path, "a policy's path"), budget, options), budget)
+    model = load_model(as_path(path, "a policy's path"), budget, options)
+    return Engine(replace(model, filled=loaded_tables(model, {}, budget)), budget)
 
 
 def _optional(path: object, what: str) -> str | None:

@@ -1,1 +1,1 @@
-"""Reads many cases from CSV, JSON Lines, Parquet or a frame, for `batch` and `diff`."""
+"""Reads cases, or the rows of a data table, from CSV, a workbook, JSON Lines, Parquet or a frame."""

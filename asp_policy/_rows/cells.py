@@ -22,7 +22,7 @@ Spelling: TypeAlias = Literal["text", "json", "objects", "float32"]
 
 UNFIT = "#unfit"  # the key of a JSON object that says what a cell is, in place of its value
 
-_SHORTENED_CODE = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2}")
+SHORTENED_CODE = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[0-9]{2}")
 
 
 def fact(cell: Any, name: str, declared: Type, spelling: Spelling) -> object:
@@ -61,7 +61,7 @@ def _json_value(cell: str, name: str) -> object:
 
 
 def _from_text(cell: str, name: str, declared: Type) -> object:
-    if declared.kind == "string" and _SHORTENED_CODE.fullmatch(cell.strip()):
+    if declared.kind == "string" and SHORTENED_CODE.fullmatch(cell.strip()):
         message = f"`{name}` is {cell.strip()}: a spreadsheet took this code for a number, and dropped digits"
         raise error("bad-fact", message, advice="format the column as text, enter it anew, and save again")
     try:

@@ -44,6 +44,7 @@ class Chunk:
     facts: pl.DataFrame  # PROBLEM, and a flat column for each input that is given, under the input's name
     share: float | None = None  # of the source that has been read, if its size is known
     lines: pl.Series | None = None  # lines of CSV, to be written as they stand in place of the cells
+    numbers: Sequence[int] | pl.Series | None = None  # of each row's line, or its row in a sheet
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,7 @@ class CaseSource:
     is_json: bool = False  # each cell is the JSON text of a value, or null where the row lacks its key
     again: Callable[[], Iterator[Chunk]] | None = None  # the chunks from the start, if cells may be bare text
     separator: str = ","
+    has_lines: bool = False  # it is text
 
 
 def facts_of(cells: pl.DataFrame, inputs: Mapping[str, str], problems: pl.Series) -> pl.DataFrame:
@@ -75,6 +77,8 @@ def fold(name: str) -> str:
 class Names:
     """The inputs of the policies in a batch, and the ids that the caller named."""
 
+    is_data = False  # the rows are a data table's: other keys are ignored, and an empty row is nothing
+
     def __init__(self, models: Sequence[Model], ids: Sequence[str]) -> None:
         self.types: dict[str, Type] = {}
         for model in reversed(models):
@@ -94,6 +98,9 @@ class Names:
 
     def warn(self, code: str, message: str, advice: str | None = None) -> None:
         self.warnings.append(Diagnostic(code, message, None, advice, "warning"))
+
+    def skip_titles(self, widths: Iterable[int]) -> None:
+        """Is told how many cells are filled in each line above the header, and may refuse that."""
 
     def input_for(self, column: str) -> str | None:
         return self._dotted.get(column.strip()) or self._input_named(column)

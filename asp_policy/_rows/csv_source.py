@@ -95,7 +95,7 @@ def find_header(lines: list[str], names: Names, file: str) -> Header:
             if known == len(names.types) or 2 * known > len(cells) > 3:
                 break
     if best is None:
-        raise error("bad-facts", f"`{file}` has no header", advice="its first row must name the inputs")
+        raise error("bad-facts", f"`{file}` has no header", advice="its first row must name the columns")
     header = best[1]
     # A single column shows no separator, so a spreadsheet's decimal commas stand there without quotes.
     only = names.input_for(header.cells[0]) if len(header.cells) == 1 and not hint else None
@@ -105,6 +105,8 @@ def find_header(lines: list[str], names: Names, file: str) -> Header:
         and any(map(_DECIMAL_COMMA.fullmatch, lines[header.end :]))
     ):
         header = replace(header, dialect=Dialect(";"))
+    above = [header.dialect.split(line) or [line] for line in lines[bool(hint) : header.start]]
+    names.skip_titles([0] * bool(hint) + [sum(bool(cell.strip()) for cell in cells) for cells in above])
     if titles := sum(bool(line.strip(f" {_SEPARATORS}")) for line in lines[bool(hint) : header.start]):
         message = f"the header is on line {header.start + 1}; {titles} line{'s' * (titles > 1)} above it"
         names.warn("title-rows", f"{message} {'were' if titles > 1 else 'was'} skipped")
@@ -124,7 +126,11 @@ def csv_source(blocks: Blocks, names: Names, file: str, as_lines: bool) -> CaseS
     """`as_lines` says that a chunk's `lines` will be written in place of its cells."""
     reader = _CsvReader(blocks, names, file, as_lines)
     return CaseSource(
-        reader.columns, dict.fromkeys(names.types, "text"), reader.chunks(), separator=reader.separator
+        reader.columns,
+        dict.fromkeys(names.types, "text"),
+        reader.chunks(),
+        separator=reader.separator,
+        has_lines=True,
     )
 
 
@@ -152,7 +158,8 @@ class _CsvReader:
         by_spreadsheet = header.start or (dialect.separator == ";" and self._width > 1)
         carried = [at for at in range(self._width) if names.input_for(header.cells[at]) is None]
         has_ids = any(rows and all(row[at : at + 1] != [""] for row in rows) for at in carried)
-        self._keeps_empty_rows = not (by_spreadsheet or has_ids)
+        self._keeps_empty_rows = not (by_spreadsheet or has_ids or names.is_data)
+        self._line = header.end + 1  # the number of the next one
         self._empty_rows = self._skipped_rows = 0
 
         self._as_lines = as_lines and dialect.separator == "," and not dialect.padded
@@ -198,6 +205,7 @@ class _CsvReader:
         """The rows in these lines, and the lines at their end that cannot be read without the next."""
         empty = lines.str.contains(self._empty)
         if self._as_lines and not empty.any() and matches(lines, self._harmless).all():
+            self._line += len(lines)
             return self._made(self._typed(lines, block), nulls(len(lines)), lines), lines.clear()
 
         regular = matches(lines, self._regular) & ~empty
@@ -214,7 +222,9 @@ class _CsvReader:
             order = pl.concat([places, pl.Series(list(rows), dtype=places.dtype)]).arg_sort()
             cells = pl.concat([cells, pl.DataFrame(dict(zip(self.columns, columns, strict=True)))])[order]
             problems = pl.concat([problems, found]).gather(order)
-        return self._made(cells, problems), lines[end:]
+            places = pl.concat([places, pl.Series(list(rows), dtype=places.dtype)]).gather(order)
+        numbers, self._line = places + self._line, self._line + end
+        return replace(self._made(cells, problems), numbers=numbers), lines[end:]
 
     def _made(self, cells: pl.DataFrame, problems: pl.Series, lines: pl.Series | None = None) -> Chunk:
         return Chunk(cells, facts_of(cells, self._inputs, problems), self._blocks.share, lines)
@@ -259,7 +269,8 @@ class _CsvReader:
             if inside and at <= inside[-1]:
                 continue
             if is_empty[at] and (cells := self._dialect.split(lines[at])) and not "".join(cells).strip():
-                if self._keeps_empty_rows and len(cells) >= self._width and at < padding:
+                is_lone_blank = self._names.is_data and lines[at] == '""'  # as a program writes a gap
+                if (self._keeps_empty_rows and len(cells) >= self._width and at < padding) or is_lone_blank:
                     self._empty_rows += 1
                     rows[at] = [None] * (self._width + 1)
                 else:

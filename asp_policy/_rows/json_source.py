@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import compress, count
 from json.encoder import encode_basestring
 from typing import Any
 
@@ -17,7 +18,7 @@ from asp_policy._base.limits import Budget
 from asp_policy._base.series import nulls
 from asp_policy._model.facts import not_a_mapping
 from asp_policy._model.paths import Paths
-from asp_policy._rows.cells import one_line
+from asp_policy._rows.cells import Spelling, one_line
 from asp_policy._rows.chunks import (
     BAD_BYTE,
     PROBLEM,
@@ -105,7 +106,8 @@ class _Form:
 
 def json_source(blocks: Blocks, names: Names, file: str) -> CaseSource:
     reader = _JsonReader(blocks, names, file)
-    return CaseSource(reader.columns, dict.fromkeys(names.types, "json"), reader.chunks(), is_json=True)
+    spellings: dict[str, Spelling] = dict.fromkeys(names.types, "json")
+    return CaseSource(reader.columns, spellings, reader.chunks(), is_json=True, has_lines=True)
 
 
 class _JsonReader:
@@ -123,8 +125,8 @@ class _JsonReader:
             except PolicyError:
                 unsound += 1
         if unsound > sound and re.match(r"\s*(?:\[\s*\{|\{ *\n)", blocks.sample):
-            message = f"`{file}` is one JSON value, but a batch takes JSON Lines"
-            raise error("bad-facts", message, advice="write each case as an object on a line of its own")
+            message = f"`{file}` is one JSON value, but JSON Lines is needed"
+            raise error("bad-facts", message, advice="write each row as an object on a line of its own")
         # Rows may differ in their keys, but the result has one set of columns.
         self._absent = [name for name in names.types if name not in keys]
         ids = [
@@ -139,10 +141,15 @@ class _JsonReader:
         self._refusal = lru_cache(1000)(self._why_not)
 
     def chunks(self) -> Iterator[Chunk]:
+        first = 1
         for block in self._blocks:
-            lines = list(filter(str.strip, block.decode().split("\n")))
+            every = block.decode().split("\n")
+            lines = list(filter(str.strip, every))
+            numbers = list(compress(count(first), map(str.strip, every))) if self._names.is_data else []
+            first += len(every) - 1
             for start in range(0, len(lines) or 1, _ROWS_AT_ONCE):
-                yield self._chunk(lines[start : start + _ROWS_AT_ONCE])
+                some = slice(start, start + _ROWS_AT_ONCE)
+                yield replace(self._chunk(lines[some]), numbers=numbers[some] or None)
 
     def _chunk(self, lines: list[str]) -> Chunk:
         if lines and self._form and (found := self._form.columns(lines)):
@@ -154,7 +161,7 @@ class _JsonReader:
                 fields, facts = _fields(line, self._names.paths)
             except PolicyError as found:
                 fields, problem = {}, f"{one_line(found)}, in: {shorten(line).replace(BAD_BYTE, chr(0xFFFD))}"
-            if facts is None and not self._known.issuperset(fields):
+            if facts is None and not (self._names.is_data or self._known.issuperset(fields)):
                 problem = self._refusal(next(key for key in fields if key not in self._known))
             rows.append(fields)
             cases.append(fields if facts is None else facts)

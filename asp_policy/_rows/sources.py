@@ -113,7 +113,7 @@ def _file_source(
     for mark, (kind, advice) in _OTHER_FORMATS.items():
         if head.startswith(mark):
             raise error(
-                "file", f"`{file}` is {kind}; a batch takes CSV, .xlsx, JSON Lines or Parquet", advice=advice
+                "file", f"`{file}` is {kind}; give CSV, .xlsx, JSON Lines or Parquet", advice=advice
             )
     blocks = Blocks(stream, head, size)
     is_json = extension in (".jsonl", ".ndjson", ".json")

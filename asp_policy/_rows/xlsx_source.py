@@ -23,11 +23,13 @@ from asp_policy._rows.workbook import Sheet, SheetCell, Uncomputed, cell_text, r
 def xlsx_source(stream: BinaryIO, names: Names, file: str, only: str | None) -> CaseSource:
     sheet, start = _chosen(read_sheets(stream, file, only, Budget()), names, file)
     grid = sheet.unmerged(across=False)
+    names.skip_titles(sum(cell is not None for cell in row) for row in sheet.rows[:start])
     if titles := sum(map(_is_filled, sheet.rows[:start])):
         message = f"the header is in row {start + 1}; {titles} row{'s' * (titles > 1)} above it"
         names.warn("title-rows", f"{message} {'were' if titles > 1 else 'was'} skipped")
     end = max([start + 1, *(down.stop for down, _ in sheet.merged if start in down)])
-    rows = [row for row in grid[end:] if _is_filled(row)]
+    numbers = [number for number, row in enumerate(grid[end:], end + 1) if _is_filled(row)]
+    rows = [grid[number - 1] for number in numbers]
     if count := len(grid) - end - len(rows):
         names.warn("empty-rows", f"{count:,} empty row{'s were' if count > 1 else ' was'} skipped")
     warn_of_total(names, rows[-1] if rows else None)
@@ -60,7 +62,8 @@ def xlsx_source(stream: BinaryIO, names: Names, file: str, only: str | None) -> 
         frame = pl.DataFrame([pl.Series(PROBLEM, problems, pl.String), *columns])
         for at in range(0, len(rows) or 1, CHUNK_ROWS):
             share = min(1.0, (at + CHUNK_ROWS) / (len(rows) or 1))
-            yield Chunk(carried.slice(at, CHUNK_ROWS), frame.slice(at, CHUNK_ROWS), share)
+            some = slice(at, at + CHUNK_ROWS)
+            yield Chunk(carried[some], frame[some], share, numbers=numbers[some])
 
     # Only cells of text show how their author writes numbers and dates, and no separator hints at it.
     return CaseSource(

@@ -9,7 +9,7 @@ import re
 import socket
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import sha256
 from importlib.resources import files
 from ipaddress import ip_address
@@ -26,7 +26,7 @@ from asp_policy._server.connections import IS_GONE
 from asp_policy._server.openapi import document
 from asp_policy._server.queries import SENDING_SECONDS, Headers, HttpError, HttpReply, encoded, refused
 from asp_policy._server.service import Service
-from asp_policy._service.arguments import POLICY_QUERIES, bad_request
+from asp_policy._service.arguments import ACTIONS, POLICY_QUERIES, bad_request
 from asp_policy._service.describing import description, listing, summary
 
 HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
@@ -48,6 +48,8 @@ _BY_STATUS = {
 }
 
 TOKEN_VARIABLE = "ASPPOLICY_TOKEN"
+DATA_TOKEN_VARIABLE = "ASPPOLICY_DATA_TOKEN"
+_DATA_PATH = re.compile(rf"/v1/policies/([^/]+)/data(?:/([^/]+)/({'|'.join(ACTIONS)}))?")
 _LONGEST_TOKEN = 4096
 _HOST = re.compile(rb"(?:\[([0-9a-f:.]+)\]|([^:\[\]]+))(?::[0-9]+)?")
 
@@ -73,9 +75,8 @@ def create_app(service: Service, access: Access) -> Gate:
 
     @app.get("/openapi.json")
     def openapi() -> Response:
-        return _json(
-            document([served.version.model for served in service.policies.values()], access.has_token)
-        )
+        models = [served.version.model for served in service.policies.values()]
+        return _json(document(models, access.has_token, access.has_data_token))
 
     @app.api_route("/health", methods=["GET", "HEAD"])
     async def health(request: Request) -> Response:
@@ -154,7 +155,7 @@ class Gate:
 
     def __init__(self, app: FastAPI, service: Service, access: Access, public: Collection[str]) -> None:
         self.app, self._service, self._access, self._public = app, service, access, public
-        self._queries = {
+        self._queries: dict[str, Callable[[Scope, Send, bytes, float], Awaitable[None]]] = {
             f"/v1/policies/{name}/{method}": _Endpoint(service, method, name)
             for name in service.policies
             for method in POLICY_QUERIES
@@ -164,10 +165,14 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         unread: Receive | None = receive
         try:
-            refusal = self._access.refusal(scope["headers"])
+            query = self._queries.get(scope["path"]) if scope["method"] == "POST" else None
+            if query is None and scope["method"] == "POST" and (found := _DATA_PATH.fullmatch(scope["path"])):
+                refusal = self._access.refusal_to_change(scope["headers"])
+                query = partial(self._change, found[1], (found[2], found[3]) if found[2] else None)
+            else:
+                refusal = self._access.refusal(scope["headers"])
             if refusal is not None and not (self._access.has_token and scope["path"] in self._public):
                 raise refusal
-            query = self._queries.get(scope["path"]) if scope["method"] == "POST" else None
             if query is not None:
                 arrived, body = monotonic(), _Body(receive)
                 try:
@@ -180,6 +185,13 @@ class Gate:
             return await send_reply(self._service, send, refused(problem), unread=unread)
         with suppress(Exception):  # the framework raises again what it has already answered
             await self.app(scope, receive, send)
+
+    async def _change(
+        self, name: str, route: tuple[str, str] | None, scope: Scope, send: Send, body: bytes, arrived: float
+    ) -> None:
+        if scope["query_string"]:
+            raise bad_request("a change takes no parameters in its URL", "put them in the body")
+        await send_reply(self._service, send, await self._service.change(name, route, body))
 
 
 class _Endpoint:
@@ -230,13 +242,13 @@ def _too_large(limit: int) -> HttpError:
     return HttpError(413, "too-large", f"the body is too large: the limit is {limit:,} bytes")
 
 
-def read_token(path: str | None) -> str | None:
-    token = os.environ.get(TOKEN_VARIABLE) if path is None else read_file(path, _LONGEST_TOKEN)
+def read_token(path: str | None, variable: str = TOKEN_VARIABLE) -> str | None:
+    token = os.environ.get(variable) if path is None else read_file(path, _LONGEST_TOKEN)
     if token is None:
         return None
     if not re.fullmatch(r"[!-~]+", token.strip()):
         fault = "must be one word of printable ASCII" if token.strip() else "is empty"
-        raise error("token", f"the token in `{path or TOKEN_VARIABLE}` {fault}")
+        raise error("token", f"the token in `{path or variable}` {fault}")
     return token.strip()
 
 
@@ -256,21 +268,34 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
 
 
 class Access:
-    def __init__(self, token: str | None) -> None:
-        self.has_token = token is not None
-        self._digest = sha256((token or "").encode()).digest()
+    """Whoever can change the data can decide any verdict, so that takes a token of its own."""
+
+    def __init__(self, token: str | None, data_token: str | None = None) -> None:
+        if token is not None and token == data_token:
+            raise error("token", "the token for changing data must differ from the one for queries")
+        self.has_token, self.has_data_token = token is not None, data_token is not None
+        self._digest, self._data_digest = (sha256((one or "").encode()).digest() for one in (token, data_token))
 
     def refusal(self, headers: Headers) -> HttpError | None:
-        return self._without_the_token(headers) if self.has_token else _from_elsewhere(headers)
+        if not self.has_token:
+            return _from_elsewhere(headers)
+        return _without_token(headers, self._digest, "this server needs a token")
 
-    def _without_the_token(self, headers: Headers) -> HttpError | None:
-        offered = [value for name, value in headers if name == b"authorization"]
-        scheme, _, token = offered[0].partition(b" ") if len(offered) == 1 else (b"", b"", b"")
-        # Digests are compared, so that the time taken does not tell the token's length either.
-        if hmac.compare_digest(sha256(token.strip()).digest(), self._digest) and scheme.lower() == b"bearer":
-            return None
-        message = "the token is wrong" if offered else "this server needs a token"
-        return HttpError(401, "unauthorized", message, "send the header `Authorization: Bearer TOKEN`")
+    def refusal_to_change(self, headers: Headers) -> HttpError | None:
+        if self.has_data_token:
+            return _without_token(headers, self._data_digest, "changing data needs the data token")
+        advice = f"start it with --data-token-file, or with {DATA_TOKEN_VARIABLE} set"
+        return self.refusal(headers) or HttpError(403, "forbidden", "this server's data cannot be changed", advice)
+
+
+def _without_token(headers: Headers, digest: bytes, needed: str) -> HttpError | None:
+    offered = [value for name, value in headers if name == b"authorization"]
+    scheme, _, token = offered[0].partition(b" ") if len(offered) == 1 else (b"", b"", b"")
+    # Digests are compared, so that the time taken does not tell the token's length either.
+    if hmac.compare_digest(sha256(token.strip()).digest(), digest) and scheme.lower() == b"bearer":
+        return None
+    message = "the token is wrong" if offered else needed
+    return HttpError(401, "unauthorized", message, "send the header `Authorization: Bearer TOKEN`")
 
 
 def _from_elsewhere(headers: Headers) -> HttpError | None:

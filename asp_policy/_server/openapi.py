@@ -14,7 +14,7 @@ import yaml
 
 from asp_policy._model.model import Model
 from asp_policy._model.values import facts_schema
-from asp_policy._service.arguments import POLICY_QUERIES, QUERIES, Schema
+from asp_policy._service.arguments import ACTIONS, CHANGES, POLICY_QUERIES, QUERIES, Schema
 from asp_policy._service.describing import simple_claims
 
 _SUMMARIES = {
@@ -22,6 +22,7 @@ _SUMMARIES = {
     "verdict": "Give the verdict of `check`, without the work of explaining it",
     "decide": "Work out every output, as far as the facts settle it",
     "why": "Show how an output or a helper got its value, or why it has none",
+    "select": "List every value of an input for which a claim is valid",
     "solve": "Find optimal worlds in which the goal holds",
     "interview": "Give the next questions, and the result of the answers so far",
     "verify": "Judge an answer in prose, which a language model restates for the solver",
@@ -34,7 +35,7 @@ def _fixed() -> str:
     return json.dumps(yaml.safe_load(files(__package__).joinpath("openapi.yaml").read_text("utf-8")))
 
 
-def document(models: Sequence[Model], has_token: bool) -> Schema:
+def document(models: Sequence[Model], has_token: bool, has_data_token: bool = False) -> Schema:
     whole: Schema = json.loads(_fixed())
     whole["info"]["version"] = version("asppolicy")
     paths, schemas = whole["paths"], whole["components"]["schemas"]
@@ -49,6 +50,10 @@ def document(models: Sequence[Model], has_token: bool) -> Schema:
         for method in POLICY_QUERIES:
             operation = _operation(f"{label}_{method}", method, parts)
             paths[f"{path}/{method}"] = {"post": {**operation, "tags": [model.name]}}
+        if has_data_token and model.data:
+            routes = {f"/{table}/{action}": "one" for table in model.data for action in ACTIONS}
+            for route, kind in {"": "several", **routes}.items():
+                paths[f"{path}/data{route}"] = {"post": _change(f"{label}_data{route}", kind, model.name)}
     for operations in paths.values():
         for operation in operations.values():
             operation["responses"] |= {
@@ -87,6 +92,17 @@ def _operation(name: str, method: str, parts: dict[str, Schema]) -> Schema:
         "summary": _SUMMARIES[method],
         "requestBody": {"required": True, "content": {"application/json": {"schema": body}}},
         "responses": responses,
+    }
+
+
+def _change(name: str, kind: str, tag: str) -> Schema:
+    return {
+        "operationId": name.replace("/", "_"),
+        "summary": "Change the rows of a data table" if kind == "one" else "Make several changes at once",
+        "tags": [tag],
+        "security": [{"data_token": []}],
+        "requestBody": {"required": True, "content": {"application/json": {"schema": CHANGES[kind]}}},
+        "responses": _responses("DataResult"),
     }
 
 

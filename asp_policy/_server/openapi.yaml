@@ -29,6 +29,7 @@ paths:
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
+    data_token: {type: http, scheme: bearer}
   responses:
     Error:
       description: The request was refused, or could not be answered.
@@ -75,7 +76,7 @@ components:
     Identity:
       type: object
       required: [name, digest]
-      properties: {name: {type: string}, digest: {type: string}}
+      properties: {name: {type: string}, digest: {type: string}, data_version: {type: string}}
     Policies:
       type: object
       required: [policies]
@@ -105,6 +106,7 @@ components:
         timezone: *text
         inputs: *declarations
         outputs: *declarations
+        data: *declarations
         rules: &rules {type: array, items: {$ref: "#/components/schemas/Rule"}}
         claims: *names
         facts_schema: {type: object}
@@ -193,6 +195,25 @@ components:
         given: *text
         policy: *identity
         reason: *text
+        format: *format
+    SelectResult:
+      type: object
+      required: [status, values, policy]
+      properties:
+        status: {enum: [ok, undecided]}
+        claim: {type: string}
+        vary: {type: string}
+        given: *text
+        values: {type: [array, "null"], items: {}}
+        policy: *identity
+        reason: *text
+        format: *format
+    DataResult:
+      type: object
+      required: [policy, rows]
+      properties:
+        policy: *identity
+        rows: {type: object, additionalProperties: {type: integer}}
         format: *format
     SolveResult:
       type: object

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NoReturn
 
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, internal_error
@@ -18,7 +18,7 @@ from asp_policy._log.entries import Decision, entry_for
 from asp_policy._model.model import Model
 from asp_policy._model.paths import Paths
 from asp_policy._policy import Policy, engine_of
-from asp_policy._service.arguments import QUERIES, bad_request, checked
+from asp_policy._service.arguments import QUERIES, Schema, bad_request, checked
 from asp_policy._service.queries import (
     READING_SECONDS,
     QueryResult,
@@ -37,7 +37,7 @@ Headers = Sequence[tuple[bytes, bytes]]
 # By a diagnostic's code. Any other means that the engine refused what the request holds.
 _STATUS = {
     "bad-request": 400,
-    **dict.fromkeys(["no-model", "not-installed"], 409),
+    **dict.fromkeys(["no-model", "no-data", "not-installed"], 409),
     "internal": 500,
     **dict.fromkeys(["overloaded", "worker", "stopping", "limit"], 503),
 }
@@ -62,6 +62,7 @@ class ServerSettings(QuerySettings):
     log: str | None = None
     redact: tuple[str, ...] = ()
     model_timeout: float = 0.0
+    data: Mapping[str, str] = field(default_factory=dict)  # the file that `--data` gives each table
 
 
 class HttpReply(NamedTuple):
@@ -92,11 +93,11 @@ def refused(problem: PolicyError) -> HttpReply:
     return HttpReply(status, encoded(error_data(problem)))
 
 
-def read_body(method: str, body: bytes, budget: Budget) -> dict[str, Any]:
+def read_body(method: str, body: bytes, budget: Budget, schema: Schema | None = None) -> dict[str, Any]:
     document = _parsed(body, budget)
     if not isinstance(document, dict):
         raise bad_request("the body must be a JSON object")
-    return checked(method, QUERIES[method], document)
+    return checked(method, schema or QUERIES[method], document)
 
 
 def _parsed(body: bytes, budget: Budget) -> object:

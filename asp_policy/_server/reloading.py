@@ -11,10 +11,11 @@ import os
 import pickle
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from time import monotonic
+from time import monotonic, time_ns
 from typing import NamedTuple
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, internal_error, printable
@@ -22,7 +23,9 @@ from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_POLICY_BYTES
 from asp_policy._base.pool import Pool
 from asp_policy._log.entries import check_names
-from asp_policy._model.model import Model
+from asp_policy._model.model import Model, identity
+from asp_policy._model.tables import Table
+from asp_policy._server.changes import Changed, in_force
 from asp_policy._server.metrics import Metrics
 from asp_policy._server.queries import ServerSettings
 from asp_policy._server.worker import Loaded, attempt_load, objection_to
@@ -37,9 +40,11 @@ FileStates = dict[str, tuple[int, ...] | None]  # by path: what changes with a f
 class Version(NamedTuple):
     """A request takes one of these as it arrives, and is answered from that alone."""
 
-    model: Model
-    pickled: bytes
+    model: Model  # with the changes to its data
+    pickled: bytes  # without them
     texts: dict[str, str]
+    files: dict[str, str]  # that fill data tables, by table
+    rows: Mapping[str, Table]  # of those files
 
 
 class Served:
@@ -59,6 +64,9 @@ class Served:
         self._renames, self._place = renames, place_of(path)
         self._confirmed: FileStates | None = None  # the files as they were when a reload was asked for
         renames.among({path: None})
+        self.changed: Changed = {}  # the tables that requests have changed
+        self.changing = asyncio.Lock()  # held while those change, or the version that they lie over
+        self._started = time_ns()
         loaded = attempt_load(path, settings)
         self.version = _version_of(loaded, None)
         self.name = self.version.model.name
@@ -67,6 +75,13 @@ class Served:
         self._show()
         for warning in self.version.model.warnings:
             tell(f"{warning}\n")
+        for name in self.version.model.data:
+            if name not in self.version.rows:
+                tell(printable(f"{self.name}: queries that read `{name}` are refused until it is filled"))
+
+    def set_changed(self, changed: Changed) -> None:
+        model, self.changed = self.version.model, changed
+        self.version = self.version._replace(model=replace(model, filled=in_force(model, changed)))
 
     def confirm(self) -> None:
         """Asks for a reload of the files as they are now, however they were written."""
@@ -76,7 +91,9 @@ class Served:
         # A file may have changed between the first load and this first look, so the texts are compared.
         seen = await asyncio.to_thread(self._look)
         unchanged = await asyncio.to_thread(_still_there, self.version.texts)
-        due = None if unchanged else monotonic()
+        data = [state for path, state in seen.items() if path in self.version.files.values()]
+        is_settled = all(state and state[-1] < self._started - _POLL * 1e9 for state in data)
+        due = None if unchanged and is_settled else monotonic()
         while True:
             await asyncio.sleep(_POLL)
             states = await asyncio.to_thread(self._look)
@@ -115,25 +132,27 @@ class Served:
         try:
             version = await asyncio.to_thread(_version_of, loaded, self.version)
             _keep_redacting(self._settings.redact, self.version.model, version.model)
-            # A sign-off names the digest of the whole.
-            if not (self._settings.require_signoff or (confirmed and _agree(confirmed, seen))):
-                _require_renamed(self.version, version, renamed)
+            if not (confirmed and _agree(confirmed, seen)):
+                _require_renamed(self.version, version, renamed, self._settings.require_signoff)
+            _keep_changes(self.changed, self.version, version)
+            if _differ(self.version, version):
+                await workers.warm(("prepare", self.name, version.pickled))
+            async with self.changing:
+                _keep_changes(self.changed, self.version, version)  # there may be more by now
+                self._adopt(version)
         except PolicyError as problem:
             self._refuse(problem)
-            return None
-        if version.model.digest != self.version.model.digest:
-            await workers.warm(("prepare", self.name, version.pickled))
-        self._adopt(version)
         return None
 
     def _adopt(self, version: Version) -> None:
         old, new = self.version.model.digest, version.model.digest
-        if new != old or self.problems:
+        if (differs := _differ(self.version, version)) or self.problems:
             self._metrics.reloads.labels(self.name, "ok").inc()
             self._tell(printable(f"Reloaded {self.name}: {new}"))
-        if new != old:
+        if differs:
             self._metrics.digests.remove(self.name, old)
             self.version = version
+            self.set_changed(self.changed)
             for warning in version.model.warnings:
                 self._tell(f"{warning}\n")
         self.problems, self.objection = (), None
@@ -165,7 +184,27 @@ def _version_of(loaded: Loaded, old: Version | None) -> Version:
         raise error("renamed", message, advice="its name is its address, so restart the server to change it")
     if old is not None and old.model.statements and not model.statements:
         raise error("empty", f"`{model.file}` has no rules left", advice="was all of it saved?")
-    return Version(model, loaded.pickled, loaded.texts)
+    return Version(model, loaded.pickled, loaded.texts, loaded.files, model.filled)
+
+
+def _differ(old: Version, new: Version) -> bool:
+    return identity(replace(old.model, filled=old.rows)) != identity(new.model)
+
+
+def _refilled(old: Version, new: Version) -> list[str]:
+    """The tables whose file now has other rows."""
+    return [n for n, t in new.rows.items() if n not in old.rows or t.checksum != old.rows[n].checksum]
+
+
+def _keep_changes(changed: Changed, old: Version, new: Version) -> None:
+    """A reload neither undoes a change that was acknowledged, nor passes over new rows in silence."""
+    for (name, kind), table in changed.items():
+        if name in new.model.data and new.model.data[name].type != kind:
+            message = f"`{name}` has been changed through the service, and is now declared otherwise"
+            raise error("changed-data", message, advice="restart the server, and fill the table again")
+        if name in _refilled(old, new) and new.rows[name].checksum != table.checksum:
+            message = f"`{name}` has been changed through the service, and `{new.files[name]}` has changed too"
+            raise error("changed-data", message, advice="make their rows agree and reload, or restart the server")
 
 
 def _keep_redacting(names: tuple[str, ...], old: Model, new: Model) -> None:
@@ -188,9 +227,11 @@ def _agree(before: FileStates, now: FileStates) -> bool:
     return all(now.get(path, state) == state for path, state in before.items())
 
 
-def _require_renamed(old: Version, new: Version, renamed: set[str]) -> None:
-    for path, text in new.texts.items():
-        if text != old.texts.get(path) and path not in renamed:
+def _require_renamed(old: Version, new: Version, renamed: set[str], is_signed: bool) -> None:
+    """A sign-off names the digest of the whole text, but not of the data."""
+    edited = [path for path, text in new.texts.items() if text != old.texts.get(path) and not is_signed]
+    for path in *edited, *(new.files[name] for name in _refilled(old, new)):
+        if path not in renamed:
             message = f"`{path}` was not seen to be renamed into place, so it may be half written"
             advice = f"once it is whole, run `kill -HUP {os.getpid()}`; or write a new file and rename it"
             raise error("unconfirmed", message, advice=advice)

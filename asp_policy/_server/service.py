@@ -10,14 +10,19 @@ from typing import Any
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded, nearest, shorten
 from asp_policy._base.pool import Killed, Pool
+from asp_policy._base.processes import Call
 from asp_policy._base.results import FORMAT
+from asp_policy._data import require_declared
 from asp_policy._log.api import DecisionLog
 from asp_policy._log.entries import Decision, check_names
-from asp_policy._model.model import Model
+from asp_policy._model.model import Model, identity
+from asp_policy._server.changes import Update, read_update
 from asp_policy._server.metrics import Metrics
-from asp_policy._server.queries import HttpError, HttpReply, ServerSettings, cut_short
+from asp_policy._server.queries import HttpError, HttpReply, ServerSettings, cut_short, encoded
 from asp_policy._server.reloading import Renames, Served, Version
 from asp_policy._server.worker import PRELOADED, Handler
+
+_BUSY_SECONDS = 1.0  # that a change waits for a worker with a long query, which makes it before the next one
 
 
 class Service:
@@ -34,14 +39,15 @@ class Service:
                 message = f"`{first.path}` and `{path}` are both called `{served.name}`"
                 raise error("usage", message, advice="give each a name of its own: `%@ policy NAME`")
         models = [served.version.model for served in self.policies.values()]
+        require_declared(settings.data, models)
         self._recorder = (
             Recorder(settings.log, settings.redact, models, metrics, tell) if settings.log else None
         )
         timeout, slow = settings.timeout, settings.max_slow
         pool = partial(Pool, preload=PRELOADED, lost=lambda cause: metrics.workers_lost.labels(cause).inc())
-        self._solving = pool((Handler, settings, False), settings.workers, slow, timeout)
+        self._solving = pool((Handler, settings, False), settings.workers, slow, timeout, replay=self._replay)
         self._asking = pool(
-            (Handler, settings, True), 0, slow, timeout + settings.model_timeout, idle_seconds=300
+            (Handler, settings, True), 0, slow, timeout + settings.model_timeout, idle_seconds=300, replay=self._replay
         )
         self._loading = pool((Handler, settings, False), 0, len(paths), timeout, idle_seconds=0)
         self._watchers: list[asyncio.Task[None]] = []
@@ -73,12 +79,14 @@ class Service:
         if self._recorder:
             self._recorder.close()
 
-    def version(self, name: str) -> Version:
+    def served(self, name: str) -> Served:
         if name not in self.policies:
             advice = nearest(name, self.policies) or "`GET /v1/policies` lists them"
             raise HttpError(404, "not-found", f"there is no policy called `{shorten(name)}`", advice)
-        served = self.policies[name]
-        if served.objection:
+        return self.policies[name]
+
+    def version(self, name: str) -> Version:
+        if (served := self.served(name)).objection:
             raise HttpError(503, "signoff", f"the sign-off of `{name}` is void: {served.objection}")
         return served.version
 
@@ -108,11 +116,28 @@ class Service:
                 raise HttpError(503, "log", message) from None
         return reply
 
+    async def change(self, name: str, route: tuple[str, str] | None, body: bytes) -> HttpReply:
+        """No query that starts after the reply can miss the change."""
+        served = self.served(name)
+        async with served.changing:
+            update, changed = await asyncio.to_thread(
+                read_update, served.version.model, served.changed, route, body
+            )
+            served.set_changed(changed)
+            self._asking.broadcast(("change", name, update))
+            made = self._solving.broadcast(("change", name, update))
+            model = served.version.model
+        await asyncio.wait([made], timeout=_BUSY_SECONDS)
+        rows = {table: len(model.filled[table]) for table in model.data if table in model.filled}
+        return HttpReply(200, encoded({"policy": identity(model), "rows": rows, "format": FORMAT}))
+
+    def _replay(self) -> list[Call]:
+        return [("change", name, Update(one.changed)) for name, one in self.policies.items() if one.changed]
+
     def health(self) -> dict[str, Any]:
         policies = [
             {
-                "name": name,
-                "digest": served.version.model.digest,
+                **identity(served.version.model),
                 "reload_errors": [problem.to_dict() for problem in served.problems],
             }
             for name, served in self.policies.items()

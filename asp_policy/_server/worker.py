@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from asp_policy import _signoff
-from asp_policy._base.errors import Diagnostic, PolicyError, guarded
+from asp_policy._base.errors import Diagnostic, PolicyError, error, guarded
 from asp_policy._base.limits import Budget
 from asp_policy._base.processes import set_time_limit
+from asp_policy._data import data_files, tables_from
 from asp_policy._model.loading import load_source, read_model
-from asp_policy._model.model import Model
-from asp_policy._policy import Policy, policy_of
+from asp_policy._model.model import Model, identity
+from asp_policy._policy import Policy, engine_of, policy_of, policy_on
+from asp_policy._server.changes import Changed, Update, in_force
 from asp_policy._server.queries import NeedsModel, Queries, ServerSettings
 from asp_policy._syntax.includes import survey
 
@@ -27,10 +30,17 @@ class Handler:
         self._settings, self._queries = settings, Queries(settings, may_wait, set_time_limit)
         self._policies: dict[str, Policy] = {}
         self._prepared: dict[str, tuple[bytes, Policy]] = {}  # until the first query of that version
+        self._changed: dict[str, Changed] = {}
 
     def hold(self, name: str, pickled: bytes) -> None:
         is_prepared = name in self._prepared and self._prepared[name][0] == pickled
-        self._policies[name] = self._prepared.pop(name)[1] if is_prepared else self._unpickled(pickled)
+        policy = self._prepared.pop(name)[1] if is_prepared else self._unpickled(pickled)
+        self._policies[name] = self._with_changes(name, policy)
+
+    def change(self, name: str, update: Update) -> None:
+        self._changed[name] = update.applied_to(self._changed.get(name, {}))
+        if name in self._policies:
+            self._policies[name] = self._with_changes(name, self._policies[name])
 
     def reply(self, method: str, name: str | None, body: bytes) -> tuple[object, ...] | None:
         """The fields of an `HttpReply`, or None if the query has to wait for a language model."""
@@ -40,12 +50,17 @@ class Handler:
 
     def prepare(self, name: str, pickled: bytes) -> None:
         """It stops well within a task's limit, at which the worker would be killed."""
-        self._prepared[name] = pickled, (policy := self._unpickled(pickled))
+        self._prepared[name] = pickled, (policy := self._with_changes(name, self._unpickled(pickled)))
         with suppress(PolicyError):  # a query will meet the same, and report it
             policy.prepare(timeout=self._settings.timeout / 2)
 
     def load(self, path: str) -> Loaded:
         return attempt_load(path, self._settings)
+
+    def _with_changes(self, name: str, policy: Policy) -> Policy:
+        engine = engine_of(policy)
+        tables = in_force(engine.model, self._changed.get(name, {}))
+        return policy if tables == engine.model.filled else policy_on(engine.with_data(tables))
 
     def _unpickled(self, pickled: bytes) -> Policy:
         """It has loaded once before, and the server watches the clock."""
@@ -60,6 +75,7 @@ class Loaded:
 
     paths: list[str]  # with those that are missing, since their arrival may mend the policy
     texts: dict[str, str] = field(default_factory=dict)  # of the policy's own files, by path
+    files: dict[str, str] = field(default_factory=dict)  # that fill data tables, by table
     pickled: bytes = b""
     problems: tuple[Diagnostic, ...] = ()
 
@@ -85,8 +101,22 @@ def _load(path: str, settings: ServerSettings, loaded: Loaded) -> None:
         model = read_model(source, budget, settings.loading)
         if settings.require_signoff:
             _signoff.require_signoff(model)
+        sources = data_files(model, settings.data, loaded.paths)
+        loaded.files = sources | {name: _file_in(at) for name, at in settings.data.items() if name in model.data}
+        loaded.paths += loaded.files.values()
+        for name, file in loaded.files.items():
+            if not os.path.isfile(file):  # a pipe could not be read again
+                raise error("file", f"cannot fill `{name}`: there is no file `{file}`")
+        model = replace(model, filled=tables_from(model, {**sources, **settings.data}, budget))
+        identity(model)  # which hashes the rows once, for every process
         policy_of(model, budget, settings.compiled)
         loaded.pickled = pickle.dumps(model, pickle.HIGHEST_PROTOCOL)
+
+
+def _file_in(source: str) -> str:
+    from asp_policy._rows.workbook import split_sheet
+
+    return split_sheet(source)[0]
 
 
 def _signoff_paths(path: str) -> list[str]:

@@ -33,7 +33,9 @@ def schema_of(arguments: Mapping[str, Schema], takes: Iterable[str], needs: Iter
 
 
 ARGUMENTS: dict[str, Schema] = _DECLARED["arguments"]
-QUERIES = {name: schema_of(ARGUMENTS, **entry) for name, entry in _DECLARED["queries"].items()}
+QUERIES = {name: schema_of(ARGUMENTS | entry.pop("own", {}), **entry) for name, entry in _DECLARED["queries"].items()}
+CHANGES = {name: schema_of(ARGUMENTS, **entry) for name, entry in _DECLARED["changes"].items()}
+ACTIONS: list[str] = ARGUMENTS["changes"]["items"]["properties"]["action"]["enum"]
 POLICY_QUERIES = tuple(name for name in QUERIES if name != "follows")
 
 
@@ -66,7 +68,7 @@ def _check(value: Any, schema: Schema, label: str) -> None:
         raise bad_request(f"{label} must be at least {schema['minimum']}")
     if "exclusiveMinimum" in schema and value <= schema["exclusiveMinimum"]:
         raise bad_request(f"{label} must be more than {schema['exclusiveMinimum']}")
-    for item in value if "items" in schema else ():
+    for item in value if schema.get("items") else ():
         _check(item, schema["items"], f"an entry of {label}")
     if (known := schema.get("properties")) is not None:
         for key, item in value.items():

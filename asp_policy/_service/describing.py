@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from asp_policy._base.results import FORMAT
-from asp_policy._model.model import Declaration, Model, Type
+from asp_policy._model.model import Declaration, Model, Type, identity
 from asp_policy._model.values import describe_type, facts_schema, show_members
 from asp_policy._queries.results import cited_rule
 
 
 def summary(model: Model) -> dict[str, Any]:
-    return {"name": model.name, "digest": model.digest, "title": model.title}
+    return {**identity(model), "title": model.title}
 
 
 def listing(summaries: Iterable[dict[str, Any]]) -> dict[str, Any]:
@@ -27,6 +27,7 @@ def description(model: Model) -> dict[str, Any]:
         "timezone": model.timezone,
         "inputs": [_declared(declaration) for declaration in model.inputs.values()],
         "outputs": [_declared(declaration) for declaration in model.outputs.values()],
+        **({"data": [_table(model, table) for table in model.data.values()]} if model.data else {}),
         "rules": [cited_rule(model, rule).to_dict() for rule in model.rules],
         "claims": simple_claims(model),
         "facts_schema": facts_schema(model),
@@ -51,6 +52,12 @@ def _declared(declaration: Declaration) -> dict[str, Any]:
         "text": declaration.text,
         "context": declaration.context,
     }
+
+
+def _table(model: Model, declared: Declaration) -> dict[str, Any]:
+    """`rows` is None for a table that was never filled."""
+    table = model.filled.get(declared.name)
+    return _declared(declared) | {"rows": None if table is None else len(table)}
 
 
 def _typed(name: str, declared: Type) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from asp_policy._model.model import NONE, Model, identity
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
-from asp_policy._queries.search_results import SolveResult
+from asp_policy._queries.search_results import SelectResult, SolveResult
 from asp_policy._queries.why_result import WhyResult
 
 if TYPE_CHECKING:
@@ -118,6 +118,9 @@ def result_of(method: str, policy: Policy | None, request: Request, settings: Qu
                 return policy.decide(**options)
             case "why":
                 return policy.why(**options)
+            case "select":
+                asked = request["claim"], request["vary"], request.get("given")
+                return SelectResult("ok", *asked, identity(engine_of(policy).model), policy.select(**options))
             case "solve":
                 return policy.solve(**options)
             case "interview":
@@ -141,6 +144,8 @@ def undecided(method: str, model: Model | None, request: Request, reason: str) -
     policy, given = identity(model), request.get("given")
     if method == "verdict":
         return BareVerdict(Verdict.UNDECIDED, policy)
+    if method == "select":
+        return SelectResult("undecided", request["claim"], request["vary"], given, policy, reason=reason)
     if method == "solve":
         goal = request.get("goal")
         return SolveResult(status="undecided", policy=policy, goal=goal, given=given, reason=reason)

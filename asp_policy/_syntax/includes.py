@@ -88,15 +88,6 @@ class Files:
             if source:
                 yield Included(self._items(source, depth + 1))
 
-    def _find(self, name: str, beside: str) -> str:
-        """Beside the file that includes it, or else in the first folder of the include path that has it."""
-        paths = [os.path.join(folder, name) for folder in (beside, *self._include_path)]
-        for path in paths:
-            self._sought.append(path)
-            if os.path.lexists(path):
-                return path
-        return paths[0]
-
     def _open(self, written: str, span: Span, depth: int) -> Source | None:
         """None for a file that is included already."""
         if written.startswith("<"):
@@ -106,13 +97,8 @@ class Files:
             advice = "load the policy from a file, or paste the included text in"
             raise error("include", "a policy that is given as text cannot include a file", span, advice)
         name = unquote(written)
-        # A backslash separates folders on every system, so that a policy reads alike on all of them.
-        path = self._find(name.replace("\\", "/"), _folder_of(span.file))
+        path = locate(name, span, self._folder, self._include_path, self._sought)
         real = os.path.realpath(path)
-        allowed = self._folder, *map(os.path.realpath, self._include_path)
-        if not any(real.startswith(os.path.join(folder, "")) or real == folder for folder in allowed):
-            advice = "move the file into or below the policy's folder, or name its folder with --include-path"
-            raise error("include", f"`{short(name)}` is outside the policy's folder", span, advice)
         if real in self._seen:
             return None
         if not os.path.isfile(real):
@@ -127,6 +113,22 @@ class Files:
         if path in self.unsaved:
             return Source(path, self.unsaved[path])
         return Source(path, read_file(path, MAX_POLICY_BYTES, self._problems.budget))
+
+
+def locate(name: str, span: Span, home: str, include_path: Sequence[str], sought: list[str]) -> str:
+    """The file that a policy names at `span`: beside that file, or else in the first folder that has it.
+
+    `home` is the main file's folder. Each path that is tried is added to `sought`.
+    """
+    # A backslash separates folders on every system, so that a policy reads alike on all of them.
+    paths = [os.path.join(f, name.replace("\\", "/")) for f in (_folder_of(span.file), *include_path)]
+    path = next(filter(os.path.lexists, paths), None)
+    sought += paths[: paths.index(path) + 1] if path else paths
+    real, allowed = os.path.realpath(path or paths[0]), map(os.path.realpath, (home, *include_path))
+    if not any(real.startswith(os.path.join(folder, "")) or real == folder for folder in allowed):
+        advice = "move the file into or below the policy's folder, or name its folder with --include-path"
+        raise error("include", f"`{short(name)}` is outside the policy's folder", span, advice)
+    return path or paths[0]
 
 
 def digest_of(texts: Iterable[str]) -> str:

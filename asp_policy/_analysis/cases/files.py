@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, get_args
@@ -13,10 +13,12 @@ from typing import Any, get_args
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, Span, error, nearest, shorten
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget, within_limit
+from asp_policy._model.data_rows import read_rows
 from asp_policy._model.facts import MAX_PROBLEMS, FactReader
-from asp_policy._model.model import NUMERIC, Model
+from asp_policy._model.model import NUMERIC, Model, Type
 from asp_policy._model.paths import Paths
 from asp_policy._model.records import Part
+from asp_policy._model.tables import Table
 from asp_policy._model.values import describe_type, write_cost, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Status
@@ -25,8 +27,8 @@ FORMAT = 1
 SUFFIX = ".cases.yaml"
 _NEAR_SUFFIXES = (SUFFIX, ".cases.yml", ".case.yaml", ".case.yml")
 
-_OF_FILE = ("format", "facts", "cases")
-_SETTING = ("name", "note", "confirmed", "pending", "facts", "given", "claim")
+_OF_FILE = ("format", "facts", "data", "cases")
+_SETTING = ("name", "note", "confirmed", "pending", "facts", "data", "given", "claim")
 _OF_CLAIM = ("verdict", "cites_rules", "cites_facts")
 _OF_DECIDE = ("status", "outputs", "missing")
 CASE_KEYS = (*_SETTING, *_OF_CLAIM, *_OF_DECIDE, "solve", "plan", "error")
@@ -63,6 +65,7 @@ class Case:
     given: str | None
     queries: tuple[Query, ...]
     error: tuple[str, ...]  # words that an error's message must hold
+    data: Mapping[str, Table]  # in place of the policy's tables of those names
     pending: str | None = None  # the question that must settle whether it or the policy is wrong
 
 
@@ -90,7 +93,7 @@ def read_cases(path: str, model: Model, budget: Budget) -> list[Case]:
 
 def parse_cases(text: str, path: str, model: Model, budget: Budget) -> list[Case]:
     fields = case_file(text, path, budget)
-    reader = _CaseReader(model, fields.get("facts"))
+    reader = _CaseReader(model, fields.get("facts"), fields.get("data"))
     cases: dict[str, Case] = {}
     problems: list[Diagnostic] = []
     for part in fields["cases"].items() if "cases" in fields else ():
@@ -110,14 +113,14 @@ def parse_cases(text: str, path: str, model: Model, budget: Budget) -> list[Case
 
 
 def case_file(text: str, path: str, budget: Budget) -> dict[str, Part]:
-    """Its `facts` and its `cases`, where it has them."""
+    """Its `facts`, `data` and `cases`, where it has them."""
     document = Part.parse(text, path, budget)
     fields = {} if document.value is None else document.versioned().fields(_OF_FILE, "a key of a case file")
     return {key: part for key, part in fields.items() if key == "facts" or not part.is_null}
 
 
 class _CaseReader:
-    def __init__(self, model: Model, defaults: Part | None) -> None:
+    def __init__(self, model: Model, defaults: Part | None, data: Part | None) -> None:
         self._model = model
         self._outputs = _OutputReader(model)
         self._rules = {rule.name: None for rule in model.rules}
@@ -125,6 +128,7 @@ class _CaseReader:
         if defaults and not defaults.is_null:
             self._named(defaults).fields(model.inputs, "an input of this policy")
         self._defaults = self._facts(defaults)
+        self._tables = self._data(data)
 
     def case(self, part: Part) -> Case:
         fields = part.fields(CASE_KEYS, "a key of a case")
@@ -145,8 +149,23 @@ class _CaseReader:
             fields["given"].text() if "given" in fields else None,
             tuple(queries) or (Query("decide", {}, {}),),
             words,
+            self._tables | self._data(fields.get("data")),
             fields["pending"].text() if "pending" in fields else None,
         )
+
+    def _data(self, part: Part | None) -> dict[str, Table]:
+        tables, found = self._model.data, {}
+        for name, rows in part.fields(tables, "a data table of this policy").items() if part else ():
+            declared, read = tables[name], []
+            for row in rows.items():
+                cells = _cells(row, dict(declared.type.columns))
+                try:
+                    read += read_rows(declared, [cells], self._model.timezone)
+                except PolicyError as problem:
+                    first = problem.diagnostics[0]
+                    raise row.error(first.message.replace(f"`{name}[1]", f"`{name}[{len(read) + 1}]", 1), first.advice) from None
+            found[name] = Table(len(declared.type.columns), read)
+        return found
 
     def _named(self, facts: Part) -> Part:
         return replace(facts, value=self._paths.named(facts.value))
@@ -197,6 +216,17 @@ class _CaseReader:
             case "cost":
                 return list(map(_cost, [part] if isinstance(part.value, str) else part.items()))
         return part.text()
+
+
+def _cells(row: Part, columns: dict[str, Type]) -> dict[str, object]:
+    """A row is a mapping, or a list in the order of the columns."""
+    if isinstance(row.value, Mapping):
+        cells = row.fields(columns, "a column of this table")
+    elif len(items := row.items()) == len(columns):
+        cells = dict(zip(columns, items, strict=True))
+    else:
+        raise row.error(f"{row.label} must have a cell for each column: {', '.join(columns)}")
+    return {name: cell.typed(columns[name]) for name, cell in cells.items()}
 
 
 def _names(part: Part, known: Collection[str], what: str) -> list[str]:

@@ -71,13 +71,17 @@ def run_cases(
             results.append(result := trial.run(reader))
         if trial.facts is not None and result.outcome in ("passed", "failed") and not case.error:
             with _afresh(budget, _COVERAGE_SECONDS) as own:
-                coverage.add(trial.facts, case.given, own)
+                coverage.add(trial.facts, case, own)
     if not results:
         return blank
     with _afresh(budget, _COVERAGE_SECONDS) as own:
         return replace(
             blank, cases=tuple(results), coverage=coverage.rules(own), uncounted=coverage.uncounted
         )
+
+
+def _with_data_of(case: Case, engine: Engine) -> Engine:
+    return engine.with_data({**engine.model.filled, **case.data}) if case.data else engine
 
 
 def _afresh(budget: Budget, most: float) -> Budget:
@@ -98,7 +102,7 @@ class CaseRun:
     """`facts` are those that the case was last judged on: with what a search chose, if it had one."""
 
     def __init__(self, engine: Engine, case: Case, budget: Budget) -> None:
-        self._engine, self._case, self._budget = engine, case, budget
+        self._engine, self._case, self._budget = _with_data_of(case, engine), case, budget
         self.facts: Facts | None = None
 
     def run(self, reader: FactReader, explain: bool = True) -> CaseResult:
@@ -313,9 +317,13 @@ class Coverage:
         self._counts: Counter[tuple[int, bool]] = Counter()
         self.uncounted = 0  # cases for which it was beyond the limits to tell
 
-    def add(self, facts: Facts, given: str | None, budget: Budget) -> None:
+    def add(self, facts: Facts, case: Case, budget: Budget) -> None:
         try:
-            self._counts.update(list(self._sides(_worlds(self._engine, facts, given, budget))))
+            engine = _with_data_of(case, self._engine)
+            if engine.model.filled.keys() < engine.model.data.keys():  # some rule cannot be tried
+                self.uncounted += 1
+            else:
+                self._counts.update(list(self._sides(_worlds(engine, facts, case.given, budget))))
         except (Undecidable, LimitError, MemoryError):
             self.uncounted += 1
 
@@ -339,6 +347,8 @@ class Coverage:
         reads = [node.signature for s in own for node in descend(s.body) if isinstance(node, Atom)]
         try:
             needed = reachable(self._engine.program.reads, reads)
+            if any(table.predicates[0] in needed for table in self._model.data.values()):
+                return False  # other rows would keep it from applying
             kept = [
                 s for s in self._model.statements if any(a.signature in needed for a, _ in head_atoms(s.head))
             ]
