@@ -63,7 +63,9 @@ def loaded_tables(model: Model, data: Mapping[str, object], budget: Budget) -> d
 
 def data_argument(data: object, model: Model) -> Mapping[str, object]:
     if not isinstance(data, Mapping | None):
-        raise error("usage", f"`data` must map the names of tables to rows or paths, not {type(data).__name__}")
+        raise error(
+            "usage", f"`data` must map the names of tables to rows or paths, not {type(data).__name__}"
+        )
     require_declared(data or (), [model])
     return data or {}
 

@@ -83,7 +83,9 @@ class Policy:
             from asp_policy import _signoff
 
             _signoff.require_signoff(model)
-        return policy_of(model, budget, compiled, cls, loaded_tables(model, data_argument(data, model), budget))
+        return policy_of(
+            model, budget, compiled, cls, loaded_tables(model, data_argument(data, model), budget)
+        )
 
     @classmethod
     @guarded
@@ -409,7 +411,10 @@ class Policy:
 
 
 def policy_of(
-    model: Model | Program, budget: Budget, compiled: bool = True, cls: type[Policy] = Policy,
+    model: Model | Program,
+    budget: Budget,
+    compiled: bool = True,
+    cls: type[Policy] = Policy,
     filled: Mapping[str, Table] | None = None,
 ) -> Policy:
     engine = Engine(model, budget, bool(compiled))

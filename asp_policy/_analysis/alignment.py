@@ -93,7 +93,7 @@ def with_old_names(old: Model, new: Model, budget: Budget) -> Model:
     declared = {
         name
         for model in (old, new)
-        for item in (*model.inputs.values(), *model.outputs.values())
+        for item in (*model.supplied.values(), *model.outputs.values())
         for name, _ in item.predicates
     }
     negated = {name[1:] for name, _ in (*before, *after) if name[0] == "-"}
@@ -281,6 +281,8 @@ def _same_filters(model: Model, old: _Split, new: _Split, budget: Budget) -> boo
     small = replace(
         model,
         inputs=inputs,
+        data={},
+        filled={},
         outputs={_DIFFERS: Declaration(_DIFFERS, Type("bool"), ((_DIFFERS, 0),))},
         rules=(Rule(_DIFFERS, "rule", None, span, ""),),
         statements=tuple(Statement(head, literals, 0, span) for head, literals in rules),

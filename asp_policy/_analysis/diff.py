@@ -31,7 +31,7 @@ from asp_policy._engine import (
 from asp_policy._english.text import counted
 from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Formula, HasValue, Holds
-from asp_policy._model.model import NONE, Facts, Model, Type
+from asp_policy._model.model import NONE, Facts, Model, Type, identity, require_filled
 from asp_policy._model.pairing import NEW, OLD, common_json, common_type
 from asp_policy._model.rewriting import (
     TOTAL_COST,
@@ -68,10 +68,12 @@ def diff(
     old: Engine, new: Engine, budget: Budget, cases: object = None, progress: Progress = silent
 ) -> DiffResult:
     """`cases` are real ones, on which to measure the change: see `named_cases`."""
-    identities = ({"name": side.model.name, "digest": side.model.digest} for side in (old, new))
+    identities = (identity(side.model) for side in (old, new))
     before, after, renames = with_srg_names(old.model, new.model)
     blank = DiffResult(None, *identities, changes=(*renames, *changes(before, after)))  # type: ignore[misc,arg-type]
     found: dict[str, Difference] = {}
+    for side in old, new:
+        require_filled(side.model, side.needed(list(side.model.outputs)))
     leads: dict[str, Facts] = {}
     try:
         first = old if before is old.model else Engine(before, budget)

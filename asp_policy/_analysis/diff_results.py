@@ -18,7 +18,7 @@ from asp_policy._english.text import (
     shown_value,
 )
 from asp_policy._model.model import AMOUNTS, Model, Type
-from asp_policy._model.pairing import cell_types
+from asp_policy._model.pairing import cell_types, has_same_table
 from asp_policy._model.values import show_members, show_value
 from asp_policy._queries.results import CitedRule
 
@@ -117,6 +117,8 @@ class DiffResult(Result):
             False: f"different: {counted(len(self.differences), 'difference')}.",
             None: "undecided: no difference was found, but the policies were not proved equivalent.",
         }[self.equivalent]
+        if self.equivalent and "data_version" in self.new_policy:
+            headline = f"{headline[:-1]}, with the data as it is now."
         parts = [[headline], section("Declarations that changed", [_change(c) for c in self.changes])]
         parts += [_impact(self.cases)] if self.cases else []
         parts += map(_difference, self.differences)
@@ -148,6 +150,8 @@ def _change(change: DeclarationChange) -> str:
     subject = f"{change.what} {change.name}" if change.name else "the time zone"
     if change.change == "renamed":
         return f"{change.what} {change.old} is now called {change.new}"
+    if change.change == "refilled":
+        return f"{subject} has other rows: it had {change.old}, and has {change.new}"
     if change.old and change.new:
         return f"{subject} was {change.old}, and is now {change.new}"
     return f"{subject} was {change.change}: {change.old or change.new}"
@@ -188,7 +192,7 @@ class DeclarationChange:
     Of one that was renamed, as `convert` does, they are its names.
     """
 
-    what: str  # input, output or timezone
+    what: str  # input, data, output or timezone
     name: str | None
     change: str
     old: str | None
@@ -196,7 +200,12 @@ class DeclarationChange:
 
 
 def changes(old: Model, new: Model) -> Iterator[DeclarationChange]:
-    for what, before, after in ("input", old.inputs, new.inputs), ("output", old.outputs, new.outputs):
+    sides = (
+        ("input", old.inputs, new.inputs),
+        ("data", old.data, new.data),
+        ("output", old.outputs, new.outputs),
+    )
+    for what, before, after in sides:
         for name in {**before, **after}:
             types = [side[name].type if name in side else None for side in (before, after)]
             was, now = (_periods(kind) if kind else {} for kind in types)
@@ -204,6 +213,9 @@ def changes(old: Model, new: Model) -> Iterator[DeclarationChange]:
             first, second = (_declared_as(kind, periods) if kind else None for kind in types)
             if first != second:
                 yield DeclarationChange(what, name, _verb(first, second, "retyped"), first, second)
+            elif what == "data" and not has_same_table(name, old, new):
+                rows = [counted(len(side.filled.get(name, ())), "row") for side in (old, new)]
+                yield DeclarationChange(what, name, "refilled", *rows)
     if old.timezone != new.timezone:
         yield DeclarationChange(
             "timezone", None, _verb(old.timezone, new.timezone, "changed"), old.timezone, new.timezone

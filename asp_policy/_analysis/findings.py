@@ -93,6 +93,9 @@ class LintCheck:
     name: str | None = None
 
 
+_IDLE = ("dead-rule", "redundant-rule", "unused-input")  # which other rows may well cure
+
+
 class Linter:
     """What the checks share: the policy, and the findings so far.
 
@@ -120,6 +123,8 @@ class Linter:
         name: str | None = None,
         facts: Facts | None = None,
     ) -> None:
+        if self.model.filled and code in _IDLE:
+            message += ", with the data as it is now"
         example = None if facts is None else write_facts(self.model, facts)
         finding = Finding.at(self.model, span, code, severity, message, name, example)
         if not any(replace(other, example=example) == finding for other in self._findings):

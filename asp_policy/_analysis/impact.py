@@ -235,6 +235,9 @@ def _swapped(engine: Engine, other: Model, edit: _Edit, side: int, budget: Budge
     ]
     for item in *edit.statements[1 - side], *columns:
         kept.append(item if item.rule is None else replace(item, rule=len(model.rules) + item.rule))
+    added = {name: item for name, item in other.data.items() if name not in model.supplied}
+    rows = {name: table for name, table in other.filled.items() if name in added}
+    model = replace(model, data={**model.data, **added}, filled={**model.filled, **rows})
     return Engine(
         replace(model, rules=model.rules + other.rules, statements=tuple(kept)), budget, engine.compiled
     )

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -16,12 +16,12 @@ from asp_policy._analysis.findings import UNCHECKED, Finding, LintCheck, Linter,
 from asp_policy._analysis.keyless import keyless_checks
 from asp_policy._analysis.progress import Progress, silent
 from asp_policy._analysis.stored_cases import stored_facts
-from asp_policy._base.errors import LimitError
+from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.graphs import reachable
 from asp_policy._base.limits import Budget
 from asp_policy._engine import Engine, Inquiry, Question, Unproved, Worlds, run_all, search
 from asp_policy._english.text import shown_value
-from asp_policy._model.model import Declaration, Facts, Model, Rule
+from asp_policy._model.model import Declaration, Facts, Model, Rule, identity
 from asp_policy._model.program import unstratified
 from asp_policy._model.rewriting import (
     TOTAL_COST,
@@ -59,6 +59,10 @@ def lint(engine: Engine, budget: Budget, progress: Progress = silent) -> LintRes
         Finding.at(model, item.span, item.code, "warning", _advised(item.message, item.advice))
         for item in model.warnings
     ]
+    for name, table in model.data.items():
+        if name not in model.filled:
+            message = f"whatever depends on `{name}` is not checked: a data table was never filled"
+            findings.append(Finding.at(model, table.span, UNCHECKED, "info", message, name))
     try:
         linter = Linter(with_fixed_places(model), findings, budget)
         progress("trying samples")
@@ -73,13 +77,29 @@ def lint(engine: Engine, budget: Budget, progress: Progress = silent) -> LintRes
         def starting(check: LintCheck, finished: int) -> None:
             progress(f"{finished} of {len(checks)} checks are done; asking whether {check.question}")
 
-        for check, reason in run_all({check: check.run for check in checks}, budget, starting).items():
+        runs = {check: partial(_as_far_as_filled, check) for check in checks}
+        for check, reason in run_all(runs, budget, starting).items():
             message = f"it is not settled whether {check.question}: {reason}"
             findings.append(Finding.at(model, check.span, UNCHECKED, "info", message, check.name))
     findings.sort(
         key=lambda f: (_SEVERITIES.index(f.severity), f.code == UNCHECKED, f.file or "", f.line, f.code)
     )
-    return LintResult({"name": model.name, "digest": model.digest}, tuple(findings))
+    return LintResult(identity(model), tuple(findings))
+
+
+def _as_far_as_filled(check: LintCheck, budget: Budget) -> None:
+    with _unless_unfilled():
+        check.run(budget)
+
+
+@contextmanager
+def _unless_unfilled() -> Iterator[None]:
+    """Each table that was never filled has a finding of its own, which covers whatever reads it."""
+    try:
+        yield
+    except PolicyError as problem:
+        if problem.diagnostics[0].code != "no-data":
+            raise
 
 
 def unchecked(reason: str) -> Finding:
@@ -174,7 +194,7 @@ def _idle_checks(linter: Linter, tables: DecisionTables, cases: list[Facts]) -> 
     outputs = (predicate for output in linter.model.outputs.values() for predicate in output.predicates)
     if program.choice_points.isdisjoint(reachable(program.reads, outputs)):  # or no sample has one result
         seconds = linter.budget.remaining() * _SAMPLING_SHARE
-        with Budget(seconds, linter.budget.memory_mb) as share, suppress(LimitError):
+        with Budget(seconds, linter.budget.memory_mb) as share, suppress(LimitError), _unless_unfilled():
             shown.observe(statements.marked.model, statements.markers, cases, share)
     for index, rule in rules:
         if index not in shown.applying:

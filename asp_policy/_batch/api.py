@@ -10,6 +10,7 @@ from asp_policy._base.errors import error, guarded, internal_error, needs
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import budget_for
 from asp_policy._batch.job import BatchJob
+from asp_policy._model.model import require_filled
 from asp_policy._policy import Policy, engine_of, pinned
 
 
@@ -47,7 +48,10 @@ def batch(
     policies = [policy] if against is None else [policy, against]
     policies = list(map(pinned, policies))  # every row is judged on one state of the data
     for each in policies:
-        engine_of(each).claim(claim, given)
+        engine = engine_of(each)
+        names = [*engine.claim(claim, given).names, *(engine.model.outputs if outputs else ())]
+        if engine.model.data:
+            require_filled(engine.model, engine.needed(names))
     ids = [ids] if isinstance(ids, str) else ids
     if not isinstance(ids, Sequence) or not all(isinstance(name, str) for name in ids):
         raise error("usage", "`ids` must be a list of the names of columns")

@@ -145,7 +145,9 @@ def _serve(
     # More than the cores, since each worker waits between tasks.
     workers = workers or min(os.cpu_count() or 2, 4) + 2
     shared = vars(query_settings(model, timeout, memory))
-    settings = ServerSettings(workers=workers, model_timeout=model.model_timeout, data=data_flags(), **shared, **others)
+    settings = ServerSettings(
+        workers=workers, model_timeout=model.model_timeout, data=data_flags(), **shared, **others
+    )
     with app.listen(host, port, token) as listener:
         service = Service(paths, settings, note)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -219,7 +221,8 @@ def log(path: str, facts: tuple[str, ...], limit: int | None, replay: str | None
         raise click.BadParameter("each name can be given only once", param_hint="--fact")
     if replay is None:
         refuse_given(
-            ["timeout", "memory", "require_signoff", "no_compile", "include_path", "const", "data"], "--replay"
+            ["timeout", "memory", "require_signoff", "no_compile", "include_path", "const", "data"],
+            "--replay",
         )
     if replay is not None and limit is not None:
         raise click.UsageError(

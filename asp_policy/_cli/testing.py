@@ -18,11 +18,10 @@ from asp_policy._base.errors import LimitError, PolicyError, error
 from asp_policy._base.files import cannot_write, refuse_existing, write_file
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import FORMAT
-from asp_policy._cli.session import ONCE, Printed, Session, case_options, common_options, note
+from asp_policy._cli.session import ONCE, Printed, Session, case_options, common_options, data_flags, note
 from asp_policy._cli.status_line import StatusLine
 from asp_policy._data import require_declared
 from asp_policy._model.model import Model
-from asp_policy._cli.session import data_flags
 from asp_policy._policy import engine_of
 from asp_policy._queries.profile import ProfileResult
 
@@ -125,7 +124,9 @@ def _files_under(folder: str) -> Iterator[str]:
         yield from (os.path.join(parent, name) for name in sorted(files) if not name.startswith("."))
 
 
-def _test(session: Session, path: str, cases: str | None, only: str | None, models: list[Model]) -> TestResult:
+def _test(
+    session: Session, path: str, cases: str | None, only: str | None, models: list[Model]
+) -> TestResult:
     """One policy's trouble does not keep the others from being tested. Its model is added to `models`."""
     from asp_policy._analysis.cases.files import beside
     from asp_policy._analysis.cases.results import TestResult

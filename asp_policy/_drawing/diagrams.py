@@ -176,10 +176,11 @@ class _DependencyDrawer:
     def _predicate(self, predicate: Signature) -> int:
         if predicate not in self._boxes:
             (name, arity), helper = predicate, self._model.helpers.get(predicate)
+            table = self._model.data.get(name)
             box = Box(
                 "derived" if predicate in self._derivers else "data",
                 f"{name}/{arity}" if self._arities[name] > 1 else name,
-                texts(helper.sentence() if helper else None),
+                texts(helper.sentence() if helper else table.text if table else None),
                 marked=self._is_derived_by_fired(predicate),
             )
             self._boxes[predicate] = self._picture.add(box)

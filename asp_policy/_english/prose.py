@@ -182,7 +182,9 @@ class Prose(Renderer):
 
     def _plain_atom(self, literal: Atom) -> str:
         model, holds = self.program.model, literal.negations != 1
-        declared = model.inputs.get(literal.name) or model.outputs.get(literal.name)
+        declared = (
+            model.inputs.get(literal.name) or model.outputs.get(literal.name) or model.data.get(literal.name)
+        )
         declared = None if declared is None or declared.type.kind == "atoms" else declared
         subject, args = (
             predicate(literal.name),

@@ -95,7 +95,11 @@ class Interview:
             self._store()  # which finds out, before any question, whether it can be written
 
     def _begin(self, policy: Policy, wanted: Trace, recorded: Trace | None, timeout: float | None) -> None:
-        self._policy, self._model, self._timeout = policy, replace(engine_of(policy).model, filled={}), timeout
+        self._policy, self._model, self._timeout = (
+            policy,
+            replace(engine_of(policy).model, filled={}),
+            timeout,
+        )
         self._lock = threading.RLock()
         self._file = None
         self._copies: dict[str, TraceFile] = {}
@@ -170,13 +174,16 @@ class Interview:
             if self._result is None:
                 policy, setup = self._policy, self._setup
                 facts = write_facts(self._model, self._answers.facts)
-                version, result = self._data_version, InterviewResult(
-                    policy.decide(facts, setup.given, self._timeout)
-                    if setup.claim is None
-                    else policy.check(setup.claim, facts, setup.given, self._timeout),
-                    deepcopy(tuple(self._answers.entries.values())),
-                    self._fired(),
-                    not self._plan(False, 0),
+                version, result = (
+                    self._data_version,
+                    InterviewResult(
+                        policy.decide(facts, setup.given, self._timeout)
+                        if setup.claim is None
+                        else policy.check(setup.claim, facts, setup.given, self._timeout),
+                        deepcopy(tuple(self._answers.entries.values())),
+                        self._fired(),
+                        not self._plan(False, 0),
+                    ),
                 )
                 if version != self._data_version:  # it changed meanwhile, so this result is not kept
                     return result

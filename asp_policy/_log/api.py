@@ -289,7 +289,13 @@ def replayed(decisions: Iterable[Decision], policy: Policy, timeout: float | Non
             same += 1
     model = engine_of(policy).model
     return LogReplayResult(
-        identity(model), same, tuple(changed), tuple(unsure), skipped, tuple(sorted(ignored)), other_data or None
+        identity(model),
+        same,
+        tuple(changed),
+        tuple(unsure),
+        skipped,
+        tuple(sorted(ignored)),
+        other_data or None,
     )
 
 
@@ -308,7 +314,10 @@ def _again(
         return "error", problem.diagnostics[0].message, True
     if hidden and not (settled and new in _CERTAIN and _accepts(policy, hidden, decision, new)):
         return new, f"without {', '.join(hidden)}, which the log redacts", False
-    is_same_policy = (decision.digest, decision.data_version) == (model.digest, identity(model).get("data_version"))
+    is_same_policy = (decision.digest, decision.data_version) == (
+        model.digest,
+        identity(model).get("data_version"),
+    )
     if decision.verdict == "error" and is_same_policy:
         return new, "the log does not hold what caused the error", False
     if new in ("undecided", "feasible") and not (new == decision.verdict and is_same_policy):

@@ -149,6 +149,13 @@ class ColumnOrder:
         return tuple([args[self._places.index(at)] for at in range(len(args))]) if self._places else args
 
 
+def has_same_table(name: str, old: Model, new: Model) -> bool:
+    if name not in old.data or name not in new.data or old.data[name].type != new.data[name].type:
+        return False
+    one, other = old.filled.get(name), new.filled.get(name)
+    return one is other or (one is not None and other is not None and one.checksum == other.checksum)
+
+
 def tagged(name: str, side: str) -> str:
     return f"{name}#{side}"
 
@@ -173,11 +180,18 @@ class Pairing:
             }
             for side, model in self._models.items()
         }
+        # A data table is there once if both declare it alike and have the same rows, and else once for each.
+        self._same_data = {name for name in old.data if has_same_table(name, old, new)}
         self._statements = {side: dict(self._worded(model)) for side, model in self._models.items()}
         self._apart = self._differing()
         self._rules: dict[tuple[str, Rule], int] = {}
         statements = tuple(item for side in self._models for item in self._side(side))
         self.owners = [owner for owner, _ in self._rules]  # the side of each of the model's rules
+        tables = [
+            (self._name(item.predicates[0], side), item, model)
+            for side, model in self._models.items()
+            for item in model.data.values()
+        ]
         self.model = replace(
             new,
             inputs=self._inputs,
@@ -185,6 +199,11 @@ class Pairing:
             rules=tuple(rule for _, rule in self._rules),
             statements=statements,
             columns={},
+            data={
+                own: replace(item, name=own, predicates=((own, item.predicates[0][1]),))
+                for own, item, _ in tables
+            },
+            filled={own: model.filled[item.name] for own, item, model in tables if item.name in model.filled},
         )
 
     def _worded(self, model: Model) -> Iterator[tuple[object, Statement]]:
@@ -201,6 +220,9 @@ class Pairing:
         seeds = {p for side in self._bridges.values() for p in side}
         seeds |= {d.predicates[0] for d in old.inputs.values()} ^ {
             d.predicates[0] for d in new.inputs.values()
+        }
+        seeds |= {
+            d.predicates[0] for m in (old, new) for d in m.data.values() if d.name not in self._same_data
         }
         # An output's type can put its rules at fault, on one side alone.
         typed = [{(p, d.type) for d in m.outputs.values() for p in d.predicates} for m in (old, new)]
@@ -222,6 +244,8 @@ class Pairing:
         return key in self._statements[OLD] and key in self._statements[NEW]
 
     def _name(self, predicate: Signature, side: str) -> str:
+        if predicate[0] in self._same_data:
+            return predicate[0]
         declared = self._models[side].inputs.get(predicate[0])
         if declared and predicate in declared.predicates and predicate not in self._bridges[side]:
             return predicate[0]

@@ -73,7 +73,10 @@ class SelectResult(Result):
     def __str__(self) -> str:
         if self.values is None:
             return printable(f"undecided: {self.reason}")
-        return "\n".join(printable(v) if isinstance(v, str) else json.dumps(v) for v in self.values) or "No value makes the claim valid."
+        return (
+            "\n".join(printable(v) if isinstance(v, str) else json.dumps(v) for v in self.values)
+            or "No value makes the claim valid."
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

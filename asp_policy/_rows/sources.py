@@ -112,9 +112,7 @@ def _file_source(
         return frame_source(scan, names, f"`{file}` as Parquet", counted=True)
     for mark, (kind, advice) in _OTHER_FORMATS.items():
         if head.startswith(mark):
-            raise error(
-                "file", f"`{file}` is {kind}; give CSV, .xlsx, JSON Lines or Parquet", advice=advice
-            )
+            raise error("file", f"`{file}` is {kind}; give CSV, .xlsx, JSON Lines or Parquet", advice=advice)
     blocks = Blocks(stream, head, size)
     is_json = extension in (".jsonl", ".ndjson", ".json")
     if not (is_json or blocks.sample.strip()):  # JSON Lines has no header, so it may have no line

@@ -274,7 +274,9 @@ class Access:
         if token is not None and token == data_token:
             raise error("token", "the token for changing data must differ from the one for queries")
         self.has_token, self.has_data_token = token is not None, data_token is not None
-        self._digest, self._data_digest = (sha256((one or "").encode()).digest() for one in (token, data_token))
+        self._digest, self._data_digest = (
+            sha256((one or "").encode()).digest() for one in (token, data_token)
+        )
 
     def refusal(self, headers: Headers) -> HttpError | None:
         if not self.has_token:
@@ -285,7 +287,9 @@ class Access:
         if self.has_data_token:
             return _without_token(headers, self._data_digest, "changing data needs the data token")
         advice = f"start it with --data-token-file, or with {DATA_TOKEN_VARIABLE} set"
-        return self.refusal(headers) or HttpError(403, "forbidden", "this server's data cannot be changed", advice)
+        return self.refusal(headers) or HttpError(
+            403, "forbidden", "this server's data cannot be changed", advice
+        )
 
 
 def _without_token(headers: Headers, digest: bytes, needed: str) -> HttpError | None:

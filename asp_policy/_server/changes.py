@@ -38,7 +38,9 @@ class Update(NamedTuple):
 
 
 def in_force(model: Model, changed: Changed) -> dict[str, Table]:
-    own = {name: changed[name, item.type] for name, item in model.data.items() if (name, item.type) in changed}
+    own = {
+        name: changed[name, item.type] for name, item in model.data.items() if (name, item.type) in changed
+    }
     return {**model.filled, **own}
 
 

@@ -203,8 +203,10 @@ def _keep_changes(changed: Changed, old: Version, new: Version) -> None:
             message = f"`{name}` has been changed through the service, and is now declared otherwise"
             raise error("changed-data", message, advice="restart the server, and fill the table again")
         if name in _refilled(old, new) and new.rows[name].checksum != table.checksum:
-            message = f"`{name}` has been changed through the service, and `{new.files[name]}` has changed too"
-            raise error("changed-data", message, advice="make their rows agree and reload, or restart the server")
+            message = f"`{name}` was changed through the service, and `{new.files[name]}` too"
+            raise error(
+                "changed-data", message, advice="make their rows agree and reload, or restart the server"
+            )
 
 
 def _keep_redacting(names: tuple[str, ...], old: Model, new: Model) -> None:

@@ -47,7 +47,12 @@ class Service:
         pool = partial(Pool, preload=PRELOADED, lost=lambda cause: metrics.workers_lost.labels(cause).inc())
         self._solving = pool((Handler, settings, False), settings.workers, slow, timeout, replay=self._replay)
         self._asking = pool(
-            (Handler, settings, True), 0, slow, timeout + settings.model_timeout, idle_seconds=300, replay=self._replay
+            (Handler, settings, True),
+            0,
+            slow,
+            timeout + settings.model_timeout,
+            idle_seconds=300,
+            replay=self._replay,
         )
         self._loading = pool((Handler, settings, False), 0, len(paths), timeout, idle_seconds=0)
         self._watchers: list[asyncio.Task[None]] = []

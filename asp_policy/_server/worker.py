@@ -102,7 +102,9 @@ def _load(path: str, settings: ServerSettings, loaded: Loaded) -> None:
         if settings.require_signoff:
             _signoff.require_signoff(model)
         sources = data_files(model, settings.data, loaded.paths)
-        loaded.files = sources | {name: _file_in(at) for name, at in settings.data.items() if name in model.data}
+        loaded.files = sources | {
+            name: _file_in(at) for name, at in settings.data.items() if name in model.data
+        }
         loaded.paths += loaded.files.values()
         for name, file in loaded.files.items():
             if not os.path.isfile(file):  # a pipe could not be read again

@@ -33,7 +33,9 @@ def schema_of(arguments: Mapping[str, Schema], takes: Iterable[str], needs: Iter
 
 
 ARGUMENTS: dict[str, Schema] = _DECLARED["arguments"]
-QUERIES = {name: schema_of(ARGUMENTS | entry.pop("own", {}), **entry) for name, entry in _DECLARED["queries"].items()}
+QUERIES = {
+    name: schema_of(ARGUMENTS | entry.pop("own", {}), **entry) for name, entry in _DECLARED["queries"].items()
+}
 CHANGES = {name: schema_of(ARGUMENTS, **entry) for name, entry in _DECLARED["changes"].items()}
 ACTIONS: list[str] = ARGUMENTS["changes"]["items"]["properties"]["action"]["enum"]
 POLICY_QUERIES = tuple(name for name in QUERIES if name != "follows")

@@ -18,7 +18,7 @@ from asp_policy._model.facts import MAX_PROBLEMS, FactReader
 from asp_policy._model.model import NUMERIC, Model, Type
 from asp_policy._model.paths import Paths
 from asp_policy._model.records import Part
-from asp_policy._model.tables import Table
+from asp_policy._model.tables import Args, Table
 from asp_policy._model.values import describe_type, write_cost, write_value
 from asp_policy._model.verdicts import Verdict
 from asp_policy._queries.search_results import Status
@@ -156,14 +156,16 @@ class _CaseReader:
     def _data(self, part: Part | None) -> dict[str, Table]:
         tables, found = self._model.data, {}
         for name, rows in part.fields(tables, "a data table of this policy").items() if part else ():
-            declared, read = tables[name], []
+            declared, read = tables[name], list[Args]()
             for row in rows.items():
                 cells = _cells(row, dict(declared.type.columns))
                 try:
                     read += read_rows(declared, [cells], self._model.timezone)
                 except PolicyError as problem:
                     first = problem.diagnostics[0]
-                    raise row.error(first.message.replace(f"`{name}[1]", f"`{name}[{len(read) + 1}]", 1), first.advice) from None
+                    raise row.error(
+                        first.message.replace(f"`{name}[1]", f"`{name}[{len(read) + 1}]", 1), first.advice
+                    ) from None
             found[name] = Table(len(declared.type.columns), read)
         return found
 

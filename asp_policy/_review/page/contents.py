@@ -228,7 +228,7 @@ class NameUses(NamedTuple):
         return [
             (word, "; ".join(sentences[word]) or predicate(word))
             for word in names
-            if word not in model.inputs and word not in model.outputs
+            if word not in model.supplied and word not in model.outputs
         ]
 
 
@@ -254,7 +254,7 @@ def rule_cards(stored: StoredReview, sources: Sources, read: ReadBack, usage: Na
     records = stored.provenance.rules if stored.provenance else ()
     findings = {r.name: r.finding or "It gave no reason." for r in records if r.judged == "mismatch"}
     names: dict[int | None, list[Declaration]] = defaultdict(list)
-    for declared in (*model.inputs.values(), *model.outputs.values()):
+    for declared in (*model.supplied.values(), *model.outputs.values()):
         for at in {**usage.reading.get(declared.name, {}), **usage.concluding.get(declared.name, {})}:
             names[at].append(declared)
     present, gone = _by_rule(sources.sentences or _excerpts(model)), _by_rule(sources.gone)
@@ -390,6 +390,7 @@ def worked_cases(engine: Engine, budget: Budget) -> Worked:
         own = {key: fact for key, fact in facts.items() if key not in usual or _key(usual[key]) != _key(fact)}
         lines = lines_of(own, model.inputs, "unknown")
         lines += (Line(f"known only in part: {value(case.given)}"),) if case.given else ()
+        lines += (Line(f"with rows of its own for {series(map(spaced, case.data))}"),) if case.data else ()
         expected = tuple(line for query in case.queries for line in _expected(query, model))
         expected += (Line(f"refused, with {series(map(value, case.error))}"),) if case.error else ()
         note, outcome = (None, None) if result is None else (case.note, result.outcome)
