@@ -27,6 +27,7 @@ ROWS = [
     {"sku": "007", "amount": "1250.50", "until": "2026-01-31"},
     {"sku": "Müsli", "amount": "3.00", "until": None},
 ]
+GERMAN = "Prices\r\n\r\nNote;Until;SKU;Amount\r\n;31.01.2026;007;1.250,50\r\n;;;\r\nx;NULL; Müsli ;3,00\r\n"
 
 
 def run(*arguments):
@@ -54,9 +55,10 @@ def refusal(text, table, source):
     ("name", "content"),
     [
         ("a.csv", "sku,amount,until\n007,1250.50,2026-01-31\nMüsli,3,null\n".encode()),
-        ("a.csv", "Prices\r\n\r\nNote;Until;SKU;Amount\r\n;31.01.2026;007;1.250,50\r\n;;;\r\nx;NULL; Müsli ;3,00\r\n".encode("cp1252")),
+        ("a.csv", GERMAN.encode("cp1252")),
         ("a.csv", 'sku\tamount\tuntil\n007\t"1,250.50"\t2026-01-31\nMu\u0308sli\t3\tnull\n'.encode("utf-16")),
-        ("a.jsonl", b'{"sku":"007","amount":1250.5,"until":"2026-01-31"}\n\n{"x":1,"sku":"M\\u00fcsli","amount":3,"until":null}'),
+        ("a.jsonl", b'{"sku":"007","amount":1250.5,"until":"2026-01-31"}\n\n'
+                    b'{"x":1,"sku":"M\\u00fcsli","amount":3,"until":null}'),
     ],
 )  # fmt: skip
 def test_files_as_people_save_them(tmp_path, name, content):
