@@ -1,6 +1,7 @@
 """Long tables of known rows, and shorter ones with unknown cells."""
 
 import random
+from time import process_time
 
 import pytest
 import z3
@@ -20,6 +21,25 @@ RATIOS = [
     Ratio(f"{label} / direct Z3, 200 rows, 20 unknown cells", ("cells", name), ("cells", "Z3"), target)
     for label, name, target in (("verdict", "loaded", 3), ("load, ground and verdict", "fresh", None))
 ]
+RATIOS.append(
+    Ratio("check, with duplicates ruled out: 1,000 / 100 rows", ("receipts", 1_000), ("receipts", 100), 15)
+)
+RECEIPTS = """
+%@ rule duplicates
+refused :- lines(R,_,_,_,N), lines(S,_,_,_,N), R < S.
+"""
+
+
+@pytest.mark.parametrize("rows", [100, 1_000])
+def test_duplicates(rows, figures):
+    text = ledger.POLICY.read_text("utf-8").replace("receipt: bool", "receipt: bool, number: string")
+    text = text.replace("lines(R,_,A,_)", "lines(R,_,A,_,_)").replace("A,false)", "A,false,_)")
+    policy, facts = Policy.parse(text + RECEIPTS), ledger.report(rows)
+    facts["lines"] = [line | {"number": f"r{row}"} for row, line in enumerate(facts["lines"])]
+    start = process_time()
+    result = policy.check("approved", facts, timeout=ledger.TIMEOUT)
+    figures["receipts", rows] = process_time() - start
+    assert (result.verdict, result.minimal) == ("valid", True)
 
 
 @pytest.mark.parametrize("rows", ROWS)

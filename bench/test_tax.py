@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 from functools import partial
 from statistics import median
-from time import perf_counter
+from time import process_time
 
 import pytest
 
@@ -14,10 +14,11 @@ from bench.stock import grounded
 from tests.test_tax import RETURNS, ROOT, in_dollars
 
 IN_CENTS = RETURNS.parents[2] / "cases" / "tax.lp"  # stock clingo has only whole numbers
-CLAIMS = ["amount_owed = {}", "gets_refund"]
+POLICIES = {"dollars": ROOT / "rules" / "tax.lp", "cents": IN_CENTS}
+CHECKS = [("dollars", "amount_owed = {}"), ("cents", "amount_owed_cents = {}"), ("dollars", "gets_refund")]
 RATIOS = [
-    Ratio(f"`check` of `{claim}` / stock clingo, {which}", (claim, which), ("clingo", "median"), target)
-    for claim in CLAIMS
+    Ratio(f"`check` of `{claim}` / stock clingo, {which}", (claim, which), (claim, "clingo"), target)
+    for _, claim in CHECKS
     for which, target in (("median", 0.5), ("slowest", 3))
 ]
 RATIOS.append(Ratio("`decide` / `verdict`, tax", ("tax", "decide"), ("tax", "verdict"), 2))
@@ -33,26 +34,26 @@ def atoms(facts):
 
 
 def timed(function, *arguments):
-    start = perf_counter()
-    return function(*arguments), perf_counter() - start
+    start = process_time()
+    return function(*arguments), process_time() - start
 
 
 @pytest.mark.skipif(not RETURNS.exists(), reason="RuleArena's returns are not in ../shared/data/rulearena")
-@pytest.mark.parametrize("claim", CLAIMS)
-def test_check(claim, figures, capsys):
-    policy, program = Policy.load(ROOT / "rules" / "tax.lp"), IN_CENTS.read_text("utf-8")
+@pytest.mark.parametrize(("unit", "claim"), CHECKS)
+def test_check(unit, claim, figures, capsys):
+    policy, program = Policy.load(POLICIES[unit]), IN_CENTS.read_text("utf-8")
     returns = [json.loads(line)["facts"] for line in RETURNS.read_text("utf-8").splitlines()]
-    stock = [
-        timed(lambda one: grounded(program + " ".join(atoms(one))).solve(), one)[1] for one in returns[::5]
-    ]
-    seconds, minimal = [], 0
-    for facts in map(in_dollars, returns):
-        owed = policy.decide(facts).outputs["amount_owed"]["value"]
+    seconds, stock, minimal = [], [], 0
+    for number, one in enumerate(returns):
+        if number % 10 == 0:  # in between, so that both meet the same load
+            stock.append(timed(lambda one: grounded(program + " ".join(atoms(one))).solve(), one)[1])
+        facts, name = (one, "amount_owed_cents") if unit == "cents" else (in_dollars(one), "amount_owed")
+        owed = policy.decide(facts).outputs[name]["value"]
         result, taken = timed(policy.check, claim.format(owed), facts)
         assert result.verdict == ("invalid" if claim == "gets_refund" and Decimal(owed) >= 0 else "valid")
         seconds.append(taken)
         minimal += result.minimal
-    figures["clingo", "median"] = median(stock)
+    figures[claim, "clingo"] = median(stock)
     figures[claim, "median"], figures[claim, "slowest"] = median(seconds), max(seconds)
     with capsys.disabled():
         print(f"\n`{claim}`: {minimal} of {len(returns)} proved minimal")

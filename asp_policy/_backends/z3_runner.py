@@ -19,7 +19,7 @@ _EASY_EFFORT = 400_000  # in Z3's own units
 _EFFORT_PER_STEP = 50
 _CHARACTERS_PER_STEP = 20
 _STEPS_PER_CHECK = 200
-_STEPS_IN_CHILD = 30_000  # for each check there, whatever it takes
+_STEPS_TO_MOVE = 10_000  # to the child
 _KEYS = count()
 
 
@@ -35,6 +35,7 @@ class Z3Runner:
             ) from None
         self._key = next(_KEYS)
         self._text = ""  # all that was said, for as long as it may have to be said again to the child
+        self._effort = 0  # of the session so far
         self._child: _Child | None = None
 
     def check(self, text: str, assumptions: list[str], budget: Budget) -> dict[str, int | str] | None:
@@ -43,16 +44,14 @@ class Z3Runner:
         if self._local is not None:
             self._text += text
             if len(self._text) <= _SMALL_TEXT:
-                before, effort = self._local.effort, min(_effort_left(budget) or _EASY_EFFORT, _EASY_EFFORT)
+                effort = min(_effort_left(budget) or _EASY_EFFORT, _EASY_EFFORT)
                 outcome = self._local.check(text, assumptions, budget.remaining(), effort)
-                spent = (self._local.effort - before) // _EFFORT_PER_STEP
+                self._report(self._local.effort, budget)
                 if not isinstance(outcome, str):
-                    budget.spend(min(spent, budget.steps or 0))
                     return outcome
                 budget.check()
-                budget.spend(spent)
-            self._local, text, self._text = None, self._text, ""
-        budget.spend(_STEPS_IN_CHILD)
+            budget.spend(_STEPS_TO_MOVE)
+            self._local, text, self._text, self._effort = None, self._text, "", 0
         self._child = self._child or budget.shared(_Child)
         outcome = self._child.check(self._key, text, assumptions, _effort_left(budget) // 2)
         if isinstance(outcome, str):
@@ -60,7 +59,14 @@ class Z3Runner:
                 raise budget.out_of_time()
             budget.overspend()
             raise budget.out_of_memory() if "memory" in outcome else limit_reached(f"Z3 gave up: {outcome}")
+        if budget.steps is not None:
+            self._report(self._child.effort(self._key), budget)
         return outcome
+
+    def _report(self, effort: int, budget: Budget) -> None:
+        """An answer stands even if it took the last step."""
+        before, self._effort = self._effort, effort
+        budget.spend(min((effort - before) // _EFFORT_PER_STEP, budget.steps or 0))
 
     def __del__(self) -> None:
         if child := getattr(self, "_child", None):
@@ -84,3 +90,9 @@ class _Child(QueryChild):
         except EOFError:
             return "its process ended"
         return outcome
+
+    def effort(self, key: int) -> int:
+        try:
+            return int(self.call("effort", key))
+        except EOFError:
+            return 0

@@ -61,3 +61,6 @@ class Sessions:
             return (self._open.get(key) or self._open.setdefault(key, Session())).check(*request)
         except self._failures as failure:
             return str(failure) or "out of memory"
+
+    def effort(self, key: int) -> int:
+        return self._open[key].effort

@@ -52,7 +52,7 @@ class Terse(Renderer):
         values: Mapping[str, Any],
         shown: Callable[[Gap], str | None],
     ) -> None:
-        super().__init__(program, program.types.scope(clause.body, {}, clause.heads))
+        super().__init__(program, program.scope_of(clause))
         self._inputs, self._helpers = program.model.inputs, program.model.helpers
         self._clause, self._plan, self._values, self._shown = clause, plan, values, shown
         self._labels: dict[str, str] = {}  # of the variables that atoms bind

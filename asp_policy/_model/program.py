@@ -193,6 +193,7 @@ class Program:
         self.tables = tuple(name for name, declared in model.inputs.items() if declared.type.kind == "table")
         self.reads: dict[Signature, list[Signature]] = {}
         self._plans: dict[tuple[Clause, int, frozenset[str]], JoinPlan] = {}
+        self._scopes: dict[Clause, Scope] = {}
         defining: dict[Signature | None, list[Clause]] = defaultdict(list)
         costs = []
         for statement in model.statements:
@@ -237,6 +238,12 @@ class Program:
                         step.whole = compared
             self._plans[key] = plan
         return self._plans[key]
+
+    def scope_of(self, clause: Clause) -> Scope:
+        """The types of its variables. Nobody may change it."""
+        if clause not in self._scopes:
+            self._scopes[clause] = self.types.scope(clause.body, {}, clause.heads)
+        return self._scopes[clause]
 
     def with_data(self, filled: Mapping[str, Table]) -> Program:
         program = copy(self)

@@ -76,5 +76,6 @@ def _shrunk(inquiry: Inquiry, verdict: Verdict, rules: Collection[int]) -> tuple
     values = seen.values | {node: int(slot.part in rules) for slot, node in slots if slot.name == IN_FORCE}
     premises = [Premise(slot.part, {node: None}) for slot, node in slots if slot.name == DATA_ROW]
     view = View(problem, values, seen.strings, inquiry.budget)
-    found = shrink(view, [problem.counter_world(verdict)], premises, False, steps_for(inquiry, len(premises)))
+    steps = steps_for(inquiry, len(premises), len(problem.nodes))
+    found = shrink(view, [problem.counter_world(verdict)], premises, compiled=False, steps=steps)
     return set(found.kept), found.minimal

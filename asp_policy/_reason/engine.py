@@ -48,6 +48,7 @@ _NARROW = 3000  # atoms and instances in a slice of the data, for an explanation
 _SLICED_PER_MB = 400
 FEW_ROWS = 40  # tables up to this size are grounded once for each shape; larger ones with their cells
 _CACHED_UNITS_PER_MB = 1500
+_MOST_KEYS_TRIED = 2
 
 _T = TypeVar("_T")
 _Source = tuple[int, Slot, dict[str, int] | None, Type]  # an input's variable, with its members' numbers
@@ -302,15 +303,27 @@ class Engine:
             elif isinstance(outcome, NeedsValues):
                 setup = self._with_values(setup, outcome, facts, question)
             elif isinstance(outcome, TooLarge) and setup.trial:
-                fixed = dict(setup.fixed) | {
-                    name: facts[name] for name in self.program.tables if name in facts
-                }
-                setup = setup._replace(fixed=tuple(fixed.items()), trial=False)
+                setup = self._with_cells(setup, facts, budget)
             elif isinstance(outcome, Undecidable):
                 raise Undecidable(outcome.text, outcome.slots, outcome.rule)
             else:
                 raise Undecidable("grows too large for this trial")
         return setup, outcome
+
+    def _with_cells(self, setup: Setup, facts: Facts, budget: Budget) -> Setup:
+        """Rows that are matched with each other need a known key. It is likely the most varied column."""
+        tables: dict[str, Any] = {name: facts[name] for name in self.program.tables if name in facts}
+        variety = {
+            (name, at): len(set(column))
+            for name, rows in tables.items()
+            for at, column in enumerate(zip(*rows, strict=True))
+        }
+        for name, at in sorted(variety, key=lambda column: -variety[column])[:_MOST_KEYS_TRIED]:
+            cells = {Slot(name, (number, at)): row[at] for number, row in enumerate(tables[name])}
+            keyed = setup._replace(fixed=tuple(with_values(dict(setup.fixed), cells).items()))
+            if isinstance(self._outcome(keyed, budget), Grounding):
+                return keyed
+        return setup._replace(fixed=tuple((dict(setup.fixed) | tables).items()), trial=False)
 
     def _with_values(self, setup: Setup, need: NeedsValues, facts: Facts, question: Question) -> Setup:
         if need.split:

@@ -168,8 +168,10 @@ def guessed(
     try:
         dropped = _Guesses(rest, refuters, doubtful, hunt, steps).proved() if doubtful else []
         shrunk = Shrunk([premise.key for premise in doubtful if premise.key not in dropped])
-    except Undecidable:  # a trial at a time, the steps that are left may still drop some
-        shrunk = Shrinker(steps.counting(rest), refuters).shrink(doubtful)
+    except Undecidable:
+        shrunk = Shrunk([premise.key for premise in doubtful], False)
+        if steps.steps is None:  # a trial at a time, some may still be decided
+            shrunk = Shrinker(rest, refuters).shrink(doubtful)
     return Shrunk(kept + shrunk.kept, shrunk.minimal)
 
 

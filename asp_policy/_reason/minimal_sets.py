@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from asp_policy._base.errors import LimitError
+from asp_policy._base.limits import INFINITY
 from asp_policy._circuit.circuit import NeedsValues, Undecidable
 from asp_policy._model.model import NONE, Cell, Facts, Type
 from asp_policy._model.program import predicates_read
@@ -29,6 +30,7 @@ from asp_policy._reason.data_citation import explainable, needed_keys
 from asp_policy._reason.engine import Posed
 from asp_policy._reason.guessing import can_hunt, guessed
 from asp_policy._reason.inquiry import Inquiry
+from asp_policy._reason.matched_cells import are_needed
 from asp_policy._reason.problem import Problem
 from asp_policy._reason.rule_trials import RuleTrials
 from asp_policy._reason.shrinking import Premise, Shrunk, shrink
@@ -37,7 +39,7 @@ from asp_policy._reason.verdicts import may_break, survives
 from asp_policy._reason.view import View
 from asp_policy._syntax.tree import Signature
 
-_MOST_REGROUNDED = 1_000_000  # steps, for the facts whose every trial takes a grounding
+_MOST_REGROUNDED = 500_000  # steps, for the facts whose every trial takes a grounding
 _LEAST_ROOM = 30_000
 
 
@@ -60,12 +62,17 @@ class _Citation:
         self.minimal = True
         self._inquiry = inquiry
         self._verdict = verdict
-        self._steps = steps_for(inquiry)  # for the trials that take a grounding
+        self._steps = steps_for(inquiry, regrounding=True)  # for the trials that take a grounding
 
     def shrink(self) -> None:
         tables = self._inquiry.engine.program.tables
-        self._drop_constants()
+        untried = self._drop_constants(_MOST_REGROUNDED)
         self._drop_variables()
+        if untried and not self._are_needed(untried):
+            if self._inquiry.thorough:
+                self._drop_constants(INFINITY)
+            else:
+                self.minimal = False
         for name in tables:
             rows = self.facts.get(name)
             if isinstance(rows, tuple) and all(cell is None for row in rows for cell in row):
@@ -83,21 +90,27 @@ class _Citation:
         groups = engine.remembered("slots", lambda: grouped_by_fact(model, slots_of(model, {})))
         return {name: slots for name, slots in groups.items() if name in facts} if facts else {}
 
-    def _drop_constants(self) -> None:
-        """Facts that shape the ground program. Each trial needs a grounding of its own."""
+    def _drop_constants(self, most: int) -> list[Slot]:
+        """Facts that shape the ground program take a grounding each. Returns those too many for that."""
+        untried: list[Slot] = []
         tried = needed_keys(self._inquiry, self._verdict) if self._inquiry.engine.has_data else set()
         while constants := {
             n: s for n, s in self._supplied(self._pose(self.facts).fixed).items() if n not in tried
         }:
             tried.update(constants)
             size = self._pose(self.facts).grounding.circuit.size
-            if len(constants) * size > _MOST_REGROUNDED and not self._inquiry.thorough:
-                self.minimal = False
+            if len(constants) * size > most:
+                untried += [slot for slots in constants.values() for slot in slots]
                 continue
             room = _LEAST_ROOM + 5 * size
             for slots in constants.values():
                 if not self._another_value_refutes(slots[0], room):
                     self._try(with_values(self.facts, dict.fromkeys(slots)), room)
+        return untried
+
+    def _are_needed(self, cells: list[Slot]) -> bool:
+        room = _LEAST_ROOM + 10 * self._pose(self.facts).grounding.circuit.size
+        return are_needed(self._inquiry, self.facts, cells, self._verdict, room)
 
     def _another_value_refutes(self, slot: Slot, room: int) -> bool:
         """A fact is needed if the verdict fails for some other value, and that is far cheaper to ground."""
@@ -154,10 +167,8 @@ class _Citation:
             if (without := [problem.variables[slot] for slot in slots if slot in problem.variables])
         ]
         compiled = self._inquiry.engine.compiled
-        is_valid = self._verdict == Verdict.VALID
-        refuter = problem.holds if self._verdict == Verdict.INVALID else problem.answered
-        refuters = [problem.fails, problem.breaks] if is_valid else [refuter]
-        steps = steps_for(self._inquiry, len(premises))
+        is_valid, refuters = self._verdict == Verdict.VALID, problem.refuters(self._verdict)
+        steps = steps_for(self._inquiry, len(premises), len(problem.nodes))
         if is_long(self._inquiry) and not problem.plain and can_hunt(problem):
             return guessed(view, refuters, premises, compiled, steps)
         return shrink(view, refuters, premises, compiled, steps, may_break if is_valid else None)
@@ -202,7 +213,8 @@ def cited_rules(inquiry: Inquiry, verdict: Verdict, supplied: Facts | None = Non
             with suppress(Undecidable):
                 return _by_switches(inquiry, verdict)
         with suppress(Undecidable, NeedsValues):
-            found = RuleTrials(inquiry, supplied or inquiry.facts, verdict, steps_for(inquiry)).shrunk()
+            steps = steps_for(inquiry, regrounding=True)
+            found = RuleTrials(inquiry, supplied or inquiry.facts, verdict, steps).shrunk()
             return found.kept, found.minimal
     return _related(inquiry), False
 
@@ -242,7 +254,7 @@ def _shrunk(
     for rule in switches.keys() - rules - set(staying):
         values |= switches[rule].without
     view = View(problem, values, seen.strings, inquiry.budget)
-    steps = steps_for(inquiry, len(premises))
+    steps = steps_for(inquiry, len(premises), len(problem.nodes))
     return shrink(view, [problem.counter_world(verdict)], premises, inquiry.engine.compiled, steps)
 
 

@@ -88,6 +88,7 @@ class RuleTrials:
         whole = inquiry.about(supplied)
         self._real_facts = completed(whole, whole.view.rest.resting())
         self._general = self._regrounder(inquiry.facts)
+        self._size = self._general.circuit.size
         self._copier = Copier(self._posed.circuit, self._general.circuit)
         # A rule is tried after those that read it: once they are set aside, it changes less.
         places = {clause.statement.rule: at for at, clause in enumerate(inquiry.engine.program.clauses())}
@@ -120,6 +121,8 @@ class RuleTrials:
                 self._settle(altered.matters)
             self._real_facts = altered.facts()
         self._settle(lambda rule: self._can_go(rule, _TINY_TRIAL) is not None)
+        if self._steps.steps is not None and len(self._doubtful) * self._size > self._steps.steps:
+            return  # there is no hope of settling them all
         # Numbers from several rules at once would often give some output two values.
         flags = [rule for rule in general.outcome.aside if not any(a.args for a in self._posed.free[rule])]
         self._settle(lambda rule: self._is_seen_to_matter(rule, _OTHER_NUMBERS, flags))

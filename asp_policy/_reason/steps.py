@@ -12,8 +12,10 @@ from asp_policy._reason.view import View
 
 LONG_CHAIN = 12  # of calculations; from here on, the solver and a switch for every rule cost too much
 STEPS = 200_000  # for one part of an explanation
-STEPS_IF_LONG = 40_000  # a long calculation has trials that no patience would see the end of
+# A long calculation has trials that no patience would see the end of. Those of its rules take a grounding.
+STEPS_IF_LONG, STEPS_TO_REGROUND = 4000, 40_000
 STEPS_PER_ITEM = 100  # so that many easy trials all get their turn
+STEPS_PER_NODE = 30  # and a large problem can be solved a few times
 _SPENT = "takes more steps than an explanation has"
 
 
@@ -62,7 +64,10 @@ def is_long(inquiry: Inquiry) -> bool:
     return inquiry.engine.program.chain_length >= LONG_CHAIN
 
 
-def steps_for(inquiry: Inquiry, items: int = 0) -> Steps:
+def steps_for(inquiry: Inquiry, items: int = 0, nodes: int = 0, regrounding: bool = False) -> Steps:
     """Each search has its own, so that it does not matter whether compiled code did an earlier one."""
-    steps = (STEPS_IF_LONG if is_long(inquiry) else STEPS) + STEPS_PER_ITEM * items
-    return Steps(inquiry.budget, None if inquiry.thorough else steps)
+    if is_long(inquiry):
+        steps = STEPS_TO_REGROUND if regrounding else STEPS_IF_LONG
+    else:
+        steps = STEPS + STEPS_PER_NODE * nodes
+    return Steps(inquiry.budget, None if inquiry.thorough else steps + STEPS_PER_ITEM * items)

@@ -37,12 +37,32 @@ def test_a_chain_cites_each_link_and_nothing_that_it_did_not_use():
 
 
 def test_when_the_steps_run_out_items_stay_and_thorough_goes_on(monkeypatch):
-    monkeypatch.setattr(steps, "STEPS_IF_LONG", 0)
-    monkeypatch.setattr(steps, "STEPS_PER_ITEM", 0)
+    monkeypatch.setattr(steps, "STEPS_TO_REGROUND", 0)
     policy = Policy.parse(CHAIN)
     short, thorough = explained(policy), explained(policy, thorough=True)
     assert (short.verdict, short.minimal, len(short.rules)) == ("valid", False, LINKS + 3)
     assert (thorough.minimal, len(thorough.rules)) == (True, LINKS + 2)
+
+
+def test_a_rule_that_could_only_give_an_output_a_second_value_is_not_cited():
+    text = CHAIN.replace("link0(S + D) :- start(S), generous, doubled(D).", "link0(D) :- doubled(D).")
+    text = text.replace(":- gift(G).", ":- gift(G), generous.")
+    shown = Policy.parse(f"%@ output early: int\n{text}\n%@ rule early\nearly(X + 1) :- link0(X).")
+    result = explained(shown)
+    assert result.minimal
+    # Whichever output stays in force rules the second value out.
+    assert not {"gift_doubled", "early"} <= {rule.name for rule in result.rules}
+
+
+def test_the_amount_of_a_tax_return_is_proved_minimal():
+    facts = json.loads((RULES / "tax.valid.json").read_text("utf-8"))
+    policy = Policy.load(RULES / "tax.lp")
+    claim = f"amount_owed = {policy.decide(facts).outputs['amount_owed']['value']}"
+    result = policy.check(claim, facts, timeout=200)
+    assert result.minimal
+    assert policy.verdict(claim, result.facts, timeout=200) == "valid"
+    unused = "standard_deduction" if facts["itemizes"] else "itemized_deduction"
+    assert unused not in {rule.name for rule in result.rules}
 
 
 def test_a_tax_return_is_explained_alike_every_time_compiled_or_not():
