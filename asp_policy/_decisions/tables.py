@@ -185,13 +185,15 @@ class TableWriter:
                 nulls += [all_of(chosen, self._atom(row, **{own: "null"}))] * (not like.total)
                 if not column.expression.text:  # a `bool` output cannot be null, and false might be wrong
                     rules.add("", unmatched)
-            else:
+            elif like.kind != "null":
                 has_value = ALWAYS if like.total else f"{own} != null"
                 rules.add(f"{name}({own})", all_of(chosen, self._atom(row, **{own: own}), has_value))
         defaults = self._defaults()
-        for name, like, value in zip(names, columns, defaults or (), strict=False):
+        for name, like, column, value in zip(names, columns, table.outputs, defaults or (), strict=False):
             self._default(name, value)
-            nulls += [all_of(unmatched, unless(value.present))] * (like.kind == "bool" and value is not NULL)
+            if "bool" in (like.kind, value.kind) and column.expression.text:
+                nulls.append(all_of(unmatched, unless(value.present)))
+                nulls += [self._atom()] * (like.kind == "null")
         rules.begin(f"{self._name}_has_value", "A result that is true or false cannot be null.", table.place)
         for condition in nulls:
             rules.add("", condition)
@@ -213,6 +215,8 @@ class TableWriter:
         ]
         if like.members:
             like = replace(like, members=tuple(dict.fromkeys([*declared, *like.members])))
+        if like.kind == "null":
+            self._rules.declare(f"% No case derives {name}.\n#defined {name}/1.")
         value = held_by(name, replace(like, total=like.total and has_default))
         if any(one.constant is None and one is not NULL for one in self._given[at]):
             self._host.restrict(value, column.type.allowed, name, self._table.place)

@@ -154,13 +154,21 @@ def test_an_input_that_is_tested_for_null_may_be_null(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("default", "verdict"), [(None, "inconsistent"), ("false", "valid"), ("true", "invalid")]
+    ("default", "verdict"),
+    [(None, "inconsistent"), ("null", "inconsistent"), ("false", "valid"), ("true", "invalid")],
 )
 def test_a_boolean_that_would_be_null_is_not_taken_for_false(tmp_path, default, verdict):
     logic = table("unique", ["count"], ["b"], [["< 2", "false"], ["> 8", "true"]], defaults={"b": default})
     policy = imported(tmp_path, *DECLARED, decision("Blocked", logic)).policy
     assert policy.verdict("not blocked", {"count": 5}) == verdict
     assert policy.verdict("not blocked", {"count": 1}) == "valid"
+
+
+@pytest.mark.parametrize(("default", "found"), [(None, None), ("7", None), ("true", "inconsistent")])
+def test_a_column_that_every_row_leaves_empty(tmp_path, default, found):
+    logic = table("first", ["count"], ["a", "b"], [["< 2", "1", ""]], defaults={"b": default})
+    outputs = decided(imported(tmp_path, *DECLARED, decision("X", logic)).policy, {"count": 1})
+    assert outputs == (found or {"x_a": "1", "x_b": None})
 
 
 def test_names_that_clash_stay_apart(tmp_path):
