@@ -26,6 +26,8 @@ MAX_STRING_CHARS = 10**6  # of a string that rules compute
 
 Exact: TypeAlias = int | Fraction  # a whole number is always an `int`
 
+_MANY_OBJECTS = 50_000
+
 _Resource = TypeVar("_Resource")
 
 # An integer stands for infinity: it is so far beyond LARGEST that no one operation brings it back.
@@ -103,6 +105,10 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_running:
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+                # This moves them to the oldest generation. Otherwise each would be examined on its way there.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Collection, Sequence
@@ -278,6 +280,7 @@ class Session:
 
         Exit statuses 0 and 1 are answers, so nothing that goes wrong may end with either.
         """
+        atexit.register(gc.freeze)  # or Python goes through all objects as it exits, to free them one by one
         try:
             try:
                 with self.budget:

@@ -146,7 +146,7 @@ class Schedule(NamedTuple):
 def schedule(body: Body, bound: Iterable[str] = (), first: Atom | None = None, scope: Body = ()) -> Schedule:
     """Tests come as early as they can. `scope` is the whole body, where `body` is only a part of it."""
     known = set(bound)
-    owned = [frozenset(variables(own_terms(goal))) for goal in body]
+    owned = [frozenset(variables(terms)) if (terms := own_terms(goal)) else _NOTHING for goal in body]
     shared = known.union(*owned, *(variables(own_terms(goal)) for goal in scope))
     waiting = [
         (goal, used_variables(goal, shared) if type(goal) is Forall or type(goal) is Total else own)

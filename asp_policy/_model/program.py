@@ -88,7 +88,9 @@ class JoinStep:
         self.key: tuple[Term, Term] | None = None
         self.whole: Container[str] = ()  # binders that may stand for all of an enum's members at once
         for position, term in enumerate(goal.args if isinstance(goal, Atom) else ()):
-            if type(term) is Constant or (known.issuperset(variables([term])) and not _has_wildcard(term)):
+            if type(term) is Variable and term.name in binds and not self.binders:
+                self.binders.append((position, term.name))
+            elif type(term) is Constant or (known.issuperset(variables([term])) and not _has_wildcard(term)):
                 self.probes.append(term)
                 self.positions += (position,)
             elif isinstance(term, Variable) and all(term.name != name for _, name in self.binders):
@@ -152,8 +154,7 @@ def _index_key(test: Test, step: JoinStep) -> tuple[Term, Term] | None:
 def _only_compared(clause: Clause) -> set[str]:
     """The variables that one atom binds, and that otherwise stand only as a side of `=` or `!=`."""
     tests = [goal for goal in clause.body if type(goal) is Test and goal.op in ("=", "!=")]
-    sides = [(test.left, test.right) for test in tests if Constant not in (type(test.left), type(test.right))]
-    if not sides:
+    if not any(type(test.left) is type(test.right) is Variable for test in tests):
         return set()
     uses = Counter(variables(arg for atom in clause.heads for arg in atom.args))
     for goal in clause.goals:

@@ -18,7 +18,6 @@ from asp_policy._ground.grounder import Grounder
 from asp_policy._ground.grounding import Grounding
 from asp_policy._ground.heads import Manner
 from asp_policy._ground.terms import Terms, variable
-from asp_policy._model.claims import parse_claim
 from asp_policy._model.facts import FactReader
 from asp_policy._model.formula import All, Compare, Formula
 from asp_policy._model.model import NONE, Facts, Model, Type, Value, require_filled
@@ -144,6 +143,10 @@ class Engine:
         """The same texts give the same object, under which warm solvers are kept. No claim is no goal."""
 
         def parsed() -> Question:
+            if claim is None and given is None:  # then no parser is imported
+                return Question(None, None, outputs)
+            from asp_policy._model.claims import parse_claim
+
             formula = None if claim is None else parse_claim(claim, self.model)
             known = None if given is None else parse_claim(given, self.model, inputs_only=True)
             return Question(formula, known, outputs)
