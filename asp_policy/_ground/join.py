@@ -162,8 +162,9 @@ class Joiner:
         atom = step.goal
         assert isinstance(atom, Atom)
         relation = self.relations.get((atom.name, len(atom.args)), _EMPTY)
-        if not atom.args and len(relation.rows) == 1 and not self.cycle:  # a flag, by a shorter way
-            return iter((-relation.rows[0].literal if atom.negations == 1 else relation.rows[0].literal,))
+        if not atom.args and type(relation) is Relation and len(relation.rows) == 1 and not self.cycle:
+            flag = relation.rows[0].literal  # the commonest goal, by a shorter way
+            return iter((-flag if atom.negations == 1 else flag,))
         matches = self._matches(step, env, relation)
         if step.binds:
             return matches
