@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.browser import SIZES, chromium, opened
 from tests.loopback import KEY, ScriptedModel
 
 
@@ -38,3 +39,23 @@ def scripted(monkeypatch):
             return server
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session, since Playwright holds the thread's event loop while it runs."""
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def tab(browser):
+    with opened(browser, "laptop") as page:
+        yield page
+
+
+@pytest.fixture(params=SIZES)
+def sized_tab(browser, request):
+    """The test runs at a laptop's size and at a phone's."""
+    with opened(browser, request.param) as page:
+        yield page

@@ -93,6 +93,9 @@ components:
         expects: {type: string}
         members: &names {type: array, items: {type: string}}
         columns: &declarations {type: array, items: {$ref: "#/components/schemas/Declaration"}}
+        currency: {type: string}
+        min: {type: [integer, string]}
+        max: {type: [integer, string]}
         text: *text
         context: *text
     Description:

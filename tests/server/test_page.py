@@ -1,30 +1,8 @@
 """The form, filled in by a real browser."""
 
-import shutil
-
-import pytest
-
 from asp_policy._model.fact_text import read_text
 from asp_policy._model.model import Type
-from tests.review.test_browser import QUIET
 from tests.server.harness import STRICTER, Server, publish
-
-
-@pytest.fixture(scope="module")
-def tab():
-    """One for all the tests, since a window costs seconds."""
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if chromium is None:
-        pytest.skip("there is no chromium on the PATH")
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    with api.sync_playwright() as playwright:
-        page, errors = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(), []
-        page.set_default_timeout(90_000)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("dialog", lambda dialog: errors.append(dialog.message))
-        page.on("console", lambda message: "Failed to load" in message.text or errors.append(message.text))
-        yield page
-    assert errors == []
 
 
 def state(tab):

@@ -1,0 +1,1 @@
+"""What the case page and the review page share: one stylesheet, and the scripts that both use."""
