@@ -285,9 +285,12 @@ def _is_schema(item: Any) -> bool:
         return False
     if {"$schema", "$ref", "$defs", "allOf", "anyOf", "oneOf"} & {*item}:
         return True
-    properties = item.get("properties")
-    is_described = isinstance(properties, dict) and all(isinstance(p, dict) for p in properties.values())
-    return item.get("type") in ("object", "array") or (is_described and "type" not in item)
+    described = item.get("items" if item.get("type") == "array" else "properties")
+    if not isinstance(described, dict):
+        return False
+    return item.get("type") in ("object", "array") or any(
+        isinstance(part, dict) and {"type", "enum", "$ref", "anyOf"} & {*part} for part in described.values()
+    )
 
 
 def _children(path: str, value: Any) -> list[tuple[str, Any]]:

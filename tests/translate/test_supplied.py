@@ -94,6 +94,18 @@ def test_a_schema_may_be_recursive_nullable_or_yaml(saved):
     assert str(fields[-1]) == "n: integer or null; one of 1, 2" and "boss.n" in [f.path for f in fields]
 
 
+@pytest.mark.parametrize(
+    ("content", "paths"),
+    [
+        ({"type": "Object", "properties": {"age": {"type": "integer"}}}, ["age"]),
+        ({"type": "object", "size": 3}, ["type", "size"]),
+        ({"properties": {"rooms": 3}}, ["properties", "properties.rooms"]),
+    ],
+)
+def test_a_schema_is_told_from_a_sample(content, paths, saved):
+    assert [field.path for field in read_schema([str(saved("a.json", content))], Budget()).fields] == paths
+
+
 @pytest.mark.parametrize("key", ["input_schema", "inputSchema"])
 def test_tools_get_claims_that_a_guard_takes(key, run, saved):
     tools = [
