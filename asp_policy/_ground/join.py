@@ -82,6 +82,7 @@ class Joiner:
         self._plural: dict[int, tuple[int, int]] = {}
         self.read: set[int] | None = None  # if set, collects the nodes that the instances depend on
         self.forgiving = False  # for a rule that is set aside, an undefined result is as good as any
+        self.skips_rows = True  # those that a later equality would reject
         self._ticks = 0
         self._indexes: dict[tuple[JoinStep, int], _Index] = {}
         self._present: dict[Scalar, int] = {}
@@ -190,7 +191,8 @@ class Joiner:
             return
         for rows, loose in relation.lookup(step.positions, key):
             plain = not loose and not step.patterns and not any(type(arg) is Pick for arg in rows[0].args)
-            some = self._with_key(step, env, rows) if step.key and len(rows) > _FEW_ROWS else rows
+            is_keyed = step.key and self.skips_rows and len(rows) > _FEW_ROWS
+            some = self._with_key(step, env, rows) if is_keyed else rows
             self._ticks += len(some) >> 4
             for row in some:
                 if plain and not row.many:

@@ -87,6 +87,7 @@ class Tracer:
         self.lookups: set[Lookup] = set()
         self._circuit = Circuit(budget)
         self._joiner = Joiner(Terms(self._circuit, {}, model=program.model))
+        self._joiner.skips_rows = False  # or the atom would be blamed where the equality fails
         self._recursive = {p for part in program.components if part.cyclic for p in part.predicates}
         self._relations = self._joiner.relations
         self._own = Joiner(self._joiner.terms)  # for going through the atoms at hand

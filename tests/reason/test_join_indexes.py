@@ -51,6 +51,13 @@ def test_an_index_hides_no_fault(facts):
         decided(f"{facts} r :- p(X), q(Y), X * X = Y * Y.")
 
 
+def test_why_blames_the_equality_and_not_the_atom():
+    policy = Policy.parse("p(2). q(1..20). r :- p(X), q(Y), Y * Y = X.")
+    with patch.object(join, "_FEW_ROWS", 100):
+        expected = policy.why("r").to_dict()
+    assert policy.why("r").to_dict() == expected
+
+
 def unequal(size, rules):
     enum = f"enum({', '.join(f'm{n}' for n in range(size))})"
     return Policy.parse(
