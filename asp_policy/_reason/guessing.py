@@ -123,7 +123,8 @@ def _last_comparison(problem: Problem) -> tuple[int, int]:
     """Its operand and its bound."""
     if "last comparison" not in problem.memo:
         nodes = problem.circuit.nodes
-        tests = (nodes[at] for at in reversed(problem.circuit.cone([problem.claim])))
+        read = set(problem.circuit.cone([problem.claim]))
+        tests = (nodes[at] for at in reversed(problem.nodes) if at in read)
         found = (test[:2] for test in tests if type(test) is AtMost and type(nodes[test.operand]) in COMPUTED)
         problem.memo["last comparison"] = next(found, (TRUE, 0))
     return problem.memo["last comparison"]  # type: ignore[no-any-return]

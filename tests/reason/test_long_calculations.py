@@ -65,6 +65,12 @@ def test_the_amount_of_a_tax_return_is_proved_minimal():
     assert unused not in {rule.name for rule in result.rules}
 
 
+def test_a_claim_that_no_world_reaches_does_not_steer_the_search():
+    text = CHAIN + "\n%@ input other: int 0..\n%@ rule never\n:- start(S), gift(G), 3 * S > 7 * G."
+    result = Policy.parse(text + "\n:- #true.").check("total > other", FACTS | {"other": 1})
+    assert (result.verdict, [rule.name for rule in result.rules]) == ("inconsistent", ["never"])
+
+
 def test_a_tax_return_is_explained_alike_every_time_compiled_or_not():
     facts = json.loads((RULES / "tax.valid.json").read_text("utf-8"))
     policy = Policy.load(RULES / "tax.lp")
