@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from math import inf
 from threading import RLock
 from typing import Any
@@ -36,14 +38,19 @@ def require_declared(names: Iterable[object], models: Sequence[Model]) -> None:
 
 def data_files(model: Model, but: Collection[str], sought: list[str]) -> dict[str, str]:
     """By table, the files that a policy on disk names. They are confined as included ones are."""
-    home, found = os.path.dirname(os.path.realpath(model.file)), {}
+    home, folders, found = os.path.dirname(os.path.realpath(model.file)), model.options.include_path, {}
     for name, declared in model.data.items():
         if declared.file is not None and declared.span and name not in but:
-            found[name] = locate(declared.file, declared.span, home, model.options.include_path, sought)
-            if not os.path.isfile(found[name]):
+            find = partial(locate, span=declared.span, home=home, include_path=folders, sought=sought)
+            path, sheet = find(declared.file), ""
+            if not os.path.lexists(path) and (
+                named := re.fullmatch(r"(?is)(.*?\.xls[xm])(#.+)", declared.file)
+            ):
+                path, sheet = find(named[1]), named[2]
+            if not os.path.isfile(path):
                 message = f"cannot fill `{name}`: there is no file `{shorten(declared.file)}`"
                 raise error("file", message, declared.span, f"or give its rows with `--data {name}=FILE`")
-            found[name] = os.path.join(".", "-") if found[name] == "-" else found[name]
+            found[name] = os.path.join(".", path) if path == "-" else path + sheet  # `-` is standard input
     return found
 
 

@@ -131,7 +131,7 @@ def _symbols(
             try:
                 value = UNKNOWN if cell is None else fact(cell, name, kind, spelling)
                 if value is UNKNOWN or (value is None and not kind.optional):
-                    raise _blank(name, kind, cell)
+                    raise _blank(name, kind, None if spelling == "json" else cell)
                 try:
                     known[cell] = as_symbol(kind, read(value))
                 except BadValue as bad:

@@ -101,15 +101,13 @@ def _load(path: str, settings: ServerSettings, loaded: Loaded) -> None:
         model = read_model(source, budget, settings.loading)
         if settings.require_signoff:
             _signoff.require_signoff(model)
-        sources = data_files(model, settings.data, loaded.paths)
-        loaded.files = sources | {
-            name: _file_in(at) for name, at in settings.data.items() if name in model.data
-        }
+        sources = {**data_files(model, settings.data, loaded.paths), **settings.data}
+        loaded.files = {name: _file_in(source) for name, source in sources.items() if name in model.data}
         loaded.paths += loaded.files.values()
         for name, file in loaded.files.items():
             if not os.path.isfile(file):  # a pipe could not be read again
                 raise error("file", f"cannot fill `{name}`: there is no file `{file}`")
-        model = replace(model, filled=tables_from(model, {**sources, **settings.data}, budget))
+        model = replace(model, filled=tables_from(model, sources, budget))
         identity(model)  # which hashes the rows once, for every process
         policy_of(model, budget, settings.compiled)
         loaded.pickled = pickle.dumps(model, pickle.HIGHEST_PROTOCOL)

@@ -150,6 +150,17 @@ def test_a_file_is_found_beside_the_file_that_declares_it(tmp_path):
     assert Policy.load(tmp_path / "main.lp").verdict("allowed", {"user": "ann"}) == "invalid"
 
 
+def test_a_file_can_name_a_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    for title in "ann", "bob":
+        sheet = book.create_sheet(title)
+        sheet["A1"], sheet["A2"] = "user", title
+    book.save(tmp_path / "a.xlsx")
+    assert Policy.load(blocking(tmp_path, "a.xlsx#bob")).data.rows("blocked") == [{"user": "bob"}]
+    with pytest.raises(PolicyError, match="several sheets"):
+        Policy.load(blocking(tmp_path, "a.xlsx"))
+
+
 def test_a_file_is_confined_as_an_include_is(tmp_path):
     (inner := tmp_path / "inner").mkdir()
     (tmp_path / "outer.csv").write_text("user\nbob\n")

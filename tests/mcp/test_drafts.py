@@ -150,7 +150,7 @@ def test_no_argument_makes_it_read_a_file(agent, tmp_path, monkeypatch):
         yield "interview", {"trace": path}
 
     usual = {"claim": "trip_approved", "text": "a.", "cases": "", "new": "travel", "response": "Hi"}
-    usual |= {"question": "May I?", "answer": "Yes.", "name": "trip_approved"}
+    usual |= {"question": "May I?", "answer": "Yes.", "name": "trip_approved", "vary": "international"}
     sys.addaudithook(hook)
     try:
         for path in [*names, *(str(tmp_path / name) for name in names[:3])]:
