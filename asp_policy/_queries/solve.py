@@ -36,7 +36,6 @@ from asp_policy._model.slots import (
 from asp_policy._model.value_analysis import Unproved
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
-from asp_policy._queries.check import explanation
 from asp_policy._queries.search_results import Conflict, Solution, SolveResult
 from asp_policy._reason.dependence import can_differ, choices_under
 from asp_policy._reason.engine import Engine
@@ -210,6 +209,8 @@ def costs_of(inquiry: Inquiry) -> list[Number]:
 
 def conflict_in(inquiry: Inquiry) -> Conflict:
     """For a question whose claim holds in no world."""
+    from asp_policy._queries.check import explanation
+
     return Conflict(*explanation(inquiry, Verdict.INVALID)[:4])
 
 

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from asp_policy._backends.gringo import Args, ClingoProgram, Found
 from asp_policy._base.limits import collector_paused
 from asp_policy._model.model import NONE, Declaration, Model, Value, presence
 from asp_policy._model.rewriting import predicates_in
+from asp_policy._model.tables import Args
 from asp_policy._model.value_analysis import Analysis, Unproved
 from asp_policy._model.values import as_symbol
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._syntax.tree import Signature, Statement, is_fact
+
+if TYPE_CHECKING:
+    from asp_policy._backends.gringo import Found
 
 # Ground instances, up to which our own grounder takes less time than it does to start a process.
 FEW_INSTANCES = 2000
@@ -47,6 +50,8 @@ class Handover:
         analysis = Analysis(engine.program, facts, parts.rules, budget)
         if analysis.instances <= FEW_INSTANCES * (_FEW_WITH_SUMS if analysis.weighs_choices else 1):
             raise Unproved("a small program")
+        from asp_policy._backends.gringo import ClingoProgram
+
         self._program = program = ClingoProgram(model, facts, parts.rules, budget)
         for declared in model.outputs.values():
             program.add_output(declared, analysis.domains)
