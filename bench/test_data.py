@@ -29,10 +29,7 @@ RATIOS = [
 
 
 def filled(rows):
-    policy = Policy.load(ROOT / "rules" / "documents.lp")
-    for name, some in rows.items():
-        policy.data.replace(name, some)
-    return policy
+    return Policy.load(ROOT / "rules" / "documents.lp", data=rows)
 
 
 def rounds(rows, size=2000):

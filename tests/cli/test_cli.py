@@ -222,7 +222,7 @@ def test_help_and_version():
 def test_output_does_not_depend_on_the_hash_seed(args):
     first, *others = (run(*args, "--json", PYTHONHASHSEED=seed) for seed in ("0", "4242"))
     assert first.returncode in (0, 3)
-    assert [other.stdout for other in others] == [first.stdout] * 2
+    assert [other.stdout for other in others] == [first.stdout]
 
 
 def imported_by(*args):

@@ -25,6 +25,7 @@ LINES = {
     "interview": "travel.lp --answers travel.valid.json",
     "replay": "travel.lp trace.json",
     "batch": f"travel.lp cases.csv {CLAIM} --output out.csv",
+    "select": f"travel.lp {CLAIM} --vary international --set cost_eur=5 --set tenure_months=9",
     "solve": "travel.lp --facts travel.valid.json",
     "configure": "travel.lp --facts travel.valid.json",
     "plan": "rollout.lp --facts rollout.facts.yaml",
