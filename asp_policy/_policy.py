@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, Literal
 
-from asp_policy._base.errors import Diagnostic, LimitError, error, guarded
+from asp_policy._base.errors import Diagnostic, LimitError, error, guarded, needs
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget, budget_for
 from asp_policy._data import Data, data_argument, loaded_tables, tables_from
@@ -24,6 +24,8 @@ from asp_policy._queries.results import CheckResult, DecideResult, settled_resul
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+    from sqlalchemy import ColumnElement
 
     from asp_policy._analysis.cases.results import TestResult
     from asp_policy._analysis.diff_results import DiffResult
@@ -251,6 +253,25 @@ class Policy:
 
         with self._engine.budget(timeout) as budget:
             return selected(self._engine, claim, facts, vary, given, budget)
+
+    @guarded
+    def where(
+        self,
+        claim: str,
+        facts: object = None,
+        columns: Mapping[str, Any] | None = None,
+        given: str | None = None,
+        timeout: float | None = None,
+    ) -> ColumnElement[bool]:
+        """A SQLAlchemy condition for exactly the rows whose verdict is `valid`; or it raises.
+
+        `columns` says which column holds each input that differs from row to row.
+        """
+        with needs("sql"):
+            from asp_policy._queries.where import condition
+
+        with self._engine.budget(timeout) as budget:
+            return condition(self._engine, claim, facts, columns, given, budget)
 
     @guarded
     def solve(

@@ -95,9 +95,9 @@ def member_reader(declared: Type) -> Callable[[Any], str]:
         if not alike:  # built aside, so that no other thread sees it half full
             table: dict[str, list[str]] = {}
             for member in exact.keys() - declared.quoted:
-                table.setdefault(_fold(member), []).append(member)
+                table.setdefault(loose_spelling(member), []).append(member)
             alike = table
-        return alike.get(_fold(text), []) if len(text) <= _LONGEST_MEMBER else []
+        return alike.get(loose_spelling(text), []) if len(text) <= _LONGEST_MEMBER else []
 
     def read(value: Any) -> str:
         if type(value) is str and value in exact:
@@ -117,7 +117,7 @@ def member_reader(declared: Type) -> Callable[[Any], str]:
     return read
 
 
-def _fold(text: str) -> str:
+def loose_spelling(text: str) -> str:
     """`On Time`, `on-time` and `onTime` fold alike; `A-` and `a` do not, nor do `b_1_2` and `b_12`."""
     words = re.split(r"[\s_-]+", unicodedata.normalize("NFKC", text).strip().casefold())
     return re.sub(r"(?<=[^0-9])_(?=.)|(?<=.)_(?=[^0-9])", "", "_".join(words))

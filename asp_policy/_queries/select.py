@@ -65,7 +65,7 @@ def _valid_values(inquiry: Inquiry, declared: Declaration) -> Iterable[Any]:
     kind = replace(declared.type, optional=False)
     if kind.kind in ("bool", "enum"):
         return filter(is_valid, kind.members or (False, True))
-    if listed := _listed_by_rules(inquiry, declared.name, kind):
+    if listed := listed_by_rules(inquiry, declared.name, kind):
         cells, is_sure = listed
         # Where nothing but the claim depends on the value, one verdict shows whether the policy breaks.
         return cells if is_sure and cells and is_valid(min(cells)) else filter(is_valid, cells)
@@ -82,7 +82,7 @@ def _valid_values(inquiry: Inquiry, declared: Declaration) -> Iterable[Any]:
     return filter(is_valid, chain.from_iterable(_ranges(inquiry, declared)))
 
 
-def _listed_by_rules(inquiry: Inquiry, name: str, kind: Type) -> tuple[list[Any], bool] | None:
+def listed_by_rules(inquiry: Inquiry, name: str, kind: Type) -> tuple[list[Any], bool] | None:
     """The values for which some output that the claim needs may hold, and whether the claim then does."""
     model, claim, given = inquiry.model, inquiry.question.claim, inquiry.question.given
     for part in _conjuncts(claim):
