@@ -64,7 +64,10 @@ class Tests:
 
     def __init__(self, columns: Mapping[str, Column]) -> None:
         self._columns = columns
-        self._tests: list[Within | frozenset[int] | str] = [frozenset(), frozenset()]  # a set is a conjunction
+        self._tests: list[Within | frozenset[int] | str] = [
+            frozenset(),
+            frozenset(),
+        ]  # a set is a conjunction
         self._numbers: dict[object, int] = {frozenset(): _ALWAYS}
         self.text = cache(self._text)
 
@@ -129,7 +132,9 @@ class Tests:
             return self._columns[test.name].test(self._values(literal))
         if isinstance(test, str):
             return test if literal > 0 else f"NOT ({test})"
-        return _chain("AND" if literal > 0 else "OR", (self.text(sign * part) for part in sorted(test, key=abs)))
+        return _chain(
+            "AND" if literal > 0 else "OR", (self.text(sign * part) for part in sorted(test, key=abs))
+        )
 
 
 def _chain(word: str, texts: Iterable[str]) -> str:

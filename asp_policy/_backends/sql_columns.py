@@ -311,7 +311,8 @@ class _Labels(Column):
     ) -> None:
         super().__init__(sql, declared, expression)
         self.low, self.high = 0, len(self.type.members) - 1
-        read, loaded = member_reader(self.type), stored.result_processor(DIALECTS[sql.dialect], None)
+        read = member_reader(self.type)
+        loaded = stored.result_processor(DIALECTS[sql.dialect], None)  # type: ignore[no-untyped-call]
         self._members: dict[str, int] = {}
         for label in stored.enums:
             with suppress(BadValue):

@@ -66,7 +66,9 @@ def substituting(circuit: Circuit, roots: list[int], values: Mapping[int, Number
 
 def _changing(circuit: Circuit, roots: list[int], changed: Iterable[int]) -> set[int]:
     """Numbers that do not change are copied too, so that a constant among them stays plain."""
-    return affected(circuit, roots, changed) | {at for at in circuit.cone(roots) if not circuit.is_boolean(at)}
+    return affected(circuit, roots, changed) | {
+        at for at in circuit.cone(roots) if not circuit.is_boolean(at)
+    }
 
 
 def exists(circuit: Circuit, literal: int, variable: int, where: int = TRUE, is_text: bool = False) -> int:
@@ -80,13 +82,13 @@ class _Nonlinear(Exception):
 
 class _Elimination:
     def __init__(self, circuit: Circuit, root: int, variable: int, where: int, is_text: bool) -> None:
-        self._circuit, self._variable, self._where, self._is_text = circuit, variable, where, is_text
+        self._circuit, self._variable, self._is_text = circuit, variable, is_text
         self._pieces, self._pushed = cache(self._pieces_of), cache(self._push)
         # For each node that reads the variable: 1 if it only rises with it, -1 if it only falls, else 0.
         self._signs = {variable: 1}
         for at in sorted(affected(circuit, [root], [variable]) - {variable}):
             self._signs[at] = self._sign_of(at)
-        self.result = self._pushed(root)
+        self.result = self._pushed(root, where)
 
     def _sign_of(self, at: int) -> int:
         node, signs = self._circuit.nodes[at], self._signs
@@ -100,39 +102,51 @@ class _Elimination:
         found = {signs[child] if factor > 0 else -signs[child] for factor, child in parts if child in signs}
         return found.pop() if len(found) == 1 else 0
 
-    def _push(self, literal: int) -> int:
+    def _push(self, literal: int, where: int) -> int:
         """Moves the quantifier inward as far as it goes, since trying values copies all that is under it."""
         circuit, at = self._circuit, abs(literal)
         if at not in self._signs:
             return literal
+        if where != TRUE and circuit.variable[at] == self._variable:
+            return circuit.any([literal, circuit.all([where, self._pushed(literal, TRUE)])])
         if type(node := circuit.nodes[at]) is And and not (self._is_text and self._is_equality(node)):
             if literal < 0:
-                return circuit.any([self._pushed(-part) for part in node.literals])
+                return self._any(self._pushed(-part, where) for part in node.literals)
             reading = [part for part in node.literals if abs(part) in self._signs]
             if len(reading) == 1 or (self._signs[at] and not self._is_text):
-                return circuit.all([self._pushed(part) for part in node.literals])
+                return circuit.all([self._pushed(part, where) for part in node.literals])
             if others := [part for part in node.literals if abs(part) not in self._signs]:
-                return circuit.all([*others, self._tried(circuit.all(reading))])
-        return self._tried(literal)
+                return circuit.all([*others, self._tried(circuit.all(reading), where)])
+        return self._tried(literal, where)
+
+    def _any(self, literals: Iterable[int]) -> int:
+        """Reads no further than the first that always holds."""
+        found = []
+        for literal in literals:
+            if literal == TRUE:
+                return TRUE
+            found.append(literal)
+        return self._circuit.any(found)
 
     def _is_equality(self, node: And) -> bool:
         """Strings have no order, so the two halves of an equality stay together."""
         return all(type(self._circuit.nodes[abs(part)]) is AtMost for part in node.literals)
 
-    def _tried(self, literal: int) -> int:
-        circuit, cases = self._circuit, []
+    def _tried(self, literal: int, where: int) -> int:
+        circuit = self._circuit
         only = _changing(circuit, [literal], [self._variable])
-        for value in self._best_end(literal) or self._values(circuit.cone([literal])):
-            if value in (INFINITY, -INFINITY):
-                return circuit.any([literal, self._where])
+
+        def holds_at(value: Number) -> int:
             circuit.budget.check()
-            if (allowed := self._allows(value)) != FALSE:
-                copier = Copier(circuit, circuit, replace={self._variable: value}, only=only)
-                cases.append(circuit.all([allowed, copier.literal(literal)]))
-                if cases[-1] == TRUE:
-                    break
-        somehow = circuit.all([self._where, circuit.any(cases)])
-        return somehow if self._where == TRUE else circuit.any([literal, somehow])
+            if value in (INFINITY, -INFINITY):
+                return TRUE
+            if (allowed := self._allows(value)) == FALSE:
+                return FALSE
+            copier = Copier(circuit, circuit, replace={self._variable: value}, only=only)
+            return circuit.all([allowed, copier.literal(literal)])
+
+        somehow = self._any(map(holds_at, self._best_end(literal) or self._values(circuit.cone([literal]))))
+        return somehow if where == TRUE else circuit.any([literal, circuit.all([where, somehow])])
 
     def _best_end(self, literal: int) -> list[Number]:
         """For a comparison that the variable pushes one way. At an infinite end, it surely holds."""
@@ -227,7 +241,9 @@ class _Elimination:
         options = [(factor, self._pieces(term)) for factor, term in node.terms]
         pieces: list[tuple[Any, Number]] = [(0, node.constant)]
         for factor, some in options:
-            sums = ((a + factor * b, circuit.weighted([(1, x), (factor, y)])) for a, x in pieces for b, y in some)
+            sums = (
+                (a + factor * b, circuit.weighted([(1, x), (factor, y)])) for a, x in pieces for b, y in some
+            )
             if len(pieces := [*dict.fromkeys(sums)]) > _MOST_PIECES:
                 raise _Nonlinear
         return pieces

@@ -16,9 +16,11 @@ _HAS_A_TWIN = re.compile("[K;`]")  # such as the Kelvin sign
 
 
 def spellings(text: str) -> list[str] | None:
-    """Every text with the same normal form. None if there are too many."""
+    """Every text whose normal form is this one. None if there are too many."""
     if text.isascii() and not _HAS_A_TWIN.search(text):
         return [text]
+    if normalize("NFC", text) != text:
+        return []
     trailing = _compositions()[1]
     clusters: list[str] = []
     for character in normalize("NFD", text):

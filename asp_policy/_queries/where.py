@@ -9,7 +9,15 @@ from typing import Any, Protocol
 import sqlalchemy as sa
 
 from asp_policy._backends.sql import Condition, Tests, Writer, finished, too_large
-from asp_policy._backends.sql_columns import DIALECTS, Column, Template, Within, column_for, inexpressible, union
+from asp_policy._backends.sql_columns import (
+    DIALECTS,
+    Column,
+    Template,
+    Within,
+    column_for,
+    inexpressible,
+    union,
+)
 from asp_policy._base.errors import LimitError, PolicyError, error, nearest
 from asp_policy._base.limits import Budget, collector_paused
 from asp_policy._circuit.circuit import Circuit, TooLarge, Undecidable
@@ -63,7 +71,9 @@ def _expressions(engine: Engine, columns: object, known: Facts) -> dict[str, sa.
     inputs, found = engine.model.inputs, {}
     for name, column in columns.items():
         if name not in inputs:
-            raise error("usage", f"`{name}` is not an input of this policy", advice=nearest(str(name), inputs))
+            raise error(
+                "usage", f"`{name}` is not an input of this policy", advice=nearest(str(name), inputs)
+            )
         if name in known:
             raise error("usage", f"`{name}` has a column, so it cannot be among the facts")
         if (kind := inputs[name].type.kind) in ("set", "table"):
@@ -82,7 +92,11 @@ def _forms(
     forms: dict[str, tuple[Template, str] | PolicyError] = {}
     for dialect in DIALECTS:
         try:
-            rows = rows or _Listed.of(inquiry, list(expressions), nullable) or _Solved(inquiry, expressions, nullable)
+            rows = (
+                rows
+                or _Listed.of(inquiry, list(expressions), nullable)
+                or _Solved(inquiry, expressions, nullable)
+            )
             sql = Template(dialect)
             columns = {
                 name: column_for(sql, model.inputs[name], expression, rows.strings, model.timezone)
@@ -105,7 +119,9 @@ def _refusal(inquiry: Inquiry, obstacle: Exception) -> PolicyError:
     if isinstance(obstacle, Undecidable):
         reason, missing = inquiry.excuse(obstacle)
         names = ", ".join(f"`{item.name}`" for item in missing)
-        return inexpressible(reason, f"the trouble is with values of {names} that are not known" if names else None)
+        return inexpressible(
+            reason, f"the trouble is with values of {names} that are not known" if names else None
+        )
     return obstacle if isinstance(obstacle, PolicyError) else too_large("grow too large")
 
 
@@ -114,7 +130,7 @@ class _Listed:
 
     def __init__(self, name: str, cells: list[Any], null: bool) -> None:
         self._name, self._null = name, null
-        self.strings = {cell: at for at, cell in enumerate(sorted(cells)) if isinstance(cell, str)}
+        self.strings: Mapping[str, int] = {c: at for at, c in enumerate(sorted(cells)) if type(c) is str}
         self._cells = list(self.strings.values()) or cells
 
     @classmethod
@@ -194,14 +210,20 @@ class _Solved:
         if declared.kind in ("string", "enum") and not declared.optional:
             return literal
         stored = circuit.number(Slot(column.name, column.sql.dialect), column.low, column.high)
-        value = circuit.at_least(stored, 1) if circuit.is_boolean(node) else circuit.weighted([(column.unit, stored)])
+        value = (
+            circuit.at_least(stored, 1)
+            if circuit.is_boolean(node)
+            else circuit.weighted([(column.unit, stored)])
+        )
         present = substituting(circuit, [literal], {node: value})
         if not (declared.optional and column.name in self._nullable):
             return present.literal(literal)
         absent = substituting(circuit, [literal], {node: none_number(declared)})
         null = circuit.flag(Slot(column.name, _NULL))
         comparisons: dict[int, Number] = {
-            at: circuit.any([circuit.all([null, absent.literal(at)]), circuit.all([-null, present.literal(at)])])
+            at: circuit.any(
+                [circuit.all([null, absent.literal(at)]), circuit.all([-null, present.literal(at)])]
+            )
             for at in sorted(affected(circuit, [literal], [node]))
             if type(circuit.nodes[at]) is AtMost
         }

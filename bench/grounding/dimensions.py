@@ -12,12 +12,13 @@ FACTS = ("known", "unknown")
 
 
 class Case(NamedTuple):
-    """`stock` has the same facts for stock clingo, with a choice for each that is unknown."""
+    """`stock` has the same facts and data for stock clingo, with a choice for each that is unknown."""
 
     policy: str
     facts: dict
     stock: str
     claim: str = "ok"
+    data: dict | None = None
 
 
 class Series(NamedTuple):
@@ -108,6 +109,16 @@ def tables(rules):
     return case
 
 
+def folders(size, known):
+    """A tree of items, with ten in each folder. The one that is asked about lies deepest."""
+    rows = [(f"item_{n}", f"item_{n // 10}") for n in range(1, size + 1)]
+    facts = {"item": f"item_{size}"} | ({"cleared": True} if known else {})
+    stock = "".join(f'inside("{item}","{folder}").\n' for item, folder in rows)
+    text = "%@ data inside: table(item: string, folder: string)\n" + rules_in("folders")
+    stock += f'item("item_{size}").' + flags(["cleared"], facts)
+    return Case(policy({"item": "string", "cleared": "bool"}, text), facts, stock, data={"inside": rows})
+
+
 def join_rule(size):
     names = [f"S{n}" for n in range(1, size + 1)]
     body = [f"skills({name})" for name in names] + [f"{a} != {b}" for a, b in combinations(names, 2)]
@@ -134,6 +145,7 @@ DIMENSIONS = {
     "enums": "members of the enum",
     "ranges": "greatest value",
     "rows": "rows",
+    "data": "rows of data",
     "joins": "variables",
 }
 SERIES = {
@@ -151,6 +163,7 @@ SERIES = {
     "total": Series("rows", "a sum", tables("total"), (10, 30, 100, 1000, 10_000, 50_000), 12),
     "row_pairs": Series("rows", "pairs of rows", tables("row_pairs"), (10, 100, 200, 400, 1000, 10_000)),
     "row_count": Series("rows", "a count instead", tables("row_count"), (10, 100, 1000, 10_000, 30_000)),
+    "folders": Series("data", "items in folders", folders, (1000, 10_000, 100_000, 10**6), 60),
     "join": Series("joins", "a join", joins(join_rule), (1, 2, 3, 4, 5, 6)),
     "count": Series("joins", "a count instead", joins(count_rule), (1, 2, 4, 6)),
 }

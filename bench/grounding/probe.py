@@ -3,6 +3,7 @@
 import json
 import resource
 import sys
+from pathlib import Path
 
 from asp_policy._policy import engine_of
 from asp_policy._reason.inquiry import Inquiry
@@ -18,7 +19,7 @@ def with_asppolicy(case):
     from asp_policy._circuit.circuit import Undecidable
 
     started = cpu_seconds()
-    policy = Policy.parse(case["policy"], timeout=NO_TIMEOUT, memory_mb=MEMORY_MB)
+    policy = Policy.parse(case["policy"], timeout=NO_TIMEOUT, memory_mb=MEMORY_MB, data=case["data"])
     with engine_of(policy).budget(NO_TIMEOUT) as budget:
         inquiry = Inquiry(
             engine_of(policy),
@@ -66,6 +67,7 @@ def main():
     seconds = round(cpu_seconds()) + job["cutoff"]
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak that reading the job reached
     before = status_bytes("VmRSS")
     figures = run(job["case"])
     if figures["verdict"] != "undecided":

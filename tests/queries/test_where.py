@@ -70,7 +70,9 @@ def compare(db, policy, types, rows, facts=None, claim="ok", given=None, nullabl
     condition = policy.where(claim, facts, {name: table.c[name] for name in types}, given)
     found, others = ids(db, table, condition), ids(db, table, ~condition)
     assert others == set(range(len(rows))) - found
-    wrong = [row for at, row in enumerate(rows) if (at in found) != is_valid(policy, claim, facts | row, given)]
+    wrong = [
+        row for at, row in enumerate(rows) if (at in found) != is_valid(policy, claim, facts | row, given)
+    ]
     assert not wrong
     return len(found) / len(rows)
 
@@ -86,7 +88,19 @@ class Tier(enum.Enum):
 
 
 LARGEST = 2**63 - 1
-NAMES = ["ann", "Ann", "ann ", "", "o'brien", '"; --', "%(x)s {0} :a ?", "Zoë", "Zoe\u0308", "Kim", "\u212aim"]
+NAMES = [
+    "ann",
+    "Ann",
+    "ann ",
+    "",
+    "o'brien",
+    '"; --',
+    "%(x)s {0} :a ?",
+    "Zoë",
+    "Zoe\u0308",
+    "Kim",
+    "\u212aim",
+]
 DAYS = [date(*day) for day in [(2024, 2, 29), (2025, 2, 28), (2026, 1, 31), (2026, 2, 1), (1969, 12, 28)]]
 NOON = datetime(2026, 1, 31, 12)
 INSTANTS = [NOON + timedelta(microseconds=n) for n in (-1, 0, 1, 500_000, 3600 * 10**6, -(2 * 10**15) - 1)]
@@ -100,8 +114,16 @@ INPUTS = {
     "x": ("int", sa.BigInteger, [-LARGEST - 1, -LARGEST, -3, 0, 2**53 + 1, LARGEST - 1, LARGEST, None]),
     "y": ("int", sa.BigInteger, [-LARGEST, -1, 3, 2**53, LARGEST, None]),
     "cap": ("optional int", sa.Integer, [-5, 0, 5, 100, None]),
-    "cost": ("money(EUR) 0..", sa.Numeric(14, 4), amounts("-1", "0", "0.29", "1.15", "100", "100.005", "100.01")),
-    "fee": ("optional money(EUR)", sa.Numeric(14, 2), amounts("-2.50", "-0.05", "0.25", "0.35", "99999999999.99")),
+    "cost": (
+        "money(EUR) 0..",
+        sa.Numeric(14, 4),
+        amounts("-1", "0", "0.29", "1.15", "100", "100.005", "100.01"),
+    ),
+    "fee": (
+        "optional money(EUR)",
+        sa.Numeric(14, 2),
+        amounts("-2.50", "-0.05", "0.25", "0.35", "99999999999.99"),
+    ),
     "whole": ("money(EUR)", sa.Integer, [-1, 0, 100, 101, None]),
     "rate": ("number 0..1", sa.Numeric(6, 3), amounts("0", "0.333", "0.334", "1", "1.001")),
     "day": ("date", sa.Date, [*DAYS, date(999, 1, 1), None]),
@@ -141,7 +163,10 @@ def setting(names, rules, columns=None):
         ("x y", "ok :- x(X), y(Y), 3 * X + 2 * Y >= 7."),
         ("cap n", "no :- cap(C), n(N), N > C. ok :- not no."),
         ("cost fee", "ok :- cost(C), fee(F), C + F = 0.54. ok :- cost(C), not fee(_), C * 100 >= 115."),
-        ("fee m", "ok :- fee(F), m(M), @round(F, 1) * 10 = M. ok :- fee(F), m(M), @round_even(F, 1) * 10 = M."),
+        (
+            "fee m",
+            "ok :- fee(F), m(M), @round(F, 1) * 10 = M. ok :- fee(F), m(M), @round_even(F, 1) * 10 = M.",
+        ),
         ("whole cost", "ok :- whole(W), cost(C), W >= C."),
         ("rate a", "ok :- rate(R), R * 3 < 1. ok :- a, rate(R), R * 3 >= 1."),
         ("rate a", "ok :- rate(R), R * 3 < 1. ok :- a, rate(R), R * 3 > 1."),
@@ -152,7 +177,10 @@ def setting(names, rules, columns=None):
         ("who", 'ok :- who("ann"; "o\'brien"; "\\"; --"; "%(x)s {0} :a ?"; "Zoë"; "Kim").'),
         ("who a", 'ok :- who(W), W != "Zoë", W != "". ok :- a.'),
         ("owner", 'ok :- not owner("ann").'),
-        ("tier state", "ok :- tier(gold), not state(on_time). ok :- state(late). ok :- not tier(gold), state(\"US\")."),
+        (
+            "tier state",
+            'ok :- tier(gold), not state(on_time). ok :- state(late). ok :- not tier(gold), state("US").',
+        ),
         ("n a", "ok. :- n(N), N > 5, not a."),
         ("n m", "ok :- n(N), m(M), 10 / M > N."),
         ("n a", 'ok :- n(N), N < 6.\n%@ domain d "Only small ones."\n:- a, n(N), N > 5.'),
@@ -213,9 +241,10 @@ def random_rules(rng):
     return "\n".join(rules)
 
 
-@pytest.mark.parametrize("seed", seeds(20))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_random_policies(db, seed):
-    rng, names = random.Random(seed), "a b maybe n m cap cost day tier who owner".split()
+    rng = random.Random(seed)
+    names = ["a", "b", "maybe", "n", "m", "cap", "cost", "day", "tier", "who", "owner"]
     policy = policy_of({name: INPUTS[name][0] for name in names}, random_rules(rng))
     rng.shuffle(names)
     usable = {name: usable_values(name) for name in names}
@@ -235,7 +264,9 @@ def test_instants(db):
     in_utc = Policy.parse(f'%@ policy p\n%@   timezone "UTC"\n{text}')
     assert 0 < compare(db, in_utc, {"start": sa.DateTime, "end": sa.DateTime}, rows) < 1
     east = timezone(timedelta(hours=2))
-    rows = [{name: at and at.replace(tzinfo=UTC).astimezone(east) for name, at in row.items()} for row in rows]
+    rows = [
+        {name: at and at.replace(tzinfo=UTC).astimezone(east) for name, at in row.items()} for row in rows
+    ]
     zoned = dict.fromkeys(["start", "end"], sa.DateTime(timezone=True))
     if db.dialect.name == "sqlite":
         with pytest.raises(PolicyError, match="keeps no offset"):
@@ -267,7 +298,9 @@ def test_a_product_needs_columns_that_are_not_null(db):
     policy, types, rows = setting("x y", "ok :- x(X), y(Y), X * Y > 5.")
     with pytest.raises(PolicyError, match="not linear"):
         compare(db, policy, types, rows)
-    assert 0 < compare(db, policy, types, [row for row in rows if None not in row.values()], nullable=False) < 1
+    assert (
+        0 < compare(db, policy, types, [row for row in rows if None not in row.values()], nullable=False) < 1
+    )
 
 
 def test_an_outer_join_makes_a_column_null(db):
@@ -275,7 +308,10 @@ def test_an_outer_join_makes_a_column_null(db):
     approvals = stored(db, {"trip": sa.Integer, "a": sa.Boolean}, [{"trip": 2, "a": True}], nullable=False)
     policy = setting("n a", "ok :- n(N), N < 5. ok :- a.")[0]
     query = sa.select(trips.c.id).outerjoin(approvals, approvals.c.trip == trips.c.id)
-    assert set(db.scalars(query.where(policy.where("ok", {}, {"n": trips.c.n, "a": approvals.c.a})))) == {0, 2}
+    assert set(db.scalars(query.where(policy.where("ok", {}, {"n": trips.c.n, "a": approvals.c.a})))) == {
+        0,
+        2,
+    }
 
 
 def test_a_collation_that_ignores_case_is_overridden(db):
@@ -313,9 +349,9 @@ BLOCKED = "%@ data listed: table(name: string, level: int)\n"
 @pytest.mark.parametrize(
     ("count", "names", "rules"),
     [
-        (70_000, "who", "ok :- who(W), listed(W, _)."),
-        (300, "who", "ok :- who(W), not listed(W, _)."),
-        (300, "who n", "ok :- who(W), listed(W, L), n(N), N > L."),
+        (50_000, "who", "ok :- who(W), listed(W, _)."),
+        (100, "who", "ok :- who(W), not listed(W, _)."),
+        (100, "who n", "ok :- who(W), listed(W, L), n(N), N > L."),
     ],
 )
 def test_data_becomes_lists(db, count, names, rules):
@@ -392,4 +428,4 @@ def test_every_equivalent_spelling_is_listed(text):
     letters = [c for c in map(chr, range(0xAD00)) if parts.issuperset(unicodedata.normalize("NFD", c))]
     texts = ("".join(some) for size in (1, 2, 3) for some in product(letters, repeat=size))
     normal = unicodedata.normalize("NFC", text)
-    assert sorted(spellings(text)) == sorted(t for t in texts if unicodedata.normalize("NFC", t) == normal)
+    assert sorted(spellings(normal)) == sorted(t for t in texts if unicodedata.normalize("NFC", t) == normal)

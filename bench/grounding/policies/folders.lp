@@ -1,0 +1,3 @@
+shared("item_0").
+shared(I) :- inside(I, F), shared(F).
+ok :- item(I), shared(I), cleared.
