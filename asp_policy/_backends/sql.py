@@ -255,19 +255,36 @@ class Writer(Fold[Any]):
 
     def on_call(self, at: int, node: Call) -> str:
         name, (a, *others) = node.name, map(self._number, node.operands)
-        low, high = self._circuit.range_of(node.operands[0])
         if name == "*":
             return f"({a} * {others[0]})"
         if name in ("/", "\\", "#floor", "#nearest", "#nearest even"):
             return self._division(name, *node.operands)
         if name == "@weekday":
             return f"({self._remainder(f'({self._remainder(a, str(7))} + 10)', '7')} + 1)"
-        if name in _DATE_PARTS and low >= _FIRST_DAY and high <= _LAST_DAY:
-            if self._sql.is_sqlite:
-                return f"CAST(strftime('{_DATE_PARTS[name]}', {a} + 2440587.5) AS INTEGER)"
-            return f"CAST(extract({name[1:]} FROM DATE '1970-01-01' + CAST({a} AS INTEGER)) AS NUMERIC)"
+        ranges = map(self._circuit.range_of, node.operands)
+        if all(low >= _FIRST_DAY and high < _LAST_DAY for low, high in ranges):
+            if name in _DATE_PARTS:
+                return self._date_part(name, a)
+            if name in ("@months_between", "@years_between"):
+                return self._between(name, a, others[0])
         what = "a function that SQL lacks" if name[0] == "#" else f"`{name}`"
         raise Undecidable(f"applies {what} to a column", (), self._circuit.origins.get(at))
+
+    def _date_part(self, name: str, day: str) -> str:
+        if self._sql.is_sqlite:
+            return f"CAST(strftime('{_DATE_PARTS[name]}', {day} + 2440587.5) AS INTEGER)"
+        return f"CAST(extract({name[1:]} FROM DATE '1970-01-01' + CAST({day} AS INTEGER)) AS NUMERIC)"
+
+    def _between(self, name: str, start: str, end: str) -> str:
+        years, months, days = (
+            f"({self._date_part(part, end)} - {self._date_part(part, start)})" for part in _DATE_PARTS
+        )
+        # A month is full on its last day, even if the start's own day is later.
+        is_early = f"{days} < 0 AND {self._date_part('@day', f'{end} + 1')} > 1"
+        months = f"{months} - CASE WHEN {is_early} THEN 1 ELSE 0 END"
+        if name == "@months_between":
+            return f"(12 * {years} + {months})"
+        return f"({years} - CASE WHEN {months} < 0 THEN 1 ELSE 0 END)"
 
     def _remainder(self, a: str, b: str) -> str:
         return f"({a} % {b})" if self._sql.is_sqlite else f"mod({a}, {b})"
@@ -334,7 +351,8 @@ def _compiled(condition: Condition, compiler: SQLCompiler, **options: Any) -> st
         raise inexpressible(f"conditions are written for PostgreSQL and SQLite, and not for {dialect}")
     if isinstance(form, PolicyError):
         raise PolicyError(*form.diagnostics)
-    elements = list(condition.clauses)[form[1]]
+    # Not `clauses`, which is cached, and so misses that the ORM has put an alias in place of a table.
+    elements = list(condition.clause_expr.element.get_children())[form[1]]
     options |= {"within_columns_clause": False, "add_to_result_map": None}
     written = cache(lambda place: compiler.process(elements[int(place)], **options))
     return "(" + re.sub(r"\{(\d+)\}", lambda found: written(found[1]), form[0]) + ")"
