@@ -338,6 +338,11 @@ class Condition(FunctionElement[bool]):
                 self.forms[dialect] = form[1], slice(start, len(elements))
         super().__init__(*elements)
 
+    @property
+    def clauses(self) -> Any:
+        """The base class caches them, and so misses that the ORM has put an alias in place of a table."""
+        return self.clause_expr.element
+
     def self_group(self, against: Any = None) -> Any:
         return self  # or SQLite would get `(...) = 1`, for which it uses no index
 
@@ -351,8 +356,7 @@ def _compiled(condition: Condition, compiler: SQLCompiler, **options: Any) -> st
         raise inexpressible(f"conditions are written for PostgreSQL and SQLite, and not for {dialect}")
     if isinstance(form, PolicyError):
         raise PolicyError(*form.diagnostics)
-    # Not `clauses`, which is cached, and so misses that the ORM has put an alias in place of a table.
-    elements = list(condition.clause_expr.element.get_children())[form[1]]
+    elements = list(condition.clauses)[form[1]]
     options |= {"within_columns_clause": False, "add_to_result_map": None}
     written = cache(lambda place: compiler.process(elements[int(place)], **options))
     return "(" + re.sub(r"\{(\d+)\}", lambda found: written(found[1]), form[0]) + ")"

@@ -360,7 +360,7 @@ BLOCKED = "%@ data listed: table(name: string, level: int)\n"
     [
         (50_000, "who", "ok :- who(W), listed(W, _)."),
         (100, "who", "ok :- who(W), not listed(W, _)."),
-        (100, "who n", "ok :- who(W), listed(W, L), n(N), N > L."),
+        (180, "who n", "ok :- who(W), listed(W, L), n(N), N > L."),
     ],
 )
 def test_data_becomes_lists(db, count, names, rules):
