@@ -7,16 +7,16 @@
 %@   "What is the agent about to do?"
 %@ input now: datetime "What time is it?"
 
-% What only the customer can say
 %@ input customer: string "Under which id has the customer identified themselves?"
+%@   section "What only the customer can say"
 %@ input confirmed: bool "Has the customer seen the details of this very action, and agreed to it?"
 %@ input insurance_offered: bool "Has the customer been offered insurance?"
 %@ input reason: enum(not_given, change_of_plan, airline_cancelled, health, weather, other)
 %@   "Why does the customer want to cancel?"
 %@ input complaint: enum(none, cancellation, delay) "For what, if anything, has the customer asked to be compensated?"
 
-% The reservation
 %@ input holder: string "Whose reservation is it?"
+%@   section "The reservation"
 %@ input tier: enum(regular, silver, gold) "Which tier of membership does the holder have?"
 %@ input standing: bool "Does the reservation still stand, uncancelled?"
 %@ input booked_at: datetime "When was it booked?"
@@ -41,10 +41,10 @@
 %@ input old_flights: table(number: string, day: date, fare: money(USD) 0..)
 %@   "Which flights were booked, and at what fare?"
 
-% Money
 %@ input payments: table(id: string, kind: enum(credit_card, gift_card, certificate, not_on_file),
 %@     balance: money(USD) 0.., amount: money(USD) 0..) "How is it paid for?"
 %@   context "A credit card has no balance, and only a booking states amounts."
+%@   section "Money"
 %@ input goodwill: money(USD) 0.. "What is the certificate to be worth, in dollars?"
 %@ input rearranged: bool "Have the reservation's flights been changed or cancelled in this conversation?"
 %@ input compensated: bool "Has a certificate been sent for it already?"

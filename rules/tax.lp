@@ -2,9 +2,9 @@
 %@   source "Form 1040; Schedules 1, 2, 3, A, C, SE and 8812; Form 8863"
 %@   context "An example, not tax advice. It covers the lines that RuleArena's returns fill in, and each assumption marks where their answers depart from the forms."
 
-% Who files
 %@ input filing_status: enum(single, joint, separate, head_of_household, surviving_spouse)
 %@   "Under which status is the return filed?"
+%@   section "Who files"
 %@ input age: int 0..120 "What is the filer's age?"
 %@ input spouse_age: int 0..120 "What is the spouse's age?"
 %@ input blind: bool "Is the filer legally blind?"
@@ -14,8 +14,8 @@
 %@ input itemizes: bool "Are deductions itemized on Schedule A?"
 %@ input self_employed: bool "Was the filer a sole proprietor during the year?"
 
-% Form 1040
 %@ input wages: money(USD) 0.. "What do the wages on all W-2 forms come to?"
+%@   section "Income and payments (Form 1040)"
 %@ input household_wages: money(USD) 0.. "What pay for household work is on no W-2?"
 %@ input tips: money(USD) 0.. "What tips are on no W-2?"
 %@ input combat_pay: money(USD) 0.. "How much nontaxable combat pay was there?"
@@ -29,8 +29,8 @@
 %@ input withheld: money(USD) 0.. "What federal income tax has been withheld?"
 %@ input earned_income_credit: money(USD) 0.. "How large is the earned income credit?"
 
-% Schedule 1
 %@ input state_refunds: money(USD) 0.. "How much refunded state or local tax is taxable?"
+%@   section "Other income and adjustments (Schedule 1)"
 %@ input alimony: money(USD) 0.. "How much alimony received is taxable?"
 %@ input business_sale_gain: money(USD) "What is the gain on business property sold? A loss is negative."
 %@ input rental_income: money(USD) "What did rentals, royalties and partnerships bring? A loss is negative."
@@ -43,8 +43,8 @@
 %@ input student_loan_interest: money(USD) 0.. "How much is deducted for interest on student loans?"
 %@ input other_adjustments: money(USD) 0.. "What do the other adjustments to income come to?"
 
-% Schedules 2 and 3
 %@ input minimum_tax: money(USD) 0.. "How much alternative minimum tax is due?"
+%@   section "Other taxes and credits (Schedules 2 and 3)"
 %@ input premium_repayment: money(USD) 0.. "What excess advance premium tax credit is to be repaid?"
 %@ input misc_taxes: money(USD) 0.. "What do Schedule 2's remaining taxes come to?"
 %@ input foreign_tax_credit: money(USD) 0.. "How large is the foreign tax credit?"
@@ -54,8 +54,8 @@
 %@ input plug_in_credit: money(USD) 0.. "How large is the plug-in vehicle credit?"
 %@ input alternative_fuel_credit: money(USD) 0.. "How large is the credit for alternative fuel?"
 
-% Schedule A
 %@ input medical_costs: money(USD) 0.. "What do medical and dental expenses come to?"
+%@   section "Itemized deductions (Schedule A)"
 %@ input state_tax: money(USD) 0.. "How much state and local income or sales tax was paid?"
 %@ input real_estate_tax: money(USD) 0.. "How much state and local real estate tax was paid?"
 %@ input property_tax: money(USD) 0.. "How much state and local personal property tax was paid?"
@@ -69,8 +69,8 @@
 %@ input casualty_loss: money(USD) 0.. "What do deductible casualty and theft losses come to?"
 %@ input other_itemized: money(USD) 0.. "What do the other itemized deductions come to?"
 
-% Schedules C and SE
 %@ input receipts: money(USD) 0.. "What were the business's gross receipts?"
+%@   section "The business (Schedules C and SE)"
 %@ input customer_refunds: money(USD) 0.. "What were its returns and allowances?"
 %@ input goods_cost: money(USD) 0.. "What was its cost of goods sold?"
 %@ input other_business_income: money(USD) 0.. "What else did it earn?"
@@ -78,9 +78,9 @@
 %@ input home_office: money(USD) 0.. "What were its expenses for using the home?"
 %@ input social_security_wages: money(USD) 0.. "On how much in wages was Social Security tax already paid?"
 
-% Form 8863
 %@ input students: table(costs: money(USD) 0.., claimed_four_times: bool, half_time: bool,
 %@     finished_four_years: bool, drug_felony: bool) "Whose education expenses are claimed?"
+%@   section "Education (Form 8863)"
 
 %@ output total_income: money(USD) "All income, before adjustments."
 %@ output agi: money(USD) "The adjusted gross income."

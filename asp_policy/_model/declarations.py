@@ -74,6 +74,7 @@ def declare(annotation: Annotation) -> Declaration:
         name, type_, ((name, arity),), annotation.text, context, source, annotation.span(), path,
         tuple((column, path) for column, path in columns if path),
         is_data=annotation.keyword == "data", file=annotation.properties.get("file"),
+        section=annotation.properties.get("section"),
     )  # fmt: skip
 
 

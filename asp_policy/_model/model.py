@@ -112,6 +112,7 @@ class Declaration:
     named: tuple[str | int, ...] = ()  # of an open set: the members that rules test for, once it is a program
     is_data: bool = False
     file: str | None = None  # that fills a data table, relative to the file that declares it
+    section: str | None = None  # the heading of a part of the form that starts with this input
 
 
 @dataclass(frozen=True, slots=True)

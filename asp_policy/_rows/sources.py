@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -35,11 +36,21 @@ _OTHER_FORMATS = {
 
 def rows_of(cases: Any, models: Sequence[Model]) -> Iterator[dict[str, object] | PolicyError]:
     """Each row as facts for any of the policies, or why it cannot be read."""
+    return (facts for _, facts in named_rows(cases, models))
+
+
+def named_rows(
+    cases: Any, models: Sequence[Model]
+) -> Iterator[tuple[str | None, dict[str, object] | PolicyError]]:
+    """As `rows_of`, each with its cell of the first column that holds no fact, such as an id."""
     names = Names(models, index_names(cases) if is_pandas(cases) else ())
     with ExitStack() as resources:
         source, _ = source_of(cases, names, resources, as_lines=False)
         for chunk in disambiguated(source, names.types, Locale()):
-            for row in chunk.facts.iter_rows(named=True):
+            spare = [] if names.by_paths else [at for at in chunk.cells.columns if not names.is_read(at)]
+            ids = chunk.cells[spare[0]] if spare else [None] * chunk.facts.height
+            for cell_id, row in zip(ids, chunk.facts.iter_rows(named=True), strict=True):
+                label = None if cell_id is None else str(json.loads(cell_id) if source.is_json else cell_id)
                 try:
                     if (problem := row.pop(PROBLEM)) is not None:
                         raise error("bad-facts", problem)
@@ -48,9 +59,11 @@ def rows_of(cases: Any, models: Sequence[Model]) -> Iterator[dict[str, object] |
                         for name, cell in row.items()
                         if cell is not None
                     }
-                    yield {n: names.paths.rows(n, v) for n, v in facts.items()} if names.by_paths else facts
+                    if names.by_paths:
+                        facts = {name: names.paths.rows(name, value) for name, value in facts.items()}
+                    yield label, facts
                 except PolicyError as refusal:
-                    yield refusal
+                    yield label, refusal
 
 
 def is_pandas(cases: object) -> bool:

@@ -26,7 +26,7 @@ from asp_policy._server.connections import IS_GONE
 from asp_policy._server.openapi import document
 from asp_policy._server.queries import SENDING_SECONDS, Headers, HttpError, HttpReply, encoded, refused
 from asp_policy._server.service import Service
-from asp_policy._service.arguments import ACTIONS, POLICY_QUERIES, bad_request
+from asp_policy._service.arguments import ACTIONS, POLICY_ROUTES, bad_request
 from asp_policy._service.describing import description, listing, summary
 
 HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
@@ -37,6 +37,7 @@ _PAGE_HEADERS = _HEADERS | {
     "require-trusted-types-for 'script'",
     "referrer-policy": "same-origin",
 }
+_PAGE_FOLDERS = "_server/page", "_web"  # served as they lie, so that the scripts' imports hold
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 _JSON = [(b"content-type", b"application/json"), *HEADERS]
@@ -103,11 +104,12 @@ def create_app(service: Service, access: Access) -> Gate:
         return _error(service, problem if isinstance(problem, PolicyError) else internal_error(problem), {})
 
     public = {"/health"}  # the page is too: it holds nothing of any policy, and asks for the token
-    for file in files(__package__).joinpath("page").iterdir():
-        if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
-            path = "/" if file.name == "index.html" else f"/page/{file.name}"
-            app.add_route(path, _static(file.read_bytes(), media_type))
-            public.add(path)
+    for folder in _PAGE_FOLDERS:
+        for file in files("asp_policy").joinpath(folder).iterdir():
+            if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+                path = "/" if file.name == "index.html" else f"/page/{folder}/{file.name}"
+                app.add_route(path, _static(file.read_bytes(), media_type))
+                public.add(path)
     return Gate(app, service, access, public)
 
 
@@ -158,7 +160,7 @@ class Gate:
         self._queries: dict[str, Callable[[Scope, Send, bytes, float], Awaitable[None]]] = {
             f"/v1/policies/{name}/{method}": _Endpoint(service, method, name)
             for name in service.policies
-            for method in POLICY_QUERIES
+            for method in POLICY_ROUTES
         }
         self._queries["/v1/follows"] = _Endpoint(service, "follows", None)
 
@@ -207,7 +209,7 @@ class _Endpoint:
         headers = [] if version is None else [(b"x-policy-digest", version.model.digest.encode())]
         if reply.entry is not None:
             headers.append((b"x-decision-id", reply.entry.id.encode()))
-        if reply.status == 200:
+        if reply.status == 200 and self._method != "read":
             service.metrics.decided(name or "", self._method, reply.outcome, monotonic() - arrived)
         await send_reply(service, send, reply, headers)
 

@@ -14,7 +14,7 @@ import yaml
 
 from asp_policy._model.model import Model
 from asp_policy._model.values import facts_schema
-from asp_policy._service.arguments import ACTIONS, CHANGES, POLICY_QUERIES, QUERIES, Schema
+from asp_policy._service.arguments import ACTIONS, CHANGES, HTTP_QUERIES, POLICY_ROUTES, Schema
 from asp_policy._service.describing import simple_claims
 
 _SUMMARIES = {
@@ -24,6 +24,9 @@ _SUMMARIES = {
     "why": "Show how an output or a helper got its value, or why it has none",
     "select": "List every value of an input for which a claim is valid",
     "solve": "Find optimal worlds in which the goal holds",
+    "configure": "Say which values the goal leaves possible, and why not the rest",
+    "plan": "Find the shortest plan that meets the goal",
+    "suggest": "Find the least changes to some facts that make a claim valid",
     "interview": "Give the next questions, and the result of the answers so far",
     "verify": "Judge an answer in prose, which a language model restates for the solver",
     "follows": "Say whether a response obeys an instruction",
@@ -47,7 +50,7 @@ def document(models: Sequence[Model], has_token: bool, has_data_token: bool = Fa
         described = {"operationId": f"{label}_describe", "summary": "Describe the policy"}
         paths[path] = {"get": {**described, "tags": [model.name], "responses": _responses("Description")}}
         parts = _parts(model, f"{label}_facts")
-        for method in POLICY_QUERIES:
+        for method in filter(_SUMMARIES.__contains__, POLICY_ROUTES):
             operation = _operation(f"{label}_{method}", method, parts)
             paths[f"{path}/{method}"] = {"post": {**operation, "tags": [model.name]}}
         if has_data_token and model.data:
@@ -72,8 +75,8 @@ def _parts(model: Model, facts: str) -> dict[str, Schema]:
 
 
 def _operation(name: str, method: str, parts: dict[str, Schema]) -> Schema:
-    body: Schema = QUERIES[method] | {"properties": {}}
-    for key, schema in QUERIES[method]["properties"].items():
+    body: Schema = HTTP_QUERIES[method] | {"properties": {}}
+    for key, schema in HTTP_QUERIES[method]["properties"].items():
         body["properties"][key] = schema = schema | parts.get(key, {})
         if key == "facts":
             del schema["type"]

@@ -93,6 +93,7 @@ components:
         expects: {type: string}
         members: &names {type: array, items: {type: string}}
         columns: &declarations {type: array, items: {$ref: "#/components/schemas/Declaration"}}
+        section: {type: string}
         currency: {type: string}
         min: {type: [integer, string]}
         max: {type: [integer, string]}
@@ -208,6 +209,42 @@ components:
         vary: {type: string}
         given: *text
         values: {type: [array, "null"], items: {}}
+        policy: *identity
+        reason: *text
+        format: *format
+    ConfigureResult:
+      type: object
+      required: [status, outputs, ruled_out, conflict, missing, policy]
+      properties:
+        status: {enum: [ok, infeasible, undecided]}
+        outputs: {type: object}
+        ruled_out: *objects
+        conflict: {type: [object, "null"]}
+        missing: *missing
+        policy: *identity
+        reason: *text
+        format: *format
+    PlanResult:
+      type: object
+      required: [status, length, steps, solution, conflict, missing, policy]
+      properties:
+        status: {enum: [optimal, feasible, infeasible, unbounded, incomplete, undecided]}
+        length: {type: [integer, "null"]}
+        steps: *objects
+        solution: {type: [object, "null"]}
+        conflict: {type: [object, "null"]}
+        missing: *missing
+        policy: *identity
+        reason: *text
+        format: *format
+    SuggestResult:
+      type: object
+      required: [status, suggestions, conflict, missing, policy]
+      properties:
+        status: {enum: [optimal, feasible, infeasible, undecided]}
+        suggestions: *objects
+        conflict: {type: [object, "null"]}
+        missing: *missing
         policy: *identity
         reason: *text
         format: *format

@@ -11,14 +11,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NoReturn
 
-from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, internal_error
+from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, guarded, internal_error
 from asp_policy._base.limits import Budget
 from asp_policy._interview.questions import place_of
 from asp_policy._log.entries import Decision, entry_for
 from asp_policy._model.model import Model
 from asp_policy._model.paths import Paths
 from asp_policy._policy import Policy, engine_of
-from asp_policy._service.arguments import QUERIES, Schema, bad_request, checked
+from asp_policy._server.uploads import read_upload
+from asp_policy._service.arguments import HTTP_QUERIES, Schema, bad_request, checked
 from asp_policy._service.queries import (
     READING_SECONDS,
     QueryResult,
@@ -97,7 +98,7 @@ def read_body(method: str, body: bytes, budget: Budget, schema: Schema | None = 
     document = _parsed(body, budget)
     if not isinstance(document, dict):
         raise bad_request("the body must be a JSON object")
-    return checked(method, schema or QUERIES[method], document)
+    return checked(method, schema or HTTP_QUERIES[method], document)
 
 
 def _parsed(body: bytes, budget: Budget) -> object:
@@ -150,6 +151,8 @@ class Queries:
 
     def reply(self, method: str, policy: Policy | None, body: bytes) -> HttpReply:
         settings = self._settings
+        if policy and method == "read":
+            return _uploaded(policy, body, settings.timeout)
 
         def run(request: Request) -> QueryResult:
             if "timeout" in request and not self._may_wait:
@@ -159,9 +162,20 @@ class Queries:
         return _replying(settings, method, engine_of(policy).model if policy else None, body, run)
 
 
+def _uploaded(policy: Policy, body: bytes, seconds: float) -> HttpReply:
+    """It decides nothing, so it is not logged."""
+    try:
+        request = read_body("read", body, Budget(READING_SECONDS))
+        return HttpReply(200, encoded(guarded(read_upload)(engine_of(policy), **request, seconds=seconds)))
+    except PolicyError as problem:
+        return refused(problem)
+
+
 def cut_short(
     settings: ServerSettings, method: str, model: Model | None, body: bytes, reason: str
 ) -> HttpReply:
+    if method == "read":
+        return refused(error("limit", reason))
     return _replying(settings, method, model, body, lambda asked: undecided(method, model, asked, reason))
 
 

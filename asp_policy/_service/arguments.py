@@ -33,12 +33,15 @@ def schema_of(arguments: Mapping[str, Schema], takes: Iterable[str], needs: Iter
 
 
 ARGUMENTS: dict[str, Schema] = _DECLARED["arguments"]
-QUERIES = {
-    name: schema_of(ARGUMENTS | entry.pop("own", {}), **entry) for name, entry in _DECLARED["queries"].items()
-}
+QUERIES, _ONLY_HTTP = (
+    {name: schema_of(ARGUMENTS | entry.pop("own", {}), **entry) for name, entry in _DECLARED[kind].items()}
+    for kind in ("queries", "http")
+)
+HTTP_QUERIES = QUERIES | _ONLY_HTTP
 CHANGES = {name: schema_of(ARGUMENTS, **entry) for name, entry in _DECLARED["changes"].items()}
 ACTIONS: list[str] = ARGUMENTS["changes"]["items"]["properties"]["action"]["enum"]
 POLICY_QUERIES = tuple(name for name in QUERIES if name != "follows")
+POLICY_ROUTES = (*POLICY_QUERIES, *_ONLY_HTTP)
 
 
 def checked(name: str, schema: Schema, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from asp_policy._base.results import FORMAT
 from asp_policy._model.model import Declaration, Model, identity
 from asp_policy._model.values import facts_schema, show_members
 from asp_policy._queries.results import cited_rule
+from asp_policy._syntax.tree import Aggregate, Constant, Cost, Disjunction
 from asp_policy._web.declarations import described
 
 
@@ -29,6 +30,7 @@ def description(model: Model) -> dict[str, Any]:
         "outputs": [described(declaration) for declaration in model.outputs.values()],
         **({"data": [_table(model, table) for table in model.data.values()]} if model.data else {}),
         "rules": [cited_rule(model, rule).to_dict() for rule in model.rules],
+        **({"choices": choices} if (choices := _choices(model)) else {}),
         "claims": simple_claims(model),
         "facts_schema": facts_schema(model),
         "format": FORMAT,
@@ -45,6 +47,20 @@ def simple_claims(model: Model) -> list[str]:
             for one in show_members(declared)
         ]
     return claims
+
+
+def _choices(model: Model) -> dict[str, Any] | None:
+    """If some rule leaves a choice: for each entry of a solution's `cost`, the rules that add to it."""
+    if not any(isinstance(statement.head, Aggregate | Disjunction) for statement in model.statements):
+        return None
+    levels: dict[int, dict[str, None]] = {}
+    for statement in model.statements:
+        if isinstance(cost := statement.head, Cost):
+            if not (isinstance(cost.priority, Constant) and isinstance(cost.priority.value, int)):
+                return {"costs": None}
+            names = [] if statement.rule is None else [model.rules[statement.rule].name]
+            levels.setdefault(cost.priority.value, {}).update(dict.fromkeys(names))
+    return {"costs": [list(levels[priority]) for priority in sorted(levels, reverse=True)]}
 
 
 def _table(model: Model, declared: Declaration) -> dict[str, Any]:

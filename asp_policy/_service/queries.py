@@ -18,7 +18,13 @@ from asp_policy._model.model import NONE, Model, identity
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
 from asp_policy._queries.results import CheckResult, DecideResult
-from asp_policy._queries.search_results import SelectResult, SolveResult
+from asp_policy._queries.search_results import (
+    ConfigureResult,
+    PlanResult,
+    SelectResult,
+    SolveResult,
+    SuggestResult,
+)
 from asp_policy._queries.why_result import WhyResult
 
 if TYPE_CHECKING:
@@ -38,6 +44,13 @@ _QUESTION_KEYS = (
     "row",
     "optional",
 )
+
+_SEARCHES: dict[str, Callable[..., QueryResult]] = {
+    "solve": SolveResult,
+    "configure": ConfigureResult,
+    "plan": PlanResult,
+    "suggest": SuggestResult,
+}
 
 Request = dict[str, Any]
 
@@ -123,6 +136,12 @@ def result_of(method: str, policy: Policy | None, request: Request, settings: Qu
                 return SelectResult("ok", *asked, identity(engine_of(policy).model), policy.select(**options))
             case "solve":
                 return policy.solve(**options)
+            case "configure":
+                return policy.configure(**options)
+            case "plan":
+                return policy.plan(**options)
+            case "suggest":
+                return policy.suggest(facts=options.pop("facts", None), **options)
             case "interview":
                 return step(policy, **options)
             case _:
@@ -146,9 +165,9 @@ def undecided(method: str, model: Model | None, request: Request, reason: str) -
         return BareVerdict(Verdict.UNDECIDED, policy)
     if method == "select":
         return SelectResult("undecided", request["claim"], request["vary"], given, policy, reason=reason)
-    if method == "solve":
-        goal = request.get("goal")
-        return SolveResult(status="undecided", policy=policy, goal=goal, given=given, reason=reason)
+    if method in _SEARCHES:
+        goal = request.get("goal", request.get("claim"))
+        return _SEARCHES[method](status="undecided", policy=policy, goal=goal, given=given, reason=reason)
     if method == "why":
         return WhyResult(request["name"], "undecided", given, policy, reason=reason)
     if method == "verify":

@@ -27,7 +27,7 @@ _USAGE = {
     "assume": '%@ assume name "Sentence."',
     "domain": '%@ domain name "Sentence."',
 }
-_PROPERTIES = ("context", "source", "timezone", "from", "file")
+_PROPERTIES = ("context", "source", "timezone", "from", "file", "section")
 _KEYWORDS = "|".join(_USAGE)
 _PLAIN_RULE = re.compile(
     r' *(?:rule|assume|domain) +(\w+)(?: +"((?:[!#-\[\]-~]+ )*[!#-\[\]-~]+)")? *', re.ASCII
@@ -143,7 +143,7 @@ def _parse(annotation: Annotation) -> None:
     annotation.name, annotation.type, annotation.text, properties = built
     if (
         keyword == "policy"
-        and annotation.name in set(_PROPERTIES) - {"from", "file"}
+        and annotation.name in set(_PROPERTIES) - {"from", "file", "section"}
         and annotation.text is not None
     ):
         properties.insert(0, (annotation.name, annotation.text))  # `policy timezone "UTC"` has no name
@@ -158,8 +158,8 @@ def _set_property(annotation: Annotation, word: Token, value: str) -> None:
             nearest(word, _PROPERTIES) or f"the properties are {', '.join(f'`{w}`' for w in _PROPERTIES)}"
         )
         raise error("annotation", f"there is no property `{short(word)}`", annotation.span(word), advice)
-    if word == "from" and annotation.keyword != "input":
-        raise error("annotation", "only an input takes `from`", annotation.span(word), "remove it")
+    if word in ("from", "section") and annotation.keyword != "input":
+        raise error("annotation", f"only an input takes `{word}`", annotation.span(word), "remove it")
     if word == "file" and annotation.keyword != "data":
         raise error("annotation", "only a data table takes `file`", annotation.span(word), "remove it")
     if word in annotation.properties or (word == "from" and annotation.type and annotation.type.path):

@@ -2,10 +2,10 @@
 // It reads undefined while the fact is unknown, which JSON leaves out, and null if an optional fact has none.
 // Numbers go to the server as they are typed, so that none passes through a float.
 
-import { button, element, fill } from "./dom.js";
+import { button, element, fill, withCode } from "./dom.js";
 import { label, memberLabel, shown } from "./words.js";
 
-const MOST_SIDE_BY_SIDE = 44; // letters, in the options of one question
+const MOST_SIDE_BY_SIDE = 28; // letters, in the options of one question
 const MOST_COLUMNS = 5; // on one line
 
 // What `--set` and a cell of a spreadsheet take for "no value".
@@ -97,7 +97,9 @@ function calendar(declared, attributes, timezone) {
     if (wasBad !== input.validity.badInput) changed(input);
     wasBad = input.validity.badInput;
   });
-  return box(input, { show, parse, after: !isDay && (timezone ?? "UTC") });
+  // Names such as Etc/GMT+5 have the sign the other way round.
+  const zone = timezone?.replace(/^Etc\/GMT([+-])/, (_, sign) => (sign === "+" ? "GMT−" : "GMT+")).split("/").at(-1).replaceAll("_", " ");
+  return box(input, { show, parse, after: !isDay && (zone ?? "UTC") });
 }
 
 // Adds a way to say that there is none, which is `nothing` as a fact.
@@ -214,6 +216,7 @@ export function control(declared, { title = declared.name, timezone = null, isCe
 
 function range(declared) {
   const [min, max] = [declared.min, declared.max].map((end) => end !== undefined && shown(end, declared).replace(/\.0+$/, ""));
+  if (declared.currency && Number(declared.min) === 0) return null; // such a range is seldom news
   if (min && max) return `${min} to ${max}`;
   return max ? `At most ${max}` : Number(declared.min ?? 0) !== 0 && `At least ${min}`;
 }
@@ -224,7 +227,7 @@ let fieldsMade = 0;
 export function field(declared, { timezone = null } = {}) {
   const id = `fact-${++fieldsMade}`;
   const title = declared.text ?? label(declared.name);
-  const hint = element("p", { class: "faint", id: `${id}-hint` }, declared.context ?? range(declared));
+  const hint = element("p", { class: "faint", id: `${id}-hint` }, declared.context ? withCode(declared.context) : range(declared));
   const problem = element("p", { class: "problem", id: `${id}-problem` });
   const described = { "aria-describedby": `${hint.id} ${problem.id}` };
   const made = control(declared, { title, timezone, attributes: { id, ...described } });

@@ -13,6 +13,7 @@ def described(declaration: Declaration) -> dict[str, Any]:
     return _typed(declaration.name, declaration.type) | {
         "text": declaration.text,
         "context": declaration.context,
+        **({"section": declaration.section} if declaration.section else {}),
     }
 
 

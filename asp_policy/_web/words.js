@@ -28,6 +28,14 @@ function day(value) {
   return date.toJSON()?.startsWith(`${value}T`) ? DAYS.format(date) : value;
 }
 
+// On the clock of a timezone. One with a fraction of a second, or with no offset, stays as it is.
+export function instant(value, timeZone) {
+  const date = new Date(value);
+  if (!/T[\d:]+(Z|[+-]\d\d:\d\d)$/.test(value) || !date.toJSON()) return value;
+  const parts = { day: "numeric", month: "long", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short" };
+  return date.toLocaleString("en-GB", { ...parts, timeZone: timeZone ?? "UTC", second: date.getUTCSeconds() ? "2-digit" : undefined });
+}
+
 // A value as a result holds it. `declared` is its input, output or column.
 export function shown(value, declared = {}) {
   if (value === undefined) return "Unknown";
@@ -42,6 +50,7 @@ export function shown(value, declared = {}) {
   }
   if (declared.members?.length) return memberLabel(value, declared);
   if (declared.kind === "date") return day(value);
+  if (declared.kind === "datetime") return instant(value, declared.timezone);
   if (AMOUNTS.includes(declared.kind)) return amount(String(value), declared);
   return value === "" ? '""' : String(value);
 }

@@ -4,6 +4,7 @@ import { element, faint, tag, unfolding } from "./dom.js";
 import { capital } from "./words.js";
 
 const MOST_AT_ONCE = 12;
+const LEFT_OUT = "not counted: ";
 
 // `say` may put the names in a line into other words.
 export function worksheet({ steps, roots, rules }, say = (text) => text) {
@@ -13,11 +14,14 @@ export function worksheet({ steps, roots, rules }, say = (text) => text) {
   function way(step) {
     const rule = ruleOf(step);
     const madeUp = step.uses.some((at) => steps[at].made_up.length);
+    const { true: leftOut, false: lines = [] } = Object.groupBy(step.working, (text) => text.trim().startsWith(LEFT_OUT));
+    const aside = leftOut && element("li", { class: "inner" }, unfolding(`${leftOut.length} not counted`,
+      () => element("ul", { class: "working" }, leftOut.map((text) => line(text.trim().slice(LEFT_OUT.length)))), { class: "more" }));
     return element("div", { class: step.holds ? "way" : "way failed" },
       element("p", {}, !step.holds && [tag("Does not apply"), " "], rule.text ?? `Rule ${rule.name}`,
         rule.kind === "assume" && [" ", tag("Assumption", "warn")], madeUp && [" ", tag("Example values", "info")]),
       rule.source && faint(rule.source),
-      step.working.length > 0 && element("ul", { class: "working" }, step.working.map(line)));
+      step.working.length > 0 && element("ul", { class: "working" }, lines.map(line), aside));
   }
 
   // All the rules that fail to give one atom stand under one heading.
