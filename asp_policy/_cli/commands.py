@@ -21,6 +21,7 @@ _COMMANDS = {
     "interviewing": "interview replay",
     "drawing": "graph convert",
     "serving": "serve mcp log",
+    "editing": "fmt lsp",
     "starting": "init completion",
 }
 _MODULES = {name: module for module, names in _COMMANDS.items() for name in names.split()}
@@ -31,6 +32,7 @@ _SECTIONS = {
     "Find cases": ["select", "solve", "configure", "plan", "suggest"],
     "Judge prose": ["verify", "answer", "follows"],
     "Make a policy": ["translate", "import", "convert", "review", "amend", "signoff", "upgrade"],
+    "Edit a policy": ["fmt", "lsp"],
     "Examine a policy": ["test", "lint", "diff", "graph", "profile"],
     "Run in production": ["serve", "mcp", "log"],
 }

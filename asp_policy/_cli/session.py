@@ -118,7 +118,7 @@ signoff_option = click.option(
     callback=_keep,
     help="Refuse a policy that is not signed off as it stands.",
 )
-_include_path = click.option(
+include_option = click.option(
     "--include-path",
     metavar="FOLDER",
     multiple=True,
@@ -172,7 +172,7 @@ def limit_options(command: _Command) -> _Command:
 
 def loading_options(command: _Command) -> _Command:
     """For a command that loads a policy."""
-    return _include_path(_const(_data(signoff_option(command))))
+    return include_option(_const(_data(signoff_option(command))))
 
 
 def policy_options(command: _Command) -> _Command:

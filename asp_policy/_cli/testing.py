@@ -14,11 +14,21 @@ from asp_policy._analysis.diff_results import DiffResult
 from asp_policy._analysis.findings import LintResult
 from asp_policy._analysis.lint import lint as examine
 from asp_policy._analysis.lint import unchecked
-from asp_policy._base.errors import LimitError, PolicyError, error
+from asp_policy._base.errors import LimitError, PolicyError, error, printable
 from asp_policy._base.files import cannot_write, refuse_existing, write_file
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import FORMAT
-from asp_policy._cli.session import ONCE, Printed, Session, case_options, common_options, data_flags, note
+from asp_policy._cli.session import (
+    ONCE,
+    Printed,
+    Session,
+    case_options,
+    common_options,
+    data_flags,
+    giving_up,
+    loading_flags,
+    note,
+)
 from asp_policy._cli.status_line import StatusLine
 from asp_policy._data import require_declared
 from asp_policy._model.model import Model
@@ -30,6 +40,7 @@ if TYPE_CHECKING:
 
 
 _OUTCOMES = {"passed": "ok", "failed": "invalid", "undecided": "undecided", "error": "error"}
+_LINT_OUTCOMES = {"problems": "invalid", "undecided": "undecided", "clean": "valid"}  # the worst first
 
 
 @click.command()
@@ -174,21 +185,47 @@ def _write_report(path: str, text: str) -> None:
 
 
 @click.command()
-@click.argument("path", metavar="POLICY")
+@click.argument("paths", metavar="POLICY", nargs=-1, required=True)
+@click.option(
+    "--changed", is_flag=True, help="Take any number of files, and lint each policy that one is part of."
+)
 @common_options
-def lint(path: str, **options: Any) -> None:
+def lint(paths: tuple[str, ...], changed: bool, **options: Any) -> None:
     """Look over all cases for conflicts, faults, and rules and inputs that do nothing."""
+    if len(paths) > 1 and not changed:
+        raise click.UsageError("more than one file needs --changed")
     session = Session(**options)
+    if changed:
+        session.run(
+            lambda: _lint_changed(session, paths), giving_up("nothing was checked"), lambda r: r.status
+        )
+    else:
+        session.run(
+            lambda: _lint(session, paths[0]),
+            lambda reason: LintResult(session.identity(paths[0]), (unchecked(reason),)),
+            lambda result: _LINT_OUTCOMES[result.status],
+        )
 
-    def query() -> LintResult:
-        with StatusLine() as progress:
-            return examine(engine_of(session.load(path, warn=False)), session.budget, progress)
 
-    session.run(
-        query,
-        lambda reason: LintResult(session.identity(path), (unchecked(reason),)),
-        lambda result: {"clean": "valid", "problems": "invalid", "undecided": "undecided"}[result.status],
-    )
+def _lint(session: Session, path: str) -> LintResult:
+    with StatusLine() as progress:
+        return examine(engine_of(session.load(path, warn=False)), session.budget, progress)
+
+
+def _lint_changed(session: Session, paths: tuple[str, ...]) -> Printed:
+    """Each policy has the whole time limit."""
+    from asp_policy._editor.projects import policies_with
+
+    limits, folders = session.budget, loading_flags().include_path
+    mains = [main for path in paths for main in policies_with(os.path.realpath(path), limits, folders, {})]
+    results = {}
+    for main in dict.fromkeys(map(os.path.relpath, mains)):
+        with Budget(limits.seconds, limits.memory_mb) as session.budget:
+            results[main] = _lint(session, main)
+    status = min((result.status for result in results.values()), key=[*_LINT_OUTCOMES].index)
+    text = "\n\n".join(f"{printable(main)}\n{result}" for main, result in results.items())
+    data = {"status": status, "results": {main: r.to_dict() for main, r in results.items()}, "format": FORMAT}
+    return Printed(text, data, _LINT_OUTCOMES[status])
 
 
 @click.command()

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MAX_PLACES = 30
 
-_EXAMPLES = {
+TYPE_EXAMPLES = {
     "bool": "bool",
     "int": "int 0..100",
     "money": "money(EUR)",
@@ -124,14 +124,14 @@ class _TypeReader:
             message = "`decimal` is no longer a type: its rules saw 19.99 as 1999, and now they see 19.99"
             advice = "run `asppolicy upgrade`. Do not rename the type by hand: the rules must change too"
             raise self.error("upgrade", message, word, advice)
-        if word not in _EXAMPLES:
+        if word not in TYPE_EXAMPLES:
             meant = _OTHER_NAMES.get(word.lower())
-            near = f"did you mean `{meant}`?" if meant else nearest(word, _EXAMPLES)
-            advice = near or "the types are " + ", ".join(f"`{name}`" for name in _EXAMPLES)
+            near = f"did you mean `{meant}`?" if meant else nearest(word, TYPE_EXAMPLES)
+            advice = near or "the types are " + ", ".join(f"`{name}`" for name in TYPE_EXAMPLES)
             raise self.error("unknown-type", f"there is no type `{short(word)}`", word, advice)
         has_places = word == "money" or (word == "number" and written.arguments is not None)
         kind = cast(Kind, "decimal" if has_places else "rational" if word == "number" else str(word))
-        usage = f"write it like `{_EXAMPLES[word]}`"
+        usage = f"write it like `{TYPE_EXAMPLES[word]}`"
         if in_table and kind in ("set", "table"):
             raise self.error("bad-type", f"a column cannot be a {kind}", word, "give it a table of its own")
         if written.range and kind not in NUMERIC:

@@ -40,7 +40,7 @@ from asp_policy._syntax.includes import Files, Included, Item
 from asp_policy._syntax.problems import Problems, short
 from asp_policy._syntax.source import Broken, Code, Source
 from asp_policy._syntax.spelling import show
-from asp_policy._syntax.statements import Definition, Listing, Parsed, Parser, RuleForm, ShownTerm
+from asp_policy._syntax.statements import Definition, Listing, Parsed, Parser, RuleForm, Shapes, ShownTerm
 from asp_policy._syntax.tree import (
     Atom,
     Constant,
@@ -74,13 +74,20 @@ def read_model(source: Source, budget: Budget, options: LoadOptions = PLAIN) -> 
     return _Reader(budget, options).read(source, name, on_disk=True)
 
 
-def read_unsaved(texts: Mapping[str, str], budget: Budget, *, checked: bool = True) -> Model:
+def read_unsaved(
+    texts: Mapping[str, str],
+    budget: Budget,
+    options: LoadOptions = PLAIN,
+    shapes: Shapes | None = None,
+    *,
+    checked: bool = True,
+) -> Model:
     """A `.lp` policy on disk, with these texts in place of its files. The main file comes first.
 
     Unless it is `checked`, no error is raised, and the model is fit only to be looked at.
     """
     file = next(iter(texts))
-    reader = _Reader(budget)
+    reader = _Reader(budget, options, shapes)
     reader.unsaved, reader.is_checked = texts, checked
     return reader.read(Source(file, texts[file]), os.path.splitext(os.path.basename(file))[0], on_disk=True)
 
@@ -119,11 +126,11 @@ _COMPUTES = re.compile(r"[/*@]")  # only such a statement has an operation that 
 
 
 class _Reader:
-    def __init__(self, budget: Budget, options: LoadOptions = PLAIN) -> None:
+    def __init__(self, budget: Budget, options: LoadOptions = PLAIN, shapes: Shapes | None = None) -> None:
         self._options = options
         self._budget = budget
         self._problems = Problems(budget)
-        self._parser = Parser(budget)
+        self._parser = Parser(budget, shapes)
         self._program = Unchecked()
         self._policy: Annotation | None = None
         self._named: dict[str, _Block] = {}

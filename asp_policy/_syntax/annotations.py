@@ -16,7 +16,7 @@ from asp_policy._syntax.source import MAX_STATEMENT_CHARS, Note, describe_charac
 if TYPE_CHECKING:
     from lark import Lark, Token, UnexpectedInput
 
-_USAGE = {
+USAGE = {
     "policy": '%@ policy name "Title"',
     "input": '%@ input name: type "Question?"',
     "output": '%@ output name: type "Meaning."',
@@ -27,15 +27,15 @@ _USAGE = {
     "assume": '%@ assume name "Sentence."',
     "domain": '%@ domain name "Sentence."',
 }
-_PROPERTIES = ("context", "source", "timezone", "from", "file", "section")
-_KEYWORDS = "|".join(_USAGE)
+PROPERTIES = ("context", "source", "timezone", "from", "file", "section")
+_KEYWORDS = "|".join(USAGE)
 _PLAIN_RULE = re.compile(
     r' *(?:rule|assume|domain) +(\w+)(?: +"((?:[!#-\[\]-~]+ )*[!#-\[\]-~]+)")? *', re.ASCII
 )
 _FIRST_WORD = re.compile(r"\s*(\w*)")
 _DECLARATION = re.compile(rf"\s*(?:{_KEYWORDS})\s+\w[\w.'-]*+\s*(?:[:\"]|$)")
 _TWO_WORDS = re.compile(r"\s*[^\W\d]\w*+\s+[^\W\d]")
-_TWO_WORDS_GO_ON = re.compile(rf"\s*\w+\s+(?:{'|'.join(_PROPERTIES)})\s*\"")
+_TWO_WORDS_GO_ON = re.compile(rf"\s*\w+\s+(?:{'|'.join(PROPERTIES)})\s*\"")
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+("|\\?$)|%.*')
 
 
@@ -106,7 +106,7 @@ def _declarations(notes: list[Note], problems: Problems) -> Iterator[list[Note]]
             starts = bool(_DECLARATION.match(text))
         else:
             misspelt = _TWO_WORDS.match(text) and not _TWO_WORDS_GO_ON.match(text)
-            starts = _first_word(note)[1] in _USAGE or bool(misspelt)
+            starts = _first_word(note)[1] in USAGE or bool(misspelt)
         if starts and lines:
             yield lines
             lines, depth, in_string = [], 0, False
@@ -127,7 +127,7 @@ def _parse(annotation: Annotation) -> None:
     if len(text) > MAX_STATEMENT_CHARS:
         message = f"this declaration is too long: the limit is {MAX_STATEMENT_CHARS:,} characters"
         raise error("too-large", message, annotation.span())
-    if keyword not in _USAGE:
+    if keyword not in USAGE:
         raise _unknown_keyword(annotation)
     if plain := _PLAIN_RULE.fullmatch(text):  # most of a long policy's are, and lark takes ten times as long
         annotation.name = Token("LABEL", plain[1], plain.start(1))
@@ -143,7 +143,7 @@ def _parse(annotation: Annotation) -> None:
     annotation.name, annotation.type, annotation.text, properties = built
     if (
         keyword == "policy"
-        and annotation.name in set(_PROPERTIES) - {"from", "file", "section"}
+        and annotation.name in set(PROPERTIES) - {"from", "file", "section"}
         and annotation.text is not None
     ):
         properties.insert(0, (annotation.name, annotation.text))  # `policy timezone "UTC"` has no name
@@ -153,10 +153,8 @@ def _parse(annotation: Annotation) -> None:
 
 
 def _set_property(annotation: Annotation, word: Token, value: str) -> None:
-    if word not in _PROPERTIES:
-        advice = (
-            nearest(word, _PROPERTIES) or f"the properties are {', '.join(f'`{w}`' for w in _PROPERTIES)}"
-        )
+    if word not in PROPERTIES:
+        advice = nearest(word, PROPERTIES) or f"the properties are {', '.join(f'`{w}`' for w in PROPERTIES)}"
         raise error("annotation", f"there is no property `{short(word)}`", annotation.span(word), advice)
     if word in ("from", "section") and annotation.keyword != "input":
         raise error("annotation", f"only an input takes `{word}`", annotation.span(word), "remove it")
@@ -189,11 +187,11 @@ def _check_timezone(annotation: Annotation, word: Token, name: str) -> None:
 
 def _unknown_keyword(annotation: Annotation) -> PolicyError:
     word = annotation.keyword
-    if word in _PROPERTIES:
+    if word in PROPERTIES:
         advice = "put it directly under the declaration that it belongs to, before any statement"
         return error("annotation", f"this `{word}` follows no declaration", annotation.span(), advice)
-    advice = nearest(word, _USAGE) or (
-        f"one starts with {', '.join(f'`{word}`' for word in _USAGE)}; a comment, with `%` alone"
+    advice = nearest(word, USAGE) or (
+        f"one starts with {', '.join(f'`{word}`' for word in USAGE)}; a comment, with `%` alone"
     )
     message = f"`{short(word)}` does not start a declaration" if word else "this line is not a declaration"
     return error("annotation", message, annotation.span(), advice)
@@ -201,11 +199,11 @@ def _unknown_keyword(annotation: Annotation) -> PolicyError:
 
 def _syntax_error(annotation: Annotation, text: str, problem: UnexpectedInput) -> PolicyError:
     token = getattr(problem, "token", None)
-    usage = f"write `{_USAGE[annotation.keyword]}`"
+    usage = f"write `{USAGE[annotation.keyword]}`"
     at_end = token is not None and token.type == "$END"
     offset = len(text) if at_end else problem.pos_in_stream or 0
     stray = re.search(r'"\s*(\w[\w\'-]*)\s*$', text[max(0, offset - 200) : offset])
-    if stray and stray[1] not in _PROPERTIES and text[offset : offset + 1] not in (":", "“"):
+    if stray and stray[1] not in PROPERTIES and text[offset : offset + 1] not in (":", "“"):
         span = annotation.span_at(max(0, offset - 200) + stray.start(1), len(stray[1]))
         advice = 'move it inside, or start a comment with `%`; a `"` inside a text is written `\\"`'
         return error("annotation", f"`{short(stray[1])}` stands outside the quotes", span, advice)

@@ -30,6 +30,26 @@ class Included(NamedTuple):
 Item = Annotation | Code | Broken | Included
 
 
+def items_of(source: Source, problems: Problems) -> Iterator[Annotation | Code | Broken]:
+    """The declarations and statements of one file, its `#include` lines among them."""
+    notes: list[Note] = []
+    for piece in scan(source, problems):
+        if isinstance(piece, Note):
+            notes.append(piece)
+            continue
+        if notes:
+            yield from read_annotations(notes, problems)
+            notes = []
+        assert isinstance(piece, Code | Broken)
+        yield piece
+    yield from read_annotations(notes, problems)
+
+
+def is_directive(code: Code) -> bool:
+    """Whether it is one of the statements that `Files` takes, and the parser never sees."""
+    return bool(_INCLUDE.fullmatch(code.text) or _BASE.fullmatch(code.text))
+
+
 class Files:
     def __init__(
         self, main: Source, problems: Problems, include_path: Sequence[str] = (), *, on_disk: bool
@@ -57,22 +77,13 @@ class Files:
             raise too_large(self._main.file, MAX_POLICY_BYTES)
         self._sources.append(source)
         self._problems.files.append(source.file)
-        notes: list[Note] = []
-        for piece in scan(source, self._problems):
-            if isinstance(piece, Note):
-                notes.append(piece)
-                continue
-            if notes:
-                yield from read_annotations(notes, self._problems)
-                notes = []
-            assert isinstance(piece, Code | Broken)
-            if isinstance(piece, Broken) or piece.text[0] != "#":
-                yield piece
-            elif found := _INCLUDE.fullmatch(piece.text):
-                yield from self._include(found[1], piece.span(found.start(1), len(found[1])), depth)
-            elif not _BASE.fullmatch(piece.text):
-                yield piece
-        yield from read_annotations(notes, self._problems)
+        for item in items_of(source, self._problems):
+            if not isinstance(item, Code) or item.text[0] != "#":
+                yield item
+            elif found := _INCLUDE.fullmatch(item.text):
+                yield from self._include(found[1], item.span(found.start(1), len(found[1])), depth)
+            elif not _BASE.fullmatch(item.text):
+                yield item
 
     def _include(self, written: str, span: Span, depth: int) -> Iterator[Included]:
         try:
@@ -110,8 +121,8 @@ class Files:
         self._seen.add(real)
         if os.path.realpath(os.path.normpath(path)) == real:
             path = os.path.normpath(path)
-        if path in self.unsaved:
-            return Source(path, self.unsaved[path])
+        if (text := self.unsaved.get(path, self.unsaved.get(real))) is not None:
+            return Source(path, text)
         return Source(path, read_file(path, MAX_POLICY_BYTES, self._problems.budget))
 
 
@@ -144,12 +155,15 @@ class Survey(NamedTuple):
     whole: bool  # nothing went wrong
 
 
-def survey(main: Source, budget: Budget, include_path: Sequence[str] = ()) -> Survey:
+def survey(
+    main: Source, budget: Budget, include_path: Sequence[str] = (), unsaved: Mapping[str, str] | None = None
+) -> Survey:
     """The files of a policy on disk, without parsing its rules. Faults are left for the reader to report."""
     if "#include" not in main.text or main.file.lower().endswith(".srg"):
         return Survey({main.file: main.text}, [], True)
     problems = Problems(budget)
     files = Files(main, problems, include_path, on_disk=True)
+    files.unsaved = unsaved or {}
     pending, whole = [files.items()], True
     try:
         while pending:

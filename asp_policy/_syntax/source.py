@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from asp_policy._base.errors import Span
+from asp_policy._base.limits import Budget
 from asp_policy._syntax.problems import Problems
 
 # clingo's parser cannot be interrupted, so it is given one statement at a time, of at most this size.
@@ -303,6 +304,14 @@ class _Scanner:
         self._refuse("syntax", "this block comment is never closed", start, 2, advice)
         self.problems.doubt(None)
         self.at = len(self.text)
+
+
+def comment_end(text: str, start: int) -> int:
+    """Where the comment that starts there ends."""
+    scanner = _Scanner(Source("", text), Problems(Budget()))
+    scanner.at = start
+    scanner._comment()
+    return scanner.at
 
 
 def _end(pattern: re.Pattern[str], text: str, at: int, limit: int = sys.maxsize) -> int:

@@ -67,7 +67,7 @@ _PLACEHOLDER_TOKEN = re.compile(
 _NAME, _VARIABLE, _NUMBER, _TEXT, _MISTAKE = "n{}", "V{}", "{}", '"{}"', "$"
 _THEORY_ATOM = re.compile(r"(?:^|:-|:~|[:,;]|\bnot)\s*(&)\s*n\d")
 _COMPLAINT = re.compile(r":(\d+):(\d+)(?:-[\d:]+)?: error: [^\n]*?(?:, expecting (.*))?$", re.MULTILINE)
-_DIRECTIVES = (
+DIRECTIVES = (
     *("#const", "#defined", "#include", "#maximize", "#minimize", "#show"),
     *("#count", "#sum", "#min", "#max", "#inf", "#sup", "#true", "#false"),
 )
@@ -347,12 +347,16 @@ class _Kinds(dict[str, str]):
         return kind
 
 
+Shapes: TypeAlias = dict[str, tuple[tuple[Form, ...], int]]
+
+
 class Parser:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, shapes: Shapes | None = None) -> None:
+        """`shapes` are those that earlier parsers have met. This one adds to them."""
         self._budget = budget
         self._converter = Converter(budget)
         self._kinds = _Kinds()
-        self._shapes: dict[str, tuple[tuple[Form, ...], int]] = {}
+        self._shapes = {} if shapes is None else shapes
 
     def parse(self, code: Code) -> Parsed:
         parts = _PLACEHOLDER_TOKEN.split(code.text)
@@ -479,8 +483,8 @@ class _Shape:
     def _advice(self, start: int, token: str, expected: str | None) -> str | None:
         text = self.code.text
         before = text[:start].rstrip()
-        if token.startswith("#") and len(token) > 1 and token not in _DIRECTIVES:
-            return nearest(token, _DIRECTIVES)
+        if token.startswith("#") and len(token) > 1 and token not in DIRECTIVES:
+            return nearest(token, DIRECTIVES)
         if text.count("(") != text.count(")") or text.count("{") != text.count("}"):
             return "the brackets in this statement do not match"
         if token.lower() in _HABITS and (token != "/" or not before):

@@ -43,6 +43,8 @@ LINES = {
     "lint": "travel.lp",
     "diff": "travel.lp travel.lp",
     "upgrade": "travel.lp",
+    "fmt": "travel.lp",
+    "lsp": "",
     "graph": "travel.lp",
     "profile": "travel.lp",
     "serve": "travel.lp --port 0",
@@ -50,9 +52,10 @@ LINES = {
     "log": "log.db --replay travel.lp",
 }
 NO_POLICY = {"init", "completion", "follows", "translate", "import", "upgrade"}  # none that loads, at least
+NO_POLICY |= {"fmt", "lsp"}
 ON_A_POLICY = [name for name in LINES if name not in NO_POLICY]
 # These need a model or a client, and their own tests read what they print.
-NOT_RUN = {"completion", "verify", "answer", "translate", "serve", "mcp"}
+NOT_RUN = {"completion", "verify", "answer", "translate", "serve", "mcp", "lsp"}
 POLICIES = ["travel.lp", "rollout.lp", "prior_auth.srg"]
 FILES = {
     "cases.csv": "cost_eur\n5\n",
@@ -115,7 +118,7 @@ def test_a_misspelt_command_gets_the_nearest():
 def test_flags(name):
     options = options_of(name)
     assert all(option.help for option in options.values())
-    assert ("--json" in options) == (name not in ("completion", "mcp"))
+    assert ("--json" in options) == (name not in ("completion", "mcp", "lsp"))
     assert ("--timeout" in options) == ("--memory" in options) == (name not in ("init", "completion"))
     assert ("--require-signoff" in options) == (name in ON_A_POLICY)
     assert ("--no-compile" in options) == (name in ON_A_POLICY and name not in ("graph", "convert"))
@@ -198,7 +201,7 @@ def test_each_command_runs_without_extras_or_names_its_own():
     lines = json.dumps({name: shlex.split(line) for name, line in LINES.items()})
     script = Path(__file__).with_name("without_extras.py")
     process = subprocess.run([sys.executable, script, lines], capture_output=True, text=True, check=True)
-    needed = {"batch": "batch", "serve": "server", "mcp": "mcp"}
+    needed = {"batch": "batch", "serve": "server", "mcp": "mcp", "lsp": "lsp"}
     needed |= dict.fromkeys(["verify", "answer", "translate"], "llm")
     errors = json.loads(process.stdout)
     assert set(errors) == set(needed), errors

@@ -1,0 +1,1 @@
+"""What authors use as they write: `fmt` and the language server."""
