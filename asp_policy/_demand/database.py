@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
+from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from asp_policy._demand.evaluator import Evaluator, Scope, Solutions, State, sco
 from asp_policy._demand.lifting import VALUE, lifted, lifted_atom
 from asp_policy._demand.relaxation import Known, Relaxation
 from asp_policy._demand.rule_base import RuleBase, input_atoms
-from asp_policy._demand.slicing import Demand, Pass, Slice, Slicer, TooWide
-from asp_policy._model.clauses import Body
+from asp_policy._demand.slicing import Bindings, Demand, Pass, Slice, Slicer, TooWide
+from asp_policy._model.clauses import Body, Clause, variables
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
 from asp_policy._model.model import Declaration, Facts, Model, Type, presence, require_filled
 from asp_policy._model.tables import Args, Positions
@@ -94,6 +95,28 @@ class Database:
             raise limit_reached(
                 f"it rests on more than {_MOST_TRACED:,} rows of the data and steps"
             ) from None
+
+    def obstacle(self, clause: Clause, keys: Facts, budget: Budget) -> tuple[Bindings, list[Atom]]:
+        """Literals of a body that the data does not let hold together, with the values that the keys give."""
+        known, inputs = self.rules.inputs(keys)
+        relaxation = self.rules.relaxation(known, self.tables, True)
+        scope = self.scope(relaxation.evaluator, inputs, budget)
+        atoms = [g for g in clause.body if isinstance(g, Atom) and g.signature in relaxation.settled]
+        values = {
+            arg.name: rows[0][0]
+            for atom in atoms
+            if not atom.negations and len(rows := list(inputs.get(atom.signature, ()))) == 1
+            for arg in atom.args
+            if len(atom.args) == 1 and isinstance(arg, Variable) and arg.name != "_"
+        }
+        looked_up = [atom for atom in atoms if atom.signature in self.rules.large]
+        free = {atom: set(variables(atom.args)) - values.keys() for atom in looked_up}
+        joined = tuple(atom for atom in looked_up if free[atom] and not atom.negations)
+        for body in (*((atom,) for atom in looked_up if not (atom.negations and free[atom])), joined):
+            written = partial(relaxation.evaluator.solutions, body, tuple(values), ())
+            if () not in relaxation.remembered((body, *values), written)(scope, *values.values()):
+                return values, list(body)
+        return values, []
 
     def candidates(
         self, output: Signature, varied: Declaration, facts: Facts, budget: Budget

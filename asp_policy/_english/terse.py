@@ -92,6 +92,25 @@ class Terse(Renderer):
         is_value = len(args) == 1 and not self._is_collection(head)
         return f"{head.name} = {args[0]}" if is_value else f"{self._atom(head)} holds"
 
+    def failure(self, atoms: Sequence[Atom]) -> str | None:
+        """What is so, given that these literals never hold together."""
+        if len(atoms) == 1:
+            return self.goal(atoms[0], False)
+        names = [
+            name for name in variables(a for atom in atoms for a in atom.args) if name not in self._values
+        ]
+        spelt = []
+        for atom in atoms:
+            pairs = zip(atom.args, self._arguments(atom), strict=True)
+            args = [
+                (isinstance(arg, Variable) and text == _OPEN and written_name(arg.name)) or text
+                for arg, text in pairs
+            ]
+            helper = self._helpers.get(atom.signature)
+            spelt.append(helper.sentence(args) if helper else self._compound(atom.name, args).text)
+        unknown = " and ".join(dict.fromkeys(filter(None, map(written_name, names))))
+        return f"there is no {unknown or 'way'} for which {' and '.join(spelt)}"
+
     def goal(self, goal: Goal, holds: bool) -> str | None:
         """What is so, given that the goal holds or fails. None where another goal says it better."""
         if isinstance(goal, Atom):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from asp_policy._base.errors import LimitError
 from asp_policy._circuit.circuit import Undecidable
+from asp_policy._english.terse import Terse
 from asp_policy._ground.grounding import Instance
 from asp_policy._model.clauses import Clause, Goal
 from asp_policy._model.model import Facts
@@ -34,7 +36,7 @@ def narrate(inquiry: Inquiry, cited: Facts, rules: list[int]) -> tuple[tuple[Ste
             case = Case(inquiry, cited, rules)
         except Undecidable:
             case = Case(inquiry.about(cited), cited, rules)
-        return _Narrator(inquiry, case).steps(), deciding(case, inquiry.question.claim)
+        return _Narrator(inquiry, cited, case).steps(), deciding(case, inquiry.question.claim)
     return tuple(Step(inquiry.model.rules[rule].name, "constrains") for rule in rules), ()
 
 
@@ -47,7 +49,8 @@ def _srg_steps(inquiry: Inquiry, graph: Graph, rules: list[int]) -> tuple[Step, 
 
 
 class _Narrator:
-    def __init__(self, inquiry: Inquiry, case: Case) -> None:
+    def __init__(self, inquiry: Inquiry, cited: Facts, case: Case) -> None:
+        self._cited = cited
         self._inquiry, self._case, self._instances = inquiry, case, case.instances
         self._phrase = case.phrase
         self._fails = fails = case.fails_by_cited
@@ -100,7 +103,19 @@ class _Narrator:
         for failure in sorted(failures, key=lambda pair: self._case.distance(pair[0])):
             nearest.setdefault(failure[0].clause, failure)
         ordered = sorted(nearest.values(), key=lambda pair: pair[0].clause.statement.span.line)
-        return Step(name, "ruled_out", _few(self._failure(*pair) for pair in ordered))
+        details = [self._failure(*pair) for pair in ordered]
+        return Step(name, "ruled_out", _few(chain(details, self._failures_on_data(rule, nearest))))
+
+    def _failures_on_data(self, rule: int, shown: Container[Clause]) -> Iterator[str]:
+        """An instance that the data rules out is never grounded, so the data is asked why."""
+        engine = self._inquiry.engine
+        clauses = engine.database.rules.sliced if engine.has_data else []
+        for clause in (c for c in clauses if c.statement.rule == rule and c not in shown):
+            keys = engine.database.rules.key_facts(self._cited, engine.needed(self._inquiry.question.names))
+            with suppress(RecursionError):
+                values, atoms = engine.database.obstacle(clause, keys, self._inquiry.budget)
+                terse = Terse(engine.program, clause, engine.program.plan(clause), values, lambda _: None)
+                yield (atoms and terse.failure(atoms)) or ""
 
     def _failing(self, instance: Instance) -> list[Goal]:
         return self._case.failing(instance, self._fails)

@@ -107,6 +107,15 @@ def test_a_refusal_names_the_row_that_blocks():
     assert "blocked: {user: user_3}" in str(result)
 
 
+def test_a_refusal_says_what_the_data_lacks():
+    result = filled().check("allowed", {"user": "user_2", "doc": "plan"})
+    assert {step.rule: step.details for step in result.steps} == {
+        "owners": ('owner has no row with doc "plan" and user "user_2"',),
+        "sharing": ('there is no T for which in_team("user_2", T) and reaches("plan", T)',),
+        "blocking": ("entitled does not hold",),
+    }
+
+
 def test_a_policy_with_no_data_has_neither_key():
     result = Policy.parse("%@ output a: bool\na.").check("a").to_dict()
     assert "data" not in result and "data_version" not in result["policy"]
