@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 SIZES = {"laptop": {"width": 1366, "height": 850}, "phone": {"width": 390, "height": 800}}
+_COMMANDS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # the cheapest first
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -14,7 +15,7 @@ _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", 
 def chromium():
     from playwright.sync_api import sync_playwright
 
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = next(filter(None, map(shutil.which, _COMMANDS)), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on the PATH")
     with sync_playwright() as playwright:

@@ -51,6 +51,9 @@ class Handler:
     def prepare(self, name: str, pickled: bytes) -> None:
         """It stops well within a task's limit, at which the worker would be killed."""
         self._prepared[name] = pickled, (policy := self._with_changes(name, self._unpickled(pickled)))
+        program = engine_of(policy).program
+        if program.tables and program.choice_points:
+            return  # a search, which is grounded for each case: no shape of its tables is worth the wait
         with suppress(PolicyError):  # a query will meet the same, and report it
             policy.prepare(timeout=self._settings.timeout / 2)
 

@@ -35,7 +35,7 @@ def served(tmp_path_factory):
     (folder / "shop.lp").write_text(SHOP)
     (folder / "stocked.csv").write_text("sku,price\n<b>007</b>,19.99\n008,250.00\n")
     paths = [*(f"rules/{name}.lp" for name in SAMPLES), "tests/server/kinds.lp", folder / "shop.lp"]
-    with Server(*paths, "--workers", "1") as server:
+    with Server(*paths, "--workers", "1", "--no-compile") as server:
         yield server
 
 
@@ -193,18 +193,36 @@ def test_a_bike_is_configured(page, tmp_path):
     assert page.state == "infeasible" and "Trail bicycles have knobbly tyres" in page.text("#why")
 
 
-def test_a_rota_is_a_table_or_a_clash(page):
-    page.start("rota", "facts.yaml")
+def test_a_rota_is_a_table(page):
+    page.visit("rota")
+    page.open(ROOT / "rules/rota.facts.yaml")
     page.tab.click("text=Find the best")
     assert page.state == "optimal"
     heads, *days = page.rows("#outcomes")
     assert heads == ["Day", "Early", "Late", "Night"] and [day[0] for day in days] == list("1234567")
     assert all(len(set(day[1:])) == 3 for day in days) and "Nurse 1" not in days[0] + days[1]
     assert max(Counter(day[3] for day in days).values()) == 2
-    page.fill("days", "1")
-    page.fill("cover[1].seniors", "2")
-    assert page.state == "infeasible" and "Every shift has the senior nurses" in page.text("#why")
-    assert "while on leave" not in page.text("#why")
+
+
+@once
+def test_an_impossible_rota_shows_what_clashes(page):
+    staff, cover = (
+        [{"senior": True, "nights": True, "most_shifts": 5}],
+        [{"shift": "early", "nurses": 1, "seniors": 0}],
+    )
+    facts = {
+        "days": 2,
+        "staff": staff,
+        "cover": cover,
+        "leave": [{"nurse": 1, "first": 2, "last": 2}],
+        "wishes": [],
+    }
+    page.visit("rota")
+    page.drop("rota.json", json.dumps(facts))
+    page.tab.wait_for_selector("#banner[data-state=infeasible]")
+    assert "Nobody works while on leave." in page.text("#why") and "senior nurses" not in page.text(
+        "#why .items"
+    )
 
 
 @once

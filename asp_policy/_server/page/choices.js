@@ -65,7 +65,8 @@ export function greyNothing() {
 // An option that would replace a choice is judged without that choice.
 export async function greyOptions(configure) {
   const picks = readPicks();
-  for (const one of groups) {
+  const isOpen = (one) => !one.any || one.any.checked;
+  for (const one of groups.toSorted((one, other) => isOpen(other) - isOpen(one))) {
     const isReplaced = (pick) => one.any && one.options.some((option) => option.claim === pick);
     grey(one, (await configure(picks.filter((pick) => !isReplaced(pick)))).ruled_out);
   }

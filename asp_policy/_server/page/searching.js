@@ -107,10 +107,8 @@ export async function searchCase(ask, { facts, given, picks }) {
   let result = await configure(picks, GLANCE_SECONDS);
   if (!isWhole(result) && (result.conflict || !isEndless)) {
     const whole = configure(picks, SEARCHING_SECONDS);
-    if (result.conflict && !isSearched) {
-      show(result);
-      showParts({ why: [heading("What clashes"), awaited(whole.then(() => null))] });
-    }
+    if (result.status !== "undecided") show(result);
+    if (result.conflict && !isSearched) showParts({ why: [heading("What clashes"), awaited(whole.then(() => null))] });
     result = await whole;
   }
   show(result);
