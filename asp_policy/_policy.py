@@ -6,25 +6,24 @@ Most of those are imported on use, so that a short-lived process pays only for w
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Any, Literal
+from functools import lru_cache, wraps
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
-from asp_policy._base.errors import Diagnostic, LimitError, error, guarded, needs
-from asp_policy._base.files import as_path
+from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, guarded, needs
+from asp_policy._base.files import as_path, normalise
 from asp_policy._base.limits import Budget, budget_for
 from asp_policy._data import Data, data_argument, loaded_tables, tables_from
 from asp_policy._engine import Engine, Entries, Inquiry, Undecidable, prepare_joins, verdict_of
 from asp_policy._model.load_options import load_options
-from asp_policy._model.loading import load_model, parse_model
+from asp_policy._model.loading import Texts, load_source, parse_model, read_with_texts
 from asp_policy._model.model import Model, identity
 from asp_policy._model.program import Program
 from asp_policy._model.verdicts import Verdict
-from asp_policy._queries.results import CheckResult, DecideResult, settled_result, with_facts
+from asp_policy._queries.results import CheckResult, DecideResult, settled_results, with_facts
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from sqlalchemy import ColumnElement
 
     from asp_policy._analysis.cases.results import TestResult
@@ -41,9 +40,26 @@ if TYPE_CHECKING:
     )
     from asp_policy._queries.why_result import WhyResult
 
+_Params = ParamSpec("_Params")
+_Result = TypeVar("_Result")
+
+
+def _awaitable(
+    query: Callable[Concatenate[Policy, _Params], _Result],
+) -> Callable[Concatenate[Policy, _Params], Coroutine[Any, Any, _Result]]:
+    @wraps(query)
+    async def call(self: Policy, /, *args: _Params.args, **kwargs: _Params.kwargs) -> _Result:
+        from asp_policy._base.stopping import in_thread
+
+        method: Callable[..., _Result] = getattr(self, query.__name__)  # which a subclass may override
+        return await in_thread(lambda: method(*args, **kwargs))
+
+    call.__name__, call.__qualname__ = f"a{query.__name__}", f"Policy.a{query.__name__}"
+    return call
+
 
 class Policy:
-    """A loaded policy. It is safe to share among threads.
+    """A loaded policy. It is safe to share among threads, and it can be pickled.
 
     Facts are a mapping from the names of inputs to values, a dataclass instance or a pydantic model.
     An input that is left out or None is unknown. A `timeout` is in seconds.
@@ -53,6 +69,8 @@ class Policy:
     _data_tables: Data
     _entries: Entries
     _entry_for: dict[str, dict[str | None, Callable[[object], Verdict | None]]]
+    _origin: Texts | bytes  # bytes once it is packed for a pickle
+    _signed_file: str | None = None  # the policy's absolute path, if it must be signed off
 
     def __init__(self) -> None:
         raise error("usage", "a policy is made with `Policy.load(path)` or `Policy.parse(text)`")
@@ -80,14 +98,16 @@ class Policy:
         """
         path = as_path(path, "a policy's path")
         budget = budget_for(timeout, memory_mb)
-        model = load_model(path, budget, load_options(include_path, const))
+        options = load_options(include_path, const)
+        model, texts = read_with_texts(load_source(path, budget), budget, options)
         if require_signoff:
             from asp_policy import _signoff
 
             _signoff.require_signoff(model)
-        return policy_of(
-            model, budget, compiled, cls, loaded_tables(model, data_argument(data, model), budget)
-        )
+        filled = loaded_tables(model, data_argument(data, model), budget)
+        policy = policy_of(model, budget, compiled, cls, filled)
+        policy._origin, policy._signed_file = texts, os.path.abspath(path) if require_signoff else None
+        return policy
 
     @classmethod
     @guarded
@@ -109,7 +129,10 @@ class Policy:
             raise error("usage", f"a policy's language must be `lp` or `srg`, not {language!r}")
         budget = budget_for(timeout, memory_mb)
         model = parse_model(text, budget, language=language, options=load_options((), const))
-        return policy_of(model, budget, compiled, cls, tables_from(model, data_argument(data, model), budget))
+        filled = tables_from(model, data_argument(data, model), budget)
+        policy = policy_of(model, budget, compiled, cls, filled)
+        policy._origin = Texts(model.file, language, model.file, normalise(text), [])
+        return policy
 
     @property
     def name(self) -> str:
@@ -134,12 +157,38 @@ class Policy:
 
     def _run_on(self, engine: Engine) -> None:
         self._entry_for = {}  # so that no query sees the earlier data after one has seen the later
-        self._entries = Entries(engine, settled_result)
+        self._entries = Entries(engine, settled_results(engine.model.outputs))
         self._engine = engine
         self._entry_for = self._entries.by_claim
 
     def __repr__(self) -> str:
         return f"<Policy {self.name}>"
+
+    def _repr_html_(self) -> str:
+        from asp_policy._base.notebook import table_html, text_html
+        from asp_policy._model.values import describe_type
+
+        model = self._engine.model
+        return text_html(": ".join(filter(None, [model.name, model.title]))) + "".join(
+            table_html(
+                [role, "type", "text"], [(n, describe_type(d.type), d.text or "") for n, d in some.items()]
+            )
+            for role, some in {"input": model.inputs, "data": model.data, "output": model.outputs}.items()
+        )
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from asp_policy._model.origin import packed
+
+        engine = self._engine
+        if isinstance(self._origin, Texts):
+            self._origin = packed(self._origin, engine.model.options, engine.memory_mb, engine.compiled)
+        added = {name: value for name, value in vars(self).items() if name not in Policy.__annotations__}
+        return _unpickled, (type(self), self._origin, self._signed_file, engine.model.filled), added or None
 
     # Judging a case
 
@@ -429,6 +478,64 @@ class Policy:
 
         with self._engine.budget(timeout) as budget:
             return profiled(self._engine, claim, facts, given, budget)
+
+    # For `await`. Each runs in a thread, and stops working if its task is cancelled.
+
+    averdict = _awaitable(verdict)
+    acheck = _awaitable(check)
+    adecide = _awaitable(decide)
+    aprepare = _awaitable(prepare)
+    awhy = _awaitable(why)
+    aselect = _awaitable(select)
+    awhere = _awaitable(where)
+    asolve = _awaitable(solve)
+    aplan = _awaitable(plan)
+    aconfigure = _awaitable(configure)
+    asuggest = _awaitable(suggest)
+    alint = _awaitable(lint)
+    adiff = _awaitable(diff)
+    atest = _awaitable(test)
+    agenerate_cases = _awaitable(generate_cases)
+    aprofile = _awaitable(profile)
+
+
+class _Refused(Policy):
+    """A pickled policy that may not be used. It raises on use, since a pool hangs if unpickling raises."""
+
+    def __init__(self, problem: PolicyError) -> None:
+        self._refusal = problem.diagnostics
+
+    def __getattr__(self, name: str) -> Any:
+        raise PolicyError(*self._refusal) if name in Policy.__annotations__ else AttributeError(name)
+
+    def __repr__(self) -> str:
+        return f"<Policy, refused: {self._refusal[0].message}>"
+
+
+def _unpickled(
+    cls: type[Policy], origin: bytes, signed_file: str | None, filled: Mapping[str, Table]
+) -> Policy:
+    try:
+        warm = _read_again(origin)
+        engine = warm._engine
+        if signed_file:
+            from asp_policy._signoff import require_no_lapse
+
+            require_no_lapse(engine.model, signed_file)
+    except PolicyError as problem:
+        return _Refused(problem)
+    policy = policy_on(engine.with_data(filled)) if engine.model.data else copy(warm)
+    policy.__class__ = cls
+    policy._origin, policy._signed_file = origin, signed_file
+    return policy
+
+
+@lru_cache(8)
+def _read_again(origin: bytes) -> Policy:
+    """A pool sends the policy with every task. Each worker reads and compiles it once."""
+    from asp_policy._model.origin import unpacked
+
+    return policy_of(*unpacked(origin))
 
 
 def policy_of(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any
 
@@ -94,6 +94,12 @@ def require_signoff(model: Model) -> None:
     if cause := why_void(signoff, model):
         code = "signoff" if signoff.withdrawn is None else "signoff-withdrawn"
         raise error(code, f"the sign-off of `{model.file}` is void: {cause}", advice=_AGAIN)
+
+
+def require_no_lapse(model: Model, path: str) -> None:
+    """For a copy of a policy that was signed off when loaded from `path`. Its files may be elsewhere."""
+    if os.path.lexists(path) or os.path.lexists(signoff_path(path)):
+        require_signoff(replace(model, file=path))
 
 
 def why_void(signoff: Signoff, model: Model) -> str | None:

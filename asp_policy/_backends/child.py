@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from threading import Timer
+from threading import Thread, Timer
 from typing import Any
 
-from asp_policy._base.limits import Budget
+from asp_policy._base.limits import Budget, this_thread
 from asp_policy._base.processes import DONE, NEWS, Call, Child, framed
 
 
@@ -18,6 +18,8 @@ class QueryChild:
         self._timer = Timer(min(max(budget.remaining(), 0), 1e6), self._process.kill)
         self._timer.daemon = True
         self._timer.start()
+        if this_thread.on_cancel:  # killing waits for the process to end, which an event loop must not
+            this_thread.on_cancel(lambda: Thread(target=self.close).start())
 
     def call(self, *call: Any) -> Any:
         return next(self.answers(*call))

@@ -6,6 +6,7 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from threading import local
 from time import monotonic
 from typing import Any, TypeAlias, TypeVar
 
@@ -35,6 +36,14 @@ LARGEST = 1 << MAX_BITS
 INFINITY = 1 << 4 * MAX_BITS
 
 
+class _ThisThread(local):
+    # During an `async` query: takes what to do if that is cancelled, and raises if it has been.
+    on_cancel: Callable[[Callable[[], object]], None] | None = None
+
+
+this_thread = _ThisThread()
+
+
 class Budget:
     """A deadline and a memory cap. Every loop whose length users control calls `check` as it goes."""
 
@@ -48,6 +57,12 @@ class Budget:
         self._shared: dict[object, Any] = {}
 
     def __enter__(self) -> Budget:
+        return self.cancellable() if this_thread.on_cancel else self
+
+    def cancellable(self) -> Budget:
+        """Its time ends if the query is cancelled. A budget that outlives the query must not be made so."""
+        if this_thread.on_cancel:
+            this_thread.on_cancel(lambda: setattr(self, "deadline", monotonic() - 1))
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -33,7 +33,18 @@ class Record:
         return data
 
 
-class Result(Record):
+class Shown:
+    """A notebook shows its text."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        from asp_policy._base.notebook import text_html
+
+        return text_html(str(self))
+
+
+class Result(Record, Shown):
     """What a command prints with `--json`. It is never true, unless its class says when."""
 
     __slots__ = ()

@@ -21,7 +21,7 @@ _COMMANDS = {
     "interviewing": "interview replay",
     "drawing": "graph convert",
     "serving": "serve mcp log",
-    "editing": "fmt lsp",
+    "editing": "fmt lsp types",
     "starting": "init completion",
 }
 _MODULES = {name: module for module, names in _COMMANDS.items() for name in names.split()}
@@ -34,7 +34,7 @@ _SECTIONS = {
     "Make a policy": ["translate", "import", "convert", "review", "amend", "signoff", "upgrade"],
     "Edit a policy": ["fmt", "lsp"],
     "Examine a policy": ["test", "lint", "diff", "graph", "profile"],
-    "Run in production": ["serve", "mcp", "log"],
+    "Run in production": ["types", "serve", "mcp", "log"],
 }
 
 

@@ -1,4 +1,4 @@
-"""`fmt` and `lsp`."""
+"""`fmt`, `lsp` and `types`."""
 
 from __future__ import annotations
 
@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from asp_policy._base.errors import needs
+from asp_policy._base.errors import needs, printable
+from asp_policy._base.results import FORMAT
 from asp_policy._cli.session import (
+    ONCE,
+    Printed,
     Session,
+    const_option,
     giving_up,
     include_option,
     json_option,
@@ -70,3 +74,41 @@ def lsp(timeout: float, memory: int) -> None:
         PolicyServer(options, limits).start_io()
 
     run_service(serve)
+
+
+@click.command()
+@click.argument("path", metavar="POLICY")
+@click.option(
+    "--output", metavar="FILE.py", help="Write the module to FILE, and not to standard output.", **ONCE
+)
+@click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if FILE is out of date.")
+@include_option
+@const_option
+@limit_options
+@json_option
+def types(path: str, output: str | None, check: bool, **options: Any) -> None:
+    """Write a typed Python module for a policy's facts and outputs.
+
+    With it, mypy and your editor catch a misspelt name or a value of the wrong type.
+    """
+    from asp_policy._editor.typed_module import is_current, typed_module, write_module
+
+    if check and output is None:
+        raise click.UsageError("--check needs --output")
+    session = Session(**options)
+
+    def write() -> Printed:
+        text = typed_module(session.read(path)[0])
+        status, shown = "ok", text.removesuffix("\n")
+        if output is not None and not check:
+            write_module(output, text)
+            shown = f"wrote {printable(output)}"
+        elif output is not None and is_current(output, text):
+            shown = f"{printable(output)} is up to date"
+        elif output is not None:
+            status, shown = "outdated", f"{printable(output)} is out of date: run this again without --check"
+        return Printed(shown, {"status": status, "text": text, "output": output, "format": FORMAT}, status)
+
+    session.run(
+        write, giving_up("nothing was written"), lambda result: "ok" if result.status == "ok" else "invalid"
+    )

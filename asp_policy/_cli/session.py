@@ -126,7 +126,7 @@ include_option = click.option(
     callback=_keep,
     help="One more folder that #include may read.",
 )
-_const = click.option(
+const_option = click.option(
     "-c",
     "--const",
     metavar="NAME=VALUE",
@@ -172,7 +172,7 @@ def limit_options(command: _Command) -> _Command:
 
 def loading_options(command: _Command) -> _Command:
     """For a command that loads a policy."""
-    return include_option(_const(_data(signoff_option(command))))
+    return include_option(const_option(_data(signoff_option(command))))
 
 
 def policy_options(command: _Command) -> _Command:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from asp_policy._base.errors import LimitError, PolicyError, Span, error
 from asp_policy._base.files import normalise, read_file, too_large
@@ -57,6 +57,16 @@ _STATEMENT_BYTES = 700
 _SYMBOL_BYTES = 150
 
 
+class Texts(NamedTuple):
+    """All that a policy was read from."""
+
+    name: str  # unless the policy names itself
+    language: str
+    file: str
+    text: str
+    included: list[tuple[str, str] | None]  # see `Files.opened`
+
+
 def load_model(path: str | os.PathLike[str], budget: Budget, options: LoadOptions = PLAIN) -> Model:
     return read_model(load_source(path, budget), budget, options)
 
@@ -68,10 +78,25 @@ def load_source(path: str | os.PathLike[str], budget: Budget) -> Source:
 
 def read_model(source: Source, budget: Budget, options: LoadOptions = PLAIN) -> Model:
     """`source` is that of a file on disk."""
+    return read_with_texts(source, budget, options)[0]
+
+
+def read_with_texts(source: Source, budget: Budget, options: LoadOptions) -> tuple[Model, Texts]:
     name, extension = os.path.splitext(os.path.basename(source.file))
     if extension.lower() == ".srg":
-        return _read_srg(source, name, budget, options)
-    return _Reader(budget, options).read(source, name, on_disk=True)
+        return _read_srg(source, name, budget, options), Texts(name, "srg", source.file, source.text, [])
+    reader = _Reader(budget, options)
+    return reader.read(source, name, on_disk=True), Texts(name, "lp", source.file, source.text, reader.opened)
+
+
+def read_texts(texts: Texts, budget: Budget, options: LoadOptions) -> Model:
+    """The same model again. No file is read."""
+    source = Source(texts.file, texts.text)
+    if texts.language == "srg":
+        return _read_srg(source, texts.name, budget, options)
+    reader = _Reader(budget, options)
+    reader.replayed = iter(texts.included)
+    return reader.read(source, texts.name, on_disk=False)
 
 
 def read_unsaved(
@@ -142,12 +167,14 @@ class _Reader:
         self._listed: dict[Signature, Span] | None = None  # by `#show p/1`; `#show.` lists nothing
         self.unsaved: Mapping[str, str] = {}
         self.is_checked = True
+        self.opened: list[tuple[str, str] | None] = []
+        self.replayed: Iterator[tuple[str, str] | None] | None = None
 
     @collector_paused()
     def read(self, source: Source, name: str, *, on_disk: bool) -> Model:
         program, problems = self._program, self._problems
         files = Files(source, problems, self._options.include_path, on_disk=on_disk)
-        files.unsaved = self.unsaved
+        files.unsaved, files.opened, files.replayed = self.unsaved, self.opened, self.replayed
         self._read_items(files.items(), included=False)
         if not source.text.strip():
             problems.warn("empty", "the policy is empty", source.span(0, 0), "was it saved?")

@@ -118,7 +118,7 @@ def explanation(
     """The facts and the rules that give the verdict, whether they are minimal, and each rule's part."""
     model, shrinking = inquiry.model, inquiry
     if inquiry.thorough:  # it may use all the time that it is given, and some is needed for the words
-        shrinking = replace(inquiry, budget=copy(inquiry.budget))
+        shrinking = replace(inquiry, budget=copy(inquiry.budget).cancellable())
         shrinking.budget.deadline -= min(inquiry.budget.remaining() / 5, 3.0)
     facts, fewest_facts = cited_facts(shrinking, verdict)
     cited = shrinking.about(facts)
@@ -146,7 +146,8 @@ def _open(inquiry: Inquiry, result: CheckResult) -> CheckResult:
     facts = completed(bad, failing)
     if broken:
         reason = f"one possible case has no sound result: {why_broken(inquiry.about(facts))}"
-        result = replace(result, fails_when=Witness(write_facts(model, facts), None), reason=reason)
+        case = Witness(write_facts(model, facts), None)._typed(model.inputs)
+        result = replace(result, fails_when=case, reason=reason)
     else:
         result = replace(result, fails_when=witness(inquiry, facts, holds=False))
     if by_keys:

@@ -58,7 +58,9 @@ def configure(
     ruled_out = {text: _conflict(plain, All((wanted, one)) if wanted else one) for text, one in impossible}
     names += [item["name"] for output in outputs.values() for item in output.get("missing", ())]
     missing = tuple(map(inquiry.ask, dict.fromkeys(names)))
-    return replace(result, status="ok", outputs=outputs, ruled_out=ruled_out, missing=missing)
+    return replace(result, status="ok", outputs=outputs, ruled_out=ruled_out, missing=missing)._typed(
+        model.outputs
+    )
 
 
 def _conflict(inquiry: Inquiry, claim: Formula) -> Conflict:

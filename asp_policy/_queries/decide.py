@@ -184,8 +184,8 @@ def decide(
         if by_entry and (result := by_entry(inquiry)) is not None:
             return result
         if (settled := settled_by_code(inquiry)) is not None:
-            return DecideResult("ok", blank.given, blank.policy, settled)
-        return _decide(inquiry, blank, outputs)
+            return DecideResult("ok", blank.given, blank.policy, settled)._typed(inquiry.model.outputs)
+        return _decide(inquiry, blank, outputs)._typed(inquiry.model.outputs)
     except (Undecidable, LimitError, MemoryError) as obstacle:
         reason, missing = inquiry.excuse(obstacle)
         lacking = [asdict(item) for item in missing]

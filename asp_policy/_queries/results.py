@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
-from asp_policy._base.errors import LimitError
+from asp_policy._base.errors import LimitError, printable, shorten
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import Record, Result
 from asp_policy._english.text import (
@@ -22,7 +22,8 @@ from asp_policy._english.text import (
     sentence,
     shown_value,
 )
-from asp_policy._model.model import Facts, Model, Rule
+from asp_policy._model.model import Declaration, Facts, Model, Rule
+from asp_policy._model.typed import Typed, require_status
 from asp_policy._model.verdicts import Missing, Verdict
 from asp_policy._reason.engine import Engine
 from asp_policy._reason.witnesses import Witness
@@ -81,7 +82,7 @@ class Reason(Record):
     details: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class CheckResult(Result):
     """The answer to `Policy.check`. It is true only if the verdict is `valid`."""
 
@@ -108,12 +109,15 @@ class CheckResult(Result):
         return bool(self.verdict)
 
     def __str__(self) -> str:
-
         return check_text(self)
 
+    def __repr__(self) -> str:
+        rules = names_of("rules", self.rules)
+        return summary(self, self.verdict, [self.claim, rules, names_of("missing", self.missing)])
 
-@dataclass(frozen=True, slots=True)
-class DecideResult(Result):
+
+@dataclass(frozen=True, slots=True, repr=False)
+class DecideResult(Result, Typed):
     """The answer to `Policy.decide`. It is no verdict, so it is never true: read `status` and `outputs`."""
 
     status: Literal["ok", "conditional", "inconsistent", "undecided"]
@@ -125,22 +129,66 @@ class DecideResult(Result):
 
     _keys = ("status", "outputs", "given", "policy", "missing", "reason")
 
-    def __str__(self) -> str:
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """The outputs, as Python's own types. Reading one raises unless it is settled and `ok`."""
+        require_status(self.status, self.reason, "ok")
+        return self._values(self.outputs)
 
+    def __str__(self) -> str:
         return decide_text(self)
 
+    def __repr__(self) -> str:
+        outputs = [
+            f"{name} = {shown_value(output['value'])}" if output["settled"] else f"{name} is not settled"
+            for name, output in self.outputs.items()
+        ]
+        return summary(self, self.status, outputs)
 
-class _Unfrozen(Result):
+    def _repr_html_(self) -> str:
+        from asp_policy._base.notebook import table_html, text_html
+
+        outputs = [
+            (
+                name,
+                shown_value(output["value"]) if output["settled"] else extent_of(output).removeprefix(" is "),
+            )
+            for name, output in self.outputs.items()
+        ]
+        return (
+            text_html(f"{self.status}: {self.reason}" if self.reason else self.status)
+            + table_html(["output", "value"], outputs)
+            + table_html(["still needed", "question"], [(m.name, m.question or "") for m in self.missing])
+        )
+
+
+class _Unfrozen(Result, Typed):
     __slots__ = DecideResult.__slots__
 
 
-def settled_result(given: str | None, policy: dict[str, str | None], outputs: dict[str, Any]) -> DecideResult:
-    """An `ok` result. A frozen class's constructor would take longer than a small policy's compiled rules."""
-    result: Any = _Unfrozen()
-    result.status, result.given, result.policy = "ok", given, policy
-    result.outputs, result.missing, result.reason = outputs, (), None
-    result.__class__ = DecideResult
-    return result  # type: ignore[no-any-return]
+def settled_results(declared: Mapping[str, Declaration]) -> Callable[..., DecideResult]:
+    """Makes `ok` results. A frozen class's constructor is slower than a small policy's compiled rules."""
+
+    def settled(given: str | None, policy: dict[str, str | None], outputs: dict[str, Any]) -> DecideResult:
+        result: Any = _Unfrozen()
+        result.status, result.given, result.policy = "ok", given, policy
+        result.outputs, result.missing, result.reason = outputs, (), None
+        result._declared = declared
+        result.__class__ = DecideResult
+        return result  # type: ignore[no-any-return]
+
+    return settled
+
+
+def summary(result: object, outcome: str, details: Iterable[str | None]) -> str:
+    """A result's `repr`: one line, however much it holds."""
+    parts = [shorten(detail) for detail in details if detail]
+    told = "; ".join([*parts[:_MOST_NAMES], *_more(len(parts) - _MOST_NAMES)])
+    return printable(f"<{type(result).__name__} {outcome}{': ' * bool(told)}{told}>")
+
+
+def names_of(label: str, items: Sequence[CitedRule | Missing]) -> str | None:
+    return f"{label} {', '.join(item.name for item in items)}" if items else None
 
 
 def check_text(result: CheckResult) -> str:

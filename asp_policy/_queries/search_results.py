@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from asp_policy._base.errors import printable
 from asp_policy._base.limits import Exact
-from asp_policy._base.results import FORMAT, Result, plain
-from asp_policy._english.text import cells, extent_of, joined, section, sentence, shown_value
+from asp_policy._base.results import FORMAT, Result, Shown, plain
+from asp_policy._english.text import cells, counted, extent_of, joined, section, sentence, shown_value
+from asp_policy._model.typed import Case, Typed, require_status
 from asp_policy._model.values import write_cost
 from asp_policy._model.verdicts import Missing
-from asp_policy._queries.results import CitedRule, Step, grounds, questions
+from asp_policy._queries.results import CitedRule, Step, grounds, names_of, questions, summary
 from asp_policy._syntax.spelling import show_exactly
 
 Status = Literal["optimal", "feasible", "infeasible", "unbounded", "incomplete", "undecided"]
@@ -27,7 +29,7 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Solution:
+class Solution(Case):
     facts: dict[str, Any]
     outputs: dict[str, Any]
     cost: tuple[Exact, ...]
@@ -79,8 +81,8 @@ class SelectResult(Result):
         )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class _Search:
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class _Search(Shown, Typed):
     status: str
     policy: dict[str, str | None]
     goal: str | None = None
@@ -93,8 +95,16 @@ class _Search:
         return False
 
     def __str__(self) -> str:
-
         return search_text(self)
+
+    def __repr__(self) -> str:
+        rules = names_of("rules", self.conflict.rules if self.conflict else ())
+        return summary(
+            self, self.status, [self.goal, self._found(), rules, names_of("missing", self.missing)]
+        )
+
+    def _found(self) -> str | None:
+        return None
 
     def _dict(self, **own: Any) -> dict[str, Any]:
         return {
@@ -110,7 +120,7 @@ class _Search:
         }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class SolveResult(_Search):
     """The answer to `Policy.solve`."""
 
@@ -118,13 +128,22 @@ class SolveResult(_Search):
     solutions: tuple[Solution, ...] = ()
     varied: tuple[str, ...] = ()
 
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """The first solution's outputs, as Python's own types. It raises unless `optimal` or `feasible`."""
+        require_status(self.status, self.reason, "optimal", "feasible")
+        return self.solutions[0].values
+
+    def _found(self) -> str | None:
+        return counted(len(self.solutions), "solution") + _cost(self.solutions[0]) if self.solutions else None
+
     def to_dict(self) -> dict[str, Any]:
         return self._dict(
             solutions=[solution.to_dict() for solution in self.solutions], varied=list(self.varied)
         )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class PlanResult(_Search):
     """The answer to `Policy.plan`. Each of `steps` has its `step` and the `actions` taken in it."""
 
@@ -133,12 +152,22 @@ class PlanResult(_Search):
     steps: tuple[dict[str, Any], ...] = ()
     solution: Solution | None = None
 
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """The solution's outputs, as Python's own types. It raises unless `optimal` or `feasible`."""
+        require_status(self.status, self.reason, "optimal", "feasible")
+        assert self.solution
+        return self.solution.values
+
+    def _found(self) -> str | None:
+        return f"length {self.length}{_cost(self.solution)}" if self.solution else None
+
     def to_dict(self) -> dict[str, Any]:
         solution = self.solution and self.solution.to_dict()
         return self._dict(length=self.length, steps=deepcopy(list(self.steps)), solution=solution)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class ConfigureResult(_Search):
     """The answer to `Policy.configure`. `outputs` is as in `decide`, over the worlds that meet the goal."""
 
@@ -147,6 +176,16 @@ class ConfigureResult(_Search):
     ruled_out: dict[str, Conflict] = field(
         default_factory=dict
     )  # by the claim that cannot be added to the goal
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """The outputs, as Python's own types. Reading one raises unless it is forced."""
+        require_status(self.status, self.reason, "ok")
+        return self._values(self.outputs)
+
+    def _found(self) -> str | None:
+        forced = sum(output["settled"] for output in self.outputs.values())
+        return f"{forced} of {counted(len(self.outputs), 'output')} forced" if self.outputs else None
 
     def to_dict(self) -> dict[str, Any]:
         ruled_out = [{"choice": choice, **conflict.to_dict()} for choice, conflict in self.ruled_out.items()]
@@ -170,12 +209,15 @@ class Suggestion:
         return {"changes": [asdict(change) for change in self.changes], "facts": deepcopy(self.facts)}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class SuggestResult(_Search):
     """The answer to `Policy.suggest`. Its `goal` is the claim."""
 
     status: Literal["optimal", "feasible", "infeasible", "undecided"]
     suggestions: tuple[Suggestion, ...] = ()
+
+    def _found(self) -> str | None:
+        return counted(len(self.suggestions), "suggestion") if self.suggestions else None
 
     def to_dict(self) -> dict[str, Any]:
         return self._dict(suggestions=[suggestion.to_dict() for suggestion in self.suggestions])

@@ -169,7 +169,7 @@ def _by_clingo(
     facts, values = write_facts(model, inquiry.facts), 0
     for answer in handover.optima(limit):
         outputs = {name: write_output(each.type, answer.atoms[name]) for name, each in model.outputs.items()}
-        solution = Solution(facts, outputs, answer.cost)
+        solution = Solution(facts, outputs, answer.cost)._typed({**model.inputs, **model.outputs})
         if not answer.is_optimal:
             found[:] = [solution]
             if progress:
@@ -388,7 +388,8 @@ class _Search:
                 declared, answer.values[node] if node else value_range(declared)[0], self._rest.strings
             )
         facts = write_facts(model, with_values(self._inquiry.facts, chosen))
-        return Solution(facts, self._outputs.written(answer), tuple(map(answer.number, self._costs)))
+        solution = Solution(facts, self._outputs.written(answer), tuple(map(answer.number, self._costs)))
+        return solution._typed({**model.inputs, **model.outputs})
 
 
 def tied_outputs(

@@ -59,7 +59,8 @@ def why(inquiry: Inquiry, subject: Subject, blank: WhyResult) -> WhyResult:
         reason, missing = inquiry.excuse(obstacle)
         remedy = f" (needs {', '.join(listed([item.name for item in missing]))})" * bool(missing)
         return replace(result, reason=doubt + reason + remedy)
-    return replace(result, status="ok")
+    output = subject.output if subject.args is None else None
+    return replace(result, status="ok")._typed({result.name: output} if output else {})
 
 
 @collector_paused()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal, TypeAlias
@@ -12,7 +12,8 @@ from asp_policy._base.errors import error
 from asp_policy._base.results import Record, Result
 from asp_policy._english.text import cells, counted, joined, listed, section, sentence, shown_value
 from asp_policy._english.words import series
-from asp_policy._queries.results import WHY_DEPTH, CitedRule
+from asp_policy._model.typed import Typed, require_status
+from asp_policy._queries.results import WHY_DEPTH, CitedRule, summary
 
 StepKind: TypeAlias = Literal["fact", "example", "data", "derived", "chosen", "failed", "underived"]
 
@@ -38,8 +39,8 @@ class WhyStep(Record):
     loops: dict[str, bool] = field(default_factory=dict)  # atoms that it reads, and that depend on it
 
 
-@dataclass(frozen=True, slots=True)
-class WhyResult(Result):
+@dataclass(frozen=True, slots=True, repr=False)
+class WhyResult(Result, Typed):
     """The answer to `Policy.why`. It is no verdict, so it is never true. Rely on `value` only if `ok`."""
 
     name: str
@@ -69,6 +70,16 @@ class WhyResult(Result):
         "policy",
         "reason",
     )
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """`value` under its `name`, as Python's own type. It raises unless the status is `ok`."""
+        require_status(self.status, self.reason, "ok")
+        return self._settled({self.name: self.value})
+
+    def __repr__(self) -> str:
+        value = f" = {shown_value(self.value)}" if self.status == "ok" else ""
+        return summary(self, self.status, [self.name + value, counted(len(self.steps), "step")])
 
     def text(self, depth: int | None = WHY_DEPTH) -> str:
         """The worksheet, down to so many levels of rules. With None, nothing is folded."""

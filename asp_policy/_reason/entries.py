@@ -108,6 +108,8 @@ class Entries:
             if entry := self._add(use, half):
                 with suppress(Exception):  # a form of the facts that only the general path reads
                     return entry(facts)
+        if budget.remaining() < 0:  # the query was cancelled, so the next may try again
+            self._tried.discard(use)
         return None
 
     def prepare(self, claims: Sequence[str | None], given: str | None, rows: int, budget: Budget) -> None:

@@ -29,6 +29,7 @@ class Steps(Budget):
     def __init__(self, budget: Budget, steps: int | None) -> None:
         super().__init__(budget.seconds, budget.memory_mb)
         self.deadline, self._shared, self.steps = budget.deadline, budget._shared, steps
+        self.cancellable()
 
     def spend(self, steps: int) -> None:
         if self.steps is not None:

@@ -27,6 +27,7 @@ from asp_policy._model.slots import (
     with_values,
 )
 from asp_policy._model.symbols import order_key
+from asp_policy._model.typed import Case
 from asp_policy._model.values import as_cell, write_facts, write_value
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._reason.missing import Point
@@ -269,7 +270,10 @@ def witness(inquiry: Inquiry, facts: Facts, holds: bool) -> Witness:
         view.solver.load(outputs.roots)
         answer = view.solver.find([root])
     assert answer is not None, "a witness has no world"
-    return Witness(write_facts(inquiry.model, facts), outputs.written(answer))
+    model = inquiry.model
+    return Witness(write_facts(model, facts), outputs.written(answer))._typed(
+        {**model.inputs, **model.outputs}
+    )
 
 
 def why_broken(inquiry: Inquiry) -> str:
@@ -304,6 +308,6 @@ def conflicting_rules(inquiry: Inquiry) -> list[Break]:
 
 
 @dataclass(frozen=True, slots=True)
-class Witness:
+class Witness(Case):
     facts: dict[str, Any]
     outputs: dict[str, Any] | None

@@ -64,6 +64,11 @@ class Files:
         self._sought: list[str] = []
         self._room = MAX_POLICY_BYTES
         self.unsaved: Mapping[str, str] = {}  # texts that stand in for included files, by path
+        # What each `#include` gave, in order: a path and its text, or None for a file that was read already.
+        self.opened: list[tuple[str, str] | None] = []
+        self.replayed: Iterator[tuple[str, str] | None] | None = (
+            None  # an earlier `opened`, in place of the disk
+        )
 
     def items(self) -> Iterator[Item]:
         return self._items(self._main, 0)
@@ -87,7 +92,10 @@ class Files:
 
     def _include(self, written: str, span: Span, depth: int) -> Iterator[Included]:
         try:
-            source = self._open(written, span, depth)
+            if self.replayed is None:
+                source = self._open(written, span, depth)
+            else:
+                source = Source(*earlier) if (earlier := next(self.replayed)) else None
         except LimitError:
             raise
         except PolicyError as problem:
@@ -96,6 +104,7 @@ class Files:
             )
             self._problems.doubt(None)
         else:
+            self.opened.append((source.file, source.text) if source else None)
             if source:
                 yield Included(self._items(source, depth + 1))
 

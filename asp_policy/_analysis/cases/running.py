@@ -85,7 +85,7 @@ def _with_data_of(case: Case, engine: Engine) -> Engine:
 
 
 def _afresh(budget: Budget, most: float) -> Budget:
-    return Budget(min(budget.seconds, most), budget.memory_mb)
+    return Budget(min(budget.seconds, most), budget.memory_mb).cancellable()
 
 
 def decide_outputs(
