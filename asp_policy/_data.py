@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -19,6 +20,8 @@ from asp_policy._model.data_rows import read_rows, write_rows
 from asp_policy._model.model import Declaration, Model, require_filled
 from asp_policy._model.tables import Args, Table, data_version
 from asp_policy._syntax.includes import locate
+
+_WITHIN: ContextVar[tuple[object, ...]] = ContextVar("transactions", default=())
 
 
 def declared_table(tables: Mapping[str, Declaration], table: object) -> Declaration:
@@ -101,7 +104,7 @@ class Data:
         self._publish = publish
         self._published = self._pending = model.filled
         self._lock = RLock()
-        self._depth = 0
+        self._open: object = None  # stands for the outermost transaction
 
     @property
     def version(self) -> str:
@@ -143,18 +146,23 @@ class Data:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Queries see this thread's changes once the block ends, and never if an exception ends it."""
+        """Queries see the block's changes once it ends, and never if an exception ends it."""
         with self._lock:
-            before = self._pending
-            self._depth += 1
+            before, outer = self._pending, self._open
+            if outer and outer not in _WITHIN.get():  # the lock does not keep apart the tasks of one thread
+                advice = "do not `await` inside `transaction()`: fetch the rows first"
+                raise error("usage", "another task has a transaction open on this data", advice=advice)
+            self._open = outer or object()
+            token = _WITHIN.set((*_WITHIN.get(), self._open))
             try:
                 yield
             except BaseException:
                 self._pending = before
                 raise
             finally:
-                self._depth -= 1
-            if not self._depth and self._pending != self._published:
+                self._open = outer
+                _WITHIN.reset(token)
+            if not outer and self._pending != self._published:
                 self._publish(self._pending)
                 self._published = self._pending
 

@@ -231,7 +231,8 @@ class Evaluator:
         if number not in self._procedures:
             clauses, loop = self._planner.rules[predicate], self._planner.loops.get(predicate, frozenset())
             calls = [(c, atom) for c in clauses for atom in atoms_in(c.body) if atom.signature in loop]
-            is_linear = len(loop) < 2 and len(calls) == len(dict(calls))
+            is_direct = all(any(goal is atom for goal in clause.body) for clause, atom in calls)
+            is_linear = is_direct and len(loop) < 2 and len(calls) == len(dict(calls))
             if is_linear and all(_repeats(*call, positions) for call in calls):
                 self._procedures[number] = self._looping(number, dict(calls), moves_key=False)
             elif is_linear and all(_is_tail_call(*call, positions) for call in calls):

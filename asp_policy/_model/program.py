@@ -333,7 +333,33 @@ class Program:
     @lazy
     def choice_points(self) -> set[Signature]:
         """The predicates at which answer sets may part."""
-        return {c.head.signature for c in self.clauses() if c.head and c.choice} | unstratified(self)
+        return {c.head.signature for c in self.clauses() if c.head and c.choice}.union(
+            *(part.predicates for part in self.components if part.cyclic and not self._only_grows(part))
+        )
+
+    def _only_grows(self, component: Component) -> bool:
+        """Whether a recursion's rules derive more as more holds, so that it has exactly one answer set."""
+        for clause in component.clauses:
+            others = (
+                g for g in clause.body if not (isinstance(g, Total) and self._rises(g, clause, component))
+            )
+            if not (
+                is_monotone(clause, component) or is_monotone(replace(clause, body=tuple(others)), component)
+            ):
+                return False
+        return True
+
+    def _rises(self, total: Total, clause: Clause, component: Component) -> bool:
+        """Whether it stays true as the recursion adds tuples, as a sum of shares that must reach 50 does."""
+        wanted = ("<", "<=") if total.function == "min" else (">", ">=")
+        if total.negations or any(op not in wanted for op, _ in total.guards):
+            return False
+        if any(atom.negations and atom.signature in component.predicates for atom in atoms_in([total])):
+            return False
+        return total.function != "sum" or all(
+            held.copied and held.place and (low := held.place.type.low) is not None and low >= 0
+            for held in self.types.entries(total, {})
+        )
 
     def needed_for(self, names: Iterable[str]) -> frozenset[Signature]:
         """The predicates that these inputs and outputs, or any way to break, may depend on."""
@@ -354,7 +380,13 @@ class Program:
         for output in self.model.outputs.values():
             if _may_be_wrong(output, self.types):
                 found.update(output.predicates)
-        return found.union(*(c.predicates for c in self.components if c.cyclic and _may_defeat_itself(c)))
+        return found.union(
+            *(
+                c.predicates
+                for c in self.components
+                if c.cyclic and _may_defeat_itself(c) and not self._only_grows(c)
+            )
+        )
 
     def may_fault(self, clause: Clause) -> bool:
         return _may_fault(clause, self)

@@ -37,6 +37,9 @@ RECURSIONS = [
     "{p}(X, Y) :- {e}(X, A), {p}(A, B), {e}(Y, B).",
     "{p}(X, Z) :- {e}(X, Y), {p}(Y, Z), not marked(Z).",
     "{p}(X, Z) :- {p}(X, Y), {e}(Y, Z), not marked(X).",
+    "{p}(X, Z) :- {e}(X, Z), #count {{ Y : {p}(Y, Z) }} >= 2.",
+    "{p}(X, Z) :- {e}(X, Z), #sum {{ N, Y : size(Y, N), {p}(X, Y) }} > 1.",
+    "{p}(X, Z) :- {e}(X, Z), #sum {{ N - 2, Y, N : size(Y, N), {p}(X, Y) }} >= 0.",
     "{p}(X, Z) :- {e}(X, Y), other(Y, Z). other(X, Z) :- {e}(X, Y), {p}(Y, Z).",
 ]
 

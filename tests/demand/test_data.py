@@ -1,5 +1,6 @@
 """Data tables through the public interface."""
 
+import asyncio
 import pickle
 import random
 import threading
@@ -213,6 +214,43 @@ def test_a_transaction_is_seen_whole_or_never():
             policy.data.add("blokced", [])
         assert asks(policy, "user_3", "plan") == "invalid"
     assert [asks(policy, f"user_{n}", "plan") for n in (1, 3, 4)] == ["valid"] * 3
+
+
+def test_a_change_by_another_task_never_joins_a_transaction():
+    policy = filled()
+
+    async def refresh():
+        with policy.data.transaction():
+            await asyncio.sleep(0)
+            policy.data.add("blocked", [("user_4",)])
+
+    async def block():
+        with pytest.raises(PolicyError, match="another task has a transaction open"):
+            policy.data.add("blocked", [("user_1",)])
+
+    async def both():
+        await asyncio.gather(refresh(), block())
+
+    asyncio.run(both())
+    assert policy.data.rows("blocked") == [{"user": "user_3"}, {"user": "user_4"}]
+
+
+def test_a_recursive_sum_of_shares_reads_only_the_owners_of_one_company():
+    text = """
+    %@ data listed: table(party: string)
+    %@ data owns: table(owner: string, company: string, share: number(2) 0..100)
+    %@ input payee: string
+    %@ output ok: bool
+    blocked(P) :- listed(P).
+    blocked(C) :- owns(_, C, _), #sum { S, O : owns(O, C, S), blocked(O) } >= 50.
+    ok :- payee(P), not blocked(P).
+    """
+    owns = [("a", "holding", 60), ("holding", "c", 25), ("b", "c", 25), ("d", "e", 50), ("e", "d", 50)]
+    others = [(f"owner_{n}", f"company_{n}", 60) for n in range(5000)]
+    policy = filled(text, {"listed": [("a",), ("b",)], "owns": owns + others})
+    assert [policy.verdict("ok", {"payee": payee}) for payee in "cde"] == ["invalid", "valid", "valid"]
+    result = policy.check("ok", {"payee": "c"})
+    assert (result.minimal, len(result.data["owns"])) == (True, 3)
 
 
 def test_readers_see_the_state_before_a_change_or_the_one_after(monkeypatch):
