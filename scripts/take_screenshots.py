@@ -14,11 +14,11 @@ def save(page, name):
 
 def main():
     with Server("rules/travel.lp", "rules/bike.lp", "--workers", "1") as server, chromium() as browser:
-        with opened(browser, "laptop", viewport={"width": 1120, "height": 810}) as tab:
+        with opened(browser, "laptop", viewport={"width": 1120, "height": 800}) as tab:
             page = CasePage(tab, server.url)
             page.start("travel", "invalid.json")
             save(page, "case")
-        with opened(browser, "laptop", viewport={"width": 1120, "height": 1050}, color_scheme="dark") as tab:
+        with opened(browser, "laptop", viewport={"width": 1120, "height": 1060}, color_scheme="dark") as tab:
             page = CasePage(tab, server.url)
             page.start("bike", "facts.json")
             page.choose("choice-frame", "frame = steel")

@@ -92,12 +92,9 @@ def _read(engine: Engine, facts: object, budget: Budget) -> dict[str, Any]:
 
 
 def _about(name: str, path: str, problem: PolicyError) -> PolicyError:
-    """The problem, with the name that the user knows the file by."""
-    return PolicyError(
-        *(
-            replace(
-                one, message=one.message.replace(path, name), span=one.span and replace(one.span, file=name)
-            )
-            for one in problem.diagnostics
-        )
-    )
+    """The problem, with its line, and with the name that the user knows the file by."""
+    worded = []
+    for one in problem.diagnostics:
+        place = f"line {one.span.line}: " if one.span else ""
+        worded.append(replace(one, message=place + one.message.replace(path, name), span=None))
+    return PolicyError(*worded)

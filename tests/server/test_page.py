@@ -162,6 +162,7 @@ def test_an_airline_case_keeps_the_policys_clock_and_is_printed(page):
     tab = page.tab
     assert page.start("airline", "invalid.json") == "invalid"
     assert tab.input_value("[name=now]") == "2030-03-10T12:00"
+    assert "Does not apply For 24 hours after it is made" in page.text("#why")
     assert "A booking is cancelled only in its first 24 hours" in page.text("#outcomes")
     page.fill("now", "2030-03-02T12:01")
     assert page.state == "invalid"
@@ -180,7 +181,8 @@ def test_a_bike_is_configured(page, tmp_path):
     assert page.start("bike", "facts.json") == "ok"
     page.choose("choice-frame", "frame = steel")
     tab.wait_for_selector("[value='extras(motor)']:disabled")
-    assert tab.is_disabled("[value='frame = carbon']") and tab.is_enabled("[value='frame = alloy']")
+    tab.wait_for_selector("[value='frame = carbon']:disabled")
+    assert tab.is_enabled("[value='frame = alloy']")
     assert "Carbon: ruled out. Carbon takes neither a rack" in page.text("#choices")
     assert "Rack: required. Touring calls for a rack" in page.text("#choices")
     page.choose("choice-gears", "gears = hub")

@@ -5,7 +5,7 @@ from base64 import b64encode
 
 import pytest
 
-from asp_policy import Policy
+from asp_policy import Policy, PolicyError
 from tests.server.harness import ROOT
 
 TRIP = {"cost_eur": "2500.00", "manager_approved": False}
@@ -34,6 +34,11 @@ def test_a_search_answers_as_python_does(server, name, method, body):
     assert (
         server.post(f"/v1/policies/{name}/{method}", body | {"timeout": 1e-9}).data["status"] == "undecided"
     )
+
+
+def test_only_an_input_starts_a_section():
+    with pytest.raises(PolicyError, match="only an input takes `section`"):
+        Policy.parse('%@ output ok: bool "Fine." section "Money"\nok.')
 
 
 def test_the_description_says_what_a_cost_is_for(server):
@@ -67,6 +72,7 @@ def test_a_case_that_cannot_be_read_has_no_facts(server):
     ("name", "content", "words"),
     [
         ("trip.json", "", "`trip.json` is empty"),
+        ("trip.json", '{\n"cost_eur": 5,,}', "line 2: "),
         ("trips.csv", "cost_eru\n5", "cost_eur"),
         ("trips.json", json.dumps([{}] * 1001), "more than the 1,000 cases"),
     ],

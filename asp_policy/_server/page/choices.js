@@ -49,8 +49,8 @@ function grey({ output, options, reasons }, ruledOut) {
   const against = (claim) => ruledOut.find((conflict) => conflict.choice === claim);
   fill(reasons, options.map((option) => {
     const forced = output.kind === "set" && against(`not ${option.claim}`);
-    const conflict = !option.isPicked && (against(option.claim) || forced);
-    option.input.disabled = Boolean(conflict);
+    const conflict = against(option.claim) || (!option.isPicked && forced);
+    option.input.disabled = Boolean(conflict) && !option.isPicked;
     option.input.checked = option.isPicked || Boolean(forced);
     return conflict && element("li", { class: "faint" },
       element("strong", {}, `${option.text}: ${forced ? "required" : "ruled out"}. `),

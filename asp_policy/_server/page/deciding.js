@@ -88,20 +88,21 @@ function showStatus(decided, needed) {
   showParts({ why: null, changes: null });
 }
 
-// Gives the names that are still needed, and what a test of this case would expect.
-export async function decideCase(ask, claim, tryFacts) {
+// Gives the names that are still needed. `expect` is told what a test of this case would expect.
+export async function decideCase(ask, claim, tryFacts, expect) {
   const checked = claim && (await ask("check", { claim }));
   markProblems([]);
   if (checked) showCheck(ask, checked, tryFacts);
   const first = names(checked?.missing);
-  const expected = checked ? { claim, verdict: checked.verdict } : {};
+  const expected = checked && checked.verdict !== "undecided" && { claim, verdict: checked.verdict };
+  if (expected) expect(expected);
   let decided;
   try {
     decided = await ask("decide");
   } catch (problem) {
     if (!checked) throw problem;
     showParts({ outcomes: faint(`The other outcomes could not be worked out. ${troubleOf(problem)}`) });
-    return { needed: first, expected };
+    return first;
   }
   const outputs = Object.entries(decided.outputs);
   const needed = [...new Set([...first, ...names(decided.missing), ...outputs.flatMap(([, one]) => names(one.missing))])];
@@ -113,6 +114,6 @@ export async function decideCase(ask, claim, tryFacts) {
     ...(!first.length && { needed: neededPart(needed, checked ? "Still needed for the other outcomes" : undefined) }),
   });
   const settled = outputs.filter(([, one]) => one.settled).map(([name, one]) => [name, one.value]);
-  if (decided.status !== "undecided") Object.assign(expected, { status: decided.status, outputs: Object.fromEntries(settled) });
-  return { needed, expected };
+  if (decided.status !== "undecided") expect({ ...expected, status: decided.status, outputs: Object.fromEntries(settled) });
+  return needed;
 }

@@ -1,6 +1,7 @@
 // The case in hand: reads it from the page, writes it there, and keeps the answer in step with it.
 
 import { byId, element, fill } from "../../_web/dom.js";
+import { label } from "../../_web/words.js";
 import { buildChoices, readPicks, writePicks } from "./choices.js";
 import { decideCase } from "./deciding.js";
 import { buildForm, countAnswers, factBlamedBy, readFacts, writeFacts } from "./form.js";
@@ -47,8 +48,8 @@ export function showView(view) {
 }
 
 export function buildDesk() {
-  document.title = `${policy.title ?? policy.name} · asppolicy`;
-  byId("title").textContent = policy.title ?? policy.name;
+  const title = (byId("title").textContent = policy.title ?? label(policy.name));
+  document.title = `${title} · asppolicy`;
   byId("about").textContent = policy.context ?? "";
   buildForm();
   buildChoices();
@@ -94,9 +95,8 @@ export function changed(event) {
   };
   async function answer() {
     if (signal.aborted) return;
-    const found = await (isSearch ? searchCase(ask, now) : decideCase(ask, now.claim, tryFacts));
-    expected = found.expected;
-    tellGuide(found.needed);
+    const expect = (some) => (expected = some);
+    tellGuide(await (isSearch ? searchCase(ask, now, expect) : decideCase(ask, now.claim, tryFacts, expect)));
   }
   setTimeout(() => answer().catch(fail), event?.inputType ? PAUSE_MS : 0);
 }

@@ -34,7 +34,7 @@ function spelt(name) {
   return (hasTwin ? name : stem).replaceAll("_", " ");
 }
 
-const QUOTED_OR_NAME = /"(?:[^"\\]|\\.)*"| \* |\b\d{4}-\d\d-\d\dT[\d:]+Z|\b([a-z]\w*(?:\[\d+\]\.\w+)?)(?: (is true|is false|holds|does not hold)(?=$|[,;:]))?/g;
+const QUOTED_OR_NAME = /"(?:[^"\\]|\\.)*"| \* |\b\d{4}-\d\d-\d\dT[\d:]+Z|\b([a-z]\w*(?:\[\d+\]\.\w+)?)(?: (is true|is false|holds|does not hold)(?=$|[,;:]| and | or ))?/g;
 
 // A line of working, with its names spelt as words. Quoted text is the user's, and stays.
 export function say(line) {
@@ -78,7 +78,7 @@ export function claimWords(claim) {
   }
   for (const output of policy.outputs) {
     const option = output.kind !== "bool" && optionsOf(output).find((one) => one.claim === claim);
-    if (option) return { title: `${label(output.name)} ${output.kind === "enum" ? "is" : "includes"} “${option.text}”` };
+    if (option) return { title: `${label(output.name)} ${output.kind === "enum" ? "is" : "includes"} ${option.text}` };
   }
   return { title: say(claim) };
 }

@@ -7,10 +7,12 @@ import { placeOf, policy, ruleText, say, titleOf } from "./policy.js";
 
 const MOST_LEADING = 3; // rules
 const MOST_FACTS = 5; // that are shown unfolded
+// Without these, the sentence of a rule that fails would read as a finding.
+const ROLES = { ruled_out: "Does not apply", defeated: "Overridden" };
 
-function cited(rule, details = []) {
+function cited(rule, details = [], role = null) {
   return [
-    element("p", {}, ruleText(rule), rule.kind === "assume" && [" ", tag("Assumption", "warn")]),
+    element("p", {}, ROLES[role] && [tag(ROLES[role]), " "], ruleText(rule), rule.kind === "assume" && [" ", tag("Assumption", "warn")]),
     details.map((detail) => faint(capital(say(detail)))),
     rule.source && element("p", { class: "source" }, rule.source),
   ];
@@ -57,7 +59,7 @@ export function grounds(result) {
   const ordered = [...new Set([...nearest, ...rules])];
   const leading = Math.min(MOST_LEADING, nearest.length || rules.length);
   const detailsOf = (rule) => [...because, ...steps].find((one) => one.rule === rule.name)?.details;
-  const cite = (some) => list(some.map((rule) => cited(rule, detailsOf(rule))));
+  const cite = (some) => list(some.map((rule) => cited(rule, detailsOf(rule), steps.find((step) => step.rule === rule.name)?.role)));
   const others = ordered.slice(leading);
   const assumed = others.some((rule) => rule.kind === "assume") && [" ", tag("Includes an assumption", "warn")];
   return [

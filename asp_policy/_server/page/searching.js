@@ -59,11 +59,10 @@ function showExtent(result, needed) {
   showParts({ outcomes: outcomesList(Object.fromEntries(outputs.filter(isTelling))), needed: neededPart(needed) });
 }
 
-// Gives the names that are still needed, and what a test of this case would expect. A search adds to that.
-export async function searchCase(ask, { facts, given, picks }) {
+// Gives the names that are still needed. `expect` is told what a test of this case would expect.
+export async function searchCase(ask, { facts, given, picks }, expect) {
   const goal = goalOf(picks);
   const method = isPlanning() ? "plan" : "solve";
-  const expected = {};
   let isSearched = false;
 
   async function search() {
@@ -77,7 +76,7 @@ export async function searchCase(ask, { facts, given, picks }) {
     else showFailure(result);
     if (["optimal", "infeasible", "incomplete"].includes(result.status)) {
       const { status, length } = result;
-      expected[method] = { ...(goal && { goal }), status, ...(solution && { length, cost: solution.cost }) };
+      expect({ [method]: { ...(goal && { goal }), status, ...(solution && { length, cost: solution.cost }) } });
     }
   }
 
@@ -114,9 +113,9 @@ export async function searchCase(ask, { facts, given, picks }) {
   show(result);
   if (result.status === "infeasible") {
     fill(byId("search"));
-    expected[method] = { ...(goal && { goal }), status: "infeasible" };
+    expect({ [method]: { ...(goal && { goal }), status: "infeasible" } });
   }
   if (result.status === "undecided") greyNothing();
   else await greyOptions(configure);
-  return { needed: neededBy(result), expected };
+  return neededBy(result);
 }

@@ -58,7 +58,7 @@ function share() {
 }
 
 function saveTest() {
-  if (!expected || !Object.keys(expected).length) return toast("A test expects an answer, and there is none yet.");
+  if (!expected) return toast("A test expects an answer, and there is none yet.");
   const [kept, wanted] = [readCase(), expected];
   const note = "The test will expect the answer that is shown now, and fail if a change to the policy alters it.";
   prompt({ title: "Save as a test", note, label: "What does this case show?", action: "Save" }, (name) =>
