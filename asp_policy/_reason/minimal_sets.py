@@ -66,6 +66,8 @@ class _Citation:
 
     def shrink(self) -> None:
         tables = self._inquiry.engine.program.tables
+        if self._inquiry.engine.has_data:  # the facts that pick rows tell most, so they are the last to go
+            self._drop_variables()
         untried = self._drop_constants(_MOST_REGROUNDED)
         self._drop_variables()
         if untried and not self._are_needed(untried):
