@@ -1,4 +1,4 @@
-"""The table of built-in operators and functions. All that the product knows of one is in its entry.
+"""The table of built-in operators and functions. All that the engine knows of one is in its entry.
 
 Only the signature and the exact value are required. Whatever else an entry leaves out is taken to be unknown,
 which costs speed or leaves a verdict `undecided`, and never makes one wrong.
