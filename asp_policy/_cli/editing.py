@@ -19,6 +19,7 @@ from asp_policy._cli.session import (
     limit_options,
     loading_flags,
     note,
+    signoff_option,
 )
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ def lsp(timeout: float, memory: int) -> None:
 @click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if FILE is out of date.")
 @include_option
 @const_option
+@signoff_option
 @limit_options
 @json_option
 def types(path: str, output: str | None, check: bool, **options: Any) -> None:

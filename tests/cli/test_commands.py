@@ -45,6 +45,7 @@ LINES = {
     "upgrade": "travel.lp",
     "fmt": "travel.lp",
     "lsp": "",
+    "types": "travel.lp --output travel_types.py",
     "graph": "travel.lp",
     "profile": "travel.lp",
     "serve": "travel.lp --port 0",
@@ -121,7 +122,7 @@ def test_flags(name):
     assert ("--json" in options) == (name not in ("completion", "mcp", "lsp"))
     assert ("--timeout" in options) == ("--memory" in options) == (name not in ("init", "completion"))
     assert ("--require-signoff" in options) == (name in ON_A_POLICY)
-    assert ("--no-compile" in options) == (name in ON_A_POLICY and name not in ("graph", "convert"))
+    assert ("--no-compile" in options) == (name in ON_A_POLICY and name not in ("graph", "convert", "types"))
     assert "--bogus" in refusal(f"{name} {LINES[name]} --bogus")
     for flag in {"--timeout", "--memory"} & set(options):
         assert "positive" in refusal(f"{name} {LINES[name]} {flag} 0")
