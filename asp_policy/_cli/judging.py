@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -138,6 +137,8 @@ class _RowProgress:
 @contextmanager
 def _ending_tidily() -> Iterator[None]:
     """`kill`, or closing the terminal, then does what Ctrl-C does, which removes the unfinished file."""
+    import signal
+
     is_main = threading.current_thread() is threading.main_thread()
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
     taken = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]  # not under `nohup`

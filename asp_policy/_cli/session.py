@@ -281,6 +281,8 @@ class Session:
         Exit statuses 0 and 1 are answers, so nothing that goes wrong may end with either.
         """
         atexit.register(gc.freeze)  # or Python goes through all objects as it exits, to free them one by one
+        # A short query then ends before any collection, and a long one has about as many full ones as usual.
+        gc.set_threshold(50_000, 1, 1)
         try:
             try:
                 with self.budget:

@@ -16,7 +16,6 @@ from asp_policy._base.limits import MAX_FACTS_BYTES, Budget
 from asp_policy._model.facts import UNKNOWN, not_a_mapping, undeclared, unknown
 from asp_policy._model.model import Model, Type
 from asp_policy._model.paths import Paths
-from asp_policy._model.set_text import refuse_stray, split_members
 from asp_policy._syntax.json_data import parse_json
 
 # As people type them, and as databases and spreadsheets in other languages save them.
@@ -130,6 +129,8 @@ def parse_cell(text: str, declared: Type, source: str) -> object:
     value = read_text(text, declared)
     if not isinstance(value, str) or declared.kind not in ("set", "table"):
         return value
+    from asp_policy._model.set_text import refuse_stray, split_members
+
     bare, budget = unpadded(text), Budget()
     if declared.kind == "set" and not bare.startswith("["):
         if unicodedata.normalize("NFC", bare) in declared.members:  # it may hold a comma

@@ -28,11 +28,8 @@ from asp_policy._model.slots import (
 from asp_policy._model.verdicts import Verdict
 from asp_policy._reason.data_citation import explainable, needed_keys
 from asp_policy._reason.engine import Posed
-from asp_policy._reason.guessing import can_hunt, guessed
 from asp_policy._reason.inquiry import Inquiry
-from asp_policy._reason.matched_cells import are_needed
 from asp_policy._reason.problem import Problem
-from asp_policy._reason.rule_trials import RuleTrials
 from asp_policy._reason.shrinking import Premise, Shrunk, shrink
 from asp_policy._reason.steps import is_long, steps_for
 from asp_policy._reason.verdicts import may_break, survives
@@ -111,6 +108,8 @@ class _Citation:
         return untried
 
     def _are_needed(self, cells: list[Slot]) -> bool:
+        from asp_policy._reason.matched_cells import are_needed
+
         room = _LEAST_ROOM + 10 * self._pose(self.facts).grounding.circuit.size
         return are_needed(self._inquiry, self.facts, cells, self._verdict, room)
 
@@ -171,8 +170,11 @@ class _Citation:
         compiled = self._inquiry.engine.compiled
         is_valid, refuters = self._verdict == Verdict.VALID, problem.refuters(self._verdict)
         steps = steps_for(self._inquiry, len(premises), len(problem.nodes))
-        if is_long(self._inquiry) and not problem.plain and can_hunt(problem):
-            return guessed(view, refuters, premises, compiled, steps)
+        if is_long(self._inquiry) and not problem.plain:
+            from asp_policy._reason.guessing import can_hunt, guessed
+
+            if can_hunt(problem):
+                return guessed(view, refuters, premises, compiled, steps)
         return shrink(view, refuters, premises, compiled, steps, may_break if is_valid else None)
 
     def _needed_for_real(self, doubtful: dict[str, list[Slot]]) -> bool:
@@ -214,6 +216,8 @@ def cited_rules(inquiry: Inquiry, verdict: Verdict, supplied: Facts | None = Non
         if not is_long(inquiry):
             with suppress(Undecidable):
                 return _by_switches(inquiry, verdict)
+        from asp_policy._reason.rule_trials import RuleTrials
+
         with suppress(Undecidable, NeedsValues):
             steps = steps_for(inquiry, regrounding=True)
             found = RuleTrials(inquiry, supplied or inquiry.facts, verdict, steps).shrunk()

@@ -19,7 +19,6 @@ from clingo.ast import AST, ASTType, parse_string
 
 from asp_policy._base.errors import PolicyError, Span, error, nearest
 from asp_policy._base.limits import MAX_NESTING, Budget
-from asp_policy._syntax.notations import foreign_notation
 from asp_policy._syntax.problems import short
 from asp_policy._syntax.source import STRING, Code
 from asp_policy._syntax.tree import (
@@ -437,6 +436,8 @@ class _Shape:
     def refuse_unsupported(self) -> None:
         for index, token in enumerate(self.tokens):
             if self.kinds[index] == _MISTAKE:
+                from asp_policy._syntax.notations import foreign_notation
+
                 start = sum(map(len, self.written[: 2 * index + 1]))
                 raise foreign_notation(self.code, start) or _mistake(token, self.token_span(index))
             if token in _REFUSED:
@@ -469,6 +470,8 @@ class _Shape:
         return measured.expanded_size if measured.has_pool else 0
 
     def syntax_error(self, complaint: str) -> PolicyError:
+        from asp_policy._syntax.notations import foreign_notation
+
         found = _COMPLAINT.search(complaint)
         at_end = not found or found[1] != "1"
         start, token = self.place(len(self.text) if at_end or not found else int(found[2]) - 1)
