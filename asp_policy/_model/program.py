@@ -373,6 +373,27 @@ class Program:
                 roots.update((self.model.outputs.get(name) or self.model.inputs[name]).predicates)
         return frozenset(reachable(self.reads, roots))
 
+    def deciding(self, names: Iterable[str]) -> frozenset[Signature]:
+        """What these inputs and outputs, or a constraint, may depend on, by whole named rules.
+
+        Unlike `needed_for`, it leaves out what only a fault depends on.
+        """
+        roots = {p for n in names for p in (self.model.outputs.get(n) or self.model.inputs[n]).predicates}
+        roots.update((sign + name, arity) for name, arity in self.opposed for sign in ("", "-"))
+        roots.update(*(component.predicates for component in self.components if component.cyclic))
+        derived: dict[int | None, set[Signature]] = {}
+        for clause in self.clauses():
+            heads = derived.setdefault(clause.statement.rule, set())
+            heads.update(atom.signature for atom in clause.heads)
+        for clause in self.clauses():
+            if not clause.heads or clause.options:
+                roots.update(derived[clause.statement.rule], predicates_read(clause))
+        while True:
+            found = frozenset(reachable(self.reads, roots))
+            roots.update(*(heads for rule, heads in derived.items() if rule is not None and heads & found))
+            if roots <= found:
+                return found
+
     @lazy
     def suspects(self) -> set[Signature]:
         """The predicates whose own atoms may leave a completion with no answer set, or with a faulty one."""

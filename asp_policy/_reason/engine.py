@@ -195,6 +195,7 @@ class Engine:
         every_cell: bool = False,
         aside: Manner | None = None,
         room: int | None = None,
+        only: frozenset[Signature] | None = None,
     ) -> Posed:
         """`every_cell` is for explaining: a large table's cells are variables, and no rule is left out."""
         if question.costs:  # a search repays a ground program that is cut to its facts
@@ -205,6 +206,8 @@ class Engine:
             setup = self._first_setup(facts, every_cell, aside)
         if room:
             setup = setup._replace(room=room)
+        if only is not None:
+            setup = setup._replace(only=only)
         if self.has_data:
             setup = self._sliced(setup, question, facts, budget, every_cell)
         posed: Posed | None = self._cache.get((setup, question))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from asp_policy._base.errors import LimitError
@@ -227,7 +228,7 @@ def cited_rules(inquiry: Inquiry, verdict: Verdict, supplied: Facts | None = Non
 
 def _by_switches(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
     """In one ground program, in which a variable sets each rule aside."""
-    posed = _pose(inquiry)
+    posed = _pose(inquiry, verdict)
     rigid = posed.grounding.rigid
     others = [rule for rule in range(len(inquiry.model.rules)) if rule not in rigid]
     shrunk = _shrunk(inquiry, posed, verdict, others, rigid)
@@ -242,9 +243,19 @@ def _by_switches(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
         return kept, False
 
 
-def _pose(inquiry: Inquiry) -> Posed:
-    engine, question = inquiry.engine, inquiry.question
-    return engine.pose(question, inquiry.facts, inquiry.budget, every_cell=True, aside="by switch")
+def _pose(inquiry: Inquiry, verdict: Verdict) -> Posed:
+    """Few verdicts rest on a fault, and the rules that only a fault depends on are then not needed.
+
+    They are left out where a table is, since its stand-in makes them very costly to set aside.
+    """
+    engine, question, facts, budget = inquiry.engine, inquiry.question, inquiry.facts, inquiry.budget
+    pose = partial(engine.pose, question, facts, budget, every_cell=True)
+    if inquiry.omitted_tables and not engine.has_data:
+        only = engine.program.deciding(question.names)
+        view = steps_for(inquiry).counting(engine.seen(pose(only=only), facts, budget))
+        if verdict == Verdict.VALID or not view.possible(view.problem.counter_world(verdict)):
+            return pose(aside="by switch", only=only)
+    return pose(aside="by switch")
 
 
 def _shrunk(
@@ -284,7 +295,9 @@ def _all_needed(inquiry: Inquiry, posed: Posed, verdict: Verdict, kept: list[int
     )
     for sample in inquiry.samples(most_rows=3) if posed.problem.over_approximates else [inquiry]:
         if doubtful:
-            needed = _shrunk(sample, _pose(sample), verdict, doubtful, set(kept).difference(doubtful))
+            needed = _shrunk(
+                sample, _pose(sample, verdict), verdict, doubtful, set(kept).difference(doubtful)
+            )
             if not needed.minimal:
                 return False
             doubtful = [rule for rule in doubtful if rule not in needed.kept]

@@ -15,7 +15,6 @@ from asp_policy._model.values import write_facts, write_value
 from asp_policy._model.verdicts import Missing, Verdict
 from asp_policy._policy import engine_of
 from asp_policy._verify.cases import Premise, read_fact, type_of
-from asp_policy._verify.checking import Checker
 from asp_policy._verify.conversation import LONGEST_TEXT, Conversation
 from asp_policy._verify.judging import Verifier
 from asp_policy._verify.reading import Fact, Reading, Restatement, policy_text, vocabulary
@@ -44,7 +43,7 @@ class Answerer:
     def run(self, most_attempts: int, readings: int) -> AnswerResult:
         premises, about = self._enquiry()
         policy, timeout = self._verifier.policy, self._verifier.timeout
-        checker = Checker(engine_of(policy), {}, timeout)
+        checker = self._verifier.checker({})
         while True:
             case = self._verifier.case(checker, premises)[0]
             facts = write_facts(self._model, case.facts)

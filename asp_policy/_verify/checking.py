@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.graphs import reachable
-from asp_policy._engine import Engine, Inquiry, Question, Undecidable, verdict_of
+from asp_policy._engine import Engine, Inquiry, Question, Undecidable, cited_facts, verdict_of
 from asp_policy._model.formula import (
     All,
     Compare,
@@ -25,7 +25,7 @@ from asp_policy._model.formula import (
 from asp_policy._model.model import NUMERIC, identity
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.values import write_facts
-from asp_policy._model.verdicts import Verdict
+from asp_policy._model.verdicts import Missing, Verdict
 from asp_policy._queries.check import check
 from asp_policy._queries.results import CheckResult
 from asp_policy._verify.cases import CELL, Case, Premise, type_of
@@ -38,6 +38,7 @@ _Answer = TypeVar("_Answer")
 VALID, INVALID, OPEN = Verdict.VALID, Verdict.INVALID, Verdict.OPEN
 _RANKS = {INVALID: 0, OPEN: 1, VALID: 2}
 _MOST_TRIALS = 40  # of sets of facts, in the search for one in which a reason counts
+_SAMPLE_ROWS = (1, 0, 2, 3)
 _LOOSE_FROM = 20  # steps. "Under 50 pounds" may mean up to 50, but "under 5 months" does not mean under 6
 
 
@@ -81,6 +82,7 @@ class Checker:
         self._engine, self._terms, self._timeout, self.model = engine, terms, timeout, engine.model
         self.verdict = cache(self._verdict)
         self.explained = cache(self._explained)
+        self._cited = cache(self._cited_facts)
         self.finding = cache(self._finding)
 
     # Questions to the solver
@@ -100,6 +102,17 @@ class Checker:
     def _explained(self, claim: Formula, case: Case) -> CheckResult:
         blank = CheckResult(Verdict.UNDECIDED, "", case.given_text, identity(self.model))
         return self._asked(lambda inquiry: check(inquiry, blank), claim, case)
+
+    def _cited_facts(self, claim: Formula, case: Case) -> list[str]:
+        """The names of the facts that its explanation would cite. Finding the rules costs far more."""
+        if (verdict := self._settled(claim, case)) == OPEN:
+            return []
+        return list(self._asked(lambda inquiry: cited_facts(inquiry, verdict)[0], claim, case))
+
+    def unsettled(self, claim: Formula, case: Case) -> tuple[Missing, ...]:
+        """The facts that would settle a claim."""
+        is_open = self.verdict(claim, case) in (OPEN, Verdict.UNDECIDED)
+        return self.explained(claim, case).missing if is_open else ()
 
     def example(self, formula: Formula, case: Case) -> dict[str, Any]:
         witness = self.verdict(formula, case) == OPEN and self.explained(formula, case).holds_when
@@ -162,7 +175,9 @@ class Checker:
     def missing(self, claim: Formula, case: Case) -> set[str]:
         if self._settled(claim, case) != OPEN:
             return set()
-        names = {item.name for item in self.explained(claim, case).missing}
+        if (found := self.explained(claim, case)).holds_when is None:  # then it lists every unknown
+            raise _Unsettled(found.reason)
+        names = {item.name for item in found.missing}
         return names | {name.partition("[")[0] for name in names}
 
     # The kinds of statement
@@ -316,23 +331,51 @@ class Checker:
         wider = case.without(self.model, names)
         if statement.kind == "depends":
             found = Finding(VALID, claim, wider)
-            return found if names <= self.missing(claim, wider) else _failed(found, "needless", claim, wider)
+            matter = self._shown_to_matter(names, claim, wider)
+            return found if names <= matter else _failed(found, "needless", claim, wider)
         # While the outcome is barred anyhow, nothing seems to matter, so what bars it is set aside.
         for _ in self.model.inputs:
             if self._settled(claim, wider) != INVALID:
                 break
-            wider = wider.without(self.model, self.explained(claim, wider).facts)
+            wider = wider.without(self.model, self._cited(claim, wider))
         found = Finding(VALID, claim, wider)
         if self._settled(claim, wider) == Verdict.INCONSISTENT:
             return replace(found, verdict=Verdict.INCONSISTENT)
         matters = names & self.missing(claim, wider)
         return _failed(found, "overstated", negation(claim), wider) if matters else found
 
+    def _shown_to_matter(self, names: set[str], claim: Formula, case: Case) -> set[str]:
+        """With a table left out, `missing` errs on the side of asking, so tables of real rows are tried."""
+        listed = self.missing(claim, case)
+        tables = [n for n in self.model.inputs if n in listed and type_of(self.model, n).kind == "table"]
+        omitted = [name for name in tables if name not in case.facts]
+        if not (omitted and names <= listed):
+            return listed
+        shown: set[str] = set()
+        verdicts = set()
+        for rows in _SAMPLE_ROWS:
+            sample = case
+            for name in omitted:
+                sample = sample.plus(self.model, Premise("", name, rows))
+            verdicts.add(self._settled(claim, sample))
+            shown |= self.missing(claim, sample)
+            if len(verdicts - {Verdict.INCONSISTENT}) > 1 and len(omitted) == 1:
+                shown.update(omitted)
+            if names <= shown:
+                return shown
+        raise _Unsettled(f"it is not shown to depend on {', '.join(sorted(names - shown))}")
+
     def _rule(self, names: tuple[str, ...], claim: Formula, case: Case) -> Finding:
         if (found := self._plain(claim, case)).verdict != VALID:
             return found
+        # An explanation that a limit cut short says of every rule that it constrains.
+        rules, clauses = self.model.rules, self._engine.program.clauses()
+        barring = (each.statement.rule for each in clauses if not each.heads or each.options)
+        constraints = {rules[at].name for at in barring if at is not None}
         steps = self.explained(claim, case).steps
-        if set(names) <= {step.rule for step in steps if step.role in ("applies", "constrains")}:
+        applied = {step.rule for step in steps if step.role == "applies"}
+        applied |= constraints & {step.rule for step in steps if step.role == "constrains"}
+        if set(names) <= applied:
             return replace(found, flag="wording")
         return replace(found, verdict=Verdict.UNDECIDED, reason="a rule that it words is not shown to apply")
 
@@ -351,7 +394,7 @@ class Checker:
             if self._settled(kept, _merged(each, also)) != VALID:
                 continue
             yield each
-            cited = [*self.explained(claim, each).facts, *(n for _, f in each.given for n in names_in(f))]
+            cited = [*self._cited(claim, each), *(n for _, f in each.given for n in names_in(f))]
             for name in cited:
                 if (less := each.without(self.model, [name])) not in seen:
                     seen.add(less)

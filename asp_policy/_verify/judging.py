@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any
 
 from asp_policy._base.errors import PolicyError
 from asp_policy._engine import Engine
@@ -18,13 +17,13 @@ from asp_policy._model.model import identity
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
-from asp_policy._queries.results import CheckResult
 from asp_policy._verify.cases import Case, Premise
 from asp_policy._verify.checking import Checker, Finding
 from asp_policy._verify.conversation import Conversation
 from asp_policy._verify.reading import Reading, Statement, read
 from asp_policy._verify.results import (
     Ambiguity,
+    Deferred,
     Doubt,
     FactConflict,
     JudgedClaim,
@@ -33,7 +32,7 @@ from asp_policy._verify.results import (
     VerifyResult,
 )
 from asp_policy._verify.round_trip import Paraphrases
-from asp_policy._verify.terms import extended
+from asp_policy._verify.terms import Term, extended
 
 # One false claim makes the answer false, whatever else is unsettled.
 _PRECEDENCE = (Verdict.INVALID, Verdict.INCONSISTENT, Verdict.UNDECIDED, Verdict.OPEN, Verdict.VALID)
@@ -46,8 +45,18 @@ class Verifier:
     policy: Policy
     trusted: Case
     timeout: float | None
-    explains: bool = True  # if not, claims have their verdicts alone, which is much quicker
     replies: tuple[Premise, ...] = ()  # to `answer`'s questions. They are trusted, and may be single cells
+    _checkers: dict[frozenset[str], Checker] = field(default_factory=dict, repr=False, compare=False)
+
+    def checker(self, terms: dict[str, Term]) -> Checker:
+        """A trimmed or reworded answer mostly asks the solver what the first one did."""
+        if (names := frozenset(terms)) not in self._checkers:
+            engine = engine_of(self.policy)
+            if terms:
+                with engine.budget(self.timeout) as budget:
+                    engine = Engine(extended(engine.model, terms, budget), budget, False)
+            self._checkers[names] = Checker(engine, terms, self.timeout)
+        return self._checkers[names]
 
     def verify(
         self, client: ModelClient, conversation: Conversation, count: int, trim: bool = False
@@ -113,12 +122,7 @@ class _Judgement:
         paraphrases: Paraphrases,
     ) -> None:
         self._conversation, self._readings, self._paraphrases = conversation, readings, paraphrases
-        engine = engine_of(verifier.policy)
-        if terms := {name: term for reading in readings for name, term in reading.terms.items()}:
-            with engine.budget(verifier.timeout) as budget:
-                engine = Engine(extended(engine.model, terms, budget), budget, False)
-        self._checker = Checker(engine, terms, verifier.timeout)
-        self._explains = verifier.explains
+        self._checker = verifier.checker({name: t for each in readings for name, t in each.terms.items()})
         self._doubts = [fault for reading in readings for fault in reading.faults]
         self._conflicts: list[FactConflict] = []
         self._cases: list[Case] = []
@@ -146,9 +150,9 @@ class _Judgement:
         unsettled = (claim for claim in claims if claim.verdict in (Verdict.OPEN, Verdict.UNDECIDED))
         missing = (
             item
-            for claim in unsettled
+            for claim in (() if verdict == Verdict.INVALID else unsettled)
             for item in claim.check.missing
-            if case.value(model, item.name) is None and verdict != Verdict.INVALID
+            if case.value(model, item.name) is None
         )
         untranslated = (
             text
@@ -209,7 +213,7 @@ class _Judgement:
         supposes = statement.kind in _SUPPOSING and (statement.when or statement.names)
         if found.verdict == Verdict.VALID and supposes and self._unread:
             lost = {name for name in self._unread if name and _lacks(self._checker, case, name)}
-            if lost & {item.name for item in self._checker.explained(statement.claim, found.case).missing}:
+            if lost & {item.name for item in self._checker.unsettled(statement.claim, found.case)}:
                 return replace(found, verdict=Verdict.UNDECIDED, reason="it turns on a fact that is in doubt")
         return found
 
@@ -254,18 +258,12 @@ class _Judgement:
 
     def _claim(self, text: str, statement: Statement, found: Finding) -> JudgedClaim:
         written, checker = statement.written, self._checker
-        example: dict[str, Any] | None = None
-        check = CheckResult(found.verdict, written.claim, None, identity(checker.model))
-        if self._explains:
-            check = replace(checker.explained(found.claim, found.case), claim=written.claim)
-            example = (
-                checker.example(*found.example)
-                if found.example and found.verdict == Verdict.INVALID
-                else None
-            )
+        shown = found.example if found.verdict == Verdict.INVALID else None
+        check = Deferred(lambda: replace(checker.explained(found.claim, found.case), claim=written.claim))
+        example = Deferred(lambda: checker.example(*shown) if shown else None)
         conditions = (written.when,) if written.when.strip() else ()
         return JudgedClaim(
-            written.claim, conditions, text, found.verdict, found.flag, check, statement.kind, example
+            written.claim, conditions, text, found.verdict, found.flag, statement.kind, check, example
         )
 
 

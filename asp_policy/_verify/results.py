@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
+from asp_policy._base.caching import lazy
+from asp_policy._base.errors import guarded
 from asp_policy._base.results import Record, Result
 from asp_policy._english.text import case_lines, joined, listed, section, sentence
 from asp_policy._llm.requests import Usage
 from asp_policy._model.verdicts import Missing, Verdict
 from asp_policy._queries.results import CheckResult, questions
+
+_Value = TypeVar("_Value")
 
 _MEANINGS = {
     Verdict.VALID: "everything that the answer says follows from the policy",
@@ -61,16 +66,42 @@ class Ambiguity(Record):
     case: dict[str, Any]  # the first of the two holds in it, and the second does not
 
 
+class Deferred(Generic[_Value]):
+    """A value that is worked out when it is first read. A copy or a pickle holds the value alone."""
+
+    def __init__(self, compute: Callable[[], _Value]) -> None:
+        self._compute = guarded(compute)
+
+    @lazy
+    def value(self) -> _Value:
+        return self._compute()
+
+    def __getstate__(self) -> dict[str, _Value]:
+        return {"value": self.value}
+
+
 @dataclass(frozen=True, slots=True)
 class JudgedClaim(Record):
+    """Explaining costs many times what judging does, so it waits until someone looks."""
+
     claim: str
     conditions: tuple[str, ...]  # its condition, reason, bound or list
     quote: str
     verdict: Verdict
     flag: Flag | None
-    check: CheckResult
     kind: str
-    counterexample: dict[str, Any] | None
+    _check: Deferred[CheckResult] = field(repr=False, compare=False)
+    _counterexample: Deferred[dict[str, Any] | None] = field(repr=False, compare=False)
+
+    _keys = ("claim", "conditions", "quote", "verdict", "flag", "check", "kind", "counterexample")
+
+    @property
+    def check(self) -> CheckResult:
+        return self._check.value
+
+    @property
+    def counterexample(self) -> dict[str, Any] | None:
+        return self._counterexample.value
 
     def __bool__(self) -> bool:
         return bool(self.verdict)

@@ -7,7 +7,6 @@ anything, the answer is `valid`. Then it is tried for real, on one reading at a 
 import copy
 import random
 import re
-from dataclasses import replace
 
 from asp_policy import PolicyError
 from asp_policy._english.text import shown_value
@@ -95,7 +94,7 @@ class Study:
     def __init__(self, item, client, count):
         self._item, self._client, loaded = item, client, policy(item.policy)
         self._model = engine_of(loaded).model
-        self._verifier = replace(verifier_of(loaded, item.facts, None, None), explains=False)
+        self._verifier = verifier_of(loaded, item.facts, None, None)
         self._conversation = Conversation(read_turns(item.history, item.question), item.answer)
         self._readings = read(client, Meter(None), self._model, self._conversation, count)
 

@@ -293,3 +293,19 @@ def test_a_rule_that_could_only_divide_by_zero_still_frees_its_number():
 def test_a_rule_whose_body_never_holds_still_frees_its_head(body):
     subject = policy("input y: int 0..3; output n: int", f"%@ rule never\nn(A+B) :- {body}.")
     assert names(subject.check("n = null").rules) == ["never"]
+
+
+def test_a_claim_that_needs_no_table_cites_no_rule_about_its_rows():
+    policy = Policy.parse("""
+        %@ input member: bool
+        %@ input items: table(price: int 0..9, count: int 1..9)
+        %@ output welcome: bool
+        %@ output total: int
+        %@ rule members
+        welcome :- member.
+        %@ rule bill
+        total(S) :- welcome, S = #sum { P / C, I : items(I, P, C) }.
+    """)
+    result = policy.check("welcome", {"member": True, "items": [{"price": 4, "count": 2}]})
+    assert (result.facts, [rule.name for rule in result.rules]) == ({"member": True}, ["members"])
+    assert result.minimal

@@ -1,13 +1,14 @@
-"""The relay and the studies, with scripted replies in place of a model's."""
+"""The relay and the studies, on scripted replies; and the examples, on the recorded ones."""
 
 import json
 import re
 
+import pytest
 from click.testing import CliRunner
 
 from asp_policy import ModelClient, verify
 from bench.answers.__main__ import main
-from bench.answers.dataset import items, policy
+from bench.answers.dataset import RECORDING, items, policy
 from tests.verify.support import restatement, round_trip
 
 FACTS = {"international": ("domestic", "false"), "cost_eur": ("€300", "300")}
@@ -49,3 +50,13 @@ def test_replies_go_through_files_into_a_recording(tmp_path):
     item = next(item for item in items() if item.id == "example_07")
     client = ModelClient(recording=recording, replay=True)
     assert verify(policy("travel"), item.question, item.answer, client=client).verdict == "invalid"
+
+
+@pytest.mark.parametrize(
+    "item", [each for each in items() if each.half == "examples"], ids=lambda each: each.id
+)
+def test_an_example_gets_its_label(item):
+    client = ModelClient(recording=RECORDING, replay=True)
+    options = {"history": item.history, "client": client, "trim": False}
+    result = verify(policy(item.policy), item.question, item.answer, item.facts, **options)
+    assert result.verdict in (("invalid", "open") if item.label == "misleading" else (item.label,))

@@ -1,7 +1,11 @@
 """What the solver makes of each kind of statement, on trusted facts and with a round trip that agrees."""
 
+import pickle
+
 import pytest
 
+from asp_policy._base.limits import limit_reached
+from asp_policy._queries import check, narration
 from tests.verify.support import policy, restatement, verified
 
 
@@ -109,6 +113,9 @@ STATEMENTS = [
     (loan(), "general", "", "fee <= 7500", "overstated"),
     (loan(), "general", "", "fee <= 12000", "threshold"),
     (loan(), "general", "first_time_buyer", "ltv_limit = 95", "overstated"),
+    (("baggage", {}), "depends", "cabin", "bag_fees = 0", "valid"),
+    (("baggage", {}), "depends", "bags", "accepted", "valid"),
+    (("baggage", {}), "depends", "fare", "accepted", "undecided"),
     (LEAVE, "general", "level < 10 and senior_years <= 10", "not eligible", "valid"),
     (LEAVE, "threshold", "days <= {12 * 7}", "granted", "valid"),
 ]
@@ -137,3 +144,29 @@ def test_statement(case, kind, when, claim, expected):
 def test_a_counterexample_can_be_checked_again(case, statement, shown, given):
     result = verified("Well?", "So it is.", restatement({}, [statement]), facts=case[1])
     assert policy("travel").verdict(f"{shown} and {given}", result.claims[0].counterexample) == "valid"
+
+
+def _cut_short(*_):
+    raise limit_reached("the time limit was reached")
+
+
+@pytest.mark.parametrize(
+    ("module", "step", "case", "statement"),
+    [
+        (check, "_open", trip(abroad=False), ("depends", "tenure_months", OK)),
+        (narration, "Case", trip(300, False), ("rule", "closed_world", OK)),
+    ],
+)
+def test_an_explanation_that_is_cut_short_proves_nothing(monkeypatch, module, step, case, statement):
+    monkeypatch.setattr(module, step, _cut_short)
+    assert verified("Well?", "So it is.", restatement({}, [statement]), facts=case[1]).verdict == "undecided"
+
+
+def test_a_claim_is_explained_when_it_is_read(monkeypatch):
+    reading, facts = restatement({}, [("conclusion", "", OK)]), trip(2500, False, False)[1]
+    with monkeypatch.context() as patched:
+        patched.setattr(check, "explanation", None)
+        result = verified("Well?", "So it is.", reading, facts=facts)
+    copy = pickle.loads(pickle.dumps(result))
+    assert result.verdict == "invalid" and "cost" in [rule.name for rule in copy.claims[0].check.rules]
+    assert copy.to_dict() == result.to_dict()
