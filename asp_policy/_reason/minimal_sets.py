@@ -39,6 +39,7 @@ from asp_policy._syntax.tree import Signature
 
 _MOST_REGROUNDED = 500_000  # steps, for the facts whose every trial takes a grounding
 _LEAST_ROOM = 30_000
+_LARGEST_STAND_IN = 100_000  # nodes. Setting rules aside multiplies them past any explanation's steps
 
 
 def cited_facts(inquiry: Inquiry, verdict: Verdict) -> tuple[Facts, bool]:
@@ -214,6 +215,8 @@ def cited_rules(inquiry: Inquiry, verdict: Verdict, supplied: Facts | None = Non
     The inquiry's facts are the cited ones, which were picked from those `supplied`.
     """
     with suppress(LimitError):
+        if _has_large_stand_in(inquiry):
+            return _related(inquiry), False
         if not is_long(inquiry):
             with suppress(Undecidable):
                 return _by_switches(inquiry, verdict)
@@ -224,6 +227,16 @@ def cited_rules(inquiry: Inquiry, verdict: Verdict, supplied: Facts | None = Non
             found = RuleTrials(inquiry, supplied or inquiry.facts, verdict, steps).shrunk()
             return found.kept, found.minimal
     return _related(inquiry), False
+
+
+def _has_large_stand_in(inquiry: Inquiry) -> bool:
+    engine, question = inquiry.engine, inquiry.question
+    if inquiry.omitted_tables and not (inquiry.thorough or engine.has_data):
+        only = engine.program.deciding(question.names)
+        with suppress(Undecidable):
+            posed = engine.pose(question, inquiry.facts, inquiry.budget, every_cell=True, only=only)
+            return posed.grounding.circuit.size > _LARGEST_STAND_IN
+    return False
 
 
 def _by_switches(inquiry: Inquiry, verdict: Verdict) -> tuple[list[int], bool]:
