@@ -40,6 +40,14 @@ def narrate(inquiry: Inquiry, cited: Facts, rules: list[int]) -> tuple[tuple[Ste
     return tuple(Step(inquiry.model.rules[rule].name, "constrains") for rule in rules), ()
 
 
+def parts_played(inquiry: Inquiry, rules: list[int]) -> tuple[Step, ...]:
+    """Each rule's part, given all the facts. Unlike `narrate`, it raises at a limit."""
+    inquiry.budget.check()
+    if inquiry.model.srg:
+        return _srg_steps(inquiry, inquiry.model.srg, rules)
+    return _Narrator(inquiry, inquiry.facts, Case(inquiry, inquiry.facts, rules)).steps()
+
+
 def _srg_steps(inquiry: Inquiry, graph: Graph, rules: list[int]) -> tuple[Step, ...]:
     from asp_policy._english.srg import accounts
 

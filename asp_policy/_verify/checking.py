@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from asp_policy._base.errors import LimitError, PolicyError
 from asp_policy._base.graphs import reachable
-from asp_policy._engine import Engine, Inquiry, Question, Undecidable, cited_facts, verdict_of
+from asp_policy._engine import Engine, Inquiry, Question, Undecidable, cited_facts, cited_rules, verdict_of
 from asp_policy._model.formula import (
     All,
     Compare,
@@ -27,6 +27,7 @@ from asp_policy._model.symbols import OPPOSITE
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Missing, Verdict
 from asp_policy._queries.check import check
+from asp_policy._queries.narration import parts_played
 from asp_policy._queries.results import CheckResult
 from asp_policy._verify.cases import CELL, Case, Premise, type_of
 from asp_policy._verify.reading import Statement
@@ -83,6 +84,7 @@ class Checker:
         self.verdict = cache(self._verdict)
         self.explained = cache(self._explained)
         self._cited = cache(self._cited_facts)
+        self._at_work = cache(self._rules_at_work)
         self.finding = cache(self._finding)
 
     # Questions to the solver
@@ -108,6 +110,20 @@ class Checker:
         if (verdict := self._settled(claim, case)) == OPEN:
             return []
         return list(self._asked(lambda inquiry: cited_facts(inquiry, verdict)[0], claim, case))
+
+    def _rules_at_work(self, claim: Formula, case: Case) -> set[str]:
+        """Those that a valid claim's explanation cites, and that the facts neither rule out nor defeat."""
+
+        def query(inquiry: Inquiry) -> set[str]:
+            rules = cited_rules(inquiry.about(cited_facts(inquiry, VALID)[0]), VALID, inquiry.facts)[0]
+            return {
+                step.rule for step in parts_played(inquiry, rules) if step.role in ("applies", "constrains")
+            }
+
+        try:
+            return self._asked(query, claim, case)
+        except (Undecidable, LimitError):
+            raise _Unsettled("a limit was reached in finding the rules that apply") from None
 
     def unsettled(self, claim: Formula, case: Case) -> tuple[Missing, ...]:
         """The facts that would settle a claim."""
@@ -368,14 +384,7 @@ class Checker:
     def _rule(self, names: tuple[str, ...], claim: Formula, case: Case) -> Finding:
         if (found := self._plain(claim, case)).verdict != VALID:
             return found
-        # An explanation that a limit cut short says of every rule that it constrains.
-        rules, clauses = self.model.rules, self._engine.program.clauses()
-        barring = (each.statement.rule for each in clauses if not each.heads or each.options)
-        constraints = {rules[at].name for at in barring if at is not None}
-        steps = self.explained(claim, case).steps
-        applied = {step.rule for step in steps if step.role == "applies"}
-        applied |= constraints & {step.rule for step in steps if step.role == "constrains"}
-        if set(names) <= applied:
+        if set(names) <= self._at_work(claim, case):
             return replace(found, flag="wording")
         return replace(found, verdict=Verdict.UNDECIDED, reason="a rule that it words is not shown to apply")
 
