@@ -77,7 +77,11 @@ def exists(circuit: Circuit, literal: int, variable: int, where: int = TRUE, is_
 
 
 class _Nonlinear(Exception):
-    pass
+    text = "needs arithmetic that is not linear in an unknown"
+
+
+class _TooManyPieces(_Nonlinear):
+    text = "adds an unknown to too many amounts that depend on it"
 
 
 class _Elimination:
@@ -86,9 +90,17 @@ class _Elimination:
         self._pieces, self._pushed = cache(self._pieces_of), cache(self._push)
         # For each node that reads the variable: 1 if it only rises with it, -1 if it only falls, else 0.
         self._signs = {variable: 1}
+        self._sloped = {variable}  # any other number changes only where a comparison under it does
         for at in sorted(affected(circuit, [root], [variable]) - {variable}):
             self._signs[at] = self._sign_of(at)
+            if not self._is_step(at) and not self._sloped.isdisjoint(circuit.nodes[at].children()):
+                self._sloped.add(at)
         self.result = self._pushed(root, where)
+
+    def _is_step(self, at: int) -> bool:
+        node = self._circuit.nodes[at]
+        is_sign = type(node) is Call and node.name == "#negative" and self._variable in self._circuit.real
+        return is_sign or self._circuit.is_boolean(at)
 
     def _sign_of(self, at: int) -> int:
         node, signs = self._circuit.nodes[at], self._signs
@@ -182,10 +194,9 @@ class _Elimination:
             roots = list(dict.fromkeys(self._roots(nodes)))
             if variable in circuit.real:
                 return _around([*ends, *(root for root, _ in roots)])
-        except _Nonlinear:
+        except _Nonlinear as obstacle:
             if variable in circuit.real or high - low > SMALL_RANGE:
-                text = "needs arithmetic that is not linear in an unknown"
-                raise Undecidable(text, (circuit.slot_of(variable),)) from None
+                raise Undecidable(obstacle.text, (circuit.slot_of(variable),)) from None
             return range(low, high + 1)
         if self._is_text:
             others = [circuit.value(node) for root, _ in roots for node in nodes_of(root)]
@@ -216,7 +227,7 @@ class _Elimination:
                 operand, bound = node.operands[0], 0
             else:
                 continue
-            for slope, rest in self._pieces(operand):
+            for slope, rest in self._pieces(operand) if operand in self._sloped else ():
                 if slope == 1 and type(rest) is int:
                     yield bound - rest, True
                 elif slope:
@@ -229,8 +240,7 @@ class _Elimination:
             return [(0, circuit.value(at))]
         if at == self._variable:
             return [(1, 0)]
-        is_sign = type(node) is Call and node.name == "#negative" and self._variable in circuit.real
-        if is_sign or circuit.is_boolean(at):
+        if self._is_step(at):
             return [(0, 0), (0, 1)]
         if type(node) is When:
             return [(0, 0), *self._pieces(node.operand)]
@@ -245,7 +255,7 @@ class _Elimination:
                 (a + factor * b, circuit.weighted([(1, x), (factor, y)])) for a, x in pieces for b, y in some
             )
             if len(pieces := [*dict.fromkeys(sums)]) > _MOST_PIECES:
-                raise _Nonlinear
+                raise _TooManyPieces
         return pieces
 
 

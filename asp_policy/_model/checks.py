@@ -9,6 +9,7 @@ from asp_policy._model.column_predicates import offered_columns
 from asp_policy._model.corrections import fix_of, name_extent, with_line
 from asp_policy._model.domain_checks import check_domains
 from asp_policy._model.helper_checks import check_absence, check_full_stops, check_unread
+from asp_policy._model.join_checks import JoinChecker
 from asp_policy._model.literal_checks import LiteralChecker
 from asp_policy._model.model import Declaration
 from asp_policy._model.normalisation import unsafe_variables
@@ -44,13 +45,14 @@ _MOST_WORK = 250_000
 def check_program(program: Unchecked, types: Types | None, zone: str | None, problems: Problems) -> None:
     """Without `types`, as for a file with no annotations, it looks only at names, safety and domains."""
     names = _Names(program, problems, is_strict=types is not None)
-    checkers: list[TypeChecker | SumChecker | LiteralChecker] = []
+    checkers: list[TypeChecker | SumChecker | LiteralChecker | JoinChecker] = []
     if types:
         supplies = Supplies(program, types, problems.budget)
         checkers = [
             TypeChecker(program, types, supplies, problems, zone),
             SumChecker(program, types, supplies, problems),
             LiteralChecker(program, types, supplies, problems),
+            JoinChecker(program, types, supplies, problems),
         ]
     for entry in program.entries:
         problems.budget.check()

@@ -7,7 +7,9 @@ written is held against what it meets. One that fits anything that it meets is t
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from asp_policy._base.errors import Diagnostic, Span
@@ -97,6 +99,15 @@ class DataChecker:
     def test(self, supply: Supply, constant: Written) -> None:
         """A body looks for one value in the supply."""
         self._tests.setdefault(supply, []).append(constant)
+
+    def meet_rows(self, supply: Supply, others: Supply) -> None:
+        """Rows come later, so a column of strings only notes the enums that it meets."""
+        inputs = self._program.inputs
+        for column, enum in product(*([h.place for h in s.inputs if h.place] for s in (supply, others))):
+            table = inputs[column.name]
+            if table.is_data and column.column and column.type.kind == "string" and enum.type.members:
+                met = dict.fromkeys([*table.enums, (column.column, enum.label, enum.type)])
+                inputs[column.name] = replace(table, enums=tuple(met))
 
     def refuse(self, item: Written, meeting: Meeting) -> None:
         """For a value that is sure to clash, whatever else it meets."""

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error
 from asp_policy._base.limits import collector_paused
+from asp_policy._model.data_checks import Members
 from asp_policy._model.facts import MAX_PROBLEMS, UNKNOWN, bad_fact, scalar_reader, show_fact
-from asp_policy._model.model import Declaration, Type
+from asp_policy._model.model import NULL, Declaration, Type
 from asp_policy._model.paths import fields_of
 from asp_policy._model.symbols import order_key
 from asp_policy._model.tables import Args
+from asp_policy._model.types import Place
 from asp_policy._model.values import BadValue, as_cell, as_symbol, write_value
+from asp_policy._syntax.spelling import show
 
 
 @collector_paused()
@@ -31,7 +37,54 @@ def read_rows(declared: Declaration, rows: object, zone: str | None) -> Iterable
         ]
     if problems:
         raise PolicyError(*problems[:MAX_PROBLEMS])
+    refuse_slips(declared, columns)
     return zip(*columns, strict=True)
+
+
+def refuse_slips(
+    declared: Declaration, columns: Sequence[Sequence[Any]], place: Callable[[int], str] | None = None
+) -> None:
+    """Of rows that fit their types, but not what the rules do with them. `place` names one by its index."""
+    place = place or (lambda at: f"`{declared.name}[{at + 1}]`")
+    found = chain(_near_members(declared, columns, place), _repeats(declared, columns, place))
+    if problems := list(islice(found, MAX_PROBLEMS)):
+        raise PolicyError(*problems)
+
+
+def for_removal(declared: Declaration) -> Declaration:
+    """To remove a row twice loses nothing."""
+    return replace(declared, is_counted=False)
+
+
+def _repeats(
+    declared: Declaration, columns: Sequence[Sequence[Any]], place: Callable[[int], str]
+) -> Iterator[Diagnostic]:
+    first: dict[Args, int] = {}
+    for at, row in enumerate(zip(*columns, strict=True) if declared.is_counted else ()):
+        if first.setdefault(row, at) != at:
+            message = f"{place(at)} is the same as {place(first[row])}, so a sum or a count would miss one"
+            advice = "if they are two things, give each its own value in an `id` column; if not, remove one"
+            yield Diagnostic("bad-data", message, advice=advice)
+
+
+def _near_members(
+    declared: Declaration, columns: Sequence[Sequence[Any]], place: Callable[[int], str]
+) -> Iterator[Diagnostic]:
+    for (name, _), cells in zip(declared.type.columns, columns, strict=False):
+        met = {label: _members(kind) for column, label, kind in declared.enums if column == name}
+        seen = {NULL, *(value for members in met.values() for value in members.values)}
+        for at, cell in enumerate(cells if met else ()):
+            for label, members in met.items() if cell not in seen else ():
+                if meant := members.near(cell):
+                    message = f"in {place(at)}, `{name}` is {show_fact(cell)}, which is not a value of {label}"
+                    advice = f"did you mean `{show(meant)}`? If it is another value, add it to the enum"
+                    yield Diagnostic("bad-data", message, advice=advice)
+            seen.add(cell)
+
+
+@lru_cache(maxsize=64)
+def _members(enum: Type) -> Members:
+    return Members(Place("", None, enum, is_input=True))
 
 
 def _columns(declared: Declaration, records: list[Any], problems: list[Diagnostic]) -> list[Sequence[Any]]:

@@ -7,10 +7,10 @@ any other key is a mistake. In the *caller's* form, each input stands at its pat
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from asp_policy._base.errors import Diagnostic
+from asp_policy._base.errors import Diagnostic, error, shorten
 from asp_policy._model.model import Declaration, KeyPath
 
 NOWHERE: Any = object()  # what a path leads to if it ends too soon
@@ -98,7 +98,7 @@ def _rows_in(value: object) -> Iterator[Mapping[Any, Any]]:
 
 
 def fields_of(record: Any) -> Mapping[Any, Any] | None:
-    """The names and values of a mapping, a dataclass, a named tuple or a pydantic model."""
+    """The names and values of a mapping, a dataclass, a named tuple, a database's row or a pydantic model."""
     kind = type(record)
     if kind in _PLAIN:
         return None
@@ -106,12 +106,23 @@ def fields_of(record: Any) -> Mapping[Any, Any] | None:
         return record
     if dataclasses.is_dataclass(kind):
         return {field.name: getattr(record, field.name, None) for field in dataclasses.fields(record)}
-    if isinstance(record, tuple) and hasattr(record, "_fields"):
-        return dict(zip(record._fields, record, strict=True))
+    if isinstance(record, Sequence) and hasattr(record, "_fields"):  # SQLAlchemy's rows are no tuples
+        return _named_cells(record._fields, record)
+    if isinstance(record, Sequence) and hasattr(record, "keys"):  # as `sqlite3.Row` has
+        return _named_cells(record.keys(), record)
     if isinstance(record, Iterable) and (hasattr(kind, "model_fields") or hasattr(kind, "__fields__")):
         # A pydantic model yields its fields. `dict(record)` would trip over one called `keys`.
         return dict(iter(record))
     return None
+
+
+def _named_cells(names: Sequence[str], cells: Sequence[Any]) -> dict[str, Any]:
+    fields = dict(zip(names, cells, strict=True))
+    if len(fields) < len(names):  # as after a join
+        repeated = next(name for name in names if names.count(name) > 1)
+        message = f"two columns are called `{shorten(repeated)}`"
+        raise error("duplicate-key", message, advice="remove or rename one")
+    return fields
 
 
 def ambiguous_paths(inputs: Mapping[str, Declaration]) -> Iterator[Diagnostic]:

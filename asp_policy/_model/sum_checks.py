@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from math import inf
 from typing import Any, NamedTuple
 
 from asp_policy._base.errors import Diagnostic
 from asp_policy._model.clashes import comparable
-from asp_policy._model.clauses import linear_form
+from asp_policy._model.clauses import WILDCARD, linear_form
 from asp_policy._model.corrections import Edit, Extent, extent, fix_of, shape_of, wildcard_extent, with_line
 from asp_policy._model.keys import Keys
 from asp_policy._model.rewriting import mapped
@@ -42,6 +43,7 @@ from asp_policy._syntax.tree import (
 
 _MOST_PAIRED = 20  # earlier elements that each is held against
 _MOST_FOLLOWED = 30  # helpers through which an amount is followed
+_AN_ID = re.compile(r"(?:.*_)?id|.*[a-z]I[dD]|row")
 DISTINCT = Constant(("distinct",))  # in a tuple, says that a helper is meant to merge equal amounts
 
 
@@ -64,12 +66,22 @@ class SumChecker:
         self._problems = problems
         self._keys = Keys(program, supplies, problems.budget)
         self._costs: dict[Term, list[_Summand]] = defaultdict(list)  # by priority
+        self._data = {name for name, item in program.inputs.items() if item.is_data}
+        self._counted: set[object] = set()  # the helpers' arguments that have been followed
 
     def check(self, entry: Entry) -> None:
         head, body = entry.statement.head, entry.statement.body
         if isinstance(head, Cost):
             cost = _Summand(entry, (head.weight, *head.terms), body, (), frozenset(), head.priority)
             self._costs[head.priority].append(cost)
+            self._mark_counted(body, variables_in(cost.terms))
+        for part in parts(head, body) if self._data else ():
+            if isinstance(part, Aggregate) and part.function not in ("min", "max"):
+                outside = variables_in(outer_parts(entry.statement))
+                for element in part.elements:
+                    own = [element.literal] if element.literal and part is not head else []
+                    if DISTINCT not in (told := element.terms or own):
+                        self._mark_counted((*own, *element.condition), variables_in(told), outside)
         for part in parts(head, body) if "#sum" in entry.parsed.tokens else ():
             if isinstance(part, Aggregate) and part.function in ("sum", "sum+"):
                 fixed = frozenset(variables_in(outer_parts(entry.statement)))
@@ -86,7 +98,10 @@ class SumChecker:
                     if element.terms
                 ]
                 self._check_sum(summands, is_positive=part.function == "sum+")
-                self._check_global_row(summands)
+                for name in sorted(self._global_rows(summands) | self._global_keys(summands)):
+                    message = f"`{name}` is also used outside the braces, so each row is summed alone"
+                    advice = f"to add up all rows, give `{name}` another name inside the braces"
+                    self._problems.warn("sum-row", message, entry.span(summands[0].terms[0]), advice)
 
     def finish(self) -> None:
         """The costs of one priority are one sum, wherever they stand."""
@@ -111,6 +126,29 @@ class SumChecker:
                     break
             for key in (summand.terms, ("ground", size)) if is_ground else (size,):
                 earlier[key].append(summand)
+
+    # Equal rows of a data table
+
+    def _mark_counted(self, goals: Sequence[Literal], told: Iterable[str], fixed: Iterable[str] = ()) -> None:
+        """Marks the data tables from which a tuple takes these variables, be it through helpers."""
+        waiting = [(goals, set(told), set(fixed))] if self._data else []
+        while waiting:
+            self._problems.budget.check()
+            goals, told, fixed = waiting.pop()
+            told = _computed_from(told, goals) - fixed
+            atoms = [g for g in self._keys.named(goals) if isinstance(g, Atom) and not g.negations]
+            owns = [set(variables_in(atom.args)) - fixed for atom in atoms]
+            for atom, own in zip(atoms, owns, strict=True):
+                places = tuple(at for at, arg in enumerate(atom.args) if told & {*variables_in([arg])})
+                is_filter = len(own) == 1 and any(own < other for other in owns)
+                if not places or is_filter or (atom.signature, places) in self._counted:
+                    continue
+                self._counted.add((atom.signature, places))
+                if atom.name in self._data:
+                    self._program.inputs[atom.name] = replace(self._program.inputs[atom.name], is_counted=True)
+                for way in self._supplies.derivations(Atom(atom.name, (WILDCARD,) * len(atom.args))):
+                    if way.goals:
+                        waiting.append((way.goals, {*variables_in(way.head.args[at] for at in places)}, set()))
 
     # Two rows of one element
 
@@ -204,23 +242,32 @@ class SumChecker:
         if not isinstance(weight, Variable) or not key or weight.name in summand.fixed or weight in key:
             return
         scope = self._types.scope((*summand.goals, *summand.outer), {})
-        if not _is_row(self._types.of(weight, scope)):
+        summed = self._types.of(weight, scope)
+        origin = summed.place if summed.copied else None
+        if not origin or origin.column is None or origin.type.kind != "int":
             return
+        is_data = origin.name in self._data
+        is_first = is_data and origin.column == self._program.inputs[origin.name].type.columns[0][0]
         for term in key:
             held = self._types.of(term, scope)
-            if held.kinds == NUMBER and not _is_row(held) and {*variables_in([term])} - summand.fixed:
+            # Under any other name, a first column beside money is only likely to be an id.
+            if not (_is_id(summed) or (is_first and held.currencies)):
+                continue
+            if held.kinds == NUMBER and not _is_id(held) and {*variables_in([term])} - summand.fixed:
                 first, other = (extent(self._program, entry, each) for each in (weight, term))
                 fix = fix_of(first and other and (*first.replaced(other.text), *other.replaced(first.text)))
-                message = f"this adds up row numbers: `{weight.name}` is the first term of the tuple"
+                what = origin.label if origin.column else "row numbers"
+                message = f"this adds up {what}: `{weight.name}` is the first term of the tuple"
                 advice = with_line("put the amount first", fix)
-                severity: Any = "error" if summand.priority is None else "warning"
+                is_sure = _is_row(summed) or (is_data and _is_id(summed))
+                severity: Any = "error" if is_sure and summand.priority is None else "warning"
                 self._problems.add(Diagnostic("sum-row", message, entry.span(weight), advice, severity, fix))
                 return
 
-    def _check_global_row(self, summands: list[_Summand]) -> None:
+    def _global_rows(self, summands: list[_Summand]) -> set[str]:
         """A row that is also named outside the braces has a sum of its own."""
         if not summands:
-            return
+            return set()
         entry, fixed = summands[0].entry, summands[0].fixed
         rows = set(fixed) - {*variables_in(parts(entry.statement.head, ()))}
         for summand in summands:
@@ -228,15 +275,25 @@ class SumChecker:
             is_one_row = len(summands) == 1 and all(map(self._keys.is_table, atoms))
             rows &= {*variables_in(atoms)} & {*variables_in(atoms if is_one_row else summand.terms[1:])}
             if not rows or self._keys.loose(self._keys.named(summand.goals), fixed):
-                return
+                return set()
             scope = self._types.scope(summand.goals, {})
             rows = {name for name in rows if _is_row(self._types.of(Variable(name), scope))}
             if is_one_row and any(variables_in(a.args[:1]) != [*rows][:1] for a in atoms):
-                return
-        for name in sorted(rows):
-            message = f"`{name}` is also used outside the braces, so each row is summed alone"
-            advice = f"to add up all rows, give `{name}` another name inside the braces"
-            self._problems.warn("sum-row", message, entry.span(summands[0].terms[0]), advice)
+                return set()
+        return rows
+
+    def _global_keys(self, summands: list[_Summand]) -> set[str]:
+        """So has a row of data, where the tuple's whole key, or the `id`, is taken from that table outside."""
+        found: set[str] = set()
+        for summand in summands if self._data else ():
+            key = set(variables_in(summand.terms[1:]))
+            scopes = [self._types.scope(goals, {}) for goals in (summand.goals, summand.outer)]
+            for name in key & summand.fixed - {*variables_in(parts(summand.entry.statement.head, ()))}:
+                inside, outside = (self._types.of(Variable(name), scope).place for scope in scopes)
+                is_own = inside is not None and inside is outside and inside.name in self._data
+                if inside and is_own and (key <= summand.fixed or inside.column == "id"):
+                    found.add(name)
+        return found
 
     # Rows that a helper has merged
 
@@ -370,6 +427,11 @@ def _is_row(held: ValueType) -> bool:
     return held.copied and held.place is not None and held.place.column == ""
 
 
+def _is_id(held: ValueType) -> bool:
+    """A row's number, or a column that is named as an id is."""
+    return _is_row(held) or bool(held.copied and held.place and _AN_ID.fullmatch(held.place.column or ""))
+
+
 def _tags(names: list[str]) -> Iterator[str]:
     yield from (name for name in names if name[0].isalpha())
     yield from (f"part_{number}" for number in count(2))
@@ -377,12 +439,16 @@ def _tags(names: list[str]) -> Iterator[str]:
 
 def _amounts(summand: _Summand) -> set[str]:
     """The variables from which the weight is computed, other than those that are fixed."""
-    found = set(variables_in(summand.terms[:1]))
-    equations = [goal for goal in summand.goals if isinstance(goal, Comparison) and goal.ops == ("=",)]
+    return _computed_from(variables_in(summand.terms[:1]), summand.goals) - summand.fixed
+
+
+def _computed_from(names: Iterable[str], goals: Sequence[Literal]) -> set[str]:
+    found = set(names)
+    equations = [goal for goal in goals if isinstance(goal, Comparison) and goal.ops == ("=",)]
     for goal in equations * len(equations[:_MOST_PAIRED]):
         if any(isinstance(term, Variable) and term.name in found for term in goal.terms):
             found.update(variables_in(goal.terms))
-    return found - summand.fixed
+    return found
 
 
 def _bounds(weight: Term, scope: Scope) -> tuple[Any, Any]:

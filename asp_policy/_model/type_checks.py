@@ -93,6 +93,7 @@ class TypeChecker:
         self._arithmetic = ArithmeticChecker(program, problems, zone)
         self._comparisons = ComparisonChecker(program, problems)
         self._times = TimeChecker(program, problems)
+        self._has_data = any(item.is_data for item in program.inputs.values())
         self._entry: Entry
 
     def check(self, entry: Entry) -> None:
@@ -246,6 +247,10 @@ class TypeChecker:
         a, b = left.type, right.type
         if a.truncations or b.truncations or (a.currencies and b.currencies):
             self._arithmetic.together(self._entry, right.term, [a, b], "compared")
+        if self._has_data and a.from_input and b.from_input and a.kinds & b.kinds & STRING:
+            ours, theirs = (self._supply(side, body, literal) for side in (left, right))
+            self._data.meet_rows(ours, theirs)
+            self._data.meet_rows(theirs, ours)
         if a.kinds == b.kinds and len(a.kinds) == 1 and a.kinds != CONSTANT and not _has_members(a, b):
             return True
         if _is_null(a, b) or _is_null(b, a):

@@ -109,15 +109,21 @@ def _forms(
         except LimitError:
             raise
         except (PolicyError, Undecidable, TooLarge, RecursionError) as obstacle:
-            forms[dialect] = _refusal(inquiry, obstacle)
+            forms[dialect] = _refusal(inquiry, obstacle, nullable)
             if rows is None:
                 return dict.fromkeys(DIALECTS, forms[dialect])
     return forms
 
 
-def _refusal(inquiry: Inquiry, obstacle: Exception) -> PolicyError:
+def _refusal(inquiry: Inquiry, obstacle: Exception, nullable: Collection[str]) -> PolicyError:
     if isinstance(obstacle, Undecidable):
         reason, missing = inquiry.excuse(obstacle)
+        if nulls := ", ".join(f"`{item.name}`" for item in missing if item.name in nullable):
+            advice = (
+                "a NULL is an unknown; if the column has none, or rows with one need not be selected, "
+                "declare it `nullable=False`"
+            )
+            return inexpressible(f"where the column for {nulls} is NULL, {reason}", advice)
         names = ", ".join(f"`{item.name}`" for item in missing)
         return inexpressible(
             reason, f"the trouble is with values of {names} that are not known" if names else None

@@ -65,10 +65,12 @@ def _from_text(cell: str, name: str, declared: Type) -> object:
         message = f"`{name}` is {cell.strip()}: a spreadsheet took this code for a number, and dropped digits"
         raise error("bad-fact", message, advice="format the column as text, enter it anew, and save again")
     try:
-        return parse_cell(cell, declared, name)
+        value = parse_cell(cell, declared, name)
     except PolicyError as problem:
         first = problem.diagnostics[0]
         raise error(first.code, f"in `{name}`, {first.message}", advice=first.advice) from None
+    # A string keeps its spaces. Only in CSV may they be layout, and its reader has seen to that.
+    return cell if declared.kind == "string" and isinstance(value, str) else value
 
 
 def _from_float32(value: float, name: str, scale: int) -> float:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import chain
 from typing import BinaryIO
 
@@ -17,10 +18,12 @@ import polars as pl
 from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, shorten
 from asp_policy._base.files import decoded, stray_utf8
 from asp_policy._base.limits import MAX_FACTS_BYTES
+from asp_policy._model.fact_text import unpadded
 from asp_policy._model.facts import MAX_PROBLEMS
 from asp_policy._model.model import Declaration, KeyPath, Model, Type
 from asp_policy._model.paths import Paths
 from asp_policy._rows.cells import Spelling, unused
+from asp_policy._syntax.tree import Constant, descend, parts
 
 PROBLEM = "#problem"  # the column that says why a row could not be read; no input has such a name
 
@@ -74,6 +77,14 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
+def _padded_strings(models: Sequence[Model]) -> set[str]:
+    """The strings that rules or data hold with spaces around them, without those."""
+    rows = (row for model in models for table in model.filled.values() for row in table)
+    nodes = descend(part for model in models for s in model.statements for part in parts(s.head, s.body))
+    values = chain(chain.from_iterable(rows), (node.value for node in nodes if isinstance(node, Constant)))
+    return {bare for value in values if isinstance(value, str) and (bare := unpadded(value)) != value}
+
+
 class Names:
     """The inputs of the policies in a batch, and the ids that the caller named."""
 
@@ -92,9 +103,14 @@ class Names:
         self._patterns = [name.replace("[", "[[]").casefold() for name in ids if "*" in name]
         self._named = {fold(name) for name in self.ids}
         self._outputs = {name for model in models for name in model.outputs}
+        self._padded = cache(lambda: _padded_strings(models))
         self._folded: dict[str, list[str]] = {}
         for name in self.types:
             self._folded.setdefault(fold(name), []).append(name)
+
+    def may_trim(self, bare: str) -> bool:
+        """Whether the spaces around this text, in a cell of CSV, can be taken for layout."""
+        return not self.is_data and unicodedata.normalize("NFC", bare) not in self._padded()
 
     def warn(self, code: str, message: str, advice: str | None = None) -> None:
         self.warnings.append(Diagnostic(code, message, None, advice, "warning"))

@@ -16,8 +16,10 @@ import polars as pl
 
 from asp_policy._base.errors import error, nearest
 from asp_policy._base.series import nulls
+from asp_policy._model.fact_text import read_text
+from asp_policy._model.facts import show_fact
 from asp_policy._rows.cells import unused
-from asp_policy._rows.chunks import BAD_BYTE, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
+from asp_policy._rows.chunks import BAD_BYTE, PROBLEM, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
 
 _SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 100
@@ -28,6 +30,10 @@ _SAMPLE_ROWS = 1000
 _MOST_ROWS = 100_000  # in a chunk, however short they are
 _LONGEST_RECORD = 2**20  # of several lines; beyond that, a quote is taken to have been left open by mistake
 _BROKEN_QUOTE = 'the row has a quote that is not closed, or text after one (within quotes, write " as "")'
+_PADDED = (
+    "and the spaces around it may or may not be part of it "
+    "(remove them; or, to keep them, use JSON Lines, Parquet or a frame)"
+)
 _TOTAL = r"(?i)\s*(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)\s*:?\s*"
 # A cell that needs no quotes, and that no spreadsheet takes for a formula.
 _HARMLESS = r'(?:[^,;"=+@\-\s\x00＝＋－＠][^,;"\x00]*|-[0-9]+(?:\.[0-9]+)?)?'
@@ -170,7 +176,9 @@ class _CsvReader:
 
         mark = rf"\x{ord(dialect.separator):02x}"
         bare = rf'[^{mark}"\x00 ][^{mark}"\x00]*| +[^{mark}"\x00 ][^{mark}"\x00]*'
-        cell = rf'(?:{bare}|"(?:[^"\x00]|"")*")?'
+        # After a padded separator, only `Dialect` can tell a space within quotes from one before a bare cell.
+        quoted = r'"(?:[^"\x00 ][^"\x00]*)?"' if dialect.padded else r'"(?:[^"\x00]|"")*"'
+        cell = f"(?:{bare}|{quoted})?"
         more = len(header.cells) - self._width
         self._regular = rf"^{cell}(?:{mark}{cell}){{{self._width - 1}}}(?:{mark}){{0,{more}}}$"
         self._harmless = rf"^{_HARMLESS}(?:,{_HARMLESS}){{{self._width - 1}}}$"
@@ -227,7 +235,29 @@ class _CsvReader:
         return replace(self._made(cells, problems), numbers=numbers), lines[end:]
 
     def _made(self, cells: pl.DataFrame, problems: pl.Series, lines: pl.Series | None = None) -> Chunk:
-        return Chunk(cells, facts_of(cells, self._inputs, problems), self._blocks.share, lines)
+        facts = facts_of(cells, self._inputs, problems)
+        for name in self._inputs.values():
+            if self._names.types[name].kind == "string":
+                facts = self._trimmed(facts, name)
+        return Chunk(cells, facts, self._blocks.share, lines)
+
+    def _trimmed(self, facts: pl.DataFrame, name: str) -> pl.DataFrame:
+        """CSV cannot say whether the spaces around a string belong to it: many programs quote every cell."""
+        cells, declared = facts[name], self._names.types[name]
+        padded = {
+            cell: bare
+            for cell in cells.filter(cells.str.contains("^[^!-~]|[^!-~]$")).unique()
+            if isinstance(bare := read_text(cell, declared), str) and bare != cell
+        }
+        if not padded:
+            return facts
+        doubts = {
+            cell: f"`{name}` is {show_fact(cell)}, {_PADDED}"
+            for cell, bare in padded.items()
+            if not self._names.may_trim(bare)
+        }
+        problems = cells.replace_strict(doubts, default=None, return_dtype=pl.String) if doubts else None
+        return facts.with_columns(cells.replace(padded), pl.coalesce(PROBLEM, problems))
 
     def _typed(self, lines: pl.Series, block: bytes | None) -> pl.DataFrame:
         """Polars reads `TRUE` and `007` as we do, and refuses the chunk for any cell that is less plain."""

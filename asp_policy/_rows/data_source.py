@@ -6,7 +6,7 @@ whatever is in doubt refuses the whole source.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -15,6 +15,7 @@ import polars as pl
 
 from asp_policy._base.errors import Diagnostic, PolicyError, error, nearest, shorten
 from asp_policy._base.limits import Budget, collector_paused
+from asp_policy._model.data_rows import refuse_slips
 from asp_policy._model.fact_text import NO_TEXT, NO_VALUE
 from asp_policy._model.facts import MAX_PROBLEMS, UNKNOWN, bad_fact, scalar_reader, show_fact
 from asp_policy._model.model import AMOUNTS, Declaration, Model, Type
@@ -38,7 +39,8 @@ def read_source(model: Model, declared: Declaration, source: object, budget: Bud
     try:
         with ExitStack() as resources:
             names = _Columns(model, declared, f"`{source}`" if isinstance(source, str) else "the frame")
-            return list(_rows(source_of(source, names, resources, False)[0], names, model.timezone, budget))
+            opened = source_of(source, names, resources, False)[0]
+            return _rows(opened, declared, names, model.timezone, budget)
     except PolicyError as problem:
         lead = f"cannot fill `{declared.name}`: "
         raise type(problem)(*(replace(d, message=lead + d.message) for d in problem.diagnostics)) from None
@@ -82,30 +84,35 @@ class _Columns(Names):
             raise error("bad-data", message, advice="remove it; or, if it is a row, move it up")
 
 
-def _rows(source: CaseSource, names: _Columns, zone: str | None, budget: Budget) -> Iterator[Args]:
-    done = 0
+def _rows(
+    source: CaseSource, declared: Declaration, names: _Columns, zone: str | None, budget: Budget
+) -> list[Args]:
+    columns: list[list[Any]] = [[] for _ in names.types]
+    numbers = pl.Series(dtype=pl.Int64)
+
+    def place(at: int) -> str:
+        return f"{'line' if source.has_lines else 'row'} {numbers[at]} of {names.origin}"
+
     for chunk in disambiguated(source, names.types, Locale()):
         budget.check()
-        unread = chunk.facts[PROBLEM]
+        done, unread = len(numbers), chunk.facts[PROBLEM]
+        counted = range(done + 1, done + 1 + len(unread))
+        numbers.append(pl.Series(counted if chunk.numbers is None else chunk.numbers, dtype=pl.Int64))
         problems = {at: _unread(unread[at]) for at in unread.is_not_null().arg_true()[:MAX_PROBLEMS]}
-        columns = [
-            _symbols(chunk.facts[name], kind, source.spellings[name], zone, problems)
-            for name, kind in names.types.items()
-        ]
+        for column, (name, kind) in zip(columns, names.types.items(), strict=True):
+            column += _symbols(chunk.facts[name], kind, source.spellings[name], zone, problems)
         if problems:
-            unit = "line" if source.has_lines else "row"
-            numbers = range(done + 1, done + 1 + len(unread)) if chunk.numbers is None else chunk.numbers
             raise PolicyError(
                 *(
-                    replace(found, message=f"in {unit} {numbers[at]} of {names.origin}, {found.message}")
+                    replace(found, message=f"in {place(done + at)}, {found.message}")
                     for at, found in sorted(problems.items())[:MAX_PROBLEMS]
                 )
             )
-        done += len(unread)
-        yield from zip(*columns, strict=True)
-    if source.is_json and not done:
+    if source.is_json and numbers.is_empty():
         advice = "an empty table is a CSV file that has only its header"
         raise error("bad-data", f"{names.origin} is empty", advice=advice)
+    refuse_slips(declared, columns, place)
+    return list(zip(*columns, strict=True))
 
 
 def _unread(problem: str) -> Diagnostic:

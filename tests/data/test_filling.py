@@ -27,7 +27,7 @@ ROWS = [
     {"sku": "007", "amount": "1250.50", "until": "2026-01-31"},
     {"sku": "Müsli", "amount": "3.00", "until": None},
 ]
-GERMAN = "Prices\r\n\r\nNote;Until;SKU;Amount\r\n;31.01.2026;007;1.250,50\r\n;;;\r\nx;NULL; Müsli ;3,00\r\n"
+GERMAN = "Prices\r\n\r\nNote;Until;SKU;Amount\r\n;31.01.2026;007;1.250,50\r\n;;;\r\nx;NULL;Müsli; 3,00 \r\n"
 
 
 def run(*arguments):

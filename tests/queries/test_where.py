@@ -300,11 +300,20 @@ def test_what_only_postgresql_can_say(db, names, rules, why):
 
 def test_a_product_needs_columns_that_are_not_null(db):
     policy, types, rows = setting("x y", "ok :- x(X), y(Y), X * Y > 5.")
-    with pytest.raises(PolicyError, match="not linear"):
+    with pytest.raises(PolicyError, match=r"column for `[xy]` is NULL.*not linear(?s:.*)nullable=False"):
         compare(db, policy, types, rows)
     assert (
         0 < compare(db, policy, types, [row for row in rows if None not in row.values()], nullable=False) < 1
     )
+
+
+@pytest.mark.parametrize("total", ["S + X", "S * S + X"])
+def test_a_long_sum_whose_parts_a_null_picks(db, total):
+    paid = " ".join(f"paid({day}, {2**day})." for day in range(10))
+    rule = f"ok :- day(D), x(X), S = #sum {{ A,E : paid(E,A), E <= D, D < E + 3 }}, {total} <= 1000."
+    policy = policy_of({"day": "int", "x": "int 0..2000"}, paid + rule)
+    rows = [{"day": d, "x": x} for d in (None, -1, 3, 9, 12) for x in (None, 0, 104, 105, 1001)]
+    assert 0 < compare(db, policy, {"day": sa.Integer, "x": sa.Integer}, rows) < 1
 
 
 def test_an_outer_join_makes_a_column_null(db):

@@ -13,7 +13,7 @@ from typing import Any, get_args
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, Span, error, nearest, shorten
 from asp_policy._base.files import read_file
 from asp_policy._base.limits import MAX_FACTS_BYTES, Budget, within_limit
-from asp_policy._model.data_rows import read_rows
+from asp_policy._model.data_rows import read_rows, refuse_slips
 from asp_policy._model.facts import MAX_PROBLEMS, FactReader
 from asp_policy._model.model import NUMERIC, Model, Type
 from asp_policy._model.paths import Paths
@@ -166,6 +166,10 @@ class _CaseReader:
                     raise row.error(
                         first.message.replace(f"`{name}[1]", f"`{name}[{len(read) + 1}]", 1), first.advice
                     ) from None
+            try:
+                refuse_slips(declared, list(zip(*read, strict=True)))
+            except PolicyError as problem:
+                raise rows.error(problem.diagnostics[0].message, problem.diagnostics[0].advice) from None
             found[name] = Table(len(declared.type.columns), read)
         return found
 
