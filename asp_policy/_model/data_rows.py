@@ -76,7 +76,9 @@ def _near_members(
         for at, cell in enumerate(cells if met else ()):
             for label, members in met.items() if cell not in seen else ():
                 if meant := members.near(cell):
-                    message = f"in {place(at)}, `{name}` is {show_fact(cell)}, which is not a value of {label}"
+                    message = (
+                        f"in {place(at)}, `{name}` is {show_fact(cell)}, which is not a value of {label}"
+                    )
                     advice = f"did you mean `{show(meant)}`? If it is another value, add it to the enum"
                     yield Diagnostic("bad-data", message, advice=advice)
             seen.add(cell)

@@ -76,7 +76,7 @@ class JoinChecker:
     def _check_spelling(
         self, entry: Entry, goals: Sequence[Literal], scope: Scope, name: str, other: str, *, is_sure: bool
     ) -> None:
-        """`name` is used once. `Payer` and `Payee` are two things if one atom has both, or both are declared."""
+        """`name` is used once. `Payer` and `Payee` are two things in one atom, or if both are declared."""
         ours, theirs = (binders(Variable(each), goals) for each in (name, other))
         if not (ours and theirs) or ours[0] in theirs or _SUFFIX.sub("", name) == _SUFFIX.sub("", other):
             return
@@ -123,7 +123,9 @@ class JoinChecker:
             if isinstance(goal, Comparison) and goal.ops in (("=",), ("!=",)) and {*goal.terms} <= {*first}:
                 joined += [term for term in goal.terms[:1] if isinstance(term, Variable)]
         for arg in dict.fromkeys(joined):
-            message = f"`{arg.name}` may be null on both sides, and two cells with no value then count as equal"
+            message = (
+                f"`{arg.name}` may be null on both sides, and two cells with no value then count as equal"
+            )
             advice = f"add `{arg.name} != null`, and give null a rule of its own if it needs one"
             self._problems.warn("null-join", message, entry.span(arg), advice)
 

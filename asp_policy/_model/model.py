@@ -113,7 +113,9 @@ class Declaration:
     is_data: bool = False
     file: str | None = None  # that fills a data table, relative to the file that declares it
     is_counted: bool = False  # a sum or a count tells this data table's rows apart
-    enums: tuple[tuple[str, str, Type], ...] = ()  # a column of strings, and the label and type of one it meets
+    enums: tuple[
+        tuple[str, str, Type], ...
+    ] = ()  # a column of strings, and the label and type of one it meets
     section: str | None = None  # the heading of a part of the form that starts with this input
 
 

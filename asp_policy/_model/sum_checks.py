@@ -145,10 +145,14 @@ class SumChecker:
                     continue
                 self._counted.add((atom.signature, places))
                 if atom.name in self._data:
-                    self._program.inputs[atom.name] = replace(self._program.inputs[atom.name], is_counted=True)
+                    self._program.inputs[atom.name] = replace(
+                        self._program.inputs[atom.name], is_counted=True
+                    )
                 for way in self._supplies.derivations(Atom(atom.name, (WILDCARD,) * len(atom.args))):
                     if way.goals:
-                        waiting.append((way.goals, {*variables_in(way.head.args[at] for at in places)}, set()))
+                        waiting.append(
+                            (way.goals, {*variables_in(way.head.args[at] for at in places)}, set())
+                        )
 
     # Two rows of one element
 
@@ -283,7 +287,7 @@ class SumChecker:
         return rows
 
     def _global_keys(self, summands: list[_Summand]) -> set[str]:
-        """So has a row of data, where the tuple's whole key, or the `id`, is taken from that table outside."""
+        """So has a row of data, if the tuple's whole key, or the `id`, comes from that table outside."""
         found: set[str] = set()
         for summand in summands if self._data else ():
             key = set(variables_in(summand.terms[1:]))

@@ -19,7 +19,17 @@ from asp_policy._base.series import nulls
 from asp_policy._model.fact_text import read_text
 from asp_policy._model.facts import show_fact
 from asp_policy._rows.cells import unused
-from asp_policy._rows.chunks import BAD_BYTE, PROBLEM, UNREADABLE, Blocks, CaseSource, Chunk, Names, facts_of, matches
+from asp_policy._rows.chunks import (
+    BAD_BYTE,
+    PROBLEM,
+    UNREADABLE,
+    Blocks,
+    CaseSource,
+    Chunk,
+    Names,
+    facts_of,
+    matches,
+)
 
 _SEPARATORS = ",;\t|"
 MOST_TITLE_LINES = 100
