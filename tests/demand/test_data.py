@@ -176,7 +176,9 @@ def test_rows_are_read_as_facts_are():
         Price("dry goods", "rice", date(2027, 1, 31), Decimal("1.10")),
         ("caf\u00e9", "2.50", None, "food"),
     ]
-    assert filled(PRICES, {"price": rows}).data.rows("price") == [
+    policy = filled(PRICES, {"price": rows[:2]})
+    policy.data.add("price", rows[2:])
+    assert policy.data.rows("price") == [
         {"sku": "caf\u00e9", "amount": "2.50", "until": None, "kind": "food"},
         {"sku": "rice", "amount": "1.10", "until": "2027-01-31", "kind": "dry goods"},
     ]
