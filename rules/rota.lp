@@ -57,3 +57,10 @@ refused(Row,Weight) :- wishes(Row,N,D,Weight), on(N,D).
 
 %@ rule all_wishes "The wishes are met if none is refused."
 wishes_met :- not refused(_,_).
+
+%@ helper label(row, name) "nurse {row} is listed as {name}"
+%@ helper too_soon(first, next) "the {first} shift leaves too little rest before the next day's {next} shift"
+%@ helper day(day) "the rota covers day {day}"
+%@ helper works(nurse, day, shift) "nurse {nurse} works the {shift} shift on day {day}"
+%@ helper on(nurse, day) "nurse {nurse} is on duty on day {day}"
+%@ helper refused(row, weight) "wish {row}, of weight {weight}, is refused"

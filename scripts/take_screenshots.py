@@ -1,4 +1,4 @@
-"""Takes the pictures of the case page in docs/pictures. Run it as `python -m scripts.take_screenshots`."""
+"""Takes the pictures of the pages in docs/pictures. Run it as `python -m scripts.take_screenshots`."""
 
 from tests.browser import chromium, opened
 from tests.server.case_page import CasePage
@@ -12,8 +12,18 @@ def save(page, name):
     page.tab.screenshot(path=ROOT / f"docs/pictures/{name}.png")
 
 
+def review_page(browser):
+    with opened(browser, "laptop", viewport={"width": 1240, "height": 720}) as tab:
+        tab.goto((ROOT / "translations/expenses/expenses.review.html").as_uri() + "#rules")
+        tab.click("#rule-4 [aria-pressed]")
+        tab.evaluate("document.activeElement.blur(); document.getElementById('rule-4').scrollIntoView()")
+        tab.hover("#rule-5 .says")
+        tab.screenshot(path=ROOT / "docs/pictures/review.png")
+
+
 def main():
     with Server("rules/travel.lp", "rules/bike.lp", "--workers", "1") as server, chromium() as browser:
+        review_page(browser)
         with opened(browser, "laptop", viewport={"width": 1120, "height": 800}) as tab:
             page = CasePage(tab, server.url)
             page.start("travel", "invalid.json")

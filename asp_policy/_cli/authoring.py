@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,11 +18,14 @@ from asp_policy._cli.session import (
     json_option,
     limit_options,
     note,
+    refuse_given,
 )
 from asp_policy._policy import engine_of
 
 if TYPE_CHECKING:
+    from asp_policy._base.results import Result
     from asp_policy._engine import Engine
+    from asp_policy._policy import Policy
     from asp_policy._review.signing import AmendResult
     from asp_policy._translate.results import TranslateResult
 
@@ -128,19 +132,42 @@ def import_(
 
 @click.command()
 @click.argument("path", metavar="POLICY")
-@click.option("--output", metavar="FILE.html", required=True, help="Where to write the page.", **ONCE)
+@click.option("--output", metavar="FILE.html", help="Where to write the page.", **ONCE)
+@click.option("--serve", is_flag=True, help="Serve it on this machine, and apply answers as they are given.")
+@click.option(
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    default=8731,
+    show_default=True,
+    help="With --serve; 0 is any free one.",
+)
 @_document
 @common_options
-def review(path: str, output: str, document: str | None, **options: Any) -> None:
-    """Write a page on which a policy's owner can check it, answer and sign."""
+def review(
+    path: str, output: str | None, serve: bool, port: int, document: str | None, **options: Any
+) -> None:
+    """Write or serve a page on which a policy's owner can check it, answer and sign."""
     from asp_policy._review.page.render import write_page
 
-    session = Session(**options)
+    if serve == (output is not None):
+        raise click.UsageError("give either --output or --serve")
+    refuse_given(*((["as_json"], "--output") if serve else (["port"], "--serve")))
+    session, context = Session(**options), click.get_current_context()
 
-    session.run(
-        lambda: write_page(session.load(path), output, document, session.budget),
-        giving_up("no page was written"),
-    )
+    def load(file: str) -> Policy:
+        with context.scope(cleanup=False):  # a request has a thread of its own
+            return Session(**options).load(file, warn=False)
+
+    def run() -> Result:
+        if not serve:
+            return write_page(session.load(path), output, document, session.budget)
+        from asp_policy._review.serving import Desk, serve_review
+
+        serve_review(Desk(path, document, load, session.budget), port, click.echo)
+        sys.exit(0)
+
+    session.run(run, giving_up("no page was made"))
 
 
 @click.command()

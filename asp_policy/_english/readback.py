@@ -60,7 +60,7 @@ def read_back(program: Program, budget: Budget) -> ReadBack:
     for statement in model.written_statements:
         budget.check()
         try:
-            reading = _Reader(statement, program).reading(_is_domain(model, statement.rule))
+            reading = StatementReader(statement, program).reading(_is_domain(model, statement.rule))
         except (Unsure, RecursionError):
             reading = Reading(Line(""), code=spell_statement(statement))
         _add(found[statement.rule], reading)
@@ -81,7 +81,7 @@ def _add(readings: list[Reading], new: Reading) -> None:
         readings.append(new)
 
 
-class _Reader:
+class StatementReader:
     """Words one statement: its conditions, and what follows from them."""
 
     def __init__(self, statement: Statement, program: Program) -> None:
@@ -95,7 +95,7 @@ class _Reader:
     def reading(self, is_domain: bool) -> Reading:
         body = list(self._named(with_rows_joined(self._statement.body, self._program.model)))
         total = self._concluded_total(body)
-        conditions = tuple(self._literal(literal) for literal in body if literal is not total)
+        conditions = tuple(self._condition(literal) for literal in body if literal is not total)
         conclusion = self._aggregate(total) if total else self._head(is_domain)
         free = [variable(name) for name in self._globals if name not in self._prose.called]
         return Reading(conclusion, (conditions,), series(free))
@@ -141,7 +141,7 @@ class _Reader:
 
     # Conditions
 
-    def _literal(self, literal: Literal) -> Line:
+    def _condition(self, literal: Literal) -> Line:
         if isinstance(literal, Aggregate):
             return self._aggregate(literal)
         if not isinstance(literal, Conditional):

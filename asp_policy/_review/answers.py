@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from asp_policy._base.errors import Diagnostic, LimitError, PolicyError, error, nearest, shorten
 from asp_policy._base.files import as_path, same_file
 from asp_policy._base.limits import Budget
-from asp_policy._model.records import FORMAT, data_of, open_record
+from asp_policy._model.records import FORMAT, Part, data_of, open_record
 from asp_policy._review.editing import one_line, with_ruling
 from asp_policy._review.questions import (
     Binder,
@@ -39,6 +39,16 @@ REVIEW_AGAIN = "run `asppolicy review` again, and have the owner answer on the n
 
 
 @dataclass(frozen=True, slots=True)
+class Dispute:
+    """An objection to something other than a whole rule, such as a cell of a table or a worked case."""
+
+    what: str  # in words that follow "The owner objected to"
+    reason: str
+    rules: tuple[str, ...] = ()  # those that it bears on
+    sentences: tuple[str, ...] = ()  # likewise, by their ids
+
+
+@dataclass(frozen=True, slots=True)
 class OwnerAnswers:
     """The file that the review page saves. `policy` and `document` are what the owner saw."""
 
@@ -50,10 +60,13 @@ class OwnerAnswers:
     signed_by: str | None = None
     last_signed: str | None = None  # the time of the withdrawn sign-off that the page showed
     saved: str | None = None  # when
+    disputes: tuple[Dispute, ...] = ()
 
     @property
     def digest(self) -> str:
-        data = {key: value for key, value in data_of(self).items() if key != "saved" or value}
+        data = {
+            key: value for key, value in data_of(self).items() if value or key not in ("saved", "disputes")
+        }
         return text_digest(json.dumps(data, sort_keys=True))
 
 
@@ -87,6 +100,8 @@ def moment(text: str) -> datetime:
 
 def read_answers(source: object, stored: StoredReview, budget: Budget) -> tuple[OwnerAnswers, Recency]:
     now, everything = datetime.now(UTC), frozenset(question.id for question in stored.questions)
+    if isinstance(source, Part):  # as the served page sends them
+        return _from_page(source, stored, Recency(now))
     if isinstance(source, Mapping):
         data = {"format": FORMAT, "answers": source, "saved": now.isoformat()}
         return open_record("answers", "answers", budget, data).read(OwnerAnswers), Recency(
@@ -104,13 +119,17 @@ def read_answers(source: object, stored: StoredReview, budget: Budget) -> tuple[
         return OwnerAnswers(answers=said), replace(recency, informed=everything)
     if "questions" in sheet.value:
         return _from_copy(questions_in(sheet), stored, recency)
+    return _from_page(sheet, stored, recency)
+
+
+def _from_page(sheet: Part, stored: StoredReview, recency: Recency) -> tuple[OwnerAnswers, Recency]:
     answers = sheet.read(OwnerAnswers)
     if answers.policy is None and answers.signed_by is not None:
         message = "a sign-off must hold the digest of the `policy` that the owner saw"
         raise sheet.at("signed_by").error(message, "sign on the review page, or run `asppolicy signoff`")
     if answers.saved is not None:
         recency = Recency(moment(answers.saved))
-        if recency.at > now + _CLOCK_DRIFT:
+        if recency.at > datetime.now(UTC) + _CLOCK_DRIFT:
             raise sheet.at("saved").error(
                 "these answers are dated in the future", "set the clock, and save again"
             )
@@ -194,18 +213,32 @@ def answered(
         except PolicyError as problem:
             problems += problem.diagnostics
     rules = [rule.name for rule in stored.model.rules]
-    for name, reason in answers.objections.items():
-        if name not in rules:
+    for objection, reason in _objections(answers):
+        for name in (name for name in objection.rules if name not in rules):
             message = f"there is no rule `{shorten(name)}` to object to"
             problems.append(Diagnostic("unknown-question", message, advice=nearest(name, rules)))
-        key, text = question_id("objection", name), f"The owner objected to the rule {name}. Is it right now?"
-        earlier = recorded.get(key)
+        earlier = recorded.get(objection.id)
         note = with_ruling(earlier.note if earlier and earlier.answer == REJECT else None, reason, None)
-        objection = OwnerQuestion(key, "objection", text, rules=(name,), answer=REJECT, note=note or None)
-        recorded[key] = _in_order(binder.bound(objection), earlier or objection, recency)
+        objection = replace(objection, answer=REJECT, note=note or None)
+        recorded[objection.id] = _in_order(binder.bound(objection), earlier or objection, recency)
     if problems:
         raise PolicyError(*problems)
     return tuple(recorded.values())
+
+
+def _objections(answers: OwnerAnswers) -> Iterator[tuple[OwnerQuestion, str]]:
+    """Each becomes a question that stays rejected until the owner withdraws it."""
+    for name, reason in answers.objections.items():
+        text = f"The owner objected to the rule {name}. Is it right now?"
+        yield OwnerQuestion(question_id("objection", name), "objection", text, rules=(name,)), reason
+    for dispute in answers.disputes:
+        if not (what := one_line(dispute.what)):
+            raise error("bad-answer", "a dispute must say `what` it objects to")
+        key, text = (
+            question_id("objection", "dispute", what),
+            f"The owner objected to {what}. Is it right now?",
+        )
+        yield OwnerQuestion(key, "objection", text, dispute.sentences, dispute.rules), dispute.reason
 
 
 def _in_order(new: OwnerQuestion, old: OwnerQuestion, recency: Recency) -> OwnerQuestion:

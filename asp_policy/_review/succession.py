@@ -28,7 +28,7 @@ NEXT = "next"
 
 
 def changed_rules(old: Model, new: Model) -> list[RuleChange]:
-    before, after = _meanings(old), _meanings(new)
+    before, after = rule_meanings(old), rule_meanings(new)
     changes = [RuleChange(rule.name, "added") for rule in new.rules if rule.name not in before]
     for rule in old.rules:
         if before[rule.name] != after.get(rule.name):
@@ -37,7 +37,7 @@ def changed_rules(old: Model, new: Model) -> list[RuleChange]:
     return changes
 
 
-def _meanings(model: Model) -> dict[str, str]:
+def rule_meanings(model: Model) -> dict[str, str]:
     """For each rule, a digest of its text, its logic, and the declarations and data that it names."""
     named: dict[str, list[object]] = defaultdict(list)
     for name, item in (model.inputs | model.outputs).items():  # type: ignore[operator]

@@ -2,17 +2,21 @@
 
 import json
 import os
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
+from threading import Thread
 
 import pytest
 from click.testing import CliRunner
 
 from asp_policy import Policy, amend
+from asp_policy._base.limits import Budget
 from asp_policy._cli.commands import main
 from asp_policy._documents.reader import read_document
 from asp_policy._review import records
 from asp_policy._review.records import DraftRecord, OwnerQuestion, RuleRecord, SentenceRecord, option_for
+from asp_policy._review.serving import Desk, ReviewServer
 from asp_policy._signoff import document_digest
 
 DOCUMENT = """\
@@ -145,3 +149,17 @@ def folder(tmp_path):
 @pytest.fixture
 def run():
     return lambda *arguments: CliRunner().invoke(main, list(map(os.fspath, arguments)))
+
+
+@pytest.fixture
+def serve():
+    """Starts `review --serve` for a policy in a thread, and returns the server."""
+    with ExitStack() as stack:
+
+        def start(policy):
+            server = stack.enter_context(ReviewServer(Desk(str(policy), None, Policy.load, Budget(60)), 0))
+            Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+            stack.callback(server.shutdown)
+            return server
+
+        yield start

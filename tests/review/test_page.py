@@ -110,7 +110,7 @@ def test_the_state_of_the_sign_off_and_the_cases(folder):
     text = text_of(folder.policy)
     assert "The sign-off is void: the policy has changed since" in text
     assert "The policy contradicts your answer" in text
-    assert "No They give: approved: no" in text
+    assert "The rules give: approved: no" in text
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_srg():
     source += ' cite: c citation c: {source_ref: "Page 2", excerpt: "A bars it."}'
     text = Page(review(Policy.parse(source, language="srg"))).text
     assert "The document says A bars it. Page 2" in text
-    assert "Unless A. What the rule does If d applies Then ok is yes ok: Fine." in text
+    assert "What the rule does If d applies Then ok is yes" in text and "ok: Fine." in text
 
 
 @pytest.mark.parametrize("name", ["travel", "mortgage", "bike", "rollout"])
@@ -161,3 +161,14 @@ def test_the_command(folder, run):
     assert folder.snapshot() == before
     folder.edit("trips.provenance.json", '"format": 1', '"format": 2')
     assert "upgrade asppolicy" in run("review", folder.policy, "--output", folder.path / "page.html").stderr
+
+
+def test_baggage_has_no_tuples_and_its_prices_are_tables():
+    text = text_of(RULES / "baggage.lp")
+    assert "applies to" not in text
+    assert "canada, nearby, cuba or haiti 35.00 near south 45.00" in text
+    assert "carry on 1 22 carry on 2 14" in text
+
+
+def test_a_step_without_a_sentence_is_folded_into_the_rule_that_reads_it(folder):
+    assert "Where refused comes from If cost is more than EUR 1,000.00" in text_of(folder.policy)

@@ -67,6 +67,17 @@ def test_an_objection_in_words_is_redrafted_and_asked_again(run, door, tmp_path)
     assert run(door).status == "ok"
 
 
+def test_an_objection_to_a_case_reaches_the_drafts_though_it_names_no_rule(run, door, tmp_path):
+    run(door)
+    dispute = {"what": "the case (age: 0), which gives admitted: Yes", "reason": "No babies."}
+    (tmp_path / "answers.json").write_text(json.dumps({"format": 1, "disputes": [dispute]}))
+    amend(run.out / "door.lp", tmp_path / "answers.json")
+    better = [door["rules"][0] | {"code": "admitted :- member, age(A), A > 0."}]
+    (question,) = run(door | {"repairs": dict.fromkeys([1, 2, 3], better)}).questions
+    assert any(dispute["what"] in call.text and "No babies." in call.text for call in run.calls)
+    assert (question["answer"], verdict(run, {"age": 0})) == (None, "invalid")
+
+
 def test_a_revision_redoes_only_what_changed_and_keeps_the_answers(travel, scripted):
     document, policy = travel / "travel.md", travel / "travel.lp"
     boundary, assumption = read_questions(str(travel / "travel.questions.yaml"), Budget())

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from base64 import b64encode
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
-from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -18,15 +19,20 @@ from asp_policy._base.files import same_file, write_file
 from asp_policy._base.limits import Budget
 from asp_policy._base.results import Result
 from asp_policy._drawing.api import drawn
-from asp_policy._english.readback import read_back
+from asp_policy._english.condensed import Grid, condensed
 from asp_policy._english.text import type_words
-from asp_policy._english.words import runs, spaced
+from asp_policy._english.words import Line, runs, spaced
 from asp_policy._model.model import Model, identity
 from asp_policy._policy import Policy, engine_of
-from asp_policy._review.page.contents import question_cards, rule_cards, sources_of, usage_of, worked_cases
+from asp_policy._review.page.changes import change_cards
+from asp_policy._review.page.contents import question_cards, rule_cards, steps_of, usage_of
+from asp_policy._review.page.sources import sources_of
+from asp_policy._review.page.worked import worked_cases
 from asp_policy._review.questions import StoredReview, is_on_disk
 from asp_policy._review.signing import document_of
 from asp_policy._signoff import Signoff, read_signoff, why_void
+from asp_policy._web.assets import asset, bundle
+from asp_policy._web.declarations import described
 
 _WIDEST_FITTED = 1500  # pixels; a wider graph cannot be read once it is shrunk to fit
 
@@ -51,15 +57,19 @@ class ReviewPage(Result):
         return "\n".join(map(printable, [*lines, *(f"warning: {warning}" for warning in self.warnings)]))
 
 
-def write_page(policy: Policy, output: str | None, document: str | None, budget: Budget) -> ReviewPage:
+def write_page(
+    policy: Policy, output: str | None, document: str | None, budget: Budget, *, is_served: bool = False
+) -> ReviewPage:
+    """A page that is served sends its answers back, and can try a case."""
     engine, model = engine_of(policy), engine_of(policy).model
     stored = StoredReview.read(model, budget)
     source = document_of(stored, document)
     if output is not None:
         _check_target(output, source)
     sources = sources_of(stored, source, budget, is_named=document is not None)
-    read, usage = read_back(engine.program, budget), usage_of(model, budget)
-    rules = rule_cards(stored, sources, read, usage)
+    parts, usage = condensed(engine.program, budget), usage_of(model, budget)
+    steps = steps_of(engine.program, usage, budget)
+    rules = rule_cards(stored, sources, parts, usage, steps)
     signoff, void = _signoff(model)
     # What follows may run out of time. The page then says so, and is still written.
     graph = _graph(policy, budget)
@@ -79,7 +89,7 @@ def write_page(policy: Policy, output: str | None, document: str | None, budget:
         *sources.warnings,
         *[f"The case file cannot be read: {worked.problem}."] * bool(worked.problem),
     )
-    style, script = _asset("page.css"), _asset("page.js")
+    style, script = _assets("served" if is_served else "mailed")
     html = (
         _environment()
         .get_template("page.html")
@@ -89,7 +99,10 @@ def write_page(policy: Policy, output: str | None, document: str | None, budget:
             provenance=stored.provenance,
             sources=sources,
             rules=rules,
-            background=read.background,
+            background=parts.get(None, []),
+            steps=steps,
+            changes=change_cards(stored, budget),
+            declarations=_declarations(model) if is_served else None,
             usage=usage,
             questions=questions,
             graph=graph,
@@ -142,8 +155,21 @@ def _width_of(svg: str | None) -> int:
 
 
 @cache
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text("utf-8")
+def _assets(entry: str) -> tuple[str, str]:
+    return asset("_web/look.css") + asset("_review/page/page.css"), bundle(f"_review/page/scripts/{entry}.js")
+
+
+def _declarations(model: Model) -> str:
+    inputs, outputs = (list(map(described, some.values())) for some in (model.inputs, model.outputs))
+    return json.dumps({"inputs": inputs, "outputs": outputs, "timezone": model.timezone})
+
+
+def _unmarked(text: str) -> str:
+    return "".join(run for _, run in runs(text))
+
+
+def _in_one_line(lines: Iterable[Line]) -> str:
+    return "; ".join(f"{_unmarked(line.text)} {_in_one_line(line.children)}".strip() for line in lines)
 
 
 def _hash(text: str) -> str:
@@ -171,4 +197,6 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {"runs": runs, "spaced": spaced, "type_words": type_words}
+    environment.filters |= {"unmarked": _unmarked, "in_one_line": _in_one_line}
+    environment.tests["grid"] = lambda part: isinstance(part, Grid)
     return environment
