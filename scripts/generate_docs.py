@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # Options that several commands take alike are listed once, as `check` or `verify` has them.
 SHARED = {
     "Case options": ("check", "--facts --set --given"),
+    "Policy options": ("check", "--include-path --const --data"),
     "Common options": ("check", "--timeout --memory --require-signoff --no-compile --json"),
     "Model options": (
         "verify",

@@ -51,13 +51,13 @@ _document = click.option(
     "--schema",
     metavar="FILE",
     multiple=True,
-    help="Your data's shape: JSON Schema, a sample, or tool definitions. Repeatable.",
+    help="Your data's shape: JSON Schema, a sample, or tool definitions.",
 )
 @click.option("--vocabulary", metavar="FILE", help="Declarations that must be used as they are.", **ONCE)
 @click.option(
     "--cases", metavar="FILE", multiple=True, help="Past decisions to reproduce: a case file, a CSV or a log."
 )
-@click.option("--sections", metavar="HEADING", multiple=True, help="Only this section. Repeatable.")
+@click.option("--sections", metavar="HEADING", multiple=True, help="Only this section.")
 @click.option("--vocabulary-only", is_flag=True, help="Stop when the inputs and outputs are named.")
 @click.option(
     "--estimate", is_flag=True, help="Give the calls and tokens that the run would take; spend none."
