@@ -16,7 +16,7 @@ from typing import Any
 from asp_policy._base.errors import error, guarded, nearest, needs, shorten
 from asp_policy._base.files import as_path
 from asp_policy._base.limits import Budget
-from asp_policy._model.data_rows import for_removal, read_rows, write_rows
+from asp_policy._model.data_rows import as_set, read_rows, write_rows
 from asp_policy._model.model import Declaration, Model, require_filled
 from asp_policy._model.tables import Args, Table, data_version
 from asp_policy._syntax.includes import locate
@@ -140,7 +140,7 @@ class Data:
     @guarded
     def remove(self, table: str, rows: object) -> None:
         """Each row is given in full. One that is not there is ignored."""
-        removed = list(_rows(self._model, for_removal(self._declared(table)), rows, Budget(inf)))
+        removed = list(_rows(self._model, as_set(self._declared(table)), rows, Budget(inf)))
         with self.transaction():
             self._pending = {**self._pending, table: self._filled(table, self._pending).changed((), removed)}
 

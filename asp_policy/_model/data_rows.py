@@ -37,7 +37,7 @@ def read_rows(declared: Declaration, rows: object, zone: str | None) -> Iterable
         ]
     if problems:
         raise PolicyError(*problems[:MAX_PROBLEMS])
-    refuse_slips(declared, columns)
+    refuse_slips(as_set(declared), columns)
     return zip(*columns, strict=True)
 
 
@@ -51,8 +51,8 @@ def refuse_slips(
         raise PolicyError(*problems)
 
 
-def for_removal(declared: Declaration) -> Declaration:
-    """To remove a row twice loses nothing."""
+def as_set(declared: Declaration) -> Declaration:
+    """For rows that a program gives, or that are removed. In an export, two equal lines may be two things."""
     return replace(declared, is_counted=False)
 
 

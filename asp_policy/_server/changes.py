@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from asp_policy._base.errors import guarded
 from asp_policy._base.limits import Budget
 from asp_policy._data import declared_table
-from asp_policy._model.data_rows import for_removal, read_rows
+from asp_policy._model.data_rows import read_rows
 from asp_policy._model.model import Model, Type
 from asp_policy._model.tables import Args, Table, data_version
 from asp_policy._server.queries import HttpError, read_body
@@ -60,7 +60,6 @@ def read_update(
     for change in changes:
         declared = declared_table(model.data, change["table"])
         name, key = declared.name, (declared.name, declared.type)
-        declared = for_removal(declared) if change["action"] == "remove" else declared
         rows = list(read_rows(declared, change["rows"], model.timezone))
         if change["action"] == "replace":
             tables[name] = Table(len(declared.type.columns), rows)

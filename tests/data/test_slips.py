@@ -94,14 +94,15 @@ def test_what_is_likely_is_a_warning(rule, code):
         ("has(P) :- limit(P,_). ok :- #sum { A,I,P : ledger(I,P,A), has(P) } < 9.", False),
     ],
 )
-def test_equal_rows_are_refused_where_they_are_counted(rule, is_refused):
-    policy, rows = Policy.parse(DECLARED + rule), [("a", 60), ("b", 60), ("a", "60.00")]
+def test_equal_lines_are_refused_where_they_are_counted(tmp_path, rule, is_refused):
+    policy, file = Policy.parse(DECLARED + rule), tmp_path / "limit.csv"
+    file.write_text("payer,most\na,60\nb,60\na,60.00\n")
     if is_refused:
-        with pytest.raises(PolicyError, match=r"`limit\[3\]` is the same as `limit\[1\]`(?s:.*)`id` column"):
-            policy.data.replace("limit", rows)
-    policy.data.replace("limit", rows[: 3 - is_refused])
+        with pytest.raises(PolicyError, match=r"line 4 of .* is the same as line 2 of(?s:.*)`id` column"):
+            policy.data.replace("limit", file)
+    policy.data.replace("limit", [("a", 60), ("b", 60), ("a", "60.00")] if is_refused else file)
     assert len(policy.data.rows("limit")) == 2
-    policy.data.remove("limit", rows)
+    policy.data.remove("limit", file)
     assert policy.data.rows("limit") == []
 
 
