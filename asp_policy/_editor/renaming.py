@@ -36,6 +36,8 @@ def renamed(names: Names, old: Name, new: str, budget: Budget, shapes: Shapes) -
     places = names.of(old)
     if not places or new == old.text:
         return []
+    if old.kind == "column" and new == "row":
+        raise error("rename", "`row` would clash with the predicate that numbers the table's rows")
     spellings = {old.text}
     spellings |= {name.text for name, meaning in names.column_predicates.items() if old in meaning}
     starts = {(place.file, place.start) for place in places}

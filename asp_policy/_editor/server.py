@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
@@ -38,6 +39,15 @@ _SEVERITIES = {
     "warning": lsp.DiagnosticSeverity.Warning,
     "info": lsp.DiagnosticSeverity.Information,
 }
+
+
+class _Refusal(JsonRpcException):
+    """An answer for the editor to show, which pygls would log as a failure."""
+
+
+logging.getLogger("pygls.protocol.json_rpc").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], _Refusal))
+)
 
 
 class _Lines:
@@ -107,9 +117,7 @@ class PolicyServer(LanguageServer):
             try:
                 return await asyncio.to_thread(guarded(work), file, params) if file in self._uris else None
             except PolicyError as problem:
-                raise JsonRpcException(
-                    problem.diagnostics[0].message, lsp.LSPErrorCodes.RequestFailed
-                ) from None
+                raise _Refusal(problem.diagnostics[0].message, lsp.LSPErrorCodes.RequestFailed) from None
 
         self.feature(method, options)(handle)
 

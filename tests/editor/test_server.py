@@ -117,6 +117,7 @@ def test_rename_reaches_every_policy_that_shares_the_file(client, main, part):
         ("", "limit(|L)", "P", "clash"),
         ("", "tier(|gold)", "cap", "clash"),
         ("", "|limit(gold, P)", "items_kind", "clash"),
+        ("", "items_pr|ice", "row", "clash"),
         ("", "|refused :-", "Refused", "small letter"),
         ("", "|refused :-", "not", "keyword"),
         ("x :- refused,", "|refused :-", "barred", "limits.lp:6, which cannot be read"),
@@ -128,6 +129,14 @@ def test_a_rename_that_could_change_the_meaning_is_refused(client, part, more, m
     client.edit(part, PART + more)
     with pytest.raises(Refused, match=cause):
         client.ask("rename", part, marker, newName=new)
+
+
+def test_a_refusal_is_not_logged_as_a_failure(part, capfd):
+    with Client() as client:
+        client.edit(part)
+        with pytest.raises(Refused, match="keyword"):
+            client.ask("rename", part, "|refused :-", newName="not")
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_hover_definition_references_and_outline(client, main, part):
