@@ -65,7 +65,7 @@ def run(
         for chunk, answers in pipeline.answered(disambiguated(source, names.types, locale)):
             if writer.is_typed:
                 answers = typed(answers, judge.added)
-            cells = chunk.cells
+            cells = chunk.stored() if chunk.stored and writer.is_workbook else chunk.cells
             if objects and output is not None:
                 cells = pl.DataFrame([unquoted(c) if c.name in objects else c for c in cells])
             if renamed:

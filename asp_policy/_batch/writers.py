@@ -25,7 +25,7 @@ from asp_policy._base.series import only_where
 from asp_policy._batch.job import ERROR, NAMES, Added
 from asp_policy._model.model import Type
 from asp_policy._rows.frames import as_json, beyond_calendar, moments_as_text
-from asp_policy._rows.workbook import cell_name, split_sheet
+from asp_policy._rows.workbook import Stored, cell_name, split_sheet
 
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+@\-＝＋－＠])"
 _NUMBER = r"^\s*[+-]?[€$£]?[.,]?[0-9][0-9.,'\s]*(?:[eE][+-]?[0-9]+)?[€$£%]?\s*$"
@@ -149,7 +149,7 @@ def _typed(values: pl.Series, declared: Type | None) -> pl.Series:
 class Writer:
     """Keeps the rows in memory, in typed columns."""
 
-    is_typed = True
+    is_typed, is_workbook = True, False
 
     def __init__(self, added: Sequence[Added], is_json: bool) -> None:
         self._added, self._is_json = added, is_json
@@ -244,7 +244,7 @@ class _Parquet(Writer):
 class _Workbook(Writer):
     """Text is written as text, which no spreadsheet runs. So is any value that a cell would change."""
 
-    is_typed = False
+    is_typed, is_workbook = False, True
 
     def __init__(self, added: Sequence[Added], is_json: bool, file: BinaryIO) -> None:
         with needs("excel"):
@@ -262,7 +262,14 @@ class _Workbook(Writer):
             raise error("too-large", f"a sheet holds at most {limits}", advice="write CSV or Parquet")
         if not self._rows:
             self._append([*cells.columns, *answers.columns])
-        columns = [flat(column).to_list() for column in self._plain(cells)]
+        columns = [
+            (
+                column
+                if len(column) and column.dtype == pl.Object and isinstance(column[0], Stored)
+                else flat(column)
+            ).to_list()
+            for column in self._plain(cells)
+        ]
         for name, declared, _ in self._added:
             read = _SHEET_VALUES.get(declared.kind, str) if declared else str
             columns.append([read(text) if text else None for text in as_text(answers[name], declared)])
@@ -274,6 +281,12 @@ class _Workbook(Writer):
         self._rows += 1
 
     def _cell(self, value: object, column: int) -> object:
+        if isinstance(value, Stored):
+            if value.value is None or isinstance(value.value, str):
+                return self._cell(value.value, column)
+            cell = self._new_cell(self._sheet, value.value)
+            cell.number_format = value.number_format or cell.number_format
+            return cell
         if value is None or _fits_a_cell(value):
             return value
         text = value.isoformat() if isinstance(value, date) else str(value)

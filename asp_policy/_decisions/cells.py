@@ -8,15 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
+from itertools import combinations
 
 from asp_policy._base.errors import shorten
-from asp_policy._decisions.definitions import Untranslatable
+from asp_policy._decisions.definitions import Untranslatable, located
+from asp_policy._decisions.prose import refuse_prose
 from asp_policy._model.amounts import plain_characters
 from asp_policy._model.dates import day_number
 from asp_policy._model.fact_text import NO_VALUE, unpadded
 from asp_policy._model.values import EPOCH, BadValue
 from asp_policy._rows.workbook import SheetCell, Uncomputed, cell_text
 from asp_policy._syntax.spelling import show
+from asp_policy._syntax.writing import snake_case
 
 ANYTHING = ("", "-", "–", "—", "*", "any")
 _TRUTHS = {"true": "true", "false": "false", "yes": "true", "no": "false", "y": "true", "n": "false"}
@@ -24,6 +27,46 @@ _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "=<": "<=", "=>": "
 _QUOTES = str.maketrans("“”„−", '"""-')
 _AMOUNT = r"([-+]?)[€$£]? ?(\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d[\d.,]*|\.\d+)(?:(E[-+]\d\d)| ?([€$£%]))?"
 _END = r"-?[€$£]?\d[\d.,]*[€$£%]?|\d{4}-\d\d-\d\d"
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_PADDED = r"0\d+"
+_DATE_NAME = (
+    r"(?:.*_)?(?:dat(?:e[ds]?|um)|dob|born|birthday|deadline|expir[a-z]+|effective)(?:_.*)?"
+    r"|(?:.*_)?(?:(?<!per_)day|on|at|from|to|since|until|as_of|start|end)|due|when"
+)
+_SERIAL_DATE = r"[1-6]\d{4}(?:\.\d+)?"  # 1927 to 2091, as a spreadsheet counts days
+_TESTS = "a test is a value, a list, a comparison such as >= 18, or a range such as [18..65)"
+_IN_FULL = "write a number in full, as 100000 for 100k, and its unit in the header"
+
+
+def _is_ordered(form: str) -> bool:
+    return form.strip("!= ") != "{}"
+
+
+def _unit(atom: str) -> str:
+    return "".join(re.findall("[€$£%]", plain_characters(atom)))
+
+
+def _refuse_conjunction(text: str, tests: list[tuple[str, list[str]]]) -> None:
+    """A comma means `or`. Between comparisons that can hold together, `and` may be meant."""
+
+    def overlap(one: tuple[str, str], other: tuple[str, str]) -> bool:
+        (below, high), (above, low) = sorted([one, other])
+        if below[0] == above[0]:
+            return True
+        if all(re.fullmatch(r"-?[\d.]+", end) for end in (low, high)):
+            is_less, is_equal = Decimal(low) < Decimal(high), Decimal(low) == Decimal(high)
+        elif all(end.startswith('date("') for end in (low, high)):
+            is_less, is_equal = low < high, low == high
+        else:
+            return True
+        return is_less or (is_equal and "=" in below and "=" in above)
+
+    bounds = [(form, ends[0]) for form, ends in tests if form[0] in "<>"]
+    if (tests[1:] and any(form[0] == "!" for form, _ in tests)) or any(
+        overlap(*pair) for pair in combinations(bounds, 2)
+    ):
+        advice = "write one range, as [18..65); not(A, B); or a row for each alternative"
+        raise Untranslatable(f"`{shorten(text)}` could mean all of its tests, or any of them", advice)
 
 
 def _day(text: str) -> str:
@@ -46,6 +89,13 @@ class Cells:
         names = "|".join(map(re.escape, sorted(self.names, key=len, reverse=True)))
         self._formula = re.compile(rf"(?=.*?(?:{names}))(?:(?:{names})(?!\w)|\d+(?:\.\d+)?|[-+*/() ])++")
 
+    @property
+    def quoting(self) -> str:
+        """The advice for keeping text as it is."""
+        return "put text in quotes" + ', which in the CSV file itself are three: """text"""' * bool(
+            self.separator
+        )
+
     def kind_of(self, cells: list[SheetCell], is_test: bool) -> str:
         """The kind that all of a column's values can have. One that is ordered is no text."""
         found = [pair for cell in cells for pair in self._atoms(cell, is_test) if pair[0] != "null"]
@@ -63,16 +113,62 @@ class Cells:
             return "number" if has_words else "string"  # `n/a` among amounts is refused; `10A` is a code
         return kinds.pop() if len(kinds) == 1 else "string"
 
+    def check_column(
+        self, name: str, cells: list[tuple[str, SheetCell]], kind: str, is_test: bool, is_stated: bool
+    ) -> None:
+        """Refuses what has two readings in the light of its column. Each cell comes with its place."""
+        found = []
+        for place, cell in cells:
+            with located(place):
+                found += [(place, cell, atom) for atom, _ in self._atoms(cell, is_test) if atom != "null"]
+        if kind in ("number", "int"):
+            self._check_units(name, found, is_test)
+        if is_stated:
+            return
+        atoms = {atom for _, _, atom in found}
+        has_dates = any(self._kind(atom) == "date" for atom in atoms)
+        expects_dates = has_dates or (kind == "number" and re.fullmatch(_DATE_NAME, snake_case(name)))
+        for place, cell, atom in found:
+            if kind == "number" and re.fullmatch(_PADDED, atom):
+                other, advice = "a code, or a number", f"list codes in quotes, or write `{name} (number)`"
+            elif expects_dates and re.fullmatch(_SERIAL_DATE, atom):
+                other = "a number, or a date that lost its format"
+                advice = f"write a date as 2026-01-31, or `{name} (number)`"
+            elif (
+                kind == "bool"
+                and is_test
+                and (atoms == {"NO"} or (atom in ("NO", "N", "Y") and self._text(cell) != atom))
+            ):
+                other, advice = "a boolean, or a code", f"write `{name} (text)` or `{name} (boolean)`"
+            else:
+                continue
+            raise Untranslatable(f"`{atom}` could be {other}", f"{advice} in the header", place)
+
+    def _check_units(self, name: str, found: list[tuple[str, SheetCell, str]], is_test: bool) -> None:
+        """A bare number may share a column with one currency. Beside percentages it has two readings."""
+        amounts = [one for one in found if self._kind(one[2]) == "number"]
+        if not (first := next((atom for _, _, atom in amounts if _unit(atom)), "")):
+            return
+        for place, cell, atom in amounts:
+            if is_test and _unit(atom) == "%" and re.search(r"(?i)%|percent|\bpct\b", name):
+                reason = f"for `{atom}`, `{name}` could be given in hundredths, or as a fraction"
+                raise Untranslatable(reason, "write % in the header or in the cells, and not in both", place)
+            is_share = not is_test and isinstance(cell, Decimal) and abs(cell) <= 1
+            is_neutral = _unit(first) != "%" or is_share or not re.search("[1-9]", atom)
+            if _unit(atom) != _unit(first) and (_unit(atom) or not is_neutral):
+                advice = "write the whole column in one unit, and give the other a column of its own"
+                raise Untranslatable(f"`{atom}` and `{first}` are not in the same unit", advice, place)
+
     def _atoms(self, cell: SheetCell, is_test: bool) -> Iterator[tuple[str, bool]]:
         text = self._text(cell)
         if text.lower() not in ANYTHING:
             for form, atoms in self._tests(text)[1] if is_test else [("{}", [text])]:
-                yield from ((atom, form.strip("!= ") != "{}") for atom in atoms)
+                yield from ((atom, _is_ordered(form)) for atom in atoms)
 
     def _kind(self, atom: str) -> str:
         if _day(atom):
             return "date"
-        if re.fullmatch(_AMOUNT, plain_characters(atom)) and not re.fullmatch(r"0\d+", atom):
+        if re.fullmatch(_AMOUNT, plain_characters(atom)) and not re.fullmatch(_PADDED, atom):
             return "number"
         if re.fullmatch(r'\d{4}-\d\d-\d\d|date\(".*"\)|\d\d?[./]\d\d?[./]\d{4}', atom):
             return "date"
@@ -98,11 +194,11 @@ class Cells:
         tests = []
         for item in filter(None, map(str.strip, items)):
             if found := re.fullmatch(r"([\[\](])(.+?)\.\.(.+)([\[\])])", item):
-                tests.append((f"{found[1]}{{}}..{{}}{found[4]}", [found[2].strip(), found[3].strip()]))
+                tests.append((f"{found[1]}{{}}..{{}}{found[4]}", self._ends(found[2], found[3])))
             elif (found := re.fullmatch(rf"({_END}) ?(?:\.\.|-|–|to) ?({_END})", item)) and self._is_range(
                 item, found
             ):
-                tests.append(("[{}..{}]", [found[1], found[2]]))
+                tests.append(("[{}..{}]", self._ends(found[1], found[2])))
             elif found := re.fullmatch(rf"({_END})\+", item):
                 tests.append((">= {}", [found[1]]))
             elif found := re.fullmatch(r"(<>|=<|=>|==|<=|>=|!=|[<>=≤≥≠])(.+)", item):
@@ -112,7 +208,17 @@ class Cells:
         return bool(negation), tests
 
     def _is_range(self, item: str, ends: re.Match[str]) -> bool:
-        return self._kind(item) != "date" and self._kind(ends[1]) == self._kind(ends[2]) != "string"
+        low, high = ("number" if end.isdecimal() else self._kind(end) for end in ends.groups())
+        return self._kind(item) != "date" and low == high != "string"
+
+    def _ends(self, low: str, high: str) -> list[str]:
+        """In `81-95%` the sign counts for both ends, where the range would otherwise be empty."""
+        low, high = low.strip(), high.strip()
+        if re.fullmatch(r"\d*\.?\d+ \d*\.?\d+ ?%", f"{low} {high}") and (
+            Decimal(low) * 100 > Decimal(high[:-1].strip())
+        ):
+            low += "%"
+        return [low, high]
 
     def feel(self, cell: SheetCell, kind: str, is_test: bool) -> str:
         if isinstance(cell, Uncomputed):
@@ -132,12 +238,31 @@ class Cells:
         if not is_test:
             return self._value(text, kind)
         is_negated, tests = self._tests(text)
-        if kind == "string" and not is_negated and re.match(r"(?i)not |any |all |other|else$|default$", text):
-            raise Untranslatable(
-                f"`{shorten(text)}` could be text, or a test", 'write not(…), - or "text" in quotes'
-            )
-        spelt = ", ".join(form.format(*(self._value(a, kind) for a in atoms)) for form, atoms in tests)
+        if not tests:
+            raise Untranslatable(f"`{shorten(text)}` tests nothing", "write - for any value")
+        if kind == "string":
+            self._check_text(text, tests)
+        tests = [(form, [self._value(atom, kind) for atom in atoms]) for form, atoms in tests]
+        _refuse_conjunction(text, tests)
+        spelt = ", ".join(form.format(*atoms) for form, atoms in tests)
         return f"not({spelt})" if is_negated else spelt
+
+    def _check_text(self, text: str, tests: list[tuple[str, list[str]]]) -> None:
+        if re.search(r'[^\s,"(][^\S\n]*\n\s*[^\s,)]', re.sub(_QUOTED, '""', text)):
+            reason = (
+                f"the line break in `{shorten(' '.join(text.split()))}` could part two values, or wrap one"
+            )
+            raise Untranslatable(reason, "put a comma between values, and each value on one line")
+        for form, atoms in tests:
+            if _is_ordered(form):
+                is_code = all(atom.isdecimal() for atom in atoms)
+                codes = "list the codes, put one code in quotes, or add `(number)` to the header"
+                raise Untranslatable(
+                    f"`{shorten(text)}` compares text, which has no order",
+                    codes if is_code else f"{_TESTS}; {_IN_FULL}",
+                )
+            if not re.fullmatch(_QUOTED, atoms[0], re.S):
+                refuse_prose(atoms[0], self.quoting)
 
     def _value(self, atom: str, kind: str) -> str:
         own = self._kind(atom)
@@ -154,7 +279,7 @@ class Cells:
         if kind in ("number", "int") and (found := re.fullmatch(_AMOUNT, plain_characters(atom))):
             digits = self._digits(found[2], has_currency=bool(re.search("[€$£]", atom)))
             return f"{Decimal(found[1] + digits + (found[3] or 'E-2' * (found[4] == '%'))):f}"
-        advice = "a test is a value, a list, a comparison such as >= 18, or a range such as [18..65)"
+        advice = _TESTS if kind == "bool" else f"{_TESTS}; {_IN_FULL}"
         raise Untranslatable(
             f"`{shorten(atom)}` is not a {'boolean' if kind == 'bool' else 'number'}", advice
         )

@@ -25,7 +25,7 @@ from asp_policy._decisions.definitions import (
     located,
 )
 from asp_policy._decisions.feel import Evaluator, Locals, Parser, field_of, path_in
-from asp_policy._decisions.rules import NEVER, Rules, all_of, unless
+from asp_policy._decisions.rules import ALWAYS, NEVER, Rules, all_of, unless
 from asp_policy._decisions.tables import TableWriter
 from asp_policy._decisions.values import NULL, Input, Value, alike, held_by, variable
 from asp_policy._syntax.spelling import show
@@ -214,10 +214,14 @@ class Conversion:
 
     def restrict(self, value: Value, allowed: str, name: str, place: str) -> None:
         """A case in which the value is not allowed gets no result."""
-        if allowed in ("", "-") or (name, allowed) in self._restricted:
+        if allowed in ("", "-") or (value.predicate, allowed) in self._restricted:
             return
-        self._restricted.add((name, allowed))
-        listed, one = self.listed(allowed), value.input
+        is_global = (
+            self.rules.reached is ALWAYS
+        )  # a call that may not be made says nothing of an input's type
+        if is_global and value.predicate:
+            self._restricted.add((value.predicate, allowed))
+        listed, one = self.listed(allowed), value.input if is_global else None
         if one and listed and alike([value, *listed], "the list of allowed values")[0] == "string":
             texts = list(dict.fromkeys(v.constant for v in listed))
             if not (common := tuple(text for text in one.members or texts if text in texts)):
@@ -321,6 +325,7 @@ class Conversion:
             rules = self.rules
             outer = rules.lines, rules.names, rules.heading, self._refused_before, self._calling, self._place
             rules.lines, rules.names, self._calling, self._refused_before = [], [], [], len(self.refusals)
+            reached, rules.reached = rules.reached, ALWAYS
             rules.forget_helpers()
             declared: list[tuple[str, str, str]] = []
             restricted = set(self._restricted)
@@ -335,6 +340,7 @@ class Conversion:
             if self._decided[decision] is None:
                 self.omitted[decision.name], self._restricted = self.refusals[-1].reason, restricted
             rules.lines, rules.names, heading, self._refused_before, self._calling, self._place = outer
+            rules.reached = reached
             rules.resume(heading)
             rules.forget_helpers()
         if (value := self._decided[decision]) is not None:

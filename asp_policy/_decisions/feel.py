@@ -16,8 +16,9 @@ from asp_policy._base.errors import nearest, shorten
 from asp_policy._base.limits import MAX_DIGITS
 from asp_policy._decisions import values
 from asp_policy._decisions.definitions import Untranslatable
-from asp_policy._decisions.rules import ALWAYS, Rules, all_of, any_of
+from asp_policy._decisions.rules import ALWAYS, Condition, Rules, all_of, any_of
 from asp_policy._decisions.values import NULL, Case, Value, applied, compared, constant, junction, of_kind
+from asp_policy._model.builtins import like_pattern
 from asp_policy._syntax.grammars import build_parser
 from asp_policy._syntax.spelling import show
 
@@ -37,7 +38,7 @@ _FUNCTIONS = {
     "string length": ("string", 1, "number", "@length({})"),
     "lower case": ("string", 1, "string", "@lower({})"),
 }
-_PATTERNS = {"contains": "*{}*", "starts with": "{}*", "ends with": "*{}"}
+_PATTERNS = {"contains": ([""], [""]), "starts with": ([], [""]), "ends with": ([""], [])}  # the other pieces
 _KEYWORDS = ("true", "false", "null")
 
 
@@ -102,6 +103,10 @@ class Evaluator:
         self._model.rules.budget.check()
         return self._kept_small(self._value(node))
 
+    def _value_if(self, condition: Condition, node: Node) -> Value:
+        with self._model.rules.only_if(condition):
+            return self.value(node)
+
     def _kept_small(self, value: Value) -> Value:
         rules = self._model.rules
         if value.kind == "bool" and len(value.cases) > 2:
@@ -139,12 +144,18 @@ class Evaluator:
             case "comparison":
                 return self._compared(self.value(parts[0]), str(parts[1]), self.value(parts[2]))
             case "conjunction" | "disjunction":
-                return junction([self.value(part) for part in parts], every=node.data == "conjunction")
+                every, operands = node.data == "conjunction", list[Value]()
+                for part in parts:
+                    operand = self._value_if(all_of(*(v.other_than(not every) for v in operands)), part)
+                    operands.append(of_kind(operand, ["bool"], "`and`" if every else "`or`"))
+                return junction(operands, every)
             case "conditional":
-                return values.conditional(*map(self.value, parts))
+                test = of_kind(self.value(parts[0]), ["bool"], "`if`")
+                then = self._value_if(test.being(True), parts[1])
+                return values.conditional(test, then, self._value_if(test.other_than(True), parts[2]))
             case "between":
                 value, low, high = map(self.value, parts)
-                return junction([compared(value, ">=", low), compared(value, "<=", high)], every=True)
+                return _in_range(value, low, ">=", high, "<=")
             case "within":
                 return self.passes(self.value(parts[0]), parts[1])
             case "call":
@@ -165,9 +176,8 @@ class Evaluator:
         if node.data == "unary_test":
             return self._compared(subject, str(parts[0]), self.value(parts[1]))
         if node.data == "interval":
-            above = compared(subject, ">=" if parts[0] == "[" else ">", self.value(parts[1]))
-            below = compared(subject, "<=" if parts[4] == "]" else "<", self.value(parts[3]))
-            return junction([above, below], every=True)
+            above, below = ">=" if parts[0] == "[" else ">", "<=" if parts[4] == "]" else "<"
+            return _in_range(subject, self.value(parts[1]), above, self.value(parts[3]), below)
         if _mentions_subject(node):
             return of_kind(
                 Evaluator(self._model, {**self._scope, "?": subject}).value(node), ["bool"], "a test"
@@ -215,7 +225,8 @@ class Evaluator:
                 times = applied("number", "@floor({})", [values.calculated(a, "/", b)])
                 return values.calculated(a, "-", values.calculated(b, "*", times))
             case _, [value, Value(constant=str(text))] if name in _PATTERNS:
-                pattern = constant(_PATTERNS[name].format(re.sub(r"([*\\])", r"\\\1", text)))
+                before, after = _PATTERNS[name]
+                pattern = constant(like_pattern([*before, text, *after]))
                 like = applied("bool", "@like({})", [of_kind(value, ["string"], use), pattern])
                 true, false = (
                     any_of(all_of(case.when, f"{case.term} = {truth}") for case in like.cases)
@@ -243,6 +254,16 @@ def field_of(value: Value, name: str) -> Value:
     if isinstance(found, Untranslatable):
         raise Untranslatable(found.reason, found.advice)
     return found
+
+
+def _in_range(subject: Value, low: Value, above: str, high: Value, below: str) -> Value:
+    tests = [compared(subject, above, low), compared(subject, below, high)]
+    if compared(low, "<=" if (above, below) == (">=", "<=") else "<", high).constant is False:
+        raise Untranslatable(
+            f"the range from {low.cases[0].term} to {high.cases[0].term} is empty",
+            "write the lower end first; or, if it is text, put it in quotes",
+        )
+    return junction(tests, every=True)
 
 
 def _mentions_subject(node: Node) -> bool:

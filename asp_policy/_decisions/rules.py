@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -58,6 +59,9 @@ class Rules:
         self.lines: list[str] = []
         self.names: list[str] = []
         self.predicates = set(NO_INPUT)
+        self.reached: Condition = (
+            ALWAYS  # where what is being written is evaluated; constraints hold only there
+        )
         self._labels: set[str] = set()
         self._helpers: dict[Condition, str] = {}
         self._heading = "", "", "", "", ""
@@ -78,11 +82,22 @@ class Rules:
         self.lines += ["", line]
         self._is_open = False
 
+    @contextmanager
+    def only_if(self, condition: Condition) -> Iterator[None]:
+        outer, self.reached = self.reached, all_of(self.reached, condition)
+        try:
+            yield
+        finally:
+            self.reached = outer
+
     def helper(self) -> str:
         return fresh(f"{self._heading[1]}_part", self.predicates)
 
     def add(self, head: str, condition: Condition) -> int:
         """Returns the number of statements that derive the head."""
+        if not head and self.reached is not ALWAYS and condition is not NEVER:
+            # By name, so that its variables cannot meet those of an aggregate.
+            condition = NEVER if self.reached is NEVER else all_of(self._named(self.reached), condition)
         bodies = self._bodies(condition)
         for body in bodies:
             if not self._is_open:

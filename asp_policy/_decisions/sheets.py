@@ -50,7 +50,7 @@ def read_tables(
         advice = f"write one of {', '.join(HIT_POLICIES.values())}"
         raise error("usage", f"`{hit_policy}` is no hit policy", advice=advice)
     sheets, mark = (
-        (read_sheets(io.BytesIO(data), file, only, budget), "") if is_workbook else _csv(data, file)
+        (read_sheets(io.BytesIO(data), file, only, budget, True), "") if is_workbook else _csv(data, file)
     )
     found, base = Definitions(""), os.path.basename(file)
     layouts = []
@@ -109,7 +109,7 @@ def _csv(data: bytes, file: str) -> tuple[list[Sheet], str]:
     ]
     # A spreadsheet pads its rows. Where one is short, a cell is missing, and nothing tells which.
     lengths = {at: len(row) for at, row in enumerate(rows)}
-    return [_CsvSheet(os.path.splitext(os.path.basename(file))[0], grid, [], lengths)], mark
+    return [_CsvSheet(os.path.splitext(os.path.basename(file))[0], grid, [], {}, lengths)], mark
 
 
 @dataclass(frozen=True, slots=True)
@@ -285,6 +285,7 @@ class _Layout:
         inputs, outputs, notes, labels = ([h for h in self.heads if h.role == role] for role in _ROLES)
         if stated and self._stated and stated != self._stated:
             raise Untranslatable(f"it states the hit policy `{self._stated}`, and not `{stated}`")
+        self._refuse_withdrawn(notes)
         body, default = self._rules(inputs, outputs, labels), None
         if body and re.fullmatch(
             r"(?i)default|otherwise|else", self._first_words(body[-1], [*labels, *inputs])
@@ -293,16 +294,26 @@ class _Layout:
         for head in inputs:
             self._check_blanks(head, body)
         for head in [*inputs, *outputs]:
-            head.kind = head.kind or cells.kind_of(
-                [self._grid[row][head.at] for row in body], head.role == "input"
-            )
+            is_test, is_stated = head.role == "input", bool(head.kind)
+            own = [(self._cell(row, head.at), self._grid[row][head.at]) for row in body]
+            head.kind = head.kind or cells.kind_of([cell for _, cell in own], is_test)
+            if default is not None:
+                last = self._grid[default][head.at]
+                if not is_test:
+                    own.append((self._cell(default, head.at), last))
+                elif head.kind == "string" and _words(last).lower() == "default":
+                    raise Untranslatable(
+                        f"`{_words(last)}` could be a value of `{head.name}`, or stand for all other cases",
+                        f"write `otherwise`, or {cells.quoting}",
+                        self._cell(default, head.at),
+                    )
+            cells.check_column(head.name, own, head.kind, is_test, is_stated)
 
         _refuse_split_ranges([head.name for head in inputs if head.kind not in ("string", "bool")])
 
         def entry(row: int, head: _Head, is_test: bool) -> Expression:
             budget.check()
-            place = f"{self.place}, cell {cell_name(row, head.at)}"
-            with located(place):
+            with located(place := self._cell(row, head.at)):
                 return Expression(cells.feel(self._grid[row][head.at], head.kind, is_test), place)
 
         def column(head: _Head, expression: Expression) -> Column:
@@ -338,6 +349,17 @@ class _Layout:
         name = (self.title[:60] or "results") if is_unnamed else self._sheet.name
         taken = name.lower() in (head.name.lower() for head in self.heads)
         return Decision(name + " table" * taken, DataType(), table, self.place, prefixes_outputs=False)
+
+    def _cell(self, row: int, column: int) -> str:
+        return f"{self.place}, cell {cell_name(row, column)}"
+
+    def _refuse_withdrawn(self, notes: list[_Head]) -> None:
+        for (row, column), how in sorted(self._sheet.withdrawn.items()):
+            if all(column != head.at for head in notes):
+                advice = f"delete it, or {'show it' if how == 'hidden' else 'remove the line'}"
+                raise Untranslatable(
+                    f"it is {how}, so it may no longer apply", advice, self._cell(row, column)
+                )
 
     def _first_words(self, row: int, heads: list[_Head]) -> str:
         """The only thing that a row says in these columns, or nothing."""
@@ -390,7 +412,7 @@ class _Layout:
         heads_groups = is_first and any(texts[blank:]) and len(set(written)) == len(written)
         if has_dashes or heads_groups:
             reason = "the blank could mean any value, or the same as above"
-            place = f"{self.place}, cell {cell_name(body[blank], head.at)}"
+            place = self._cell(body[blank], head.at)
             raise Untranslatable(reason, "write - for any value, or repeat the value", place)
 
 

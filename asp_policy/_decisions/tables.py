@@ -66,6 +66,9 @@ class TableWriter:
         self._host, self._rules, self._table, self._scope = host, host.rules, table, scope
         self._name, self._part = name, part
         self._match = fresh(f"{name}_match", host.rules.predicates)
+        self._hit = ""  # the predicate of the row that is preferred
+        if table.hit_policy in ("first", "priority"):
+            self._hit = fresh(f"{name}_hit", host.rules.predicates)
         taken = {"row", "rank", "first", "n", "null", "not"}
         self._columns = [fresh(snake_case(column.name or name), taken) for column in table.outputs]
         self._variables = [variable(column) for column in self._columns]
@@ -106,8 +109,16 @@ class TableWriter:
         outcome = self._in_words(row.results)
         sentence = f"If {condition}, then {outcome}." if tested else f"In any case, {outcome}."
         self._rules.begin(f"{self._name}_row_{row.number}", sentence, row.place, row.note)
-        when = all_of(*(host.passing(subject, test, self._scope).being(True) for _, subject, test in tested))
-        results = [self._result(at, cell) for at, cell in enumerate(row.results)]
+        is_tried: Condition = ALWAYS
+        if table.hit_policy == "first":
+            is_tried = unless(all_of(f"{self._hit}(Hit_Row)", f"Hit_Row < {row.number}"))
+        passed: list[Condition] = []
+        for _, subject, test in tested:
+            with self._rules.only_if(all_of(is_tried, *passed)):
+                passed.append(host.passing(subject, test, self._scope).being(True))
+        when = all_of(*passed)
+        with self._rules.only_if(f"{self._hit}({row.number})" if self._hit else when):
+            results = [self._result(at, cell) for at, cell in enumerate(row.results)]
         if when is NEVER:
             host.warn("dead-row", f"{row.place} can never match, and is left out")
         self._has_rows |= self._add_all(self._match, row.number, results, when) > 0
@@ -159,7 +170,8 @@ class TableWriter:
             return None
         sentence = f"If no row matches, {self._in_words(cells)}."
         self._rules.begin(f"{self._name}_default", sentence, self._table.place)
-        return [self._result(at, cell) for at, cell in enumerate(cells)]
+        with self._rules.only_if(f"not {self._atom()}"):
+            return [self._result(at, cell) for at, cell in enumerate(cells)]
 
     def _single(self, columns: list[Value]) -> Value:
         table, rules, row = self._table, self._rules, "Row"
@@ -169,8 +181,7 @@ class TableWriter:
         elif table.hit_policy == "any":
             rules.add("", f"#count {{ {', '.join(self._variables)} : {self._whole('_')} }} > 1")
         else:
-            hit = fresh(f"{self._name}_hit", rules.predicates)
-            chosen = f"{hit}(Row)"
+            chosen = f"{self._hit}(Row)"
             if table.hit_policy == "first":
                 rules.add(chosen, f"Row = #min {{ N : {self._atom('N')} }}")
             else:

@@ -68,6 +68,9 @@ class Value:
     def being(self, truth: bool) -> Condition:
         return any_of(case.when for case in self.cases if case.term == str(truth).lower())
 
+    def other_than(self, truth: bool) -> Condition:
+        return self.being(not truth) if self.total else unless(self.being(truth))
+
     @property
     def present(self) -> Condition:
         return ALWAYS if self.total else any_of(case.when for case in self.cases)
@@ -165,10 +168,7 @@ def junction(values: Sequence[Value], every: bool) -> Value:
 def conditional(test: Value, then: Value, otherwise: Value) -> Value:
     test = of_kind(test, ["bool"], "`if`")
     kind, (then, otherwise) = alike([then, otherwise], "`if`")
-    branches = (
-        (test.being(True), then),
-        (test.being(False) if test.total else unless(test.being(True)), otherwise),
-    )
+    branches = (test.being(True), then), (test.other_than(True), otherwise)
     cases = (case._replace(when=all_of(when, case.when)) for when, value in branches for case in value.cases)
     kept = tuple(case for case in cases if case.when is not NEVER)
     return Value(kind, kept, then.total and otherwise.total, members=members_of([then, otherwise]))

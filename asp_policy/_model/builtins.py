@@ -266,9 +266,28 @@ def _text(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def like_pieces(pattern: str) -> list[str]:
+    """The texts between the wildcards. Before a star, and only there, a backslash escapes what follows."""
+    pieces = [""]
+    for part in re.findall(r"\\+\*?|\*|[^\\*]+", pattern):
+        if not part.endswith("*"):
+            pieces[-1] += part
+        elif len(part) % 2:
+            pieces[-1:] = pieces[-1] + "\\" * (len(part) // 2), ""
+        else:
+            pieces[-1] += "\\" * (len(part) // 2 - 1) + "*"
+    return pieces
+
+
+def like_pattern(pieces: list[str]) -> str:
+    """The pattern for these texts, with a wildcard between each two."""
+    *first, last = (re.sub(r"(\\*)\*", r"\1\1\\*", piece) for piece in pieces)
+    return "*".join([*(piece + piece[len(piece.rstrip("\\")) :] for piece in first), last])
+
+
 def _like(text: str, pattern: str) -> Symbol:
-    """`*` stands for any text, and `\\*` for a star. Each piece is taken where it first fits."""
-    first, *rest = (piece.replace("\\*", "*") for piece in re.split(r"(?<!\\)\*", pattern))
+    """Each piece is taken where it first fits."""
+    first, *rest = like_pieces(pattern)
     if not rest or not text.startswith(first):
         return ("true",) if text == first and not rest else ("false",)
     at = len(first)

@@ -48,6 +48,7 @@ class Chunk:
     share: float | None = None  # of the source that has been read, if its size is known
     lines: pl.Series | None = None  # lines of CSV, to be written as they stand in place of the cells
     numbers: Sequence[int] | pl.Series | None = None  # of each row's line, or its row in a sheet
+    stored: Callable[[], pl.DataFrame] | None = None  # a workbook's cells, each a `Stored` of its own type
 
 
 @dataclass(frozen=True, slots=True)

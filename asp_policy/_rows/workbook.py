@@ -35,7 +35,20 @@ class Uncomputed:
         return f"the formula in {self.place} has no saved result (open the workbook, and save it again)"
 
 
-# A number that is shown as a percentage, or with leading zeros, is that text.
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """What a cell holds, to be written to another."""
+
+    value: object
+    number_format: str | None = None
+
+
+class Shown(str):
+    """A percentage, a number with leading zeros or a time of day is read as the text that is shown."""
+
+    stored: Stored
+
+
 SheetCell: TypeAlias = str | bool | Decimal | date | Uncomputed | None
 
 
@@ -44,6 +57,9 @@ class Sheet:
     name: str
     rows: list[list[SheetCell]]  # from row 1 and column A, all of one length
     merged: list[tuple[range, range]]  # rows and columns, counted from 0
+    withdrawn: dict[
+        tuple[int, int], str
+    ]  # the filled cells that are `hidden` or `struck through`, if asked for
 
     def unmerged(self, across: bool) -> list[list[SheetCell]]:
         """A merged cell's value stands in each of its rows and, if `across`, in each of its columns."""
@@ -70,7 +86,9 @@ def split_sheet(path: str) -> tuple[str, str | None]:
     return (found[1], found[2]) if found else (path, None)
 
 
-def read_sheets(stream: IO[bytes], file: str, only: str | None, budget: Budget) -> list[Sheet]:
+def read_sheets(
+    stream: IO[bytes], file: str, only: str | None, budget: Budget, finds_withdrawn: bool = False
+) -> list[Sheet]:
     """The sheet of that name, or else those that are neither hidden nor empty."""
     with needs("excel"):
         from openpyxl import load_workbook
@@ -79,7 +97,9 @@ def read_sheets(stream: IO[bytes], file: str, only: str | None, budget: Budget) 
         _check_archive(archive, file)
         # A program that cannot compute formulas saves a 0 for each, and asks for them to be computed.
         is_stale = bool(re.search(rb"fullCalcOnLoad=.(?:1|true)", archive.read("xl/workbook.xml")))
-        book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        book = load_workbook(
+            stream, read_only=True, data_only=True, keep_links=False, rich_text=finds_withdrawn
+        )
         if only is not None and only not in book.sheetnames:
             advice = nearest(only, book.sheetnames) or f"it has {', '.join(book.sheetnames)}"
             raise error("file", f"`{file}` has no sheet `{only}`", advice=advice)
@@ -90,7 +110,7 @@ def read_sheets(stream: IO[bytes], file: str, only: str | None, budget: Budget) 
                     layout = _Layout(part, f"the sheet `{sheet.title}` of `{file}`", room, budget)
                 room -= layout.height * layout.width
                 if layout.height:
-                    sheets.append(_sheet(sheet, layout, is_stale, budget))
+                    sheets.append(_sheet(sheet, layout, is_stale, finds_withdrawn, budget))
     if not sheets:
         raise error("bad-facts", f"`{file}` is empty")
     return sheets
@@ -135,7 +155,7 @@ def _check_archive(archive: zipfile.ZipFile, file: str) -> None:
 
 
 class _Layout:
-    """What openpyxl does not tell when it streams: a sheet's true size, merged cells, and formulas."""
+    """What openpyxl does not tell when it streams: a sheet's true size, merged cells, formulas and so on."""
 
     def __init__(self, part: IO[bytes], what: str, room: int, budget: Budget) -> None:
         from openpyxl.utils.cell import column_index_from_string, range_boundaries
@@ -143,6 +163,9 @@ class _Layout:
         self.height = self.width = 0
         self.merged: list[tuple[range, range]] = []
         self.formulas: dict[tuple[int, int], bool] = {}  # whether the result is text, which may be empty
+        self.hidden_rows: set[int] = set()
+        self.hidden_columns: list[range] = []
+        self.struck: set[tuple[int, int]] = set()  # in part, where the text stands in the sheet itself
         row = column = merged_cells = 0
         is_text = False
 
@@ -155,6 +178,12 @@ class _Layout:
             elif tag == "row":
                 budget.check()
                 row, column = int(attributes.get("r", row + 1)), 0
+                if _is_hidden(attributes):
+                    self.hidden_rows.add(row - 1)
+            elif tag == "col" and _is_hidden(attributes):
+                self.hidden_columns.append(range(int(attributes["min"]) - 1, int(attributes["max"])))
+            elif tag == "strike" and attributes.get("val") not in ("0", "false"):
+                self.struck.add((row - 1, column - 1))
             elif tag in ("v", "is", "f"):
                 self.height, self.width = max(self.height, row), max(self.width, column)
                 if tag == "f":
@@ -174,15 +203,31 @@ class _Layout:
         parser.ParseFile(part)
 
 
-def _sheet(sheet: Any, layout: _Layout, is_stale: bool, budget: Budget) -> Sheet:
-    rows = []
-    for row in sheet.iter_rows(1, layout.height, 1, layout.width):
+def _is_hidden(attributes: dict[str, str]) -> bool:
+    return attributes.get("hidden") in ("1", "true") or "0" in (attributes.get("ht"), attributes.get("width"))
+
+
+def _is_struck(cell: Any) -> bool:
+    runs = cell.value if isinstance(cell.value, list) else ()  # of text in several styles
+    return any(part.font.strike for part in (cell, *runs) if not isinstance(part, str) and part.font)
+
+
+def _sheet(sheet: Any, layout: _Layout, is_stale: bool, finds_withdrawn: bool, budget: Budget) -> Sheet:
+    rows, withdrawn = [], {}
+    for y, cells in enumerate(sheet.iter_rows(1, layout.height, 1, layout.width)):
         budget.check()
-        rows.append([None if cell.value is None else _value(cell) for cell in row])
+        rows.append([None if cell.value is None else _value(cell) for cell in cells])
+        for x, cell in enumerate(cells) if finds_withdrawn else ():
+            if rows[y][x] is None:
+                continue
+            if y in layout.hidden_rows or any(x in columns for columns in layout.hidden_columns):
+                withdrawn[y, x] = "hidden"
+            elif (y, x) in layout.struck or _is_struck(cell):
+                withdrawn[y, x] = "struck through"
     for (row, column), is_text in layout.formulas.items():
         if (rows[row][column] is None and not is_text) or (is_stale and rows[row][column] == 0):
             rows[row][column] = Uncomputed(cell_name(row, column))
-    return Sheet(sheet.title, rows, layout.merged)
+    return Sheet(sheet.title, rows, layout.merged, withdrawn)
 
 
 def cell_name(row: int, column: int) -> str:
@@ -194,7 +239,7 @@ def cell_name(row: int, column: int) -> str:
 
 
 def _value(cell: Any) -> SheetCell:
-    value = cell.value
+    value = str(cell.value) if isinstance(cell.value, list) else cell.value
     if isinstance(value, str):
         return value if value.strip() else None
     if isinstance(value, bool):
@@ -203,10 +248,22 @@ def _value(cell: Any) -> SheetCell:
         # To 15 digits, as it is shown: the float for 0.1 + 0.2 stands for 0.3.
         number, shown = Decimal(f"{value:.15g}"), cell.number_format
         if "%" in shown and "%" in re.sub(r'"[^"]*"|[\\_*].', "", shown):
-            return f"{(number * 100).normalize():f}%"
+            return _shown(f"{(number * 100).normalize():f}%", cell)
         if re.fullmatch("00+", shown) and isinstance(value, int) and 0 <= value < 10 ** (len(shown) - 1):
-            return str(value).zfill(len(shown))
+            return _shown(str(value).zfill(len(shown)), cell)
         return number
     if isinstance(value, datetime):
         return value.date() if value.time() == time() and "h" not in cell.number_format.lower() else value
-    return value if isinstance(value, date) else str(value)  # a time of day, or a duration
+    return value if isinstance(value, date) else _shown(str(value), cell)  # a time of day, or a duration
+
+
+def _shown(text: str, cell: Any) -> Shown:
+    shown = Shown(text)
+    shown.stored = Stored(cell.value, cell.number_format)
+    return shown
+
+
+def stored(cell: SheetCell) -> Stored:
+    if isinstance(cell, Shown):
+        return cell.stored
+    return Stored(None if isinstance(cell, Uncomputed) else cell)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import partial
 from typing import BinaryIO
 
 import polars as pl
@@ -17,7 +18,7 @@ from asp_policy._rows.cells import unused
 from asp_policy._rows.chunks import PROBLEM, CaseSource, Chunk, Names
 from asp_policy._rows.csv_source import MOST_TITLE_LINES, warn_of_total
 from asp_policy._rows.frames import CHUNK_ROWS
-from asp_policy._rows.workbook import Sheet, SheetCell, Uncomputed, cell_text, read_sheets
+from asp_policy._rows.workbook import Sheet, SheetCell, Uncomputed, cell_text, read_sheets, stored
 
 
 def xlsx_source(stream: BinaryIO, names: Names, file: str, only: str | None) -> CaseSource:
@@ -55,15 +56,22 @@ def xlsx_source(stream: BinaryIO, names: Names, file: str, only: str | None) -> 
             for at, cell in enumerate(cells):
                 problems[at] = problems[at] or _problem(cell, name, declared)
             facts.append(pl.Series(name, [_spelt(cell, declared) for cell in cells], pl.String))
-            typed.append(pl.Series(name, [cell if type(cell) is str else None for cell in cells], pl.String))
+            typed.append(pl.Series(name, [str(c) if isinstance(c, str) else None for c in cells], pl.String))
     carried = pl.DataFrame([_carried(title, cells) for title, cells in found])
+
+    def as_stored(some: slice) -> pl.DataFrame:
+        return pl.DataFrame(
+            [pl.Series(title, [*map(stored, cells[some])], pl.Object) for title, cells in found]
+        )
 
     def chunks(columns: list[pl.Series]) -> Iterator[Chunk]:
         frame = pl.DataFrame([pl.Series(PROBLEM, problems, pl.String), *columns])
         for at in range(0, len(rows) or 1, CHUNK_ROWS):
             share = min(1.0, (at + CHUNK_ROWS) / (len(rows) or 1))
             some = slice(at, at + CHUNK_ROWS)
-            yield Chunk(carried[some], frame[some], share, numbers=numbers[some])
+            yield Chunk(
+                carried[some], frame[some], share, numbers=numbers[some], stored=partial(as_stored, some)
+            )
 
     # Only cells of text show how their author writes numbers and dates, and no separator hints at it.
     return CaseSource(

@@ -1,6 +1,6 @@
 import re
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 import openpyxl
 import polars as pl
@@ -167,3 +167,27 @@ def test_text_that_no_cell_can_hold_is_not_cut_short(tmp_path):
     with pytest.raises(PolicyError, match="A2 is longer"):
         batch(POLICY, pl.DataFrame({"code": ["x" * 40_000]}), "member", output=tmp_path / "out.xlsx")
     assert not (tmp_path / "out.xlsx").exists()
+
+
+@pytest.mark.parametrize("against", [None, Policy.parse("%@ input cost: money(EUR) 9..")])
+def test_cells_keep_their_types_from_workbook_to_workbook(tmp_path, against):
+    cells = [
+        "001",
+        2,
+        1e20,
+        0.5,
+        True,
+        datetime(2026, 1, 2),
+        time(9, 30),
+        (0.15, "0%"),
+        (7, "000"),
+        "-1",
+        None,
+    ]
+    path = book(tmp_path / "a.xlsx", [["id", "cost"], *([cell, 1] for cell in cells)])
+    batch(POLICY, path, "cost = 1", output=tmp_path / "out.xlsx", against=against)
+    found = next(
+        c for c in openpyxl.load_workbook(tmp_path / "out.xlsx").active.columns if c[0].value == "id"
+    )
+    for cell, given in zip(found[1:], cells, strict=True):
+        assert ((cell.value, cell.number_format) if isinstance(given, tuple) else cell.value) == given

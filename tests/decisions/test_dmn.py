@@ -1,4 +1,6 @@
+import json
 from fractions import Fraction
+from itertools import product
 
 import pytest
 
@@ -234,3 +236,64 @@ def test_a_bad_file_is_refused(tmp_path, content, words):
     (tmp_path / "a.dmn").write_text(content)
     with pytest.raises(PolicyError, match=words):
         import_decisions(tmp_path / "a.dmn")
+
+
+def test_backslashes_and_stars_in_a_pattern_are_text(tmp_path):
+    texts = ["".join(some) for length in (1, 2, 3) for some in product("a\\*", repeat=length)]
+    oracles = {"contains": str.__contains__, "starts with": str.startswith, "ends with": str.endswith}
+    calls = list(product(oracles, texts[:12]))
+    parts = [decision(f"d{at}", f"{name}(s, {json.dumps(part)})") for at, (name, part) in enumerate(calls)]
+    policy = imported(tmp_path, fact("s", "string"), *parts).policy
+    for whole in texts:
+        assert decided(policy, {"s": whole}) == {
+            f"d{at}": oracles[name](whole, part) for at, (name, part) in enumerate(calls)
+        }
+
+
+@pytest.mark.parametrize(
+    "logic",
+    [
+        "if x > 100 then 9 else K(x)",
+        "if x <= 100 then K(x) else 9",
+        "if x <= 100 and K(x) = 1 then 1 else 9",
+        "if x > 100 or K(x) != 1 then 9 else 1",
+        table("unique", ["x"], ["r"], [["> 100", "9"], ["<= 100", "K(x)"]]),
+        table("first", ["x"], ["r"], [["> 100", "9"], ["-", "K(x)"]]),
+        table("first", ["x"], ["r"], [["> 100", "9"], [">= K(x)", "1"]]),
+        table("unique", ["x"], ["r"], [["> 100", "9"]], defaults={"r": "K(x)"}),
+    ],
+    ids=range(8),
+)
+@pytest.mark.parametrize(
+    "called",
+    [
+        table("unique", ["n"], ["k"], [["-", "1"]], allowed={"n": "[0..100]"}),
+        table("unique", ["n"], ["k"], [["-", "1"], ["not([0..100])", "2"]]),
+    ],
+    ids=["allowed values", "overlap"],
+)
+def test_a_function_constrains_only_the_cases_that_call_it(tmp_path, logic, called):
+    policy = imported(
+        tmp_path, fact("x", "number"), function("K", ["n"], called), decision("R", logic)
+    ).policy
+    assert [decided(policy, {"x": x}) for x in (200, 5, -1)] == [{"r": "9"}, {"r": "1"}, "inconsistent"]
+    assert policy.verdict("r <= 2", {}) == "open"
+
+
+def test_a_call_that_may_not_be_made_leaves_an_input_its_strings(tmp_path):
+    called = function("K", ["n"], table("unique", ["n"], ["k"], [["-", "1"]], allowed={"n": '"a"'}))
+    policy = imported(
+        tmp_path, fact("s", "string"), called, decision("R", 'if s = "b" then 9 else K(s)')
+    ).policy
+    assert [decided(policy, {"s": s}) for s in "abc"] == [{"r": "1"}, {"r": "9"}, "inconsistent"]
+
+
+def test_each_call_checks_its_own_argument(tmp_path):
+    kind = (
+        f'<itemDefinition name="t"><typeRef>number</typeRef>{text("allowedValues", "< 10")}</itemDefinition>'
+    )
+    called = function("K", ["n"], "n").replace('name="n"', 'name="n" typeRef="t"')
+    policy = imported(
+        tmp_path, kind, fact("x", "number"), called, decision("R", "K(x + 1) + K(x + 5)")
+    ).policy
+    assert [decided(policy, {"x": x}) for x in (0, 6)] == [{"r": "6"}, "inconsistent"]

@@ -49,7 +49,9 @@ def test_a_gap_is_found_however_narrow(tmp_path):
 
 
 def test_rows_that_never_count(tmp_path):
-    _, findings = linted(tmp_path, "first", [["< 18", "1"], ["< 12", "2"], ["[9..3]", "3"], ["-", "4"]])
+    _, findings = linted(
+        tmp_path, "first", [["< 18", "1"], ["< 12", "2"], ["not(< 9, > 3)", "3"], ["-", "4"]]
+    )
     assert [finding.message for finding in findings] == [
         "the row `fee_row_2` is overruled by another wherever it matches",
         "the row `fee_row_3` matches in no case",
