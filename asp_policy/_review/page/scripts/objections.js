@@ -63,7 +63,7 @@ function settle(reason) {
 
 export function objectionList(objections, here = null) {
   const line = (objection) => element("li", { class: "notice bad" },
-    element("span", {}, element("b", {}, objection.what === here ? "You object: " : `You object to ${objection.what}: `), objection.reason),
+    element("span", {}, objection.what === here ? "You object: " : `You object to ${objection.what}: `, element("b", {}, objection.reason)),
     button("Change", () => askObjection([objection]), { class: "link" }));
   return element("ul", { class: "plain objections" }, objections.map(line));
 }
