@@ -35,6 +35,7 @@ _MOST_FOLDED = 4  # statements
 _CONSENTS = {
     "assumption": ("Yes, that is what we intend", "No, that is wrong"),
     "uncovered": ("It needs no rule", "It needs a rule"),
+    "change": ("I accept this change", "No, this change is wrong"),
     "objection": ("Yes, I withdraw the objection", "No, the objection stands"),
 }
 _OTHER_CONSENT = ("The policy is right as it is", "The policy must change")
