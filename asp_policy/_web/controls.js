@@ -1,4 +1,5 @@
 // A control for each type of fact. It is {node, read, write}, and its node fires `input` on every change.
+// If the change takes a row away, the event's `detail` is {message, undo}.
 // It reads undefined while the fact is unknown, which JSON leaves out, and null if an optional fact has none.
 // Numbers go to the server as they are typed, so that none passes through a float.
 
@@ -7,6 +8,9 @@ import { label, memberLabel, shown } from "./words.js";
 
 const MOST_SIDE_BY_SIDE = 28; // letters, in the options of one question
 const MOST_COLUMNS = 5; // on one line
+
+// What a picker that is half filled in reads. The server refuses it.
+export const UNFINISHED = "incomplete";
 
 // What `--set` and a cell of a spreadsheet take for "no value".
 const NO_VALUE = new RegExp(`^(?:${[
@@ -17,7 +21,7 @@ const NO_VALUE = new RegExp(`^(?:${[
 const NO_TEXT = /^(?:N\/A|n\/a|NaN|nan|NaT|<NA>)$/;
 const PADDING = /^[\s\u200b\u200e\u200f\u2060]+|[\s\u200b\u200e\u200f\u2060]+$/g;
 
-const changed = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
+const changed = (node, detail) => node.dispatchEvent(new CustomEvent("input", { bubbles: true, detail }));
 const chip = (input, text, kind = "") => element("label", { class: `chip ${kind}` }, input, element("span", {}, text));
 const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
@@ -49,15 +53,20 @@ function choice(declared, attributes, isCell) {
 }
 
 // A value that was written is read back as it was, until it is edited.
-function box(input, { show = asText, parse, before, after }) {
+// `echo` may spell the text out beside it, so that a nought too many or a swapped month is seen.
+function box(input, { show = asText, parse, before, after, echo }) {
   let written = null;
   const affix = (text) => text && element("span", { class: "affix" }, text);
+  const spelt = echo && element("span", { class: "affix echo", "aria-hidden": "true" });
+  const spell = () => spelt && fill(spelt, echo(input.value));
+  input.addEventListener("input", spell);
   return {
-    node: element("div", { class: "box" }, affix(before), input, affix(after)),
+    node: element("div", { class: "box" }, affix(before), input, affix(after), spelt),
     read: () => (written?.text === input.value ? written.value : parse(input.value.replace(PADDING, ""))),
     write(value) {
       input.value = value === undefined ? "" : show(value);
       written = value === undefined ? null : { text: input.value, value };
+      spell();
     },
   };
 }
@@ -71,7 +80,8 @@ function typed(declared, attributes) {
     if (NO_VALUE.test(text) || (isText && NO_TEXT.test(text))) return undefined;
     return isText && text === '""' ? "" : text;
   }
-  return box(input, { parse, show: (value) => asText(value) || '""', before: declared.currency });
+  const echo = declared.currency && ((text) => /^-?\d{5,15}(\.\d\d)?$/.test(text) && shown(text, { kind: declared.kind }));
+  return box(input, { parse, show: (value) => asText(value) || '""', before: declared.currency, echo });
 }
 
 // The browser's own picker, on the clock of the policy's timezone.
@@ -82,13 +92,12 @@ function calendar(declared, attributes, timezone) {
   function show(value) {
     const isInstant = !isDay && /T[\d:]+(Z|[+-]\d\d:\d\d)$/.test(value) && new Date(value).toJSON();
     const text = isInstant ? new Date(value).toLocaleString("sv-SE", { timeZone: timezone ?? "UTC" }).replace(" ", "T") : asText(value);
-    input.type = type;
     input.value = /^\d{4}-\d\d-\d\d(T[\d:]+)?$/.test(text) ? text : "";
     if (!input.value) input.type = "text"; // the picker cannot show it
     return input.value || asText(value);
   }
   function parse(text) {
-    if (input.validity.badInput) return "incomplete";
+    if (input.validity.badInput) return UNFINISHED;
     return text ? text + (isDay || timezone || input.type === "text" ? "" : "Z") : undefined;
   }
   // A picker that is half filled in has no value, and fires nothing.
@@ -99,19 +108,32 @@ function calendar(declared, attributes, timezone) {
   });
   // Names such as Etc/GMT+5 have the sign the other way round.
   const zone = timezone?.replace(/^Etc\/GMT([+-])/, (_, sign) => (sign === "+" ? "GMT−" : "GMT+")).split("/").at(-1).replaceAll("_", " ");
-  return box(input, { show, parse, after: !isDay && (zone ?? "UTC") });
+  const echo = isDay && ((text) => input.type === type && text >= "1000" && shown(text, declared));
+  const made = box(input, { show, parse, after: !isDay && (zone ?? "UTC"), echo });
+  // No picker can be half filled in again, so such a date comes back blank.
+  function write(value) {
+    input.type = type;
+    wasBad = false;
+    made.write(value === UNFINISHED ? undefined : value);
+  }
+  return { ...made, write };
 }
 
 // Adds a way to say that there is none, which is `nothing` as a fact.
 function orNone(inner, { name, title }, nothing, text) {
   const none = element("input", { type: "checkbox", name: `${name}:none`, "aria-label": `${text}: ${title}` });
+  let setAside; // what was entered before the tick, and comes back without it
   inner.node.addEventListener("input", () => (none.checked = false));
-  none.addEventListener("input", () => inner.write(undefined));
+  none.addEventListener("input", () => {
+    if (none.checked) setAside = inner.read();
+    inner.write(none.checked ? undefined : setAside);
+  });
   return {
     isGroup: inner.isGroup,
     node: element("div", { class: "chips" }, inner.node, chip(none, text, "none")),
     read: () => (none.checked ? nothing : inner.read()),
     write(value) {
+      setAside = undefined;
       none.checked = JSON.stringify(value) === JSON.stringify(nothing);
       inner.write(none.checked ? undefined : value);
     },
@@ -176,9 +198,15 @@ function table(declared, { title, timezone }) {
         element("span", { class: "head", "aria-hidden": "true" }, label(column.name)), cell.node);
     });
     const remove = button("×", () => {
-      write(values().toSpliced(at, 1));
+      const before = values();
+      const undo = () => {
+        write(before);
+        list.children[at].querySelector("input, select").focus();
+        changed(list);
+      };
+      write(before.toSpliced(at, 1));
       add.focus();
-      changed(list);
+      changed(list, { message: `Removed row ${at + 1} of ${label(name)}.`, undo });
     }, { class: "quiet", "aria-label": `Remove row ${at + 1} of ${label(name)}` });
     list.append(element("div", { class: "row" },
       element("span", { class: "number" }, at + 1), element("div", { class: "cells" }, nodes), remove));

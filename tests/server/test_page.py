@@ -62,7 +62,7 @@ def test_travel_is_answered_explained_changed_and_passed_on(page, tmp_path):
     tab.keyboard.insert_text("2,500.00")
     page.choose("manager_approved", "false")
     page.choose("international", "false")
-    assert page.text("#banner") == "No It is not so that the trip is approved."
+    assert page.text("#banner") == "No The trip is not approved."
     assert "A trip that costs more than EUR 1,000 needs" in page.text("#why")
     assert not any(word in page.text("main") for word in ("_", "claim", "world"))
     assert "EUR 1,000.00 instead of EUR 2,500.00" in page.text("#changes")
@@ -128,6 +128,77 @@ def test_a_mortgage_keeps_its_rows_and_becomes_a_test(page, tmp_path):
     assert yaml.safe_load(cases.read_text())["cases"][0]["name"] == 'a child: "no" #1'
     cases.write_text(cases.read_text().replace("2015-01-01", before["born_on"]))
     assert not passes("rules/mortgage.lp", cases)
+
+
+@once
+def test_keys_typed_ahead_in_the_guide_leave_the_last_answer_alone(page):
+    tab, held = page.tab, []
+    page.start("travel")
+    tab.check("[value=guide]")
+    tab.route("**/check", lambda route: held.append(route))
+    tab.route("**/decide", lambda route: held.append(route))
+    with tab.expect_request("**/check"):
+        tab.keyboard.insert_text("2000")
+        tab.keyboard.press("Enter")
+        tab.keyboard.type("12")
+    assert page.facts == {"cost_eur": "2000"}
+    while not held:
+        tab.wait_for_timeout(20)
+    held.pop().continue_()
+    tab.wait_for_selector("#step:text-is('Question 2')")  # without waiting for the other outcomes
+    assert tab.evaluate("document.activeElement.name") == "manager_approved"
+    tab.unroute_all(behavior="ignoreErrors")
+
+
+@once
+def test_a_slip_of_the_mouse_loses_nothing(page):
+    tab = page.tab
+    page.start("baggage", "valid.json")
+    page.choose("status", "gold")
+    before = page.facts
+    tab.click("[aria-label='Remove row 2 of Bags']")
+    assert page.facts["bags"] == before["bags"][::2]
+    tab.click("text=Undo")
+    assert page.facts == before
+    tab.dblclick("[name='status:none']")
+    assert page.facts == before
+    tab.dblclick("#new")
+    tab.click("text=Undo")
+    assert page.facts == before
+    tab.click("#new")
+    page.open(ROOT / "rules/baggage.invalid.json")
+    tab.click("#new")
+    for _ in range(3):
+        tab.click("text=Undo")
+    assert page.facts == before and tab.inner_text("#toast") == ""
+
+
+@once
+def test_a_slip_in_a_date_or_an_amount_is_shown_where_it_was_made(page):
+    tab = page.tab
+    page.start("mortgage", "valid.json")
+    assert page.text("[data-fact=born_on] .echo") == "15 June 1990"
+    page.fill("loan", "1700000")
+    assert page.text("[data-fact=loan] .echo") == "1,700,000"
+    page.fill("debts[2].monthly", "-3")
+    assert page.text("[data-fact=debts] .problem").startswith("Monthly (debts, row 2): this must be an")
+    page.fill("debts[2].monthly", "3")
+    page.fill("applied_on", "0026-02-28")
+    assert page.text("[data-fact=applied_on] .problem") == "Write the year in full."
+    tab.press("[name=applied_on]", "Backspace")
+    assert page.text("[data-fact=applied_on] .problem").startswith("This date is not complete")
+    tab.reload()
+    assert page.state == "invalid" and "applied_on" not in page.facts
+    assert tab.get_attribute("[name=applied_on]", "type") == "date"
+    assert "The last day of the term Not settled" in page.text("#outcomes")
+
+
+@once
+def test_no_option_stays_ruled_out_by_a_form_that_cannot_be_read(page):
+    page.start("bike", "facts.json")
+    page.tab.wait_for_selector("[value='frame = carbon']:disabled")
+    page.tab.locator("#fields [type=text]").first.fill("lots")
+    assert page.state == "error" and page.tab.locator("#choices :is(:disabled, .reasons li)").count() == 0
 
 
 def test_a_tax_return_is_in_sections(page):

@@ -5,7 +5,7 @@ import { counted, label, shown } from "../../_web/words.js";
 import { ANSWERS } from "./deciding.js";
 import { readCase, showView } from "./desk.js";
 import { TONES, troubleOf } from "./panel.js";
-import { claimWords, isPlanning, policy, told } from "./policy.js";
+import { claimWords, isPlanning, policy, titleOf, told } from "./policy.js";
 import { query } from "./server.js";
 
 const AT_ONCE = 3;
@@ -48,6 +48,7 @@ export function showCases(file, cases, openCase) {
     : button(nameOf(one, at), () => openCase({ facts: one.facts, claim }, `Opened “${nameOf(one, at)}”.`), { class: "link" });
   const table = grid(file, ["Case", claim ? claimWords(claim).title : "Answer", ...columns.map(({ name }) => label(name))],
     cases.map((one, at) => [opener(one, at), "…", ...columns.map(() => "")]));
+  for (const [at, column] of columns.entries()) table.querySelectorAll("th")[at + 2].title = titleOf(column);
   const rows = [...table.querySelector("tbody").rows];
   const progress = element("p", { class: "faint", role: "status" }, `Judging ${counted(cases.length, "case")}…`);
   const filters = element("div", { class: "chips", role: "radiogroup", "aria-label": "Show" });

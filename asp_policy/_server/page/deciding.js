@@ -1,12 +1,13 @@
 // Decides the case: the answer first, then why, what is still needed, and what would change it.
 
-import { button, element, faint } from "../../_web/dom.js";
-import { shown } from "../../_web/words.js";
+import { button, byId, element, faint } from "../../_web/dom.js";
+import { sentence, shown } from "../../_web/words.js";
 import { worksheet } from "../../_web/worksheet.js";
 import { markProblems } from "./form.js";
+import { tellGuide } from "./guide.js";
 import { outcomesList } from "./outcomes.js";
 import { awaited, fold, heading, list, neededPart, showBanner, showParts, troubleOf } from "./panel.js";
-import { claimWords, names, outputOf, placeOf, reasonOf, say } from "./policy.js";
+import { claimWords, denied, names, outputOf, placeOf, reasonOf, say } from "./policy.js";
 import { grounds } from "./reasons.js";
 
 const SUGGESTING_SECONDS = 5;
@@ -20,7 +21,7 @@ function meaningOf(result) {
   const quoted = `“${text?.replace(/\.$/, "") ?? title}”`;
   switch (result.verdict) {
     case "valid": return text ?? `${quoted} is true.`;
-    case "invalid": return clause ? `It is not so that ${clause}.` : `${quoted} is not true.`;
+    case "invalid": return clause ? sentence(denied(clause)) : `${quoted} is not true.`;
     case "inconsistent": return CONTRADICTION;
     case "undecided": return result.missing.length ? "More answers are needed before this can be worked out." : reasonOf(result);
     default: {
@@ -63,6 +64,8 @@ function showCheck(ask, result, tryFacts) {
   const { verdict, claim } = result;
   showBanner(verdict, ANSWERS[verdict], meaningOf(result));
   const isSettled = verdict === "valid" || verdict === "invalid";
+  // Until there is an answer, what to ask next matters more than the ranges of the other outcomes.
+  byId(isSettled ? "changes" : "outcomes").before(byId("needed"));
   showParts({
     why: (isSettled || verdict === "inconsistent") && [
       heading("Why"),
@@ -94,6 +97,7 @@ export async function decideCase(ask, claim, tryFacts, expect) {
   markProblems([]);
   if (checked) showCheck(ask, checked, tryFacts);
   const first = names(checked?.missing);
+  tellGuide(first, false);
   const expected = checked && checked.verdict !== "undecided" && { claim, verdict: checked.verdict };
   if (expected) expect(expected);
   let decided;

@@ -2,7 +2,7 @@
 
 import { byId, element, fill } from "../../_web/dom.js";
 import { label } from "../../_web/words.js";
-import { buildChoices, readPicks, writePicks } from "./choices.js";
+import { buildChoices, greyNothing, readPicks, writePicks } from "./choices.js";
 import { decideCase } from "./deciding.js";
 import { buildForm, countAnswers, factBlamedBy, readFacts, writeFacts } from "./form.js";
 import { haltGuide, restartGuide, tellGuide } from "./guide.js";
@@ -17,6 +17,7 @@ const PAUSE_MS = 150; // in typing, before the server is asked
 const SECONDS = 10;
 const TYPED = " "; // the menu's value for a claim that it does not list
 
+let replaced = null; // the last replacement of the case: {message, before, after, earlier}
 let asking = new AbortController();
 export let expected = null; // of a test of this case; null until there is an answer
 export let isInterrupted = false; // through no fault of the form, so it is worth asking again
@@ -34,11 +35,24 @@ export function writeCase({ facts = {}, claim = firstClaim(), given = "", picks 
   restartGuide();
 }
 
-// Whatever takes the place of the case in hand can be undone.
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
+function offerUndo(replacement) {
+  replaced = replacement;
+  if (!replacement) return;
+  toast(replacement.message, () => {
+    writeCase(replacement.before);
+    offerUndo(replacement.earlier);
+  });
+}
+
+// Whatever takes the place of the case in hand can be undone, step by step, back to the case that was last edited.
 export function replaceCase(next, message) {
   const before = readCase();
+  const earlier = isSame(replaced?.after, before) ? replaced : null;
   writeCase(next);
-  toast(message, () => writeCase(before));
+  const after = readCase();
+  offerUndo(earlier && isSame(before, after) ? { ...earlier, message } : { message, before, after, earlier });
 }
 
 export function showView(view) {
@@ -51,6 +65,7 @@ export function buildDesk() {
   const title = (byId("title").textContent = policy.title ?? label(policy.name));
   document.title = `${title} · asppolicy`;
   byId("about").textContent = policy.context ?? "";
+  replaced = null;
   buildForm();
   buildChoices();
   clearParts();
@@ -66,7 +81,7 @@ export function stop() {
   asking.abort();
   expected = null;
   isInterrupted = false;
-  tellGuide(null);
+  tellGuide([], false);
   fill(byId("search"));
   showPending();
 }
@@ -75,6 +90,7 @@ export function fail(problem) {
   stop();
   isInterrupted = problem.status >= 500;
   showError(problem);
+  greyNothing();
   haltGuide(problem.diagnostics?.map(factBlamedBy).find(Boolean));
 }
 
@@ -96,7 +112,7 @@ export function changed(event) {
   async function answer() {
     if (signal.aborted) return;
     const expect = (some) => (expected = some);
-    tellGuide(await (isSearch ? searchCase(ask, now, expect) : decideCase(ask, now.claim, tryFacts, expect)));
+    tellGuide(await (isSearch ? searchCase(ask, now, expect) : decideCase(ask, now.claim, tryFacts, expect)), true);
   }
   setTimeout(() => answer().catch(fail), event?.inputType ? PAUSE_MS : 0);
 }

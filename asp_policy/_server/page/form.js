@@ -1,6 +1,6 @@
 // The questions, in sections.
 
-import { field } from "../../_web/controls.js";
+import { field, UNFINISHED } from "../../_web/controls.js";
 import { button, byId, element, faint, fill } from "../../_web/dom.js";
 import { placeOf, policy, told } from "./policy.js";
 
@@ -80,12 +80,24 @@ export function factBlamedBy({ code, message }) {
   return name && nodeOf(name) ? name : null;
 }
 
+// Beneath its control, a message need not repeat the question or what was typed, and leads with the cause.
+function beneath(diagnostic, control) {
+  const [, value, wanted, cause] = /^`[^`]+` is (.*), but must be (.*?)(?:: (.*))?$/s.exec(diagnostic.message) ?? [];
+  if (control.type.startsWith("date")) {
+    if (value === `"${UNFINISHED}"`) return "This date is not complete, or there is no such day.";
+    if (control.value < "1000") return "Write the year in full.";
+  }
+  if (!wanted) return told(diagnostic);
+  const cell = control.closest(".cell") ? `${placeOf(control.name).short}: ` : "";
+  return told({ ...diagnostic, message: cell + (cause ?? `this must be ${wanted}`) });
+}
+
 export function markProblems(diagnostics) {
   for (const marked of byId("fields").querySelectorAll("[aria-invalid]")) marked.removeAttribute("aria-invalid");
   for (const problem of byId("fields").querySelectorAll(".problem")) problem.replaceChildren();
   for (const diagnostic of diagnostics.filter(factBlamedBy)) {
     const name = factBlamedBy(diagnostic);
     controlOf(name).setAttribute("aria-invalid", "true");
-    nodeOf(name).closest(".field").querySelector(".problem").append(`${told(diagnostic)} `);
+    nodeOf(name).closest(".field").querySelector(".problem").append(`${beneath(diagnostic, controlOf(name))} `);
   }
 }

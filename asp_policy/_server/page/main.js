@@ -94,7 +94,8 @@ const on = (id, type, action) => byId(id).addEventListener(type, action);
 
 on("pick", "input", () => (byId("claim").value = byId("pick").value));
 on("case", "input", (event) => {
-  dismissToast();
+  if (event.detail?.undo) toast(event.detail.message, event.detail.undo);
+  else dismissToast();
   changed(event);
 });
 on("case", "submit", (event) => {

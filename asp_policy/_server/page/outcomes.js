@@ -7,6 +7,7 @@ import { outputOf, ruleOf, titleOf } from "./policy.js";
 import { rowsTable } from "./reasons.js";
 
 const MOST_ACROSS = 8;
+const MOST_YEARS = 200; // a wider range of dates only reflects the ends of the calendar
 
 function extent(output, declared) {
   const one = (value) => shown(value, declared);
@@ -14,6 +15,8 @@ function extent(output, declared) {
   if (!output.certain && output.possible && declared.kind !== "bool" && !output.more && output.possible.length <= 3) {
     return output.possible.map(one).join(" or ");
   }
+  const isDated = declared.kind === "date" || declared.kind === "datetime";
+  if (isDated && Number.parseInt(output.max, 10) - Number.parseInt(output.min, 10) > MOST_YEARS) return "Not settled";
   const [min, max] = [output.min, output.max].map((end) => end != null && one(end));
   const range = min && max ? (min === max ? min : `${min} to ${max}`) : min ? `At least ${min}` : max && `At most ${max}`;
   return range ? range + (output.may_be_null ? ", or none" : "") : "Not settled";

@@ -34,6 +34,12 @@ function spelt(name) {
   return (hasTwin ? name : stem).replaceAll("_", " ");
 }
 
+// Only in the plainest of clauses is it safe to put "not" after the verb.
+export function denied(clause) {
+  const [, subject, verb, rest] = /^(the [a-z]+) (is|are|can be) ([a-z]+)$/.exec(clause) ?? [];
+  return subject ? `${subject} ${verb === "can be" ? "cannot be" : `${verb} not`} ${rest}` : `it is not so that ${clause}`;
+}
+
 const QUOTED_OR_NAME = /"(?:[^"\\]|\\.)*"| \* |\b\d{4}-\d\d-\d\dT[\d:]+Z|\b([a-z]\w*(?:\[\d+\]\.\w+)?)(?: (is true|is false|holds|does not hold)(?=$|[,;:]| and | or ))?/g;
 
 // A line of working, with its names spelt as words. Quoted text is the user's, and stays.
@@ -45,7 +51,7 @@ export function say(line) {
     if (!truth || !(declared?.kind === "bool" || name.includes("_"))) return [words, truth].filter(Boolean).join(" ");
     const isSo = truth === "is true" || truth === "holds";
     const clause = outputOf(name) && claimWords(name).clause;
-    return clause ? (isSo ? clause : `it is not so that ${clause}`) : `${words}: ${isSo ? "yes" : "no"}`;
+    return clause ? (isSo ? clause : denied(clause)) : `${words}: ${isSo ? "yes" : "no"}`;
   });
 }
 

@@ -24,7 +24,10 @@ export function caveats({ digest, facts }) {
 }
 
 export function openCase(kept, message) {
-  if (byId("desk").dataset.view === "cases") showView("form");
+  if (byId("desk").dataset.view === "cases") {
+    showView("form");
+    byId("answer").focus();
+  }
   replaceCase(kept, message);
 }
 
