@@ -168,8 +168,9 @@ def test_a_slip_of_the_mouse_loses_nothing(page):
     tab.click("#new")
     page.open(ROOT / "rules/baggage.invalid.json")
     tab.click("#new")
+    tab.focus("text=Undo")
     for _ in range(3):
-        tab.click("text=Undo")
+        tab.keyboard.press("Enter")
     assert page.facts == before and tab.inner_text("#toast") == ""
 
 

@@ -9,6 +9,7 @@ export function toast(message, undo = null) {
   const undone = () => {
     dismissToast();
     undo();
+    if (document.activeElement === document.body) (byId("toast").querySelector("button") ?? byId("answer")).focus({ preventScroll: true });
   };
   fill(byId("toast"), element("span", {}, message), undo && button("Undo", undone),
     button("×", dismissToast, { class: "quiet", "aria-label": "Dismiss" }));
