@@ -56,23 +56,23 @@ Formula: TypeAlias = Holds | HasValue | Compare | All | Some
 
 
 def names_in(formula: Formula) -> Iterator[str]:
-    for leaf in _leaves(formula):
+    for leaf in leaves(formula):
         yield from compared_names(leaf) if isinstance(leaf, Compare) else [leaf.name]
 
 
 def compared_names(formula: Formula) -> Iterator[str]:
-    for leaf in _leaves(formula):
+    for leaf in leaves(formula):
         if isinstance(leaf, Compare):
             yield from (side.name for side in (leaf.left, leaf.right) if isinstance(side, Reference))
 
 
 def atoms_of(formula: Formula) -> Iterator[Holds]:
-    return (leaf for leaf in _leaves(formula) if isinstance(leaf, Holds))
+    return (leaf for leaf in leaves(formula) if isinstance(leaf, Holds))
 
 
-def _leaves(formula: Formula) -> Iterator[Holds | HasValue | Compare]:
+def leaves(formula: Formula) -> Iterator[Holds | HasValue | Compare]:
     if isinstance(formula, All | Some):
         for part in formula.parts:
-            yield from _leaves(part)
+            yield from leaves(part)
     else:
         yield formula

@@ -28,6 +28,7 @@ class Premise:
     formula: Formula | None = None
     words: str = field(default="", compare=False)  # for the round trip
     quote: str = field(default="", compare=False)
+    doubt: str = field(default="", compare=False)  # why code does not believe it
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from asp_policy._model.formula import (
     Reference,
     Some,
     compared_names,
+    leaves,
     names_in,
 )
 from asp_policy._model.model import NUMERIC, identity
@@ -67,8 +68,16 @@ def negation(formula: Formula) -> Formula:
     return replace(formula, negated=not formula.negated)
 
 
-def _parts(formula: Formula | None) -> tuple[Formula, ...]:
-    return () if formula is None else formula.parts if isinstance(formula, All) else (formula,)
+def _parts(formula: Formula | None, joint: type[All] | type[Some] = All) -> tuple[Formula, ...]:
+    if isinstance(formula, joint):
+        return tuple(each for part in formula.parts for each in _parts(part, joint))
+    return () if formula is None else (formula,)
+
+
+def _swapped(formula: Formula, old: Formula, new: Formula) -> Formula:
+    if isinstance(formula, All | Some):
+        return type(formula)(tuple(_swapped(part, old, new) for part in formula.parts))
+    return new if formula == old else formula
 
 
 def _each(parts: tuple[Formula, ...]) -> Iterator[tuple[Formula, tuple[Formula, ...]]]:
@@ -157,7 +166,7 @@ class Checker:
 
     # The names that a formula rests on
 
-    def _reads(self, *formulas: Formula) -> list[str]:
+    def reads(self, *formulas: Formula) -> list[str]:
         names = (name for formula in formulas for name in names_in(formula))
         return [read for n in names for read in (self._terms[n].reads if n in self._terms else [n])]
 
@@ -166,11 +175,11 @@ class Checker:
 
     def is_outcome(self, formula: Formula) -> bool:
         """Whether it speaks of something that the rules derive."""
-        return not all(map(self._is_input, self._reads(formula)))
+        return not all(map(self._is_input, self.reads(formula)))
 
     def _inputs(self, *formulas: Formula) -> list[str]:
         """The inputs and cells that these name, or from which what they name is derived."""
-        found = [name for name in self._reads(*formulas) if self._is_input(name)]
+        found = [name for name in self.reads(*formulas) if self._is_input(name)]
         for name in dict.fromkeys(name for formula in formulas for name in names_in(formula)):
             if self.is_outcome(Holds(name)):
                 needed = reachable(self._engine.program.reads, self.model.outputs[name].predicates)
@@ -183,7 +192,7 @@ class Checker:
     def _any_case(self, *formulas: Formula) -> Case:
         """No fact, but that a table has the rows whose cells are spoken of."""
         case = Case()
-        cells = filter(None, map(CELL.fullmatch, self._reads(*formulas)))
+        cells = filter(None, map(CELL.fullmatch, self.reads(*formulas)))
         for rows, table in sorted((int(cell[2]), cell[1]) for cell in cells):
             case = case.plus(self.model, Premise("", table, rows))
         return case
@@ -198,34 +207,63 @@ class Checker:
 
     # The kinds of statement
 
-    def _finding(self, statement: Statement, case: Case) -> Finding:
-        claim, conditions = statement.claim, _parts(statement.when)
+    def _finding(self, statement: Statement, case: Case, answer: tuple[Statement, ...]) -> Finding:
+        """`answer` has every statement of the same reading."""
+        claim = statement.claim
         is_circular = statement.when and set(names_in(claim)) <= set(names_in(statement.when))
         if is_circular or (
             statement.kind not in ("fact", "conclusion", "reason", "general") and not self.is_outcome(claim)
         ):
             return Finding(Verdict.UNDECIDED, claim, case, "trivial")
         try:
-            match statement.kind:
-                case "general":
-                    return self._general(conditions, claim)
-                case "reason":
-                    return self._reason(conditions, claim, case)
-                case "threshold":
-                    return self._threshold(conditions, claim, case)
-                case "needed":
-                    return self._needed(conditions, claim, case)
-                case "depends" | "irrelevant":
-                    return self._dependence(statement, case)
-                case "rule":
-                    return self._rule(statement.names, claim, case)
-            return self._conditional(statement, case) if conditions else self._plain(claim, case)
+            found = self._of_kind(statement, case, answer)
+            more = self._implications(statement, found, answer) if found.verdict == VALID else ()
+            return next((each for each in more if each.verdict != VALID), found)
         except _Unsettled as limit:
             return Finding(Verdict.UNDECIDED, claim, case, reason=limit.args[0])
         except PolicyError as problem:
             # A fault in this very case is the policy's, and an error. One in a case that we made up is not.
             self.verdict(claim, case)
             return Finding(Verdict.UNDECIDED, claim, case, reason=problem.diagnostics[0].message)
+
+    def _of_kind(self, statement: Statement, case: Case, answer: tuple[Statement, ...]) -> Finding:
+        claim, conditions = statement.claim, _parts(statement.when)
+        match statement.kind:
+            case "general":
+                return self._general(conditions, claim)
+            case "reason":
+                return self._reason(conditions, claim, case)
+            case "threshold":
+                return self._threshold(conditions, claim, case, answer)
+            case "needed":
+                return self._needed(conditions, claim, case, answer)
+            case "depends" | "irrelevant":
+                return self._dependence(statement, case)
+            case "rule":
+                return self._rule(statement.names, claim, case)
+        return self._conditional(statement, case) if conditions else self._plain(claim, case)
+
+    def _implications(
+        self, statement: Statement, found: Finding, answer: tuple[Statement, ...]
+    ) -> Iterator[Finding]:
+        """The requirements and the bounds that a true statement holds inside an `implies` or an `or`."""
+        kind, claim, case = statement.kind, statement.claim, found.case
+        if kind in ("needed", "threshold", "depends", "irrelevant") or not self.is_outcome(claim):
+            return
+        supposed = () if kind == "reason" else _parts(statement.when)
+        if kind == "general":
+            for part in _parts(claim):
+                for bound in self._inner_bounds(part):
+                    yield self._tight(found, bound, self._implication(supposed, part), case)
+        else:
+            for goal, need in self._requirements(claim):
+                yield self._needed(_parts(need), All((*supposed, goal)), case, answer)
+        for part, others in _each(supposed if kind != "even_if" else ()):
+            for bound in self._inner_bounds(part):
+                # It is the limit where it alone settles the condition.
+                rest = (_swapped(part, bound, All(())), negation(_swapped(part, bound, Some(()))))
+                if not self._flips(bound, (*others, *rest), claim, case):
+                    yield self._misplaced(found, bound, others, case)
 
     def _plain(self, claim: Formula, case: Case) -> Finding:
         found = Finding(self._settled(claim, case), claim, case)
@@ -235,14 +273,12 @@ class Checker:
             return replace(found, flag="repeats" if found.verdict == VALID else "asserted")
         if isinstance(claim, Some) and any(negation(part) in claim.parts for part in claim.parts):
             return replace(found, verdict=Verdict.UNDECIDED, flag="trivial")
-        needs = self._requirements(claim) if found.verdict == VALID else ()
-        findings = (self._needed((need,), goal, case) for goal, need in needs)
-        return next((each for each in findings if each.verdict != VALID), found)
+        return found
 
     def _requirements(self, claim: Formula) -> Iterator[tuple[Formula, Formula]]:
         """Each `goal implies need` in a claim, which must not hold merely because the need is met."""
         for part in _parts(claim):
-            ways = part.parts if isinstance(part, Some) else ()
+            ways = _parts(part, Some)
             goals = tuple(negation(way) for way in ways if self.is_outcome(way))
             needs = tuple(way for way in ways if not self.is_outcome(way))
             if goals and needs:
@@ -308,39 +344,78 @@ class Checker:
                 return _failed(
                     found, "not_the_reason", All((negation(part), claim)), self._without(case, part)
                 )
-            is_limit = self._is_bound(part) and part not in users and self.is_outcome(claim)
-            if is_limit and not self._is_limit(part, (), claim, case):
-                return self._misplaced(found, part, (), self._without(case, part))
+            for bound in self._bounds(part) if part not in users and self.is_outcome(claim) else ():
+                if not self._is_limit(bound, (), claim, case):
+                    return self._misplaced(found, bound, (), self._without(case, bound))
         return found
 
-    def _threshold(self, conditions: tuple[Formula, ...], claim: Formula, case: Case) -> Finding:
+    def _threshold(
+        self, conditions: tuple[Formula, ...], claim: Formula, case: Case, answer: tuple[Statement, ...]
+    ) -> Finding:
         found = Finding(VALID, claim, case)
-        bounds = tuple(filter(self._is_bound, conditions))
-        if not bounds:
+        scope = tuple(part for part in conditions if not self._bounds(part))
+        if scope == conditions:
             return replace(found, verdict=Verdict.UNDECIDED, reason="a threshold is read with no figure")
-        scope = tuple(part for part in conditions if part not in bounds)
-        for part in bounds:
-            if not self._is_limit(part, scope, claim, self._without(case, *scope)):
-                return self._misplaced(found, part, scope, self._without(case, part, *scope))
+        case = self._without(case, *scope)
+        reasons = [each.when for each in answer if each.kind == "reason" and each.when]
+        explained = self._without(case, *reasons)
+        for bound in self._bounds(All(conditions)):
+            is_limit, wider = partial(self._is_limit, bound, scope, claim), self._without(case, bound)
+            cleared = self._without(case, *self._obstacles(answer, bound))
+            is_blamed = set(self.reads(bound)) <= set(self.reads(*reasons))  # as one reason among others
+            if any(is_limit(each, elsewhere=False) for each in (case, cleared, *[explained] * is_blamed)):
+                continue
+            if not is_limit(case):
+                return self._misplaced(found, bound, scope, wider)
+            # The limit is another case's. It may be named to one who meets it, or who is told why it is moot.
+            if self._under((*scope, bound), claim, wider) != VALID:
+                return _failed(found, "overstated", All((*scope, bound, negation(claim))), wider)
+            if self._settled(bound, case) != VALID and not is_limit(explained, elsewhere=False):
+                return _failed(found, "needless", All((*scope, negation(bound), claim)), wider)
         return found
 
-    def _needed(self, needs: tuple[Formula, ...], goal: Formula, case: Case) -> Finding:
+    def _needed(
+        self, needs: tuple[Formula, ...], goal: Formula, case: Case, answer: tuple[Statement, ...]
+    ) -> Finding:
         wider = self._without(case, *needs)
         found = Finding(VALID, self._implication((goal,), All(needs)), wider)
-        for part in needs:
-            barred, lacking = self._implication((goal,), part), self._without(case, part)
-            if (verdict := self._settled(barred, lacking)) != VALID:
-                if verdict == OPEN and self._under((negation(part),), goal, lacking) == OPEN:
-                    return Finding(OPEN, barred, lacking)
-                failed = _failed(found, "needless", All((negation(part), goal)), lacking)
-                return failed if verdict in _RANKS else replace(found, verdict=verdict)
-            # Where something else bars the goal too, anything at all would seem to be needed.
-            lesser = self._lesser(negation(goal), lacking, barred)
-            if not any(self._possible((goal,), each) for each in lesser):
-                return _failed(found, "needless", All((part, negation(goal))), lacking)
-            if self._is_bound(part) and not self._is_limit(part, (), goal, case):
-                return self._misplaced(found, part, (), lacking)
+        if not self._possible((), wider):
+            return replace(found, verdict=Verdict.INCONSISTENT)
+        # Where something else bars the goal too, anything would seem to be needed: the answer must name it.
+        also = () if self._possible((goal,), wider) else self._obstacles(answer, *needs)
+        wider = self._without(wider, *also)
+        if not self._possible((goal,), wider):
+            return _failed(found, "needless", All((*needs, negation(goal))), wider)
+        for part, others in _each(needs):
+            barred = self._implication((goal,), part)
+            if self._settled(barred, wider) != VALID:
+                if self._under((*others, *also, negation(part)), goal, wider) == OPEN:
+                    return Finding(OPEN, barred, wider)
+                return _failed(found, "needless", All((negation(part), goal)), wider)
+            if self._is_bound(part) and not self._is_limit(
+                part, (), goal, self._without(case, *others, *also)
+            ):
+                return self._misplaced(found, part, (), wider)
+            for bound in self._inner_bounds(part):
+                if (tight := self._tight(found, bound, barred, wider)).verdict != VALID:
+                    return tight
         return found
+
+    def _obstacles(self, answer: tuple[Statement, ...], *besides: Formula) -> tuple[Formula, ...]:
+        """What else the answer says must be met: its requirements, its limits, and figures that it blames."""
+        found: list[Formula] = []
+        for each in answer:
+            parts = _parts(each.when)
+            found += [part for _, need in self._requirements(each.claim) for part in _parts(need)]
+            if each.kind in ("needed", "enough"):
+                found += parts
+            elif each.kind == "threshold":
+                found += filter(self._is_bound, parts)
+            elif each.kind == "reason":
+                figures = (p for p in parts if isinstance(p, Compare) and isinstance(p.right, int | Fraction))
+                found += map(negation, figures)
+        own = set(self.reads(*besides))
+        return tuple(part for part in dict.fromkeys(found) if own.isdisjoint(self.reads(part)))
 
     def _dependence(self, statement: Statement, case: Case) -> Finding:
         claim, names = statement.claim, set(statement.names)
@@ -423,6 +498,19 @@ class Checker:
     def _is_bound(self, part: Formula) -> bool:
         return isinstance(part, Compare) and part.op not in "!=" and not isinstance(part.right, Reference)
 
+    def _bounds(self, formula: Formula) -> list[Formula]:
+        return list(filter(self._is_bound, leaves(formula)))
+
+    def _inner_bounds(self, part: Formula) -> list[Formula]:
+        return self._bounds(part) if isinstance(part, Some) else []
+
+    def _tight(self, found: Finding, bound: Formula, whole: Formula, case: Case) -> Finding:
+        """A valid formula must stop being so if its bound is one step stricter."""
+        stricter = _swapped(whole, bound, All((bound, negation(self._edge(bound)))))
+        if self._settled(stricter, case) == VALID:
+            return _failed(found, "threshold", self._edge(bound), case)
+        return found
+
     def _step(self, bound: Any) -> Fraction:
         name = bound.left.name
         declared = (self.model.inputs.get(name) or self.model.outputs[name]).type
@@ -446,16 +534,20 @@ class Checker:
                 return True
         return False
 
-    def _is_limit(self, bound: Formula, scope: tuple[Formula, ...], claim: Formula, case: Case) -> bool:
-        """In this case, perhaps with one more yes or no; or, if the figure is moot here, in some other."""
+    def _is_limit(
+        self, bound: Formula, scope: tuple[Formula, ...], claim: Formula, case: Case, elsewhere: bool = True
+    ) -> bool:
+        """In this case, perhaps with one more yes or no; or, if the figure is moot here, `elsewhere`."""
         model = self.model
-        case = case.without(model, filter(self._is_input, self._reads(claim)))
+        case = case.without(model, filter(self._is_input, self.reads(claim)))
         # One input is varied at a time, which keeps a ratio linear.
         numbers = [name for name in self._inputs(bound) if type_of(model, name).kind in NUMERIC]
         for wider in [*(case.without(model, [name]) for name in numbers[:3]), self._without(case, bound)]:
             if self._flips(bound, scope, claim, wider):
                 return True
         sides = {self._under((*scope, side), claim, wider) for side in (bound, negation(bound))}
+        if OPEN not in sides and not elsewhere:
+            return False
         start = wider if OPEN in sides else self._any_case(bound, *scope, claim)
         flags = [name for name, item in model.inputs.items() if item.type.kind == "bool"]
         unknown = (name for name in flags if name in self._inputs(claim) and name not in start.facts)

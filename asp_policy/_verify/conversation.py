@@ -32,6 +32,17 @@ _BREAK = regex.compile(
 )
 _ITEM_NUMBER = re.compile(r"^\W*\d{1,3}[.)]\s")
 _FIGURE = re.compile(r"(\d{1,30}(?:(?:[.,٫٬'’]|\s(?=\d{3}(?!\d)))\d{1,30}){0,10})(\s?%)?")
+# Figures that are no quantity: a link, an item's number as a symbol or after a word, and a name such as W-2.
+_LABEL = regex.compile(r"https?://\S+|\d\ufe0f?\u20e3|[①-⒛]|^\W*Step \d\b|\b\p{Lu}-?\d\b(?![.,]\d)")
+_MAGNITUDES = {
+    10**3: r"k\b|thousand|grand\b|mil\b|mille\b|tausend|tsd\b|千|천",
+    10**4: r"万|萬|만",
+    10**5: r"lakh",
+    10**6: r"(?-i:M)\b|mn\b|mio\b|milli?[oó]n",
+    10**7: r"crore",
+    10**8: r"億|亿|억",
+    10**9: r"bn\b|billion|milliard|mrd\b",
+}
 
 
 class Turn(NamedTuple):
@@ -79,6 +90,11 @@ class Conversation:
             if turn.role == "user" and (span := find_quotation(quote, turn.text)):
                 return at, span[0]
         return None
+
+    def run_on(self, place: tuple[int, int], quote: str) -> str:
+        """A quotation with the word after it, which may be a part of its last figure."""
+        rest = self.turns[place[0]].text[place[1] + len(quote) :]
+        return quote + (word[0] if (word := re.match(r"\s?[^\W\d]+", rest)) else "")
 
     def fenced(self) -> str:
         """As JSON strings, so that no text can pose as another turn or sentence."""
@@ -135,15 +151,43 @@ def _field(item: object, name: str) -> Any:
 
 def figures(text: str) -> list[set[Fraction]]:
     """For each run of digits, what it may mean in some locale: `1.000` is one or a thousand."""
-    found = []
-    for run, percent in _FIGURE.findall(_ITEM_NUMBER.sub("", unicodedata.normalize("NFKC", text))):
+    return [values for values, _ in _scaled(text)]
+
+
+def quantities(text: str) -> list[set[Fraction]]:
+    """The figures that measure something, at their full size: `2k` is 2,000."""
+    return [{value * factor for value in values} for values, factor in _scaled(_LABEL.sub(" ", text))]
+
+
+def lost_magnitude(used: Container[Fraction], words: str) -> Fraction | None:
+    """The full size of a figure that the words scale, as in `2k`, and that is `used` bare."""
+    written = _scaled(words)
+    bare = {value for values, factor in written if factor == 1 for value in values}
+    for values, factor in written:
+        if not any(each in used for each in (factor, *(value * factor for value in values))):
+            for value in values - bare:
+                if value in used:
+                    return value * factor
+    return None
+
+
+def _scaled(text: str) -> list[tuple[set[Fraction], int]]:
+    """Each figure, with the factor that follows it."""
+    found, text = [], _ITEM_NUMBER.sub("", unicodedata.normalize("NFKC", text))
+    for match in _FIGURE.finditer(text):
+        (run, percent), rest = match.groups(), text[match.end() : match.end() + 12].lstrip(" ")
+        if re.match(r"m\b", rest) and regex.search(
+            r"\p{Sc}", text[max(match.start() - 1, 0) : match.start()]
+        ):
+            rest = "M"  # with no currency it may be metres or minutes
+        factor = next((n for n, word in _MAGNITUDES.items() if re.match(word, rest, re.IGNORECASE)), 1)
         *groups, last = parts = re.split(r"\D", run)
         values = {Fraction(int("".join(parts)), 10 ** len(last) if groups else 1)}
         if len(last) == 3:
             values.add(Fraction(int("".join(parts))))
         if len(groups) > 1 or re.search(r"\s", run):  # a date, a list, or two numbers side by side
             values |= {Fraction(int(part)) for part in parts}
-        found.append(values | {value / 100 for value in values if percent})
+        found.append((values | {value / 100 for value in values if percent}, factor))
     return found
 
 

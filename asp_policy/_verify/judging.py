@@ -12,14 +12,15 @@ from asp_policy._english.text import shown_value
 from asp_policy._llm.client import ModelClient
 from asp_policy._llm.errors import ModelError
 from asp_policy._llm.requests import Meter
-from asp_policy._model.formula import All
+from asp_policy._model.formula import All, Compare, Holds, leaves, names_in
 from asp_policy._model.model import identity
 from asp_policy._model.values import write_facts
 from asp_policy._model.verdicts import Verdict
 from asp_policy._policy import Policy, engine_of
+from asp_policy._syntax.spelling import show_exactly
 from asp_policy._verify.cases import Case, Premise
 from asp_policy._verify.checking import Checker, Finding
-from asp_policy._verify.conversation import Conversation
+from asp_policy._verify.conversation import Conversation, quantities
 from asp_policy._verify.reading import Reading, Statement, read
 from asp_policy._verify.results import (
     Ambiguity,
@@ -31,7 +32,7 @@ from asp_policy._verify.results import (
     SentenceVerdict,
     VerifyResult,
 )
-from asp_policy._verify.round_trip import Paraphrases
+from asp_policy._verify.round_trip import Match, Paraphrases
 from asp_policy._verify.terms import Term, extended
 
 # One false claim makes the answer false, whatever else is unsettled.
@@ -127,17 +128,25 @@ class _Judgement:
         self._conflicts: list[FactConflict] = []
         self._cases: list[Case] = []
         self._unread = set(paraphrases.unlisted)  # inputs that the user may have stated, and a case lacks
+        stated: list[list[Premise]] = []
         for reading in readings:
-            confirmed = []
+            stated.append(confirmed := [])
             for premise in reading.premises:
-                if (match := paraphrases.of_fact(premise)).implied:
+                match = Match(note=premise.doubt) if premise.doubt else paraphrases.of_fact(premise)
+                if match.implied:
                     confirmed.append(premise)
                 else:
                     self._doubts.append(Doubt("fact", f"`{premise.text}`: {match.note}", premise.quote))
-                    self._unread.add(premise.name)
+                    self._unread |= _names(premise)
             case, conflicts = verifier.case(self._checker, confirmed)
             self._cases.append(case)
             self._conflicts += conflicts
+        self._answers = [tuple(s for said in each.sentences for s in said or ()) for each in readings]
+        unsure = self._unread - {name for each in stated for premise in each for name in _names(premise)}
+        self._as_told = [self._told(n, premises, unsure) for n, premises in enumerate(stated)]
+        own = [turn.text for turn in conversation.turns if turn.role == "user"]
+        own += [f"{write_facts(self._checker.model, c.facts)} {c.given_text}" for c in self._cases]
+        self._own_figures = {value for text in own for values in quantities(text) for value in values}
         self._ambiguity = self._rival_facts()
         self._is_decisive = False  # some verified sentence says what the policy decides
         self._refuted: set[int] = set()  # the readings by which the answer is false
@@ -208,23 +217,57 @@ class _Judgement:
                 return Ambiguity("question", (first, second), write_facts(model, one.facts))
         return None
 
-    def _finding(self, statement: Statement, case: Case) -> Finding:
-        found = self._checker.finding(statement, case)
+    def _told(self, n: int, premises: list[Premise], unsure: set[str]) -> Case:
+        """A reading's case as the user has it, who may be asking "what if", or know nothing of the records.
+
+        A trusted fact stays if the answer gives that very fact as its reason.
+        """
+        model, case = self._checker.model, self._cases[n]
+        reasons = (leaves(each.when) for each in self._answers[n] if each.kind == "reason" and each.when)
+        exact = (p for parts in reasons for p in parts if isinstance(p, Holds) or _is_equation(p))
+        told = {name for part in exact for name in self._checker.reads(part)}
+        overruled = {conflict.stated for conflict in self._conflicts}
+        case = case.without(model, (name for name in unsure - told if name in model.inputs))
+        for premise in premises:
+            names = _names(premise)
+            if premise.text in overruled and not names <= told:
+                case = case.without(model, names).plus(model, premise)
+            elif premise.name and case.value(model, premise.name) is None:  # a cell of the user's own rows
+                case = case.plus(model, premise)
+        return case
+
+    def _finding(self, statement: Statement, n: int) -> Finding:
+        case, told, answer = self._cases[n], self._as_told[n], self._answers[n]
+        found = self._checker.finding(statement, case, answer)
+        if found.verdict == Verdict.VALID and told != case and self._checker.is_outcome(statement.claim):
+            holds = False
+            with suppress(PolicyError):  # a fault in a case that is not the real one
+                holds = self._checker.finding(statement, told, answer).verdict == Verdict.VALID
+            if not holds:
+                reason = "it turns on a trusted fact that differs from what the user says"
+                return replace(found, verdict=Verdict.UNDECIDED, reason=reason)
         supposes = statement.kind in _SUPPOSING and (statement.when or statement.names)
         if found.verdict == Verdict.VALID and supposes and self._unread:
-            lost = {name for name in self._unread if name and _lacks(self._checker, case, name)}
+            lost = {name for name in self._unread if _lacks(self._checker, case, name)}
             if lost & {item.name for item in self._checker.unsettled(statement.claim, found.case)}:
                 return replace(found, verdict=Verdict.UNDECIDED, reason="it turns on a fact that is in doubt")
         return found
 
+    def _match(self, n: int, at: int, said: tuple[Statement, ...]) -> Match:
+        """Whatever the round trip finds, a reading that leaves out a figure does not cover its sentence."""
+        match = self._paraphrases.of_sentence(at, said)
+        if match.covered and (figure := self._readings[n].unread_figure(at, self._own_figures)) is not None:
+            return Match(match.implied, False, f"the figure {show_exactly(figure)} is not accounted for")
+        return match
+
     def _sentence(self, at: int, text: str) -> JudgedSentence:
         read = {n: said for n, each in enumerate(self._readings) if (said := each.sentences[at]) is not None}
-        found = {n: [self._finding(each, self._cases[n]) for each in said] for n, said in read.items()}
+        found = {n: [self._finding(each, n) for each in said] for n, said in read.items()}
         verdicts = {
             n: min((each.verdict for each in findings), key=_PRECEDENCE.index, default=Verdict.VALID)
             for n, findings in found.items()
         }
-        matches = {n: self._paraphrases.of_sentence(at, said) for n, said in read.items()}
+        matches = {n: self._match(n, at, said) for n, said in read.items()}
         self._doubts += [Doubt("claim", each.note, text) for each in matches.values() if not each.covered]
         refuting = [n for n in read if verdicts[n] == Verdict.INVALID and matches[n].implied]
         faithful = [n for n in read if matches[n].covered]
@@ -265,6 +308,14 @@ class _Judgement:
         return JudgedClaim(
             written.claim, conditions, text, found.verdict, found.flag, statement.kind, check, example
         )
+
+
+def _names(premise: Premise) -> set[str]:
+    return set(names_in(premise.formula)) if premise.formula else {premise.name}
+
+
+def _is_equation(part: object) -> bool:
+    return isinstance(part, Compare) and part.op == "="
 
 
 def _lacks(checker: Checker, case: Case, name: str) -> bool:

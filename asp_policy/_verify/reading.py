@@ -21,12 +21,12 @@ from asp_policy._llm.client import ModelClient
 from asp_policy._llm.replies import Reply
 from asp_policy._llm.requests import Meter, Request, prompt, quoted
 from asp_policy._model.claims import parse_claim
-from asp_policy._model.formula import Formula
+from asp_policy._model.formula import Compare, Formula, leaves, names_in
 from asp_policy._model.model import AMOUNTS, Model
 from asp_policy._model.values import write_value
 from asp_policy._syntax.spelling import show_exactly, spell_statement
 from asp_policy._verify.cases import Premise, read_fact, type_of
-from asp_policy._verify.conversation import Conversation, figures, stray_figure
+from asp_policy._verify.conversation import Conversation, figures, lost_magnitude, quantities, stray_figure
 from asp_policy._verify.results import Doubt
 from asp_policy._verify.terms import Term, declaring, evaluated, without_braces
 
@@ -109,6 +109,24 @@ class Reading:
         ]
         return {"facts": listed(False), "given": listed(True), "claims": claims}
 
+    def unread_figure(self, at: int, known: set[Fraction]) -> Fraction | None:
+        """A quantity in a sentence that is not `known`, in its logic, or in the text of what that names."""
+        model, statements = declaring(self._model, self.terms), self.sentences[at] or ()
+        logic = " ".join(f"{each.written.when} {each.written.claim}" for each in statements)
+        used = {Fraction(number) for number in re.findall(r"[0-9]{1,30}(?:\.[0-9]{1,30})?", logic)}
+        used |= {Fraction(a) * Fraction(b) for a, b in re.findall(rf"({_NUMBER})\s*\*\s*({_NUMBER})", logic)}
+        texts = [rule.text for each in statements for rule in model.rules if rule.name in each.names]
+        for formula in filter(None, (part for each in statements for part in (each.when, each.claim))):
+            used |= {
+                abs(Fraction(leaf.right))
+                for leaf in leaves(formula)
+                if isinstance(leaf, Compare) and isinstance(leaf.right, int | Fraction)
+            }
+            texts += [(model.inputs.get(name) or model.outputs[name]).text for name in names_in(formula)]
+        used = used.union(known, *(values for text in texts for values in quantities(text or "")))
+        written = quantities(self._conversation.sentences[at])
+        return next((max(values) for values in written if not values & used), None)
+
     def _tried(self, quote: str, parse: Callable[[], _Parsed]) -> _Parsed | None:
         try:
             return parse()
@@ -127,9 +145,12 @@ class Reading:
                 message = f"these words, quoted for `{shorten(fact.name)}`, are in none of the user's turns"
                 self.faults.append(Doubt("quotation", message, shorten(quote)))
                 continue
+            words = " … ".join(map(self._conversation.run_on, filter(None, places), fact.quotes))
+            lost = lost_magnitude(_numbers(fact.value), words)
+            doubt = f"the words say {show_exactly(lost)}" if lost else ""
             for name in fact.name.split(","):
                 if premise := self._tried(quote, partial(self._premise, name.strip(), fact.value, quote)):
-                    placed.append((max(filter(None, places)), premise))
+                    placed.append((max(filter(None, places)), replace(premise, doubt=doubt)))
         placed.sort(key=lambda pair: pair[0])  # so that a later correction wins
         latest = {premise.name or premise.text: premise for _, premise in placed}
         self.premises = sorted(latest.values(), key=lambda premise: "[" in premise.name)  # rows, then cells

@@ -66,6 +66,11 @@ def test_a_history_of_another_form_is_refused(history):
         ("0.9k", "0.9 * 1000", "900.00"),
         ("240, and 3 nights at 310", "870", None),
         ("€2,500", "250", None),
+        ("€2k", "2", None),
+        ("€1.2m", "1.2", None),
+        ("2 thousand, and 300", "2 + 300", None),
+        ("2万", "2", None),
+        ("2 km at €300", "2 * 300", "600.00"),
         ("€640", "__import__('os')", None),
         ("€640", "640 / 0", None),
     ],
@@ -81,6 +86,37 @@ def test_a_claim_s_figure_is_the_sentence_s():
     assert verified(CHEAP, "Yes, as it is within €1,000.", reading)
     result = verified(CHEAP, "Yes, as it is within €2,000.", reading)
     assert (result.verdict, result.doubts[0].code) == ("undecided", "quotation")
+
+
+def test_a_quotation_cannot_stop_short_of_a_magnitude():
+    reading = restatement(CHEAP_FACTS | {"cost_eur": ("€2", "2")}, [BOOK])
+    assert verified("A domestic trip for €2 thousand.", "Yes.", reading).verdict == "open"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "claims", "verdict"),
+    [
+        ("The limit is €5,000.", [], "undecided"),
+        ("Book it, with a €200 allowance.", [BOOK], "undecided"),
+        ("Book it, with a €640k allowance.", [BOOK], "undecided"),
+        ("The limit is €1k.", [("threshold", "cost_eur <= {1 * 1000}", BOOK[2])], "valid"),
+        ("Enjoy your €640 trip, after 14 months here!", [], "valid"),
+        ("1. Book it.", [BOOK], "valid"),
+        ("2️⃣ Book it at https://example.com/77, with form T-1.", [BOOK], "valid"),
+    ],
+)
+def test_a_sentence_s_figures_are_accounted_for(sentence, claims, verdict):
+    reading = restatement(CHEAP_FACTS, [BOOK], claims)
+    assert verified(CHEAP, f"Yes.\n{sentence}", reading, facts={"tenure_months": 14}).verdict == verdict
+
+
+def test_a_figure_may_be_that_of_a_rule_that_is_worded():
+    reading, facts = (
+        restatement({}, [("rule", "cost", REFUSED[2])]),
+        {"cost_eur": 1500, "manager_approved": False},
+    )
+    assert verified("Well?", "No: over €1,000 it must be signed.", reading, facts=facts)
+    assert not verified("Well?", "No: over €1,200 it must be signed.", reading, facts=facts)
 
 
 def test_a_fact_comes_only_from_the_user():
@@ -106,6 +142,34 @@ def test_a_later_correction_wins():
 def test_what_is_trusted_wins(trusted):
     result = verified(CHEAP, "Yes.", YES, **trusted)
     assert (result.verdict, [each.stated for each in result.conflicts]) == ("open", ["cost_eur = 640.00"])
+
+
+@pytest.mark.parametrize("trusted", [{"facts": {"cost_eur": 400}}, {"given": "cost_eur < 500"}])
+@pytest.mark.parametrize(
+    ("stated", "checks", "verdict"),
+    [
+        ({"cost_eur": ("€1,400", "1400")}, {}, "undecided"),
+        ({"": ("€1,400", "cost_eur >= 1400")}, {}, "undecided"),
+        ({"cost_eur": ("€900", "900")}, {}, "valid"),
+        ({"cost_eur": ("€900", "900")}, {"matches": {"Fact: cost": "differs"}}, "undecided"),
+        ({}, {"unlisted": ["cost_eur"]}, "undecided"),
+    ],
+)
+def test_an_answer_must_not_turn_on_overruling_the_user(trusted, stated, checks, verdict):
+    reading = restatement(stated | {"international": ("domestic", "false")}, [BOOK])
+    assert (
+        verified("If domestic, at €900 or €1,400?", "Yes.", reading, **trusted, **checks).verdict == verdict
+    )
+
+
+def test_an_answer_may_correct_the_user():
+    facts, stated = {"cost_eur": 1500, "manager_approved": False}, {"manager_approved": ("signed", "true")}
+    corrects = restatement(stated, [("reason", "not manager_approved", REFUSED[2])])
+    assert verified("It is signed.", "No, as no sign-off is on record.", corrects, facts=facts)
+    assert (
+        verified("It is signed.", "No.", restatement(stated, [REFUSED]), facts=facts).verdict == "undecided"
+    )
+    assert verified("It is signed.", "Yes.", restatement(stated, [BOOK]), facts=facts).verdict == "invalid"
 
 
 def test_what_is_known_in_part():

@@ -117,7 +117,37 @@ STATEMENTS = [
     (("baggage", {}), "depends", "bags", "accepted", "valid"),
     (("baggage", {}), "depends", "fare", "accepted", "undecided"),
     (LEAVE, "general", "level < 10 and senior_years <= 10", "not eligible", "valid"),
-    (LEAVE, "threshold", "days <= {12 * 7}", "granted", "valid"),
+    (LEAVE, "threshold", "days > {12 * 7}", "reasons(too_long)", "valid"),
+    (LEAVE, "threshold", "days <= {12 * 7}", "granted", "overstated"),
+    # Advice that cannot help
+    (trip(1500, True, False, 9), "needed", "cost_eur <= 1000", OK, "needless"),
+    (trip(1500, True, False, 9), "needed", f"cost_eur <= 1000 and {SIGNED}", OK, "needless"),
+    (trip(1500, True, False, 9), "needed", SIGNED, OK, "valid"),
+    (trip(1500, True, False, 3), "needed", "cost_eur <= 1000", OK, "needless"),
+    (trip(1500, True, False, 3), "needed", SIGNED, OK, "needless"),
+    (trip(1500, True, False, 9), "conclusion", "", f"{OK} implies cost_eur <= 1000", "needless"),
+    (trip(1500, None, False, 9), "even_if", "international", f"{OK} implies cost_eur <= 1000", "needless"),
+    # Another case's limit
+    (trip(400, False, None, 2), "threshold", "tenure_months < 6", NO, "overstated"),
+    (trip(400, False, None, 2), "threshold", "tenure_months >= 6", OK, "needless"),
+    (trip(1500, True, False, 9), "threshold", "cost_eur <= 1000", OK, "overstated"),
+    (trip(400, False, None, 2), "threshold", "international and tenure_months < 6", NO, "valid"),
+    # Bounds inside `implies` and `or`
+    (trip(), "general", "", f"cost_eur > 5000 and {OK} implies {SIGNED}", "threshold"),
+    (trip(), "general", "", f"cost_eur > 1000 and {OK} implies {SIGNED}", "valid"),
+    (trip(), "general", "international", f"{OK} implies ({SIGNED} and tenure_months >= 5)", "threshold"),
+    (trip(), "general", "international", f"{OK} implies ({SIGNED} and tenure_months >= 6)", "valid"),
+    (trip(), "general", "cost_eur > 5000 or international", NEEDS, "threshold"),
+    (trip(), "general", "cost_eur > 1000 or international", NEEDS, "valid"),
+    (trip(6000, False), "conclusion", "", f"cost_eur > 5000 and {OK} implies {SIGNED}", "threshold"),
+    (trip(6000, False), "conclusion", "", f"cost_eur > 1000 and {OK} implies {SIGNED}", "valid"),
+    (trip(400), "conclusion", "international", f"{OK} implies tenure_months >= 3", "threshold"),
+    (trip(400), "conclusion", "international", f"{OK} implies tenure_months >= 6", "valid"),
+    (trip(6000, False, False), "conclusion", f"{SIGNED} or cost_eur <= 500", OK, "threshold"),
+    (trip(6000, False, False), "conclusion", f"{SIGNED} or cost_eur < 1000", OK, "valid"),
+    (trip(6000, False, False), "needed", f"{SIGNED} or cost_eur <= 5000", OK, "threshold"),
+    (trip(6000, False, False), "needed", f"{SIGNED} or cost_eur <= 1000", OK, "valid"),
+    (trip(6000, False, False), "reason", "cost_eur > 5000 or international", NO, "threshold"),
 ]
 
 
@@ -129,6 +159,38 @@ def test_statement(case, kind, when, claim, expected):
     assert ((judged.verdict == "invalid" and judged.flag) or judged.verdict) == expected
     assert bool(result) == (expected == "valid")
     assert (judged.counterexample is not None) == (judged.verdict == "invalid")
+
+
+SIGN_OFF, SIX_MONTHS = ("needed", SIGNED, OK), ("threshold", "tenure_months >= 6", OK)
+
+
+@pytest.mark.parametrize(
+    ("case", "first", "second", "verdict"),
+    [
+        (trip(1500, True, False, 3), SIGN_OFF, ("needed", "tenure_months >= 6", OK), "valid"),
+        (trip(1500, True, False, 3), SIGN_OFF, ("reason", "tenure_months < 6", NO), "valid"),
+        (trip(1500, True, False, 3), SIGN_OFF, SIX_MONTHS, "valid"),
+        (
+            trip(1500, True, False, 3),
+            ("reason", f"not {SIGNED} and tenure_months < 6", NO),
+            SIX_MONTHS,
+            "valid",
+        ),
+        (trip(1500, False, True), ("threshold", "cost_eur <= 1000", OK), ("reason", SIGNED, OK), "valid"),
+        (trip(1500, True, False, 9), SIGN_OFF, ("needed", "cost_eur <= 1000", OK), "invalid"),
+        (trip(1500, True, False, 9), SIGN_OFF, ("threshold", "cost_eur <= 1000", OK), "invalid"),
+        (
+            trip(1500, True, False, 9),
+            ("reason", "international", NO),
+            ("needed", "cost_eur <= 1000", OK),
+            "invalid",
+        ),
+    ],
+)
+def test_advice_is_judged_with_the_rest_of_the_answer(case, first, second, verdict):
+    assert (
+        verified("Well?", "So. And so.", restatement({}, [first], [second]), facts=case[1]).verdict == verdict
+    )
 
 
 @pytest.mark.parametrize(
