@@ -63,12 +63,13 @@ def _matching(given: Arguments) -> tuple[bool, bool]:
 
 
 def _occurrences(given: Arguments) -> TextCheck:
-    return TextCheck((given.compared(Occurrences(given.text("text"), *_matching(given))),))
+    return TextCheck((given.compared(Occurrences(given.text("text"), *_matching(given), as_read=True)),))
 
 
 def _keywords(low: int, high: int | None, either: bool, given: Arguments) -> TextCheck:
     keywords, matching = given.texts("keywords"), _matching(given)
-    return TextCheck(tuple(Bound(Occurrences(keyword, *matching), low, high) for keyword in keywords), either)
+    phrases = (Occurrences(keyword, *matching, as_read=True) for keyword in keywords)
+    return TextCheck(tuple(Bound(phrase, low, high) for phrase in phrases), either)
 
 
 def _edge(side: str, given: Arguments) -> TextCheck:

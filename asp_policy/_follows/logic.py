@@ -98,6 +98,10 @@ def _has_case(text: str) -> bool:
 
 
 def _brings(first: Occurrences | Edge, second: Occurrences) -> bool:
+    if isinstance(first, Occurrences) and first.as_read != second.as_read:
+        # Markup may hide the phrase from the second, or the second may see a longer number.
+        if first.as_read or (second.whole_word and any(map(str.isdigit, second.text))):
+            return False
     padded = _in_context(first, second)
     return padded is not None and second.count(padded) > 0
 

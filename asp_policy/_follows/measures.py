@@ -77,9 +77,11 @@ class Occurrences:
     text: str
     whole_word: bool = False
     case_sensitive: bool = False
+    as_read: bool = False  # markup hides no phrase, and a number is one word; neither is so in IFEval
 
     def read(self, text: str, budget: Budget) -> Measurement:
-        found = self.count(text)
+        forms = {text, prose.without_markup(text)} if self.as_read else {text}
+        found = max(map(self.count, forms))
         return Measurement(found, f"{excerpt(self.text)} occurs {counted(found, 'time{s}').detail}")
 
     def count(self, text: str) -> int:
@@ -89,7 +91,7 @@ class Occurrences:
             text = " ".join(text.split())
         if not self.whole_word or phrase not in text:
             return text.count(phrase)
-        return sum(1 for _ in prose.as_word(phrase, text.isascii()).finditer(text))
+        return sum(1 for _ in prose.as_word(phrase, text.isascii(), self.as_read).finditer(text))
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,11 @@ _STOP = (
     r"([.!?…।॥؟۔։።\u037e]++|;(?<=[\u0386-\u03ce];))"  # a Greek question ends in a semicolon
     r"""["'”’»)\]}*_]*+(?=\s++(\S)|\s*+\Z)|[。！？]++[」』”’）]*+|[.!?…।॥؟۔։።\u037e]++"""
 )
+_IN_NUMBER = "[.,']"
+_MARKUP = (
+    r"(?P<kept>(?<=\d)[*~](?=\d)|(?<=[^\W_])_++(?=[^\W_])|(?<!\S)[*_~]++(?!\S))"  # 2*3, a_b, a bullet
+    r"|[*_`\u00ad\u200b\u2060\ufeff]|~~|</?(?i:b|i|u|s|em|strong|mark|code|span|a)(?: [^<>\r\n]*+)?>"
+)
 _BEFORE_STOP = r"[\w.]*+\Z"
 TITLES = frozenset(["mr", "mrs", "ms", "dr", "prof", "mt", "vs", "gen", "col", "lt", "sgt", "capt", "rev"])
 _ABBREVIATIONS = frozenset(
@@ -153,14 +158,25 @@ def comparable(text: str, case_sensitive: bool) -> str:
     return text if case_sensitive else text.casefold()
 
 
+def without_markup(text: str) -> str:
+    """Without emphasis, code marks, inline tags, links' addresses and invisible characters."""
+    text = re.sub(r"\[([^\[\]\r\n]*+)\]\([^()\[\s]*+\)", r"\1", text)
+    return re.sub(_MARKUP, lambda found: found["kept"] or "", text)
+
+
 @lru_cache(4096)
-def as_word(phrase: str, ascii_text: bool) -> re.Pattern[str]:
-    """Matches the phrase where it is not part of a longer word."""
+def as_word(phrase: str, ascii_text: bool, whole_numbers: bool = True) -> re.Pattern[str]:
+    """Matches the phrase where it is not part of a longer word, or of a longer number. 5.00 is 5."""
     ascii_only = ascii_text and phrase.isascii()
     letter = "[A-Za-z0-9]" if ascii_only else rf"(?:(?![{_UNSPACED}])(?:[^\W_]|[{_marks()}]))"
     pattern = re.escape(phrase)
     if re.match(letter, phrase[0]):  # looking back after the phrase lets the search skip ahead to it
         pattern += rf"(?<!{letter}(?s:.){{{len(phrase)}}})"
+    if whole_numbers:
+        if start := re.match(r"([.,']?)\d", phrase):
+            pattern += rf"(?<!\d{'' if start[1] else _IN_NUMBER}(?s:.){{{len(phrase)}}})"
+        if end := re.search(r"\d([.,']?)\Z", phrase):
+            pattern += r"(?!\d)" if end[1] else rf"(?!{_IN_NUMBER}(?!00?(?!\d))\d)"
     return re.compile(pattern + (f"(?!{letter})" if re.match(letter, phrase[-1]) else ""))
 
 

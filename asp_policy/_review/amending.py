@@ -51,6 +51,7 @@ from asp_policy._review.signing import (
     record_signoff,
     signer_of,
     signoff_for,
+    unmerged_rules,
     standing_signer,
     withdraw,
 )
@@ -345,6 +346,8 @@ class Amendment:
         earlier = last_signoff(self._file)
         if is_changed:
             cause = "the answers changed the policy; have the owner read and sign a new review page"
+        elif unmerged := unmerged_rules(self._stored):
+            cause = unmerged
         elif is_barred:
             cause = "not every question and case is settled"
         elif earlier and earlier.withdrawn is not None and answers.last_signed != earlier.at:

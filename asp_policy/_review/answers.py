@@ -138,7 +138,9 @@ def _from_page(sheet: Part, stored: StoredReview, recency: Recency) -> tuple[Own
         is_news = answer and not is_rejection(answer) and answer.lower() != str(settled.get(key)).lower()
         if is_news and _may_be_outdated(key, stored, recency):
             message = f"these answers name no `policy`, which has changed since `{shorten(key)}` was asked"
-            raise error("stale-answers", message, advice=REVIEW_AGAIN)
+            line = f'policy: "{stored.model.digest}"'
+            advice = f"if they are about the policy as it is now, add the line `{line}`; or {REVIEW_AGAIN}"
+            raise error("stale-answers", message, advice=advice)
     return answers, recency
 
 
@@ -249,13 +251,13 @@ def _in_order(new: OwnerQuestion, old: OwnerQuestion, recency: Recency) -> Owner
         return new if is_repeat else received(new, at.isoformat())
     if new.answer == old.answer:
         return old if recency.is_before(old) else replace(new, given=old.given)
-    why = (
-        "are not newer than"
-        if recency.is_exact or recency.is_before(old)
-        else "have no `saved` time to set against"
-    )
-    message = f"these answers {why} the last answer to `{old.id}`"
-    raise error("stale-answers", message, advice=REVIEW_AGAIN)
+    why, advice = "are not newer than", REVIEW_AGAIN
+    if not (recency.is_exact or recency.is_before(old)):
+        why, now = "have no `saved` time to set against", datetime.now(UTC).isoformat()
+        advice = (
+            f'if the owner gives them now, add the line `saved: "{now}"` to a file of answers; or {advice}'
+        )
+    raise error("stale-answers", f"these answers {why} the last answer to `{old.id}`", advice=advice)
 
 
 def _answer(

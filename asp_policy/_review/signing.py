@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -57,6 +58,8 @@ class AmendResult(Result):
 def sign(engine: Engine, by: object, document: str | None, budget: Budget) -> AmendResult:
     model, signer, edits = engine.model, signer_of(by), Edits(budget)
     stored = StoredReview.read(model, budget)
+    if cause := unmerged_rules(stored):
+        raise error("signoff", f"cannot sign off: {cause}")
     signoff = signoff_for(model, signer, document_of(stored, document))
     if document is None:
         _refuse_revised(stored, signoff, budget)
@@ -69,6 +72,18 @@ def sign(engine: Engine, by: object, document: str | None, budget: Budget) -> Am
     changes = record_signoff(model, signoff, edits)
     edits.commit()
     return AmendResult("ok", identity(model), changes, signed_by=signer, files=edits.paths)
+
+
+def unmerged_rules(stored: StoredReview) -> str | None:
+    """While newly drafted rules wait beside an edited policy, the questions are about those, and not it."""
+    policy = stored.model.file
+    stem, extension = map(re.escape, os.path.splitext(os.path.basename(policy)))
+    for file in stored.provenance.files if stored.provenance else ():
+        if re.fullmatch(rf"{stem}\.new\d*{extension}", file) and os.path.lexists(located(policy, file)):
+            return (
+                f"the newly drafted rules are in `{file}`; merge them into the policy, and delete that file"
+            )
+    return None
 
 
 def _refuse_revised(stored: StoredReview, signoff: Signoff, budget: Budget) -> None:

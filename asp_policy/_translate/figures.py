@@ -54,6 +54,7 @@ _QUANTITY = re.compile(
     rf"(?P<number>\d+(?:[.,]\d+| \d{{3}}\b)*|{_IN_WORDS})(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?(?: \(\d+\))?"
     rf"(?:[ -]?(?:(?:full|whole|calendar|consecutive) )?(?P<unit>{_UNIT})s?(?!\w))?"
 )
+_CURRENCY = r"[$€£¥]|\b(?:eur|usd|gbp|chf|cad|aud|jpy|euros?|dollars?|pounds?)\b"
 _SIGN = r" ?(?:[$€£]|[a-z]{3} )?$"
 _BEFORE: dict[Cut, re.Pattern[str]] = {
     "below": re.compile(rf"\b(?:at least|(?:less|fewer|younger) than|under|below|minimum of){_SIGN}"),
@@ -74,6 +75,7 @@ class Quantity:
     unit: str | None
     cut: Cut | None
     words: str
+    is_money: bool = False
 
     def in_unit(self, unit: str | None) -> Fraction | None:
         for scale in _SECONDS, _MONTHS:
@@ -106,7 +108,10 @@ def quantities(text: str) -> list[Quantity]:
         unit = "%" if (match["unit"] or "").startswith("per") else match["unit"]
         if unit or match["number"] not in ("a", "an"):
             scale = _SCALES.get(match["scale"], 1)
-            found += [Quantity(value * scale, unit, cut, words) for value in _readings(match["number"])]
+            is_money = bool(
+                re.search(rf"(?:{_CURRENCY}) ?$", before) or re.match(rf" ?(?:{_CURRENCY})", after)
+            )
+            found += [Quantity(n * scale, unit, cut, words, is_money) for n in _readings(match["number"])]
     return found
 
 
@@ -180,6 +185,12 @@ def _value(node: Node) -> Fraction | None:
         left, right = map(_value, node.args)
         return None if left is None or right is None else left * right
     return None
+
+
+def numbers_in(statements: Iterable[Statement]) -> set[Fraction]:
+    """Without their signs. A product counts too, as in `48 * 3600`."""
+    nodes = descend(node for statement in statements for node in parts(statement.head, statement.body))
+    return {abs(value) for node in nodes if (value := _value(node)) is not None}
 
 
 def _numbers(nodes: Iterable[Node], known: set[Fraction]) -> Iterator[Fraction]:

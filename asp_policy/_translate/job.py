@@ -142,6 +142,7 @@ class State:
     grounds: dict[str, str] = field(default_factory=dict)  # by question: what it was asked about
     gaps: tuple[Gap, ...] = ()
     omitted: dict[str, str] = field(default_factory=dict)  # by sentence: the rule that the judge misses
+    asked_in: dict[str, str] = field(default_factory=dict)  # by a failing case's digest: its question
 
 
 class EntryReply(Reply):

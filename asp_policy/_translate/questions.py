@@ -28,6 +28,7 @@ from asp_policy._review.records import (
     option_for,
     question_id,
 )
+from asp_policy._translate.absences import Absence
 from asp_policy._translate.briefing import words_in
 from asp_policy._translate.coverage import Uncovered
 from asp_policy._translate.drafting import SoundDraft
@@ -35,6 +36,7 @@ from asp_policy._translate.examples import Trial, example_key
 from asp_policy._translate.job import Draft, DraftRule, Example, TranslationJob
 from asp_policy._translate.owner import ConfirmedCase, Owner
 from asp_policy._translate.running import Facts, grounds_of, key_of, outcome_of, plain_value
+from asp_policy._translate.slips import slips
 from asp_policy._translate.voting import Assessment, Disagreement
 from asp_policy._translate.writing import text_for
 
@@ -56,16 +58,20 @@ class Asked:
 class Asker:
     """Words the questions that must be asked if `chosen` is to be the policy."""
 
-    def __init__(self, job: TranslationJob, assessment: Assessment, chosen: SoundDraft) -> None:
+    def __init__(self, job: TranslationJob, assessment: Assessment, chosen: SoundDraft, owner: Owner) -> None:
         self._job, self._assessment, self._chosen = job, assessment, chosen
+        self._answered = {key for key, question in owner.questions.items() if question.answer is not None}
         self._outputs = engine_of(chosen.policy).model.outputs
 
-    def questions(self, uncovered: Sequence[Uncovered], unread: Sequence[Diagnostic]) -> list[Asked]:
+    def questions(
+        self, uncovered: Sequence[Uncovered], unread: Sequence[Diagnostic], absences: Sequence[Absence]
+    ) -> list[Asked]:
         found = [
             *self._weak_vote(),
             *map(self._disagreement, self._assessment.vote.disagreements),
             *self._failed_examples(),
             *self._doubted_rules(),
+            *self._failing_open(absences),
             *self._gaps(),
             *self._vague_terms(),
             *self._assumptions(),
@@ -152,7 +158,10 @@ class Asker:
                 yield example_key(example)
 
     def _failed_examples(self) -> Iterator[Asked]:
-        """One question for all the cases that fail on the same output, over the same sentences."""
+        """One question for all the cases that fail on the same output, over the same sentences.
+
+        Those that an answer has settled stay under their question, and no other joins them.
+        """
         assessment = self._assessment
         asked = {key for item in assessment.vote.disagreements for key in self._settled_by(item)}
         groups: dict[object, list[tuple[int, Example, Trial]]] = {}
@@ -161,7 +170,11 @@ class Asker:
             if trial.failed and example_key(example) not in asked:
                 finding = assessment.judge.of_case(example)
                 sentences = example.sentences or (finding.sentences if finding else ())
-                cause = example.source, next(iter(trial.wrong), None), sentences, finding and finding.verdict
+                output = next(iter(trial.wrong), None)
+                own = question_id("case", output, example.facts)
+                earlier = assessment.state.asked_in.get(fingerprint(example_key(example)), own)
+                alike = example.source, sentences, finding and finding.verdict
+                cause = output, earlier if earlier in self._answered else alike
                 groups.setdefault(cause, []).append((at, replace(example, sentences=sentences), trial))
         for group in groups.values():
             keys = tuple(example_key(example) for _, example, _ in group)
@@ -211,6 +224,24 @@ class Asker:
         read = {w for s in sentences for rule in self._chosen.draft.citing(s) for w in words_in(rule.code)}
         return {name: facts[name] for name in sorted(facts, key=lambda n: (n not in read, n not in deciding))}
 
+    def _failing_open(self, absences: Sequence[Absence]) -> Iterator[Asked]:
+        """One question for each value."""
+        for name in dict.fromkeys(item.name for item in absences):
+            items = sorted((item for item in absences if item.name == name), key=lambda i: i.facts is None)
+            names, first = [item.rule for item in items], items[0]
+            which = f"the rule{'s' * (len(names) > 1)} {series([f'`{rule}`' for rule in names])}"
+            case = (
+                f"A limit stopped the search for such a case in which `{first.claim}` holds."
+                if first.facts is None
+                else f"With {case_text(first.facts, None)}, it has none, and `{first.claim}` holds."
+            )
+            text = (
+                f"Where `{name}` has no value, {which} cannot refuse, whatever the other facts. {case} "
+                "Is it right to let such cases through?"
+            )
+            rules = [rule for rule in self._chosen.draft.rules if rule.name in names]
+            yield self._consent("gap", ("no value", name), text, rules=rules)
+
     def _gaps(self) -> Iterator[Asked]:
         for gap in self._assessment.state.gaps:
             outcome = outcome_of(self._chosen.policy, gap.facts, self._job.timeout, [gap.output])
@@ -232,11 +263,15 @@ class Asker:
 
     def _doubted_rules(self) -> Iterator[Asked]:
         rules = self._chosen.own.rules
-        code = {rule.name: rule.code for rule in engine_of(self._chosen.policy).model.rules}
+        model = engine_of(self._chosen.policy).model
+        code, slipped = (
+            {rule.name: rule.code for rule in model.rules},
+            slips(model, rules, self._job.sentences),
+        )
         for rule in rules:
             doubts = [
                 f"In the rule `{rule.name}`, {cause}."
-                for cause in self._chosen.discrepancies.get(rule.name, ())
+                for cause in (*slipped.get(rule.name, ()), *self._chosen.discrepancies.get(rule.name, ()))
             ]
             judgement = self._assessment.judge.of(rule)
             if judgement and judgement.verdict != "matches":
@@ -428,14 +463,18 @@ class CarriedAnswers:
                 self._owner.questions[case.question] = self._doubt(case, sound_drafts)
                 self.grounds[case.question] = _REOPENED
 
-    def keep_signed(self, rules: Collection[str], draft: Draft) -> None:
+    def keep_signed(self, rules: Collection[str], chosen: SoundDraft) -> None:
         """Consent to these rules, which are as they were signed, outlasts a change in what they read.
 
-        Each such change has a question of its own.
+        So does the answer on a failing case, if the policy still gives it. Each change has its own question.
         """
-        self._seen.update(rule for rule in draft.rules if rule.name in rules)
+        self._seen.update(rule for rule in chosen.draft.rules if rule.name in rules)
         for key, old in self._owner.questions.items():
-            if old.answer == ACCEPT and old.kind != "change" and old.rules and set(old.rules) <= set(rules):
+            if old.kind == "case" and old.form == "value":
+                holds = not self.is_open(old, chosen)
+            else:
+                holds = old.answer == ACCEPT and old.kind != "change" and set() < set(old.rules) <= set(rules)
+            if holds:
                 self._owner.questions[key] = replace(old, about=None)
 
     def merged(

@@ -25,12 +25,14 @@ from asp_policy._review.records import (
     OwnerQuestion,
     Predecessor,
     Provenance,
+    fingerprint,
     provenance_text,
     text_digest,
 )
 from asp_policy._review.signing import withdraw
 from asp_policy._review.succession import changed_rules
 from asp_policy._signoff import document_digest, last_signoff, located, signoff_path
+from asp_policy._translate.absences import Absence, absences
 from asp_policy._translate.briefing import rule_listing
 from asp_policy._translate.changes import changes_from
 from asp_policy._translate.coverage import Uncovered, uncovered
@@ -93,6 +95,7 @@ class TranslationRun:
         self._predecessor = earlier.provenance.predecessor if earlier.provenance else None
         self._signed = self._signed_policy()
         self._doubted: dict[str, list[Asked]] = {}  # by draft
+        self._absences: dict[str, list[Absence]] = {}  # by a draft's text
         self._in_use: Model | None = None
         with suppress(PolicyError):  # there is no policy yet, or an edit has broken it
             self._in_use = load_model(folder.at(folder.policy), job.budget())
@@ -197,7 +200,9 @@ class TranslationRun:
         text, questions = with_rulings(job, chosen, merged)
         ours = tuple(question.blank() for question in questions if question.id not in own)
         questions = list(map(resealed, as_reworded(questions, earlier.asked, earlier.questions)))
-        assessment = replace(assessment, state=replace(assessment.state, grounds=self._answers.grounds))
+        asked_in = {fingerprint(key): asked.question.id for asked in fresh for key in asked.cases}
+        state = replace(assessment.state, grounds=self._answers.grounds, asked_in=asked_in)
+        assessment = replace(assessment, state=state)
         self._add_notes(assessment, chosen, questions)
         provenance = self._write(assessment, chosen, text, questions, ours)
         return self._result(assessment, chosen, provenance, questions, changes)
@@ -225,7 +230,7 @@ class TranslationRun:
                 self._predecessor = self._predecessor and replace(self._predecessor, changes=tuple(changes))
                 if folder.is_ours(folder.policy):
                     same = {rule.name for rule in chosen.draft.rules} - {change.rule for change in changes}
-                    self._answers.keep_signed(same, chosen.draft)
+                    self._answers.keep_signed(same, chosen)
             else:
                 changes = changed_rules(engine_of(signed).model, engine_of(ruled).model)
             self._doubted[candidate.name][:0] = [change_question(change, candidate) for change in changes]
@@ -244,7 +249,11 @@ class TranslationRun:
     def _doubts(self, assessment: Assessment, candidate: SoundDraft) -> list[Asked]:
         """What the owner must be asked if this draft is to be the policy."""
         left = self._uncovered(assessment, candidate)
-        return Asker(self._job, assessment, candidate).questions(left, self._document.warnings)
+        if candidate.text not in self._absences:
+            self._job.tell(f"refusals: looking for absent values in {candidate.name}")
+            self._absences[candidate.text] = absences(self._job, engine_of(candidate.policy).model)
+        asker = Asker(self._job, assessment, candidate, self._owner)
+        return asker.questions(left, self._document.warnings, self._absences[candidate.text])
 
     def _withdraw_signoff(self, questions: list[OwnerQuestion]) -> None:
         edits, folder = Edits(self._job.budget()), self._folder

@@ -221,7 +221,7 @@ def test_edits_are_never_overwritten(run, door):
     result = revised(18)
     assert (result.status, result.edited[str(files[0])]) == ("open", str(run.out / "door.new.lp"))
     assert "edited by hand" in result.questions[0]["text"]
-    with pytest.raises(PolicyError, match="is open"):
+    with pytest.raises(PolicyError, match="merge them"):
         sign_off(files[0], by="owner_1")
     assert len(result.edited) == 3 and "its new version is" in str(result)
     assert Policy.load(run.out / "door.new.lp").verdict("admitted", AT_16) == "invalid"
