@@ -100,7 +100,8 @@ def _has_case(text: str) -> bool:
 def _brings(first: Occurrences | Edge, second: Occurrences) -> bool:
     if isinstance(first, Occurrences) and first.as_read != second.as_read:
         # Markup may hide the phrase from the second, or the second may see a longer number.
-        if first.as_read or (second.whole_word and any(map(str.isdigit, second.text))):
+        has_number = second.whole_word and any(map(str.isdigit, second.text))
+        if first.as_read or has_number:
             return False
     padded = _in_context(first, second)
     return padded is not None and second.count(padded) > 0

@@ -51,8 +51,8 @@ from asp_policy._review.signing import (
     record_signoff,
     signer_of,
     signoff_for,
-    unmerged_rules,
     standing_signer,
+    unmerged_rules,
     withdraw,
 )
 from asp_policy._signoff import document_digest, last_signoff, located, questions_path

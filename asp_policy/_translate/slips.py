@@ -164,8 +164,10 @@ def _dropped(
     for rule in rules:
         for name in rule.sentences:
             citing[name].append(rule.name)
+    stated = {rule.name for rule in rules if rule.kind == "rule"}
     for name, names in citing.items():
-        if sentences[name].kind == "heading" or sentences[name].cells:
+        stating = next((rule for rule in names if rule in stated), None)  # an assumption may cite any
+        if stating is None or sentences[name].kind == "heading" or sentences[name].cells:
             continue
         statements = [statement for rule in names for statement in own[rule]]
         below = reachable(reads, (model.name_read_by(a) for s in statements for a, _ in read_atoms(s)))
@@ -187,4 +189,4 @@ def _dropped(
                 near = {form + step for form in figure.forms for step in (-1, 0, 1)} - {Fraction(0)}
                 is_kept[figure.words] |= figure.value in (0, 1) or not near.isdisjoint(numbers)
         for words in (words for words, kept in is_kept.items() if not kept):
-            yield names[0], f'"{words}" is left out, and no other rule for that sentence has it'
+            yield stating, f'"{words}" is left out, and no other rule for that sentence has it'
