@@ -174,6 +174,7 @@ def test_a_clash_through_the_formula():
         ((words("any line", at_most=1), words("any line", at_least=2)), "a\nb c"),
         ((edge("ends_with", "bye"), edge("ends_with", "good bye")), "good bye"),
         ((LOWER, has("NASA")), "nasa"),
+        ((has("a cat"), {"check": "keywords:forbidden_words", "forbidden_words": ["a cat"]}), "a *cat*"),
     ],
 )
 def test_what_only_looks_like_a_clash(entries, response):
