@@ -237,6 +237,10 @@ class _Layout:
             elif role in ("", "input?", "output?"):
                 own = _role(text)
                 is_aside = own == "note" or (own == "label" and not self.heads)
+                is_terse = text.lower() == "description" and all(len(cell.split()) == 1 for cell in cells)
+                if is_terse and any(map(_words, self._grid[at][column + 2 :])) and role != "output?":
+                    message = f"{self.place}: the column `{text}` could be an input, or hold notes"
+                    raise error("not-imported", message, advice=f"head it `Input: {text}`, or `Note`")
                 role = own if is_aside else role.rstrip("?")
             head.role = role
             _read_marks(head)
@@ -373,7 +377,8 @@ class _Layout:
 
     def _rules(self, inputs: list[_Head], outputs: list[_Head], labels: list[_Head]) -> list[int]:
         """The rows that are rules. One with a single cell and no result is a heading or a footnote."""
-        rows, sheet = [], self._sheet
+        rows, sheet, heading = [], self._sheet, -1
+        first_under: dict[tuple[str, ...], int] = {}  # the heading above the first rule with these tests
         for row in self.body:
             own = [h for h in [*inputs, *outputs] if sheet.rows[row][h.at] is not None]
             first = next(cell for cell in sheet.rows[row] if cell is not None)
@@ -384,6 +389,7 @@ class _Layout:
                 continue
             if not own or (is_remark and (is_spread or len(_words(first).split()) > 2)):
                 self._warn("skipped-row", f"{self.place}, row {row + 1} is no rule, and was skipped")
+                heading = row
             elif is_remark:
                 advice = "delete it, or write null as its result"
                 raise Untranslatable(
@@ -396,6 +402,13 @@ class _Layout:
                     "it has fewer cells than the header", place=f"{self.place}, row {row + 1}"
                 )
             else:
+                tests = tuple(_words(self._grid[row][head.at]) for head in inputs)
+                if first_under.setdefault(tests, heading) != heading:
+                    raise Untranslatable(
+                        "it could be a heading or a condition: a rule below it has the tests of one above",
+                        "give the table a column for it, or delete it",
+                        f"{self.place}, row {heading + 1}",
+                    )
                 rows.append(row)
         return rows
 

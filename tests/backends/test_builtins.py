@@ -227,7 +227,7 @@ def test_weekday_of_an_unknown_day():
 def test_weekday_in_words(tmp_path):
     (tmp_path / "weekend.lp").write_text(WEEKEND)
     policy = Policy.load(tmp_path / "weekend.lp")
-    assert "the weekday of day 2026-03-07 (Monday is 1) > 5" in str(
+    assert "the weekday of day 2026-03-07 (Monday is 1) is 6, which is more than 5" in str(
         policy.check("delivered", {"day": "2026-03-07"})
     )
     assert "the weekday of" in review(policy)

@@ -255,3 +255,16 @@ def test_what_is_hidden_or_struck_through_is_refused(tmp_path, how):
         words = {"row": "A2: it is hidden", "column": "B1: it is hidden", "cell": "B2: it is struck"}
         with pytest.raises(PolicyError, match=words.get(how, "A2: it is struck")):
             import_decisions(path)
+
+
+def test_a_column_of_single_words_called_description_is_not_dropped(tmp_path):
+    with pytest.raises(PolicyError, match="`Description` could be an input"):
+        from_csv(tmp_path, "Description,Amount,Fee\nBooks,>1,1\nFood,>5,2\n")
+    policy = from_csv(tmp_path, "Input: Description,Amount,Output: Fee\nBooks,>1,1\nFood,>5,2\n").policy
+    assert policy.verdict("fee = 2", {"Description": "Food", "Amount": 6}) == "valid"
+
+
+def test_a_heading_that_tells_two_rules_apart_is_not_skipped(tmp_path):
+    rows = [["Amount", "Tier", "Fee"], ["Retail"], ["<100", "Gold", 1], ["Business"], ["<100", "Gold", 2]]
+    with pytest.raises(PolicyError, match=r"row 4.*a heading or a condition"):
+        import_decisions(book(tmp_path / "a.xlsx", rows, ["A2:C2", "A4:C4"]), hit_policy="first")

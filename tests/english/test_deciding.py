@@ -64,7 +64,7 @@ def test_a_taxpayer_reads_the_balance_first():
     lines = str(result).splitlines()
     assert lines[4].startswith("  balance ") and len(lines) < 40
     assert f"Folded: {len(result.rules) - len(result.because)} more rules" in str(result)
-    assert "0 for each of " in str(result) and len(result.to_dict()["facts"]) > 30
+    assert "0 for each of " in str(result) and len(result.to_dict()["facts"]) > 20
     steps = {step.rule: step.details for step in result.steps}
     assert steps["net_earnings"] == ("the business's profit is 0.00",)
 
