@@ -15,22 +15,28 @@ from asp_policy._english.prose import Prose, Unsure, helper_sentence
 from asp_policy._english.readback import StatementReader, read_back
 from asp_policy._english.units import unit_of
 from asp_policy._english.words import Line, Reading, predicate, series, spaced, value, variable
+from asp_policy._model.model import Model
 from asp_policy._model.program import Program
 from asp_policy._syntax.spelling import spell_statement
 from asp_policy._syntax.tree import (
     Aggregate,
     Atom,
     Comparison,
+    Conditional,
     Constant,
+    Element,
     Literal,
+    Node,
     Operation,
     Signature,
     Statement,
     Variable,
     descend,
     is_fact,
+    outer_parts,
     parts,
     read_atoms,
+    variables_in,
 )
 
 _VALUE = re.compile("(\x02[^\x04]*\x04)")
@@ -40,6 +46,7 @@ _DENIAL = re.compile(
     r"|differs?|different|exclude[sd]?|missing)\b",
     re.IGNORECASE,
 )
+_IF_NONE = re.compile(r" \(with none, it is (above|below) every number\)$")
 _FEWEST_ROWS = 3  # of rules that make a table
 _MOST_LISTED = 5  # numbers of a range
 
@@ -227,20 +234,46 @@ def _decision_table(clauses: list[_Clause]) -> Grid | None:
     return Grid(tuple(heads), rows, shared=shared, variables=clauses[0].reading.variables)
 
 
-def _without_echoes(statement: Statement, program: Program) -> Statement:
-    """A variable beside the same word, as in "over Inches inches", keeps only its initial."""
-    nodes, helpers = list(descend(parts(statement.head, statement.body))), program.model.helpers
-    names = {node.name: node.name for node in nodes if isinstance(node, Variable)}
-    for atom in nodes:
-        if isinstance(atom, Atom) and (helper := helpers.get(atom.signature)):
-            for before, gap, after in zip(helper.words, helper.gaps, helper.words[1:], strict=False):
-                term, beside = atom.args[gap], (*before.split()[-1:], *after.split()[:1])
-                if (
-                    isinstance(term, Variable)
-                    and term.name.lower() in beside
-                    and term.name[0] not in names.values()
-                ):
-                    names[term.name] = term.name[0]
+def _argument_names(atom: Atom, model: Model) -> Sequence[str]:
+    if helper := model.helpers.get(atom.signature):
+        return helper.parameters
+    if column := model.columns.get(atom.signature):
+        return ["row", column.name or ""]
+    declared = model.supplied.get(atom.name) or model.outputs.get(atom.name)
+    columns = [word for word, _ in declared.type.columns] if declared else []
+    return ["row"] * (len(atom.args) - len(columns)) + columns if columns else []
+
+
+def _words_for(held: str, scopes: Iterable[Sequence[Node]], model: Model) -> list[str]:
+    """What the variable is called in every one of these scopes. A helper's word comes before a column's."""
+    found = []
+    for scope in scopes:
+        atoms = (node for node in descend(scope) if isinstance(node, Atom))
+        found.append(
+            [
+                spaced(word)
+                for atom in sorted(atoms, key=lambda atom: atom.signature not in model.helpers)
+                for term, word in zip(atom.args, _argument_names(atom, model), strict=False)
+                if term == Variable(held) and len(word) > 1
+            ]
+        )
+    return [word for words in found[:1] for word in words if all(word in others for others in found)]
+
+
+def _with_variables_named(statement: Statement, model: Model) -> Statement:
+    """A letter is named after the parameter or column that it fills. Two variables never share a name."""
+    whole, outer = parts(statement.head, statement.body), variables_in(outer_parts(statement))
+    inner = [[node] for node in descend(whole) if isinstance(node, Element | Conditional)]
+    words: dict[str, str] = {}
+    for held in variables_in(whole):
+        scopes = [whole] if held in outer else [scope for scope in inner if held in variables_in(scope)]
+        own = spaced(re.sub("(?<=[a-z])(?=[A-Z])", "_", held)).lower()
+        if offered := [own] if len(held) > 2 else _words_for(held, scopes, model):
+            words[held] = next((word for word in offered if word not in words.values()), offered[0])
+    names = {}
+    for held, word in words.items():
+        alike = [other for other in words if words[other] == word]
+        names[held] = f"[{word} {chr(ord('A') + alike.index(held))}]" if alike[1:] else f"[{word}]"
 
     def renamed(part: Any) -> Any:
         if isinstance(part, Variable):
@@ -251,7 +284,7 @@ def _without_echoes(statement: Statement, program: Program) -> Statement:
             return part
         return replace(part, **{each.name: renamed(getattr(part, each.name)) for each in fields(part)})
 
-    return renamed(statement) if any(old != new for old, new in names.items()) else statement
+    return renamed(statement) if names else statement
 
 
 class _Prose(Prose):
@@ -265,7 +298,7 @@ class _Prose(Prose):
 
 class _Reader(StatementReader):
     def __init__(self, statement: Statement, program: Program) -> None:
-        super().__init__(_without_echoes(statement, program), program)
+        super().__init__(_with_variables_named(statement, program.model), program)
         self._prose = _Prose(program, self._prose.scope, self._globals)
         self.listable: set[Line] = set()
 
@@ -311,6 +344,13 @@ class _Reader(StatementReader):
             if is_plain and not is_tuple and not _DENIAL.search(_VALUE.sub("", line.text)):
                 self.listable.add(line)
         return line
+
+    def _test(self, aggregate: Aggregate, subject: str) -> str:
+        """What becomes of a least or greatest of nothing is said only where there can be nothing."""
+        side = "more" if aggregate.function == "min" else "less"
+        may_be_empty = all(element.condition for element in aggregate.elements)
+        remark = f" (if nothing qualifies, it counts as {side} than any amount)" * may_be_empty
+        return _IF_NONE.sub(remark, super()._test(aggregate, subject))
 
     def _aggregate(self, aggregate: Aggregate) -> Line:
         """A total of several parts lists amounts, each with its label, in place of tuples."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -157,10 +157,15 @@ class ContrastingCase(NamedTuple):
     goal: tuple[GoalAtom, ...] = ()
 
 
+# By input and column, the values to aim for where nothing else matters, in place of the plainest.
+Typical = Mapping[tuple[str, int | None], Any]
+
+
 class Contrast:
     """Compares the two sides of a joint model. `shape` gives each table its blank rows."""
 
-    def __init__(self, joint: Model, shape: Facts, budget: Budget) -> None:
+    def __init__(self, joint: Model, shape: Facts, budget: Budget, typical: Typical | None = None) -> None:
+        self._typical = typical or {}
         engine = Engine(joint, budget)
         joint = engine.model
         self._model, self._shape, self._budget = joint, shape, budget
@@ -335,6 +340,9 @@ class Contrast:
             return strings.setdefault(f"text {row + 1}" if value is None else str(value), len(strings))
         if value is not None:
             return declared.members.index(value) if isinstance(value, str) else within_limit(value)
+        column = slot.part[1] if isinstance(slot.part, tuple) else None
+        if (slot.name, column) in self._typical:
+            return within_limit(self._typical[slot.name, column])
         low, high = value_range(replace(declared, optional=False))
         return max(
             low,

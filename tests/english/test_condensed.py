@@ -63,8 +63,18 @@ def read(code):
         ),
         (
             'ok :- at(Pounds), Pounds > 5. at(K) :- kg(K).\n%@ helper at(w) "it is {w} pounds"',
-            "it is P pounds AND P is more than 5 => ok is yes",
+            "it is [pounds] pounds AND [pounds] is more than 5 => ok is yes",
         ),
+        (
+            'ok :- at(A), at(B), A < B. at(1..2).\n%@ helper at(size) "it is {size}"',
+            "it is [size A] AND it is [size B] AND [size A] is less than [size B] => ok is yes",
+        ),
+        (
+            'ok :- #max { X : at(X) } < 3. at(K) :- kg(K).\n%@ helper at(size) "it is {size}"',
+            "the greatest of [size] is less than 3 (if nothing qualifies, it counts as less than any amount),"
+            " looking at each different [size] where: => ok is yes",
+        ),
+        ("fee(F) :- F = #max { 0; K : kg(K) }.", " => fee is the greatest of the amounts below:"),
     ],
 )
 def test_a_line(code, first):

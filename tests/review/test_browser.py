@@ -313,3 +313,27 @@ def test_an_old_page_does_not_repeat_an_answer_that_was_changed_elsewhere(folder
     sign(tab)
     result = amend(folder.policy, download(tab, folder.path / "saved.json"))
     assert "is answered `reject`" in str(result) and result.signed_by is None
+
+
+def test_nothing_that_was_entered_is_lost(folder, serve, browser):
+    url = serve(folder.policy).url
+    with browser.new_context() as context:
+        old, tab = context.new_page(), context.new_page()
+        old.goto(url)
+        folder.edit("trips.lp", "%@ rule six_months", "% a remark\n%@ rule six_months")
+        tab.goto(url)
+        visit(tab, "try")
+        tab.fill("[data-fact=months] input", "7")
+        visit(tab, "rules")
+        tab.click("[data-rule=six_months] [data-objects]")
+        tab.fill("#reason", "Make it nine.")
+        tab.reload()
+        assert tab.input_value("#reason") == "Make it nine."
+        assert tab.input_value("[data-fact=months] input") == "7"
+        tab.click("#object")
+        old.wait_for_selector("#summary :text('Make it nine.')", state="attached")
+        sign(old)
+        folder.edit("trips.lp", "rule six_months", "rule renamed")
+        tab.reload()
+        assert not tab.is_visible("#objecting")
+        assert "the rule six_months: Make it nine." in tab.text_content("#summary")

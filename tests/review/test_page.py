@@ -172,3 +172,17 @@ def test_baggage_has_no_tuples_and_its_prices_are_tables():
 
 def test_a_step_without_a_sentence_is_folded_into_the_rule_that_reads_it(folder):
     assert "Where refused comes from If cost is more than EUR 1,000.00" in text_of(folder.policy)
+
+
+def test_made_up_cases_are_lifelike_and_follow_the_owners_answers(tmp_path):
+    (policy := tmp_path / "p.lp").write_text(
+        "%@ input bags: table(wide: int 1..99, high: int 1..99, kg: int 1..99)\n%@ output big: bool\n"
+        "size(W + H) :- bags(_, W, H, _).\nbig :- size(S), S > 60.\nbig :- bags_kg(_, K), K > 50.\n"
+    )
+    (tmp_path / "p.cases.yaml").write_text(
+        "format: 1\ncases:\n- {name: owner none, facts: {bags: []}, outputs: {big: false}}\n"
+    )
+    stored, made_up = text_of(policy).split("These were made up")
+    assert "owner none" in stored
+    assert "wide 24, high 24, kg 51" in made_up
+    assert not re.search(r"(wide|high|kg) 1\b", made_up)

@@ -22,7 +22,7 @@ from asp_policy._model.open_sets import with_named_members
 from asp_policy._model.slots import blank_tables
 from asp_policy._model.types import Types
 from asp_policy._model.values import as_cell, show_value, write_facts
-from asp_policy._queries.contrast import Contrast, ContrastingCase, GoalAtom, JointModels
+from asp_policy._queries.contrast import Contrast, ContrastingCase, GoalAtom, JointModels, Typical
 from asp_policy._queries.decide import decide
 from asp_policy._queries.results import DecideResult
 from asp_policy._queries.solve import solve
@@ -58,11 +58,11 @@ class _Size(NamedTuple):
     rows: tuple[tuple[str, int], ...]
     tops: tuple[tuple[str, int], ...]  # for inputs such as a horizon, with which the ground program grows
 
-    def contrast(self, joint: Model, budget: Budget) -> Contrast:
+    def contrast(self, joint: Model, budget: Budget, typical: Typical | None) -> Contrast:
         inputs = dict(joint.inputs)
         for name, top in self.tops:
             inputs[name] = replace(inputs[name], type=replace(inputs[name].type, high=top))
-        return Contrast(replace(joint, inputs=inputs), blank_tables(joint, dict(self.rows)), budget)
+        return Contrast(replace(joint, inputs=inputs), blank_tables(joint, dict(self.rows)), budget, typical)
 
     def fits(self, facts: Facts) -> bool:
         known: dict[str, object] = dict(facts)
@@ -275,13 +275,13 @@ def generate_cases(engine: Engine, budget: Budget) -> str:
     return propose(engine, budget).to_yaml()
 
 
-def propose(engine: Engine, budget: Budget) -> Proposal:
-    return _Proposer(engine, budget).run()
+def propose(engine: Engine, budget: Budget, typical: Typical | None = None) -> Proposal:
+    return _Proposer(engine, budget, typical).run()
 
 
 class _Proposer:
-    def __init__(self, engine: Engine, budget: Budget) -> None:
-        self._engine, self._model, self._budget = engine, engine.model, budget
+    def __init__(self, engine: Engine, budget: Budget, typical: Typical | None) -> None:
+        self._engine, self._model, self._budget, self._typical = engine, engine.model, budget, typical
         self._joint = JointModels(engine.model)
         self._shapes = _sizes_for(engine.model, self._joint.statements)
         self._found: list[_Proposed] = []
@@ -330,7 +330,7 @@ class _Proposer:
     def _start(self) -> None:
         for shape in self._shapes:
             with suppress(Undecidable, LimitError), self._turn(_FIRST_TURN * _PATIENCE) as budget:
-                alone = shape.contrast(self._joint.alone(), budget)
+                alone = shape.contrast(self._joint.alone(), budget, self._typical)
                 if example := alone.plain_case():
                     self._keep(example, None, "the case that the others start from", budget)
                     self._plain = example.facts
@@ -365,7 +365,7 @@ class _Proposer:
         earlier = [found for found in reversed(self._found) if shape.fits(found.example.facts)]
 
         def contrast(form: tuple[Statement, ...]) -> Contrast:
-            return shape.contrast(self._joint.beside(statement, form), budget)
+            return shape.contrast(self._joint.beside(statement, form), budget, self._typical)
 
         if not exact and not contrast(variation.forms[-1]).exists():
             return False

@@ -1,4 +1,4 @@
-"""The worked cases of the review page: those of the case file, or else generated ones."""
+"""The worked cases of the review page: those of the case file, then generated ones if it has too few."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ from asp_policy._english.text import lines_of, shown
 from asp_policy._english.words import Line, name, series, spaced, value
 from asp_policy._model.facts import FactReader, unknown
 from asp_policy._model.model import Model, Type
+from asp_policy._review.page.typical import typical_values
 from asp_policy._review.questions import is_on_disk
+from asp_policy._review.records import OWNER_CASE
 
 _MOST_GENERATED = 60
 _FEW_INPUTS = 5  # up to which every case lists them all
@@ -62,7 +64,6 @@ class CaseRow(NamedTuple):
 class Worked:
     rows: list[CaseRow] = field(default_factory=list)
     usual: tuple[Line, ...] = ()  # the facts of every case that does not give its own
-    is_generated: bool = False
     remarks: list[str] = field(default_factory=list)
     problem: str | None = None  # why the case file cannot be read
 
@@ -80,13 +81,14 @@ def worked_cases(engine: Engine, budget: Budget) -> Worked:
             cases = read_cases(beside(model.file), model, budget)
         except PolicyError as problem:
             worked.problem = problem.diagnostics[0].message.replace("`", "")
-    if not cases:
-        worked.is_generated, cases = True, _generated(engine, budget, worked.remarks)
+    stored = len(cases)
+    if all(case.name.startswith(OWNER_CASE) for case in cases):  # an answer must not drive the others out
+        cases = [*cases, *_generated(engine, budget, worked.remarks)]
     usual = _usual(cases, model)
     worked.usual = lines_of(usual, model.inputs, "unknown")
     reader = FactReader(model)
-    for case in cases:
-        result = None if worked.is_generated else CaseRun(engine, case, budget).run(reader, explain=False)
+    for at, case in enumerate(cases):
+        result = CaseRun(engine, case, budget).run(reader, explain=False) if at < stored else None
         facts = {key: unknown(declared.type) for key, declared in model.inputs.items()} | case.facts
         own = {key: fact for key, fact in facts.items() if key not in usual or _key(usual[key]) != _key(fact)}
         lines = lines_of(own, model.inputs, "unknown")
@@ -104,7 +106,7 @@ def worked_cases(engine: Engine, budget: Budget) -> Worked:
 def _generated(engine: Engine, budget: Budget, remarks: list[str]) -> list[Case]:
     try:
         with Budget(min(budget.remaining(), budget.seconds / 3), budget.memory_mb) as own:
-            proposal = propose(engine, own)
+            proposal = propose(engine, own, typical_values(engine.model, own))
         cases = parse_cases(proposal.to_yaml(), "the generated cases", engine.model, Budget())
     except PolicyError as problem:
         remarks.append(f"No cases could be generated: {problem.diagnostics[0].message}.")

@@ -17,26 +17,34 @@ function stored() {
 
 // `answers` are by the version of a question, and `read` lists versions of rules, so neither outlives a change.
 // `versions` has those of the rules in `policy`, and `before` those in the policy that was opened before it.
-export const draft = { policy: null, versions: {}, before: null, answers: {}, objections: [], read: [], signer: "", ...stored() };
+// `unfinished` is an objection that is still being typed, and `trial` has the facts of the owner's own case.
+export const draft = {
+  policy: null, versions: {}, before: null, answers: {}, objections: [], unfinished: null, trial: {}, read: [], signer: "", ...stored(),
+};
 
 let isKept = true;
 export const onChange = (listener) => listeners.push(listener);
 
-export function changed() {
+export function keep() {
   try {
     localStorage.setItem(KEY, JSON.stringify(draft));
   } catch {
     isKept = false;
   }
+}
+
+export function changed() {
+  keep();
   for (const listener of listeners) listener();
 }
 
-export const isAtRisk = () => !isKept && (draft.objections.length > 0 || Object.keys(draft.answers).length > 0);
+export const isAtRisk = () => !isKept && (draft.unfinished !== null || draft.objections.length > 0 || Object.keys(draft.answers).length > 0);
 
-// Or two tabs would each write over the other's work.
+// Or two tabs would each write over the other's work, even if one still shows an older version.
 addEventListener("storage", ({ key }) => {
   const other = key === KEY && stored();
-  if (other?.policy !== page.policy) return;
-  Object.assign(draft, other);
+  if (!other) return;
+  const { policy, versions, before } = draft;
+  Object.assign(draft, other, { policy, versions, before });
   for (const listener of listeners) listener();
 });

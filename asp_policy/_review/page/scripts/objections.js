@@ -3,7 +3,7 @@
 import { button, byId, element, fill, tag } from "../../../_web/dom.js";
 import { capital } from "../../../_web/words.js";
 import { questions } from "./decisions.js";
-import { all, changed, draft, onChange, page, rulesOf } from "./draft.js";
+import { all, changed, draft, keep, onChange, page, rulesOf } from "./draft.js";
 
 const items = all("[data-what]");
 let subjects = [];
@@ -35,15 +35,36 @@ const chosen = () => subjects[byId("subject").selectedIndex];
 function showChosen() {
   byId("subject-text").textContent = capital(chosen().what);
   byId("withdraw").hidden = !standing(chosen().what);
-  if (standing(chosen().what)) byId("reason").value = standing(chosen().what).reason;
+  byId("reason").value ||= standing(chosen().what)?.reason ?? "";
   byId("object").disabled = !byId("reason").value.trim();
 }
 
-export function askObjection(offered, what = offered[0].what) {
+function noteTyping() {
+  const reason = byId("reason").value;
+  draft.unfinished = reason.trim() ? { what: chosen().what, reason } : null;
+  byId("object").disabled = !draft.unfinished;
+  keep();
+}
+
+function dismiss() {
+  draft.unfinished = null;
+  byId("objecting").close();
+  changed();
+}
+
+// Returns whether there is one. The owner must then confirm or cancel it.
+export function reopenUnfinished() {
+  if (!draft.unfinished) return false;
+  const subject = restored(draft.unfinished);
+  askObjection([subject], subject.what, subject.reason);
+  return true;
+}
+
+export function askObjection(offered, what = offered[0].what, reason = "") {
   subjects = offered;
   fill(byId("subject"), subjects.map((one) => element("option", { selected: one.what === what }, one.what)));
   byId("subject").parentElement.hidden = subjects.length === 1;
-  byId("reason").value = "";
+  byId("reason").value = reason;
   showChosen();
   byId("objecting").showModal();
   byId("reason").focus();
@@ -57,8 +78,7 @@ function settle(reason) {
   const subject = chosen();
   draft.objections = draft.objections.filter(({ what }) => what !== subject.what);
   if (reason) draft.objections.push({ ...subject, reason });
-  byId("objecting").close();
-  changed();
+  dismiss();
 }
 
 export function objectionList(objections, here = null) {
@@ -74,13 +94,14 @@ export function restored({ what, reason, rules = [], sentences = [] }) {
   return { ...(item ? subjectOf(item, what) : { what, rules, sentences }), reason };
 }
 
-// An objection that has been recorded is a question now. One to what has gone has been met.
-function isPending({ what, reason, item }) {
+// An objection that has been recorded is a question now. Any other stands until it is withdrawn, even if its
+// subject has gone, as that may only have a new name.
+function isPending({ what, reason }) {
   const plain = (text) => text.split(/\s+/).join(" ");
   const isRecorded = questions.some((card) => card.dataset.kind === "objection" && card.dataset.standing === "rejected"
     && card.querySelector(".asked").textContent.includes(`to ${plain(what)}. `)
     && card.querySelector("[data-note]").defaultValue.includes(plain(reason)));
-  return !isRecorded && (draft.policy === page.policy || !item || items.some((one) => one.dataset.what === item));
+  return !isRecorded;
 }
 
 function show() {
@@ -109,10 +130,15 @@ export function startObjections() {
       if (cell && cellsOf(item).includes(cell) && getSelection().isCollapsed) askAbout(item, cell.dataset.cell);
     });
   }
-  byId("subject").addEventListener("change", showChosen);
-  byId("reason").addEventListener("input", () => (byId("object").disabled = !byId("reason").value.trim()));
+  byId("subject").addEventListener("change", () => {
+    if (!draft.unfinished) byId("reason").value = ""; // it was the last subject's
+    showChosen();
+    if (draft.unfinished) noteTyping();
+  });
+  byId("reason").addEventListener("input", noteTyping);
   byId("object").addEventListener("click", () => settle(byId("reason").value.trim()));
   byId("withdraw").addEventListener("click", () => settle(null));
-  byId("cancel").addEventListener("click", () => byId("objecting").close());
+  byId("cancel").addEventListener("click", dismiss);
+  byId("objecting").addEventListener("cancel", dismiss);
   onChange(show);
 }

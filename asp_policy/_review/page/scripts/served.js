@@ -28,9 +28,12 @@ function outcomeOf(result, file) {
 async function apply(file) {
   byId("save").disabled = true;
   tell("Applying your answers…", "info");
+  const sent = structuredClone(draft); // what is entered during the wait must stay
+  const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
   try {
     const result = await ask("answers", file);
-    Object.assign(draft, { answers: {}, objections: [] });
+    draft.answers = Object.fromEntries(Object.entries(draft.answers).filter(([version, one]) => !isSame(one, sent.answers[version])));
+    draft.objections = draft.objections.filter((one) => !sent.objections.some((other) => isSame(one, other)));
     changed();
     history.replaceState({ told: outcomeOf(result, file) }, "");
     location.reload();

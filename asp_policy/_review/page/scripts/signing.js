@@ -4,7 +4,7 @@ import { byId, element, faint, fill, tag } from "../../../_web/dom.js";
 import { counted } from "../../../_web/words.js";
 import { enter, enteredIn, questions, rejected, undecided } from "./decisions.js";
 import { changed, draft, isAtRisk, onChange, page } from "./draft.js";
-import { objectionList, restored } from "./objections.js";
+import { objectionList, reopenUnfinished, restored } from "./objections.js";
 import { isRead, rules } from "./reading.js";
 
 let isHandedIn = false;
@@ -84,6 +84,7 @@ export function startSigning(handIn) {
   byId("resume").addEventListener("click", () => byId("saved").click());
   byId("saved").addEventListener("change", ({ target }) => target.files.length && resume(target.files).then(() => (target.value = "")));
   byId("save").addEventListener("click", () => {
+    if (reopenUnfinished()) return; // it was begun in another tab
     const file = gathered();
     const obstacle = file.signed_by === null ? null : whyUnsigned(file);
     if (obstacle) return tell(`${obstacle} Or untick the box, to go on without signing.`, "bad");

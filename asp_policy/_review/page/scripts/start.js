@@ -4,7 +4,7 @@ import { byId } from "../../../_web/dom.js";
 import { startDecisions } from "./decisions.js";
 import { changed } from "./draft.js";
 import { go, startNavigation } from "./navigation.js";
-import { startObjections } from "./objections.js";
+import { reopenUnfinished, startObjections } from "./objections.js";
 import { startReading } from "./reading.js";
 import { startSigning } from "./signing.js";
 
@@ -16,4 +16,5 @@ export function start(handIn) {
   startSigning(handIn);
   changed();
   startNavigation(isRevised || (hasChanges && !location.hash) ? "changes" : null);
+  reopenUnfinished();
 }

@@ -4,6 +4,7 @@ import { field } from "../../../_web/controls.js";
 import { button, byId, element, faint, fill, unfolding } from "../../../_web/dom.js";
 import { label, shown } from "../../../_web/words.js";
 import { worksheet } from "../../../_web/worksheet.js";
+import { draft, keep } from "./draft.js";
 import { askObjection } from "./objections.js";
 
 const PAUSE = 250; // milliseconds after the last key
@@ -62,8 +63,14 @@ export function startTrying(ask) {
   // A result is never shown beside other facts than its own.
   byId("facts").addEventListener("input", () => {
     latest += 1;
+    draft.trial = Object.fromEntries(fields.map((one) => [JSON.stringify(one.declared), one.read()]));
+    keep();
     fill(byId("result"), element("h3", {}, "The rules give"), faint("Working it out…"));
     clearTimeout(timer);
     timer = setTimeout(decide, PAUSE);
   });
+  // A fact is kept under its whole declaration, so it does not outlive a change to that.
+  const kept = fields.filter((one) => draft.trial[JSON.stringify(one.declared)] !== undefined);
+  for (const one of kept) one.write(draft.trial[JSON.stringify(one.declared)]);
+  if (kept.length) decide();
 }
