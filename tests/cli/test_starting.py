@@ -45,7 +45,7 @@ def test_help_lists_every_command_once():
     listed = [
         line.split()[0]
         for line in run("--help").stdout.splitlines()
-        if line.startswith("  ") and line.strip()
+        if line.startswith("  ") and line[2:3].strip()
     ]
     assert sorted(name for name in listed if name in commands._MODULES) == sorted(commands._MODULES)
 
