@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from asp_policy._demand.joins import MISORDERED, UNDEFINED
-from asp_policy._model.clauses import Between, Body, Clause, Forall, Goal, Test, Total, schedule
+from asp_policy._model.clauses import Between, Body, Clause, Forall, Goal, Test, Total, own_terms, schedule
 from asp_policy._model.program import as_number
 from asp_policy._syntax.tree import Constant, Operation, Term
 
@@ -18,8 +18,17 @@ def fault_bodies(clause: Clause) -> list[Body]:
 
 
 def _in_scope(body: Body, outer: Body) -> Iterator[Body]:
-    for at, goal in enumerate(body):
-        others = outer + body[:at] + body[at + 1 :]
+    """A later goal that may be a fault itself is left out, or two faults would each hide the other."""
+    known = schedule(outer).bound
+    guards_first = tuple(sorted(body, key=_computes))
+    order = [step.goal for step in schedule(guards_first, known, scope=outer + body).steps]
+    order += [goal for goal in body if not any(goal is other for other in order)]
+    for at, goal in enumerate(order):
+        others = (
+            *outer,
+            *order[:at],
+            *(later for later in order[at + 1 :] if not (_own_tests(later) or isinstance(later, Total))),
+        )
         tests = [(others, test) for test in _own_tests(goal)]
         if isinstance(goal, Forall):
             yield from _in_scope(goal.condition, others)
@@ -32,6 +41,10 @@ def _in_scope(body: Body, outer: Body) -> Iterator[Body]:
             steps = [step.goal for step in schedule((*goals, test), scope=outer + body).steps]
             if any(step is test for step in steps):
                 yield tuple(steps)
+
+
+def _computes(goal: Goal) -> bool:
+    return Operation in map(type, own_terms(goal))
 
 
 def _undefined(term: Term) -> Test:

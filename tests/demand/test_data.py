@@ -332,6 +332,17 @@ def test_a_fault_in_a_row_that_the_case_does_not_read_is_still_a_fault():
         policy.verdict("ok", {"sku": "a"})
 
 
+@pytest.mark.parametrize(
+    "body", ["1 / N > 0, 2 / N > 0", "A = 1 / N, B = 2 / N, A < B", "1 / N > 0, 1..N / N = 1"]
+)
+@pytest.mark.parametrize("facts", [{"flag": True}, {}])
+def test_two_faults_do_not_hide_each_other(body, facts):
+    text = "%@ data size: table(units: int)\n%@ input flag: bool\n%@ output ok: bool\n"
+    policy = filled(f"{text}big :- size(N), {body}.\nok :- flag, not big.", {"size": [(0,)]})
+    with pytest.raises(PolicyError, match="divides by zero"):
+        policy.verdict("ok", facts)
+
+
 @pytest.mark.parametrize("rows", [[("a", 1), ("a", 2)], [("a", 10)]])
 def test_an_output_that_the_rows_make_wrong_is_a_fault(rows):
     text = "%@ data size: table(sku: string, units: int)\n%@ input sku: string\n%@ output units: int 0..9\n"
