@@ -39,6 +39,7 @@ from asp_policy._syntax.tree import (
     Symbol,
     Term,
     Variable,
+    descend,
     head_atoms,
     parts,
     read_atoms,
@@ -203,7 +204,7 @@ class Types:
                 links += self._unit_links(goal)
             elif goal.args:
                 for arg, held in zip(goal.args, self.arguments(goal), strict=True):
-                    if isinstance(arg, Variable) or not held.fractions:
+                    if isinstance(arg, Variable) or not _passed_on(arg, held):
                         _learn(scope, arg, held, equal=True)
                     else:  # after the plain variables, whatever the order of the goals
                         links.append(_Link(arg, held, True))
@@ -625,13 +626,20 @@ def _with_unit(type_: ValueType, other: ValueType) -> ValueType:
 def _learn(scope: Scope, term: Term, found: ValueType, *, equal: bool) -> None:
     if isinstance(term, Variable) and term.name != "_":
         scope[term.name] = (_both if equal else _with_unit)(scope.get(term.name, ANY), found)
-    elif equal and found.fractions and isinstance(term, Compound | Operation) and _is_pattern(term):
-        for arg in term.args:  # a pattern passes on the fractions of what it matches, to what only it binds
+    elif equal and isinstance(term, Compound | Operation) and _passed_on(term, found) and _is_pattern(term):
+        for arg in term.args:  # a pattern passes on fractions to what only it binds
             if not isinstance(arg, Variable) or scope.get(arg.name, ANY).kinds == ANY.kinds:
-                _learn(scope, arg, ANY._replace(fractions=found.fractions), equal=True)
+                _learn(scope, arg, ANY._replace(fractions=_passed_on(term, found)), equal=True)
     elif isinstance(term, Operation) and term.op in ("+", "-") and found.unit and not found.guessed:
         for arg in term.args:  # the parts of an amount are amounts
             _learn(scope, arg, found, equal=False)
+
+
+def _passed_on(pattern: Term, matched: ValueType) -> Fractions:
+    """The fractions of what it matches, or those of its own literals, as in `p(X + 0.5)`."""
+    nodes = descend([pattern]) if isinstance(pattern, Operation) else ()
+    has_own = any(isinstance(part, Constant) and _constant(part).fractions == Fractions.ANY for part in nodes)
+    return Fractions.ANY if has_own else matched.fractions
 
 
 def _is_pattern(term: Compound | Operation) -> bool:

@@ -3,6 +3,7 @@
 import clingo
 import pytest
 
+from asp_policy import Policy
 from asp_policy._base.limits import Budget
 from asp_policy._model.program import Program
 from asp_policy._syntax.tree import Atom, Variable
@@ -106,3 +107,8 @@ def test_whatever_clingo_derives_is_of_the_type(rules):
             assert ("compound" if value.arguments else "constant") in found.kinds
         else:
             assert found.may_be_infinite if str(value)[0] == "#" else value.type.name.lower() in found.kinds
+
+
+def test_a_variable_that_is_solved_for_beside_a_decimal_is_fractional():
+    policy = Policy.parse("%@ input x: int\n%@ output half: number\nhalf(V / 2) :- x(V + 0.5).")
+    assert policy.decide({"x": 6}).outputs["half"]["value"] == "2.75"
