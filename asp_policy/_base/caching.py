@@ -51,6 +51,12 @@ class Cache:
         entry.used = next(self._clock)
         return entry.value
 
+    def kept(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """For something small, which is made if it is not there."""
+        if (value := self.get(key)) is None:
+            self.put(key, value := make())
+        return value  # type: ignore[no-any-return]
+
     def put(self, key: Hashable, value: object, weight: int = 0) -> None:
         with self._lock:
             entries = self._entries

@@ -12,13 +12,13 @@ from asp_policy._demand import operations
 from asp_policy._demand.evaluator import Evaluator, Scope, Solutions, State, scope_for
 from asp_policy._demand.lifting import VALUE, lifted, lifted_atom
 from asp_policy._demand.relaxation import Known, Relaxation
-from asp_policy._demand.rule_base import RuleBase, input_atoms
+from asp_policy._demand.rule_base import RuleBase
 from asp_policy._demand.slicing import Bindings, Demand, Pass, Slice, Slicer, TooWide
 from asp_policy._model.clauses import Body, Clause, variables
 from asp_policy._model.formula import All, Compare, Formula, HasValue, Reference, Some
 from asp_policy._model.model import Declaration, Facts, Model, Type, presence, require_filled
 from asp_policy._model.tables import Args, Positions
-from asp_policy._model.values import is_of_type
+from asp_policy._model.values import input_atoms, is_of_type
 from asp_policy._model.verdicts import Verdict
 from asp_policy._syntax.tree import Atom, Constant, Signature, Symbol, Variable
 
@@ -178,7 +178,7 @@ class Database:
                 if value is None or (type(value) is tuple and any(None in row for row in value)):
                     return None
                 scope[name] = scope[predicate := declared.predicates[0]] = atoms = input_atoms(
-                    declared, value
+                    declared.type, value
                 )
                 if declared.type.optional:
                     scope[presence(name).signature] = [()] if atoms else []

@@ -6,7 +6,7 @@ undefined makes its instance fail; whether that is a fault is a separate questio
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from functools import partial
 from heapq import heappop, heappush
@@ -23,9 +23,8 @@ from asp_policy._model.clauses import (
     Body,
     Clause,
     Test,
-    all_goals,
     atoms_in,
-    inner_variables,
+    occurrences,
     own_terms,
     schedule,
     variables,
@@ -385,8 +384,7 @@ def _repeats(clause: Clause, call: Atom, known: Positions) -> bool:
 def _is_tail_call(clause: Clause, call: Atom, known: Positions) -> bool:
     """Whether the call's answers are the head's as they stand, and the rest of the body gives its key."""
     head, body = clause.heads[0], tuple(goal for goal in clause.body if goal is not call)
-    uses = Counter(variables(term for goal in (head, *all_goals(clause.body)) for term in own_terms(goal)))
-    uses.update(name for goal in body if not isinstance(goal, Atom | Test) for name in inner_variables(goal))  # type: ignore[arg-type]
+    uses = occurrences(clause)
     passed = [(head.args[at], call.args[at]) for at in _others(head.signature, known)]
     order = schedule(body, variables(head.args[at] for at in known), scope=clause.body)
     return (

@@ -12,11 +12,11 @@ from asp_policy._demand.evaluator import table_of
 from asp_policy._demand.faults import fault_bodies
 from asp_policy._demand.relaxation import LOOSE, Known, Place, Relaxation
 from asp_policy._model.clauses import Body, Clause, Test, all_goals, atoms_in, own_terms, variables
-from asp_policy._model.model import NONE, Declaration, Facts, presence
+from asp_policy._model.model import Facts, presence
 from asp_policy._model.program import Program, predicates_read
 from asp_policy._model.slots import Slot
 from asp_policy._model.tables import Args, Statistics, Table
-from asp_policy._model.values import as_symbol
+from asp_policy._model.values import input_atoms
 from asp_policy._syntax.tree import Operation, Signature, Variable
 
 
@@ -115,18 +115,18 @@ class RuleBase:
             for p in sorted(self.stored)
         }
         key = known, exact, *statistics.values()
-        if (relaxation := self._relaxations.get(key)) is None:
-            self._relaxations.put(
-                key, relaxation := Relaxation(self.program, self.keys, known, statistics, exact)
-            )
-        return relaxation  # type: ignore[no-any-return]
+        return self._relaxations.kept(
+            key, lambda: Relaxation(self.program, self.keys, known, statistics, exact)
+        )
 
     def inputs(self, facts: Facts) -> tuple[Known, dict[Signature, Collection[Args]]]:
         """What the facts make known, and the inputs' atoms. An unknown one has a single loose atom."""
         whole, firm, atoms = set(), set(), dict[Signature, Collection[Args]]()
         for name, declared in self.program.model.inputs.items():
             predicate = declared.predicates[0]
-            rows = input_atoms(declared, facts[name]) if name in facts else [(LOOSE,) * predicate[1]]
+            rows = (
+                input_atoms(declared.type, facts[name], LOOSE) if name in facts else [(LOOSE,) * predicate[1]]
+            )
             atoms[presence(name).signature] = [()] if rows else []
             rows = atoms[predicate] = [row for row in rows if len(row) == predicate[1]]
             places = [
@@ -136,21 +136,3 @@ class RuleBase:
             if name in facts and len(places) == predicate[1]:
                 whole.add(name)
         return Known(frozenset(whole), frozenset(firm)), atoms
-
-
-def input_atoms(declared: Declaration, value: Any) -> list[Args]:
-    """As claims see them: an optional bool that is false has an atom, which no rule can read."""
-    kind = declared.type
-    if kind.kind == "table":
-        columns = [column for _, column in kind.columns]
-        return [(number, *map(_cell, columns, row)) for number, row in enumerate(value, 1)]
-    if kind.kind == "set":
-        members = [row[0] for row in value] if isinstance(value, tuple) else value  # a sample has rows
-        return [(LOOSE if member is None else kind.symbol(member),) for member in members]
-    if value is NONE or (value is False and not kind.optional):
-        return []
-    return [()] if value is True else [(as_symbol(kind, value),)]
-
-
-def _cell(declared: Any, cell: Any) -> Any:
-    return LOOSE if cell is None else as_symbol(declared, cell)

@@ -5,6 +5,7 @@ Only a `Test` or a `Between` computes; every other term is a plain pattern.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from fractions import Fraction
@@ -127,6 +128,15 @@ def inner_variables(goal: Forall | Total) -> list[str]:
         if inner is not goal:
             terms += own_terms(inner)
     return variables(terms)
+
+
+def occurrences(clause: Clause) -> Counter[str]:
+    """How often each variable stands in a clause, in any scope."""
+    uses = Counter(variables(arg for atom in clause.heads for arg in atom.args))
+    for goal in clause.goals:
+        uses.update(variables(own_terms(goal)))
+        uses.update(inner_variables(goal) if isinstance(goal, Forall | Total) else ())
+    return uses
 
 
 def atoms_in(body: Iterable[Goal]) -> Iterator[Atom]:

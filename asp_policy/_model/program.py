@@ -25,8 +25,8 @@ from asp_policy._model.clauses import (
     all_goals,
     assigned_side,
     atoms_in,
-    inner_variables,
     linear_form,
+    occurrences,
     own_terms,
     schedule,
     variables,
@@ -156,10 +156,7 @@ def _only_compared(clause: Clause) -> set[str]:
     tests = [goal for goal in clause.body if type(goal) is Test and goal.op in ("=", "!=")]
     if not any(type(test.left) is type(test.right) is Variable for test in tests):
         return set()
-    uses = Counter(variables(arg for atom in clause.heads for arg in atom.args))
-    for goal in clause.goals:
-        uses.update(variables(own_terms(goal)))
-        uses.update(inner_variables(goal) if isinstance(goal, Forall | Total) else ())
+    uses = occurrences(clause)
     plain = [test for test in tests if {type(test.left), type(test.right)} <= {Variable, Constant}]
     compared = Counter(variables(term for test in plain for term in own_terms(test)))
     return {name for name, count in compared.items() if uses[name] == count + 1}
@@ -427,10 +424,7 @@ class Program:
         """Unused variables in a table's cells become wildcards, so that its enums are not multiplied out."""
         if not self.tables or not any(atom.name in self.tables for atom in atoms_in(clause.body)):
             return clause
-        uses = Counter(variables(arg for atom in clause.heads for arg in atom.args))
-        for goal in clause.goals:
-            uses.update(variables(own_terms(goal)))
-            uses.update(inner_variables(goal) if isinstance(goal, Forall | Total) else ())
+        uses = occurrences(clause)
 
         def tidy(body: Body) -> Body:
             return tuple(tidy_goal(goal, index) for index, goal in enumerate(body))

@@ -61,6 +61,23 @@ def as_symbol(declared: Type, cell: Any) -> Symbol:
     return declared.as_number(cell) if declared.scale else cell
 
 
+def input_atoms(declared: Type, value: Any, blank: Any = None) -> list[tuple[Symbol, ...]]:
+    """A fact as claims see it, with `blank` for each unknown cell.
+
+    An optional bool that is false has an atom, which no rule can read.
+    """
+    if declared.kind == "table":
+        cells = zip(declared.columns, zip(*value, strict=True), strict=False)
+        columns = [[blank if c is None else as_symbol(kind, c) for c in some] for (_, kind), some in cells]
+        return list(zip(range(1, len(value) + 1), *columns, strict=True))
+    if declared.kind == "set":
+        members = [row[0] for row in value] if isinstance(value, tuple) else value  # a sample has rows
+        return [(blank if member is None else declared.symbol(member),) for member in members]
+    if value is NONE or (value is False and not declared.optional):
+        return []
+    return [()] if value is True else [(as_symbol(declared, value),)]
+
+
 def is_of_type(declared: Type, symbol: Symbol) -> bool:
     """Whether a ground term is a value of a scalar type."""
     if declared.optional and symbol == NULL:

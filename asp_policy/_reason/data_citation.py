@@ -27,13 +27,13 @@ def needed_keys(inquiry: Inquiry, verdict: Verdict) -> set[str]:
     """Facts that pick rows, and for which another value gives another verdict. That takes no grounding."""
     engine, facts = inquiry.engine, inquiry.facts
     keys = engine.database.rules.key_facts(facts, engine.needed(inquiry.question.names))
+    if not keys or joined_verdict(inquiry) is None:
+        return set()
     return {name for name in keys if _is_needed(inquiry, name, verdict)}
 
 
 def _is_needed(inquiry: Inquiry, name: str, verdict: Verdict) -> bool:
     others = inquiry.about({other: value for other, value in inquiry.facts.items() if other != name})
-    if joined_verdict(inquiry) is None:
-        return False
     values = chain(others.unheard_of(name), others.promising(name))
     trials = (joined_verdict(inquiry.about({**inquiry.facts, name: value})) for value in values)
     return any(found not in (None, verdict) for found in trials)

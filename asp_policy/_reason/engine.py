@@ -128,14 +128,14 @@ class Engine:
         from asp_policy._demand.database import Database
         from asp_policy._demand.rule_base import RuleBase
 
-        return Database(_kept(self._lasting, "rules", lambda: RuleBase(self.program)), self.model)
+        return Database(self._lasting.kept("rules", lambda: RuleBase(self.program)), self.model)
 
     def budget(self, timeout: float | None = None) -> Budget:
         return budget_for(timeout, self.memory_mb)
 
     @lazy
     def reader(self) -> FactReader:
-        return _kept(self._lasting, "reader", lambda: FactReader(replace(self.model, filled={})))
+        return self._lasting.kept("reader", lambda: FactReader(replace(self.model, filled={})))
 
     def question(
         self, claim: str | None, given: str | None = None, outputs: tuple[str, ...] = ()
@@ -152,7 +152,7 @@ class Engine:
             return Question(formula, known, outputs)
 
         if isinstance(claim, str | None) and isinstance(given, str | None):
-            return _kept(self._lasting, (claim, given, outputs), parsed)
+            return self._lasting.kept((claim, given, outputs), parsed)
         return parsed()  # which says what is wrong
 
     def claim(self, claim: str, given: str | None = None) -> Question:
@@ -163,7 +163,7 @@ class Engine:
 
     def remembered(self, key: Hashable, make: Callable[[], _T]) -> _T:
         """Keeps something small that depends only on the policy and on this state of its data."""
-        return _kept(self._cache, key, make)
+        return self._cache.kept(key, make)
 
     def with_outputs(self, question: Question) -> Question:
         """The same question, wanting every output too."""
@@ -172,7 +172,7 @@ class Engine:
         )
 
     def needed(self, names: list[str]) -> frozenset[Signature]:
-        return _kept(self._lasting, ("needed", tuple(names)), lambda: self.program.needed_for(names))
+        return self._lasting.kept(("needed", tuple(names)), lambda: self.program.needed_for(names))
 
     def view(self, question: Question, facts: Facts, budget: Budget) -> View:
         return self.seen(self.pose(question, facts, budget), facts, budget)
@@ -398,12 +398,6 @@ class Engine:
 
 
 _GENERAL = Setup()
-
-
-def _kept(cache: Cache, key: Hashable, make: Callable[[], _T]) -> _T:
-    if (value := cache.get(key)) is None:
-        cache.put(key, value := make())
-    return value  # type: ignore[no-any-return]
 
 
 def _values(

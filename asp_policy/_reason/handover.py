@@ -11,7 +11,7 @@ from asp_policy._model.model import NONE, Declaration, Model, Value, presence
 from asp_policy._model.rewriting import predicates_in
 from asp_policy._model.tables import Args
 from asp_policy._model.value_analysis import Analysis, Unproved
-from asp_policy._model.values import as_symbol
+from asp_policy._model.values import input_atoms
 from asp_policy._reason.inquiry import Inquiry
 from asp_policy._syntax.tree import Signature, Statement, is_fact
 
@@ -82,16 +82,11 @@ def _parts(model: Model) -> _Parts:
 
 
 def _atoms(declared: Declaration, value: Value) -> dict[Signature, list[Args]]:
-    kind, rows = declared.type, list[Args]()
-    if isinstance(value, frozenset):
-        rows = [(kind.symbol(member),) for member in sorted(value)]
-    elif isinstance(value, tuple):
-        if kind.element or any(None in row for row in value):
-            raise Unproved("an unknown cell")
-        columns = zip(kind.columns, zip(*value, strict=True), strict=False)
-        cells = [[as_symbol(column, cell) for cell in some] for (_, column), some in columns]
-        rows = list(zip(range(1, len(value) + 1), *cells, strict=True))
-    elif value is not NONE and value is not False:
-        rows = [()] if value is True else [(as_symbol(kind, value),)]
+    kind = declared.type
+    if isinstance(value, tuple) and (kind.element or any(None in row for row in value)):
+        raise Unproved("an unknown cell")
+    rows = (
+        [] if value is False else input_atoms(kind, sorted(value) if isinstance(value, frozenset) else value)
+    )
     present: list[Args] = [()] * (kind.optional and value is not NONE)
     return {declared.predicates[0]: rows, presence(declared.name).signature: present}
