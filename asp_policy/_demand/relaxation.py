@@ -23,7 +23,8 @@ from asp_policy._model.clauses import (
     own_terms,
     variables,
 )
-from asp_policy._model.program import BindingTime, Program, computed_variables
+from asp_policy._model.join_plans import computed_variables
+from asp_policy._model.program import BindingTime, Program
 from asp_policy._model.tables import Statistics
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Signature
 

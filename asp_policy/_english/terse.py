@@ -21,9 +21,10 @@ from asp_policy._model.clauses import (
     total_name,
     variables,
 )
+from asp_policy._model.join_plans import JoinPlan
 from asp_policy._model.model import Column, Helper, Type
 from asp_policy._model.normalisation import written_name
-from asp_policy._model.program import JoinPlan, Program
+from asp_policy._model.program import Program
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._syntax.spelling import show
 from asp_policy._syntax.tree import Atom, Compound, Constant, Operation, Symbol, Term, Variable

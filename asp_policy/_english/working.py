@@ -11,9 +11,10 @@ from asp_policy._english.terse import Gap, Terse, summands
 from asp_policy._english.units import PLAIN, Unit, common_unit, unit_of
 from asp_policy._english.words import ORDER, TIME_ORDER, series
 from asp_policy._model.clauses import Between, Clause, Goal, Test, Total, variables
+from asp_policy._model.join_plans import JoinPlan
 from asp_policy._model.model import Helper
 from asp_policy._model.normalisation import written_name
-from asp_policy._model.program import JoinPlan, Program
+from asp_policy._model.program import Program
 from asp_policy._model.symbols import OPPOSITE
 from asp_policy._syntax.tree import Atom, Constant, Operation, Signature, Term, Variable
 

@@ -33,16 +33,9 @@ from asp_policy._ground.relations import OpenSet, Relation, Row, Scalar, is_symb
 from asp_policy._ground.terms import Terms, input_rows, open_set_rows, symbolic_nodes
 from asp_policy._model.clauses import Clause, atoms_in
 from asp_policy._model.data_rows import row_order
+from asp_policy._model.join_plans import JoinPlan, computed_variables
 from asp_policy._model.model import Cell, Facts, presence, require_filled
-from asp_policy._model.program import (
-    COST,
-    COST_FAULT,
-    Component,
-    JoinPlan,
-    Program,
-    computed_variables,
-    is_monotone,
-)
+from asp_policy._model.program import COST, COST_FAULT, Component, Program, is_monotone
 from asp_policy._model.slots import DATA_ROW, Slot
 from asp_policy._syntax.tree import Atom, Compound, Signature, Statement, Variable
 

@@ -21,8 +21,8 @@ from asp_policy._ground.join import Env, sum_of
 from asp_policy._ground.relations import Many, Relation, Row, Text, Value, is_symbolic
 from asp_policy._ground.terms import Terms
 from asp_policy._model.clauses import Clause
+from asp_policy._model.join_plans import JoinPlan
 from asp_policy._model.model import NULL, NUMERIC, Declaration, Type
-from asp_policy._model.program import JoinPlan
 from asp_policy._model.values import describe_type
 from asp_policy._syntax.tree import Signature, Statement
 

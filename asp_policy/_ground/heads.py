@@ -23,7 +23,7 @@ from asp_policy._model.clauses import (
     own_terms,
     variables,
 )
-from asp_policy._model.program import JoinPlan, computed_variables
+from asp_policy._model.join_plans import JoinPlan, computed_variables
 from asp_policy._model.slots import FREED, IN_FORCE, SHIFT, Slot
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Atom, Statement
 

@@ -30,7 +30,7 @@ from asp_policy._model.clauses import (
     total_name,
     variables,
 )
-from asp_policy._model.program import JoinPlan, JoinStep
+from asp_policy._model.join_plans import JoinPlan, JoinStep
 from asp_policy._model.slots import SOME_ROW
 from asp_policy._model.symbols import COMPARE, order_key
 from asp_policy._syntax.tree import (

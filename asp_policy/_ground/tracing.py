@@ -18,7 +18,8 @@ from asp_policy._ground.join import Env, Joiner
 from asp_policy._ground.relations import Relation, Row, Value
 from asp_policy._ground.terms import Terms
 from asp_policy._model.clauses import Body, Forall, Goal, Total, inner_variables, own_terms, variables
-from asp_policy._model.program import JoinPlan, JoinStep, Program
+from asp_policy._model.join_plans import JoinPlan, JoinStep
+from asp_policy._model.program import Program
 from asp_policy._model.symbols import COMPARE, order_key
 from asp_policy._syntax.tree import INFIMUM, SUPREMUM, Atom, Constant, Signature, Term, Variable
 

@@ -16,9 +16,10 @@ from asp_policy._english.units import PLAIN, Unit, show_in, unit_of
 from asp_policy._english.working import Working
 from asp_policy._ground.tracing import Args, Branch, Finding, Pattern, fits, total_of, tuple_of
 from asp_policy._model.clauses import WILDCARD, Clause, Forall, Test, Total, all_goals, own_terms, variables
+from asp_policy._model.join_plans import JoinPlan, computed_variables
 from asp_policy._model.model import NONE, Facts, Type
 from asp_policy._model.normalisation import written_name
-from asp_policy._model.program import JoinPlan, Program, computed_variables
+from asp_policy._model.program import Program
 from asp_policy._model.slots import Slot, fact_name
 from asp_policy._model.srg import written
 from asp_policy._model.subjects import Subject

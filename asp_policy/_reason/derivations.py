@@ -12,9 +12,10 @@ from asp_policy._base.limits import Budget
 from asp_policy._ground.join import Env
 from asp_policy._ground.tracing import Branch, Pattern, Tracer, bind, chained, filled, meets_guards
 from asp_policy._model.clauses import Between, Body, Clause, Forall, Total, variables
+from asp_policy._model.join_plans import JoinPlan
 from asp_policy._model.model import Model
 from asp_policy._model.normalisation import written_name
-from asp_policy._model.program import Component, JoinPlan, Program
+from asp_policy._model.program import Component, Program
 from asp_policy._syntax.tree import Atom, Signature, Statement, Variable
 
 
